@@ -1,0 +1,29 @@
+export const VERSION = "0.1";
+
+export const PATHS = {
+  discovery: "/.well-known/agent-offers.json",
+  llms: "/llms.txt",
+  root: "/agent-offers",
+  catalog: "/agent-offers/catalog",
+  offers: "/agent-offers/offers",
+  mcp: "/agent-offers/mcp",
+  form: "/agent-offers/offer",
+  jwks: "/agent-offers/jwks.json",
+  openapi: "/agent-offers/openapi.json",
+  health: "/agent-offers/health",
+  checkout: "/agent-offers/checkout",
+  merchant: "/agent-offers/merchant",
+  console: "/agent-offers/console",
+} as const;
+
+/** The title of the link in llms.txt that leads to discovery. */
+export const LLMS_LINK_TITLE = "Agent offers";
+
+export const LIMITS = {
+  messageBytes: 64 * 1024,
+  lines: 250,
+  unitsPerLine: 1_000_000,
+  skuLength: 255,
+  queryLength: 200,
+  pageSize: 100,
+} as const;

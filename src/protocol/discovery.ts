@@ -1,0 +1,53 @@
+import { z } from "zod";
+import { HANDOFF_KINDS, Money, openEnum, TAX_BASES } from "./fields.js";
+
+const HttpUrl = z.url({ protocol: /^https?$/ });
+
+export const Discovery = z.object({
+  protocol: z.literal("agent-offers"),
+  versions: z.array(z.string()).min(1),
+  features: z.array(z.string()),
+  store: z.object({ name: z.string(), url: HttpUrl }),
+  offer_endpoint: HttpUrl,
+  catalog_endpoint: HttpUrl,
+  mcp_endpoint: HttpUrl.optional(),
+  form_endpoint: HttpUrl.optional().describe("A page for agents that drive a browser."),
+  openapi_uri: HttpUrl.optional(),
+  jwks_uri: HttpUrl,
+  identity: z.object({
+    scheme: z.string().optional(),
+    algorithms: z.array(z.string()),
+    components: z.array(z.string()).describe("What a bound signature must cover."),
+    max_age: z.int().optional().describe("Seconds for which a signature stays strong."),
+    require_body_digest: z.boolean().optional(),
+  }),
+  currencies: z.array(z.string()).min(1),
+  handoffs: z.array(openEnum(HANDOFF_KINDS)),
+  policy: z.object({
+    pricing: z.literal("rule-based"),
+    max_counter_offers: z.int().min(0),
+    summary: z.string(),
+  }),
+});
+export type Discovery = z.infer<typeof Discovery>;
+
+export const ListedProduct = z.object({
+  sku: z.string(),
+  title: z.string(),
+  list_price: Money,
+  currency: z.string(),
+  tax: openEnum(TAX_BASES),
+  available: z.boolean(),
+  url: z.string().optional(),
+  gtin: z.string().optional(),
+  mpn: z.string().optional(),
+  brand: z.string().optional(),
+  description: z.string().optional(),
+});
+export type ListedProduct = z.infer<typeof ListedProduct>;
+
+export const CatalogPage = z.object({
+  products: z.array(ListedProduct),
+  next_cursor: z.string().optional(),
+});
+export type CatalogPage = z.infer<typeof CatalogPage>;

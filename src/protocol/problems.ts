@@ -1,0 +1,81 @@
+import { z } from "zod";
+
+/** Every way in which an agent's message can be refused: its HTTP status and fixed title. */
+const AGENT_PROBLEMS = {
+  invalid_message: [400, "The message is not valid"],
+  unsupported_version: [400, "The protocol version is not supported"],
+  signature_malformed: [400, "The signature headers cannot be read"],
+  signature_required: [403, "A strong signature is required"],
+  signature_invalid: [403, "The signature does not verify"],
+  offer_not_found: [404, "There is no such offer"],
+  offer_closed: [409, "The offer is no longer open"],
+  no_counters_left: [409, "No counter-offers are left"],
+  in_progress: [409, "Another request on this offer is in progress"],
+  offer_expired: [410, "The offer has expired"],
+  too_large: [413, "The message is too large"],
+  message_id_reused: [422, "The message id belongs to another message"],
+  unknown_item: [422, "The store does not sell this item"],
+  item_unavailable: [422, "The item is not available"],
+  unsupported_currency: [422, "The currency is not supported"],
+  unsupported_handoff: [422, "The handoff is not supported"],
+  unsupported_feature: [422, "The feature is not supported"],
+  rate_limited: [429, "Too many requests"],
+  signature_reused: [429, "The signature has been used already"],
+  identity_unavailable: [503, "The agent's keys cannot be fetched"],
+  checkout_unavailable: [503, "The checkout is unavailable"],
+  unavailable: [503, "The gateway is unavailable"],
+  not_found: [404, "There is nothing at this address"],
+  method_not_allowed: [405, "The method is not allowed"],
+} as const;
+
+/** The further refusals of the merchant API. */
+const MERCHANT_PROBLEMS = {
+  unauthorized: [401, "The merchant token is required"],
+  redemption_not_found: [404, "There is no such redemption"],
+  code_used: [409, "The code is held or used by another order"],
+  redemption_closed: [409, "The redemption can no longer change"],
+  review_closed: [409, "No review is waiting"],
+  import_conflict: [409, "Another import has taken over"],
+  code_invalid: [422, "The code is not valid"],
+  cart_mismatch: [422, "The cart does not match the offer"],
+  price_refused: [422, "The price is outside the limits"],
+} as const;
+
+export const PROBLEMS = { ...AGENT_PROBLEMS, ...MERCHANT_PROBLEMS };
+
+export type ProblemCode = keyof typeof PROBLEMS;
+
+/** RFC 9457 problem details. */
+export const Problem = z.object({
+  type: z.string(),
+  title: z.string(),
+  status: z.int(),
+  code: z.string().describe("Stable. Switch on this, never on `detail`."),
+  detail: z.string().describe("What went wrong, and what to do next."),
+  errors: z.array(z.object({ field: z.string(), message: z.string() })).optional(),
+  offer_status: z.string().optional(),
+  current_offer_id: z.string().optional(),
+  retry_after: z.int().optional().describe("Seconds, as in the Retry-After header."),
+});
+export type Problem = z.infer<typeof Problem>;
+
+type Extensions = Omit<Problem, "type" | "title" | "status" | "code" | "detail">;
+
+export interface Refusal {
+  readonly ok: false;
+  readonly problem: Problem & { readonly code: ProblemCode };
+}
+
+/** An expected refusal is a value. Only bugs and broken infrastructure throw. */
+export type Result<T> = { readonly ok: true; readonly value: T } | Refusal;
+
+export function ok<T>(value: T): Result<T> {
+  return { ok: true, value };
+}
+
+export function refuse(code: ProblemCode, detail: string, extensions: Extensions = {}): Refusal {
+  const [status, title] = PROBLEMS[code];
+  const retry = status === 503 || code === "in_progress" ? { retry_after: 1 } : {};
+  const type = `urn:agent-offers:problem:${code}`;
+  return { ok: false, problem: { type, title, status, code, detail, ...retry, ...extensions } };
+}

@@ -1,0 +1,91 @@
+import { z } from "zod";
+import { LIMITS, VERSION } from "./constants.js";
+import {
+  BUYER_TYPES,
+  Currency,
+  identifier,
+  Language,
+  Market,
+  MessageId,
+  MoneyInput,
+  Quantity,
+  Sku,
+} from "./fields.js";
+
+const Name = z.string().min(1).max(64);
+
+const envelope = {
+  version: z.literal(VERSION).optional(),
+  id: MessageId,
+  requires: z
+    .array(Name)
+    .max(16)
+    .optional()
+    .describe("Optional features that this message depends on. A store without one refuses it."),
+};
+
+const Day = z.iso.date("must be a date such as 2027-01-04");
+
+export const DeliveryWindow = z
+  .object({ earliest: Day.optional(), latest: Day.optional() })
+  .refine(({ earliest, latest }) => !earliest || !latest || earliest <= latest, {
+    message: "must not be before earliest",
+    path: ["latest"],
+  });
+export type DeliveryWindow = z.infer<typeof DeliveryWindow>;
+
+export const OfferRequest = z.object({
+  type: z.literal("OfferRequest").optional(),
+  ...envelope,
+  items: z
+    .array(z.object({ sku: Sku, quantity: Quantity }))
+    .min(1)
+    .max(LIMITS.lines)
+    .describe("What to buy. Repeated SKUs are summed."),
+  buyer_type: z.enum(BUYER_TYPES).default("consumer"),
+  currency: Currency.optional().describe("Defaults to the store's."),
+  market: Market.optional().describe(
+    "The buyer's country or subdivision. Defaults to the store's.",
+  ),
+  language: Language.optional().describe("The language for price labels."),
+  delivery_window: DeliveryWindow.optional(),
+});
+export type OfferRequest = z.infer<typeof OfferRequest>;
+
+export const CounterOffer = z.object({
+  type: z.literal("CounterOffer").optional(),
+  ...envelope,
+  total: MoneyInput.describe("The bid for the whole basket, in the offer's currency."),
+});
+export type CounterOffer = z.infer<typeof CounterOffer>;
+
+export const Accept = z.object({
+  type: z.literal("Accept").optional(),
+  ...envelope,
+  handoffs: z
+    .array(Name)
+    .min(1)
+    .max(16)
+    .optional()
+    .describe("The kinds of handoff that the agent can use, best first."),
+});
+export type Accept = z.infer<typeof Accept>;
+
+export const Reject = z.object({
+  type: z.literal("Reject").optional(),
+  ...envelope,
+  reason: z.string().max(1000).optional(),
+});
+export type Reject = z.infer<typeof Reject>;
+
+export const Expire = z.object({ type: z.literal("Expire").optional(), ...envelope });
+export type Expire = z.infer<typeof Expire>;
+
+export const CatalogQuery = z.object({
+  query: identifier(LIMITS.queryLength)
+    .optional()
+    .describe("Words that must all occur in a product's title, brand, SKU, GTIN or MPN."),
+  cursor: identifier(2048).optional().describe("The `next_cursor` of the page before."),
+  limit: z.int().min(1).max(LIMITS.pageSize).default(50),
+});
+export type CatalogQuery = z.infer<typeof CatalogQuery>;

@@ -1,0 +1,128 @@
+import { z } from "zod";
+import {
+  BUYER_TYPES,
+  HANDOFF_KINDS,
+  Money,
+  OFFER_STATUSES,
+  openEnum,
+  TAX_BASES,
+} from "./fields.js";
+
+const Timestamp = z.iso.datetime({ offset: true });
+const Tax = openEnum(TAX_BASES).describe("Whether prices include tax.");
+
+const envelope = { version: z.string(), id: z.string(), in_reply_to: z.string().optional() };
+
+export const Line = z.object({
+  sku: z.string(),
+  title: z.string(),
+  quantity: z.int().min(1),
+  list_unit_price: Money,
+  unit_price: Money,
+  total: Money,
+});
+export type Line = z.infer<typeof Line>;
+
+export const Perk = z.object({
+  code: z.string(),
+  description: z.string(),
+  max_value: Money.optional(),
+});
+export type Perk = z.infer<typeof Perk>;
+
+export const Delivery = z.object({ earliest: z.iso.date(), latest: z.iso.date() });
+export type Delivery = z.infer<typeof Delivery>;
+
+export const Terms = z.object({
+  tax: Tax,
+  shipping: openEnum(["at_checkout"]),
+  delivery: Delivery.optional(),
+  perks: z.array(Perk).optional(),
+});
+export type Terms = z.infer<typeof Terms>;
+
+export const Reason = z.object({ code: z.string(), message: z.string() });
+export type Reason = z.infer<typeof Reason>;
+
+export const Disclosure = z.object({
+  statement: z.string(),
+  must_show: z.boolean().describe("If true, show the statement and every label beside the price."),
+  labels: z.array(z.object({ market: z.string(), language: z.string(), text: z.string() })),
+});
+export type Disclosure = z.infer<typeof Disclosure>;
+
+export const Offer = z.object({
+  type: z.literal("Offer"),
+  ...envelope,
+  offer_id: z.string(),
+  status: openEnum(OFFER_STATUSES),
+  current_offer_id: z.string().optional().describe("The newest offer of this negotiation."),
+  pricing: z.literal("rule-based"),
+  buyer_type: openEnum(BUYER_TYPES),
+  market: z.string().optional(),
+  currency: z.string(),
+  lines: z.array(Line).min(1),
+  list_total: Money,
+  total: Money,
+  terms: Terms,
+  issued_at: Timestamp,
+  expires_at: Timestamp,
+  counters_left: z.int().min(0),
+  handoffs: z.array(openEnum(HANDOFF_KINDS)),
+  review: z
+    .object({ status: openEnum(["pending", "approved", "declined"]), until: Timestamp })
+    .optional()
+    .describe("The merchant is asked about the last bid. Read the offer again for the outcome."),
+  reasons: z.array(Reason),
+  disclosure: Disclosure,
+  proof: z.string().describe("A JWT over the offer, signed with a key at the store's `jwks_uri`."),
+});
+export type Offer = z.infer<typeof Offer>;
+
+export const ListPrices = z.object({
+  type: z.literal("ListPrices"),
+  version: z.string().optional(),
+  in_reply_to: z.string().optional(),
+  pricing: z.literal("list"),
+  currency: z.string(),
+  tax: Tax,
+  lines: z.array(Line).min(1),
+  total: Money,
+  reasons: z.array(Reason),
+});
+export type ListPrices = z.infer<typeof ListPrices>;
+
+export const HandoffDetail = z.object({
+  kind: openEnum(HANDOFF_KINDS),
+  code: z.string().optional().describe("A single-use code to enter at checkout."),
+  url: z.string().optional().describe("Where the buyer goes on."),
+  session_id: z.string().optional().describe("The ACP or UCP checkout session."),
+  items: z
+    .array(z.object({ id: z.string(), quantity: z.int() }))
+    .optional()
+    .describe("The platform's item ids, for an agent that opens a session of its own."),
+});
+export type HandoffDetail = z.infer<typeof HandoffDetail>;
+
+export const Handoff = z.object({
+  type: z.literal("Handoff"),
+  ...z.object(envelope).partial().shape,
+  offer_id: z.string(),
+  currency: z.string(),
+  lines: z.array(Line).min(1),
+  total: Money,
+  terms: Terms,
+  expires_at: Timestamp.describe("No checkout begins after this time."),
+  handoff: HandoffDetail,
+  buyer_must_confirm: z.literal(true),
+  disclosure: Disclosure,
+});
+export type Handoff = z.infer<typeof Handoff>;
+
+export const Closed = z.object({
+  type: z.literal("Closed"),
+  ...z.object(envelope).partial().shape,
+  offer_id: z.string(),
+  status: openEnum(["rejected", "expired"]),
+});
+export type Closed = z.infer<typeof Closed>;

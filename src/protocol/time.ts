@@ -1,0 +1,18 @@
+/** Milliseconds since the epoch. */
+export type Instant = number;
+
+export type Clock = () => Instant;
+
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+export function timestamp(at: Instant): string {
+  return new Date(at).toISOString();
+}
+
+/** The UTC date, as `2027-01-04`. */
+export function dayOf(at: Instant): string {
+  return timestamp(at).slice(0, 10);
+}
