@@ -1,0 +1,3 @@
+import { text } from "./values.js";
+
+export const CatalogSection = text(4096);

@@ -1,0 +1,21 @@
+import { z } from "zod";
+import { AgentUrl, duration, Flag, Rate, Score } from "./values.js";
+
+const PublicKey = z.looseObject({ kty: z.string() });
+
+const Agent = z.strictObject({
+  url: AgentUrl,
+  rate_limit: Rate.optional(),
+  keys: z.array(PublicKey).min(1).max(32).optional(),
+});
+
+export const IdentitySection = z.strictObject({
+  unlisted_agents: z.enum(["offers", "list_prices"]).default("offers"),
+  require_body_digest: Flag.default(false),
+  allow_private_hosts: Flag.default(false),
+  clock_skew: duration("0s", "5min").prefault("30s"),
+  rate_limit: Rate.optional(),
+  min_reputation: Score.optional(),
+  agents: z.array(Agent).max(1000).default([]),
+});
+export type IdentityConfig = z.output<typeof IdentitySection>;

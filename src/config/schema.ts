@@ -1,0 +1,23 @@
+import { z } from "zod";
+import { CatalogSection } from "./catalog.js";
+import { CheckoutSection } from "./checkout/section.js";
+import { IdentitySection } from "./identity.js";
+import { policySection } from "./policy.js";
+import { StoreSection } from "./store.js";
+
+/** Amounts are read in the store's currency, so the schema depends on it. */
+export function configSchema(currency: string) {
+  return z.strictObject({
+    store: StoreSection,
+    catalog: CatalogSection.optional(),
+    policy: policySection(currency).prefault({}),
+    identity: IdentitySection.prefault({}),
+    checkout: CheckoutSection.optional(),
+  });
+}
+
+/** The configuration under its own key names: amounts in minor units, times in milliseconds. */
+export type Config = z.output<ReturnType<typeof configSchema>>;
+
+/** The configuration as a file or a program writes it. */
+export type ConfigInput = z.input<ReturnType<typeof configSchema>>;

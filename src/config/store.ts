@@ -1,0 +1,39 @@
+import { z } from "zod";
+import { Market } from "../protocol/fields.js";
+import { isCurrency } from "../protocol/money.js";
+import { BaseUrl, duration, Flag, scalar, text } from "./values.js";
+
+/** In thousandths of a percent, because sales taxes such as 8.875% need the third decimal. */
+const TaxRate = scalar("a percentage such as 19% or 8.875%", (value) => {
+  const [, whole, fraction = ""] = /^(\d{1,2})(?:[.,](\d{1,3}))?\s*%$/.exec(value) ?? [];
+  return whole === undefined ? undefined : Number(whole + fraction.padEnd(3, "0"));
+});
+
+/** 100%, in the unit of `store.tax_rate`. */
+export const TAX_RATE_SCALE = 100_000;
+
+export const StoreCurrency = scalar("an ISO 4217 currency code such as USD", (value) =>
+  isCurrency(value.toUpperCase()) ? value.toUpperCase() : undefined,
+);
+
+export const StoreSection = z.strictObject({
+  name: text(200),
+  url: BaseUrl,
+  gateway_url: BaseUrl.optional(),
+  currency: StoreCurrency,
+  market: Market.optional(),
+  markets: z.array(Market).min(1).max(500).optional(),
+  prices_include_tax: Flag.default(false),
+  tax_rate: TaxRate.optional(),
+  lead_time: duration("0d", "730d").optional(),
+});
+export type StoreConfig = z.output<typeof StoreSection>;
+
+/** Where agents reach the gateway. Signatures are checked against this, never against a header. */
+export function publicUrl(store: StoreConfig): string {
+  return store.gateway_url ?? store.url;
+}
+
+export function taxBasis(store: StoreConfig): "included" | "excluded" {
+  return store.prices_include_tax ? "included" : "excluded";
+}

@@ -1,0 +1,115 @@
+import { z } from "zod";
+import { agentIdentity } from "../protocol/agent-url.js";
+import { type BasisPoints, type Minor, parseMoney } from "../protocol/money.js";
+import { DAY, HOUR, MINUTE, SECOND } from "../protocol/time.js";
+
+export type Value<T> = z.ZodType<T, string | number>;
+
+/** A setting written as one word or number. `read` gives its value, or undefined if it is not `expected`. */
+export function scalar<T>(expected: string, read: (text: string) => T | undefined): Value<T> {
+  const error = (issue: { input?: unknown }): string =>
+    issue.input === undefined ? `is required: ${expected}` : `must be ${expected}`;
+  return z.union([z.string(), z.number()], { error }).transform((input, context) => {
+    const value = read(String(input).trim());
+    if (value !== undefined) return value;
+    context.addIssue(`must be ${expected}, not ${JSON.stringify(String(input).slice(0, 80))}`);
+    return z.NEVER;
+  });
+}
+
+export function text(maxLength: number): Value<string> {
+  return scalar(`text of 1 to ${maxLength} characters`, (value) =>
+    value.length > 0 && value.length <= maxLength ? value : undefined,
+  );
+}
+
+export function count(min: number, max: number): Value<number> {
+  return scalar(`a whole number from ${min} to ${max}`, (value) =>
+    /^\d+$/.test(value) && Number(value) >= min && Number(value) <= max ? Number(value) : undefined,
+  );
+}
+
+export const Flag = z.boolean("must be true or false");
+
+export const Score = scalar("a number from 0 to 1", (value) =>
+  /^(0(\.\d+)?|1(\.0+)?)$/.test(value) ? Number(value) : undefined,
+);
+
+/** The sign is required: a bare 0.15 could mean either 15% or 0.15%. */
+export const Percent: Value<BasisPoints> = scalar(
+  "a percentage below 100%, such as 15% or 7.25%",
+  (value) => {
+    const [, whole, fraction = ""] = /^(\d{1,2})(?:[.,](\d{1,2}))?\s*%$/.exec(value) ?? [];
+    return whole === undefined ? undefined : Number(whole + fraction.padEnd(2, "0"));
+  },
+);
+
+const UNITS: readonly (readonly [RegExp, number])[] = [
+  [/^(s|secs?|seconds?)$/i, SECOND],
+  [/^(m|[Mm]ins?|[Mm]inutes?)$/, MINUTE],
+  [/^(h|hrs?|hours?)$/i, HOUR],
+  [/^(d|days?)$/i, DAY],
+  [/^(w|weeks?)$/i, 7 * DAY],
+];
+
+function unitOf(name: string): number | undefined {
+  return UNITS.find(([pattern]) => pattern.test(name))?.[1];
+}
+
+export function readDuration(value: string): number | undefined {
+  const [, amount, name = ""] = /^(\d{1,9})\s*([A-Za-z]+)$/.exec(value) ?? [];
+  const unit = unitOf(name);
+  return unit === undefined ? undefined : Number(amount) * unit;
+}
+
+/** In milliseconds. The bounds are written as a merchant would write them. */
+export function duration(min: string, max: string): Value<number> {
+  const [least = 0, most = 0] = [min, max].map(readDuration);
+  return scalar(`a time from ${min} to ${max}, with its unit (s, min, h or d)`, (value) => {
+    const length = readDuration(value);
+    return length !== undefined && length >= least && length <= most ? length : undefined;
+  });
+}
+
+export interface Rate {
+  readonly count: number;
+  /** Milliseconds. */
+  readonly per: number;
+}
+
+export const Rate: Value<Rate> = scalar("a rate such as 120/min", (value) => {
+  const [, amount, name = ""] = /^([1-9]\d{0,9})\s*\/\s*([A-Za-z]+)$/.exec(value) ?? [];
+  const per = unitOf(name);
+  return per === undefined ? undefined : { count: Number(amount), per };
+});
+
+export function amount(currency: string): Value<Minor> {
+  return scalar(`an amount in ${currency}, in digits with a point for its decimals`, (value) => {
+    const parsed = parseMoney(value, currency);
+    return "amount" in parsed ? parsed.amount : undefined;
+  });
+}
+
+function readUrl(value: string): URL | undefined {
+  const url = value.length <= 2048 && URL.canParse(value) ? new URL(value) : undefined;
+  return url && /^https?:$/.test(url.protocol) && !url.username && !url.password ? url : undefined;
+}
+
+/** An address to call, as written. */
+export const Endpoint = scalar("an http or https URL", (value) => readUrl(value)?.href);
+
+/** An address that paths are added to: no query, and no slash at the end. */
+export const BaseUrl = scalar(
+  "an http or https URL with no query, such as https://shop.example",
+  (value) => {
+    const url = readUrl(value);
+    return url && !url.search && !url.hash
+      ? url.origin + url.pathname.replace(/\/+$/, "")
+      : undefined;
+  },
+);
+
+export const AgentUrl = scalar(
+  "an agent's URL with no query, such as https://agent.example",
+  agentIdentity,
+);
