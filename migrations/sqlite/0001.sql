@@ -1,0 +1,83 @@
+CREATE TABLE `negotiations` (
+	`id` text PRIMARY KEY NOT NULL,
+	`revision` integer NOT NULL,
+	`state` text NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `events` (
+	`negotiation_id` text NOT NULL,
+	`revision` integer NOT NULL,
+	`event` text NOT NULL,
+	PRIMARY KEY(`negotiation_id`, `revision`)
+);
+--> statement-breakpoint
+CREATE TABLE `answers` (
+	`key` text PRIMARY KEY NOT NULL,
+	`fingerprint` text NOT NULL,
+	`status` integer NOT NULL,
+	`body` text NOT NULL,
+	`keep_until` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE INDEX `answers_keep_until` ON `answers` (`keep_until`);
+--> statement-breakpoint
+CREATE TABLE `nonces` (
+	`key` text PRIMARY KEY NOT NULL,
+	`message` text NOT NULL,
+	`keep_until` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE INDEX `nonces_keep_until` ON `nonces` (`keep_until`);
+--> statement-breakpoint
+CREATE TABLE `codes` (
+	`code` text PRIMARY KEY NOT NULL,
+	`negotiation_id` text NOT NULL
+);
+--> statement-breakpoint
+CREATE INDEX `codes_negotiation` ON `codes` (`negotiation_id`);
+--> statement-breakpoint
+CREATE TABLE `holds` (
+	`order_id` text PRIMARY KEY NOT NULL,
+	`negotiation_id` text NOT NULL
+);
+--> statement-breakpoint
+CREATE INDEX `holds_negotiation` ON `holds` (`negotiation_id`);
+--> statement-breakpoint
+CREATE TABLE `budgets` (
+	`day` text PRIMARY KEY NOT NULL,
+	`spent` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `settings` (
+	`name` text PRIMARY KEY NOT NULL,
+	`value` text NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `blocks` (
+	`agent` text PRIMARY KEY NOT NULL,
+	`since` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `reputations` (
+	`agent` text PRIMARY KEY NOT NULL,
+	`score` integer NOT NULL,
+	`deals` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `jobs` (
+	`id` text PRIMARY KEY NOT NULL,
+	`kind` text NOT NULL,
+	`payload` text NOT NULL,
+	`run_at` integer NOT NULL,
+	`revision` integer NOT NULL,
+	`attempts` integer NOT NULL,
+	`last_error` text
+);
+--> statement-breakpoint
+CREATE INDEX `jobs_run_at` ON `jobs` (`run_at`);
+--> statement-breakpoint
+CREATE INDEX `jobs_attempts` ON `jobs` (`attempts`);
+--> statement-breakpoint
+CREATE TABLE `products` (
+	`sku` text PRIMARY KEY NOT NULL
+);

@@ -1,0 +1,36 @@
+/** Who sent a request, as far as its signature shows. */
+export type Caller = Unsigned | Weak | Strong;
+
+export interface Unsigned {
+  readonly strength: "unsigned";
+}
+
+/** A signature verified, but is too old or too loose to be trusted with a price. */
+export interface Weak {
+  readonly strength: "weak";
+  readonly agent: string;
+  /** Tells the agent what its signature lacks. */
+  readonly shortfall: string;
+}
+
+export type Strong = Bound | SingleUse;
+
+/** The signature covers this very request: its method, path, query and body. */
+export interface Bound {
+  readonly strength: "bound";
+  /** The agent's identity: the normalised URL of its key directory. */
+  readonly agent: string;
+}
+
+/** The signature would fit other requests too, so the ledger ties its nonce to one message. */
+export interface SingleUse {
+  readonly strength: "single-use";
+  readonly agent: string;
+  readonly nonce: string;
+  /** From this time the signature is no longer strong, and its nonce may be forgotten. */
+  readonly staleAt: number;
+}
+
+export function isStrong(caller: Caller): caller is Strong {
+  return caller.strength === "bound" || caller.strength === "single-use";
+}

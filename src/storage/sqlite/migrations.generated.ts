@@ -1,0 +1,23 @@
+// Generated from migrations/sqlite by `npm run generate`.
+export const migrations: readonly (readonly string[])[] = [
+  [
+    "CREATE TABLE `negotiations` (\n\t`id` text PRIMARY KEY NOT NULL,\n\t`revision` integer NOT NULL,\n\t`state` text NOT NULL\n);",
+    "CREATE TABLE `events` (\n\t`negotiation_id` text NOT NULL,\n\t`revision` integer NOT NULL,\n\t`event` text NOT NULL,\n\tPRIMARY KEY(`negotiation_id`, `revision`)\n);",
+    "CREATE TABLE `answers` (\n\t`key` text PRIMARY KEY NOT NULL,\n\t`fingerprint` text NOT NULL,\n\t`status` integer NOT NULL,\n\t`body` text NOT NULL,\n\t`keep_until` integer NOT NULL\n);",
+    "CREATE INDEX `answers_keep_until` ON `answers` (`keep_until`);",
+    "CREATE TABLE `nonces` (\n\t`key` text PRIMARY KEY NOT NULL,\n\t`message` text NOT NULL,\n\t`keep_until` integer NOT NULL\n);",
+    "CREATE INDEX `nonces_keep_until` ON `nonces` (`keep_until`);",
+    "CREATE TABLE `codes` (\n\t`code` text PRIMARY KEY NOT NULL,\n\t`negotiation_id` text NOT NULL\n);",
+    "CREATE INDEX `codes_negotiation` ON `codes` (`negotiation_id`);",
+    "CREATE TABLE `holds` (\n\t`order_id` text PRIMARY KEY NOT NULL,\n\t`negotiation_id` text NOT NULL\n);",
+    "CREATE INDEX `holds_negotiation` ON `holds` (`negotiation_id`);",
+    "CREATE TABLE `budgets` (\n\t`day` text PRIMARY KEY NOT NULL,\n\t`spent` integer NOT NULL\n);",
+    "CREATE TABLE `settings` (\n\t`name` text PRIMARY KEY NOT NULL,\n\t`value` text NOT NULL\n);",
+    "CREATE TABLE `blocks` (\n\t`agent` text PRIMARY KEY NOT NULL,\n\t`since` integer NOT NULL\n);",
+    "CREATE TABLE `reputations` (\n\t`agent` text PRIMARY KEY NOT NULL,\n\t`score` integer NOT NULL,\n\t`deals` integer NOT NULL\n);",
+    "CREATE TABLE `jobs` (\n\t`id` text PRIMARY KEY NOT NULL,\n\t`kind` text NOT NULL,\n\t`payload` text NOT NULL,\n\t`run_at` integer NOT NULL,\n\t`revision` integer NOT NULL,\n\t`attempts` integer NOT NULL,\n\t`last_error` text\n);",
+    "CREATE INDEX `jobs_run_at` ON `jobs` (`run_at`);",
+    "CREATE INDEX `jobs_attempts` ON `jobs` (`attempts`);",
+    "CREATE TABLE `products` (\n\t`sku` text PRIMARY KEY NOT NULL\n);"
+  ]
+];

@@ -1,0 +1,47 @@
+import type BetterSqlite3 from "better-sqlite3";
+import { drizzle } from "drizzle-orm/better-sqlite3";
+import type { Database } from "../database.js";
+import { CREATE_VERSIONS, READ_VERSION, upgrade } from "../migrate.js";
+import { loadDriver } from "./driver.js";
+import { groupCommit } from "./group-commit.js";
+import { migrations } from "./migrations.generated.js";
+import { sqliteRunner } from "./runner.js";
+
+const OPENING_LOCK_WAIT_MS = 10_000;
+/** Waiting for a lock blocks the whole process, so give up soon and answer 503. */
+const LOCK_WAIT_MS = 200;
+
+/** Opens a database file, or `:memory:`, and migrates it. */
+export function openSqlite(file: string): Database {
+  const connection = new (loadDriver())(file, { timeout: OPENING_LOCK_WAIT_MS });
+  try {
+    connection.pragma("journal_mode = WAL");
+    // A reopened WAL database falls back to NORMAL, which can lose an answer that was sent.
+    connection.pragma("synchronous = FULL");
+    migrate(connection);
+    connection.pragma(`busy_timeout = ${LOCK_WAIT_MS}`);
+  } catch (error) {
+    connection.close();
+    throw error;
+  }
+  const run = sqliteRunner(drizzle(connection, { casing: "snake_case" }));
+  const commits = groupCommit(connection);
+  return {
+    read: async (work) => run(work()),
+    write: (work) => commits.add(() => run(work())),
+    async close() {
+      commits.flush();
+      connection.close();
+    },
+  };
+}
+
+function migrate(connection: BetterSqlite3.Database): void {
+  connection
+    .transaction(() => {
+      connection.exec(CREATE_VERSIONS);
+      const version = connection.prepare(READ_VERSION).pluck().get() as number;
+      for (const statement of upgrade(migrations, version)) connection.exec(statement);
+    })
+    .immediate();
+}

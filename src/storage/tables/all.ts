@@ -1,0 +1,12 @@
+import { catalogTables } from "./catalog.js";
+import type { TableKit } from "./kit.js";
+import { ledgerTables } from "./ledger.js";
+import { storeTables } from "./store.js";
+
+export type Tables = ReturnType<typeof ledgerTables> &
+  ReturnType<typeof storeTables> &
+  ReturnType<typeof catalogTables>;
+
+export function defineTables(kit: TableKit): Tables {
+  return { ...ledgerTables(kit), ...storeTables(kit), ...catalogTables(kit) };
+}
