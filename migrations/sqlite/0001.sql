@@ -78,6 +78,35 @@ CREATE INDEX `jobs_run_at` ON `jobs` (`run_at`);
 --> statement-breakpoint
 CREATE INDEX `jobs_attempts` ON `jobs` (`attempts`);
 --> statement-breakpoint
-CREATE TABLE `products` (
-	`sku` text PRIMARY KEY NOT NULL
+CREATE TABLE `catalog_state` (
+	`id` integer PRIMARY KEY NOT NULL,
+	`active` integer NOT NULL,
+	`currency` text,
+	`stale_at` integer,
+	`summary` text,
+	`failure` text,
+	`pending` integer NOT NULL,
+	`pending_source` text NOT NULL,
+	`pending_currency` text NOT NULL,
+	`revision` integer NOT NULL
 );
+--> statement-breakpoint
+CREATE TABLE `catalog_batches` (
+	`batch` integer PRIMARY KEY NOT NULL,
+	`skus` text NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `products` (
+	`sku` text NOT NULL,
+	`since` integer NOT NULL,
+	`until` integer,
+	`gtin` text,
+	`mpn` text,
+	`words` text NOT NULL,
+	`body` text NOT NULL,
+	PRIMARY KEY(`sku`, `since`)
+);
+--> statement-breakpoint
+CREATE INDEX `products_gtin` ON `products` (`gtin`) WHERE gtin is not null;
+--> statement-breakpoint
+CREATE INDEX `products_mpn` ON `products` (`mpn`) WHERE mpn is not null;

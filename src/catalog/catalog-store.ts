@@ -2,6 +2,9 @@ import type { Result } from "../protocol/problems.js";
 import type { Instant } from "../protocol/time.js";
 import type { Catalog, Product } from "./catalog.js";
 
+/** The most products that one call to `stage` takes. */
+export const MAX_BATCH = 1000;
+
 export interface ImportSummary {
   readonly at: Instant;
   /** A file's name, or a platform's. */
@@ -10,6 +13,18 @@ export interface ImportSummary {
   readonly added: number;
   readonly changed: number;
   readonly removed: number;
+  readonly currency?: string;
+  /** What the merchant should know, such as rows that were left out. */
+  readonly notes?: readonly string[];
+}
+
+export interface Activation {
+  readonly now: Instant;
+  /** After this the catalog counts as stale. */
+  readonly staleAt?: Instant;
+  /** How many products were sent. Given this, a lost batch is refused and removes nothing. */
+  readonly products?: number;
+  readonly notes?: readonly string[];
 }
 
 export interface ImportStatus {
@@ -27,11 +42,8 @@ export interface CatalogStore extends Required<Catalog> {
   begin(source: string): Promise<string>;
   /** Safe to repeat under the same batch number. */
   stage(importId: string, batch: number, products: readonly Product[]): Promise<Result<void>>;
-  /** Products that were not staged are removed. After `staleAt` the catalog counts as stale. */
-  activate(
-    importId: string,
-    options: { now: Instant; staleAt?: Instant },
-  ): Promise<Result<ImportSummary>>;
+  /** Products that were not staged are removed. A SKU staged twice is refused. Safe to repeat. */
+  activate(importId: string, activation: Activation): Promise<Result<ImportSummary>>;
   recordFailure(failure: NonNullable<ImportStatus["failed"]>): Promise<void>;
   status(): Promise<ImportStatus>;
 }

@@ -18,6 +18,10 @@ export const migrations: readonly (readonly string[])[] = [
     "CREATE TABLE `jobs` (\n\t`id` text PRIMARY KEY NOT NULL,\n\t`kind` text NOT NULL,\n\t`payload` text NOT NULL,\n\t`run_at` integer NOT NULL,\n\t`revision` integer NOT NULL,\n\t`attempts` integer NOT NULL,\n\t`last_error` text\n);",
     "CREATE INDEX `jobs_run_at` ON `jobs` (`run_at`);",
     "CREATE INDEX `jobs_attempts` ON `jobs` (`attempts`);",
-    "CREATE TABLE `products` (\n\t`sku` text PRIMARY KEY NOT NULL\n);"
+    "CREATE TABLE `catalog_state` (\n\t`id` integer PRIMARY KEY NOT NULL,\n\t`active` integer NOT NULL,\n\t`currency` text,\n\t`stale_at` integer,\n\t`summary` text,\n\t`failure` text,\n\t`pending` integer NOT NULL,\n\t`pending_source` text NOT NULL,\n\t`pending_currency` text NOT NULL,\n\t`revision` integer NOT NULL\n);",
+    "CREATE TABLE `catalog_batches` (\n\t`batch` integer PRIMARY KEY NOT NULL,\n\t`skus` text NOT NULL\n);",
+    "CREATE TABLE `products` (\n\t`sku` text NOT NULL,\n\t`since` integer NOT NULL,\n\t`until` integer,\n\t`gtin` text,\n\t`mpn` text,\n\t`words` text NOT NULL,\n\t`body` text NOT NULL,\n\tPRIMARY KEY(`sku`, `since`)\n);",
+    "CREATE INDEX `products_gtin` ON `products` (`gtin`) WHERE gtin is not null;",
+    "CREATE INDEX `products_mpn` ON `products` (`mpn`) WHERE mpn is not null;"
   ]
 ];

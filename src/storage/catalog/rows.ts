@@ -1,0 +1,64 @@
+import { type SQL, sql } from "drizzle-orm";
+import type { Product } from "../../catalog/catalog.js";
+import { type Builder, param } from "../database.js";
+
+/** True of the rows that are served now. A catalog in another currency serves none. */
+export function served({ t }: Builder): SQL {
+  const { active, currency } = t.catalogState;
+  const now = sql`(select ${active} from ${t.catalogState} where ${currency} = ${param("currency")})`;
+  return sql`${t.products.since} <= ${now} and (${t.products.until} is null or ${t.products.until} > ${now})`;
+}
+
+/** Equal products give equal text, whatever the order of their keys. */
+export function bodyOf(product: Product): string {
+  const { sale } = product;
+  const ordered: Record<keyof Product, unknown> = {
+    sku: product.sku,
+    title: product.title,
+    price: product.price,
+    sale: sale && { price: sale.price, from: sale.from, until: sale.until },
+    cost: product.cost,
+    floor: product.floor,
+    stock: product.stock,
+    available: product.available,
+    tags: product.tags,
+    leadTime: product.leadTime,
+    platformId: product.platformId,
+    url: product.url,
+    gtin: product.gtin,
+    mpn: product.mpn,
+    brand: product.brand,
+    description: product.description,
+  };
+  return JSON.stringify(ordered);
+}
+
+export function productOf(row: { body: string }): Product {
+  return JSON.parse(row.body);
+}
+
+/** PostgreSQL refuses NUL and half a surrogate pair, even as a value to look for. */
+export function isStorable(text: string): boolean {
+  return !/[\0\p{Cs}]/u.test(text);
+}
+
+/** Drops case and accents here, because the databases disagree on both. */
+export function fold(text: string): string {
+  if (/^[ -~]*$/.test(text)) return text.toLowerCase();
+  return text
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/[\u0300-\u036f]/g, "")
+    .replaceAll("ς", "σ")
+    .replaceAll("ß", "ss")
+    .replace(/[\p{Cc}\p{Cs}]/gu, " ");
+}
+
+export function wordsOf({ title, brand = "", sku, gtin = "", mpn = "" }: Product): string {
+  return fold(`${title} ${brand} ${sku} ${gtin} ${mpn}`);
+}
+
+/** A UPC and the same number as an EAN differ only in leading zeros. */
+export function gtinKey(gtin: string): string {
+  return fold(gtin).replace(/^0+(?=\d{7})/, "");
+}
