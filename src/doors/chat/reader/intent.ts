@@ -1,0 +1,29 @@
+import type { Minor } from "../../../protocol/money.js";
+
+/** The offer on the table. The reader sees only what the shopper has seen, so it can leak nothing. */
+export interface Table {
+  readonly currency: string;
+  readonly quantity: number;
+  readonly listTotal: Minor;
+  readonly total: Minor;
+}
+
+/** Why a message has to be asked about. */
+export type Doubt =
+  | "no_intent"
+  | "unsure_accept"
+  | "several_prices"
+  | "odd_amount"
+  | "unit_or_total"
+  | "other_quantity"
+  | "other_currency";
+
+export type Intent =
+  | { readonly kind: "bid"; readonly total: Minor }
+  | { readonly kind: "accept" }
+  | { readonly kind: "walk_away" }
+  | { readonly kind: "unclear"; readonly doubt: Doubt };
+
+export function unclear(doubt: Doubt): Intent {
+  return { kind: "unclear", doubt };
+}
