@@ -1,0 +1,84 @@
+import type { LookupAddress } from "node:dns";
+import { lookup as systemLookup } from "node:dns/promises";
+import { get as getHttp, type IncomingMessage } from "node:http";
+import { get as getHttps } from "node:https";
+import type { LookupFunction } from "node:net";
+import {
+  type FetchPublic,
+  fetchableUrl,
+  type Reach,
+  reachOfAddress,
+  reachOfHost,
+} from "../../identity/fetch-public.js";
+
+/** Every address of a host name. */
+type Lookup = (hostname: string) => Promise<LookupAddress[]>;
+
+/**
+ * The socket connects to the very addresses that were checked, so a name cannot answer one way
+ * for the check and another for the connection. No proxy is used and no connection is reused.
+ */
+export function nodeFetchPublic(options: { lookup?: Lookup } = {}): FetchPublic {
+  const { lookup = (hostname) => systemLookup(hostname, { all: true }) } = options;
+  return async (text, { allowPrivate, signal, headers }) => {
+    const url = fetchableUrl(text, allowPrivate);
+    const allowed = new Set([reachOfHost(url)]);
+    if (allowPrivate) allowed.add("loopback");
+    const get = url.protocol === "https:" ? getHttps : getHttp;
+    const message = await new Promise<IncomingMessage>((resolve, reject) => {
+      const settings = {
+        agent: false,
+        signal,
+        headers: { ...headers, "accept-encoding": "identity" },
+        lookup: guarded(lookup, allowed),
+      };
+      get(url, settings, resolve)
+        .on("error", reject)
+        .on("close", () => reject(new Error("The connection closed without an answer.")));
+    });
+    try {
+      return responseOf(message);
+    } catch (error) {
+      message.destroy();
+      throw error;
+    }
+  };
+}
+
+function guarded(lookup: Lookup, allowed: ReadonlySet<Reach>): LookupFunction {
+  return (hostname, { all }, callback) => {
+    lookup(hostname).then(
+      (addresses) => {
+        const [first] = addresses;
+        if (!first || addresses.some(({ address }) => !allowed.has(reachOfAddress(address)))) {
+          callback(new Error(`${hostname} does not resolve to public addresses only.`), []);
+        } else if (all) callback(null, addresses);
+        else callback(null, first.address, first.family);
+      },
+      (error) => callback(error, []),
+    );
+  };
+}
+
+function responseOf(message: IncomingMessage): Response {
+  const status = message.statusCode ?? 0;
+  const headers = new Headers();
+  for (const [name, values = []] of Object.entries(message.headersDistinct)) {
+    for (const value of values) headers.append(name, value);
+  }
+  if ([204, 205, 304].includes(status)) {
+    message.destroy();
+    return new Response(null, { status, headers });
+  }
+  // Pulled by hand: Readable.toWeb can throw outside any handler when it is cancelled mid-body.
+  const chunks: AsyncIterator<Uint8Array> = message[Symbol.asyncIterator]();
+  const body = new ReadableStream<Uint8Array>({
+    async pull(controller): Promise<void> {
+      const next = await chunks.next();
+      if (next.done) controller.close();
+      else controller.enqueue(next.value);
+    },
+    cancel: () => void message.destroy(),
+  });
+  return new Response(body, { status, headers });
+}
