@@ -1,23 +1,96 @@
+import type { Conditions, Tier } from "./rules.js";
 import type { Config } from "./schema.js";
 
+type Path = readonly PropertyKey[];
+
 export interface Fault {
-  readonly path: readonly PropertyKey[];
+  readonly path: Path;
   readonly message: string;
 }
 
 /** Settings that are each valid, but not together. */
 export function* conflicts({ store, policy, identity }: Config): Generator<Fault> {
-  if (store.prices_include_tax && store.tax_rate === undefined && policy.min_margin !== undefined) {
-    yield {
-      path: ["policy", "min_margin"],
-      message:
-        "needs store.tax_rate, because prices include tax and a margin is earned on the net price",
-    };
+  const settings = [
+    { path: ["policy"], settings: policy },
+    ...policy.rules.map((rule, index) => ({ path: ["policy", "rules", index], settings: rule })),
+  ];
+  const taxUnknown = store.prices_include_tax && store.tax_rate === undefined;
+  for (const {
+    path,
+    settings: { min_margin, tiers = [] },
+  } of settings) {
+    if (taxUnknown && min_margin !== undefined) {
+      yield {
+        path: [...path, "min_margin"],
+        message:
+          "needs store.tax_rate, because prices include tax and a margin is earned on the net price",
+      };
+    }
+    yield* tierFaults(tiers, [...path, "tiers"]);
   }
+  for (const [index, { when }] of policy.rules.entries()) {
+    yield* emptyRanges(when, ["policy", "rules", index, "when"]);
+  }
+  for (const [index, perk] of policy.perks.entries()) {
+    const path = ["policy", "perks", index];
+    yield* emptyRanges(perk.when, [...path, "when"]);
+    if (perk.code === "free_shipping" && perk.max_value === undefined) {
+      yield { path, message: "needs max_value, or free shipping could cost any amount" };
+    }
+  }
+  yield* repeats(policy.rules, ["policy", "rules"], "name", "names a rule");
+  yield* repeats(policy.perks, ["policy", "perks"], "code", "lists a perk");
+  yield* repeats(identity.agents, ["identity", "agents"], "url", "lists an agent");
+  const labels = policy.labels.overrides.map(({ market, language }) => ({
+    market: `${market} ${language.toLowerCase()}`,
+  }));
+  yield* repeats(
+    labels,
+    ["policy", "labels", "overrides"],
+    "market",
+    "has a label in this language",
+  );
+}
+
+function* tierFaults(tiers: readonly Tier[], path: Path): Generator<Fault> {
+  for (const [index, tier] of tiers.entries()) {
+    if (tier.min_quantity <= (tiers[index - 1]?.min_quantity ?? 0)) {
+      yield { path: [...path, index, "min_quantity"], message: "must be above the tier before" };
+    }
+    if (tier.opening_discount === undefined && tier.max_discount === undefined) {
+      yield { path: [...path, index], message: "needs opening_discount or max_discount" };
+    }
+  }
+}
+
+const RANGES = [
+  ["min_quantity", "max_quantity"],
+  ["min_total", "max_total"],
+  ["min_stock", "max_stock"],
+] as const;
+
+function* emptyRanges(when: Conditions, path: Path): Generator<Fault> {
+  for (const [min, max] of RANGES) {
+    if ((when[min] ?? 0) > (when[max] ?? Infinity)) {
+      yield { path: [...path, max], message: `must not be below ${min}` };
+    }
+  }
+  if ((when.from ?? -Infinity) >= (when.until ?? Infinity)) {
+    yield { path: [...path, "until"], message: "must be later than from" };
+  }
+}
+
+function* repeats<Key extends string>(
+  items: readonly Record<Key, string>[],
+  path: Path,
+  key: Key,
+  what: string,
+): Generator<Fault> {
   const seen = new Set<string>();
-  for (const [index, { url }] of identity.agents.entries()) {
-    const path = ["identity", "agents", index, "url"];
-    if (seen.has(url)) yield { path, message: "lists an agent for the second time" };
-    seen.add(url);
+  for (const [index, item] of items.entries()) {
+    if (seen.has(item[key])) {
+      yield { path: [...path, index, key], message: `${what} for the second time` };
+    }
+    seen.add(item[key]);
   }
 }

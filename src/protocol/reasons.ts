@@ -11,6 +11,7 @@ const REASONS = {
   perk_added: "The store adds a perk.",
   last_round: "No counter-offers are left. Accept or reject this offer.",
   delivery_window_unmet: "The store cannot meet the delivery window. The terms give its dates.",
+  delivery_unconfirmed: "The store gives no delivery dates with this offer. See its checkout.",
   review_pending: "The store will look at your last bid. Read this offer again for the outcome.",
   review_approved: "The store has looked at your bid and makes this offer.",
   signature_required: "Sign the request with Web Bot Auth (RFC 9421) to get an offer.",

@@ -1,0 +1,104 @@
+import { z } from "zod";
+import { LIMITS } from "../protocol/constants.js";
+import { BUYER_TYPES, Market } from "../protocol/fields.js";
+import { DAY, type Instant } from "../protocol/time.js";
+import {
+  AgentUrl,
+  amount,
+  count,
+  duration,
+  Flag,
+  Percent,
+  Score,
+  scalar,
+  text,
+  type Value,
+} from "./values.js";
+
+export const STANCE_NAMES = ["firm", "balanced", "eager"] as const;
+export type StanceName = (typeof STANCE_NAMES)[number];
+
+/** A list, of which a single item may be written without brackets. */
+function oneOrMore<T, Input>(
+  item: z.ZodType<T, Input>,
+  max: number,
+): z.ZodType<T[], Input | Input[]> {
+  const list = z
+    .array(item)
+    .min(1, "must not be an empty list")
+    .max(max, `must list at most ${max}`);
+  return z.preprocess((input: Input | Input[]) => (Array.isArray(input) ? input : [input]), list);
+}
+
+/** A bare date is a UTC day, and stands for the moment `dayOffset` after it begins. */
+function moment(dayOffset: number): Value<Instant> {
+  return scalar(
+    "a date such as 2027-01-04, or a time such as 2027-01-04T09:00:00+01:00",
+    (value) => {
+      if (z.iso.date().safeParse(value).success) return Date.parse(value) + dayOffset;
+      return z.iso.datetime({ offset: true }).safeParse(value).success
+        ? Date.parse(value)
+        : undefined;
+    },
+  );
+}
+
+const Quantity = count(1, LIMITS.unitsPerLine);
+const Stock = count(0, 1_000_000_000);
+
+export const productSelection = {
+  skus: oneOrMore(text(LIMITS.skuLength), 10_000).optional(),
+  tags: oneOrMore(text(255), 1000).optional(),
+};
+
+export function conditionsSection(currency: string) {
+  return z.strictObject({
+    ...productSelection,
+    on_sale: Flag.optional(),
+    min_stock: Stock.optional(),
+    max_stock: Stock.optional(),
+    min_quantity: Quantity.optional(),
+    max_quantity: Quantity.optional(),
+    min_total: amount(currency).optional(),
+    max_total: amount(currency).optional(),
+    buyer_type: z.enum(BUYER_TYPES, "must be consumer or business").optional(),
+    markets: oneOrMore(Market, 500).optional(),
+    agents: oneOrMore(AgentUrl, 1000).optional(),
+    min_reputation: Score.optional(),
+    min_delivery_slack: duration("1d", "730d").optional(),
+    from: moment(0).optional(),
+    until: moment(DAY).optional(),
+  });
+}
+export type Conditions = z.output<ReturnType<typeof conditionsSection>>;
+
+const discounts = { opening_discount: Percent.optional(), max_discount: Percent.optional() };
+
+const Tier = z.strictObject({ min_quantity: Quantity, ...discounts });
+export type Tier = z.output<typeof Tier>;
+
+export const Stance = z.enum(STANCE_NAMES, "must be firm, balanced or eager");
+
+/** What the policy sets for every line, and a rule for the lines that it matches. */
+export const priceSettings = {
+  ...discounts,
+  min_margin: Percent.optional(),
+  tiers: z.array(Tier).max(20, "must list at most 20").optional(),
+};
+
+export function rulesSection(currency: string) {
+  const Rule = z.strictObject({
+    name: text(200).optional(),
+    when: conditionsSection(currency).prefault({}),
+    ...priceSettings,
+    stance: Stance.optional(),
+    exclude: Flag.default(false),
+  });
+  return z
+    .array(Rule)
+    .max(500, "must list at most 500")
+    .transform((rules) =>
+      rules.map((rule, index) => ({ ...rule, name: rule.name ?? `rule ${index + 1}` })),
+    );
+}
+export type Rule = z.output<ReturnType<typeof rulesSection>>[number];

@@ -1,0 +1,79 @@
+import { hmac } from "@noble/hashes/hmac.js";
+import { sha256 } from "@noble/hashes/sha2.js";
+import QuickLRU from "quick-lru";
+import { type BasisPoints, type Minor, WHOLE } from "../protocol/money.js";
+import { scaleDown, scaleUp } from "./arithmetic.js";
+import type { Limits } from "./limits.js";
+
+const MILLION = 1_000_000;
+const LEAST_DRAW = MILLION / 10;
+const CACHED_PRODUCTS = 10_000;
+
+/** How far a product's reserve stays from its limits, in millionths. */
+export interface Gaps {
+  /** Of the hard floor, added to it: 0.55% to 5.5%. */
+  readonly aboveFloor: number;
+  /** Of `max_discount`, held back: a tenth on average, and at most a third. */
+  readonly heldBack: number;
+}
+
+export type GapSource = (sku: string) => Gaps;
+
+/** Two numbers from 0.1 to 1, in millionths. */
+type Draws = readonly [floor: number, discount: number];
+
+function gapsOf(store: Draws, product: Draws): Gaps {
+  return {
+    aboveFloor: MILLION / 200 + scaleDown(store[0], product[0], 20 * MILLION),
+    heldBack: scaleDown(store[1], product[1], 3 * MILLION),
+  };
+}
+
+/** The extremes over every secret. */
+export const NARROWEST_GAPS = gapsOf([LEAST_DRAW, LEAST_DRAW], [LEAST_DRAW, LEAST_DRAW]);
+export const WIDEST_GAPS = gapsOf([MILLION, MILLION], [MILLION, MILLION]);
+
+/**
+ * Gaps depend on the secret and the SKU alone, so asking again, as another agent or on another day,
+ * teaches nothing. The store's own draws keep an average over its catalog from cancelling them.
+ */
+export function secretGaps(secret: Uint8Array): GapSource {
+  const encoder = new TextEncoder();
+  const draw = (subject: string): Draws => {
+    const digest = hmac(sha256, secret, encoder.encode(`reserve/${subject}`));
+    const words = new DataView(digest.buffer, digest.byteOffset);
+    const at = (offset: number): number =>
+      LEAST_DRAW + scaleDown(words.getUint32(offset), MILLION - LEAST_DRAW, 2 ** 32);
+    return [at(0), at(4)];
+  };
+  const store = draw("store");
+  const cache = new QuickLRU<string, Gaps>({ maxSize: CACHED_PRODUCTS });
+  return (sku) => {
+    let gaps = cache.get(sku);
+    if (!gaps) {
+      gaps = gapsOf(store, draw(`product/${sku}`));
+      cache.set(sku, gaps);
+    }
+    return gaps;
+  };
+}
+
+/**
+ * The lowest price that haggling can reach. The list price only caps it: a gap that moved with the
+ * list price would give the floor away to one probe before a sale and one during it.
+ */
+export function reserveOf(
+  prices: { readonly regular: Minor; readonly list: Minor },
+  { hardFloor = 0, limit }: Limits,
+  maxDiscount: BasisPoints | undefined,
+  gaps: Gaps,
+): Minor {
+  if (limit === undefined) return prices.list;
+  const overFloor = scaleUp(hardFloor, MILLION + gaps.aboveFloor, MILLION);
+  const whole = WHOLE * MILLION;
+  const overDiscount =
+    maxDiscount === undefined
+      ? 0
+      : scaleUp(prices.regular, whole - maxDiscount * (MILLION - gaps.heldBack), whole);
+  return Math.min(prices.list, Math.max(limit + 1, overFloor, overDiscount));
+}
