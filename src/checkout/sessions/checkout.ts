@@ -1,0 +1,153 @@
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
+import type {
+  Checkout,
+  Created,
+  Intent,
+  PlatformCheckout,
+  Revocation,
+} from "../../negotiation/checkout.js";
+import { ShopRefusal, unlessGone } from "./http.js";
+import {
+  carriesCode,
+  type Session,
+  type SessionApi,
+  type SessionProtocol,
+  type SessionRequest,
+} from "./session.js";
+import type { Shop } from "./shop.js";
+import { goodsOf } from "./totals.js";
+
+interface Memo {
+  readonly session: string;
+  /** The memo of the platform that made the code. */
+  readonly code?: string;
+}
+
+/** Hands a deal over as a checkout session that carries a code made by `codes`. */
+export function sessionCheckout(
+  protocol: SessionProtocol,
+  shop: Shop,
+  codes: Checkout,
+): PlatformCheckout {
+  return {
+    name: protocol.name,
+    kinds: [protocol.kind],
+    perks: codes.perks,
+    redeemsCode: codes.redeemsCode,
+    enforces: (deal) => codes.enforces?.(deal, "discount_code") ?? true,
+
+    create: (intent, signal) =>
+      shop(signal, async (api) => {
+        const minted = await mint(codes, { ...intent, kind: "discount_code" }, signal);
+        const request = sessionRequest(intent, minted.handoff);
+        const session = await api.create(request, signal);
+        assertUsable(session, intent);
+        const skus = new Map(request.items.map(({ id }, index) => [id, intent.lines[index]?.sku]));
+        const goods = goodsOf(session);
+        const memo: Memo = { session: session.id, code: minted.memo };
+        return {
+          handoff: {
+            session_id: session.id,
+            url: session.url ?? minted.handoff.url,
+            code: intent.code,
+            items: [...request.items],
+          },
+          readBack: {
+            currency: session.currency,
+            tax: goods.tax ?? minted.readBack?.tax ?? intent.tax,
+            total: goods.total,
+            lines: session.lines.map(({ id, quantity }) => ({ sku: skus.get(id) ?? "", quantity })),
+          },
+          memo: JSON.stringify(memo),
+        };
+      }),
+
+    async revoke(revocation, signal) {
+      const memo: Memo | undefined = revocation.memo ? JSON.parse(revocation.memo) : undefined;
+      const code: Revocation = { ...revocation, kind: "discount_code", memo: memo?.code };
+      // Side by side, so that an outage of one leaves nothing usable on the other.
+      const outcomes = await Promise.allSettled([
+        "revoke" in codes ? codes.revoke(code, signal) : undefined,
+        shop(signal, (api) => close(api, revocation, memo?.session, signal)),
+      ]);
+      const paid = outcomes.find((outcome) => outcome.status === "fulfilled" && outcome.value);
+      const outcome = paid ?? outcomes.find(({ status }) => status === "rejected");
+      if (outcome?.status === "rejected") throw outcome.reason;
+      return outcome?.value;
+    },
+  };
+}
+
+async function mint(
+  codes: Checkout,
+  intent: Intent,
+  signal: AbortSignal,
+): Promise<Pick<Created, "handoff"> & Partial<Created>> {
+  return "issue" in codes ? { handoff: codes.issue(intent) } : codes.create(intent, signal);
+}
+
+function sessionRequest(intent: Intent, minted: Created["handoff"] = {}): SessionRequest {
+  const hex = bytesToHex(sha256(utf8ToBytes(intent.reference)));
+  return {
+    // UCP wants a UUID.
+    idempotencyKey: hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5"),
+    offerId: intent.offerId,
+    currency: intent.currency,
+    code: intent.code,
+    items:
+      minted.items ??
+      intent.lines.map(({ sku, platformId, quantity }) => ({ id: platformId ?? sku, quantity })),
+  };
+}
+
+/** A refused code is only a warning in both protocols. A deal at list price can do without it. */
+function isForOffer(session: Session, intent: Intent): boolean {
+  return intent.total === intent.listTotal || carriesCode(session, intent.code);
+}
+
+function isOver({ status }: Session): boolean {
+  return ["completed", "canceled", "expired"].includes(status);
+}
+
+function assertUsable(session: Session, intent: Intent): void {
+  if (isOver(session)) throw new Error(`The new session is already ${session.status}.`);
+  if (isForOffer(session, intent)) return;
+  const reason = session.objections.find((code) => code.startsWith("discount_"));
+  throw new Error(`The shop did not apply the offer's code (${reason ?? "no reason given"}).`);
+}
+
+async function close(
+  api: SessionApi,
+  revocation: Revocation,
+  knownId: string | undefined,
+  signal: AbortSignal,
+): Promise<{ paidOrderId: string } | undefined> {
+  const id = knownId ?? (await findOrphan(api, revocation, signal));
+  let session = id === undefined ? undefined : await unlessGone(api.read(id, signal));
+  if (session && !isOver(session) && session.status !== "complete_in_progress") {
+    session = await api.cancel(session.id, signal);
+  }
+  if (session && !isOver(session)) throw new Error("The session is still open, or being paid.");
+  if (session?.status !== "completed" || !isForOffer(session, revocation)) return undefined;
+  // A shop that holds the code at the redemption API has named the order already.
+  return { paidOrderId: revocation.payment?.orderId ?? session.orderId ?? session.id };
+}
+
+/** Neither protocol can search. Repeating the request gives the lost session, or a new one to cancel. */
+async function findOrphan(
+  api: SessionApi,
+  intent: Intent,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  try {
+    return (await api.create(sessionRequest(intent), signal)).id;
+  } catch (error) {
+    if (error instanceof ShopRefusal && isFinal(error)) return undefined;
+    throw error;
+  }
+}
+
+function isFinal({ status, code }: ShopRefusal): boolean {
+  return status === 409 ? code !== "idempotency_in_flight" : [400, 404, 422].includes(status);
+}
