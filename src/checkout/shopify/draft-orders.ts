@@ -1,0 +1,193 @@
+import { z } from "zod";
+import type { Created, Intent, Revocation } from "../../negotiation/checkout.js";
+import { formatMoney, type Minor } from "../../protocol/money.js";
+import type { Admin } from "./admin-api.js";
+import { orderOfDraft } from "./orders.js";
+import { pause } from "./pause.js";
+import {
+  anyOf,
+  assertDone,
+  assertTerms,
+  Money,
+  Node,
+  taxBasisOf,
+  toMinor,
+  UserErrors,
+} from "./values.js";
+import { resolveLines, type ShopLine } from "./variants.js";
+
+/** Beside the reference, so that a merchant can filter for our drafts and their orders. */
+export const OUR_TAG = "agent-offers";
+
+const READY_WAITS_MS = [200, 500, 1000, 2000];
+
+const DRAFT_FRAGMENT = `fragment Draft on DraftOrder {
+  id ready invoiceUrl tags taxesIncluded acceptAutomaticDiscounts allowDiscountCodesInCheckout
+  subtotalPriceSet { presentmentMoney { amount currencyCode } }
+  shippingLine { discountedPriceSet { presentmentMoney { amount currencyCode } } }
+  lineItems(first: 250) {
+    nodes { quantity variant { id } discountedTotalSet { presentmentMoney { amount currencyCode } } }
+  }
+}`;
+
+const Presented = z.object({ presentmentMoney: Money }).transform((bag) => bag.presentmentMoney);
+
+const Draft = Node.extend({
+  ready: z.boolean(),
+  invoiceUrl: z.string().nullable(),
+  tags: z.array(z.string()),
+  taxesIncluded: z.boolean(),
+  acceptAutomaticDiscounts: z.boolean().nullable(),
+  allowDiscountCodesInCheckout: z.boolean(),
+  subtotalPriceSet: Presented,
+  shippingLine: z.object({ discountedPriceSet: Presented }).nullable(),
+  lineItems: z.object({
+    nodes: z.array(
+      z.object({ quantity: z.int(), variant: Node.nullable(), discountedTotalSet: Presented }),
+    ),
+  }),
+});
+type Draft = z.output<typeof Draft>;
+
+const DraftState = Node.extend({ status: z.string(), tags: z.array(z.string()) });
+type DraftState = z.output<typeof DraftState>;
+
+const CREATE = {
+  query: `mutation CreateDraft($input: DraftOrderInput!) {
+    draftOrderCreate(input: $input) { draftOrder { ...Draft } userErrors { message } }
+  } ${DRAFT_FRAGMENT}`,
+  data: z.object({
+    draftOrderCreate: z.object({ draftOrder: Draft.nullable(), userErrors: UserErrors }),
+  }),
+};
+
+const READ = {
+  query: `query ReadDraft($id: ID!) { draftOrder(id: $id) { ...Draft } } ${DRAFT_FRAGMENT}`,
+  data: z.object({ draftOrder: Draft }),
+};
+
+const STATE = {
+  query: "query DraftState($id: ID!) { draftOrder(id: $id) { id status tags } }",
+  data: z.object({ draftOrder: DraftState.nullable() }),
+};
+
+const FIND = {
+  query: `query FindDrafts($search: String!) {
+    draftOrders(first: 10, query: $search) { nodes { id status tags } }
+  }`,
+  data: z.object({ draftOrders: z.object({ nodes: z.array(DraftState) }) }),
+};
+
+const DELETE = {
+  query: `mutation DeleteDraft($input: DraftOrderDeleteInput!) {
+    draftOrderDelete(input: $input) { deletedId userErrors { message } }
+  }`,
+  data: z.object({ draftOrderDelete: z.object({ userErrors: UserErrors }) }),
+};
+
+/** A draft's shipping line can be free, but cannot be capped: the address comes later. */
+export function isFreeShipping({ code, maxValue }: { code: string; maxValue?: Minor }): boolean {
+  return code === "free_shipping" && maxValue === undefined;
+}
+
+export async function createDraft(
+  admin: Admin,
+  intent: Intent,
+  signal: AbortSignal,
+): Promise<Created> {
+  const lines = await resolveLines(admin, intent.lines, signal);
+  const { draftOrderCreate } = await admin(CREATE, { input: draftInput(intent, lines) }, signal);
+  assertDone("make the draft order", draftOrderCreate.userErrors);
+  let draft = draftOrderCreate.draftOrder;
+  if (!draft) throw new Error("Shopify made no draft order.");
+  for (const wait of READY_WAITS_MS) {
+    if (draft.ready) break;
+    await pause(wait, signal);
+    const read: { draftOrder: Draft } = await admin(READ, { id: draft.id }, signal);
+    draft = read.draftOrder;
+  }
+  return readBack(draft, intent, lines);
+}
+
+function draftInput({ currency, reference, perks }: Intent, lines: readonly ShopLine[]): object {
+  const money = (amount: Minor): Money => ({
+    amount: formatMoney(amount, currency),
+    currencyCode: currency,
+  });
+  const shipping = perks.find(isFreeShipping);
+  return {
+    // Tags pass to the order, and unlike notes and attributes a buyer cannot write them.
+    tags: [OUR_TAG, reference],
+    presentmentCurrencyCode: currency,
+    acceptAutomaticDiscounts: false,
+    allowDiscountCodesInCheckout: false,
+    lineItems: lines.map(({ variantId, quantity, unitPrice }) => ({
+      variantId,
+      quantity,
+      priceOverride: money(unitPrice),
+    })),
+    shippingLine: shipping && { title: shipping.description, priceWithCurrency: money(0) },
+  };
+}
+
+function readBack(draft: Draft, intent: Intent, lines: readonly ShopLine[]): Created {
+  if (!draft.ready || !draft.invoiceUrl)
+    throw new Error("Shopify's draft order cannot be paid yet.");
+  const asked = new Map(lines.map((line) => [line.variantId, line]));
+  const made = draft.lineItems.nodes.map((item) => ({
+    ...item,
+    line: asked.get(item.variant?.id ?? ""),
+  }));
+  const shipsFree = !!draft.shippingLine && toMinor(draft.shippingLine.discountedPriceSet) === 0;
+  assertTerms("draft order", {
+    "automatic discounts": draft.acceptAutomaticDiscounts === false,
+    "discount codes": !draft.allowDiscountCodesInCheckout,
+    shipping: shipsFree === intent.perks.some(isFreeShipping),
+    tags: draft.tags.includes(intent.reference),
+    lines: made.every(
+      ({ line, quantity, discountedTotalSet }) =>
+        line && toMinor(discountedTotalSet) === line.unitPrice * quantity,
+    ),
+  });
+  return {
+    handoff: { url: draft.invoiceUrl },
+    readBack: {
+      currency: draft.subtotalPriceSet.currencyCode,
+      tax: taxBasisOf(draft),
+      total: toMinor(draft.subtotalPriceSet),
+      lines: made.flatMap(({ line, quantity }) => (line ? [{ sku: line.sku, quantity }] : [])),
+    },
+    memo: draft.id,
+  };
+}
+
+/** Deletes the reference's open drafts. Returns the order, if one was completed. */
+export async function deleteDrafts(
+  admin: Admin,
+  revocation: Pick<Revocation, "reference" | "memo">,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  let order: string | undefined;
+  for (const { id, status } of await findDrafts(admin, revocation, signal)) {
+    if (status === "COMPLETED") {
+      order = (await orderOfDraft(admin, id, signal)) ?? id;
+    } else {
+      const { draftOrderDelete } = await admin(DELETE, { input: { id } }, signal);
+      assertDone("delete the draft order", draftOrderDelete.userErrors);
+    }
+  }
+  return order;
+}
+
+async function findDrafts(
+  admin: Admin,
+  { reference, memo }: Pick<Revocation, "reference" | "memo">,
+  signal: AbortSignal,
+): Promise<DraftState[]> {
+  if (memo) {
+    const { draftOrder } = await admin(STATE, { id: memo }, signal);
+    return draftOrder ? [draftOrder] : [];
+  }
+  const { draftOrders } = await admin(FIND, { search: anyOf("tag", [reference]) }, signal);
+  return draftOrders.nodes.filter(({ tags }) => tags.includes(reference));
+}

@@ -1,0 +1,84 @@
+import { z } from "zod";
+import type { JobHandlers } from "../../jobs/jobs.js";
+import { errorText } from "../../log.js";
+import type { Deal, PlatformCheckout, Revocation } from "../../negotiation/checkout.js";
+import type { HandoffKind } from "../../protocol/fields.js";
+import { MINUTE } from "../../protocol/time.js";
+import type { PlatformContext } from "../platform.js";
+import type { Admin } from "./admin-api.js";
+import { codeEnforces, createCode } from "./create-code.js";
+import { createDraft, deleteDrafts, isFreeShipping } from "./draft-orders.js";
+import { revokeCode } from "./revoke-code.js";
+
+const SWEEP = "shopify-sweep";
+/** Long enough for Shopify's search and usage counts to catch up, and for a slow call to land. */
+const SWEEP_AFTER_MS = 10 * MINUTE;
+
+const Sweep = z.object({ kind: z.string(), reference: z.string(), code: z.string() });
+type Target = z.output<typeof Sweep> & Pick<Revocation, "memo">;
+
+type Handoffs = Required<
+  Pick<PlatformCheckout, "kinds" | "perks" | "enforces" | "create" | "revoke">
+>;
+
+/** Draft orders and discount codes: how they are made, revoked and swept up. */
+export function shopifyHandoffs(
+  admin: Admin,
+  shopUrl: string,
+  { config, jobs, now }: Pick<PlatformContext, "config" | "jobs" | "now">,
+): { handoffs: Handoffs; handlers: JobHandlers } {
+  const remove = (target: Target, signal: AbortSignal): Promise<string | undefined> =>
+    target.kind === "discount_code"
+      ? hidingCode(target.code, revokeCode(admin, target, signal))
+      : deleteDrafts(admin, target, signal);
+
+  const handoffs: Handoffs = {
+    kinds: ["checkout_link", "discount_code"],
+    perks: config.policy.perks
+      .filter(({ code, max_value }) => isFreeShipping({ code, maxValue: max_value }))
+      .map(({ code }) => code),
+    enforces,
+    async create(intent, signal) {
+      if (!enforces(intent, intent.kind)) {
+        throw new TypeError(`Shopify cannot enforce this deal with a ${intent.kind}.`);
+      }
+      if (intent.kind === "checkout_link") return createDraft(admin, intent, signal);
+      return hidingCode(intent.code, createCode(admin, intent, { shopUrl, now: now(), signal }));
+    },
+    async revoke(revocation, signal) {
+      const paidOrderId = await remove(revocation, signal);
+      if (paidOrderId) return { paidOrderId };
+      const { kind, reference, code, memo } = revocation;
+      // Only a draft that was deleted by its id is certainly gone.
+      if (kind === "discount_code" || !memo) {
+        await jobs.schedule({
+          id: `${SWEEP}:${reference}`,
+          kind: SWEEP,
+          runAt: now() + SWEEP_AFTER_MS,
+          payload: { kind, reference, code },
+        });
+      }
+      return undefined;
+    },
+  };
+
+  const handlers: JobHandlers = {
+    async [SWEEP](job, signal) {
+      await remove(Sweep.parse(job.payload), signal);
+      return undefined;
+    },
+  };
+  return { handoffs, handlers };
+}
+
+function enforces(deal: Deal, kind: HandoffKind): boolean {
+  if (kind === "checkout_link") return deal.perks.every(isFreeShipping);
+  return kind === "discount_code" && codeEnforces(deal);
+}
+
+/** Shopify's messages may quote what was sent, and errors are logged. */
+function hidingCode<T>(code: string, work: Promise<T>): Promise<T> {
+  return work.catch((error: unknown) => {
+    throw new Error(errorText(error).replaceAll(code, "[code]"));
+  });
+}
