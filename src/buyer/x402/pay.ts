@@ -1,0 +1,128 @@
+import { z } from "zod";
+import { readJson } from "../../evm/read-json.js";
+import { errorText } from "../../log.js";
+import { LIMITS } from "../../protocol/constants.js";
+import { parseMoney } from "../../protocol/money.js";
+import type { Handoff } from "../../protocol/responses.js";
+import { type Clock, SECOND } from "../../protocol/time.js";
+import { type Approved, chooseRequirements } from "./challenge.js";
+import { type Env, openWallet, type Wallet } from "./wallet.js";
+
+export { WALLET_KEY } from "./wallet.js";
+
+const REQUEST_TIMEOUT = 90 * SECOND;
+/** How long the one signed payment is sent again while its fate is open. */
+const PATIENCE = 120 * SECOND;
+const PAUSE = 2 * SECOND;
+
+export interface PayOptions {
+  readonly handoff: Handoff;
+  readonly approved: Approved;
+  readonly env: Env;
+  readonly fetch: typeof fetch;
+  readonly now: Clock;
+}
+
+export type PayOutcome =
+  | {
+      readonly status: "paid";
+      readonly transaction: string;
+      readonly network: string;
+      readonly payer: string;
+    }
+  /** `unknown`: a payment was signed and sent, and may have been taken. */
+  | { readonly status: "refused" | "unknown"; readonly reason: string };
+
+interface Answer {
+  /** Zero if none came. */
+  readonly status: number;
+  readonly headers: Headers;
+  readonly detail: string;
+}
+
+const Settled = z.object({
+  success: z.literal(true),
+  transaction: z.string().regex(/^0x[\da-fA-F]{64}$/),
+});
+const Explained = z.object({ detail: z.string().max(1000) });
+
+/** Pays an x402 handoff. It signs at most once, for exactly the approved total. */
+export async function payOffer(options: PayOptions): Promise<PayOutcome> {
+  const { handoff, approved, env, fetch, now } = options;
+  const refused = (reason: string): PayOutcome => ({
+    status: "refused",
+    reason: `${reason} Nothing was signed.`,
+  });
+  const { kind, url } = handoff.handoff;
+  if (kind !== "x402" || !url) return refused("This handoff cannot be paid by x402.");
+  if (!isProtected(url)) return refused("The store's payment address is not an https URL.");
+  if (!isApproved(handoff, approved)) return refused("The handoff is not for the approved total.");
+  const wallet = await openWallet(env);
+  if ("fault" in wallet) return refused(wallet.fault);
+
+  const asked = await ask(fetch, url);
+  if (asked.status !== 402) return refused(`The store did not ask for payment. ${asked.detail}`);
+  const way = chooseRequirements(asked.headers.get("PAYMENT-REQUIRED") ?? "", approved, wallet);
+  if ("fault" in way) return refused(way.fault);
+  const signature = await wallet.sign(way).catch(() => undefined);
+  if (!signature) return refused("The store's payment terms are not valid.");
+
+  const giveUpAt = now() + PATIENCE;
+  // After a lost answer, a refusal may be of the repeat, and not of the payment.
+  let answerLost = false;
+  for (;;) {
+    const answer = await ask(fetch, url, { "PAYMENT-SIGNATURE": signature });
+    const transaction = transactionIn(answer, wallet);
+    if (transaction) {
+      return { status: "paid", transaction, network: way.network, payer: wallet.address };
+    }
+    const { status, headers, detail } = answer;
+    const lost = status === 0 || status >= 500;
+    const open = lost || headers.has("Retry-After");
+    if (!open && status >= 400 && !answerLost) {
+      return { status: "refused", reason: `The store did not take the payment. ${detail}` };
+    }
+    if (!open || now() >= giveUpAt) {
+      const reason = `The store has not confirmed the payment. ${detail} Do not pay again before you have checked the wallet ${wallet.address}: the store can take it for ${way.maxTimeoutSeconds} seconds from signing.`;
+      return { status: "unknown", reason };
+    }
+    answerLost ||= lost && !headers.has("Retry-After");
+    await new Promise((resolve) => setTimeout(resolve, PAUSE));
+  }
+}
+
+/** Over plain http, anyone on the way could put in their own address as the payee. */
+function isProtected(url: string): boolean {
+  if (!URL.canParse(url)) return false;
+  const { protocol, hostname } = new URL(url);
+  const local = ["localhost", "127.0.0.1", "[::1]"].includes(hostname);
+  return protocol === "https:" || (protocol === "http:" && local);
+}
+
+function isApproved({ total, currency }: Handoff, approved: Approved): boolean {
+  if (currency !== approved.currency) return false;
+  const parsed = parseMoney(total, currency);
+  return "amount" in parsed && parsed.amount === approved.total;
+}
+
+async function ask(send: typeof fetch, url: string, headers: HeadersInit = {}): Promise<Answer> {
+  try {
+    const signal = AbortSignal.timeout(REQUEST_TIMEOUT);
+    const response = await send(url, { headers, signal, redirect: "manual" });
+    const body = await readJson(new Response(response.body), LIMITS.messageBytes).catch(() => null);
+    const detail = Explained.safeParse(body).data?.detail ?? `It answered ${response.status}.`;
+    return { status: response.status, headers: response.headers, detail };
+  } catch (error) {
+    const detail = `It could not be reached (${errorText(error)}).`;
+    return { status: 0, headers: new Headers(), detail };
+  }
+}
+
+function transactionIn({ headers }: Answer, { http }: Wallet): string | undefined {
+  try {
+    const header = headers.get("PAYMENT-RESPONSE") ?? "";
+    return Settled.parse(http.decodePaymentResponseHeader(header)).transaction;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,87 @@
+import type { PaymentRequirements } from "@x402/core/types";
+import { type Token, usdcOn } from "../../evm/tokens.js";
+import { decimalsOf, isCurrency } from "../../protocol/money.js";
+
+export const WALLET_KEY = "AGENT_OFFERS_WALLET_KEY";
+export const WALLET_TOKEN = "AGENT_OFFERS_WALLET_TOKEN";
+
+export type Env = Readonly<Record<string, string | undefined>>;
+
+type Valued = Pick<Token, "address" | "decimals" | "currency">;
+
+export interface Wallet {
+  readonly address: string;
+  readonly http: typeof import("@x402/core/http");
+  /** What this asset is worth, if the buyer knows it. A store's word for that is never taken. */
+  token(network: string, asset: string): Valued | undefined;
+  /** The value of a PAYMENT-SIGNATURE header. */
+  sign(requirements: PaymentRequirements): Promise<string>;
+}
+
+/** The wallet that the environment describes, or what is wrong with the description. */
+export async function openWallet(env: Env): Promise<Wallet | { fault: string }> {
+  const [, key] = /^(?:0x)?([\da-f]{64})$/i.exec(env[WALLET_KEY]?.trim() ?? "") ?? [];
+  const badKey = { fault: `${WALLET_KEY} must hold the wallet's private key: 64 hex digits.` };
+  if (!key) return badKey;
+  const named = env[WALLET_TOKEN]?.trim();
+  const own = named ? readToken(named) : undefined;
+  if (named && !own) {
+    return {
+      fault: `${WALLET_TOKEN} must be NETWORK,ADDRESS,DECIMALS,CURRENCY, such as eip155:8453,0x…,6,EUR.`,
+    };
+  }
+
+  const peers = await loadPeers();
+  if (!peers) {
+    return { fault: "Paying by x402 needs three packages: npm install @x402/core @x402/evm viem" };
+  }
+  let account: ReturnType<typeof peers.accounts.privateKeyToAccount>;
+  try {
+    account = peers.accounts.privateKeyToAccount(`0x${key}`);
+  } catch {
+    // The library's message quotes the key.
+    return badKey;
+  }
+  const scheme = new peers.evm.ExactEvmScheme(account);
+
+  return {
+    address: account.address.toLowerCase(),
+    http: peers.http,
+    token: (network, asset) =>
+      [own?.network === network ? own : undefined, usdcOn(network)].find(
+        (token) => token?.address === asset.toLowerCase(),
+      ),
+    async sign(accepted) {
+      const signed = await scheme.createPaymentPayload(2, accepted);
+      return peers.http.encodePaymentSignatureHeader({ ...signed, accepted });
+    },
+  };
+}
+
+function readToken(text: string): (Valued & { network: string }) | undefined {
+  const pattern = /^(eip155:\d+),(0x[\da-f]{40}),(\d{1,2}),([a-z]{3})$/;
+  const [, network, address, digits, code = ""] =
+    pattern.exec(text.toLowerCase().replaceAll(" ", "")) ?? [];
+  const [decimals, currency] = [Number(digits), code.toUpperCase()];
+  return network && address && isCurrency(currency) && decimals >= decimalsOf(currency)
+    ? { network, address, decimals, currency }
+    : undefined;
+}
+
+interface Peers {
+  readonly http: Wallet["http"];
+  readonly evm: typeof import("@x402/evm/exact/client");
+  readonly accounts: typeof import("viem/accounts");
+}
+
+async function loadPeers(): Promise<Peers | undefined> {
+  try {
+    return {
+      http: await import("@x402/core/http"),
+      evm: await import("@x402/evm/exact/client"),
+      accounts: await import("viem/accounts"),
+    };
+  } catch {
+    return undefined;
+  }
+}

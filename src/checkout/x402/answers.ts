@@ -1,0 +1,74 @@
+import type { PaymentRequirements, SettleResponse } from "@x402/core/types";
+import type { Intent } from "../../negotiation/checkout.js";
+import { formatMoney } from "../../protocol/money.js";
+import type { Refusal } from "../../protocol/problems.js";
+import { PAYMENT_HEADER, type Rejection } from "./authorization.js";
+import { official } from "./official.js";
+import type { Transfer } from "./transfer.js";
+
+/** The URL is its own credential, so a wallet in any page may use it. */
+const COMMON = {
+  "Cache-Control": "no-store",
+  "Access-Control-Allow-Origin": "*",
+  "Access-Control-Expose-Headers": "PAYMENT-REQUIRED, PAYMENT-RESPONSE, Retry-After",
+};
+
+export const METHODS = ["GET", "POST"];
+
+export function preflight(): Response {
+  const headers = {
+    ...COMMON,
+    "Access-Control-Allow-Methods": METHODS.join(", "),
+    "Access-Control-Allow-Headers": "*",
+  };
+  return new Response(null, { status: 204, headers });
+}
+
+export function paymentRequired(
+  url: string,
+  intent: Intent,
+  required: PaymentRequirements,
+  rejection?: Rejection,
+): Response {
+  const price = `${formatMoney(intent.total, intent.currency)} ${intent.currency}`;
+  const challenge = {
+    x402Version: 2,
+    error: rejection?.reason ?? `${PAYMENT_HEADER} header is required`,
+    resource: {
+      url,
+      description: `The accepted offer, for ${price}`,
+      mimeType: "application/json",
+    },
+    accepts: [required],
+  };
+  const detail = rejection
+    ? `${rejection.detail} The offer can still be paid.`
+    : `Pay ${price} by x402, once the buyer has approved.`;
+  const headers = {
+    ...COMMON,
+    "PAYMENT-REQUIRED": official.encodePaymentRequiredHeader(challenge),
+  };
+  return Response.json({ ...challenge, detail }, { status: 402, headers });
+}
+
+export function receipt(intent: Intent, transfer: Transfer): Response {
+  const { transaction = "", network, payer, amount, asset } = transfer;
+  const settled = { success: true, transaction, network, payer, amount } as SettleResponse;
+  const body = {
+    type: "Receipt",
+    offer_id: intent.offerId,
+    status: "redeemed",
+    currency: intent.currency,
+    total: formatMoney(intent.total, intent.currency),
+    payment: { transaction, network, asset, amount, payer, pay_to: transfer.payTo },
+  };
+  const headers = { ...COMMON, "PAYMENT-RESPONSE": official.encodePaymentResponseHeader(settled) };
+  return Response.json(body, { headers });
+}
+
+export function problem({ problem }: Refusal): Response {
+  const headers = new Headers({ ...COMMON, "Content-Type": "application/problem+json" });
+  if (problem.retry_after) headers.set("Retry-After", String(problem.retry_after));
+  if (problem.code === "method_not_allowed") headers.set("Allow", METHODS.join(", "));
+  return Response.json(problem, { status: problem.status, headers });
+}

@@ -1,0 +1,105 @@
+import QuickLRU from "quick-lru";
+import { errorText } from "../../log.js";
+import type { Payment, Payments } from "../../negotiation/checkout.js";
+import { refuse } from "../../protocol/problems.js";
+import { MINUTE, SECOND } from "../../protocol/time.js";
+import { METHODS, paymentRequired, preflight, problem, receipt } from "./answers.js";
+import { PAYMENT_HEADER, readPayment, type SignedPayment } from "./authorization.js";
+import {
+  isSamePayment,
+  type Outcome,
+  resumePayment,
+  type Sale,
+  type Till,
+  takePayment,
+} from "./settlement.js";
+import { type Transfer, transferOf } from "./transfer.js";
+
+/** Each attempt costs the merchant calls to the facilitator and the node. */
+const ATTEMPTS_A_MINUTE = 40;
+
+const NOT_FOUND = refuse("offer_not_found", "No accepted offer is paid at this address.");
+const EXPIRED = refuse("offer_expired", "This offer can no longer be paid. Ask for a new one.");
+const PENDING = refuse(
+  "in_progress",
+  "A payment for this offer is being settled. Sign no other: send the same request again.",
+  { retry_after: 2 },
+);
+const UNAVAILABLE = refuse(
+  "checkout_unavailable",
+  "Payments cannot be checked just now. Send the same request again.",
+);
+
+type Route = (request: Request, context: { path: string; payments: Payments }) => Promise<Response>;
+
+/** The handoff's URL: 402 until the offer is paid or expires. */
+export function paymentRoute(till: Till, urlOf: (reference: string) => string): Route {
+  const busy = new Set<string>();
+  const attempts = new QuickLRU<string, number>({ maxSize: 10_000 });
+
+  /** One attempt at a time spares the facilitator. Between instances, the hold decides. */
+  async function attempt({ intent }: Sale, work: () => Promise<Outcome>): Promise<Outcome> {
+    if (busy.has(intent.reference)) return { is: "pending" };
+    const key = `${intent.reference} ${Math.floor(till.now() / MINUTE)}`;
+    const made = attempts.get(key) ?? 0;
+    if (made >= ATTEMPTS_A_MINUTE) {
+      const retry_after = Math.ceil((MINUTE - (till.now() % MINUTE)) / SECOND);
+      const detail = "There have been too many attempts to pay this offer. Wait, and try again.";
+      return { is: "refused", refusal: refuse("rate_limited", detail, { retry_after }) };
+    }
+    attempts.set(key, made + 1);
+    busy.add(intent.reference);
+    try {
+      return await work();
+    } catch (error) {
+      till.log("warn", "x402.unavailable", { offer_id: intent.offerId, error: errorText(error) });
+      return { is: "refused", refusal: UNAVAILABLE };
+    } finally {
+      busy.delete(intent.reference);
+    }
+  }
+
+  /** An offer that some payment holds or has paid. Only that payment gets the receipt. */
+  async function held(sale: Sale, payment: Payment, signed?: SignedPayment): Promise<Outcome> {
+    const own = signed && isSamePayment(signed, payment) ? signed : undefined;
+    const outcome: Outcome = payment.confirmed
+      ? { is: "paid", transfer: transferOf(payment) }
+      : await attempt(sale, () => resumePayment(till, sale, payment, own));
+    return outcome.is === "paid" && !own ? alreadyPaid(outcome.transfer) : outcome;
+  }
+
+  return async (request, { path, payments }) => {
+    if (request.method === "OPTIONS") return preflight();
+    if (!METHODS.includes(request.method)) {
+      return problem(refuse("method_not_allowed", `Use ${METHODS.join(" or ")}.`));
+    }
+    const [, reference] = /^\/?([\w-]{1,40})$/.exec(path) ?? [];
+    const found = reference ? await payments.find(reference) : undefined;
+    if (found?.intent.kind !== "x402") return problem(NOT_FOUND);
+    const { intent, payable, payment } = found;
+    const sale = { intent, payments };
+
+    const header = request.headers.get(PAYMENT_HEADER);
+    const parsed = header === null ? undefined : readPayment(header);
+    if (parsed && !parsed.ok) return problem(parsed);
+    const signed = parsed?.value;
+
+    let outcome: Outcome | undefined;
+    if (payment) outcome = await held(sale, payment, signed);
+    else if (!payable) return problem(EXPIRED);
+    else if (intent.currency !== till.terms.token.currency) return problem(UNAVAILABLE);
+    else if (signed) outcome = await attempt(sale, () => takePayment(till, sale, signed));
+
+    if (outcome?.is === "paid") return receipt(intent, outcome.transfer);
+    if (outcome?.is === "pending") return problem(PENDING);
+    if (outcome?.is === "refused") return problem(outcome.refusal);
+    if (!payable) return problem(EXPIRED);
+    const required = till.terms.requirements(intent, till.now());
+    return paymentRequired(urlOf(intent.reference), intent, required, outcome?.rejection);
+  };
+}
+
+function alreadyPaid({ transaction, network }: Transfer): Outcome {
+  const detail = `This offer is paid, by the transaction ${transaction} on ${network}. Nothing more was taken.`;
+  return { is: "refused", refusal: refuse("offer_closed", detail, { offer_status: "redeemed" }) };
+}

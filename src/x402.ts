@@ -1,0 +1,1 @@
+export { x402Platform } from "./checkout/x402/platform.js";
