@@ -12,7 +12,7 @@ import { perkPicker } from "./perks.js";
 import type { Ask, Basket, Pricing, Quote } from "./pricing.js";
 import { secretGaps } from "./reserve.js";
 import { rulebook } from "./rules.js";
-import { spread } from "./spread.js";
+import { highTotal, lowTotal, spread } from "./spread.js";
 
 interface Assessment {
   readonly lines: readonly AssessedLine[];
@@ -69,7 +69,7 @@ export function createPricing(config: Config, secret: Uint8Array): Pricing {
       const { table } = assessment;
       const bid = bids.at(-1);
       if (bid === undefined) throw new TypeError("A counter-offer needs a bid");
-      const round = { bid, number: bids.length, countersLeft };
+      const round = { bid, earlier: bids.slice(0, -1), countersLeft };
       const position = answerBid(table, positionOf(standing, table), round);
       return quote(assessment, position, answerReasons(table, standing, position, bid));
     },
@@ -81,10 +81,7 @@ export function createPricing(config: Config, secret: Uint8Array): Pricing {
         const high = unitPrices[index] ?? line.terms.list;
         return { quantity: line.terms.quantity, high, low: Math.min(high, lowestInReview(line)) };
       });
-      const lowest = Math.min(
-        totalOf(assessment.table, unitPrices),
-        sum(spans, ({ quantity, low }) => quantity * low) + sum(perks, charge),
-      );
+      const lowest = Math.min(highTotal(spans), lowTotal(spans) + sum(perks, charge));
       if (total < lowest) return { lowest };
       return quote(assessment, { unitPrices: spread(spans, total, lowest), perks }, []);
     },

@@ -1,8 +1,8 @@
 import { type BasisPoints, type Minor, sum, WHOLE } from "../protocol/money.js";
 import { scaleDown } from "./arithmetic.js";
 import type { GivenPerk } from "./pricing.js";
-import { spread } from "./spread.js";
-import { type Stance, stepOf } from "./stances.js";
+import { highTotal, lowTotal, type Span, spread } from "./spread.js";
+import { askShare, type Stance } from "./stances.js";
 
 /** All that haggling knows of a line. Cost, floor and rule are not here, so no answer can betray them. */
 export interface HaggleLine {
@@ -27,14 +27,7 @@ export interface Position {
   readonly perks: readonly GivenPerk[];
 }
 
-/** A line in one round: its unit price now, and the one that its stance would move to. */
-interface Move {
-  readonly quantity: number;
-  readonly high: Minor;
-  readonly low: Minor;
-}
-
-export function priceAt({ list, reserve }: HaggleLine, share: BasisPoints): Minor {
+function priceAt({ list, reserve }: HaggleLine, share: BasisPoints): Minor {
   return list - scaleDown(list - reserve, share, WHOLE);
 }
 
@@ -48,69 +41,61 @@ export function openingPosition(table: Table): Position {
     high: line.opening ?? line.list,
     low: openingPrice(line),
   }));
-  const meets = sum(table.lines, (line) => line.quantity * priceAt(line, line.stance.meets[0]));
+  const meets = sum(table.lines, (line) => line.quantity * priceAt(line, line.stance.meets));
   return concede(table, moves, [], meets);
 }
 
-/** `standing` holds no price above today's list. */
+/** `standing` holds no price above today's list. `earlier` are the bids before this one. */
 export function answerBid(
   table: Table,
   standing: Position,
-  round: { readonly bid: Minor; readonly number: number; readonly countersLeft: number },
+  round: { readonly bid: Minor; readonly earlier: readonly Minor[]; readonly countersLeft: number },
 ): Position {
-  const lines = table.lines.map((line, index) => {
-    const high = standing.unitPrices[index] ?? line.list;
-    const step = stepOf(line.stance, round.number, round.countersLeft);
-    return {
-      quantity: line.quantity,
-      high,
-      low: Math.min(high, priceAt(line, step.ask)),
-      meet: Math.min(high, priceAt(line, step.meet)),
-      bottom: Math.min(high, line.reserve),
-    };
-  });
-  const least =
-    sum(lines, (line) => line.quantity * line.bottom) + sum(standing.perks, table.charge);
-  const meets = Math.max(
-    least,
-    sum(lines, (line) => line.quantity * line.meet),
-  );
-  if (round.bid < meets) {
-    // After the last round no bid is left to meet, so perks may use all the room.
-    return concede(
-      table,
-      lines,
-      standing.perks,
-      round.countersLeft > 0 ? meets : Infinity,
-      round.bid,
-    );
+  const { bid, earlier, countersLeft } = round;
+  const spansTo = (share: (stance: Stance) => BasisPoints): Span[] =>
+    table.lines.map((line, index) => {
+      const high = standing.unitPrices[index] ?? line.list;
+      return {
+        quantity: line.quantity,
+        high,
+        low: Math.min(high, priceAt(line, share(line.stance))),
+      };
+    });
+  const wholeRoom = spansTo(() => WHOLE);
+  const least = lowTotal(wholeRoom) + sum(standing.perks, table.charge);
+  const meets = Math.max(least, lowTotal(spansTo((stance) => stance.meets)));
+
+  // A buyer who repeats a bid has most likely reached its limit, and would leave if refused again.
+  const isFinal = countersLeft === 0 || earlier.includes(bid);
+  if (bid >= (isFinal ? least : meets)) {
+    return { unitPrices: spread(wholeRoom, bid, least), perks: standing.perks };
   }
-  const spans = lines.map(({ quantity, high, bottom }) => ({ quantity, high, low: bottom }));
-  return { unitPrices: spread(spans, round.bid, least), perks: standing.perks };
+  const moves = spansTo((stance) => askShare(stance, earlier.length + 1, countersLeft));
+  const stillToMeet = Math.min(meets, ...earlier.filter((each) => each >= least));
+  return concede(table, moves, standing.perks, countersLeft > 0 ? stillToMeet : Infinity);
 }
 
 /**
- * Gives what the moves are worth, in perks first and the rest in price. Perks never lift the lowest
- * total above `meets`, so that a bid which would be met now is still met later.
+ * Gives what the moves are worth, in perks first and the rest in price. Perks never lift the least
+ * total above `stillToMeet`, so that a bid which would be met now is also met later.
  */
 function concede(
   table: Table,
-  moves: readonly Move[],
+  moves: readonly Span[],
   given: readonly GivenPerk[],
-  meets: Minor,
-  bid: Minor = 0,
+  stillToMeet: Minor,
 ): Position {
-  const standing = sum(moves, ({ quantity, high }) => quantity * high);
-  const planned = sum(moves, ({ quantity, low }) => quantity * low);
+  const standing = highTotal(moves);
+  const planned = lowTotal(moves);
   const reserve = sum(table.lines, (line) => line.quantity * line.reserve);
   const perks = [...given];
   let charged = sum(given, table.charge);
   for (const perk of table.perks) {
     if (planned + charged >= standing) break;
     if (given.some(({ code }) => code === perk.code)) continue;
-    if (reserve + charged + table.charge(perk) > Math.min(standing, meets)) continue;
+    if (reserve + charged + table.charge(perk) > Math.min(standing, stillToMeet)) continue;
     perks.push(perk);
     charged += table.charge(perk);
   }
-  return { unitPrices: spread(moves, Math.max(bid, planned + charged)), perks };
+  return { unitPrices: spread(moves, planned + charged), perks };
 }

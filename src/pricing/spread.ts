@@ -8,6 +8,14 @@ export interface Span {
   readonly high: Minor;
 }
 
+export function lowTotal(spans: readonly Span[]): Minor {
+  return sum(spans, ({ quantity, low }) => quantity * low);
+}
+
+export function highTotal(spans: readonly Span[]): Minor {
+  return sum(spans, ({ quantity, high }) => quantity * high);
+}
+
 interface Slot extends Span {
   price: Minor;
 }
@@ -24,8 +32,8 @@ const MAX_TRADE = 16;
  * and otherwise over.
  */
 export function spread(spans: readonly Span[], target: Minor, least: Minor = target): Minor[] {
-  const room = sum(spans, ({ quantity, low, high }) => quantity * (high - low));
-  const cut = Math.min(room, sum(spans, ({ quantity, high }) => quantity * high) - target);
+  const room = highTotal(spans) - lowTotal(spans);
+  const cut = Math.min(room, highTotal(spans) - target);
   if (cut <= 0) return spans.map(({ high }) => high);
 
   const slots: Slot[] = spans.map(({ quantity, low, high }) => {

@@ -1,0 +1,26 @@
+import { sum } from "../protocol/money.js";
+
+/** One product and its buyers, whose values are uniform in a range. Amounts are fractions of list. */
+export interface Market {
+  readonly cost: number;
+  readonly floor: number;
+  readonly values: readonly [number, number];
+}
+
+export const MARKETS: readonly Market[] = [
+  { cost: 0.6, floor: 0.8, values: [0.7, 1.1] },
+  { cost: 0.5, floor: 0.7, values: [0.65, 1.15] },
+  { cost: 0.7, floor: 0.86, values: [0.8, 1.1] },
+];
+
+/** The midpoints of `count` equal parts of the range. */
+export function valuesIn([low, high]: Market["values"], count: number): number[] {
+  return Array.from({ length: count }, (_, index) => low + ((high - low) * (index + 0.5)) / count);
+}
+
+/** The profit of a seller who knows each buyer's value and sells at it, between floor and list. */
+export function idealProfit(cost: number, floor: number, values: readonly number[]): number {
+  const profit = (value: number): number =>
+    value < floor ? 0 : Math.max(0, Math.min(value, 1) - cost);
+  return sum(values, profit) / values.length;
+}
