@@ -3,6 +3,7 @@ import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import type {
   Checkout,
   Created,
+  Deal,
   Intent,
   PlatformCheckout,
   Revocation,
@@ -10,6 +11,7 @@ import type {
 import { ShopRefusal, unlessGone } from "./http.js";
 import {
   carriesCode,
+  type Item,
   type Session,
   type SessionApi,
   type SessionProtocol,
@@ -17,6 +19,9 @@ import {
 } from "./session.js";
 import type { Shop } from "./shop.js";
 import { goodsOf } from "./totals.js";
+
+/** A checkout whose platform has item ids of its own can look them up without making a code. */
+type Codes = Checkout & { itemsOf?(deal: Deal, signal: AbortSignal): Promise<Item[]> };
 
 interface Memo {
   readonly session: string;
@@ -28,7 +33,7 @@ interface Memo {
 export function sessionCheckout(
   protocol: SessionProtocol,
   shop: Shop,
-  codes: Checkout,
+  codes: Codes,
 ): PlatformCheckout {
   return {
     name: protocol.name,
@@ -40,7 +45,7 @@ export function sessionCheckout(
     create: (intent, signal) =>
       shop(signal, async (api) => {
         const minted = await mint(codes, { ...intent, kind: "discount_code" }, signal);
-        const request = sessionRequest(intent, minted.handoff);
+        const request = sessionRequest(intent, minted.handoff.items);
         const session = await api.create(request, signal);
         assertUsable(session, intent);
         const skus = new Map(request.items.map(({ id }, index) => [id, intent.lines[index]?.sku]));
@@ -69,7 +74,10 @@ export function sessionCheckout(
       // Side by side, so that an outage of one leaves nothing usable on the other.
       const outcomes = await Promise.allSettled([
         "revoke" in codes ? codes.revoke(code, signal) : undefined,
-        shop(signal, (api) => close(api, revocation, memo?.session, signal)),
+        shop(signal, async (api) => {
+          const id = memo?.session ?? (await findOrphan(api, codes, revocation, signal));
+          return id === undefined ? undefined : close(api, id, revocation, signal);
+        }),
       ]);
       const paid = outcomes.find((outcome) => outcome.status === "fulfilled" && outcome.value);
       const outcome = paid ?? outcomes.find(({ status }) => status === "rejected");
@@ -87,7 +95,7 @@ async function mint(
   return "issue" in codes ? { handoff: codes.issue(intent) } : codes.create(intent, signal);
 }
 
-function sessionRequest(intent: Intent, minted: Created["handoff"] = {}): SessionRequest {
+function sessionRequest(intent: Intent, items: readonly Item[] | undefined): SessionRequest {
   const hex = bytesToHex(sha256(utf8ToBytes(intent.reference)));
   return {
     // UCP wants a UUID.
@@ -96,7 +104,7 @@ function sessionRequest(intent: Intent, minted: Created["handoff"] = {}): Sessio
     currency: intent.currency,
     code: intent.code,
     items:
-      minted.items ??
+      items ??
       intent.lines.map(({ sku, platformId, quantity }) => ({ id: platformId ?? sku, quantity })),
   };
 }
@@ -119,12 +127,11 @@ function assertUsable(session: Session, intent: Intent): void {
 
 async function close(
   api: SessionApi,
+  id: string,
   revocation: Revocation,
-  knownId: string | undefined,
   signal: AbortSignal,
 ): Promise<{ paidOrderId: string } | undefined> {
-  const id = knownId ?? (await findOrphan(api, revocation, signal));
-  let session = id === undefined ? undefined : await unlessGone(api.read(id, signal));
+  let session = await unlessGone(api.read(id, signal));
   if (session && !isOver(session) && session.status !== "complete_in_progress") {
     session = await api.cancel(session.id, signal);
   }
@@ -137,11 +144,13 @@ async function close(
 /** Neither protocol can search. Repeating the request gives the lost session, or a new one to cancel. */
 async function findOrphan(
   api: SessionApi,
+  codes: Codes,
   intent: Intent,
   signal: AbortSignal,
 ): Promise<string | undefined> {
+  const request = sessionRequest(intent, await codes.itemsOf?.(intent, signal));
   try {
-    return (await api.create(sessionRequest(intent), signal)).id;
+    return (await api.create(request, signal)).id;
   } catch (error) {
     if (error instanceof ShopRefusal && isFinal(error)) return undefined;
     throw error;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { isConfidential } from "../../config/checkout/session.js";
+import { readBounded } from "../../protocol/read-body.js";
 import type { Secrets } from "../platform.js";
 import { Objection, parseJson } from "./wire.js";
 
@@ -31,15 +32,8 @@ export async function unlessGone<T>(call: Promise<T>): Promise<T | undefined> {
 
 /** The body, or undefined once it passes the limit. */
 export async function readBody(message: Request | Response): Promise<string | undefined> {
-  const decoder = new TextDecoder();
-  let text = "";
-  let bytes = 0;
-  for await (const chunk of message.body ?? []) {
-    bytes += chunk.byteLength;
-    if (bytes > MAX_BODY_BYTES) return undefined;
-    text += decoder.decode(chunk, { stream: true });
-  }
-  return text + decoder.decode();
+  const bytes = await readBounded(message.body, MAX_BODY_BYTES);
+  return bytes && new TextDecoder().decode(bytes);
 }
 
 export interface Call {
