@@ -1,4 +1,10 @@
-import { type Dictionary, type InnerList, isInnerList, parseDictionary } from "structured-headers";
+import {
+  type Dictionary,
+  type InnerList,
+  type Item,
+  isInnerList,
+  parseDictionary,
+} from "structured-headers";
 import { ok, type Refusal, type Result, refuse } from "../protocol/problems.js";
 import { TAG } from "./requirements.js";
 
@@ -33,7 +39,7 @@ export function readSignatures(headers: Headers): Result<Signature[]> {
   if (!values) return unreadable("Signature");
   const signatures: Signature[] = [];
   for (const [label, input] of tagged.slice(0, MAX_SIGNATURES)) {
-    if (!isInnerList(input) || input[0].some(([name]) => typeof name !== "string")) {
+    if (!isInnerList(input) || !input[0].every(isComponent)) {
       return malformed(`Signature-Input must give ${label} a list of quoted component names.`);
     }
     if (input[0].length > MAX_COMPONENTS) {
@@ -46,6 +52,12 @@ export function readSignatures(headers: Headers): Result<Signature[]> {
     signatures.push({ label, input, bytes, inputs });
   }
   return ok(signatures);
+}
+
+/** RFC 9421 gives components only flags and quoted strings, and later steps rely on that. */
+function isComponent([name, parameters]: Item): boolean {
+  const values = [...parameters.values()];
+  return typeof name === "string" && values.every((v) => v === true || typeof v === "string");
 }
 
 /** An RFC 9651 dictionary, or undefined if the text is none or is too long. */
