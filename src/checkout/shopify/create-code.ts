@@ -86,10 +86,10 @@ interface Terms {
 
 /**
  * Shopify pools a code's minimum over its variants, so with two lines the mix could be changed.
- * A code also takes some amount off, and does nothing else.
+ * And it refuses a code that takes nothing off.
  */
-export function codeEnforces({ lines, total, listTotal, perks }: Deal): boolean {
-  return lines.length === 1 && total < listTotal && perks.length === 0;
+export function codeEnforces({ lines, total, listTotal }: Deal): boolean {
+  return lines.length === 1 && total < listTotal;
 }
 
 /** What marks a discount as ours. */

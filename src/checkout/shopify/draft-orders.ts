@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Created, Intent, Revocation } from "../../negotiation/checkout.js";
-import { formatMoney, type Minor } from "../../protocol/money.js";
+import { formatMoney } from "../../protocol/money.js";
 import type { Admin } from "./admin-api.js";
 import { orderOfDraft } from "./orders.js";
 import { pause } from "./pause.js";
@@ -24,7 +24,6 @@ const READY_WAITS_MS = [200, 500, 1000, 2000];
 const DRAFT_FRAGMENT = `fragment Draft on DraftOrder {
   id ready invoiceUrl tags taxesIncluded acceptAutomaticDiscounts allowDiscountCodesInCheckout
   subtotalPriceSet { presentmentMoney { amount currencyCode } }
-  shippingLine { discountedPriceSet { presentmentMoney { amount currencyCode } } }
   lineItems(first: 250) {
     nodes { quantity variant { id } discountedTotalSet { presentmentMoney { amount currencyCode } } }
   }
@@ -40,7 +39,6 @@ const Draft = Node.extend({
   acceptAutomaticDiscounts: z.boolean().nullable(),
   allowDiscountCodesInCheckout: z.boolean(),
   subtotalPriceSet: Presented,
-  shippingLine: z.object({ discountedPriceSet: Presented }).nullable(),
   lineItems: z.object({
     nodes: z.array(
       z.object({ quantity: z.int(), variant: Node.nullable(), discountedTotalSet: Presented }),
@@ -85,11 +83,6 @@ const DELETE = {
   data: z.object({ draftOrderDelete: z.object({ userErrors: UserErrors }) }),
 };
 
-/** A draft's shipping line can be free, but cannot be capped: the address comes later. */
-export function isFreeShipping({ code, maxValue }: { code: string; maxValue?: Minor }): boolean {
-  return code === "free_shipping" && maxValue === undefined;
-}
-
 export async function createDraft(
   admin: Admin,
   intent: Intent,
@@ -109,12 +102,7 @@ export async function createDraft(
   return readBack(draft, intent, lines);
 }
 
-function draftInput({ currency, reference, perks }: Intent, lines: readonly ShopLine[]): object {
-  const money = (amount: Minor): Money => ({
-    amount: formatMoney(amount, currency),
-    currencyCode: currency,
-  });
-  const shipping = perks.find(isFreeShipping);
+function draftInput({ currency, reference }: Intent, lines: readonly ShopLine[]): object {
   return {
     // Tags pass to the order, and unlike notes and attributes a buyer cannot write them.
     tags: [OUR_TAG, reference],
@@ -124,9 +112,8 @@ function draftInput({ currency, reference, perks }: Intent, lines: readonly Shop
     lineItems: lines.map(({ variantId, quantity, unitPrice }) => ({
       variantId,
       quantity,
-      priceOverride: money(unitPrice),
+      priceOverride: { amount: formatMoney(unitPrice, currency), currencyCode: currency },
     })),
-    shippingLine: shipping && { title: shipping.description, priceWithCurrency: money(0) },
   };
 }
 
@@ -138,11 +125,9 @@ function readBack(draft: Draft, intent: Intent, lines: readonly ShopLine[]): Cre
     ...item,
     line: asked.get(item.variant?.id ?? ""),
   }));
-  const shipsFree = !!draft.shippingLine && toMinor(draft.shippingLine.discountedPriceSet) === 0;
   assertTerms("draft order", {
     "automatic discounts": draft.acceptAutomaticDiscounts === false,
     "discount codes": !draft.allowDiscountCodesInCheckout,
-    shipping: shipsFree === intent.perks.some(isFreeShipping),
     tags: draft.tags.includes(intent.reference),
     lines: made.every(
       ({ line, quantity, discountedTotalSet }) =>

@@ -7,7 +7,7 @@ import { MINUTE } from "../../protocol/time.js";
 import type { PlatformContext } from "../platform.js";
 import type { Admin } from "./admin-api.js";
 import { codeEnforces, createCode } from "./create-code.js";
-import { createDraft, deleteDrafts, isFreeShipping } from "./draft-orders.js";
+import { createDraft, deleteDrafts } from "./draft-orders.js";
 import { revokeCode } from "./revoke-code.js";
 
 const SWEEP = "shopify-sweep";
@@ -17,15 +17,13 @@ const SWEEP_AFTER_MS = 10 * MINUTE;
 const Sweep = z.object({ kind: z.string(), reference: z.string(), code: z.string() });
 type Target = z.output<typeof Sweep> & Pick<Revocation, "memo">;
 
-type Handoffs = Required<
-  Pick<PlatformCheckout, "kinds" | "perks" | "enforces" | "create" | "revoke">
->;
+type Handoffs = Required<Pick<PlatformCheckout, "kinds" | "enforces" | "create" | "revoke">>;
 
 /** Draft orders and discount codes: how they are made, revoked and swept up. */
 export function shopifyHandoffs(
   admin: Admin,
   shopUrl: string,
-  { config, jobs, now }: Pick<PlatformContext, "config" | "jobs" | "now">,
+  { jobs, now }: Pick<PlatformContext, "jobs" | "now">,
 ): { handoffs: Handoffs; handlers: JobHandlers } {
   const remove = (target: Target, signal: AbortSignal): Promise<string | undefined> =>
     target.kind === "discount_code"
@@ -34,9 +32,6 @@ export function shopifyHandoffs(
 
   const handoffs: Handoffs = {
     kinds: ["checkout_link", "discount_code"],
-    perks: config.policy.perks
-      .filter(({ code, max_value }) => isFreeShipping({ code, maxValue: max_value }))
-      .map(({ code }) => code),
     enforces,
     async create(intent, signal) {
       if (!enforces(intent, intent.kind)) {
@@ -72,8 +67,9 @@ export function shopifyHandoffs(
 }
 
 function enforces(deal: Deal, kind: HandoffKind): boolean {
-  if (kind === "checkout_link") return deal.perks.every(isFreeShipping);
-  return kind === "discount_code" && codeEnforces(deal);
+  // Not even free shipping can be delivered: a draft's shipping line has no cap.
+  if (deal.perks.length > 0) return false;
+  return kind === "checkout_link" || (kind === "discount_code" && codeEnforces(deal));
 }
 
 /** Shopify's messages may quote what was sent, and errors are logged. */

@@ -113,9 +113,6 @@ function draftFields(shop: ShopState, scoped: Scoped) {
       acceptAutomaticDiscounts: input.acceptAutomaticDiscounts,
       allowDiscountCodesInCheckout: input.allowDiscountCodesInCheckout ?? true,
       subtotalPriceSet: bag(totals.reduce((sum, amount) => sum + amount, 0)),
-      shippingLine: input.shippingLine && {
-        discountedPriceSet: bag(shop.minor(input.shippingLine.priceWithCurrency.amount)),
-      },
       lineItems: (args: Json) => connection(lines, args),
     };
   }
