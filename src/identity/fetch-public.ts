@@ -1,12 +1,15 @@
 import ipaddr from "ipaddr.js";
 
 /**
- * GETs a URL that a stranger chose: over https, from a public address, following no redirect.
+ * Fetches a URL that a stranger chose: over https, from a public address, following no redirect.
  * `allowPrivate` admits loopback as well, over http too, and nothing else. Rejects otherwise.
  */
 export type FetchPublic = (
   url: string,
-  options: { allowPrivate: boolean; signal: AbortSignal; headers?: Record<string, string> },
+  options: Pick<RequestInit, "method" | "headers" | "body"> & {
+    allowPrivate: boolean;
+    signal: AbortSignal;
+  },
 ) => Promise<Response>;
 
 export type Reach = "public" | "loopback" | "private";
@@ -49,6 +52,6 @@ export function fetchableUrl(text: string, allowPrivate: boolean): URL {
 
 /** For Workers, where `global_fetch_strictly_public` stops a name that leads somewhere private. */
 export function webFetchPublic(fetch: typeof globalThis.fetch): FetchPublic {
-  return async (url, { allowPrivate, signal, headers }) =>
-    fetch(fetchableUrl(url, allowPrivate).href, { headers, signal, redirect: "manual" });
+  return async (url, { allowPrivate, ...init }) =>
+    fetch(fetchableUrl(url, allowPrivate).href, { ...init, redirect: "manual" });
 }

@@ -7,8 +7,8 @@ import { nodeFetchPublic } from "../../src/runtime/node/fetch-public.js";
 // socket does: it skips the lookup for an IP literal, and connects to whatever the lookup gives.
 const { dialled, client } = vi.hoisted(() => {
   const dialled: string[] = [];
-  const get = (url, { lookup }) => {
-    const request = new EventEmitter();
+  const send = (url, { lookup }) => {
+    const request = Object.assign(new EventEmitter(), { end() {} });
     const connect = (error, addresses) => {
       if (!error) dialled.push(...addresses.map(({ address }) => address));
       setImmediate(() => request.emit("error", error ?? new Error("dialled")));
@@ -17,7 +17,7 @@ const { dialled, client } = vi.hoisted(() => {
     else lookup(url.hostname, { all: true }, connect);
     return request;
   };
-  return { dialled, client: { get } };
+  return { dialled, client: { request: send } };
 });
 vi.mock("node:http", () => client);
 vi.mock("node:https", () => client);

@@ -1,3 +1,4 @@
+import { text } from "node:stream/consumers";
 import { describe, expect, it, vi } from "vitest";
 import { webFetchPublic } from "../../src/identity/fetch-public.js";
 import { readBounded } from "../../src/protocol/read-body.js";
@@ -21,6 +22,18 @@ describe.each([
       "a/b",
     ]);
     expect(site.paths).toEqual(["/"]);
+  });
+
+  it("posts a body, with its length", async () => {
+    const site = await serve(async (request, response) => {
+      const { method, headers } = request;
+      response.end(
+        `${method} ${headers.accept} ${headers["content-length"]} ${await text(request)}`,
+      );
+    });
+    const init = { method: "POST", headers: new Headers({ accept: "a/b" }), body: "é" };
+    const response = await fetchPublic(site.origin, { ...options(), ...init });
+    expect(await response.text()).toBe("POST a/b 2 é");
   });
 
   it("closes the connection when a body that never ends is too large", async () => {

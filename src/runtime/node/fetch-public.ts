@@ -1,7 +1,7 @@
 import type { LookupAddress } from "node:dns";
 import { lookup as systemLookup } from "node:dns/promises";
-import { get as getHttp, type IncomingMessage } from "node:http";
-import { get as getHttps } from "node:https";
+import { type IncomingMessage, request as requestHttp } from "node:http";
+import { request as requestHttps } from "node:https";
 import type { LookupFunction } from "node:net";
 import {
   type FetchPublic,
@@ -20,21 +20,25 @@ type Lookup = (hostname: string) => Promise<LookupAddress[]>;
  */
 export function nodeFetchPublic(options: { lookup?: Lookup } = {}): FetchPublic {
   const { lookup = (hostname) => systemLookup(hostname, { all: true }) } = options;
-  return async (text, { allowPrivate, signal, headers }) => {
+  return async (text, { allowPrivate, signal, ...init }) => {
     const url = fetchableUrl(text, allowPrivate);
     const allowed = new Set([reachOfHost(url)]);
     if (allowPrivate) allowed.add("loopback");
-    const get = url.protocol === "https:" ? getHttps : getHttp;
+    const send = url.protocol === "https:" ? requestHttps : requestHttp;
+    const request = new Request(url, init);
+    const body = request.body ? new Uint8Array(await request.arrayBuffer()) : undefined;
     const message = await new Promise<IncomingMessage>((resolve, reject) => {
       const settings = {
         agent: false,
         signal,
-        headers: { ...headers, "accept-encoding": "identity" },
+        method: request.method,
+        headers: { ...Object.fromEntries(request.headers), "accept-encoding": "identity" },
         lookup: guarded(lookup, allowed),
       };
-      get(url, settings, resolve)
+      send(url, settings, resolve)
         .on("error", reject)
-        .on("close", () => reject(new Error("The connection closed without an answer.")));
+        .on("close", () => reject(new Error("The connection closed without an answer.")))
+        .end(body);
     });
     try {
       return responseOf(message);

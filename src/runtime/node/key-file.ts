@@ -1,7 +1,10 @@
 import { createReadStream } from "node:fs";
+import { mkdir, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import type { JWK } from "jose";
 import { SetupError } from "../../config/parse.js";
+import { directoryOf, generateAgentKey } from "../../identity/keygen.js";
 import { importPrivateKey } from "../../identity/sign.js";
 import { errorText } from "../../log.js";
 
@@ -33,5 +36,36 @@ function objectIn(bytes: Uint8Array): object | undefined {
     return typeof value === "object" && value && !Array.isArray(value) ? value : undefined;
   } catch {
     return undefined;
+  }
+}
+
+/** Makes a key, and writes it and its directory: both files or neither, and never over another. */
+export async function writeKeyFiles(
+  folder: string,
+): Promise<{ keyFile: string; directoryFile: string; publicKey: JWK }> {
+  const keyFile = join(folder, "agent-key.json");
+  const directoryFile = join(folder, "http-message-signatures-directory");
+  const { privateKey, publicKey } = await generateAgentKey();
+  await create(keyFile, privateKey, 0o600);
+  try {
+    await create(directoryFile, directoryOf([publicKey]), 0o644);
+  } catch (error) {
+    await rm(keyFile);
+    throw error;
+  }
+  return { keyFile, directoryFile, publicKey };
+}
+
+async function create(path: string, content: object, mode: number): Promise<void> {
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    await writeFile(path, `${JSON.stringify(content, null, 2)}\n`, { flag: "wx", mode });
+  } catch (error) {
+    const { code, syscall } = error as NodeJS.ErrnoException;
+    throw new SetupError(
+      code === "EEXIST" && syscall === "open"
+        ? `${path} exists already, and is left as it is. Choose another folder.`
+        : `${path} cannot be written: ${errorText(error)}`,
+    );
   }
 }
