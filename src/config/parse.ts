@@ -1,90 +1,103 @@
-import {
-  type Document,
-  isMap,
-  isNode,
-  isScalar,
-  isSeq,
-  LineCounter,
-  parseDocument,
-  visit,
-} from "yaml";
 import { z } from "zod";
 import { sayRequired } from "../protocol/parse.js";
 import { conflicts, type Fault } from "./conflicts.js";
+import { nearest } from "./nearest.js";
 import { type Config, configSchema } from "./schema.js";
 import { StoreCurrency } from "./store.js";
+import { readYaml } from "./yaml.js";
 
-const MAX_CONFIG_LENGTH = 1024 * 1024;
+export const MAX_SETTINGS_LENGTH = 1_000_000;
+const MAX_FAULTS = 50;
 
 /** A fault in what the operator supplied. Its message is complete, and is shown without a stack. */
 export class SetupError extends Error {
   override readonly name: string = "SetupError";
 }
 
+interface Source {
+  readonly value: unknown;
+  locate(path: Fault["path"]): string;
+}
+
 /** Reads YAML or JSON text. Throws a SetupError that gives each fault's file, line and cause. */
 export function parseConfig(text: string, file = "configuration"): Config {
-  if (text.length > MAX_CONFIG_LENGTH) throw new SetupError(`${file}: is larger than 1 MiB`);
-  const lines = new LineCounter();
-  const document = parseDocument(text, { lineCounter: lines, prettyErrors: false, merge: true });
-  const at = (offset: number): string => `${file}:${lines.linePos(offset).line}`;
-  const [error] = document.errors;
-  if (error) throw new SetupError(`${at(error.pos[0])}: ${error.message}`);
-  return check(plainValue(document, file), (path) => at(offsetOf(document, path)));
+  const { value, locate } = sourceOf(text, file);
+  return configOf({ value: withoutEmptySections(value), locate });
 }
 
 /** Checks a configuration that a program built. */
 export function checkConfig(value: unknown): Config {
-  return check(value, () => "configuration");
+  return configOf({ value, locate: () => "configuration" });
 }
 
-function check(value: unknown, locate: (path: Fault["path"]) => string): Config {
-  const stated = (value as { store?: { currency?: unknown } } | null)?.store?.currency;
-  const currency = StoreCurrency.safeParse(stated).data ?? "USD";
-  const parsed = configSchema(currency).safeParse(value, { error: sayRequired });
-  const faults = parsed.success
-    ? [...conflicts(parsed.data)]
-    : parsed.error.issues.flatMap(faultsOf);
-  if (parsed.success && faults.length === 0) return parsed.data;
-  const report = faults.map(
-    ({ path, message }) =>
-      `${locate(path)}: ${z.core.toDotPath([...path]) || "the file"} ${message}`,
-  );
-  throw new SetupError(report.join("\n"));
+/** Reads any other file of settings as `parseConfig` reads the configuration. */
+export function parseSettings<T>(text: string, file: string, schema: z.ZodType<T>): T {
+  return check(sourceOf(text, file), schema);
+}
+
+function sourceOf(text: string, file: string): Source {
+  if (text.length > MAX_SETTINGS_LENGTH) throw new SetupError(`${file}: is larger than 1 MB`);
+  const yaml = readYaml(text);
+  if ("fault" in yaml) throw new SetupError(`${file}:${yaml.line}: ${yaml.fault}`);
+  return { value: yaml.value, locate: (path) => `${file}:${yaml.lineOf(path)}` };
+}
+
+/**
+ * A section whose lines are all commented out is no section. Deeper down, an empty value is a
+ * fault: a rule with an empty `tags:` must not become a rule for everything.
+ */
+function withoutEmptySections(value: unknown): unknown {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).filter(([, section]) => section !== null));
+}
+
+function configOf(source: Source): Config {
+  const stated = (source.value as { store?: { currency?: unknown } } | null)?.store?.currency;
+  const config = check(source, configSchema(StoreCurrency.safeParse(stated).data ?? "USD"));
+  const faults = [...conflicts(config)];
+  if (faults.length > 0) throw errorOf(faults, source);
+  return config;
+}
+
+function check<T>(source: Source, schema: z.ZodType<T>): T {
+  const parsed = schema.safeParse(source.value, { error: wording, reportInput: true });
+  if (parsed.success) return parsed.data;
+  throw errorOf(parsed.error.issues.flatMap(faultsOf), source);
+}
+
+function errorOf(faults: readonly Fault[], { locate }: Source): SetupError {
+  const lines = faults
+    .slice(0, MAX_FAULTS)
+    .map(
+      ({ path, message }) =>
+        `${locate(path)}: ${z.core.toDotPath([...path]) || "the file"} ${message}`,
+    );
+  return new SetupError(lines.join("\n"));
+}
+
+const KINDS: Readonly<Record<string, string>> = {
+  object: "a set of keys, each on an indented line as `key: value`",
+  array: "a list, such as [a, b]",
+};
+
+/** Only here is the schema at hand. Unknown keys get one line each, which `faultsOf` splits. */
+function wording(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code === "unrecognized_keys") {
+    const known = issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape) : [];
+    const hints = issue.keys.slice(0, MAX_FAULTS).map((key) => nearest(key, known));
+    return hints.map((hint) => `is not a known key${hint ? `. Is it ${hint}?` : ""}`).join("\n");
+  }
+  const kind = issue.code === "invalid_type" ? KINDS[issue.expected] : undefined;
+  return sayRequired(issue) ?? (kind && `must be ${kind}`);
 }
 
 function faultsOf(issue: z.core.$ZodIssue): Fault[] {
+  const { path } = issue;
+  if (issue.input === null) return [{ path, message: "has no value. Give it one, or remove it" }];
   if (issue.code !== "unrecognized_keys") return [issue];
-  return issue.keys.map((key) => ({ path: [...issue.path, key], message: "is not a known key" }));
-}
-
-function plainValue(document: Document, file: string): unknown {
-  visit(document, {
-    // YAML would read the SKU 00123 as 123, and the amount 1.300 as 1.3.
-    Scalar(_, node) {
-      if (typeof node.value === "number" && node.source && String(node.value) !== node.source) {
-        node.value = node.source;
-      }
-    },
-  });
-  try {
-    return document.toJS() ?? {};
-  } catch (error) {
-    throw new SetupError(`${file}: ${(error as Error).message}`);
-  }
-}
-
-/** Where the path stands, or failing that its nearest parent. */
-function offsetOf(document: Document, path: Fault["path"]): number {
-  let node: unknown = document.contents;
-  let offset = 0;
-  for (const step of path) {
-    const pair = isMap(node)
-      ? node.items.find(({ key }) => isScalar(key) && String(key.value) === step)
-      : undefined;
-    node = isSeq(node) ? node.items[Number(step)] : pair?.value;
-    const marker = pair?.key ?? node;
-    if (!isNode(marker)) break;
-    offset = marker.range?.[0] ?? offset;
-  }
-  return offset;
+  const messages = issue.message.split("\n");
+  return issue.keys.map((key, index) => ({
+    path: [...path, key],
+    message: messages[index] ?? "is not a known key",
+  }));
 }

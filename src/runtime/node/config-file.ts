@@ -1,11 +1,14 @@
-import { readFile } from "node:fs/promises";
-import { parseConfig, SetupError } from "../../config/parse.js";
+import { toUtf8 } from "../../catalog/formats/decode.js";
+import { Report } from "../../catalog/formats/report.js";
+import { MAX_SETTINGS_LENGTH, parseConfig } from "../../config/parse.js";
 import type { Config } from "../../config/schema.js";
-import { errorText } from "../../log.js";
+import { readInput } from "./read-input.js";
+
+/** The text of a small file, in whichever encoding an editor saved it. Throws a SetupError. */
+export async function readSettingsText(path: string): Promise<string> {
+  return toUtf8(await readInput(path, MAX_SETTINGS_LENGTH), new Report(path)).toString();
+}
 
 export async function readConfigFile(path: string): Promise<Config> {
-  const text = await readFile(path, "utf8").catch((error) => {
-    throw new SetupError(`${path}: ${errorText(error)}`);
-  });
-  return parseConfig(text, path);
+  return parseConfig(await readSettingsText(path), path);
 }

@@ -1,5 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Product } from "../../catalog/catalog.js";
+import { fold } from "../../catalog/fold.js";
 import { type Builder, param } from "../database.js";
 
 /** True of the rows that are served now. A catalog in another currency serves none. */
@@ -40,18 +41,6 @@ export function productOf(row: { body: string }): Product {
 /** PostgreSQL refuses NUL and half a surrogate pair, even as a value to look for. */
 export function isStorable(text: string): boolean {
   return !/[\0\p{Cs}]/u.test(text);
-}
-
-/** Drops case and accents here, because the databases disagree on both. */
-export function fold(text: string): string {
-  if (/^[ -~]*$/.test(text)) return text.toLowerCase();
-  return text
-    .normalize("NFKD")
-    .toLowerCase()
-    .replace(/[\u0300-\u036f]/g, "")
-    .replaceAll("ς", "σ")
-    .replaceAll("ß", "ss")
-    .replace(/[\p{Cc}\p{Cs}]/gu, " ");
 }
 
 export function wordsOf({ title, brand = "", sku, gtin = "", mpn = "" }: Product): string {

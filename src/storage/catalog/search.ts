@@ -1,8 +1,9 @@
 import { and, gt, lte, not, or, type SQL, sql } from "drizzle-orm";
 import { base64url } from "jose";
 import type { ProductPage, Search } from "../../catalog/catalog.js";
+import { fold } from "../../catalog/fold.js";
 import { type Builder, param, query, type Work } from "../database.js";
-import { fold, gtinKey, isStorable, productOf, served } from "./rows.js";
+import { gtinKey, isStorable, productOf, served } from "./rows.js";
 
 /** How many rows one request may look through. A page that stops there carries a cursor. */
 const SCAN_ROWS = 10_000;

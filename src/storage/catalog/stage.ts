@@ -1,8 +1,9 @@
 import { and, eq, or, sql } from "drizzle-orm";
 import type { Product } from "../../catalog/catalog.js";
+import { fold } from "../../catalog/fold.js";
 import { ok, type Result } from "../../protocol/problems.js";
 import { inJson, param, params, query, type Work } from "../database.js";
-import { bodyOf, fold, gtinKey, served, wordsOf } from "./rows.js";
+import { bodyOf, gtinKey, served, wordsOf } from "./rows.js";
 import { claim, type ImportKey, overtaken } from "./state.js";
 
 /** In characters, of up to three bytes. A Durable Object binds at most 2 MB in one value. */

@@ -1,0 +1,146 @@
+import type { CatalogSettings } from "../../config/catalog.js";
+import { fold } from "../fold.js";
+import { AMOUNT_FIELDS } from "./amounts.js";
+import { currenciesOf, currencyInHeading } from "./currency-signs.js";
+import { quoted, type Report } from "./report.js";
+import type { Row } from "./table.js";
+
+/**
+ * The names of each field's column, separated by commas. Names after a semicolon count only where
+ * none before it is there: `id` is the SKU only in a file that has no `sku`.
+ */
+export type Headings<Field extends string> = Readonly<Record<Field, string>>;
+
+export interface ColumnOptions {
+  readonly currency?: string;
+  readonly columns?: CatalogSettings["columns"];
+}
+
+export interface Columns<Field extends string> {
+  has(field: Field): boolean;
+  /** Trimmed, and empty if there is no such column. */
+  cell(row: Row, field: Field): string;
+  /** The currency codes or signs in the headings that are read. */
+  readonly signs: readonly { readonly heading: string; readonly sign: string }[];
+  readonly unread: readonly string[];
+}
+
+const NAMEABLE = ["sku", "title", "price", "sale_price", "cost", "floor", "stock"];
+const AMOUNTS: readonly string[] = AMOUNT_FIELDS;
+
+/** "Sale price", "sale_price", "salePrice" and "g:sale_price" are the same heading. */
+export function headingKey(heading: string): string {
+  return fold(heading.slice(0, 300))
+    .replace(/^\s*g:/, "")
+    .replace(/[^\p{L}\p{N}]/gu, "");
+}
+
+export function keysOf(names: string): string[] {
+  return names.split(/[,;]/).map(headingKey);
+}
+
+export function findColumns<Field extends string>(
+  header: readonly string[],
+  headings: Headings<Field>,
+  { currency, columns = {} }: ColumnOptions,
+  report: Report,
+): Columns<Field> {
+  const all = header.map((heading, index) => {
+    const { name = heading, sign = "" } = currencyInHeading(heading) ?? {};
+    return {
+      heading: heading.trim(),
+      index,
+      key: headingKey(heading),
+      bare: headingKey(name),
+      sign,
+    };
+  });
+  type Column = (typeof all)[number];
+  const named: Readonly<Record<string, string | undefined>> = columns;
+  const taken = Object.values(named).map((name) => headingKey(name ?? ""));
+
+  function candidates(field: Field): Column[] {
+    const name = named[field];
+    if (name !== undefined) {
+      const found = all.filter(({ key }) => key === headingKey(name));
+      if (found.length > 0 || name.toLowerCase() === "none") return found;
+      throw report.error(`has no column ${quoted(name)}, which catalog.columns.${field} names`);
+    }
+    const free = all.filter(({ key }) => !taken.includes(key));
+    for (const keys of headings[field].split(";").map(keysOf)) {
+      const found = free.filter(({ key, bare }) =>
+        keys.includes(AMOUNTS.includes(field) ? bare : key),
+      );
+      const own = found.filter(({ sign }) => !sign || currenciesOf(sign).includes(currency ?? ""));
+      if (found.length > 0) return own.length > 0 ? own : found;
+    }
+    return [];
+  }
+
+  const chosen = new Map<Field, Column>();
+  for (const field of Object.keys(headings) as Field[]) {
+    const [column, rival] = candidates(field);
+    if (column && rival) {
+      const advice =
+        NAMEABLE.includes(field) && column.key !== rival.key
+          ? `Name the right one in catalog.columns.${field}`
+          : "Rename or remove one";
+      throw report.error(
+        `both ${quoted(column.heading)} and ${quoted(rival.heading)} could be the ${field}. ${advice}`,
+      );
+    }
+    if (column) chosen.set(field, column);
+  }
+
+  const read = new Set(chosen.values());
+  return {
+    has: (field) => chosen.has(field),
+    cell(row, field) {
+      const column = chosen.get(field);
+      return column ? (row.cells[column.index]?.trim() ?? "") : "";
+    },
+    signs: [...chosen].flatMap(([field, column]) =>
+      AMOUNTS.includes(field) && column.sign ? [column] : [],
+    ),
+    unread: all.filter((column) => column.key && !read.has(column)).map(({ heading }) => heading),
+  };
+}
+
+export function requireColumns<Field extends string>(
+  columns: Columns<Field>,
+  fields: readonly Field[],
+  report: Report,
+): void {
+  const missing = fields.find((field) => !columns.has(field));
+  if (missing === undefined) return;
+  throw report.error(
+    `has no ${missing} column. Head one "${missing}", or name it in catalog.columns.${missing}` +
+      (columns.unread.length > 0 ? `; ${unreadNote(columns)}` : ""),
+  );
+}
+
+const LOOKS_LIKE = {
+  cost: /cost(?!um)|cogs|einkauf|achat|(buy|purchase|wholesale|supplier)\w*price/,
+  floor:
+    /^floo?r$|floor(price|amount|value|net|gross|in|ex)|(min|lowest|reserve|bottom)\w*price|price(min|floor)/,
+} as const;
+
+/** Says which unread columns look like a cost or floor that the file otherwise lacks. */
+export function overlooked(
+  columns: Columns<"cost" | "floor">,
+  { columns: named }: ColumnOptions,
+): string[] {
+  return (["cost", "floor"] as const).flatMap((field) => {
+    if (columns.has(field) || named?.[field] !== undefined) return [];
+    const heading = columns.unread.find((name) => {
+      const key = headingKey(name);
+      return LOOKS_LIKE[field].test(key) && !/ship|deliver|freight|postage/.test(key);
+    });
+    if (heading === undefined) return [];
+    return `the column ${quoted(heading)} may be the ${field}. Set catalog.columns.${field} to its name if it is, or to none`;
+  });
+}
+
+export function unreadNote({ unread }: Pick<Columns<string>, "unread">): string {
+  return `these columns are not read: ${unread.slice(0, 20).map(quoted).join(", ")}`;
+}

@@ -1,0 +1,79 @@
+import type { Product } from "../catalog.js";
+import { Amounts } from "./amounts.js";
+import { amountAt, checkCurrency, checkCurrencyCells, skuChecker } from "./checks.js";
+import { findColumns, headingKey, overlooked, unreadNote } from "./columns.js";
+import { LIMIT_HEADINGS } from "./draft.js";
+import type { ReadOptions } from "./products.js";
+import { quoted, type Report } from "./report.js";
+import { SHEET_HEADINGS } from "./sheet.js";
+import { eachInTurn, type Row, type Table } from "./table.js";
+import { unshielded } from "./text.js";
+
+const { sku, currency, cost_currency } = SHEET_HEADINGS;
+const HEADINGS = { sku, currency, cost_currency, ...LIMIT_HEADINGS };
+
+/** Lays a table of costs and floors over the products. An empty cell leaves the catalog's value. */
+export async function overlayCosts(
+  products: readonly Product[],
+  table: Table,
+  options: ReadOptions,
+  report: Report,
+): Promise<{ products: Product[]; lastSku: string | undefined }> {
+  // catalog.columns describes the catalog's file, not this one.
+  const columns = findColumns(table.header, HEADINGS, { currency: options.currency }, report);
+  const { cell, has } = columns;
+  if (!has("sku") || !(has("cost") || has("floor")) || overlooked(columns, {}).length > 0) {
+    throw report.error(
+      'must head its columns "sku", and "cost" or "floor" or both' +
+        (columns.unread.length > 0 ? `; ${unreadNote(columns)}` : ""),
+    );
+  }
+  if (columns.unread.length > 0) report.note(unreadNote(columns));
+  const amounts = new Amounts(options.currency, options.decimal, report);
+  checkCurrency(table, columns.signs, amounts);
+
+  const rows: Row[] = [];
+  await table.eachRow((row) => {
+    amounts.observe("cost", cell(row, "cost"), row.place);
+    amounts.observe("floor", cell(row, "floor"), row.place);
+    rows.push(row);
+  });
+
+  const bySku = new Map<string, Product>();
+  await eachInTurn(products, (product) => bySku.set(product.sku, product));
+  const checkSku = skuChecker(report);
+  const listed = new Set<string>();
+  const unknown = new Map<string, Row>();
+  await eachInTurn(rows, (row) => {
+    const sku = unshielded(cell(row, "sku"));
+    checkSku(sku, row.place);
+    checkCurrencyCells([cell(row, "currency"), cell(row, "cost_currency")], row.place, amounts);
+    const cost = amountAt(amounts, "cost", cell(row, "cost"), row.place);
+    const floor = amountAt(amounts, "floor", cell(row, "floor"), row.place);
+    const product = bySku.get(sku);
+    if (product) {
+      listed.add(sku);
+      bySku.set(sku, { ...product, ...(cost ? { cost } : {}), ...(floor ? { floor } : {}) });
+    } else {
+      unknown.set(roughly(sku), row);
+      report.note("ignored, as the catalog sells no such SKU", row.place);
+    }
+  });
+
+  // A SKU that has merely gone is harmless. One that is misspelt leaves its product unprotected.
+  await eachInTurn(unknown.size > 0 ? products : [], (product) => {
+    const row = listed.has(product.sku) ? undefined : unknown.get(roughly(product.sku));
+    if (!row) return;
+    const sku = quoted(cell(row, "sku"));
+    report.fault(row.place, `the SKU ${sku} is not in the catalog. Is it ${quoted(product.sku)}?`);
+  });
+  report.throwFaults();
+  if (listed.size === 0) throw report.error("names no SKU that the catalog sells");
+  const last = rows.at(-1);
+  return { products: [...bySku.values()], lastSku: last && unshielded(cell(last, "sku")) };
+}
+
+/** Without case, punctuation, or the leading zeros that a spreadsheet drops. */
+function roughly(sku: string): string {
+  return headingKey(sku).replace(/^0+/, "");
+}

@@ -1,0 +1,60 @@
+import { SetupError } from "../../config/parse.js";
+
+const MAX_FAULTS = 20;
+const MAX_EXAMPLES = 5;
+
+/** Why a cell cannot be read. It completes a sentence that begins with the cell. */
+export class CellFault {
+  constructor(readonly cause: string) {}
+}
+
+/** Gathers what is wrong with one file, so that the merchant can mend it in one go. */
+export class Report {
+  /** What a place in this file is called. */
+  unit: "row" | "line" | "item" = "row";
+  readonly #faults: string[] = [];
+  readonly #notes = new Map<string, { count: number; places: number[] }>();
+
+  constructor(readonly file: string) {}
+
+  /** For a fault that the reading cannot get past. */
+  error(message: string, place?: number): SetupError {
+    return new SetupError([...this.#faults, this.#locate(message, place)].join("\n"));
+  }
+
+  fault(place: number, message: string): void {
+    if (this.#faults.length === MAX_FAULTS) throw this.error("has more faults than these");
+    this.#faults.push(this.#locate(message, place));
+  }
+
+  throwFaults(): void {
+    if (this.#faults.length > 0) throw new SetupError(this.#faults.join("\n"));
+  }
+
+  /** Something that the merchant should know, but that does not stop the import. */
+  note(message: string, place?: number): void {
+    const note = this.#notes.get(message) ?? { count: 0, places: [] };
+    this.#notes.set(message, note);
+    if (place !== undefined && note.count++ < MAX_EXAMPLES) note.places.push(place);
+  }
+
+  notes(): string[] {
+    return [...this.#notes].map(([message, { count, places }]) => {
+      if (count === 0) return this.#locate(message);
+      const more = count > places.length ? ` and ${count - places.length} more` : "";
+      return this.#locate(
+        `${this.unit}${count > 1 ? "s" : ""} ${places.join(", ")}${more}: ${message}`,
+      );
+    });
+  }
+
+  #locate(message: string, place?: number): string {
+    return `${this.file}: ${place === undefined ? "" : `${this.unit} ${place}: `}${message}`;
+  }
+}
+
+/** A user's text, made short and safe for a terminal. */
+export function quoted(text: string): string {
+  const short = text.length > 60 ? `${text.slice(0, 60)}…` : text;
+  return JSON.stringify(short).replace(/[\p{Cc}\p{Cf}]/gu, "\ufffd");
+}

@@ -1,0 +1,112 @@
+import { variantSku, variantTitle } from "../variant-sku.js";
+import { type Columns, findColumns, overlooked, requireColumns } from "./columns.js";
+import { type Draft, type FormatReader, LIMIT_HEADINGS } from "./draft.js";
+import { quoted, type Report } from "./report.js";
+import { eachInTurn, type Row } from "./table.js";
+import { descriptionOf, splitList, unshielded, yesOrNo } from "./text.js";
+
+/** Each old name, then its new one. */
+export const SHOPIFY_HEADINGS = {
+  handle: "Handle, URL handle",
+  title: "Title",
+  description: "Body (HTML), Description",
+  vendor: "Vendor",
+  tags: "Tags",
+  published: "Published, Published on online store",
+  status: "Status",
+  gift_card: "Gift card",
+  option1: "Option1 value",
+  option2: "Option2 value",
+  option3: "Option3 value",
+  sku: "Variant SKU, SKU",
+  price: "Variant Price, Price",
+  tracker: "Variant Inventory Tracker, Inventory tracker",
+  stock: "Variant Inventory Qty, Inventory quantity",
+  oversell: "Variant Inventory Policy, Continue selling when out of stock",
+  barcode: "Variant Barcode, Barcode",
+  mpn: "Google Shopping / MPN, Google Shopping / Manufacturer part number (MPN)",
+  ...LIMIT_HEADINGS,
+} as const;
+
+type ShopifyColumns = Columns<keyof typeof SHOPIFY_HEADINGS>;
+
+/** What only a handle's first row says. */
+interface Parent extends Pick<Draft, "title" | "tags" | "brand" | "description"> {
+  readonly leftOut: string | undefined;
+}
+
+export const readShopify: FormatReader = async (table, options, report) => {
+  const columns = findColumns(table.header, SHOPIFY_HEADINGS, options, report);
+  requireColumns(columns, ["title", "price"], report);
+  for (const doubt of overlooked(columns, options)) report.note(doubt);
+  const { cell } = columns;
+
+  const parents = new Map<string, Parent>();
+  const variants: { handle: string; options: string[]; draft: Draft }[] = [];
+  await table.eachRow((row) => {
+    const handle = cell(row, "handle");
+    if (handle === "") return report.fault(row.place, "has no handle");
+    if (cell(row, "title") !== "" && !parents.has(handle)) {
+      parents.set(handle, parentOf(row, columns, report));
+    }
+    const options = [cell(row, "option1"), cell(row, "option2"), cell(row, "option3")];
+    const sku = unshielded(cell(row, "sku"));
+    const price = cell(row, "price");
+    const isImageRow = price === "" && sku === "" && options.join("") === "";
+    if (isImageRow) return;
+    const draft: Draft = {
+      place: row.place,
+      sku: sku || variantSku(handle, options),
+      title: "",
+      price,
+      cost: cell(row, "cost"),
+      floor: cell(row, "floor"),
+      stock: stockLimitsSales(row, columns) ? cell(row, "stock") : "",
+      tags: [],
+      gtin: cell(row, "barcode"),
+      mpn: cell(row, "mpn"),
+      brand: "",
+      description: "",
+    };
+    variants.push({ handle, options, draft });
+  });
+
+  // Only now, because sorting the sheet may have moved a product's first row below its others.
+  const drafts: Draft[] = [];
+  await eachInTurn(variants, ({ handle, options, draft }) => {
+    const parent = parents.get(handle);
+    if (!parent) return report.fault(draft.place, `no row gives ${quoted(handle)} a title`);
+    if (parent.leftOut) return report.note(`left out as ${parent.leftOut}`, draft.place);
+    draft.title = variantTitle(parent.title, options);
+    draft.tags = parent.tags;
+    draft.brand = parent.brand;
+    draft.description = parent.description;
+    drafts.push(draft);
+  });
+  return { drafts, signs: columns.signs };
+};
+
+function parentOf(row: Row, { cell }: ShopifyColumns, report: Report): Parent {
+  const status = cell(row, "status").toLowerCase();
+  if (!/^(|active|unlisted|draft|archived)$/.test(status)) {
+    report.fault(row.place, `the status ${quoted(status)} must be active, draft or archived`);
+  }
+  let leftOut: string | undefined;
+  if (status === "draft" || status === "archived") leftOut = "draft or archived";
+  else if (yesOrNo(cell(row, "published")) === false) leftOut = "not published";
+  // A discount on a gift card is a discount on money.
+  else if (yesOrNo(cell(row, "gift_card"))) leftOut = "a gift card";
+  return {
+    title: cell(row, "title"),
+    tags: splitList(cell(row, "tags"), /,/),
+    brand: cell(row, "vendor"),
+    description: descriptionOf(cell(row, "description")),
+    leftOut,
+  };
+}
+
+function stockLimitsSales(row: Row, { cell, has }: ShopifyColumns): boolean {
+  const oversell = cell(row, "oversell");
+  const tracked = !has("tracker") || cell(row, "tracker") !== "";
+  return tracked && oversell.toLowerCase() !== "continue" && !yesOrNo(oversell);
+}

@@ -1,0 +1,71 @@
+import { StringDecoder } from "node:string_decoder";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { SaxesParser } from "saxes";
+import type { Report } from "./report.js";
+import { CHUNK_BYTES, Records, type Table } from "./table.js";
+import { HTML_ENTITIES } from "./text.js";
+
+const MAX_DEPTH = 50;
+
+/** Reads the items of an RSS or Atom feed. Entities that the file declares are never expanded. */
+export async function readXml(bytes: Buffer, report: Report): Promise<Table> {
+  report.unit = "line";
+  const records = new Records(report);
+  const parser = new SaxesParser();
+  Object.assign(parser.ENTITIES, HTML_ENTITIES);
+  // XML allows nothing before its declaration, but templates often leave a blank line there.
+  const [lead = ""] = /^\s*/.exec(bytes.toString("latin1", 0, 1000)) ?? [];
+  const line = (): number => parser.line + lead.split("\n").length - 1;
+  let depth = 0;
+  let item: { depth: number; line: number; fields: Map<string, string[]> } | undefined;
+  let text = "";
+
+  parser.on("error", ({ message }) => {
+    const cause = message.replace(/^\d+:\d+: /, "").slice(0, 200);
+    throw report.error(`is not well-formed XML: ${cause}`, line());
+  });
+  parser.on("opentag", ({ name, attributes }) => {
+    if (++depth > MAX_DEPTH) throw report.error(`nests more than ${MAX_DEPTH} deep`, line());
+    if (!item && /^(item|entry)$/.test(localName(name))) {
+      item = { depth, line: line(), fields: new Map() };
+    } else if (item && depth === item.depth + 1) {
+      text = attributes.href ?? "";
+    }
+  });
+  // Only an item's own children count: <g:shipping> has a <g:price> too.
+  const gather = (more: string): void => {
+    if (item && depth > item.depth) text += more;
+  };
+  parser.on("text", gather);
+  parser.on("cdata", gather);
+  parser.on("closetag", ({ name, attributes }) => {
+    if (item && depth === item.depth + 1) {
+      const value = `${text.trim()} ${attributes.currency ?? ""}`.trim();
+      item.fields.get(name)?.push(value) ?? item.fields.set(name, [value]);
+    } else if (item && depth === item.depth) {
+      records.add(item.line, ownFields(item.fields));
+      item = undefined;
+    }
+    depth--;
+  });
+
+  const decoder = new StringDecoder();
+  for (let start = lead.length; start < bytes.length; start += CHUNK_BYTES) {
+    parser.write(decoder.write(bytes.subarray(start, start + CHUNK_BYTES)));
+    await nextTurn();
+  }
+  parser.close();
+  return records.table("xml");
+}
+
+function localName(name: string): string {
+  return name.slice(name.indexOf(":") + 1).toLowerCase();
+}
+
+/** RSS and Atom have an id, title, link and description of their own. Google's come first. */
+function* ownFields(fields: ReadonlyMap<string, string[]>): Iterable<[string, string]> {
+  for (const [name, values] of fields) {
+    if (/^(id|title|link|description)$/.test(name) && fields.has(`g:${name}`)) continue;
+    for (const value of values) yield [localName(name), value];
+  }
+}

@@ -1,0 +1,100 @@
+import {
+  type Document,
+  isCollection,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  visit,
+  type YAMLError,
+} from "yaml";
+import type { Fault } from "./conflicts.js";
+
+export type YamlReading =
+  | { readonly value: unknown; lineOf(path: Fault["path"]): number }
+  | { readonly fault: string; readonly line: number };
+
+const CURLY_QUOTED = /^[“„‘‚«]([^“”„«»]*)[”“’‘»]$/;
+
+const CAUSES: Partial<Record<YAMLError["code"], string>> = {
+  TAB_AS_INDENT: "is indented with a tab, and other lines with spaces. Use spaces throughout",
+  DUPLICATE_KEY: "repeats a key. Keep one of the two",
+  MULTIPLE_DOCS: "begins a second document. Remove the ---",
+  BAD_DQ_ESCAPE: "has a backslash between double quotes. Use single quotes, or forward slashes",
+  BLOCK_AS_IMPLICIT_KEY:
+    'has a second ": " or is wrongly indented. Put quotes around text that holds a colon',
+};
+
+/** Reads YAML or JSON as editors and word processors leave it. */
+export function readYaml(text: string): YamlReading {
+  const lines = new LineCounter();
+  const options = {
+    lineCounter: lines,
+    prettyErrors: false,
+    merge: true,
+    logLevel: "error",
+  } as const;
+  const document = parseDocument(tidy(text), options);
+  const lineAt = (offset = 0): number => lines.linePos(offset).line;
+  const [error] = document.errors;
+  if (error) return { fault: CAUSES[error.code] ?? error.message, line: lineAt(error.pos[0]) };
+
+  let stray: YamlReading | undefined;
+  try {
+    visit(document, {
+      Scalar(_, node, parents) {
+        // YAML would read the SKU 00123 as 123, and the amount 1.300 as 1.3.
+        if (typeof node.value === "number" && node.source && String(node.value) !== node.source) {
+          node.value = node.source;
+        }
+        if (node.type !== "PLAIN" || typeof node.value !== "string") return;
+        // To YAML, curly quotes are part of the text, so a rule for “V15” would match nothing.
+        const bare = node.value.replace(CURLY_QUOTED, "$1");
+        node.value = bare;
+        if (
+          /^[“„‘‚«”]/.test(bare) &&
+          parents.some((parent) => isCollection(parent) && parent.flow)
+        ) {
+          stray ??= {
+            fault: 'has curly quotes. Use straight ones: "',
+            line: lineAt(node.range?.[0]),
+          };
+        }
+      },
+    });
+    const value = document.toJS() ?? {};
+    return stray ?? { value, lineOf: (path) => lineAt(offsetOf(document, path)) };
+  } catch (error) {
+    return { fault: (error as Error).message, line: 1 };
+  }
+}
+
+/** Keeps every line where it is. */
+function tidy(text: string): string {
+  const plain = text
+    .replace(/[\ufeff\u200b]/g, "")
+    .replace(/\r\n?/g, "\n")
+    .replace(/[\u00a0\u202f]/g, " ")
+    .replace(/^```\w*$/gm, "");
+  // Among spaces a tab has no sure width, and the parser refuses it.
+  const indentsWithSpaces = /^ +[^\s#]/m.test(plain);
+  return indentsWithSpaces ? plain : plain.replace(/^\t+/gm, (tabs) => "  ".repeat(tabs.length));
+}
+
+/** Where the path stands, or failing that its nearest parent. */
+function offsetOf(document: Document, path: Fault["path"]): number {
+  let node: unknown = document.contents;
+  let offset = 0;
+  for (const step of path) {
+    const pair = isMap(node)
+      ? node.items.find(({ key }) => isScalar(key) && String(key.value) === step)
+      : undefined;
+    node = isSeq(node) ? node.items[Number(step)] : pair?.value;
+    const marker = pair?.key ?? node;
+    if (!isNode(marker)) break;
+    offset = marker.range?.[0] ?? offset;
+  }
+  return offset;
+}
