@@ -1,7 +1,12 @@
 import { z } from "zod";
+import { keyFault } from "../identity/keys.js";
+import { ReputationSection } from "./reputation.js";
 import { AgentUrl, duration, Flag, Rate, Score } from "./values.js";
 
-const PublicKey = z.looseObject({ kty: z.string() });
+const PublicKey = z.looseObject({ kty: z.string() }).superRefine((jwk, context) => {
+  const fault = keyFault(jwk);
+  if (fault) context.addIssue(fault);
+});
 
 const Agent = z.strictObject({
   url: AgentUrl,
@@ -16,6 +21,7 @@ export const IdentitySection = z.strictObject({
   clock_skew: duration("0s", "5min").prefault("30s"),
   rate_limit: Rate.optional(),
   min_reputation: Score.optional(),
+  reputation: ReputationSection.optional(),
   agents: z.array(Agent).max(1000).default([]),
 });
 export type IdentityConfig = z.output<typeof IdentitySection>;

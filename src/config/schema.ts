@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { CatalogSection } from "./catalog.js";
+import { ChatSection } from "./chat.js";
 import { CheckoutSection } from "./checkout/section.js";
 import { IdentitySection } from "./identity.js";
 import { policySection } from "./policy.js";
 import { StoreSection } from "./store.js";
+import { WebMcpSection } from "./webmcp.js";
 
 /** Amounts are read in the store's currency, so the schema depends on it. */
 export function configSchema(currency: string) {
@@ -13,6 +15,8 @@ export function configSchema(currency: string) {
     policy: policySection(currency).prefault({}),
     identity: IdentitySection.prefault({}),
     checkout: CheckoutSection.optional(),
+    chat: ChatSection.prefault({}),
+    webmcp: WebMcpSection.prefault({}),
   });
 }
 

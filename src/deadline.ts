@@ -1,0 +1,20 @@
+/** Rejects after the time, even if the task ignores its signal. */
+export async function withDeadline<T>(
+  milliseconds: number,
+  task: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const controller = new AbortController();
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const late = new Promise<never>((_, reject) => {
+    timer = setTimeout(() => {
+      const error = new Error(`no answer within ${milliseconds / 1000} s`);
+      reject(error);
+      controller.abort(error);
+    }, milliseconds);
+  });
+  try {
+    return await Promise.race([task(controller.signal), late]);
+  } finally {
+    clearTimeout(timer);
+  }
+}

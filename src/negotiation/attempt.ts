@@ -1,0 +1,87 @@
+import { withDeadline } from "../deadline.js";
+import { errorText } from "../log.js";
+import { HandoffDetail } from "../protocol/responses.js";
+import { type Instant, SECOND } from "../protocol/time.js";
+import { amend, changed, UNCHANGED } from "./amend.js";
+import type { PlatformCheckout } from "./checkout.js";
+import { newCode } from "./codes.js";
+import { revokeJob } from "./consequences.js";
+import { discrepancy, intentOf, type Route } from "./deal.js";
+import { referenceOf } from "./ids.js";
+import { advance } from "./lifecycle.js";
+import { type Attempt, type Negotiation, standingOffer } from "./negotiation.js";
+import type { Services } from "./services.js";
+
+const CREATE_TIMEOUT_MS = 20 * SECOND;
+export const LEASE_MS = CREATE_TIMEOUT_MS + 10 * SECOND;
+
+/** Each attempt has a reference and a code of its own, so sweeping one never harms another. */
+export function newAttempt(
+  { config, random }: Services,
+  negotiation: Negotiation,
+  { checkout, kind }: Route,
+  now: Instant,
+): Attempt {
+  return {
+    reference: referenceOf(negotiation.id, negotiation.attempts + 1),
+    checkout: checkout.name,
+    kind,
+    code: newCode(random),
+    redeemsCode: checkout.redeemsCode ?? false,
+    expiresAt: Math.max(standingOffer(negotiation).expiresAt, now + config.policy.checkout_grace),
+  };
+}
+
+/** The attempt with its handoff, if the platform made exactly the deal. Otherwise it is given up. */
+export async function callPlatform(
+  services: Services,
+  checkout: PlatformCheckout,
+  negotiation: Negotiation,
+  attempt: Attempt,
+): Promise<Attempt | undefined> {
+  const intent = intentOf(negotiation, attempt);
+  let memo: string | undefined;
+  try {
+    const created = await withDeadline(CREATE_TIMEOUT_MS, (signal) =>
+      checkout.create(intent, signal),
+    );
+    memo = created.memo;
+    const difference = discrepancy(intent, created.readBack);
+    if (difference) throw new Error(`what the platform made is not the offer: ${difference}`);
+    // Parsing drops any field that is not the protocol's.
+    return {
+      ...attempt,
+      memo,
+      handoff: HandoffDetail.parse({ ...created.handoff, kind: attempt.kind }),
+    };
+  } catch (error) {
+    const cause = errorText(error).replaceAll(attempt.code, "[code]").slice(0, 500);
+    await giveUp(services, negotiation, { ...attempt, memo }, cause);
+    return undefined;
+  }
+}
+
+/** Reopens the offer, and has whatever the attempt left on the platform swept. */
+export async function giveUp(
+  services: Services,
+  negotiation: Negotiation,
+  attempt: Attempt,
+  cause: string,
+): Promise<void> {
+  services.log("warn", "checkout_failed", {
+    checkout: attempt.checkout,
+    reference: attempt.reference,
+    cause,
+  });
+  await amend(
+    services,
+    () => services.ledger.load(negotiation.id),
+    (current, now) => {
+      if (current?.state !== "accepting" || current.attempt?.reference !== attempt.reference)
+        return UNCHANGED;
+      const event = { type: "accept_failed", at: now, detail: cause } as const;
+      const transition = advance(current, event, { attempt: undefined, payment: undefined });
+      return changed(transition, [revokeJob(current, attempt, now)]);
+    },
+  );
+}

@@ -1,0 +1,158 @@
+import { taxBasis } from "../config/store.js";
+import type { Caller } from "../identity/caller.js";
+import type { Ask, Basket, PriceNote } from "../pricing/pricing.js";
+import type { HandoffKind } from "../protocol/fields.js";
+import { type Minor, parseMoney } from "../protocol/money.js";
+import { invalidMessage } from "../protocol/parse.js";
+import { ok, type Result, refuse } from "../protocol/problems.js";
+import { CounterOffer } from "../protocol/requests.js";
+import type { Offer } from "../protocol/responses.js";
+import type { Instant } from "../protocol/time.js";
+import { basketOf, resolveLines } from "./basket.js";
+import { dealOf, handoffsFor, standingDeal } from "./deal.js";
+import type { Answer, Decision } from "./exchange.js";
+import { contentOf, followUp, receive, type Target } from "./follow-up.js";
+import { advance, requireState } from "./lifecycle.js";
+import { bidsOf, type Negotiation, type Review, standingOffer, totalOf } from "./negotiation.js";
+import { renderOffer } from "./render.js";
+import type { Services } from "./services.js";
+
+export async function counterOffer(
+  services: Services,
+  sender: Caller,
+  offerId: string,
+  input: unknown,
+): Promise<Result<Answer<Offer>>> {
+  const received = receive(services, sender, CounterOffer, input);
+  if (!received.ok) return received;
+  const { caller, message } = received.value;
+  // "590.00" and 590 are one bid.
+  const total = String(message.total).replace(/^0+(?=\d)|\.0*$|(?<=\.\d*[1-9])0+$/g, "");
+  const envelope = {
+    operation: "counter_offer",
+    offerId,
+    id: message.id,
+    content: contentOf({ ...message, total }),
+  };
+  return followUp(services, caller, envelope, (target) => decide(services, message, target));
+}
+
+async function decide(
+  services: Services,
+  message: CounterOffer,
+  target: Target,
+): Promise<Result<Decision<Offer>>> {
+  const { negotiation, round, caller, now } = target;
+  const parsed = parseMoney(message.total, negotiation.currency);
+  if ("fault" in parsed) return invalidMessage([{ field: "total", message: parsed.fault }]);
+  const bid = parsed.amount;
+  const admitted = await services.admission.admit(caller.agent);
+  const refusal =
+    (target.isFirst ? services.admission.limit(caller.agent) : undefined) ??
+    requireState(negotiation, round, now, ["open"]);
+  if (refusal) return refusal;
+
+  const standing = standingOffer(negotiation);
+  if (bid >= totalOf(negotiation.items, standing.ask)) {
+    const same = await renderOffer(services, negotiation, round, now);
+    return ok({ status: 200, message: { ...same, in_reply_to: message.id }, negotiation });
+  }
+  if (standing.countersLeft === 0) {
+    return refuse(
+      "no_counters_left",
+      "No counter-offers are left. The offer is still open: accept or reject it.",
+    );
+  }
+
+  const countersLeft = standing.countersLeft - 1;
+  const buyer = {
+    agent: caller.strength === "bound" ? caller.agent : undefined,
+    reputation: admitted.reputation,
+  };
+  const mayConcede = !admitted.refused && !target.isOverBudget;
+  const basket = mayConcede ? await currentBasket(services, negotiation, buyer, now) : undefined;
+  const { ask, notes, handoffs } =
+    (basket && concede(services, negotiation, basket, bid, countersLeft, now)) ?? hold(negotiation);
+
+  const reasons = countersLeft === 0 ? [...ask.reasons, "last_round" as const] : ask.reasons;
+  const offer = {
+    ...standing,
+    ask: { ...ask, reasons },
+    bid,
+    inReplyTo: message.id,
+    issuedAt: now,
+    countersLeft,
+    handoffs,
+  };
+  const isUnmetLastBid = countersLeft === 0 && !isMet(totalOf(negotiation.items, ask), ask, bid);
+  const review =
+    isUnmetLastBid && !admitted.refused ? reviewFor(services, negotiation, now) : undefined;
+  const transition = advance(
+    negotiation,
+    { type: "countered", at: now, notes },
+    { offers: [...negotiation.offers, offer], review },
+  );
+  const answer = await renderOffer(services, transition.after, round + 1, now);
+  return ok({ status: 201, message: answer, negotiation: transition.after, transition });
+}
+
+/** Whole unit prices can leave a bid that was met a little short of the total. */
+function isMet(total: Minor, ask: Ask, bid: Minor): boolean {
+  return total <= bid || ask.reasons.includes("bid_met");
+}
+
+/** The negotiation's goods in today's catalog, unless the store can no longer price them. */
+export async function currentBasket(
+  services: Services,
+  negotiation: Negotiation,
+  buyer: Pick<Basket, "agent" | "reputation">,
+  now: Instant,
+): Promise<Basket | undefined> {
+  const { store } = services.config;
+  if (store.currency !== negotiation.currency || taxBasis(store) !== negotiation.tax)
+    return undefined;
+  if (await services.catalog.isStale?.(now)) return undefined;
+  const lines = await resolveLines(services, negotiation.items, now);
+  return lines.ok ? basketOf(services, negotiation, lines.value, buyer) : undefined;
+}
+
+interface Reply {
+  readonly ask: Ask;
+  readonly handoffs: readonly HandoffKind[];
+  readonly notes?: readonly PriceNote[];
+}
+
+function concede(
+  { pricing, checkouts }: Services,
+  negotiation: Negotiation,
+  basket: Basket,
+  bid: Minor,
+  countersLeft: number,
+  now: Instant,
+): Reply | undefined {
+  const round = {
+    standing: standingOffer(negotiation).ask,
+    bids: [...bidsOf(negotiation), bid],
+    countersLeft,
+  };
+  const quote = pricing.counter(basket, round, now);
+  const handoffs = handoffsFor(checkouts, dealOf(negotiation, quote.ask));
+  return handoffs.length > 0 ? { ...quote, handoffs } : undefined;
+}
+
+function hold(negotiation: Negotiation): Reply {
+  const { ask, handoffs } = standingOffer(negotiation);
+  const kept = ask.reasons.filter((code) => code === "delivery_window_unmet");
+  return { ask: { ...ask, reasons: ["price_held", ...kept] }, handoffs };
+}
+
+/** Rests on the list total alone. If it rested on the bid or the floor, waiting would reveal them. */
+function reviewFor(
+  { config }: Services,
+  negotiation: Negotiation,
+  now: Instant,
+): Review | undefined {
+  const { review } = config.policy;
+  if (!review || standingDeal(negotiation).listTotal < review.min_total) return undefined;
+  return { round: negotiation.offers.length, until: now + review.wait };
+}

@@ -1,0 +1,94 @@
+import type { z } from "zod";
+import type { Caller, Strong } from "../identity/caller.js";
+import { parseMessage } from "../protocol/parse.js";
+import { ok, type Result, refuse } from "../protocol/problems.js";
+import type { Instant } from "../protocol/time.js";
+import {
+  type Answer,
+  type Decide,
+  type Envelope,
+  exchange,
+  requireStrong,
+  type Turn,
+} from "./exchange.js";
+import { requireFeatures } from "./features.js";
+import { parseOfferId } from "./ids.js";
+import type { Negotiation } from "./negotiation.js";
+import type { Services } from "./services.js";
+
+/** The offer that a message is about, as it stands in this turn. */
+export interface Target extends Turn {
+  readonly caller: Strong;
+  readonly negotiation: Negotiation;
+  readonly round: number;
+  readonly now: Instant;
+}
+
+export type DecideOn<T> = (target: Target) => ReturnType<Decide<T>>;
+
+interface Message {
+  readonly id: string;
+  readonly type?: string;
+  readonly version?: string;
+  readonly requires?: readonly string[];
+}
+
+/** The part of a message that makes it the message it is. */
+export function contentOf<M extends Message>({ id, type, version, ...content }: M): object {
+  return content;
+}
+
+/** The checks that every message on an existing offer passes first. */
+export function receive<M extends Message>(
+  services: Services,
+  caller: Caller,
+  schema: z.ZodType<M>,
+  input: unknown,
+): Result<{ caller: Strong; message: M }> {
+  const strong = requireStrong(caller);
+  if (!strong.ok) return strong;
+  const message = parseMessage(schema, input);
+  if (!message.ok) return message;
+  return (
+    requireFeatures(services.config, message.value.requires) ??
+    ok({ caller: strong.value, message: message.value })
+  );
+}
+
+/** An exchange on an offer that this agent was made. */
+export function followUp<T>(
+  services: Services,
+  caller: Strong,
+  envelope: Envelope & { readonly offerId: string },
+  decide: DecideOn<T>,
+): Promise<Result<Answer<T>>> {
+  return exchange(services, caller, envelope, async (turn) => {
+    const found = await findOffer(services, caller, envelope.offerId, turn.isFirst);
+    return found.ok ? decide({ ...turn, ...found.value, caller, now: services.now() }) : found;
+  });
+}
+
+/** Another agent's offer is answered exactly like one that does not exist. */
+export async function findOffer(
+  { ledger, admission }: Services,
+  { agent }: Strong,
+  offerId: string,
+  isCounted: boolean,
+): Promise<Result<Pick<Target, "negotiation" | "round">>> {
+  const part = parseOfferId(offerId);
+  const negotiation = part && (await ledger.load(part.negotiationId));
+  if (!part || negotiation?.agent !== agent || part.number >= negotiation.offers.length) {
+    return (
+      admission.limitFollowUp(`misses ${agent}`) ??
+      refuse(
+        "offer_not_found",
+        "This agent has no offer with that id. Check the id, or request an offer.",
+      )
+    );
+  }
+  // The allowance is the negotiation's own, so no neighbour under the same identity can spend it.
+  return (
+    (isCounted && admission.limitFollowUp(negotiation.id)) ||
+    ok({ negotiation, round: part.number })
+  );
+}
