@@ -1,0 +1,6 @@
+// Brings every generated file up to date. With --check it fails if one is stale.
+await import("./generate-schemas.js");
+await import("./generate-migrations.js");
+await import("./generate-browser.js");
+
+export {};
