@@ -1,0 +1,42 @@
+import { Command } from "commander";
+import { publicUrl } from "../config/store.js";
+import { TOKEN_VARIABLE } from "../merchant/token.js";
+import { PATHS } from "../protocol/constants.js";
+import { openGateway } from "../runtime/node/open.js";
+import { listen } from "../runtime/node/server.js";
+import { configOption, dataOption, portOption } from "./options.js";
+import { stopSignal } from "./signals.js";
+
+interface Options {
+  readonly config: string;
+  readonly data: string;
+  readonly host: string;
+  readonly port: number;
+}
+
+export function command(): Command {
+  return new Command("serve")
+    .description("run the gateway")
+    .addOption(configOption())
+    .addOption(dataOption())
+    .addOption(portOption().default(8787))
+    .option("--host <address>", "the address to listen on", "127.0.0.1")
+    .action(serve);
+}
+
+async function serve(options: Options): Promise<void> {
+  const { gateway, close } = await openGateway(options);
+  try {
+    const server = await listen(gateway.fetch, options);
+    const stopped = stopSignal();
+    const { services, token } = gateway.current();
+    const { store } = services.config;
+    console.log(`${store.name} is listening on ${server.url}`);
+    console.log(`Agents sign for, and start at, ${publicUrl(store)}${PATHS.discovery}`);
+    if (!token) console.log(`The merchant API is off until ${TOKEN_VARIABLE} is set.`);
+    await stopped;
+    await server.close();
+  } finally {
+    await close();
+  }
+}

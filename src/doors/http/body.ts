@@ -1,0 +1,60 @@
+import type { Context } from "hono";
+import { LIMITS } from "../../protocol/constants.js";
+import { invalidMessage } from "../../protocol/parse.js";
+import { ok, type Result, refuse } from "../../protocol/problems.js";
+import { readBounded } from "../../protocol/read-body.js";
+
+const MAX_DEPTH = 32;
+const NO_BODY = new Uint8Array();
+const decoder = new TextDecoder("utf-8", { fatal: true });
+
+/** The bytes as sent. A declared length over the limit is refused before any are read. */
+export async function readBody(
+  c: Context,
+  maxBytes: number = LIMITS.messageBytes,
+): Promise<Result<Uint8Array>> {
+  if (c.req.method === "GET" || c.req.method === "HEAD") return ok(NO_BODY);
+  const declared = c.req.header("transfer-encoding")
+    ? Number.NaN
+    : Number(c.req.header("content-length"));
+  let bytes: Uint8Array | undefined;
+  try {
+    if (Number.isNaN(declared)) bytes = await readBounded(c.req.raw.body, maxBytes);
+    else if (declared <= maxBytes) bytes = new Uint8Array(await c.req.raw.arrayBuffer());
+  } catch {
+    return invalidMessage([{ field: "body", message: "ended before all of it had arrived" }]);
+  }
+  if (bytes && bytes.length <= maxBytes) return ok(bytes);
+  return refuse("too_large", `The limit is ${maxBytes / 1024} KiB. Send a smaller message.`);
+}
+
+export function parseJson(bytes: Uint8Array): Result<unknown> {
+  if (isTooDeep(bytes))
+    return invalidMessage([{ field: "body", message: `nests deeper than ${MAX_DEPTH} levels` }]);
+  try {
+    return ok(JSON.parse(decoder.decode(bytes)));
+  } catch {
+    return invalidMessage([{ field: "body", message: "is not JSON in UTF-8" }]);
+  }
+}
+
+export async function readJson(c: Context, maxBytes?: number): Promise<Result<unknown>> {
+  const body = await readBody(c, maxBytes);
+  return body.ok ? parseJson(body.value) : body;
+}
+
+const [QUOTE, BACKSLASH, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] =
+  new TextEncoder().encode('"\\[]{}');
+
+function isTooDeep(bytes: Uint8Array): boolean {
+  let depth = 0;
+  let inString = false;
+  for (let index = 0; index < bytes.length && depth <= MAX_DEPTH; index++) {
+    const byte = bytes[index];
+    if (byte === QUOTE) inString = !inString;
+    else if (inString) index += byte === BACKSLASH ? 1 : 0;
+    else if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) depth++;
+    else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) depth--;
+  }
+  return depth > MAX_DEPTH;
+}

@@ -1,0 +1,72 @@
+import { Hono } from "hono";
+import type { Config } from "../../config/schema.js";
+import { publicUrl } from "../../config/store.js";
+import { ALGORITHMS, BOUND_COMPONENTS, MAX_AGE_SECONDS, TAG } from "../../identity/requirements.js";
+import { featuresOf } from "../../negotiation/features.js";
+import { LLMS_LINK_TITLE, PATHS, VERSION } from "../../protocol/constants.js";
+import type { Discovery } from "../../protocol/discovery.js";
+import type { HandoffKind } from "../../protocol/fields.js";
+import { openApi } from "../../protocol/openapi.js";
+import { CROSS_ORIGIN, json } from "./respond.js";
+
+const CACHED = { ...CROSS_ORIGIN, "cache-control": "public, max-age=300" };
+
+export function discoveryOf(config: Config, handoffs: readonly HandoffKind[]): Discovery {
+  const { store, policy, identity } = config;
+  const base = publicUrl(store);
+  return {
+    protocol: "agent-offers",
+    versions: [VERSION],
+    features: featuresOf(config),
+    store: { name: store.name, url: store.url },
+    offer_endpoint: base + PATHS.offers,
+    catalog_endpoint: base + PATHS.catalog,
+    mcp_endpoint: base + PATHS.mcp,
+    form_endpoint: base + PATHS.form,
+    openapi_uri: base + PATHS.openapi,
+    jwks_uri: base + PATHS.jwks,
+    identity: {
+      scheme: TAG,
+      algorithms: ALGORITHMS,
+      components: BOUND_COMPONENTS,
+      max_age: MAX_AGE_SECONDS,
+      require_body_digest: identity.require_body_digest,
+    },
+    currencies: [store.currency],
+    handoffs: [...new Set(handoffs)],
+    policy: {
+      pricing: "rule-based",
+      max_counter_offers: policy.max_counter_offers,
+      summary: policy.summary,
+    },
+  };
+}
+
+/** What the gateway adds to a shop's llms.txt. */
+export function llmsSection({ store }: Config): string {
+  const base = publicUrl(store);
+  return (
+    "## Offers for shopping agents\n\n" +
+    `- [${LLMS_LINK_TITLE}](${base}${PATHS.discovery}): sign your requests with Web Bot Auth to ask for an offer and negotiate\n` +
+    `- [Offer form](${base}${PATHS.form}): the same for agents that drive a browser\n`
+  );
+}
+
+/** The whole llms.txt, for a shop that has none of its own. */
+export function llmsText(config: Config): string {
+  return `# ${config.store.name.replace(/\s+/g, " ")}\n\n${llmsSection(config)}`;
+}
+
+/** What a stranger reads first. None of it needs storage. */
+export function documents(config: Config, handoffs: readonly HandoffKind[], jwks: object): Hono {
+  const discovery = discoveryOf(config, handoffs);
+  let api: object | undefined;
+  return new Hono()
+    .get(PATHS.discovery, () => json(discovery, 200, CACHED))
+    .get(PATHS.jwks, () => json(jwks, 200, CACHED))
+    .get(PATHS.openapi, () => {
+      api ??= openApi(publicUrl(config.store));
+      return json(api, 200, CACHED);
+    })
+    .get(PATHS.llms, (c) => c.text(llmsText(config), 200, CACHED));
+}

@@ -1,0 +1,53 @@
+import { createServer, type Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import { SetupError } from "../../config/parse.js";
+import { errorText } from "../../log.js";
+import { SECOND } from "../../protocol/time.js";
+
+export interface Listening {
+  readonly url: string;
+  /** Finishes the requests in flight, and takes no more. */
+  close(): Promise<void>;
+}
+
+const DRAIN_MS = 30 * SECOND;
+
+export async function listen(
+  fetch: (request: Request) => Response | Promise<Response>,
+  { host, port }: { readonly host: string; readonly port: number },
+): Promise<Listening> {
+  const limits = {
+    headersTimeout: 10 * SECOND,
+    requestTimeout: 15 * SECOND,
+    connectionsCheckingInterval: SECOND,
+  };
+  const server = createServer(limits, getRequestListener(fetch));
+  try {
+    await new Promise<void>((resolve, reject) =>
+      server.once("error", reject).listen(port, host, resolve),
+    );
+  } catch (error) {
+    const isTaken = (error as NodeJS.ErrnoException).code === "EADDRINUSE";
+    throw new SetupError(
+      isTaken
+        ? `Port ${port} is in use. Choose another with --port.`
+        : `Cannot listen on ${host}:${port}: ${errorText(error)}`,
+      { cause: error },
+    );
+  }
+  const name = host.includes(":") ? `[${host}]` : host;
+  return {
+    url: `http://${name}:${(server.address() as AddressInfo).port}`,
+    close: () => drain(server),
+  };
+}
+
+async function drain(server: Server): Promise<void> {
+  // A kept-alive connection becomes idle only after its answer, so look more than once.
+  const sweep = setInterval(() => server.closeIdleConnections(), 20);
+  const cutOff = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
+  await new Promise((resolve) => server.close(resolve));
+  clearInterval(sweep);
+  clearTimeout(cutOff);
+}
