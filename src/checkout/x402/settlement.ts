@@ -40,6 +40,11 @@ const VOID: Rejection = {
   detail: "The authorisation did not pay the store, and no longer can.",
 };
 
+const TAKEN: Rejection = {
+  reason: "invalid_exact_evm_nonce_already_used",
+  detail: "This authorisation belongs to another offer. Sign a new one.",
+};
+
 /** Verifies, holds the offer, then settles. It throws only while no money can have moved. */
 export async function takePayment(till: Till, sale: Sale, signed: SignedPayment): Promise<Outcome> {
   const required = till.terms.requirements(sale.intent, till.now());
@@ -53,7 +58,7 @@ export async function takePayment(till: Till, sale: Sale, signed: SignedPayment)
   const memo = JSON.stringify(describe(signed, required, head.number));
   const payment = { orderId: orderIdOf(signed), memo, confirmed: false };
   const held = await sale.payments.hold(sale.intent.reference, payment);
-  if (!held.ok) return { is: "refused", refusal: held };
+  if (!held.ok) return notHeld(sale, held);
 
   return orPending(till, sale, async () => {
     const { success, rejection, transaction } = await till.facilitator.settle(signed, required);
@@ -63,6 +68,13 @@ export async function takePayment(till: Till, sale: Sale, signed: SignedPayment)
     const failed = fate.is === "unused" && (rejection || reverted);
     return record(sale, payment, failed ? { is: "void" } : fate, rejection);
   });
+}
+
+/** Either another payment won this offer, or this authorisation is tied to another offer. */
+async function notHeld({ intent, payments }: Sale, refusal: Refusal): Promise<Outcome> {
+  if (refusal.problem.code !== "code_used") return { is: "refused", refusal };
+  const found = await payments.find(intent.reference);
+  return found?.payment ? { is: "pending" } : { is: "rejected", rejection: TAKEN };
 }
 
 /** Carries on with a held payment. Its payer may send it again, in case it never reached the chain. */
