@@ -28,7 +28,7 @@ export function checkAnswers(
   answer: Offer | ListPrices,
   asked: { readonly items: Items; readonly currency?: string },
 ): void {
-  if (basketKey(answer.lines) !== basketKey(asked.items)) {
+  if (!isBasket(answer.lines, asked.items)) {
     throw new StoreError("offer_mismatch", "The store answered with other goods or quantities.");
   }
   if (asked.currency && asked.currency.toUpperCase() !== answer.currency) {
@@ -55,6 +55,10 @@ export function checkHandoff(handoff: Handoff, offer: Offer): void {
   if (url !== undefined && !(/^https?:\/\//i.test(url) && URL.canParse(url))) {
     throw new StoreError("handoff_mismatch", "The handoff's URL is not a web address.");
   }
+}
+
+export function isBasket(items: Items, wanted: Items): boolean {
+  return basketKey(items) === basketKey(wanted);
 }
 
 function basketKey(items: Items): string {

@@ -10,6 +10,7 @@ export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 
 const MAX_RESPONSE_BYTES = 2 * 1024 * 1024;
 const MAX_ATTEMPTS = 4;
+const MAX_TIMEOUTS = 2;
 const MAX_REDIRECTS = 3;
 const FIRST_BACKOFF_MS = 200;
 const MAX_WAIT_MS = 10 * SECOND;
@@ -37,13 +38,17 @@ export interface Answer {
   readonly text: string;
 }
 
+class Timeout extends Error {}
+
 /** Sends the call until it gets a final answer, or the attempts run out. */
 export async function send(transport: Transport, call: Call): Promise<Answer> {
+  let timeouts = 0;
   for (let attempt = 1; ; attempt++) {
     const backoff = FIRST_BACKOFF_MS * 2 ** (attempt - 1);
     const outcome = await sendOnce(transport, call);
     if (outcome instanceof StoreError) {
-      if (attempt === MAX_ATTEMPTS) throw outcome;
+      if (outcome.cause instanceof Timeout) timeouts++;
+      if (attempt === MAX_ATTEMPTS || timeouts === MAX_TIMEOUTS) throw outcome;
       await pause(backoff, transport.signal);
       continue;
     }
@@ -113,7 +118,7 @@ async function sendOnce(transport: Transport, call: Call): Promise<Answer | Stor
   if (body !== undefined) headers.set("content-type", "application/json");
 
   const attempt = new AbortController();
-  const abort = (): void => attempt.abort(new Error(`no answer within ${timeout} ms`));
+  const abort = (): void => attempt.abort(new Timeout(`no answer within ${timeout} ms`));
   const timer = setTimeout(abort, timeout);
   signal?.addEventListener("abort", abort);
   try {
@@ -124,9 +129,10 @@ async function sendOnce(transport: Transport, call: Call): Promise<Answer | Stor
     if (bytes === undefined) throw new StoreError("bad_response", `${url} sent more than 2 MiB.`);
     const text = new TextDecoder().decode(bytes);
     return { url, status: response.status, headers: response.headers, text };
-  } catch (cause) {
+  } catch (error) {
     signal?.throwIfAborted();
-    if (cause instanceof StoreError) throw cause;
+    if (error instanceof StoreError) throw error;
+    const cause = attempt.signal.reason ?? error;
     const message = `${new URL(url).origin} cannot be reached: ${rootCause(cause)}.`;
     return new StoreError("unreachable", message, { cause });
   } finally {

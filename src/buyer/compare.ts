@@ -1,0 +1,128 @@
+import { canonicalJson } from "../protocol/hash.js";
+import { formatMoney, type Minor, sum } from "../protocol/money.js";
+import type { Offer } from "../protocol/responses.js";
+import { DAY, type Instant } from "../protocol/time.js";
+import { estimate, perkValue } from "./bidding.js";
+import { amountOf } from "./client/checks.js";
+import { dayInWords, type Item, limitsOf, type Mandate } from "./mandate.js";
+
+/** An offer, with the mandate's items if it was found to be for exactly those. */
+export interface Quote {
+  readonly store: string;
+  readonly offer: Offer;
+  readonly goods?: readonly Item[];
+}
+
+export interface Breach {
+  readonly kind: "goods" | "currency" | "delivery" | "price";
+  readonly message: string;
+}
+
+export interface Ranked {
+  readonly store: string;
+  /** Why it is not the best. Absent for the best. */
+  readonly lostBecause?: string;
+}
+
+export function totalOf(offer: Offer): Minor {
+  return amountOf(offer.total, offer.currency);
+}
+
+export function estimateOf(offer: Offer, mandate?: Mandate): Minor {
+  const total = totalOf(offer);
+  return mandate?.currency === offer.currency ? estimate(total, offer, limitsOf(mandate)) : total;
+}
+
+/** How a deal at `total` on this offer's terms would break the mandate. */
+export function breaches(quote: Quote, mandate?: Mandate, total = totalOf(quote.offer)): Breach[] {
+  if (!mandate) return [];
+  const { offer, goods } = quote;
+  const found: Breach[] = [];
+  if (canonicalJson(goods) !== canonicalJson(mandate.items)) {
+    found.push({ kind: "goods", message: "It is not for the mandate's goods." });
+  }
+  const latest = offer.terms.delivery?.latest;
+  if (mandate.deliver_by && !(latest && latest <= mandate.deliver_by)) {
+    const deadline = dayInWords(mandate.deliver_by);
+    const message = latest
+      ? `It delivers on ${dayInWords(latest)}, after the deadline of ${deadline}.`
+      : `It promises no delivery date, and the deadline is ${deadline}.`;
+    found.push({ kind: "delivery", message });
+  }
+  if (offer.currency !== mandate.currency) {
+    const message = `It is in ${offer.currency}, and cannot be compared with ${mandate.currency}.`;
+    return [...found, { kind: "currency", message }];
+  }
+  const limits = limitsOf(mandate);
+  const expected = estimate(total, offer, limits);
+  if (expected > limits.walkAway) {
+    const excess = `${formatMoney(expected - limits.walkAway, offer.currency)} ${offer.currency}`;
+    const basis = expected > total ? "With the allowance it" : "It";
+    found.push({ kind: "price", message: `${basis} is ${excess} above the walk-away.` });
+  }
+  return found;
+}
+
+/** Orders offers in one currency that keep the mandate, best first. */
+export function rank(
+  quotes: readonly Quote[],
+  mandate: Mandate | undefined,
+  now: Instant,
+): Ranked[] {
+  const weights = mandate?.weights ?? { price: 1, delivery: 0, perks: 0 };
+  const facts = quotes.map(({ store, offer }) => ({
+    store,
+    currency: offer.currency,
+    list: Number(offer.list_total),
+    price: estimateOf(offer, mandate),
+    wait: daysUntil(offer.terms.delivery?.latest, now),
+    perks: sum(offer.terms.perks ?? [], (perk) => perkValue(perk, offer.currency) ?? 1),
+  }));
+  const cheapest = Math.min(...facts.map(({ price }) => price));
+  const soonest = Math.min(...facts.map(({ wait }) => wait));
+  const richest = Math.max(1, ...facts.map(({ perks }) => perks));
+  // Each measure is a ratio to the best on offer, so a cent's difference counts as a cent's.
+  const score = ({ price, wait, perks }: (typeof facts)[number]): number =>
+    weights.price * ((cheapest + 1) / (price + 1)) +
+    weights.delivery * (wait === Infinity ? 0 : (soonest + 1) / (wait + 1)) +
+    weights.perks * (perks / richest);
+
+  const [best, ...rest] = facts.sort(
+    (a, b) =>
+      score(b) - score(a) ||
+      a.price - b.price ||
+      a.wait - b.wait ||
+      b.perks - a.perks ||
+      a.list - b.list,
+  );
+  if (!best) return [];
+  const why = ({ price, wait, perks, currency }: typeof best): string => {
+    if (price > best.price) {
+      return `It costs ${formatMoney(price - best.price, currency)} ${currency} more than the best.`;
+    }
+    if (wait > best.wait) return "It delivers later than the best.";
+    return perks < best.perks ? "Its perks are worth less than the best's." : "It only ties.";
+  };
+  return [{ store: best.store }, ...rest.map((f) => ({ store: f.store, lostBecause: why(f) }))];
+}
+
+/** Ways in which these totals do not mean the same thing. */
+export function caveats(quotes: readonly Quote[], mandate?: Mandate): string[] {
+  const differ = (aspect: (offer: Offer) => unknown): boolean =>
+    new Set(quotes.map(({ offer }) => aspect(offer))).size > 1;
+  const freeShipping = (offer: Offer): boolean =>
+    offer.terms.perks?.some((perk) => perk.code === "free_shipping") ?? false;
+  return [
+    differ((offer) => offer.currency) && "These totals cannot be compared: the currencies differ.",
+    mandate?.allowance.tax === undefined &&
+      differ((offer) => offer.terms.tax === "included") &&
+      "These totals cannot be compared as they stand: some include tax and some do not. Set allowance.tax in the mandate.",
+    mandate?.allowance.shipping === undefined &&
+      differ(freeShipping) &&
+      "These totals cannot be compared as they stand: only some ship free. Set allowance.shipping in the mandate.",
+  ].filter((caveat) => caveat !== false);
+}
+
+function daysUntil(day: string | undefined, now: Instant): number {
+  return day === undefined ? Infinity : Math.max(0, Math.ceil((Date.parse(day) - now) / DAY));
+}

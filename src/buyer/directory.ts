@@ -1,0 +1,52 @@
+import { z } from "zod";
+import { storeOrigin } from "./client/discover.js";
+import { plainText } from "./plain-text.js";
+
+const MAX_LISTINGS = 5000;
+
+export interface Listing {
+  readonly store: string;
+  /** What a directory says of it. */
+  readonly about: string;
+}
+
+const Words = z.array(z.coerce.string()).optional();
+
+const Entry = z.preprocess(
+  (entry) => (typeof entry === "string" ? { url: entry } : entry),
+  z
+    .object({
+      url: z.string().optional(),
+      domain: z.string().optional(),
+      name: z.coerce.string().optional(),
+      tagline: z.coerce.string().optional(),
+      categories: Words,
+      sample_products: Words,
+    })
+    .transform((entry, context): Listing => {
+      const { url, domain, name, tagline, categories = [], sample_products = [] } = entry;
+      const store = storeOrigin((url ?? domain ?? "").trim());
+      if (store === undefined) {
+        context.addIssue("needs a url or a domain, such as https://shop.example");
+        return z.NEVER;
+      }
+      const words = [name, tagline, ...categories, ...sample_products].filter(Boolean);
+      return { store, about: plainText(words.join("; ")) };
+    }),
+);
+
+/** A list of stores, bare or under `stores`, which is also the shape of a negotiate.v1 registry. */
+export const Directory = z
+  .preprocess(
+    (file) => (Array.isArray(file) ? { stores: file } : file),
+    z.object({ stores: z.array(Entry).max(MAX_LISTINGS) }, "must be a list of stores"),
+  )
+  .transform(({ stores }) => stores);
+
+export function searchListings(listings: readonly Listing[], query = ""): Listing[] {
+  const words = query.toLowerCase().split(/\s+/);
+  return listings.filter(({ store, about }) => {
+    const text = `${store} ${about}`.toLowerCase();
+    return words.every((word) => text.includes(word));
+  });
+}

@@ -1,0 +1,75 @@
+import { SECOND } from "../protocol/time.js";
+import { ceiling, nextBid } from "./bidding.js";
+import { breaches, totalOf } from "./compare.js";
+import { Declined, faultOf } from "./faults.js";
+import { limitsOf, type Mandate } from "./mandate.js";
+import type { Negotiation } from "./negotiation.js";
+
+/** However many counters a store says are left. */
+const MAX_ROUNDS = 10;
+
+export interface HaggleOptions {
+  /** Milliseconds that each store has for its opening offer, and again for all of its rounds. */
+  readonly patience?: number;
+  /** Milliseconds to wait for a merchant who reviews the last bid. */
+  readonly reviewWait?: number;
+}
+
+/** Gets an offer from every store at once, then bids wherever only the price is in question. */
+export async function haggle(
+  negotiations: readonly Negotiation[],
+  mandate: Mandate,
+  { patience = 30 * SECOND, reviewWait = 0 }: HaggleOptions = {},
+): Promise<void> {
+  await Promise.all(
+    negotiations.map(async (negotiation) => {
+      await within(patience, negotiation, () => negotiation.request(mandate));
+      if (!isNegotiable(negotiation, mandate)) return;
+      await within(patience, negotiation, () => concede(negotiation, mandate));
+      if (reviewWait === 0 || negotiation.status !== "open") return;
+      await within(patience + reviewWait, negotiation, () =>
+        negotiation.awaitReview(negotiation.quote(), reviewWait),
+      );
+    }),
+  );
+}
+
+/** No bid can mend a late delivery or the wrong goods. */
+export function isNegotiable(negotiation: Negotiation, mandate: Mandate): boolean {
+  if (negotiation.status !== "open") return false;
+  return breaches(negotiation.quote(), mandate).every(({ kind }) => kind === "price");
+}
+
+async function concede(negotiation: Negotiation, mandate: Mandate): Promise<void> {
+  const limits = limitsOf(mandate);
+  for (let round = 0; round < MAX_ROUNDS && isNegotiable(negotiation, mandate); round++) {
+    const quote = negotiation.quote();
+    const { offer } = quote;
+    const { lastBid } = negotiation;
+    const ask = totalOf(offer);
+    const met = lastBid !== undefined && ask <= lastBid;
+    if (met || offer.counters_left === 0 || offer.reasons.some(({ code }) => code === "bid_met")) {
+      return;
+    }
+    const bid = nextBid(ask, ceiling(offer, limits), limits, lastBid);
+    if (bid <= 0 || bid >= ask) return;
+    await negotiation.counter(quote, bid);
+  }
+}
+
+/** One store's failure or slowness is written into its negotiation, and stops no other. */
+export async function within(
+  patience: number,
+  negotiation: Negotiation,
+  work: () => Promise<unknown>,
+): Promise<void> {
+  const tooSlow = new Declined("too_slow", "The store takes too long to answer.");
+  const timer = setTimeout(() => negotiation.interrupt(tooSlow), patience);
+  try {
+    await work();
+  } catch (error) {
+    faultOf(error);
+  } finally {
+    clearTimeout(timer);
+  }
+}

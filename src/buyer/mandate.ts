@@ -1,0 +1,143 @@
+import { z } from "zod";
+import { BUYER_TYPES, Currency, Language, Market, Quantity } from "../protocol/fields.js";
+import {
+  type BasisPoints,
+  formatMoney,
+  isCurrency,
+  type Minor,
+  parseMoney,
+  WHOLE,
+} from "../protocol/money.js";
+
+const MAX_ITEMS = 50;
+
+/** YAML reads `12345` as a number, though the person meant a name or an exact amount. */
+const Written = z
+  .union([z.string(), z.number()], {
+    error: ({ input }) => (input === undefined ? "is required" : "must be text or a number"),
+  })
+  .transform((value) => String(value).trim());
+
+const Name = Written.pipe(z.string().regex(/^\P{Cc}{1,200}$/u, "must be 1 to 200 characters"));
+
+const Gtin = Written.transform((text) => text.replace(/[\s-]/g, "")).pipe(
+  z.string().regex(/^\d{8,14}$/, "must be 8 to 14 digits"),
+);
+
+const Percent = Written.pipe(
+  z.string().regex(/^\d{1,2}(\.\d{1,2})? ?%$/, "must be a percentage below 100%, such as 25%"),
+);
+
+const Weight = Written.pipe(
+  z.string().regex(/^\d{1,3}(\.\d{1,4})?$/, "must be a number such as 0.5"),
+).transform(Number);
+
+const Item = z
+  .strictObject({
+    gtin: Gtin.optional(),
+    mpn: Name.optional(),
+    brand: Name.optional(),
+    sku: Name.optional(),
+    quantity: Written.pipe(z.string().regex(/^\d+$/, "must be a whole number, in digits"))
+      .transform(Number)
+      .pipe(Quantity),
+  })
+  .refine((item) => item.gtin ?? item.mpn ?? item.sku, "needs a gtin, an mpn or a sku");
+export type Item = z.infer<typeof Item>;
+
+/** What a person allows their agent to do. Parsing it again changes nothing, so it can be saved. */
+export const Mandate = z
+  .strictObject({
+    items: z.array(Item).min(1).max(MAX_ITEMS),
+    target: Written.describe("The total to aim for, in major units."),
+    walk_away: Written.describe("The most to pay, the allowance included."),
+    currency: Currency.refine(isCurrency, "must be an ISO 4217 code such as USD"),
+    deliver_by: z.iso.date("must be a date written as 2027-01-08").optional(),
+    concession: Percent.default("25%").describe("The share of the gap given up in each round."),
+    allowance: z
+      .strictObject({ shipping: Written.optional(), tax: Percent.optional() })
+      .default({})
+      .describe("What checkout is expected to add: an amount for shipping, a rate for tax."),
+    weights: z
+      .strictObject({
+        price: Weight.default(1),
+        delivery: Weight.default(0),
+        perks: Weight.default(0),
+      })
+      .refine(({ price, delivery, perks }) => price + delivery + perks > 0, "must not all be 0")
+      .prefault({}),
+    buyer_type: z.enum(BUYER_TYPES).default("consumer"),
+    market: Market.optional(),
+    language: Language.optional(),
+  })
+  .superRefine(({ target, walk_away, allowance, currency }, context) => {
+    if (!isCurrency(currency)) return;
+    const fault = (message: string, ...path: string[]): void =>
+      context.addIssue({ code: "custom", message, path });
+    const read = (text: string, ...path: string[]): Minor => {
+      const parsed = parseMoney(text, currency);
+      if ("fault" in parsed) fault(`${parsed.fault}, not "${text.slice(0, 40)}"`, ...path);
+      return "amount" in parsed ? parsed.amount : Number.NaN;
+    };
+    const [aim, most] = [read(target, "target"), read(walk_away, "walk_away")];
+    const shipping = read(allowance.shipping ?? "0", "allowance", "shipping");
+    if (aim === 0) fault("must be more than 0", "target");
+    if (aim > most) fault("must not be above walk_away", "target");
+    if (shipping >= most) fault("must be below walk_away", "allowance", "shipping");
+  });
+export type Mandate = z.infer<typeof Mandate>;
+
+/** The mandate's figures as integers. */
+export interface Limits {
+  readonly target: Minor;
+  readonly walkAway: Minor;
+  readonly shipping: Minor;
+  readonly tax: BasisPoints;
+  readonly concession: BasisPoints;
+}
+
+export function limitsOf(mandate: Mandate): Limits {
+  const amount = (text: string): Minor => {
+    const parsed = parseMoney(text, mandate.currency);
+    if ("fault" in parsed) throw new TypeError("The mandate was not checked.");
+    return parsed.amount;
+  };
+  const rate = (text: string): BasisPoints => Math.round((Number.parseFloat(text) * WHOLE) / 100);
+  return {
+    target: amount(mandate.target),
+    walkAway: amount(mandate.walk_away),
+    shipping: amount(mandate.allowance.shipping ?? "0"),
+    tax: rate(mandate.allowance.tax ?? "0%"),
+    concession: rate(mandate.concession),
+  };
+}
+
+export function itemName({ gtin, mpn, brand, sku }: Item): string {
+  if (gtin) return `GTIN ${gtin}`;
+  return mpn ? `${brand ? `${brand} ` : ""}MPN ${mpn}` : `SKU ${sku}`;
+}
+
+/** Each field in words, so that a person can see what a change would do. */
+export function describeMandate(mandate: Mandate): Record<string, string> {
+  const { currency, weights, allowance } = mandate;
+  const limits = limitsOf(mandate);
+  const money = (amount: Minor): string => `${formatMoney(amount, currency)} ${currency}`;
+  const goods = ({ quantity, ...names }: Item): string => {
+    const words = Object.entries(names).map(([key, name]) => `${key.toUpperCase()} ${name}`);
+    return `${quantity} × ${words.join(", ")}`;
+  };
+  return {
+    Goods: mandate.items.map(goods).join("; "),
+    Target: money(limits.target),
+    "Walk away": money(limits.walkAway),
+    "Deliver by": mandate.deliver_by ? dayInWords(mandate.deliver_by) : "any day",
+    Concession: mandate.concession,
+    Allowance: `shipping ${money(limits.shipping)}, tax ${allowance.tax ?? "not set"}`,
+    Weights: `price ${weights.price}, delivery ${weights.delivery}, perks ${weights.perks}`,
+    Buyer: [mandate.buyer_type, mandate.market, mandate.language].filter(Boolean).join(", "),
+  };
+}
+
+export function dayInWords(day: string): string {
+  return `${new Date(day).toLocaleDateString("en", { weekday: "long", timeZone: "UTC" })} ${day}`;
+}

@@ -1,0 +1,70 @@
+import type { ListedProduct } from "../protocol/discovery.js";
+import type { StoreClient } from "./client/connect.js";
+import { Declined } from "./faults.js";
+import { type Item, itemName } from "./mandate.js";
+
+const MAX_PAGES = 5;
+
+export type Basket = { sku: string; quantity: number }[];
+
+/** The mandate's goods under the store's own SKUs. A product that is merely similar never counts. */
+export async function findBasket(store: StoreClient, items: readonly Item[]): Promise<Basket> {
+  const basket: Basket = [];
+  for (const item of items) {
+    basket.push({ sku: choose(item, await findMatches(store, item)).sku, quantity: item.quantity });
+  }
+  return basket;
+}
+
+/** The strongest identifier that both sides state decides. */
+export function isSameProduct(item: Item, product: ListedProduct): boolean {
+  if (item.gtin && product.gtin) return bareGtin(item.gtin) === bareGtin(product.gtin);
+  if (item.brand && product.brand && !sameName(item.brand, product.brand)) return false;
+  if (item.mpn && product.mpn) return sameName(item.mpn, product.mpn);
+  return item.sku === product.sku;
+}
+
+async function findMatches(store: StoreClient, item: Item): Promise<ListedProduct[]> {
+  for (const query of queriesFor(item)) {
+    const matches: ListedProduct[] = [];
+    let cursor: string | undefined;
+    for (let pages = 0; pages < MAX_PAGES; pages++) {
+      const page = await store.listProducts({ query, cursor, limit: 100 });
+      matches.push(...page.products.filter((product) => isSameProduct(item, product)));
+      cursor = page.next_cursor;
+      if (!cursor) break;
+    }
+    if (matches.length > 0) return matches;
+  }
+  return [];
+}
+
+function choose(item: Item, matches: readonly ListedProduct[]): ListedProduct {
+  const name = itemName(item);
+  if (matches.length === 0) throw new Declined("not_sold", `The store does not sell ${name}.`);
+  // Two makers can use one part number, and one maker can use it for every size.
+  const gtins = new Set(matches.flatMap(({ gtin }) => (gtin ? [bareGtin(gtin)] : [])));
+  const brands = new Set(matches.flatMap(({ brand }) => (brand ? [brand.toLowerCase()] : [])));
+  if (gtins.size > 1 || (gtins.size === 0 && brands.size > 1)) {
+    throw new Declined("ambiguous", `Several different products are ${name}. Give its gtin.`);
+  }
+  const [cheapest] = matches
+    .filter((product) => product.available)
+    .sort((a, b) => Number(a.list_price) - Number(b.list_price));
+  if (!cheapest) throw new Declined("not_sold", `The store is out of ${name}.`);
+  return cheapest;
+}
+
+/** One GTIN has a spelling for each length, and a store's search may know only its own. */
+function queriesFor({ gtin, mpn, sku }: Item): Set<string> {
+  const lengths = gtin ? [8, 12, 13, 14].map((length) => bareGtin(gtin).padStart(length, "0")) : [];
+  return new Set([gtin, ...lengths, mpn, sku].filter((query) => query !== undefined));
+}
+
+function bareGtin(gtin: string): string {
+  return gtin.replace(/[\s-]/g, "").replace(/^0+/, "");
+}
+
+function sameName(a: string, b: string): boolean {
+  return a.trim().toLowerCase() === b.trim().toLowerCase();
+}

@@ -1,0 +1,215 @@
+import { canonicalJson } from "../protocol/hash.js";
+import { formatMoney, type Minor } from "../protocol/money.js";
+import type { Handoff } from "../protocol/responses.js";
+import { SECOND } from "../protocol/time.js";
+import { Approval, type Matter } from "./approval.js";
+import { storeOrigin } from "./client/discover.js";
+import { breaches, type Quote } from "./compare.js";
+import type { Listing } from "./directory.js";
+import { Declined } from "./faults.js";
+import { type HaggleOptions, haggle, within } from "./haggle.js";
+import type { Mandate } from "./mandate.js";
+import { Negotiation, type Surroundings } from "./negotiation.js";
+import { Trail } from "./trail.js";
+
+export const MAX_STORES = 50;
+const SHORT_PATIENCE_MS = 5 * SECOND;
+
+export interface PurchaseOptions extends Omit<Surroundings, "trail"> {
+  readonly mandate?: Mandate;
+  readonly listings: readonly Listing[];
+}
+
+export interface Order {
+  readonly quote: Quote;
+  readonly handoff: Handoff;
+}
+
+/**
+ * An agent's dealings with several stores for one person, and the only holder of authority: the
+ * command, the MCP server and the desk all act through it. It emits `change` whenever a request
+ * for approval, or the leave to accept, comes or goes.
+ */
+export class Purchase extends EventTarget {
+  readonly around: Surroundings;
+  readonly listings: readonly Listing[];
+  readonly negotiations = new Map<string, Negotiation>();
+  readonly orders: Order[] = [];
+  #mandate?: Mandate;
+  #pending?: Approval;
+  #approved?: Quote;
+  #accepting = false;
+
+  constructor({ mandate, listings, ...around }: PurchaseOptions) {
+    super();
+    this.around = { ...around, trail: new Trail(around.now) };
+    this.listings = listings;
+    this.#mandate = mandate;
+    if (mandate) this.#note("person", "mandate", "Set the mandate.", undefined, mandate);
+  }
+
+  get mandate(): Mandate | undefined {
+    return this.#mandate;
+  }
+
+  /** The request that waits for the person. It lapses with the offer that it is about. */
+  get pending(): Approval | undefined {
+    const matter = this.#pending?.matter;
+    const lapsed = matter && matter.kind !== "mandate" && !this.#stands(matter.quote);
+    return lapsed || this.#pending?.locked ? undefined : this.#pending;
+  }
+
+  /** The one offer that may be accepted now. */
+  get approved(): Quote | undefined {
+    return this.#approved && this.#stands(this.#approved) ? this.#approved : undefined;
+  }
+
+  with(address: string): Negotiation {
+    const store = storeOrigin(address);
+    if (!store) throw new Declined("invalid_input", "store: must be an http or https address.");
+    const negotiation = this.negotiations.get(store) ?? new Negotiation(store, this.around);
+    if (!this.negotiations.has(store)) this.#makeRoom();
+    this.negotiations.set(store, negotiation);
+    return negotiation;
+  }
+
+  async negotiate(stores?: readonly string[], options?: HaggleOptions): Promise<void> {
+    if (!this.#mandate) throw new Declined("no_mandate", "The person has set no mandate yet.");
+    const chosen = stores ?? this.listings.map(({ store }) => store);
+    if (chosen.length === 0 || chosen.length > MAX_STORES) {
+      const fault = `Name 1 to ${MAX_STORES} stores to negotiate with, not ${chosen.length}.`;
+      throw new Declined("invalid_input", fault);
+    }
+    await haggle([...new Set(chosen.map((store) => this.with(store)))], this.#mandate, options);
+  }
+
+  /** Sends a bid within the mandate. One beyond it is only put to the person. */
+  async bid(store: string, bid: Minor): Promise<"sent" | "needs_approval"> {
+    const negotiation = this.with(store);
+    const quote = negotiation.quote();
+    if (breaches(quote, this.#mandate, bid).length > 0) {
+      this.ask({ kind: "bid", quote, bid });
+      return "needs_approval";
+    }
+    await negotiation.counter(quote, bid);
+    return "sent";
+  }
+
+  /** One request at a time, so that none can be swapped while the person is reading it. */
+  ask(matter: Matter, actor: "agent" | "person" = "agent"): Approval {
+    const waiting = this.pending;
+    if (waiting && canonicalJson(waiting.matter) === canonicalJson(matter)) return waiting;
+    if (waiting) throw new Declined("approval_pending", "Another request awaits the person.");
+    this.#pending = new Approval(matter);
+    this.#noteMatter(actor, "approval_requested", "Asked for approval to", matter);
+    return this.#pending;
+  }
+
+  async approve(id: string, code: string): Promise<void> {
+    const approval = this.#waiting(id);
+    const { matter } = approval;
+    try {
+      approval.check(code);
+    } catch (error) {
+      this.#note("agent", "wrong_code", "A wrong approval code was entered.");
+      throw error;
+    }
+    this.#pending = undefined;
+    this.#approved = matter.kind === "accept" ? matter.quote : undefined;
+    if (matter.kind === "mandate") this.#mandate = matter.mandate;
+    this.#noteMatter("person", "approved", "Gave approval to", matter);
+    if (matter.kind === "bid")
+      await this.with(matter.quote.store).counter(matter.quote, matter.bid);
+  }
+
+  /** Takes no code: refusing can only withhold authority. */
+  refuse(id: string): void {
+    const { matter } = this.#waiting(id);
+    this.#pending = undefined;
+    this.#noteMatter("person", "refused", "Refused to", matter);
+  }
+
+  revoke(): void {
+    const store = this.approved?.store;
+    this.#approved = undefined;
+    if (store) this.#note("person", "revoked", "Took the approval back.", store);
+  }
+
+  /** Accepts the approved offer, once, and rejects its rivals. */
+  async accept(store: string, offerId: string, handoffs?: string[]): Promise<Order> {
+    const quote = this.approved;
+    if (!quote || quote.store !== storeOrigin(store) || quote.offer.offer_id !== offerId) {
+      throw new Declined("not_approved", "The person has not approved this offer.");
+    }
+    if (this.#accepting) throw new Declined("busy", "An offer is being accepted already.");
+    this.#accepting = true;
+    try {
+      // After a passing fault the approval stands: a second Accept gets the same handoff.
+      const order = { quote, handoff: await this.with(store).accept(quote, handoffs) };
+      this.orders.push(order);
+      this.dispatchEvent(new Event("change"));
+      await this.rejectAll((rival) => quote.goods !== undefined && rival.goods !== undefined);
+      return order;
+    } finally {
+      this.#accepting = false;
+    }
+  }
+
+  /** A store that cannot be told is left to let its offer expire. */
+  rejectAll(chosen: (quote: Quote) => boolean = () => true): Promise<void> {
+    return this.#withEachOpen((each, quote) => chosen(quote) && each.reject(quote));
+  }
+
+  /** Picks up what merchants have decided about bids under review. */
+  readReviews(): Promise<void> {
+    return this.#withEachOpen((each, quote) => each.awaitReview(quote, 0));
+  }
+
+  async #withEachOpen(work: (each: Negotiation, quote: Quote) => unknown): Promise<void> {
+    const open = [...this.negotiations.values()].filter(({ status }) => status === "open");
+    await Promise.all(
+      open.map((each) => within(SHORT_PATIENCE_MS, each, async () => work(each, each.quote()))),
+    );
+  }
+
+  #makeRoom(): void {
+    if (this.negotiations.size < MAX_STORES) return;
+    const idle = [...this.negotiations.values()].find(({ status }) => status !== "open");
+    if (!idle) throw new Declined("too_many_stores", `${MAX_STORES} offers are open. Reject one.`);
+    this.negotiations.delete(idle.store);
+  }
+
+  #stands({ store, offer }: Quote): boolean {
+    const negotiation = this.negotiations.get(store);
+    return negotiation?.status === "open" && negotiation.offer?.proof === offer.proof;
+  }
+
+  #waiting(id: string): Approval {
+    const approval = this.pending;
+    if (approval?.id === id) return approval;
+    throw new Declined("no_such_request", "That request is no longer waiting.");
+  }
+
+  #noteMatter(actor: "agent" | "person", event: string, lead: string, matter: Matter): void {
+    const store = matter.kind === "mandate" ? undefined : matter.quote.store;
+    this.#note(actor, event, `${lead} ${matterInWords(matter)}.`, store, matter);
+  }
+
+  #note(
+    actor: "agent" | "person",
+    event: string,
+    summary: string,
+    store?: string,
+    evidence?: unknown,
+  ): void {
+    this.around.trail.add({ actor, event, store, summary, evidence });
+    this.dispatchEvent(new Event("change"));
+  }
+}
+
+export function matterInWords(matter: Matter): string {
+  if (matter.kind === "mandate") return "change the mandate";
+  const { total, currency } = matter.quote.offer;
+  if (matter.kind === "accept") return `accept ${total} ${currency}`;
+  return `bid ${formatMoney(matter.bid, currency)} ${currency}`;
+}

@@ -1,0 +1,228 @@
+import { z } from "zod";
+import { MoneyInput } from "../protocol/fields.js";
+import { type Minor, parseMoney } from "../protocol/money.js";
+import { CatalogQuery, OfferRequest } from "../protocol/requests.js";
+import { searchListings } from "./directory.js";
+import { Declined, faultOf } from "./faults.js";
+import { Mandate } from "./mandate.js";
+import { plainText } from "./plain-text.js";
+import { MAX_STORES, type Purchase } from "./purchase.js";
+import { MIN_SCORE } from "./scores.js";
+import { comparison, orderView, storeView } from "./views.js";
+
+export interface Tool<Input = unknown> {
+  readonly name: string;
+  readonly description: string;
+  readonly input: z.ZodType<Input>;
+  readonly readOnly?: boolean;
+  /** Absent for a tool that always exists. */
+  exists?(purchase: Purchase): boolean;
+  run(purchase: Purchase, input: Input): object | Promise<object>;
+}
+
+const Store = z.string().max(2048).describe("The store's address, such as https://shop.example.");
+const AtStore = z.object({ store: Store });
+
+const NEEDS_APPROVAL = {
+  status: "needs_approval",
+  message: "Nothing was sent. Ask the person to answer at the desk; get_history shows the answer.",
+};
+
+function tool<Input>(definition: Tool<Input>): Tool {
+  return definition;
+}
+
+/** What an agent can do, through MCP and through the desk's WebMCP alike. */
+export const TOOLS: readonly Tool[] = [
+  tool({
+    name: "get_mandate",
+    description: "Read what the person wants and allows. Never repeat it to a store.",
+    input: z.object({}),
+    readOnly: true,
+    run: ({ mandate }) => ({ mandate: mandate ?? null }),
+  }),
+  tool({
+    name: "request_mandate_change",
+    description: "Propose a whole new mandate. It takes effect only if the person approves it.",
+    input: z.object({ mandate: Mandate, reason: z.string().max(500).optional() }),
+    run(purchase, { mandate, reason }) {
+      purchase.ask({ kind: "mandate", mandate, reason });
+      return NEEDS_APPROVAL;
+    },
+  }),
+  tool({
+    name: "find_stores",
+    description: "Search the stores that the person listed. Other stores work too, by address.",
+    input: z.object({ query: z.string().max(200).optional() }),
+    readOnly: true,
+    run({ listings, around }, { query }) {
+      const found = searchListings(listings, query);
+      const trusted = found.filter(({ store }) => around.scores.of(store) >= MIN_SCORE);
+      return {
+        matched: trusted.length,
+        skipped_for_low_score: found.length - trusted.length,
+        stores: trusted.slice(0, MAX_STORES).map(({ store, about }) => ({
+          store,
+          untrusted: { about },
+        })),
+      };
+    },
+  }),
+  tool({
+    name: "discover_store",
+    description: "Check that a store makes offers to agents, and read its policy.",
+    input: AtStore,
+    readOnly: true,
+    async run(purchase, input) {
+      const negotiation = purchase.with(input.store);
+      const { policy, currencies, handoffs } = (await negotiation.client()).discovery;
+      return {
+        store: negotiation.store,
+        max_counter_offers: policy.max_counter_offers,
+        untrusted: {
+          name: negotiation.name,
+          summary: plainText(policy.summary),
+          currencies: plainText(currencies.join(", ")),
+          handoffs: plainText(handoffs.join(", ")),
+        },
+      };
+    },
+  }),
+  tool({
+    name: "list_products",
+    description: "Search a store's products, with their SKUs and list prices.",
+    input: CatalogQuery.extend({ store: Store }),
+    readOnly: true,
+    async run(purchase, { store, ...query }) {
+      const page = await (await purchase.with(store).client()).listProducts(query);
+      const products = page.products.slice(0, query.limit).map((product) => {
+        const { sku, title, list_price, currency, tax, gtin, mpn, brand, description } = product;
+        const texts = { sku, title, list_price, currency, tax, gtin, mpn, brand, description };
+        const plain = Object.entries(texts).map(([key, text]) => [key, text && plainText(text)]);
+        return { ...Object.fromEntries(plain), available: product.available };
+      });
+      const next_cursor = page.next_cursor && plainText(page.next_cursor, 2048);
+      return { untrusted: { products, next_cursor } };
+    },
+  }),
+  tool({
+    name: "negotiate",
+    description:
+      "Find the mandate's goods in each store, get fresh offers, haggle within the mandate with all at once, and compare. Accepts nothing.",
+    input: z.object({
+      stores: z.array(Store).optional().describe("Defaults to all that the person listed."),
+    }),
+    async run(purchase, { stores }) {
+      await purchase.negotiate(stores);
+      return comparison(purchase);
+    },
+  }),
+  tool({
+    name: "request_offer",
+    description:
+      "Ask one store for an offer. Leave out `items` to ask for the mandate's goods under the store's own SKUs.",
+    input: z.object({ store: Store, items: OfferRequest.shape.items.optional() }),
+    async run(purchase, { store, items }) {
+      await purchase.with(store).request(purchase.mandate, items);
+      return standing(purchase, store);
+    },
+  }),
+  tool({
+    name: "counter_offer",
+    description:
+      "Bid a total for the whole basket on a store's open offer. A bid beyond the mandate is not sent, but put to the person.",
+    input: z.object({ store: Store, total: MoneyInput.describe('Major units, as "590.00".') }),
+    run(purchase, { store, total }) {
+      const parsed = parseMoney(total, purchase.with(store).quote().offer.currency);
+      if ("fault" in parsed) throw new Declined("invalid_input", `total: ${parsed.fault}.`);
+      return bid(purchase, store, parsed.amount);
+    },
+  }),
+  tool({
+    name: "hold_firm",
+    description: "Repeat your last bid to a store. It spends a counter-offer.",
+    input: AtStore,
+    run(purchase, { store }) {
+      const { lastBid } = purchase.with(store);
+      if (lastBid === undefined) throw new Declined("no_bid", "There is no bid to repeat.");
+      return bid(purchase, store, lastBid);
+    },
+  }),
+  tool({
+    name: "reject_offer",
+    description: "Turn down a store's open offer.",
+    input: AtStore,
+    async run(purchase, { store }) {
+      const negotiation = purchase.with(store);
+      await negotiation.reject(negotiation.quote());
+      return standing(purchase, store);
+    },
+  }),
+  tool({
+    name: "compare_offers",
+    description: "Rank the offers so far under the mandate, and say why each loser loses.",
+    input: z.object({}),
+    readOnly: true,
+    async run(purchase) {
+      await purchase.readReviews();
+      return comparison(purchase);
+    },
+  }),
+  tool({
+    name: "get_history",
+    description: "Read the latest events: offers, bids, and the person's answers.",
+    input: z.object({ limit: z.int().min(1).max(500).default(50) }),
+    readOnly: true,
+    run: ({ around, pending }, { limit }) => ({
+      waiting_for_person: pending !== undefined,
+      events: around.trail.latest(limit),
+    }),
+  }),
+  tool({
+    name: "request_approval",
+    description:
+      "Ask the person to approve a store's open offer. Returns at once. If they approve, the tool accept_offer appears.",
+    input: AtStore,
+    run(purchase, { store }) {
+      const quote = purchase.with(store).quote();
+      if (purchase.approved?.store === quote.store) return { status: "approved" };
+      purchase.ask({ kind: "accept", quote });
+      return NEEDS_APPROVAL;
+    },
+  }),
+  tool({
+    name: "accept_offer",
+    description:
+      "Accept the one offer that the person approved, and reject its rivals. Works once. Show the person the checkout and the labels.",
+    input: z.object({ store: Store, offer_id: z.string().max(500) }),
+    exists: ({ approved }) => approved !== undefined,
+    run: async (purchase, { store, offer_id }) => orderView(await purchase.accept(store, offer_id)),
+  }),
+  tool({
+    name: "get_order_status",
+    description: "Read each accepted offer's checkout, and whether the store has been paid.",
+    input: z.object({}),
+    readOnly: true,
+    exists: ({ orders }) => orders.length > 0,
+    async run(purchase) {
+      const orders = purchase.orders.slice(-MAX_STORES).map(async (order) => ({
+        ...orderView(order),
+        status: await purchase
+          .with(order.quote.store)
+          .statusOf(order.quote.offer)
+          .catch((error) => `unknown: ${faultOf(error).message}`),
+      }));
+      return { orders: await Promise.all(orders) };
+    },
+  }),
+];
+
+function standing(purchase: Purchase, store: string): object {
+  return storeView(purchase, purchase.with(store));
+}
+
+async function bid(purchase: Purchase, store: string, amount: Minor): Promise<object> {
+  return (await purchase.bid(store, amount)) === "sent"
+    ? standing(purchase, store)
+    : NEEDS_APPROVAL;
+}

@@ -1,0 +1,115 @@
+import { createInterface } from "node:readline";
+import { Command } from "commander";
+import { type Quote, totalOf } from "../buyer/compare.js";
+import { faultOf } from "../buyer/faults.js";
+import { dayInWords } from "../buyer/mandate.js";
+import { plainText } from "../buyer/plain-text.js";
+import { MAX_STORES, type Order, type Purchase } from "../buyer/purchase.js";
+import { comparisonText, orderText } from "../buyer/report.js";
+import { storeFetch } from "../buyer/store-fetch.js";
+import { comparison, orderView } from "../buyer/views.js";
+import { WALLET_KEY } from "../buyer/x402/wallet.js";
+import { SetupError } from "../config/parse.js";
+import { dayOf, HOUR, SECOND } from "../protocol/time.js";
+import { type OpenPurchase, openPurchase } from "./buyer/open-purchase.js";
+import { type BuyerOptions, wholeNumber, withBuyerOptions } from "./buyer/options.js";
+
+const NO_DEAL = 2;
+
+interface Options extends BuyerOptions {
+  readonly json?: boolean;
+  readonly wait: number;
+}
+
+export function command(): Command {
+  return withBuyerOptions(new Command("buy"))
+    .description("haggle with several stores under a mandate, and ask before accepting the best")
+    .option("--json", "print the trace and the recommendation, and accept nothing")
+    .option("--wait <seconds>", "how long to wait for a merchant's review", wholeNumber(3600), 0)
+    .action(async (stores: string[], options: Options) => {
+      if (!options.mandate) throw new SetupError("buy needs --mandate FILE");
+      const opened = await openPurchase(stores, options);
+      await buy(opened, options).finally(opened.close);
+    });
+}
+
+async function buy(opened: OpenPurchase, options: Options): Promise<void> {
+  const { purchase } = opened;
+  checkPossible(purchase);
+  await purchase.negotiate(undefined, { reviewWait: options.wait * SECOND });
+  const result = comparison(purchase);
+  if (options.json) {
+    console.log(JSON.stringify({ ...result, trace: purchase.around.trail.entries }, null, 2));
+    return;
+  }
+  console.log(`${comparisonText(result)}\n`);
+  if (result.recommended) return decide(opened, purchase.with(result.recommended.store).quote());
+  await purchase.rejectAll();
+  process.exitCode = NO_DEAL;
+}
+
+function checkPossible({ listings, mandate, around }: Purchase): void {
+  if (listings.length === 0 || listings.length > MAX_STORES) {
+    throw new SetupError(`buy needs 1 to ${MAX_STORES} stores, and was given ${listings.length}`);
+  }
+  // A day has passed only once it has ended in every time zone.
+  if (mandate?.deliver_by && mandate.deliver_by < dayOf(around.now() - 12 * HOUR)) {
+    const day = dayInWords(mandate.deliver_by);
+    throw new SetupError(`No deal is possible: the mandate's deliver_by, ${day}, has passed.`);
+  }
+}
+
+async function decide(opened: OpenPurchase, quote: Quote): Promise<void> {
+  const { purchase } = opened;
+  const { store, offer } = quote;
+  const pays = Boolean(process.env[WALLET_KEY]) && offer.handoffs.includes("x402");
+  const action = pays ? "Accept, and pay from your wallet," : "Accept";
+  const { id, code } = purchase.ask({ kind: "accept", quote });
+  // The person at the terminal is the one to whom the desk would show the code.
+  if (!(await confirm(`${action} ${offer.total} ${offer.currency} at ${store}? [y/N] `))) {
+    await purchase.rejectAll();
+    console.log("Nothing was accepted.");
+    return;
+  }
+  const order = await purchase
+    .approve(id, code)
+    .then(() => purchase.accept(store, offer.offer_id, handoffsFor(quote, pays)))
+    .catch((error) => {
+      const { code, message, untrusted } = faultOf(error);
+      const cause = code === "no_such_request" ? "The offer expired meanwhile." : message;
+      throw new SetupError(`There is no order. ${cause} ${untrusted?.detail ?? ""}`.trim());
+    });
+  console.log(orderText(orderView(order)));
+  if (pays && order.handoff.handoff.kind === "x402") await pay(opened, order);
+}
+
+/** With a wallet x402 comes first. Without one it comes last, as the person must pay it by hand. */
+function handoffsFor({ offer }: Quote, pays: boolean): string[] | undefined {
+  if (!offer.handoffs.includes("x402")) return undefined;
+  return pays ? ["x402"] : [...offer.handoffs.filter((kind) => kind !== "x402"), "x402"];
+}
+
+async function pay({ purchase, network }: OpenPurchase, { quote, handoff }: Order): Promise<void> {
+  const { payOffer } = await import("../buyer/x402/pay.js");
+  const outcome = await payOffer({
+    handoff,
+    approved: { total: totalOf(quote.offer), currency: quote.offer.currency },
+    env: process.env,
+    fetch: storeFetch(quote.store, network),
+    now: purchase.around.now,
+  });
+  if (outcome.status !== "paid") throw new SetupError(plainText(outcome.reason, 1000));
+  const { transaction, payer } = outcome;
+  console.log(plainText(`Paid from ${payer} on ${outcome.network}. Transaction: ${transaction}`));
+}
+
+/** The end of input is a no. */
+async function confirm(question: string): Promise<boolean> {
+  process.stdout.write(question);
+  const lines = createInterface({ input: process.stdin });
+  const { value = "" } = await lines[Symbol.asyncIterator]().next();
+  lines.close();
+  process.stdin.destroy();
+  console.log();
+  return /^\s*y(es)?\s*$/i.test(value);
+}

@@ -1,0 +1,49 @@
+import type { JWK } from "jose";
+import { serveOnLoopback } from "../../buyer/node/loopback.js";
+import { SetupError } from "../../config/parse.js";
+import { reachOfHost } from "../../identity/fetch-public.js";
+import { directoryOf, generateAgentKey } from "../../identity/keygen.js";
+import { DIRECTORY_MEDIA_TYPE } from "../../identity/requirements.js";
+import { errorText } from "../../log.js";
+import { agentIdentity } from "../../protocol/agent-url.js";
+import { readKeyFile } from "../../runtime/node/key-file.js";
+import type { BuyerOptions } from "./options.js";
+
+export interface Agent {
+  readonly key: JWK;
+  readonly agent: string;
+  /** True if only stores on this machine can read the key directory. */
+  readonly local: boolean;
+  close(): void;
+}
+
+export function agentUrl(text: string): URL {
+  const identity = agentIdentity(text);
+  if (identity) return new URL(identity);
+  throw new SetupError("--agent must be a URL with no query, such as https://agent.example");
+}
+
+/** The identity to sign with. One with no address of its own serves its directory on loopback. */
+export async function openAgent(options: BuyerOptions): Promise<Agent> {
+  const url = options.agent === undefined ? undefined : agentUrl(options.agent);
+  if (url && !options.key) throw new SetupError("--agent needs --key, the key that it hosts");
+  const key = options.key ? await readKeyFile(options.key) : (await generateAgentKey()).privateKey;
+  const elsewhere = (agent: string): Agent => ({ key, agent, local: false, close: () => {} });
+  if (url && (url.protocol === "https:" || reachOfHost(url) !== "loopback")) {
+    return elsewhere(url.href);
+  }
+
+  const headers = { "content-type": DIRECTORY_MEDIA_TYPE };
+  const directory = (): Response => new Response(JSON.stringify(directoryOf([key])), { headers });
+  try {
+    const { origin, close } = await serveOnLoopback(
+      url ? Number(url.port || 80) : 0,
+      () => directory,
+    );
+    return { key, agent: url?.href ?? origin, local: true, close };
+  } catch (error) {
+    // Whatever holds that port is taken to be the directory's host.
+    if (url && (error as NodeJS.ErrnoException).code === "EADDRINUSE") return elsewhere(url.href);
+    throw new SetupError(`The key directory cannot be served: ${errorText(error)}`);
+  }
+}

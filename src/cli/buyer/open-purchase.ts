@@ -1,0 +1,77 @@
+import { join } from "node:path";
+import { connect } from "../../buyer/client/connect.js";
+import { storeOrigin } from "../../buyer/client/discover.js";
+import type { Listing } from "../../buyer/directory.js";
+import { openScoreFile } from "../../buyer/node/score-file.js";
+import { Purchase } from "../../buyer/purchase.js";
+import type { Scores } from "../../buyer/scores.js";
+import { type Network, storeFetch } from "../../buyer/store-fetch.js";
+import { SetupError } from "../../config/parse.js";
+import { reachOfHost } from "../../identity/fetch-public.js";
+import { errorText } from "../../log.js";
+import { SECOND } from "../../protocol/time.js";
+import { nodeFetchPublic } from "../../runtime/node/fetch-public.js";
+import { openAgent } from "./agent.js";
+import { readDirectory, readMandate } from "./files.js";
+import type { BuyerOptions } from "./options.js";
+
+const DIRECTORY_FILE = /\.(json|ya?ml|txt)$/i;
+
+export interface OpenPurchase {
+  readonly purchase: Purchase;
+  readonly network: Network;
+  close(): void;
+}
+
+/** Puts a purchase together from a command's arguments. Warnings go to standard error. */
+export async function openPurchase(args: string[], options: BuyerOptions): Promise<OpenPurchase> {
+  const mandate = options.mandate === undefined ? undefined : await readMandate(options.mandate);
+  const named = new Set(args.filter((arg) => !DIRECTORY_FILE.test(arg) || isDiscovery(arg)));
+  const origins = new Set([...named].map(originOf));
+  const network = { fetch, fetchPublic: nodeFetchPublic(), named: origins };
+
+  const listings = new Map<string, Listing>([...origins].map((s) => [s, { store: s, about: "" }]));
+  for (const source of [...args.filter((arg) => !named.has(arg)), options.directory]) {
+    if (source === undefined) continue;
+    for (const entry of await readDirectory(source, network)) listings.set(entry.store, entry);
+  }
+
+  const scores = openScores(options.data);
+  const { key, agent, local, close } = await openAgent(options);
+  if (local && [...listings.keys()].some((store) => reachOfHost(new URL(store)) !== "loopback")) {
+    console.error("Stores on other machines can verify a hosted key only: see `mcp --setup`.");
+  }
+  const purchase = new Purchase({
+    mandate,
+    listings: [...listings.values()],
+    scores,
+    now: Date.now,
+    connect: (store, signal) =>
+      connect(store, {
+        key,
+        agent,
+        signal,
+        fetch: storeFetch(store, network),
+        timeout: 8 * SECOND,
+      }),
+  });
+  return { purchase, network, close };
+}
+
+function isDiscovery(arg: string): boolean {
+  return /\/\.well-known\/agent-offers\.json$|\/llms\.txt$/.test(arg);
+}
+
+function originOf(arg: string): string {
+  const origin = /^[./\\]/.test(arg) ? undefined : storeOrigin(arg);
+  if (origin) return origin;
+  throw new SetupError(`"${arg}" is not a store's address. For a list of stores, use --directory.`);
+}
+
+function openScores(folder: string): Scores {
+  try {
+    return openScoreFile(join(folder, "store-scores.json"), console.error);
+  } catch (error) {
+    throw new SetupError(errorText(error));
+  }
+}

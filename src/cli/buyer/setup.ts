@@ -1,0 +1,97 @@
+import { existsSync } from "node:fs";
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import type { JWK } from "jose";
+import { z } from "zod";
+import { ProblemError, StoreError } from "../../buyer/client/errors.js";
+import { readAnswer, send } from "../../buyer/client/transport.js";
+import { plainText } from "../../buyer/plain-text.js";
+import { SetupError } from "../../config/parse.js";
+import { urlFault } from "../../identity/fetch-public.js";
+import { directoryOf, generateAgentKey } from "../../identity/keygen.js";
+import { DIRECTORY_MEDIA_TYPE } from "../../identity/requirements.js";
+import { errorText } from "../../log.js";
+import { DIRECTORY_PATH } from "../../protocol/agent-url.js";
+import { SECOND } from "../../protocol/time.js";
+import { readKeyFile } from "../../runtime/node/key-file.js";
+import { agentUrl } from "./agent.js";
+import type { BuyerOptions } from "./options.js";
+
+const Hosted = z.object({ keys: z.array(z.looseObject({})) });
+
+/** Safe to run again: it keeps the key, and so serves to check the directory once it is hosted. */
+export async function setup(stores: string[], options: BuyerOptions): Promise<void> {
+  const url = options.agent === undefined ? undefined : agentUrl(options.agent);
+  const keyFile = resolve(options.key ?? join(options.data, "agent-key.json"));
+  const isNew = !existsSync(keyFile);
+  if (isNew) await write(keyFile, json((await generateAgentKey()).privateKey), 0o600);
+  const key = await readKeyFile(keyFile);
+
+  // A folder of its own, so that deploying it cannot publish the private key.
+  const site = resolve(options.data, "key-directory");
+  const path = url?.pathname ?? DIRECTORY_PATH;
+  await write(join(site, path), json(directoryOf([key])));
+  await write(join(site, "_headers"), `${path}\n  Content-Type: ${DIRECTORY_MEDIA_TYPE}\n`);
+  await write(join(site, ".nojekyll"), "");
+
+  const fault = url && (await hostingFault(url, key));
+  if (fault) process.exitCode = 1;
+  const hosting = !url
+    ? "Deploy that folder as a static site, then run this again with --agent https://YOUR-SITE.\nUntil then the configuration below works with stores on this machine, such as the demo."
+    : fault
+      ? `Not hosted yet: ${fault}\nDeploy that folder, then run this again.`
+      : `Checked: ${url.href} serves this key.`;
+  console.log(
+    [
+      `Private key:   ${keyFile} (${isNew ? "new" : "kept"}; keep it secret)\nKey directory: ${site}`,
+      hosting,
+      "Add this to your MCP host's configuration:",
+      json(hostConfiguration(stores, { ...options, key: keyFile })),
+    ].join("\n\n"),
+  );
+}
+
+/** Reads the directory as a store would: no redirect is followed. */
+async function hostingFault(url: URL, key: JWK): Promise<string | undefined> {
+  const unusable = urlFault(url, true);
+  if (unusable) return `${url.href} ${unusable}.`;
+  try {
+    const answer = await send({ fetch, now: Date.now, timeout: 10 * SECOND }, { url: url.href });
+    if (answer.headers.has("location")) return `${url.href} redirects, and stores do not follow.`;
+    const parts = Object.entries(key).filter(([name]) => ["x", "y", "n"].includes(name));
+    const { keys } = readAnswer(answer, Hosted);
+    if (keys.some((hosted) => "d" in hosted))
+      return `${url.href} serves a private key. Replace it.`;
+    const found = keys.some((hosted) => parts.every(([name, part]) => hosted[name] === part));
+    return found ? undefined : `${url.href} does not list this key.`;
+  } catch (error) {
+    if (error instanceof StoreError || error instanceof ProblemError)
+      return plainText(error.message);
+    throw error;
+  }
+}
+
+/** Hosts start servers in no particular folder and with a bare PATH, so every path is absolute. */
+function hostConfiguration(stores: string[], options: BuyerOptions): object {
+  const located = (text?: string): string | undefined =>
+    text && existsSync(text) ? resolve(text) : text;
+  const flags = (["key", "agent", "mandate", "directory", "data"] as const).flatMap((name) => {
+    const value = located(options[name]);
+    return value ? [`--${name}`, value] : [];
+  });
+  const args = [process.argv[1], "mcp", ...flags, ...stores.map(located)];
+  return { mcpServers: { "agent-offers": { command: process.execPath, args } } };
+}
+
+function json(value: object): string {
+  return `${JSON.stringify(value, null, 2)}\n`;
+}
+
+async function write(path: string, text: string, mode = 0o644): Promise<void> {
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    await writeFile(path, text, { mode });
+  } catch (error) {
+    throw new SetupError(`${path} cannot be written: ${errorText(error)}`);
+  }
+}

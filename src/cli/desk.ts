@@ -1,0 +1,25 @@
+import { Command } from "commander";
+import { openDesk } from "./buyer/open-desk.js";
+import { openPurchase } from "./buyer/open-purchase.js";
+import { type BuyerOptions, wholeNumber, withBuyerOptions } from "./buyer/options.js";
+
+export function command(): Command {
+  return withBuyerOptions(new Command("desk"))
+    .description("serve a local page to set a mandate, watch offers and approve a purchase")
+    .option("--port <port>", "the page's port; 0 takes a free one", wholeNumber(65_535), 0)
+    .action(desk);
+}
+
+async function desk(stores: string[], options: BuyerOptions & { port: number }): Promise<void> {
+  const { purchase, close } = await openPurchase(stores, options);
+  try {
+    const { origin } = await openDesk(purchase, options.port, {
+      hint: "in the terminal where the desk was started",
+      show: (notice) => notice && console.log(`\n${notice}`),
+    });
+    console.log(`The desk is at ${origin}\nApproval codes appear here. Ctrl+C stops it.`);
+  } catch (error) {
+    close();
+    throw error;
+  }
+}
