@@ -61,7 +61,7 @@ it("reads at most 60 sessions a minute for order events", async () => {
   const send = () => route("/webhooks", shop.orderEvent("guess"));
   for (let sent = 0; sent < 60; sent++) await send();
   const refused = await send();
-  expect([refused.status, refused.headers.get("Retry-After")]).toEqual([429, "60"]);
+  expect([refused.status, refused.headers.get("Retry-After")]).toEqual([429, "1"]);
   expect(shop.spoken).toHaveLength(60);
   clock.now += 60_000;
   expect((await send()).status).toBe(200);

@@ -19,7 +19,7 @@ export function acpPlatform(
     keyName: ACP_KEY,
     discover: (signal) => discoverAcp(settings.url, context, signal),
     route: async (request, route) =>
-      request.method === "POST" && route.path === "webhooks"
+      request.method === "POST" && route.path === "/webhooks"
         ? receiveOrderEvent(request, { secret, now: context.now() }, route)
         : undefined,
     warnings: () => (secret ? [] : ["ACP_WEBHOOK_SECRET is not set, so order events are refused."]),

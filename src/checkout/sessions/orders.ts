@@ -1,24 +1,9 @@
 import type { Payments } from "../../negotiation/checkout.js";
-import { type Refusal, refuse } from "../../protocol/problems.js";
 import { SECOND } from "../../protocol/time.js";
 import { unlessGone } from "./http.js";
 import type { Shop } from "./shop.js";
 
 const READ_TIMEOUT_MS = 10 * SECOND;
-
-export function refusalResponse({ problem }: Refusal): Response {
-  return Response.json(problem, {
-    status: problem.status,
-    headers: {
-      "Content-Type": "application/problem+json",
-      ...(problem.retry_after && { "Retry-After": String(problem.retry_after) }),
-    },
-  });
-}
-
-export function tooLarge(): Response {
-  return refusalResponse(refuse("too_large", "An order event may have 2 MiB at most."));
-}
 
 /**
  * Redeems the offer whose code paid for this session. An order event names no code, so the session

@@ -1,3 +1,4 @@
+import { problemResponse } from "../../doors/http/respond.js";
 import { errorText } from "../../log.js";
 import type { Checkout } from "../../negotiation/checkout.js";
 import { refuse } from "../../protocol/problems.js";
@@ -5,14 +6,13 @@ import { SECOND } from "../../protocol/time.js";
 import type { Finding, Platform, PlatformContext } from "../platform.js";
 import { sessionCheckout } from "./checkout.js";
 import { ShopRefusal, unlessGone } from "./http.js";
-import { confirmSession, refusalResponse } from "./orders.js";
+import { confirmSession } from "./orders.js";
 import type { SessionProtocol } from "./session.js";
 import { discoveredShop } from "./shop.js";
 
 const CHECK_TIMEOUT_MS = 15 * SECOND;
 
 export interface RouteContext {
-  /** Has no slash in front. */
   readonly path: string;
   /** Looks into a session that is said to be paid, and gives the answer to that event. */
   reportOrder(sessionId: string): Promise<Response>;
@@ -40,11 +40,11 @@ export function sessionPlatform(
         return Response.json({ received: true });
       } catch (error) {
         log("warn", "order_event_deferred", { checkout: protocol.name, error: errorText(error) });
-        return refusalResponse(refuse("unavailable", "Send this event again later."));
+        return problemResponse(refuse("unavailable", "Send this event again later."));
       }
     };
-    const response = await protocol.route(request, { path: path.replace(/^\//, ""), reportOrder });
-    return response ?? refusalResponse(refuse("not_found", "This checkout has no such route."));
+    const response = await protocol.route(request, { path, reportOrder });
+    return response ?? problemResponse(refuse("not_found", "This checkout has no such route."));
   };
   return {
     checkout: { ...sessionCheckout(protocol, shop, codes), fetch },

@@ -24,9 +24,9 @@ export function ucpPlatform(
     discover: (signal) => discoverUcp(settings.url, context, signal),
     async route(request, route) {
       if (request.method === "POST") {
-        return route.path === "webhooks" ? receiveOrderEvent(request, route) : undefined;
+        return route.path === "/webhooks" ? receiveOrderEvent(request, route) : undefined;
       }
-      const version = Version.safeParse(/^profile\/(.*)$/.exec(route.path)?.[1]).data;
+      const version = Version.safeParse(/^\/profile\/(.*)$/.exec(route.path)?.[1]).data;
       if (!version || !["GET", "HEAD"].includes(request.method)) return undefined;
       const headers = { "Cache-Control": "public, max-age=3600" };
       return Response.json(platformProfile(store, version), { headers });

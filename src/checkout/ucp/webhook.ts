@@ -1,13 +1,14 @@
 import { z } from "zod";
+import { Buckets } from "../../admission/buckets.js";
+import { problemResponse } from "../../doors/http/respond.js";
 import { parseInput } from "../../protocol/parse.js";
 import { refuse } from "../../protocol/problems.js";
 import { type Clock, MINUTE, SECOND } from "../../protocol/time.js";
-import { readBody } from "../sessions/http.js";
-import { refusalResponse, tooLarge } from "../sessions/orders.js";
+import { MAX_BODY_BYTES, readBody } from "../sessions/http.js";
 import type { RouteContext } from "../sessions/platform.js";
 import { parseJson, SessionId } from "../sessions/wire.js";
 
-const EVENTS_PER_MINUTE = 60;
+const READS = { count: 60, per: MINUTE };
 
 const OrderEvent = z.object({ checkout_id: SessionId });
 
@@ -18,16 +19,17 @@ const OrderEvent = z.object({ checkout_id: SessionId });
 export function orderEventReceiver(
   now: Clock,
 ): (request: Request, route: RouteContext) => Promise<Response> {
-  let window = { until: 0, events: 0 };
+  const buckets = new Buckets(1);
   return async (request, { reportOrder }) => {
     const body = await readBody(request);
-    if (body === undefined) return tooLarge();
+    if (body === undefined) {
+      return problemResponse(refuse("too_large", `The limit is ${MAX_BODY_BYTES} bytes.`));
+    }
     const event = parseInput(OrderEvent, parseJson(body));
-    if (!event.ok) return refusalResponse(event);
-    const at = now();
-    if (window.until <= at) window = { until: at + MINUTE, events: 0 };
-    if (++window.events <= EVENTS_PER_MINUTE) return reportOrder(event.value.checkout_id);
-    const retry_after = Math.ceil((window.until - at) / SECOND);
-    return refusalResponse(refuse("rate_limited", "Send this event again later.", { retry_after }));
+    if (!event.ok) return problemResponse(event);
+    const wait = buckets.take(now(), ["reads", READS]);
+    if (wait === 0) return reportOrder(event.value.checkout_id);
+    const retry_after = Math.ceil(wait / SECOND);
+    return problemResponse(refuse("rate_limited", "Send this event again later.", { retry_after }));
   };
 }
