@@ -7,7 +7,10 @@ import { ExactEvmScheme as ExactFacilitator } from "@x402/evm/exact/facilitator"
 import { wrapFetchWithPayment, x402Client } from "@x402/fetch";
 import { createWalletClient, http, parseSignature, publicActions } from "viem";
 import { foundry } from "viem/chains";
+import { onTestFinished } from "vitest";
+import { x402Platform } from "../../src/x402.js";
 import { type Chain, NETWORK, startChain } from "./chain.js";
+import { read, type StoreOptions, testStore } from "./gateway.js";
 
 const TOKEN = `
 import {ERC20} from "@openzeppelin/contracts/token/ERC20/ERC20.sol";
@@ -138,13 +141,43 @@ export async function startPayments() {
     };
   }
 
+  /** A real gateway that takes x402, and the first offer that it has accepted. */
+  async function shop(x402 = {}, options: StoreOptions = {}) {
+    const entry = await settings(x402);
+    const store = await testStore({
+      ...options,
+      platforms: { x402: x402Platform },
+      settings: { checkout: [entry], ...options.settings },
+    });
+    onTestFinished(() => {
+      for (const call of Object.keys(facilitator.hooks)) delete facilitator.hooks[call];
+    });
+
+    async function deal(message?: object) {
+      const offer = await store.offer(message);
+      const { body: handoff } = await store.accept(offer);
+      const { url } = handoff.handoff;
+      const send = async (payment?: object | string) => {
+        const header = typeof payment === "object" ? btoa(JSON.stringify(payment)) : payment;
+        return read(
+          await store.fetch(url, { headers: header ? { "PAYMENT-SIGNATURE": header } : {} }),
+        );
+      };
+      const [terms] = (await send()).body.accepts;
+      const status = async () => (await store.get(offer)).body.status;
+      return { offer, handoff, url, terms, amount: BigInt(terms.amount), send, status };
+    }
+
+    return { store, entry, deal, takings: () => balanceOf(entry.pay_to), ...(await deal()) };
+  }
+
   async function stop() {
     facilitator.stop();
     await chain.stop();
   }
 
   const balanceOf = (address: string) => token.read("balanceOf", address);
-  return { chain, token, facilitator, settings, payer, balanceOf, stop };
+  return { chain, token, facilitator, settings, shop, payer, balanceOf, stop };
 }
 
 export type PaymentsRig = Awaited<ReturnType<typeof startPayments>>;

@@ -1,28 +1,17 @@
 import type { PaymentRequirements, SettleResponse } from "@x402/core/types";
+import { CROSS_ORIGIN, json, problemResponse } from "../../doors/http/respond.js";
 import type { Intent } from "../../negotiation/checkout.js";
 import { formatMoney } from "../../protocol/money.js";
-import type { Refusal } from "../../protocol/problems.js";
+import { type Refusal, refuse } from "../../protocol/problems.js";
 import { PAYMENT_HEADER, type Rejection } from "./authorization.js";
 import { official } from "./official.js";
 import type { Transfer } from "./transfer.js";
 
 /** The URL is its own credential, so a wallet in any page may use it. */
 const COMMON = {
-  "Cache-Control": "no-store",
-  "Access-Control-Allow-Origin": "*",
-  "Access-Control-Expose-Headers": "PAYMENT-REQUIRED, PAYMENT-RESPONSE, Retry-After",
+  ...CROSS_ORIGIN,
+  "access-control-expose-headers": "PAYMENT-REQUIRED, PAYMENT-RESPONSE, Retry-After",
 };
-
-export const METHODS = ["GET", "POST"];
-
-export function preflight(): Response {
-  const headers = {
-    ...COMMON,
-    "Access-Control-Allow-Methods": METHODS.join(", "),
-    "Access-Control-Allow-Headers": "*",
-  };
-  return new Response(null, { status: 204, headers });
-}
 
 export function paymentRequired(
   url: string,
@@ -48,7 +37,7 @@ export function paymentRequired(
     ...COMMON,
     "PAYMENT-REQUIRED": official.encodePaymentRequiredHeader(challenge),
   };
-  return Response.json({ ...challenge, detail }, { status: 402, headers });
+  return json({ ...challenge, detail }, 402, headers);
 }
 
 export function receipt(intent: Intent, transfer: Transfer): Response {
@@ -63,12 +52,14 @@ export function receipt(intent: Intent, transfer: Transfer): Response {
     payment: { transaction, network, asset, amount, payer, pay_to: transfer.payTo },
   };
   const headers = { ...COMMON, "PAYMENT-RESPONSE": official.encodePaymentResponseHeader(settled) };
-  return Response.json(body, { headers });
+  return json(body, 200, headers);
 }
 
-export function problem({ problem }: Refusal): Response {
-  const headers = new Headers({ ...COMMON, "Content-Type": "application/problem+json" });
-  if (problem.retry_after) headers.set("Retry-After", String(problem.retry_after));
-  if (problem.code === "method_not_allowed") headers.set("Allow", METHODS.join(", "));
-  return Response.json(problem, { status: problem.status, headers });
+export function problem(refusal: Refusal): Response {
+  return problemResponse(refusal, COMMON);
+}
+
+export function wrongMethod(): Response {
+  const refusal = refuse("method_not_allowed", "Use GET or POST.");
+  return problemResponse(refusal, { ...COMMON, allow: "GET, POST" });
 }

@@ -1,9 +1,10 @@
-import QuickLRU from "quick-lru";
+import { Buckets } from "../../admission/buckets.js";
+import { preflight } from "../../doors/http/respond.js";
 import { errorText } from "../../log.js";
 import type { Payment, Payments } from "../../negotiation/checkout.js";
 import { refuse } from "../../protocol/problems.js";
 import { MINUTE, SECOND } from "../../protocol/time.js";
-import { METHODS, paymentRequired, preflight, problem, receipt } from "./answers.js";
+import { paymentRequired, problem, receipt, wrongMethod } from "./answers.js";
 import { PAYMENT_HEADER, readPayment, type SignedPayment } from "./authorization.js";
 import {
   isSamePayment,
@@ -16,7 +17,7 @@ import {
 import { type Transfer, transferOf } from "./transfer.js";
 
 /** Each attempt costs the merchant calls to the facilitator and the node. */
-const ATTEMPTS_A_MINUTE = 40;
+const ATTEMPTS = { count: 40, per: MINUTE };
 
 const NOT_FOUND = refuse("offer_not_found", "No accepted offer is paid at this address.");
 const EXPIRED = refuse("offer_expired", "This offer can no longer be paid. Ask for a new one.");
@@ -35,19 +36,17 @@ type Route = (request: Request, context: { path: string; payments: Payments }) =
 /** The handoff's URL: 402 until the offer is paid or expires. */
 export function paymentRoute(till: Till, urlOf: (reference: string) => string): Route {
   const busy = new Set<string>();
-  const attempts = new QuickLRU<string, number>({ maxSize: 10_000 });
+  const attempts = new Buckets(10_000);
 
   /** One attempt at a time spares the facilitator. Between instances, the hold decides. */
   async function attempt({ intent }: Sale, work: () => Promise<Outcome>): Promise<Outcome> {
     if (busy.has(intent.reference)) return { is: "pending" };
-    const key = `${intent.reference} ${Math.floor(till.now() / MINUTE)}`;
-    const made = attempts.get(key) ?? 0;
-    if (made >= ATTEMPTS_A_MINUTE) {
-      const retry_after = Math.ceil((MINUTE - (till.now() % MINUTE)) / SECOND);
+    const wait = attempts.take(till.now(), [intent.reference, ATTEMPTS]);
+    if (wait > 0) {
+      const retry_after = Math.ceil(wait / SECOND);
       const detail = "There have been too many attempts to pay this offer. Wait, and try again.";
       return { is: "refused", refusal: refuse("rate_limited", detail, { retry_after }) };
     }
-    attempts.set(key, made + 1);
     busy.add(intent.reference);
     try {
       return await work();
@@ -70,9 +69,7 @@ export function paymentRoute(till: Till, urlOf: (reference: string) => string): 
 
   return async (request, { path, payments }) => {
     if (request.method === "OPTIONS") return preflight();
-    if (!METHODS.includes(request.method)) {
-      return problem(refuse("method_not_allowed", `Use ${METHODS.join(" or ")}.`));
-    }
+    if (request.method !== "GET" && request.method !== "POST") return wrongMethod();
     const [, reference] = /^\/?([\w-]{1,40})$/.exec(path) ?? [];
     const found = reference ? await payments.find(reference) : undefined;
     if (found?.intent.kind !== "x402") return problem(NOT_FOUND);
