@@ -12,6 +12,7 @@ import { documents } from "./doors/http/documents.js";
 import { httpDoor } from "./doors/http/door.js";
 import { health } from "./doors/http/health.js";
 import { identifyWith } from "./doors/http/identify.js";
+import { mcpDoor } from "./doors/mcp/door.js";
 import { createDirectories } from "./identity/directories.js";
 import type { FetchPublic } from "./identity/fetch-public.js";
 import { createVerifier, type Verify } from "./identity/verify.js";
@@ -41,7 +42,7 @@ import { sqlJobs } from "./storage/jobs.js";
 import { ensureKeys } from "./storage/keys.js";
 import { sqlLedger } from "./storage/ledger.js";
 
-const DOORS: readonly Door[] = [httpDoor];
+const DOORS: readonly Door[] = [httpDoor, mcpDoor];
 
 export interface GatewayOptions {
   readonly config: Config;

@@ -2,7 +2,7 @@ import { taxBasis } from "../config/store.js";
 import type { Caller } from "../identity/caller.js";
 import type { Ask, Basket, PriceNote } from "../pricing/pricing.js";
 import type { HandoffKind } from "../protocol/fields.js";
-import { type Minor, parseMoney } from "../protocol/money.js";
+import { type Minor, parseMoney, shortestDecimal } from "../protocol/money.js";
 import { invalidMessage } from "../protocol/parse.js";
 import { ok, type Result, refuse } from "../protocol/problems.js";
 import { CounterOffer } from "../protocol/requests.js";
@@ -26,8 +26,7 @@ export async function counterOffer(
   const received = receive(services, sender, CounterOffer, input);
   if (!received.ok) return received;
   const { caller, message } = received.value;
-  // "590.00" and 590 are one bid.
-  const total = String(message.total).replace(/^0+(?=\d)|\.0*$|(?<=\.\d*[1-9])0+$/g, "");
+  const total = shortestDecimal(message.total);
   const envelope = {
     operation: "counter_offer",
     offerId,

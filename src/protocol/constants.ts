@@ -16,6 +16,9 @@ export const PATHS = {
   console: "/agent-offers/console",
 } as const;
 
+/** Keys in an MCP call's `_meta`, and in its result's. */
+export const MCP_META = { id: "agent-offers/id", replayed: "agent-offers/replayed" } as const;
+
 /** The title of the link in llms.txt that leads to discovery. */
 export const LLMS_LINK_TITLE = "Agent offers";
 

@@ -54,6 +54,13 @@ export function parseMoney(value: string | number, currency: string): ParsedMone
   return Number.isSafeInteger(amount) ? { amount } : { fault: "is too large" };
 }
 
+/** One spelling for "590.00", "0590" and 590, so that they make one message. */
+export function shortestDecimal(value: string | number): string {
+  const [, whole, fraction = ""] = DECIMAL_PATTERN.exec(String(value)) ?? [];
+  if (whole === undefined) return String(value);
+  return `${BigInt(whole)}.${fraction}`.replace(/\.?0*$/, "");
+}
+
 export function formatMoney(amount: Minor, currency: string): string {
   if (!Number.isSafeInteger(amount)) throw new TypeError(`${amount} is not a whole amount`);
   if (amount < 0) return `-${formatMoney(-amount, currency)}`;
