@@ -1,19 +1,17 @@
-import { dirname, resolve } from "node:path";
 import type { Catalog } from "../../catalog/catalog.js";
 import type { Secrets } from "../../checkout/platform.js";
-import { checkConfig } from "../../config/parse.js";
-import type { Config, ConfigInput } from "../../config/schema.js";
+import { SetupError } from "../../config/parse.js";
+import type { ConfigInput } from "../../config/schema.js";
 import { createGateway, type Gateway } from "../../gateway.js";
 import type { Log } from "../../log.js";
+import { TOKEN_VARIABLE } from "../../merchant/token.js";
 import type { Checkout } from "../../negotiation/checkout.js";
-import { catalogStore } from "../../storage/catalog/store.js";
-import { importCatalogFile } from "./catalog-file.js";
-import { readConfigFile } from "./config-file.js";
 import { openData } from "./data.js";
 import { nodeFetchPublic } from "./fetch-public.js";
 import { startJobTimer } from "./job-timer.js";
 import { jsonLog } from "./log.js";
 import { loadOptionalPlatforms } from "./optional.js";
+import { followFiles, readSource } from "./reload.js";
 
 export interface NodeOptions {
   /** The path of the configuration file, or the same settings as an object. */
@@ -35,28 +33,14 @@ export interface NodeGateway {
   close(): Promise<void>;
 }
 
-/** A running gateway on Node: its files loaded and watched, its database open, its jobs on a timer. */
+/** A running gateway on Node: its database open, its files loaded and watched, its jobs on a timer. */
 export async function openGateway(options: NodeOptions): Promise<NodeGateway> {
-  const { catalog, checkouts, env: secrets = process.env, log = jsonLog } = options;
-  const source = options.config;
-  const baseDir = typeof source === "string" ? dirname(resolve(source)) : process.cwd();
-  const config = typeof source === "string" ? await readConfigFile(source) : checkConfig(source);
+  const { config: source, catalog, checkouts, env: secrets = process.env, log = jsonLog } = options;
+  const config = await readSource(source);
   const platforms = { ...(await loadOptionalPlatforms(config)) };
   const database = await openData(options.data);
-
-  async function loadCatalog(next: Config): Promise<void> {
-    if (catalog || !next.catalog) return;
-    const store = catalogStore(database, next.store.currency);
-    const {
-      notes = [],
-      at,
-      ...summary
-    } = await importCatalogFile({ config: next, baseDir, store, now: Date.now });
-    log("info", "catalog_imported", summary);
-    for (const note of notes) log("warn", "catalog_note", { note });
-  }
-
   try {
+    const fetchPublic = nodeFetchPublic();
     const gateway = await createGateway({
       config,
       database,
@@ -64,15 +48,24 @@ export async function openGateway(options: NodeOptions): Promise<NodeGateway> {
       catalog,
       checkouts,
       platforms,
+      fetchPublic,
       log,
-      fetchPublic: nodeFetchPublic(),
     });
-    await loadCatalog(config);
+    if (!catalog)
+      await requireProducts(gateway, typeof source === "string" ? source : "configuration");
+    const files = await followFiles({
+      source,
+      gateway,
+      database,
+      platforms,
+      hasOwnCatalog: Boolean(catalog),
+      log,
+    });
     const timer = startJobTimer(gateway, log);
     return {
       gateway,
       async close() {
-        await timer.stop();
+        await Promise.all([files.stop(), timer.stop()]);
         await database.close();
       },
     };
@@ -80,4 +73,15 @@ export async function openGateway(options: NodeOptions): Promise<NodeGateway> {
     await database.close();
     throw error;
   }
+}
+
+async function requireProducts(gateway: Gateway, file: string): Promise<void> {
+  const { services, token, catalogStore } = gateway.current();
+  const { catalog, checkout = [] } = services.config;
+  if (catalog || token || checkout.some(({ platform }) => platform === "shopify")) return;
+  if ((await catalogStore.status()).last) return;
+  throw new SetupError(
+    `${file}:1: catalog is required: the path of a product file. ` +
+      `Or set ${TOKEN_VARIABLE}, and load one with \`agent-offers import\`.`,
+  );
 }

@@ -1,0 +1,87 @@
+import { dirname, resolve } from "node:path";
+import type { OptionalPlatforms } from "../../checkout/platforms.js";
+import { checkConfig } from "../../config/parse.js";
+import type { Config, ConfigInput } from "../../config/schema.js";
+import type { Gateway } from "../../gateway.js";
+import { errorText, type Log } from "../../log.js";
+import { catalogStore } from "../../storage/catalog/store.js";
+import type { Database } from "../../storage/database.js";
+import { catalogPaths, importCatalogFile } from "./catalog-file.js";
+import { readConfigFile } from "./config-file.js";
+import { loadOptionalPlatforms } from "./optional.js";
+import { watchFiles } from "./watch.js";
+
+export async function readSource(source: string | ConfigInput): Promise<Config> {
+  return typeof source === "string" ? readConfigFile(source) : checkConfig(source);
+}
+
+interface Following {
+  readonly source: string | ConfigInput;
+  readonly gateway: Gateway;
+  readonly database: Database;
+  /** The gateway's own object, which gains a platform when a new configuration names one. */
+  readonly platforms: OptionalPlatforms;
+  readonly hasOwnCatalog: boolean;
+  readonly log: Log;
+}
+
+/** Loads the catalog, and from then on follows the files. A bad edit is logged, and changes nothing. */
+export async function followFiles(following: Following): Promise<{ stop(): Promise<void> }> {
+  const { source, gateway, database, platforms, hasOwnCatalog, log } = following;
+  const files = typeof source === "string" ? [resolve(source)] : [];
+  const baseDir = files[0] ? dirname(files[0]) : process.cwd();
+  const inForce = (): Config => gateway.current().services.config;
+
+  async function loadCatalog(config: Config): Promise<void> {
+    if (hasOwnCatalog || !config.catalog) return;
+    const store = catalogStore(database, config.store.currency);
+    const {
+      notes = [],
+      at,
+      ...summary
+    } = await importCatalogFile({ config, baseDir, store, now: Date.now });
+    log("info", "catalog_imported", summary);
+    for (const note of notes) log("warn", "catalog_note", { note });
+  }
+
+  async function loadConfig(): Promise<void> {
+    const config = await readSource(source);
+    Object.assign(platforms, await loadOptionalPlatforms(config));
+    // Old prices mean nothing in a new currency, so that change waits for its catalog.
+    if (config.store.currency !== inForce().store.currency) await loadCatalog(config);
+    await gateway.reconfigure(config);
+    log("info", "configuration_loaded");
+  }
+
+  // Each by itself, so that a broken catalog does not hold back a tighter policy, nor the reverse.
+  async function reload(): Promise<void> {
+    await loadConfig().catch((error) =>
+      log("error", "configuration_refused", { cause: errorText(error) }),
+    );
+    await loadCatalog(inForce()).catch((error) =>
+      log("error", "catalog_refused", { cause: errorText(error) }),
+    );
+  }
+
+  let loading = Promise.resolve();
+  const watcher = watchFiles(
+    () => [...files, ...(hasOwnCatalog ? [] : catalogPaths(inForce(), baseDir))],
+    () => {
+      loading = loading.then(reload, () => {});
+      return loading;
+    },
+  );
+  try {
+    loading = loadCatalog(inForce());
+    await loading;
+  } catch (error) {
+    watcher.close();
+    throw error;
+  }
+  return {
+    stop() {
+      watcher.close();
+      return loading;
+    },
+  };
+}
