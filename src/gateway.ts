@@ -41,6 +41,8 @@ import type { Database } from "./storage/database.js";
 import { sqlJobs } from "./storage/jobs.js";
 import { ensureKeys } from "./storage/keys.js";
 import { sqlLedger } from "./storage/ledger.js";
+import { webhookHandlers } from "./webhooks/delivery.js";
+import { webhookObserver } from "./webhooks/observer.js";
 
 const DOORS: readonly Door[] = [httpDoor, mcpDoor];
 
@@ -118,7 +120,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       pricing: createPricing(config, keys.secret),
       admission: createAdmission({ identity, controls, limiters, firstScore, now }),
       checkouts: checkNames([...own, ...platforms.map(({ checkout }) => checkout)]),
-      observers: [],
+      observers: [webhookObserver(config)],
       ledger,
       prover,
       inTurn,
@@ -173,6 +175,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     const handlers = Object.assign(
       {},
       cleanUpHandlers(services, payments),
+      webhookHandlers({ config, secrets, fetch, now, log }),
       ...platforms.map((platform) => platform.handlers),
     );
     for (const job of platforms.flatMap(({ recurring = [] }) => recurring)) await jobs.ensure(job);

@@ -6,7 +6,11 @@ import { SetupError } from "../config/parse.js";
 /** Only the command that is run is loaded, unless the list of them is wanted. */
 const COMMANDS: Record<string, () => Promise<{ command(): Command }>> = {
   serve: () => import("./serve.js"),
+  demo: () => import("./demo.js"),
   keygen: () => import("./keygen.js"),
+  buy: () => import("./buy.js"),
+  desk: () => import("./desk.js"),
+  mcp: () => import("./mcp.js"),
 };
 
 const { version } = createRequire(import.meta.url)("../../package.json");

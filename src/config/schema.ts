@@ -5,6 +5,7 @@ import { CheckoutSection } from "./checkout/section.js";
 import { IdentitySection } from "./identity.js";
 import { policySection } from "./policy.js";
 import { StoreSection } from "./store.js";
+import { WebhooksSection } from "./webhooks.js";
 import { WebMcpSection } from "./webmcp.js";
 
 /** Amounts are read in the store's currency, so the schema depends on it. */
@@ -15,6 +16,7 @@ export function configSchema(currency: string) {
     policy: policySection(currency).prefault({}),
     identity: IdentitySection.prefault({}),
     checkout: CheckoutSection.optional(),
+    webhooks: WebhooksSection.default([]),
     chat: ChatSection.prefault({}),
     webmcp: WebMcpSection.prefault({}),
   });
