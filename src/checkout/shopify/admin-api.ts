@@ -5,7 +5,7 @@ import type { PlatformContext } from "../platform.js";
 import { AccessDenied, credentials } from "./credentials.js";
 import { pause } from "./pause.js";
 
-export const API_VERSION = "2026-10";
+const API_VERSION = "2026-10";
 
 const MAX_THROTTLED_TRIES = 3;
 const MIN_WAIT_MS = 50;

@@ -17,7 +17,7 @@ import {
 import { resolveLines, type ShopLine } from "./variants.js";
 
 /** Beside the reference, so that a merchant can filter for our drafts and their orders. */
-export const OUR_TAG = "agent-offers";
+const OUR_TAG = "agent-offers";
 
 const READY_WAITS_MS = [200, 500, 1000, 2000];
 

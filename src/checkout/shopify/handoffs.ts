@@ -9,6 +9,7 @@ import type { Admin } from "./admin-api.js";
 import { codeEnforces, createCode } from "./create-code.js";
 import { createDraft, deleteDrafts } from "./draft-orders.js";
 import { revokeCode } from "./revoke-code.js";
+import { resolveLines } from "./variants.js";
 
 const SWEEP = "shopify-sweep";
 /** Long enough for Shopify's search and usage counts to catch up, and for a slow call to land. */
@@ -17,7 +18,10 @@ const SWEEP_AFTER_MS = 10 * MINUTE;
 const Sweep = z.object({ kind: z.string(), reference: z.string(), code: z.string() });
 type Target = z.output<typeof Sweep> & Pick<Revocation, "memo">;
 
-type Handoffs = Required<Pick<PlatformCheckout, "kinds" | "enforces" | "create" | "revoke">>;
+type Handoffs = Required<Pick<PlatformCheckout, "kinds" | "enforces" | "create" | "revoke">> & {
+  /** The variants, for a checkout session that must name them without minting a code. */
+  itemsOf(deal: Deal, signal: AbortSignal): Promise<{ id: string; quantity: number }[]>;
+};
 
 /** Draft orders and discount codes: how they are made, revoked and swept up. */
 export function shopifyHandoffs(
@@ -33,12 +37,16 @@ export function shopifyHandoffs(
   const handoffs: Handoffs = {
     kinds: ["checkout_link", "discount_code"],
     enforces,
+    async itemsOf(deal, signal) {
+      const lines = await resolveLines(admin, deal.lines, signal);
+      return lines.map(({ variantId, quantity }) => ({ id: variantId, quantity }));
+    },
     async create(intent, signal) {
       if (!enforces(intent, intent.kind)) {
         throw new TypeError(`Shopify cannot enforce this deal with a ${intent.kind}.`);
       }
       if (intent.kind === "checkout_link") return createDraft(admin, intent, signal);
-      return hidingCode(intent.code, createCode(admin, intent, { shopUrl, now: now(), signal }));
+      return createCode(admin, intent, { shopUrl, now: now(), signal });
     },
     async revoke(revocation, signal) {
       const paidOrderId = await remove(revocation, signal);

@@ -10,7 +10,6 @@ export const PAGE_SIZE = 250;
 
 const Listing = Variant.extend({
   price: z.string(),
-  compareAtPrice: z.string().nullable(),
   barcode: z.string().nullable(),
   availableForSale: z.boolean(),
   inventoryQuantity: z.int().nullable(),
@@ -34,7 +33,7 @@ export const CATALOG_PAGE = {
     ) {
       nodes {
         ...Variant
-        price compareAtPrice barcode availableForSale inventoryQuantity inventoryPolicy
+        price barcode availableForSale inventoryQuantity inventoryPolicy
         inventoryItem { tracked unitCost { amount currencyCode } }
         product { title vendor description(truncateAt: 500) onlineStoreUrl tags }
       }
@@ -54,7 +53,7 @@ export const CATALOG_PAGE = {
 export function claimSku(variant: Variant, taken: Set<string>): string | undefined {
   for (const sku of [variant.sku?.trim(), fallbackSku(variant), variant.id]) {
     if (!sku || sku.length > LIMITS.skuLength || /[\p{Cc}\p{Cs}]/u.test(sku)) continue;
-    const hash = hashText(sku).slice(0, 7);
+    const hash = hashText(sku).slice(0, 8);
     if (taken.has(hash)) continue;
     taken.add(hash);
     return sku;
@@ -68,12 +67,11 @@ export function toProduct(listing: Listing, currency: string): Omit<Product, "sk
   if (!price || !canBeOffered(listing)) return undefined;
   const { product, inventoryItem, inventoryQuantity, barcode } = listing;
   const { unitCost, tracked } = inventoryItem;
-  const was = readAmount(listing.compareAtPrice ?? "", currency) ?? 0;
   const limited = tracked && listing.inventoryPolicy === "DENY";
   const options = listing.selectedOptions.map(({ value }) => value);
   return {
     title: variantTitle(product.title, options),
-    ...(was > price ? { price: was, sale: { price } } : { price }),
+    price,
     cost: unitCost?.currencyCode === currency ? toMinorRoundedUp(unitCost) : undefined,
     stock: limited ? Math.max(0, inventoryQuantity ?? 0) : undefined,
     available: listing.availableForSale,

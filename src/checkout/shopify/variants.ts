@@ -52,7 +52,7 @@ export interface ShopLine extends DealLine {
 /** Bundles lose a price override, a gift card is money, and a subscription needs a selling plan. */
 export function canBeOffered({ requiresComponents, product }: Variant): boolean {
   return (
-    product.status === "ACTIVE" &&
+    (product.status === "ACTIVE" || product.status === "UNLISTED") &&
     !requiresComponents &&
     !product.isGiftCard &&
     !product.requiresSellingPlan
@@ -77,21 +77,20 @@ export async function resolveLines(
   const note = (sku: string, id: string): void => {
     found.set(sku, (found.get(sku) ?? new Set<string>()).add(id));
   };
-  const unresolved = (): string[] => lines.map(({ sku }) => sku).filter((sku) => !found.has(sku));
 
   for (const { sku, platformId = "" } of lines) {
     if (VARIANT_ID.test(platformId)) note(sku, platformId);
   }
-  // Search matches loosely, so only an exact name counts.
-  for (const skus of batches(unresolved())) {
-    for (const variant of await findVariants(admin, anyOf("sku", skus), signal)) {
-      const sku = variant.sku?.trim() ?? "";
-      if (skus.includes(sku)) note(sku, variant.id);
-    }
-  }
-  for (const skus of batches(unresolved())) {
-    for (const variant of await variantsByHandle(admin, skus, signal)) {
-      const sku = fallbackSku(variant);
+  const wanted = lines.map(({ sku }) => sku).filter((sku) => !found.has(sku));
+  for (const skus of batches(wanted)) {
+    // One variant's SKU can be another's handle, so both are always asked for.
+    const candidates = [
+      ...(await findVariants(admin, anyOf("sku", skus), signal)),
+      ...(await variantsByHandle(admin, skus, signal)),
+    ];
+    // Search matches loosely, so only an exact name counts.
+    for (const variant of candidates) {
+      const sku = variant.sku?.trim() || fallbackSku(variant);
       if (skus.includes(sku)) note(sku, variant.id);
     }
   }
@@ -107,10 +106,13 @@ export async function resolveLines(
 
 async function variantsByHandle(
   admin: Admin,
-  fallbackSkus: readonly string[],
+  skus: readonly string[],
   signal: AbortSignal,
 ): Promise<Variant[]> {
-  const handles = [...new Set(fallbackSkus.map((sku) => sku.replace(/\/.*/s, "")))];
+  const handles = [...new Set(skus.map((sku) => sku.replace(/\/.*/s, "")))].filter(
+    (handle) => handle !== "" && handle === handle.toLowerCase(),
+  );
+  if (handles.length === 0) return [];
   const { products } = await admin(FIND_PRODUCTS, { search: anyOf("handle", handles) }, signal);
   const ids = products.nodes
     .filter(({ handle }) => handles.includes(handle))

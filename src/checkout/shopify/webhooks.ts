@@ -4,7 +4,6 @@ import type { Payments, PlatformCheckout } from "../../negotiation/checkout.js";
 import { readBounded } from "../../protocol/read-body.js";
 import type { PlatformContext } from "../platform.js";
 import { webhookSecret } from "./credentials.js";
-import { OUR_TAG } from "./draft-orders.js";
 import { numericId } from "./values.js";
 
 /** A product with all its variants is the largest thing that Shopify sends. */
@@ -104,7 +103,7 @@ async function readSale(topic: string, body: BufferSource): Promise<Sale | undef
 async function referencesOf({ tags, codes }: Sale, payments: Payments): Promise<Set<string>> {
   const references = new Set<string>();
   for (const tag of tags) {
-    if (tag && tag !== OUR_TAG && (await payments.find(tag))) references.add(tag);
+    if (await payments.find(tag)) references.add(tag);
   }
   for (const code of codes) {
     const reference = await payments.referenceOf(code);

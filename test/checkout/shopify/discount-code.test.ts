@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it, vi } from "vitest";
 import { orderNumber } from "./double.js";
-import { KETTLES, MUGS, setUp } from "./setup.js";
+import { KETTLES, MUGS, setUp, signal } from "./setup.js";
 
 const kettles = (quantity: number) => [{ id: "KETTLE", quantity }];
 
@@ -144,11 +144,10 @@ describe("a discount code", () => {
     expect(shop.quote(kettles(2), [first.code]).total).toBe(18000);
   });
 
-  it("stays out of errors", async () => {
-    const { shop, code } = setUp();
-    shop.tamper = (input) =>
-      Object.assign(input.customerGets.value.discountAmount, { amount: "0" });
-    await expect(code()).rejects.toThrow("The value of [code] must");
+  it("has the same items when they are asked for alone", async () => {
+    const { checkout, code } = setUp();
+    const made = await code();
+    expect(await checkout.itemsOf(made, signal)).toEqual(made.handoff.items);
   });
 });
 
@@ -160,6 +159,13 @@ describe("revoking a discount code", () => {
     expect(shop.quote(kettles(2), [made.code]).total).toBe(20000);
     await runScheduled();
     expect(shop.discounts).toEqual([]);
+  });
+
+  it("keeps it out of errors", async () => {
+    const { shop, code, revoke } = setUp();
+    const made = await code();
+    shop.wire.intercept = () => Response.json({ errors: [{ message: `Bad ${made.code}` }] });
+    await expect(revoke(made)).rejects.toThrow(/Bad \[code\]$/);
   });
 
   it("leaves a used one, and names its order", async () => {

@@ -57,7 +57,6 @@ function productFields(shop: ShopState, scoped: Scoped) {
     id: variant.id,
     sku: variant.sku,
     price: Number(variant.price).toFixed(2),
-    compareAtPrice: variant.compareAt,
     barcode: variant.barcode,
     requiresComponents: !!variant.bundle,
     availableForSale: !!variant.oversell || (variant.stock ?? 1) > 0,

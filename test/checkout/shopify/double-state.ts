@@ -6,7 +6,6 @@ export interface VariantInput {
   handle?: string;
   title?: string;
   options?: string[];
-  compareAt?: string;
   cost?: string;
   /** Without it, stock is not tracked. */
   stock?: number;

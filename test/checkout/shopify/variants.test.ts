@@ -43,6 +43,15 @@ describe("finding a file's products in Shopify", () => {
     expect(await resolve([{ sku: "A", status: "ARCHIVED" }, { sku: "A" }], "A")).toEqual([1]);
   });
 
+  it("never takes one product's handle for another's SKU", async () => {
+    await expect(resolve([{ sku: "mug" }, { handle: "mug" }], "mug")).rejects.toThrow("Several");
+    await expect(resolve([{ handle: "mug", sku: "M-1" }], "mug")).rejects.toThrow("no variant");
+  });
+
+  it("finds an unlisted product", async () => {
+    expect(await resolve([{ sku: "A", status: "UNLISTED" }], "A")).toEqual([0]);
+  });
+
   it.each([
     { sku: "B" },
     { giftCard: true },
