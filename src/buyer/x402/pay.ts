@@ -67,6 +67,7 @@ export async function payOffer(options: PayOptions): Promise<PayOutcome> {
   const signature = await wallet.sign(way).catch(() => undefined);
   if (!signature) return refused("The store's payment terms are not valid.");
 
+  const validity = `What was signed can be spent for ${way.maxTimeoutSeconds} seconds from signing.`;
   const giveUpAt = now() + PATIENCE;
   // After a lost answer, a refusal may be of the repeat, and not of the payment.
   let answerLost = false;
@@ -80,10 +81,10 @@ export async function payOffer(options: PayOptions): Promise<PayOutcome> {
     const lost = status === 0 || status >= 500;
     const open = lost || headers.has("Retry-After");
     if (!open && status >= 400 && !answerLost) {
-      return { status: "refused", reason: `The store did not take the payment. ${detail}` };
+      return { status: "refused", reason: `The store refused the payment. ${detail} ${validity}` };
     }
     if (!open || now() >= giveUpAt) {
-      const reason = `The store has not confirmed the payment. ${detail} Do not pay again before you have checked the wallet ${wallet.address}: the store can take it for ${way.maxTimeoutSeconds} seconds from signing.`;
+      const reason = `The store has not confirmed the payment. ${detail} Do not pay again before you have checked the wallet ${wallet.address}. ${validity}`;
       return { status: "unknown", reason };
     }
     answerLost ||= lost && !headers.has("Retry-After");
