@@ -55,6 +55,9 @@ describe.skipIf(!anvil)("x402 on a local chain", () => {
       const { transaction } = decodePaymentResponseHeader(paid.headers.get("PAYMENT-RESPONSE"));
       const mined = await rig.chain.client.getTransactionReceipt({ hash: transaction });
       expect(mined.status).toBe("success");
+      expect(store.logs).toContainEqual(
+        expect.objectContaining({ event: "x402.paid", transaction }),
+      );
       expect(await takings()).toBe(BigInt(amount));
       expect((await store.get(offer)).body.status).toBe("redeemed");
     });

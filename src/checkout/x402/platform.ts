@@ -7,9 +7,8 @@ import type { Platform, PlatformContext } from "../platform.js";
 import { checkTill } from "./check.js";
 import { createFacilitator } from "./facilitator.js";
 import { paymentRoute } from "./route.js";
-import { paymentFate, type Till } from "./settlement.js";
+import { reconcile, type Till } from "./settlement.js";
 import { readTerms } from "./terms.js";
-import { transferOf } from "./transfer.js";
 
 /** The `platform: x402` checkout. Throws a SetupError if the settings do not fit the store. */
 export function x402Platform(settings: X402Settings, context: PlatformContext): Platform {
@@ -37,13 +36,7 @@ export function x402Platform(settings: X402Settings, context: PlatformContext): 
     enforces: till.terms.covers,
     issue: ({ reference }) => ({ url: urlOf(reference) }),
     fetch: paymentRoute(till, urlOf),
-    async reconcile(_intent, payment) {
-      const fate = await paymentFate(till, payment);
-      if (fate.is === "void") return { paid: false };
-      if (fate.is !== "paid") throw new Error(`The payment is still ${fate.is} on the chain`);
-      const memo = JSON.stringify({ ...transferOf(payment), transaction: fate.transaction });
-      return { paid: true, memo };
-    },
+    reconcile: (intent, payment) => reconcile(till, intent, payment),
   };
   return { checkout, check: () => checkTill(till) };
 }

@@ -66,7 +66,7 @@ export async function takePayment(till: Till, sale: Sale, signed: SignedPayment)
     const reverted = !success && transaction && (await till.rpc.receipt(transaction))?.status === 0;
     const fate = await watch(till, payment, success);
     const failed = fate.is === "unused" && (rejection || reverted);
-    return record(sale, payment, failed ? { is: "void" } : fate, rejection);
+    return record(till, sale, payment, failed ? { is: "void" } : fate, rejection);
   });
 }
 
@@ -92,7 +92,7 @@ export function resumePayment(
       const { success } = await till.facilitator.settle(again, required);
       fate = await watch(till, payment, success);
     }
-    return record(sale, payment, fate);
+    return record(till, sale, payment, fate);
   });
 }
 
@@ -103,7 +103,28 @@ export function isSamePayment(signed: SignedPayment, payment: Payment): boolean 
   );
 }
 
-export async function paymentFate(till: Till, payment: Payment): Promise<Fate> {
+/** For `Checkout.reconcile`. It throws while the chain has not decided. */
+export async function reconcile(
+  till: Till,
+  intent: Intent,
+  payment: Payment,
+): Promise<{ paid: boolean; memo?: string }> {
+  const fate = await paymentFate(till, payment);
+  if (fate.is === "void") return { paid: false };
+  if (fate.is !== "paid") throw new Error(`The payment is still ${fate.is} on the chain`);
+  return {
+    paid: true,
+    memo: JSON.stringify(paidTransfer(till, intent, payment, fate.transaction)),
+  };
+}
+
+function paidTransfer(till: Till, intent: Intent, payment: Payment, transaction: string): Transfer {
+  const transfer = { ...transferOf(payment), transaction };
+  till.log("info", "x402.paid", { offer_id: intent.offerId, payer: transfer.payer, transaction });
+  return transfer;
+}
+
+async function paymentFate(till: Till, payment: Payment): Promise<Fate> {
   const transfer = transferOf(payment);
   if (transfer.network !== till.network) {
     throw new Error(`The payment is on ${transfer.network}, but x402 is set to ${till.network}`);
@@ -122,18 +143,20 @@ async function watch(till: Till, payment: Payment, expected: boolean): Promise<F
 }
 
 async function record(
-  { intent: { reference }, payments }: Sale,
+  till: Till,
+  { intent, payments }: Sale,
   payment: Payment,
   fate: Fate,
   rejection = VOID,
 ): Promise<Outcome> {
+  const { reference } = intent;
   const { orderId } = payment;
   if (fate.is === "void") {
     const released = await payments.release(reference, orderId);
     return released.ok ? { is: "rejected", rejection } : { is: "pending" };
   }
   if (fate.is !== "paid") return { is: "pending" };
-  const transfer = { ...transferOf(payment), transaction: fate.transaction };
+  const transfer = paidTransfer(till, intent, payment, fate.transaction);
   const confirmed = await payments.confirm(reference, { orderId, memo: JSON.stringify(transfer) });
   if (!confirmed.ok) {
     throw new Error(`${fate.transaction} is paid, but not recorded: ${confirmed.problem.code}`);
