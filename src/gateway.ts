@@ -1,6 +1,7 @@
 import { createAdmission, createLimiters, reputationSettings } from "./admission/admission.js";
 import type { Catalog } from "./catalog/catalog.js";
 import type { CatalogStore } from "./catalog/catalog-store.js";
+import { checkedCatalog } from "./catalog/own.js";
 import type { Platform, Secrets } from "./checkout/platform.js";
 import { createPlatforms, type OptionalPlatforms } from "./checkout/platforms.js";
 import { SetupError } from "./config/parse.js";
@@ -116,7 +117,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       settings && createFirstScores({ settings, fetch, fetchPublic, allowPrivate, now, log });
     return {
       config,
-      catalog: options.catalog ?? stored,
+      catalog: options.catalog ? checkedCatalog(options.catalog) : stored,
       pricing: createPricing(config, keys.secret),
       admission: createAdmission({ identity, controls, limiters, firstScore, now }),
       checkouts: checkNames([...own, ...platforms.map(({ checkout }) => checkout)]),

@@ -3,10 +3,11 @@ import type { Config } from "../../config/schema.js";
 import { publicUrl } from "../../config/store.js";
 import { ALGORITHMS, BOUND_COMPONENTS, MAX_AGE_SECONDS, TAG } from "../../identity/requirements.js";
 import { featuresOf } from "../../negotiation/features.js";
-import { LLMS_LINK_TITLE, PATHS, VERSION } from "../../protocol/constants.js";
+import { PATHS, VERSION } from "../../protocol/constants.js";
 import type { Discovery } from "../../protocol/discovery.js";
 import type { HandoffKind } from "../../protocol/fields.js";
 import { openApi } from "../../protocol/openapi.js";
+import { llmsText } from "./llms.js";
 import { CROSS_ORIGIN, json } from "./respond.js";
 
 const CACHED = { ...CROSS_ORIGIN, "cache-control": "public, max-age=300" };
@@ -40,21 +41,6 @@ export function discoveryOf(config: Config, handoffs: readonly HandoffKind[]): D
       summary: policy.summary,
     },
   };
-}
-
-/** What the gateway adds to a shop's llms.txt. */
-export function llmsSection({ store }: Config): string {
-  const base = publicUrl(store);
-  return (
-    "## Offers for shopping agents\n\n" +
-    `- [${LLMS_LINK_TITLE}](${base}${PATHS.discovery}): sign your requests with Web Bot Auth to ask for an offer and negotiate\n` +
-    `- [Offer form](${base}${PATHS.form}): the same for agents that drive a browser\n`
-  );
-}
-
-/** The whole llms.txt, for a shop that has none of its own. */
-export function llmsText(config: Config): string {
-  return `# ${config.store.name.replace(/\s+/g, " ")}\n\n${llmsSection(config)}`;
 }
 
 /** What a stranger reads first. None of it needs storage. */

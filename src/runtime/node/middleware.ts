@@ -1,0 +1,62 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { getRequestListener } from "@hono/node-server";
+import { addressOf } from "../../doors/http/address.js";
+import { llmsText } from "../../doors/http/llms.js";
+import type { Redemptions } from "../../negotiation/redemptions.js";
+import { PATHS } from "../../protocol/constants.js";
+import { type NodeOptions, openGateway } from "./open.js";
+import { rewriteText } from "./rewrite-text.js";
+
+/** Middleware for Express and Connect. It answers the gateway's own paths, and passes the rest on. */
+export interface AgentOffers {
+  (request: IncomingMessage, response: ServerResponse, next: (error?: unknown) => void): void;
+  /** For web-standard servers such as Hono: send it the requests that `handles` claims. */
+  fetch(request: Request): Promise<Response>;
+  handles(url: string): boolean;
+  /** For the shop's checkout: hold a code, then confirm or release it. */
+  readonly redemptions: Redemptions;
+  /** Stops the timers and closes the database. Stop the server first. */
+  close(): Promise<void>;
+}
+
+type Incoming = IncomingMessage & { originalUrl?: string; rawBody?: unknown };
+
+export async function agentOffers(options: NodeOptions): Promise<AgentOffers> {
+  const { gateway, close } = await openGateway(options);
+  const listener = getRequestListener(gateway.fetch, { overrideGlobalObjects: false });
+
+  function middleware(
+    request: Incoming,
+    response: ServerResponse,
+    next: (error?: unknown) => void,
+  ): void {
+    // A mount point is stripped from `url`, but the agent signed the whole path.
+    const target = request.originalUrl ?? request.url ?? "";
+    const url = `http://localhost${target}`;
+    const { config } = gateway.current().services;
+    if (!target.startsWith("/") || !gateway.handles(url)) {
+      next();
+    } else if (addressOf(config.store).pathOf(url) === PATHS.llms) {
+      if (request.method === "GET") rewriteText(request, response, (own) => llmsText(config, own));
+      next();
+    } else if (isConsumed(request)) {
+      next(
+        new Error(
+          "agent-offers needs the request's body as it was signed, but a body parser has read it. Put " +
+            "app.use(await agentOffers(...)) before express.json() and other parsers, or have the " +
+            "parser's `verify` hook keep the bytes in req.rawBody.",
+        ),
+      );
+    } else {
+      request.url = target;
+      listener(request, response).catch(next);
+    }
+  }
+
+  const { fetch, handles, redemptions } = gateway;
+  return Object.assign(middleware, { fetch, handles, redemptions, close });
+}
+
+function isConsumed(request: Incoming): boolean {
+  return request.readableDidRead && !Buffer.isBuffer(request.rawBody);
+}

@@ -1,0 +1,55 @@
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
+
+/** With these the app could answer with something other than the whole text. */
+const SHORT_CUTS = ["accept-encoding", "if-none-match", "if-modified-since", "range"];
+const OUTDATED = ["content-length", "content-security-policy", "etag", "last-modified", "location"];
+
+/** Lets the app answer one request, then sends `rewrite` of its text, or of nothing if it had none. */
+export function rewriteText(
+  request: IncomingMessage,
+  response: ServerResponse,
+  rewrite: (text: string | undefined) => string,
+): void {
+  for (const name of SHORT_CUTS) delete request.headers[name];
+  const { writeHead, write, end } = response;
+  const chunks: Uint8Array[] = [];
+
+  function keep([chunk, ...rest]: unknown[]): void {
+    const encoding = typeof rest[0] === "string" ? (rest[0] as BufferEncoding) : undefined;
+    if (typeof chunk === "string") chunks.push(Buffer.from(chunk, encoding));
+    else if (chunk instanceof Uint8Array) chunks.push(chunk);
+    const done = [chunk, ...rest].find((argument) => typeof argument === "function");
+    if (done) process.nextTick(done);
+  }
+
+  response.writeHead = (status: number, ...rest: unknown[]) => {
+    response.statusCode = status;
+    const headers = rest.find(
+      (argument) => typeof argument === "object" && !Array.isArray(argument),
+    );
+    for (const [name, value] of Object.entries((headers ?? {}) as OutgoingHttpHeaders)) {
+      if (value !== undefined) response.setHeader(name, value);
+    }
+    return response;
+  };
+
+  response.write = (...args: unknown[]) => {
+    keep(args);
+    return true;
+  };
+
+  response.end = (...args: unknown[]) => {
+    keep(args);
+    Object.assign(response, { writeHead, write, end });
+    // A single-page app answers every unknown path with its HTML.
+    const isText =
+      response.statusCode === 200 && !String(response.getHeader("content-type")).includes("html");
+    const text = rewrite(isText ? Buffer.concat(chunks).toString() : undefined);
+    for (const name of OUTDATED) response.removeHeader(name);
+    response.writeHead(200, "OK", {
+      "content-type": "text/plain; charset=utf-8",
+      "access-control-allow-origin": "*",
+    });
+    return response.end(text);
+  };
+}
