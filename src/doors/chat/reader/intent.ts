@@ -1,4 +1,4 @@
-import type { Minor } from "../../../protocol/money.js";
+import { type Minor, parseMoney, sum } from "../../../protocol/money.js";
 
 /** The offer on the table. The reader sees only what the shopper has seen, so it can leak nothing. */
 export interface Table {
@@ -6,6 +6,23 @@ export interface Table {
   readonly quantity: number;
   readonly listTotal: Minor;
   readonly total: Minor;
+}
+
+interface Priced {
+  readonly currency: string;
+  readonly list_total: string;
+  readonly total: string;
+  readonly lines: readonly { readonly quantity: number }[];
+}
+
+export function tableOf({ currency, list_total, total, lines }: Priced): Table {
+  const minor = (amount: string): Minor => {
+    const parsed = parseMoney(amount, currency);
+    if ("fault" in parsed) throw new TypeError(`the store's own amount ${parsed.fault}`);
+    return parsed.amount;
+  };
+  const quantity = sum(lines, (line) => line.quantity);
+  return { currency, quantity, listTotal: minor(list_total), total: minor(total) };
 }
 
 /** Why a message has to be asked about. */

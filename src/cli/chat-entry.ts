@@ -1,0 +1,51 @@
+import { Command, InvalidArgumentError } from "commander";
+import { SetupError } from "../config/parse.js";
+import { CHAT_PATHS } from "../doors/chat/addresses.js";
+import { Described, directoryEntry } from "../doors/chat/directory-entry.js";
+import { errorText } from "../log.js";
+import { readBounded } from "../protocol/read-body.js";
+import { dayOf, SECOND } from "../protocol/time.js";
+
+const MAX_DESCRIPTOR_BYTES = 16 * 1024 * 1024;
+const TIMEOUT_MS = 30 * SECOND;
+
+export function command(): Command {
+  return new Command("chat-entry")
+    .description("print a running store's entry for a negotiate.v1 directory")
+    .argument("<url>", "the origin that serves /negotiate.json", parseOrigin)
+    .requiredOption("--categories <tags>", "one to six tags, with commas between", parseTags)
+    .action(async (origin: URL, { categories }: { categories: string[] }) => {
+      const listing = { domain: origin.host, categories, added: dayOf(Date.now()) };
+      console.log(JSON.stringify(directoryEntry(await describe(origin), listing), null, 2));
+    });
+}
+
+function parseOrigin(text: string): URL {
+  const address = text.includes("://") ? text : `https://${text}`;
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  if (url && url.href === `${url.origin}/`) return url;
+  throw new InvalidArgumentError("A directory lists domains: give one with no path.");
+}
+
+function parseTags(text: string): string[] {
+  const tags = new Set(text.split(",").map((tag) => tag.trim().toLowerCase()));
+  if (!tags.has("") && tags.size <= 6) return [...tags];
+  throw new InvalidArgumentError("Give one to six tags, such as appliances,home.");
+}
+
+async function describe(origin: URL): Promise<Described> {
+  const url = new URL(CHAT_PATHS.descriptor, origin);
+  let body: unknown;
+  try {
+    const response = await fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS) });
+    if (!response.ok) throw new Error(`it answered ${response.status}. Is chat.enabled true?`);
+    const bytes = await readBounded(response.body, MAX_DESCRIPTOR_BYTES);
+    if (!bytes) throw new Error("it is larger than 16 MiB");
+    body = JSON.parse(new TextDecoder().decode(bytes));
+  } catch (error) {
+    throw new SetupError(`Cannot read ${url}: ${errorText(error)}`);
+  }
+  const described = Described.safeParse(body);
+  if (!described.success) throw new SetupError(`${url} is not a negotiate.v1 descriptor.`);
+  return described.data;
+}
