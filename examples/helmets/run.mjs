@@ -39,9 +39,11 @@ async function startStore(id, name, leadDays, maxDiscount) {
   };
   writeFileSync(config, JSON.stringify(settings));
   const args = ["serve", "--config", config, "--port", port, "--data", join(folder, id)];
-  const gateway = agentOffers(args, ["ignore", "ignore", "inherit"]);
+  const gateway = agentOffers(args, ["ignore", "ignore", "pipe"]);
+  const log = [];
+  gateway.stderr.on("data", (chunk) => log.push(chunk));
   while (!(await fetch(`${url}/agent-offers/health`).catch(() => {}))?.ok) {
-    if (gateway.exitCode !== null) throw new Error(`${name} did not start.`);
+    if (gateway.exitCode !== null) throw new Error(`${name} did not start:\n${log.join("")}`);
     await setTimeout(100);
   }
   return url;

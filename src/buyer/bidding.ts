@@ -7,7 +7,8 @@ const OPENING_MARGIN: BasisPoints = 400;
 
 /** What a total is expected to come to at checkout, on this offer's terms. */
 export function estimate(total: Minor, offer: Offer, limits: Limits): Minor {
-  return total + share(total, taxRate(offer, limits)) + shipping(offer, limits);
+  const added = share(total, taxRate(offer, limits)) + shipping(offer, limits);
+  return Math.min(total + added, Number.MAX_SAFE_INTEGER);
 }
 
 /** A total whose estimate is within the walk-away, and within a minor unit of the highest such. */

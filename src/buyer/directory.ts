@@ -35,13 +35,18 @@ const Entry = z.preprocess(
     }),
 );
 
+const NO_LIST = "must be a list of stores' addresses";
+const Entries = z.array(Entry, NO_LIST).max(MAX_LISTINGS, `must list at most ${MAX_LISTINGS}`);
+const Wrapped = z.object({ stores: Entries }, NO_LIST).transform(({ stores }) => stores);
+
 /** A list of stores, bare or under `stores`, which is also the shape of a negotiate.v1 registry. */
-export const Directory = z
-  .preprocess(
-    (file) => (Array.isArray(file) ? { stores: file } : file),
-    z.object({ stores: z.array(Entry).max(MAX_LISTINGS) }, "must be a list of stores"),
-  )
-  .transform(({ stores }) => stores);
+export const Directory = z.unknown().transform((file, context): Listing[] => {
+  const parsed = (Array.isArray(file) ? Entries : Wrapped).safeParse(file);
+  for (const { path, message } of parsed.error?.issues ?? []) {
+    context.addIssue({ code: "custom", path, message });
+  }
+  return parsed.data ?? [];
+});
 
 export function searchListings(listings: readonly Listing[], query = ""): Listing[] {
   const words = query.toLowerCase().split(/\s+/);

@@ -1,4 +1,5 @@
 // What people and models are shown. Every word that a store wrote stands under `untrusted`.
+import { LIMITS } from "../protocol/constants.js";
 import { formatMoney } from "../protocol/money.js";
 import type { Offer } from "../protocol/responses.js";
 import { breaches, caveats, estimateOf, rank, totalOf } from "./compare.js";
@@ -89,7 +90,7 @@ export function offerView(offer: Offer, mandate?: Mandate): OfferView {
     review_pending: offer.review?.status === "pending",
     untrusted: {
       offer_id: plainText(offer.offer_id),
-      lines: offer.lines.map(({ sku, title, quantity, unit_price }) => ({
+      lines: offer.lines.slice(0, LIMITS.lines).map(({ sku, title, quantity, unit_price }) => ({
         sku: plainText(sku),
         title: plainText(title, 200),
         quantity,

@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline";
-import { Command } from "commander";
+import { Command, InvalidArgumentError } from "commander";
 import { type Quote, totalOf } from "../buyer/compare.js";
 import { faultOf } from "../buyer/faults.js";
 import { dayInWords } from "../buyer/mandate.js";
@@ -12,7 +12,7 @@ import { WALLET_KEY } from "../buyer/x402/wallet.js";
 import { SetupError } from "../config/parse.js";
 import { dayOf, HOUR, SECOND } from "../protocol/time.js";
 import { type OpenPurchase, openPurchase } from "./buyer/open-purchase.js";
-import { type BuyerOptions, wholeNumber, withBuyerOptions } from "./buyer/options.js";
+import { type BuyerOptions, withBuyerOptions } from "./buyer/options.js";
 
 const NO_DEAL = 2;
 
@@ -25,12 +25,17 @@ export function command(): Command {
   return withBuyerOptions(new Command("buy"))
     .description("haggle with several stores under a mandate, and ask before accepting the best")
     .option("--json", "print the trace and the recommendation, and accept nothing")
-    .option("--wait <seconds>", "how long to wait for a merchant's review", wholeNumber(3600), 0)
+    .option("--wait <seconds>", "how long to wait for a merchant's review", seconds, 0)
     .action(async (stores: string[], options: Options) => {
       if (!options.mandate) throw new SetupError("buy needs --mandate FILE");
       const opened = await openPurchase(stores, options);
       await buy(opened, options).finally(opened.close);
     });
+}
+
+function seconds(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 3600) return Number(text);
+  throw new InvalidArgumentError("It must be a whole number of seconds, up to 3600.");
 }
 
 async function buy(opened: OpenPurchase, options: Options): Promise<void> {

@@ -1,12 +1,13 @@
 import { Command } from "commander";
 import { openDesk } from "./buyer/open-desk.js";
 import { openPurchase } from "./buyer/open-purchase.js";
-import { type BuyerOptions, wholeNumber, withBuyerOptions } from "./buyer/options.js";
+import { type BuyerOptions, withBuyerOptions } from "./buyer/options.js";
+import { portOption } from "./options.js";
 
 export function command(): Command {
   return withBuyerOptions(new Command("desk"))
     .description("serve a local page to set a mandate, watch offers and approve a purchase")
-    .option("--port <port>", "the page's port; 0 takes a free one", wholeNumber(65_535), 0)
+    .addOption(portOption().default(0))
     .action(desk);
 }
 

@@ -6,8 +6,9 @@ import { createBuyerMcpServer } from "../buyer/mcp-server.js";
 import { errorText } from "../log.js";
 import { type CodeChannel, openDesk } from "./buyer/open-desk.js";
 import { openPurchase } from "./buyer/open-purchase.js";
-import { type BuyerOptions, wholeNumber, withBuyerOptions } from "./buyer/options.js";
+import { type BuyerOptions, withBuyerOptions } from "./buyer/options.js";
 import { setup } from "./buyer/setup.js";
+import { portOption } from "./options.js";
 
 interface Options extends BuyerOptions {
   readonly port: number;
@@ -17,7 +18,7 @@ interface Options extends BuyerOptions {
 export function command(): Command {
   return withBuyerOptions(new Command("mcp"))
     .description("give an MCP host tools that sign and haggle, over stdio")
-    .option("--port <port>", "the desk's port; 0 takes a free one", wholeNumber(65_535), 0)
+    .addOption(portOption().default(0))
     .option("--setup", "make the key and its directory, check them, print the host's configuration")
     .action((stores: string[], options: Options) =>
       options.setup ? setup(stores, options) : serve(stores, options),

@@ -78,7 +78,7 @@ function createClient(
 ): StoreClient {
   const verifyProof = createProofVerifier(transport, discovery, agent);
   const offerUrl = (offerId: string): string =>
-    `${discovery.offer_endpoint.replace(/\/$/, "")}/${encodeURIComponent(offerId)}`;
+    `${discovery.offer_endpoint.replace(/\/$/, "")}/${pathSegment(offerId)}`;
 
   async function post<T>(
     url: string,
@@ -156,4 +156,9 @@ function createClient(
       }
     },
   };
+}
+
+function pathSegment(offerId: string): string {
+  if (!/^\.*$|\p{Surrogate}/u.test(offerId)) return encodeURIComponent(offerId);
+  throw new StoreError("bad_response", "The offer's id cannot be part of a URL.");
 }

@@ -9,6 +9,7 @@ import { ProblemError, StoreError } from "./errors.js";
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 
 const MAX_RESPONSE_BYTES = 2 * 1024 * 1024;
+const MAX_DEPTH = 32;
 const MAX_ATTEMPTS = 4;
 const MAX_TIMEOUTS = 2;
 const MAX_REDIRECTS = 3;
@@ -86,7 +87,8 @@ export function readAnswer<T>(answer: Answer, schema: z.ZodType<T>): T {
     throw new StoreError(fault, `${answer.url} answered with status ${answer.status}.`);
   }
   const json = jsonIn(answer);
-  if (json === undefined) throw new StoreError("bad_response", `${answer.url} did not send JSON.`);
+  if (json === undefined)
+    throw new StoreError("bad_response", `${answer.url} sent no usable JSON.`);
   const [issue] = schema.safeParse(json, { error: sayRequired }).error?.issues ?? [];
   if (issue === undefined) return json as T;
   const field = z.core.toDotPath(issue.path) || "body";
@@ -163,8 +165,15 @@ function problemIn(answer: Answer): Problem | undefined {
 
 function jsonIn({ text }: Answer): unknown {
   try {
-    return JSON.parse(text);
+    const json: unknown = JSON.parse(text);
+    return isShallow(json, MAX_DEPTH) ? json : undefined;
   } catch {
     return undefined;
   }
+}
+
+/** Deep nesting parses, and then overflows the stack of whatever walks it. */
+function isShallow(value: unknown, depth: number): boolean {
+  if (typeof value !== "object" || value === null) return true;
+  return depth > 0 && Object.values(value).every((member) => isShallow(member, depth - 1));
 }

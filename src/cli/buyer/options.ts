@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 
 export interface BuyerOptions {
   readonly mandate?: string;
@@ -24,11 +24,4 @@ export function withBuyerOptions(command: Command): Command {
         "~/.agent-offers",
       ),
     );
-}
-
-export function wholeNumber(max: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) <= max) return Number(text);
-    throw new InvalidArgumentError(`It must be a whole number from 0 to ${max}.`);
-  };
 }

@@ -1,0 +1,76 @@
+import { fileURLToPath } from "node:url";
+import { expect, it } from "vitest";
+import { buyerFiles, helmetStores, MANDATE, serve, start } from "../support/buyer.js";
+
+it("buys 100 helmets from the cheaper store that delivers by Friday, after a yes", async () => {
+  const { bravo, urls, counts } = await helmetStores();
+  const buy = start(["buy", ...buyerFiles().args, ...urls]);
+  const total = await buy.printed(/Accept ([\d.]+) USD at \S+ \[y\/N\]/);
+  expect(counts("accept")).toEqual([0, 0, 0]);
+
+  const { code, stdout } = await buy.answer("y\n");
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/\(Charlie\)\n.*delivers on Monday .* after the deadline of Friday/);
+  expect(stdout).toMatch(/\(Alpha\)\n.*USD more than the best/);
+  expect(stdout).toContain(`Recommended: ${bravo.url}`);
+  expect(stdout).toContain("THIS PRICE WAS SET BY AN ALGORITHM");
+  expect(counts("accept")).toEqual([0, 1, 0]);
+  expect(counts("reject")).toEqual([1, 0, 1]);
+
+  const { body } = await bravo.merchant("/redemptions", {
+    code: /Code: +(\S+)/.exec(stdout)?.[1],
+    order_id: "1",
+    currency: "USD",
+    lines: [{ sku: "B/2", quantity: 100, unit_price: "24.80" }],
+  });
+  expect(body.discount).toBe((2480 - Number(total)).toFixed(2));
+});
+
+it("takes the end of input as a no", async () => {
+  const { urls, counts } = await helmetStores();
+  const { stdout } = await start(["buy", ...buyerFiles().args, ...urls]).answer();
+  expect(stdout).toContain("Nothing was accepted.");
+  expect([counts("accept"), counts("reject")]).toEqual([
+    [0, 0, 0],
+    [1, 1, 1],
+  ]);
+});
+
+it("with --json and a directory that lists a broken store, recommends and accepts nothing", async () => {
+  const { bravo, urls, counts } = await helmetStores();
+  const broken = await serve(() => new Response("down", { status: 500 }));
+  const directory = await serve(() => Response.json({ stores: [broken, ...urls] }));
+  const buy = start(["buy", ...buyerFiles().args, "--json", "--directory", directory]);
+  const { code, stdout } = await buy.answer("y\n");
+  const { recommended, stores, trace } = JSON.parse(stdout);
+  expect([code, recommended.store]).toEqual([0, bravo.url]);
+  expect(stores[0].lost_because).toEqual(["The store cannot be reached."]);
+  const offers = trace.filter(({ event, store }) => event === "offer" && store === bravo.url);
+  expect(offers.at(-1).evidence.total).toBe(recommended.total);
+  expect(counts("accept")).toEqual([0, 0, 0]);
+});
+
+it("exits with 2 when every last offer is above the walk-away", async () => {
+  const { urls } = await helmetStores();
+  const { args } = buyerFiles({ ...MANDATE, target: 1500, walk_away: 1600 });
+  const { code, stdout } = await start(["buy", ...args, ...urls]).answer("y\n");
+  expect([code, stdout]).toEqual([2, expect.stringContaining("No deal is possible")]);
+});
+
+it("stops before any request when the deadline has passed", async () => {
+  const { alpha } = await helmetStores();
+  const { args } = buyerFiles({ ...MANDATE, deliver_by: "2020-01-03" });
+  const { code, stderr } = await start(["buy", ...args, alpha.url]).answer();
+  expect([code, alpha.received]).toEqual([1, []]);
+  expect(stderr).toBe(
+    "No deal is possible: the mandate's deliver_by, Friday 2020-01-03, has passed.\n",
+  );
+});
+
+it("runs as the example", async () => {
+  const example = fileURLToPath(new URL("../../examples/helmets/run.mjs", import.meta.url));
+  const { code, stdout } = await start([], example).answer("y\n");
+  expect(stdout).toMatch(/\(Charlie Works\)\n.*delivers on Monday/);
+  expect(stdout).toMatch(/Recommended: .*Bravo Safety Supply[\s\S]*Code: /);
+  expect(code).toBe(0);
+});

@@ -1,0 +1,153 @@
+import { readFileSync } from "node:fs";
+import axe from "axe-core";
+import { chromium, type Page } from "playwright-core";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { deskRoutes } from "../../src/buyer/desk/routes.js";
+import {
+  buyerFiles,
+  CODE,
+  GTIN,
+  helmetStores,
+  serve,
+  start,
+  testPurchase,
+} from "../support/buyer.js";
+import { type Json, testStore } from "../support/gateway.js";
+import { chromiumPath } from "../support/needs.js";
+
+const executablePath = chromiumPath();
+
+async function openDesk(args: string[]) {
+  const desk = start(["desk", ...args]);
+  const url = await desk.printed(/http:\S+(?=\n)/);
+  const browser = await chromium.launch({ executablePath, args: ["--enable-features=WebMCP"] });
+  onTestFinished(() => browser.close());
+  const page = await browser.newPage({ locale: "en-US" });
+  await page.goto(url);
+  await page.getByRole("heading", { name: "Offers" }).waitFor();
+  const press = (name: string) => page.getByRole("button", { name, exact: true }).click();
+  return {
+    url,
+    page,
+    press,
+    names: (): Promise<string[]> =>
+      page.evaluate(
+        "document.modelContext.getTools().then((all) => all.map((t) => t.name).sort())",
+      ),
+    call: (name: string, input = {}): Promise<Json> => page.webmcp.callTool(name, input),
+    async approve() {
+      await page.getByLabel("Approval code").fill((await desk.printed(CODE)).toLowerCase());
+      await press("Approve");
+    },
+  };
+}
+
+async function expectUsable(page: Page) {
+  await page.setViewportSize({ width: 360, height: 740 });
+  expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(360);
+  await page.evaluate(axe.source);
+  expect(await page.evaluate("axe.run().then((r) => r.violations.map((v) => v.id))")).toEqual([]);
+}
+
+describe.skipIf(!executablePath)("in Chromium", () => {
+  it("a WebMCP agent buys the helmets, once the person approves", async () => {
+    const { bravo, urls, counts } = await helmetStores();
+    const { page, names, call, press, approve } = await openDesk([...buyerFiles().args, ...urls]);
+    await expect.poll(names).toContain("request_approval");
+    const before = await names();
+    expect(before).not.toContain("accept_offer");
+
+    const { recommended, stores } = await call("negotiate");
+    expect(recommended.store).toBe(bravo.url);
+    expect(await page.getByRole("article").nth(2).innerText()).toContain("delivers on Monday");
+    expect((await call("request_approval", { store: bravo.url })).status).toBe("needs_approval");
+    const request = await page.getByRole("region", { name: "Approval needed" }).innerText();
+    expect(request.replace(",", "")).toContain(`$${recommended.total}`);
+    expect(request).toContain("THIS PRICE WAS SET BY AN ALGORITHM");
+    await expectUsable(page);
+
+    await press("Approve");
+    await page.getByText("That is not the code").waitFor();
+    expect(await names()).toEqual(before);
+
+    await approve();
+    await expect.poll(names, { timeout: 10_000 }).toEqual([...before, "accept_offer"].sort());
+    expect(counts("accept")).toEqual([0, 0, 0]);
+    const offer_id = stores[1].offer.untrusted.offer_id;
+    const order = await call("accept_offer", { store: bravo.url, offer_id });
+    expect(await names()).toEqual([...before, "get_order_status"].sort());
+    expect(await page.locator("code").innerText()).toBe(order.untrusted.code);
+    expect(counts("accept")).toEqual([0, 1, 0]);
+
+    const download = page.waitForEvent("download");
+    await page.getByRole("link", { name: "Export" }).click();
+    const { entries } = JSON.parse(readFileSync(await (await download).path(), "utf8"));
+    expect(entries.map(({ event }) => event).slice(-7, -2)).toEqual([
+      "approval_requested",
+      "wrong_code",
+      "approved",
+      "accept",
+      "handoff",
+    ]);
+  });
+
+  it("a person sets the mandate and buys by hand; a store's markup stays text", async () => {
+    const name = "<img src=x><b>Shop</b>";
+    const { alpha } = await helmetStores({ store: { name } });
+    const { page, press, approve } = await openDesk([...buyerFiles().args.slice(2), alpha.url]);
+    const form = { Quantity: "100", GTIN, Target: "2600", "Walk away": "2500", Currency: "USD" };
+    for (const [label, value] of Object.entries(form)) await page.getByLabel(label).fill(value);
+    await press("Review the mandate");
+    await page.getByText("target: must not be above walk_away").waitFor();
+    await expectUsable(page);
+    await page.getByLabel("Target").fill("2300");
+    await press("Review the mandate");
+    await approve();
+    await press("Negotiate");
+    await page.getByRole("button", { name: "Negotiate again" }).waitFor();
+    expect(await page.locator("h3").innerText()).toBe(name);
+    await press("Review this offer");
+    await approve();
+    await press("Accept now");
+    await page.getByText("Finish at the store's checkout").waitFor();
+    expect(alpha.count("accept")).toBe(1);
+  });
+
+  it("a page on another origin can link to the desk, and do nothing else", async () => {
+    const { alpha } = await helmetStores();
+    const { url, page } = await openDesk([...buyerFiles().args, alpha.url]);
+    const html = `<a href="${url}">desk</a>`;
+    await page.goto(
+      await serve(() => new Response(html, { headers: { "content-type": "text/html" } })),
+    );
+    const outcome = await page.evaluate(async (desk) => {
+      await fetch(`${desk}/tools/negotiate`, { method: "POST", mode: "no-cors", body: "{}" }).catch(
+        () => {},
+      );
+      return fetch(`${desk}/state`).then(
+        () => "read",
+        () => "blocked",
+      );
+    }, url);
+    expect([outcome, alpha.received]).toEqual(["blocked", []]);
+    await page.getByRole("link").click();
+    await page.getByRole("heading", { name: "Mandate" }).waitFor();
+  });
+});
+
+it.each([
+  ["GET", "/state", {}, 200],
+  ["GET", "/state", { host: "rebound.example:4000" }, 403],
+  ["GET", "/state", { "sec-fetch-site": "same-site" }, 403],
+  ["GET", "/", { "sec-fetch-site": "cross-site", "sec-fetch-dest": "iframe" }, 403],
+  ["POST", "/tools/get_mandate", {}, 403],
+  ["POST", "/tools/get_mandate", { origin: "http://127.0.0.1:4001" }, 403],
+  ["POST", "/tools/get_mandate", { origin: "http://127.0.0.1:4000" }, 200],
+  ["POST", "/tools/accept_offer", { origin: "http://127.0.0.1:4000" }, 422],
+  ["POST", "/tools/counter_offer", { origin: "http://127.0.0.1:4000" }, 422],
+])("the server answers %s %s with %j by %i", async (method, path, extra, status) => {
+  const app = deskRoutes(testPurchase([await testStore()]).purchase, "http://127.0.0.1:4000", "");
+  const headers = { host: "127.0.0.1:4000", ...extra };
+  const body = method === "POST" ? "{}" : undefined;
+  expect((await app.request(path, { method, headers, body })).status).toBe(status);
+});

@@ -1,0 +1,97 @@
+import { readFileSync } from "node:fs";
+import { describe, expect, it, vi } from "vitest";
+import { Mandate } from "../../src/buyer/mandate.js";
+import { openScoreFile } from "../../src/buyer/node/score-file.js";
+import { storeFetch } from "../../src/buyer/store-fetch.js";
+import { readDirectory, readMandate } from "../../src/cli/buyer/files.js";
+import { buyerFiles } from "../support/buyer.js";
+
+const YAML = `items:
+  - gtin: 0036000291452
+    quantity: 100
+target: 2200.10
+walk_away: 2500
+currency: usd
+deliver_by: 2027-01-08
+`;
+
+/** Neither of its fetches opens a connection. */
+function fakeNetwork(body = "", named: string[] = []) {
+  const answer = async () => new Response(body);
+  return { fetch: vi.fn(answer), fetchPublic: vi.fn(answer), named: new Set(named) };
+}
+
+describe("a mandate", () => {
+  it("keeps a GTIN's zeros and an amount's digits, and reads back as it was saved", async () => {
+    const mandate = await readMandate(buyerFiles().file("m.yaml", YAML));
+    expect(mandate).toMatchObject({
+      items: [{ gtin: "0036000291452", quantity: 100 }],
+      target: "2200.10",
+      currency: "USD",
+    });
+    expect(Mandate.parse(JSON.parse(JSON.stringify(mandate)))).toEqual(mandate);
+  });
+
+  it.each([
+    ["2500", "2,500", /:5: walk_away must be a plain decimal/],
+    ["2500", "2.500", /:5: walk_away has more decimals than USD/],
+    ["2500", "2100", /:4: target must not be above walk_away/],
+    ["walk_away", "walkaway", /:5: walkaway is not a known key/],
+    ["2027-01-08", "01/08/2027", /:7: deliver_by must be a date written as/],
+    ["gtin: 0036000291452", "brand: Acme", /:2: items\[0\] needs a gtin, an mpn or a sku/],
+    ["100", "1.000", /:3: items\[0\].quantity must be a whole number/],
+    ["usd", "XYZ", /:6: currency must be an ISO 4217 code/],
+  ])("with %s written as %s names the line and the cause", async (from, to, fault) => {
+    const file = buyerFiles().file("m.yaml", YAML.replace(from, to));
+    await expect(readMandate(file)).rejects.toThrow(fault);
+  });
+});
+
+describe("a directory", () => {
+  it.each([
+    "# suppliers\r\na.example\r\n\r\nhttps://b.example/shop # new\r\n",
+    '["a.example", "https://b.example"]',
+    "stores:\n  - domain: a.example\n    name: A\n  - url: https://b.example/\n",
+  ])("is read from %j", async (text) => {
+    const listings = await readDirectory(buyerFiles().file("stores", text), fakeNetwork());
+    expect(listings.map(({ store }) => store)).toEqual(["https://a.example", "https://b.example"]);
+  });
+
+  it("names the line of a bad entry", async () => {
+    const file = buyerFiles().file("stores", "a.example\nftp://b.example\n");
+    await expect(readDirectory(file, fakeNetwork())).rejects.toThrow(/:2: .*needs a url/);
+  });
+
+  it("from another machine cannot name this one", async () => {
+    const network = fakeNetwork("a.example\nhttp://localhost:8787\n");
+    const listings = await readDirectory("https://list.example/stores", network);
+    expect(listings.map(({ store }) => store)).toEqual(["https://a.example"]);
+  });
+});
+
+it("calls a private address only if the person typed it", async () => {
+  const [shop, intranet] = ["https://shop.example", "https://supplies.internal"];
+  const network = fakeNetwork("", [intranet]);
+  for (const url of [intranet, "http://localhost:8787", "http://shop.example"]) {
+    await expect(storeFetch(shop, network)(url)).rejects.toThrow("so it is not called");
+  }
+  expect([network.fetch.mock.calls, network.fetchPublic.mock.calls]).toEqual([[], []]);
+  await storeFetch(shop, network)(`${shop}/a`);
+  await storeFetch(intranet, network)(`${intranet}/b`);
+  expect(network.fetchPublic.mock.calls).toMatchObject([[`${shop}/a`, { allowPrivate: false }]]);
+  expect(network.fetch.mock.calls.map(([url]) => String(url))).toEqual([`${intranet}/b`]);
+});
+
+it("shares scores through their file, and leaves a damaged one alone", () => {
+  const { file } = buyerFiles();
+  const path = file("scores.json", {});
+  const warn = vi.fn();
+  const [one, two] = [openScoreFile(path, warn), openScoreFile(path, warn)];
+  one.record("https://a.example", "proof_failed");
+  two.record("https://a.example", "proof_failed");
+  expect(openScoreFile(path, warn).of("https://a.example")).toBeCloseTo(0.245);
+  file("scores.json", "{");
+  expect(() => openScoreFile(path, warn)).toThrow("Mend it or delete it");
+  one.record("https://a.example", "handoff_matched");
+  expect([warn.mock.calls.length, readFileSync(path, "utf8")]).toEqual([1, "{"]);
+});
