@@ -110,3 +110,44 @@ CREATE TABLE `products` (
 CREATE INDEX `products_gtin` ON `products` (`gtin`) WHERE gtin is not null;
 --> statement-breakpoint
 CREATE INDEX `products_mpn` ON `products` (`mpn`) WHERE mpn is not null;
+--> statement-breakpoint
+CREATE TABLE `daily_totals` (
+	`currency` text NOT NULL,
+	`day` text NOT NULL,
+	`shard` integer NOT NULL,
+	`offers` integer NOT NULL,
+	`accepts` integer NOT NULL,
+	`redemptions` integer NOT NULL,
+	`revenue` integer NOT NULL,
+	`discount` integer NOT NULL,
+	`margin` integer NOT NULL,
+	`margin_base` integer NOT NULL,
+	PRIMARY KEY(`currency`, `day`, `shard`)
+);
+--> statement-breakpoint
+CREATE TABLE `rankings` (
+	`board` text NOT NULL,
+	`name` text NOT NULL,
+	`title` text NOT NULL,
+	`score` integer NOT NULL,
+	`deals` integer NOT NULL,
+	`units` integer NOT NULL,
+	`discount` integer NOT NULL,
+	`bids` integer NOT NULL,
+	`asks` integer NOT NULL,
+	PRIMARY KEY(`board`, `name`)
+);
+--> statement-breakpoint
+CREATE INDEX `rankings_score` ON `rankings` (`board`,`score`,`name`);
+--> statement-breakpoint
+CREATE TABLE `search_terms` (
+	`term` text NOT NULL,
+	`stage` text NOT NULL,
+	`negotiation_id` text NOT NULL,
+	PRIMARY KEY(`term`, `stage`, `negotiation_id`)
+);
+--> statement-breakpoint
+CREATE TABLE `waiting_reviews` (
+	`key` text PRIMARY KEY NOT NULL,
+	`negotiation_id` text NOT NULL
+);

@@ -22,6 +22,11 @@ export const migrations: readonly (readonly string[])[] = [
     "CREATE TABLE `catalog_batches` (\n\t`batch` integer PRIMARY KEY NOT NULL,\n\t`skus` text NOT NULL\n);",
     "CREATE TABLE `products` (\n\t`sku` text NOT NULL,\n\t`since` integer NOT NULL,\n\t`until` integer,\n\t`gtin` text,\n\t`mpn` text,\n\t`words` text NOT NULL,\n\t`body` text NOT NULL,\n\tPRIMARY KEY(`sku`, `since`)\n);",
     "CREATE INDEX `products_gtin` ON `products` (`gtin`) WHERE gtin is not null;",
-    "CREATE INDEX `products_mpn` ON `products` (`mpn`) WHERE mpn is not null;"
+    "CREATE INDEX `products_mpn` ON `products` (`mpn`) WHERE mpn is not null;",
+    "CREATE TABLE `daily_totals` (\n\t`currency` text NOT NULL,\n\t`day` text NOT NULL,\n\t`shard` integer NOT NULL,\n\t`offers` integer NOT NULL,\n\t`accepts` integer NOT NULL,\n\t`redemptions` integer NOT NULL,\n\t`revenue` integer NOT NULL,\n\t`discount` integer NOT NULL,\n\t`margin` integer NOT NULL,\n\t`margin_base` integer NOT NULL,\n\tPRIMARY KEY(`currency`, `day`, `shard`)\n);",
+    "CREATE TABLE `rankings` (\n\t`board` text NOT NULL,\n\t`name` text NOT NULL,\n\t`title` text NOT NULL,\n\t`score` integer NOT NULL,\n\t`deals` integer NOT NULL,\n\t`units` integer NOT NULL,\n\t`discount` integer NOT NULL,\n\t`bids` integer NOT NULL,\n\t`asks` integer NOT NULL,\n\tPRIMARY KEY(`board`, `name`)\n);",
+    "CREATE INDEX `rankings_score` ON `rankings` (`board`,`score`,`name`);",
+    "CREATE TABLE `search_terms` (\n\t`term` text NOT NULL,\n\t`stage` text NOT NULL,\n\t`negotiation_id` text NOT NULL,\n\tPRIMARY KEY(`term`, `stage`, `negotiation_id`)\n);",
+    "CREATE TABLE `waiting_reviews` (\n\t`key` text PRIMARY KEY NOT NULL,\n\t`negotiation_id` text NOT NULL\n);"
   ]
 ];

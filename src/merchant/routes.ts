@@ -1,0 +1,8 @@
+import type { Hono } from "hono";
+import { merchantApi } from "./api.js";
+import type { MerchantContext } from "./context.js";
+
+/** Everything behind the merchant token. */
+export function merchantRoutes(context: MerchantContext): Hono[] {
+  return [merchantApi(context)];
+}
