@@ -1,0 +1,140 @@
+import { Command } from "commander";
+import { plainText } from "../buyer/plain-text.js";
+import type { Finding } from "../checkout/platform.js";
+import { SetupError } from "../config/parse.js";
+import { errorText } from "../log.js";
+import {
+  type Allowance,
+  BOUND_WORDS,
+  type PolicyRow,
+  policyTable,
+} from "../pricing/policy-table.js";
+import { policyWarnings } from "../pricing/warnings.js";
+import { formatMoney, type Minor } from "../protocol/money.js";
+import { type Column, tabulate } from "./columns.js";
+import { configOption, dataOption } from "./options.js";
+import { NO_PRODUCTS, type Store, type StoreOptions, withStore } from "./read-store.js";
+
+interface Options extends StoreOptions {
+  readonly json?: boolean;
+  readonly offline?: boolean;
+}
+
+interface Report {
+  readonly currency: string;
+  /** Whether the store's secret was there to say exactly what the lowest offers are. */
+  readonly exact: boolean;
+  readonly rows: readonly PolicyRow[];
+  readonly findings: readonly Finding[];
+}
+
+export function command(): Command {
+  return new Command("check")
+    .description("validate the configuration and catalog, and show how low each price can go")
+    .addOption(configOption())
+    .addOption(dataOption())
+    .option("--json", "print the same for programs")
+    .option("--offline", "do not call the checkout platforms")
+    .action(check);
+}
+
+async function check(options: Options): Promise<void> {
+  const report = await withStore(options, (store) => examine(store, options)).catch((error) => {
+    if (options.json && error instanceof SetupError) {
+      const findings = [{ level: "error", message: error.message }];
+      console.log(JSON.stringify({ ok: false, findings, products: [] }));
+    }
+    throw error;
+  });
+  const ok = report.findings.every(({ level }) => level !== "error");
+  for (const line of options.json ? asJson(report, ok) : asText(report)) console.log(line);
+  if (!ok) process.exitCode = 1;
+}
+
+async function examine(store: Store, { offline }: Options): Promise<Report> {
+  const { config, secret, products, platforms } = store;
+  const now = Date.now();
+  const rows = products.map(policyTable(config, secret, now));
+  const warnings = [
+    ...store.notes,
+    ...(rows.length === 0 ? [NO_PRODUCTS] : []),
+    ...policyWarnings(config, rows, now),
+    ...config.policy.perks
+      .filter(({ code }) => !store.deliverable(code))
+      .map(({ code }) => `Perk "${code}" is never offered: no configured checkout can deliver it.`),
+  ];
+  const checked = (offline ? [] : platforms).map(async (platform): Promise<Finding[]> => {
+    try {
+      return (await platform.check?.()) ?? [];
+    } catch (error) {
+      const message = `${platform.checkout.name} could not be checked: ${errorText(error)}`;
+      return [{ level: "error", message }];
+    }
+  });
+  const findings = [
+    ...warnings.map((message): Finding => ({ level: "warning", message })),
+    ...(await Promise.all(checked)).flat(),
+  ];
+  return { currency: config.store.currency, exact: secret !== undefined, rows, findings };
+}
+
+function* asText({ currency, exact, rows, findings }: Report): Generator<string> {
+  const money = (amount: Minor): string => formatMoney(amount, currency);
+  const lowest = ({ lowest: { min, max } }: Allowance): string =>
+    min === max ? money(min) : `${money(min)} to ${money(max)}`;
+  const columns: Column<PolicyRow>[] = [
+    { heading: "SKU", cell: ({ product }) => product.sku },
+    { heading: "Product", cell: ({ product }) => plainText(product.title, 30) },
+    { heading: "List", cell: ({ listPrice }) => money(listPrice), figure: true },
+    { heading: "Limit", cell: ({ deepest }) => money(deepest.limit), figure: true },
+    { heading: "Lowest offer", cell: ({ deepest }) => lowest(deepest), figure: true },
+    { heading: "Set by", cell: ({ deepest }) => BOUND_WORDS[deepest.bound] },
+    { heading: "Rule", cell: ({ deepest }) => ruleOf(deepest) },
+  ];
+  if (rows.some(({ deepest, ordinary }) => deepest !== ordinary)) {
+    const heading = "Lowest for 1 to a consumer";
+    columns.push({ heading, cell: ({ ordinary }) => lowest(ordinary), figure: true });
+  }
+  if (rows.length > 0) {
+    yield* tabulate(columns, rows);
+    yield `\nAmounts are in ${currency}, for one unit. Keep them private.`;
+  }
+  if (rows.length > 0 && !exact) {
+    yield "Lowest offers are ranges until `serve` has made the store's secret in the --data folder.";
+  }
+  if (findings.length > 0) yield "";
+  for (const { level, message } of findings) yield `${level}: ${plainText(message, 2000)}`;
+  const count = (level: Finding["level"]): number =>
+    findings.filter((finding) => finding.level === level).length;
+  yield `\nProducts: ${rows.length}. Errors: ${count("error")}. Warnings: ${count("warning")}.`;
+}
+
+function ruleOf({ rule = "(policy)", quantity }: Allowance): string {
+  return quantity > 1 ? `${rule}, from ${quantity} units` : rule;
+}
+
+/** One document with a product on each line, so that no catalog is too large to print. */
+function* asJson({ currency, exact, rows, findings }: Report, ok: boolean): Generator<string> {
+  const money = (amount: Minor): string => formatMoney(amount, currency);
+  const fields = ({ limit, lowest, bound, rule, quantity }: Allowance): object => ({
+    limit: money(limit),
+    lowest_offer: money(lowest.min),
+    ...(!exact && { lowest_offer_at_most: money(lowest.max) }),
+    set_by: bound,
+    rule: rule ?? null,
+    min_quantity: quantity,
+  });
+  yield `${JSON.stringify({ ok, currency, exact, findings }).slice(0, -1)},"products":[`;
+  for (const [index, { product, listPrice, deepest, ordinary }] of rows.entries()) {
+    const { sku, title } = product;
+    const row = {
+      sku,
+      title,
+      list_price: money(listPrice),
+      ...fields(deepest),
+      ordinary: fields(ordinary),
+    };
+    yield JSON.stringify(row) + (index < rows.length - 1 ? "," : "");
+  }
+  yield "]}";
+}

@@ -1,0 +1,22 @@
+import { plainText } from "../buyer/plain-text.js";
+
+export interface Column<Row> {
+  readonly heading: string;
+  readonly cell: (row: Row) => string;
+  /** Figures line up on the right. */
+  readonly figure?: boolean;
+}
+
+/** A table for a terminal, line by line. A cell cannot move the cursor or start a line. */
+export function tabulate<Row>(columns: readonly Column<Row>[], rows: readonly Row[]): string[] {
+  const lines = [
+    columns.map(({ heading }) => heading),
+    ...rows.map((row) => columns.map(({ cell }) => plainText(cell(row)))),
+  ];
+  const widths = columns.map((_, index) =>
+    lines.reduce((width, cells) => Math.max(width, cells[index]?.length ?? 0), 0),
+  );
+  const pad = (cell: string, index: number): string =>
+    columns[index]?.figure ? cell.padStart(widths[index] ?? 0) : cell.padEnd(widths[index] ?? 0);
+  return lines.map((cells) => cells.map(pad).join("  ").trimEnd());
+}

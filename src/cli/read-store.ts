@@ -1,0 +1,81 @@
+import { existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import type { Catalog, Product } from "../catalog/catalog.js";
+import type { Platform } from "../checkout/platform.js";
+import { createPlatforms } from "../checkout/platforms.js";
+import type { Config } from "../config/schema.js";
+import { delivers } from "../negotiation/deal.js";
+import { LIMITS } from "../protocol/constants.js";
+import { readCatalogFiles } from "../runtime/node/catalog-file.js";
+import { readConfigFile } from "../runtime/node/config-file.js";
+import { databaseFile, openData } from "../runtime/node/data.js";
+import { jsonLog } from "../runtime/node/log.js";
+import { loadOptionalPlatforms } from "../runtime/node/optional.js";
+import { catalogStore } from "../storage/catalog/store.js";
+import { sqlJobs } from "../storage/jobs.js";
+import { readKeys } from "../storage/keys.js";
+import { openSqlite } from "../storage/sqlite/node.js";
+
+export interface StoreOptions {
+  readonly config: string;
+  readonly data: string;
+}
+
+export interface Store {
+  readonly config: Config;
+  /** Absent until a gateway has started on this data folder. */
+  readonly secret?: Uint8Array;
+  /** From the catalog file, or else as last imported or synced. */
+  readonly products: readonly Product[];
+  /** What the merchant should know about how the catalog was read. */
+  readonly notes: readonly string[];
+  readonly platforms: readonly Platform[];
+  deliverable(perk: string): boolean;
+}
+
+export const NO_PRODUCTS =
+  "There are no products: add `catalog: FILE`, or point --data at a gateway that has imported or synced some.";
+
+/** Lends a store as `serve` would see it, without importing its catalog or making its database. */
+export async function withStore<T>(
+  options: StoreOptions,
+  use: (store: Store) => T | Promise<T>,
+): Promise<T> {
+  const config = await readConfigFile(options.config);
+  const { currency } = config.store;
+  const hasData = existsSync(databaseFile(options.data));
+  const database = hasData ? await openData(options.data) : openSqlite(":memory:");
+  try {
+    const catalog = catalogStore(database, currency);
+    const { products, notes } = config.catalog
+      ? await readCatalogFiles(config.catalog, currency, dirname(resolve(options.config)))
+      : { products: await everyProduct(catalog), notes: [] };
+    const jobs = sqlJobs(database);
+    const platforms = createPlatforms(
+      config.checkout ?? [{ platform: "code" }],
+      { config, secrets: process.env, fetch, now: Date.now, log: jsonLog, catalog, jobs },
+      await loadOptionalPlatforms(config),
+    );
+    return await use({
+      config,
+      secret: (await readKeys(database))?.secret,
+      products,
+      notes,
+      platforms,
+      deliverable: (perk) => platforms.some(({ checkout }) => delivers(checkout, perk)),
+    });
+  } finally {
+    await database.close();
+  }
+}
+
+async function everyProduct(catalog: Catalog): Promise<Product[]> {
+  const products: Product[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await catalog.search({ cursor, limit: LIMITS.pageSize });
+    products.push(...page.products);
+    cursor = page.nextCursor;
+  } while (cursor);
+  return products;
+}
