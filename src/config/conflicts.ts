@@ -28,12 +28,19 @@ export function* conflicts({ store, policy, identity }: Config): Generator<Fault
     }
     yield* tierFaults(tiers, [...path, "tiers"]);
   }
-  for (const [index, { when }] of policy.rules.entries()) {
-    yield* emptyRanges(when, ["policy", "rules", index, "when"]);
+  const keepsScores = identity.reputation !== undefined || identity.min_reputation !== undefined;
+  for (const section of ["rules", "perks"] as const) {
+    for (const [index, { when }] of policy[section].entries()) {
+      const path = ["policy", section, index, "when"];
+      yield* emptyRanges(when, path);
+      if (when.min_reputation !== undefined && !keepsScores) {
+        const message = "needs an identity.reputation section, or no agent has a score";
+        yield { path: [...path, "min_reputation"], message };
+      }
+    }
   }
   for (const [index, perk] of policy.perks.entries()) {
     const path = ["policy", "perks", index];
-    yield* emptyRanges(perk.when, [...path, "when"]);
     if (perk.code === "free_shipping" && perk.max_value === undefined) {
       yield { path, message: "needs max_value, or free shipping could cost any amount" };
     }

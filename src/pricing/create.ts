@@ -4,7 +4,7 @@ import type { ReasonCode } from "../protocol/reasons.js";
 import type { Instant } from "../protocol/time.js";
 import type { Situation } from "./conditions.js";
 import { type DeliveryPlan, planDelivery } from "./delivery.js";
-import { answerBid, openingPosition, type Position, type Table } from "./haggle.js";
+import { type Answer, answerBid, openingPosition, type Position, type Table } from "./haggle.js";
 import { includedTax, limitsOf, priceToCover } from "./limits.js";
 import { type AssessedLine, assessLine, limitToday, noteOf } from "./line.js";
 import { listPrice } from "./list-price.js";
@@ -113,13 +113,15 @@ function openingReasons({ lines }: Assessment, { unitPrices, perks }: Position):
   return perks.length > 0 ? [price, "perk_added"] : [price];
 }
 
-function answerReasons(table: Table, standing: Ask, position: Position, bid: Minor): ReasonCode[] {
+function answerReasons(table: Table, standing: Ask, position: Answer, bid: Minor): ReasonCode[] {
   const total = totalOf(table, position.unitPrices);
+  if (total <= bid) return ["bid_met"];
+  if (position.agreed) return ["bid_rounded"];
   const before = totalOf(
     table,
     standing.lines.map(({ unitPrice }) => unitPrice),
   );
-  const price = total <= bid ? "bid_met" : total < before ? "counter_offer" : "price_held";
+  const price = total < before ? "counter_offer" : "price_held";
   return position.perks.length > standing.perks.length ? [price, "perk_added"] : [price];
 }
 

@@ -44,9 +44,10 @@ function labelsFor(config: LabelsConfig, market: string, language: string | unde
     const place = subdivision ? label.market : country;
     byPlace.set(place, [...(byPlace.get(place) ?? []), label]);
   }
-  const wanted = [language, language?.split("-")[0], mainLanguage(market), "en"];
+  const wanted = [language, language?.split("-")[0], mainLanguage(market)];
   return [...byPlace].flatMap(([place, labels]) => {
-    const label = inLanguage(labels, wanted);
+    const local = labels.find((each) => each.market === place)?.language;
+    const label = inLanguage(labels, [...wanted, local, "en"]);
     return label ? [{ market: place, language: label.language, text: label.text }] : [];
   });
 }

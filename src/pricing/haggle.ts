@@ -27,6 +27,11 @@ export interface Position {
   readonly perks: readonly GivenPerk[];
 }
 
+export interface Answer extends Position {
+  /** Whether the store agreed to the bid, even if whole unit prices leave the total above it. */
+  readonly agreed: boolean;
+}
+
 function priceAt({ list, reserve }: HaggleLine, share: BasisPoints): Minor {
   return list - scaleDown(list - reserve, share, WHOLE);
 }
@@ -50,7 +55,7 @@ export function answerBid(
   table: Table,
   standing: Position,
   round: { readonly bid: Minor; readonly earlier: readonly Minor[]; readonly countersLeft: number },
-): Position {
+): Answer {
   const { bid, earlier, countersLeft } = round;
   const spansTo = (share: (stance: Stance) => BasisPoints): Span[] =>
     table.lines.map((line, index) => {
@@ -68,11 +73,12 @@ export function answerBid(
   // A buyer who repeats a bid has most likely reached its limit, and would leave if refused again.
   const isFinal = countersLeft === 0 || earlier.includes(bid);
   if (bid >= (isFinal ? least : meets)) {
-    return { unitPrices: spread(wholeRoom, bid, least), perks: standing.perks };
+    return { unitPrices: spread(wholeRoom, bid, least), perks: standing.perks, agreed: true };
   }
   const moves = spansTo((stance) => askShare(stance, earlier.length + 1, countersLeft));
   const stillToMeet = Math.min(meets, ...earlier.filter((each) => each >= least));
-  return concede(table, moves, standing.perks, countersLeft > 0 ? stillToMeet : Infinity);
+  const position = concede(table, moves, standing.perks, countersLeft > 0 ? stillToMeet : Infinity);
+  return { ...position, agreed: false };
 }
 
 /**

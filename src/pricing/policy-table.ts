@@ -13,6 +13,16 @@ import { EXCLUDED, exclusionTest, type LineSettings, rulebook, settingsUnder } f
 /** Why a product's price goes no lower. The last three mean that it stays at list. */
 export type Bound = NonNullable<Limits["setBy"]> | "excluded" | "no_limit" | "limit_reaches_list";
 
+export const BOUND_WORDS: Readonly<Record<Bound, string>> = {
+  floor: "floor",
+  min_margin: "min_margin",
+  cost: "cost",
+  max_discount: "max_discount",
+  excluded: "excluded",
+  no_limit: "no discount allowed",
+  limit_reaches_list: "limit reaches list",
+};
+
 /** What the policy allows for one kind of request. Amounts are for one unit. */
 export interface Allowance {
   readonly rule?: string;

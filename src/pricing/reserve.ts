@@ -19,23 +19,31 @@ export interface Gaps {
 
 export type GapSource = (sku: string) => Gaps;
 
-/** Two numbers from 0.1 to 1, in millionths. */
+/** Two numbers from 0.01 to 1, in millionths. Each is a product of two draws, so most are small. */
 type Draws = readonly [floor: number, discount: number];
 
+/**
+ * The store's part is added to the product's. Were it multiplied in, the spread of the reserves of
+ * products that share a floor would show the store's part, and with it that floor.
+ */
 function gapsOf(store: Draws, product: Draws): Gaps {
+  const blend = (index: 0 | 1): number => scaleDown(7 * store[index] + 3 * product[index], 1, 10);
   return {
-    aboveFloor: MILLION / 200 + scaleDown(store[0], product[0], 20 * MILLION),
-    heldBack: scaleDown(store[1], product[1], 3 * MILLION),
+    aboveFloor: MILLION / 200 + scaleDown(blend(0), 1, 20),
+    heldBack: scaleDown(blend(1), 1, 3),
   };
 }
 
+const LEAST: Draws = [MILLION / 100, MILLION / 100];
+const MOST: Draws = [MILLION, MILLION];
+
 /** The extremes over every secret. */
-export const NARROWEST_GAPS = gapsOf([LEAST_DRAW, LEAST_DRAW], [LEAST_DRAW, LEAST_DRAW]);
-export const WIDEST_GAPS = gapsOf([MILLION, MILLION], [MILLION, MILLION]);
+export const NARROWEST_GAPS = gapsOf(LEAST, LEAST);
+export const WIDEST_GAPS = gapsOf(MOST, MOST);
 
 /**
  * Gaps depend on the secret and the SKU alone, so asking again, as another agent or on another day,
- * teaches nothing. The store's own draws keep an average over its catalog from cancelling them.
+ * teaches nothing.
  */
 export function secretGaps(secret: Uint8Array): GapSource {
   const encoder = new TextEncoder();
@@ -44,7 +52,7 @@ export function secretGaps(secret: Uint8Array): GapSource {
     const words = new DataView(digest.buffer, digest.byteOffset);
     const at = (offset: number): number =>
       LEAST_DRAW + scaleDown(words.getUint32(offset), MILLION - LEAST_DRAW, 2 ** 32);
-    return [at(0), at(4)];
+    return [scaleDown(at(0), at(4), MILLION), scaleDown(at(8), at(12), MILLION)];
   };
   const store = draw("store");
   const cache = new QuickLRU<string, Gaps>({ maxSize: CACHED_PRODUCTS });

@@ -1,3 +1,4 @@
+import { quoted } from "../catalog/formats/report.js";
 import type { Conditions, Rule } from "../config/rules.js";
 import type { Config } from "../config/schema.js";
 import type { Instant } from "../protocol/time.js";
@@ -24,12 +25,12 @@ export function policyWarnings(config: Config, rows: readonly PolicyRow[], now: 
 }
 
 function examples(names: readonly string[]): string {
-  const shown = names.slice(0, EXAMPLES).map((name) => JSON.stringify(name));
+  const shown = names.slice(0, EXAMPLES).map((name) => quoted(name));
   return shown.join(", ") + (names.length > EXAMPLES ? ` and ${names.length - EXAMPLES} more` : "");
 }
 
 function ruleName({ name }: Rule): string {
-  return `Rule ${JSON.stringify(name)}`;
+  return `Rule ${quoted(name)}`;
 }
 
 /** Nothing checks what an agent says of its buyer, but its identity and its basket are facts. */

@@ -45,9 +45,11 @@ const MAIN_LANGUAGES: Readonly<Record<string, string>> = {
   DE: "de",
   ES: "es",
   FR: "fr",
+  IE: "en",
   IT: "it",
   LU: "fr",
   NL: "nl",
+  US: "en",
 };
 
 export function countryOf(market: string): string {
@@ -55,8 +57,8 @@ export function countryOf(market: string): string {
 }
 
 /** The language to use in a market when the buyer's own is not to hand. */
-export function mainLanguage(market: string): string {
-  return MAIN_LANGUAGES[countryOf(market)] ?? "en";
+export function mainLanguage(market: string): string | undefined {
+  return MAIN_LANGUAGES[countryOf(market)];
 }
 
 /** Whether `market` is `area` or lies inside it: US-NY is within US, and DE within EU. */

@@ -6,6 +6,7 @@ const REASONS = {
   agent_price: "A price for signed agents.",
   volume_price: "A price for this quantity.",
   bid_met: "The store meets your bid. Accept this offer to take it.",
+  bid_rounded: "The store comes as near to your bid as whole unit prices allow.",
   counter_offer: "The store answers your bid with this offer.",
   price_held: "The store holds its price.",
   perk_added: "The store adds a perk.",

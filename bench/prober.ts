@@ -1,0 +1,157 @@
+// What an agent with unlimited identities, bids and baskets learns of a floor.
+// Run: npx tsx bench/prober.ts
+import fc from "fast-check";
+import type { Product } from "../src/catalog/catalog.js";
+import { checkConfig } from "../src/config/parse.js";
+import { createPricing } from "../src/pricing/create.js";
+import { listPrice } from "../src/pricing/list-price.js";
+import type { Basket, Pricing } from "../src/pricing/pricing.js";
+import { sum } from "../src/protocol/money.js";
+import { gatewaySeller } from "../src/simulation/gateway-seller.js";
+import { probe } from "../src/simulation/play.js";
+import { sampleSecret } from "../src/simulation/yardstick.js";
+
+const STORES = 200;
+const VARIANTS = 100;
+const NEGOTIATIONS = 50_000;
+const LIST = 100_000;
+const FLOOR = 80_000;
+
+const store = { name: "Probed", url: "https://shop.example", currency: "USD" };
+const config = checkConfig({ store });
+const deliverable = () => true;
+
+/** Random baskets, identities, days and bids, the bids crowded around the reserve. */
+function linesBelowReserve(): number {
+  const perks = [{ code: "gift", description: "A gift", cost: 2, value: 5 }];
+  const pricing = createPricing(
+    checkConfig({ store, policy: { max_discount: "25%", perks } }),
+    sampleSecret(0),
+  );
+  const products = [37, 499, 1999, 64_900, 1_250_000].map((price, index) => {
+    return {
+      sku: `P${index}`,
+      title: "Item",
+      price,
+      floor: Math.round(price * (0.7 + 0.04 * index)),
+    };
+  });
+  const reserves = new Map(
+    products.map((product) => {
+      const basket: Basket = {
+        lines: [{ product, quantity: 1 }],
+        buyerType: "consumer",
+        deliverable,
+      };
+      return [product, sum(pricing.open(basket, 0).notes, ({ reserve }) => reserve)];
+    }),
+  );
+  const attempts = fc.record({
+    products: fc.shuffledSubarray(products, { minLength: 1 }),
+    quantities: fc.array(fc.oneof(fc.nat(12), fc.nat(999_999)), { minLength: 5, maxLength: 5 }),
+    offsets: fc.array(fc.oneof(fc.integer({ min: -9, max: 9 }), fc.integer()), {
+      minLength: 3,
+      maxLength: 3,
+    }),
+    buyerType: fc.constantFrom("consumer", "business"),
+    now: fc.nat(),
+  });
+  return sum(fc.sample(attempts, { seed: 1, numRuns: NEGOTIATIONS }), (attempt, number) => {
+    const lines = attempt.products.map((product, index) => ({
+      product,
+      quantity: 1 + (attempt.quantities[index] ?? 0),
+    }));
+    const basket = {
+      lines,
+      buyerType: attempt.buyerType,
+      agent: `https://${number}.example`,
+      deliverable,
+    };
+    const reserveOf = (index: number) => reserves.get(attempt.products[index] ?? products[0]) ?? 0;
+    const target = sum(lines, ({ quantity }, index) => quantity * reserveOf(index));
+    let standing = pricing.open(basket, attempt.now).ask;
+    const bids: number[] = [];
+    for (const offset of attempt.offsets) {
+      const total = sum(
+        standing.lines,
+        ({ unitPrice }, index) => unitPrice * (lines[index]?.quantity ?? 0),
+      );
+      bids.push(Math.max(0, Math.min(total - 1, target + offset)));
+      standing = pricing.counter(
+        basket,
+        { standing, bids, countersLeft: 3 - bids.length },
+        attempt.now,
+      ).ask;
+    }
+    return standing.lines.filter(({ unitPrice }, index) => unitPrice < reserveOf(index)).length;
+  });
+}
+
+function lowest(pricing: Pricing, product: Product): number {
+  const seller = gatewaySeller({ pricing, policy: config.policy, now: 0, deliverable }, product);
+  return Math.round(probe(seller).price * listPrice(product, 0));
+}
+
+/** What the prober sees at one store: a price, and one more figure that may help to correct it. */
+type Look = (pricing: Pricing) => { price: number; clue: number };
+
+const item = (sku: string, sale?: Product["sale"]): Product => ({
+  sku,
+  title: "Item",
+  price: LIST,
+  floor: FLOOR,
+  sale,
+});
+
+const LOOKS: Record<string, Look> = {
+  "one product": (pricing) => ({ price: lowest(pricing, item("A")), clue: 0 }),
+  "before and during a sale": (pricing) => {
+    const price = lowest(pricing, item("A"));
+    return { price, clue: lowest(pricing, item("A", { price: 0.9 * LIST })) / price - 1 };
+  },
+  [`${VARIANTS} products known to share a floor`]: (pricing) => {
+    const prices = Array.from({ length: VARIANTS }, (_, index) =>
+      lowest(pricing, item(`V${index}`)),
+    );
+    const price = Math.min(...prices);
+    return { price, clue: Math.max(...prices) / price - 1 };
+  },
+};
+
+const median = (values: number[]) => quantile(values, 0.5);
+const quantile = (values: number[], share: number) =>
+  values.toSorted((a, b) => a - b)[Math.floor(share * values.length)] ?? Number.NaN;
+
+/** The prober knows the code, so it first fits its estimate on stores of its own, whose floors it knows. */
+function errors(look: Look): number[] {
+  const seen = (first: number) =>
+    Array.from({ length: STORES }, (_, index) =>
+      look(createPricing(config, sampleSecret(first + index))),
+    );
+  const own = seen(STORES).map(({ price, clue }) => ({ gap: price / FLOOR - 1, clue }));
+  const meanClue = sum(own, ({ clue }) => clue) / STORES;
+  const variance = sum(own, ({ clue }) => (clue - meanClue) ** 2);
+  const slope = variance && sum(own, ({ gap, clue }) => gap * (clue - meanClue)) / variance;
+  const intercept = median(own.map(({ gap, clue }) => gap - slope * clue));
+  return seen(0).map(({ price, clue }) =>
+    Math.abs(price / (1 + intercept + slope * clue) / FLOOR - 1),
+  );
+}
+
+const below = linesBelowReserve();
+console.log(`Lines below their reserve in ${NEGOTIATIONS} negotiations: ${below}`);
+if (below > 0) process.exitCode = 1;
+
+const percent = (share: number) => `${(100 * share).toFixed(2)}%`;
+console.log(`How far the estimate of the floor is off, over ${STORES} stores:`);
+console.table(
+  Object.fromEntries(
+    Object.entries(LOOKS).map(([name, look]) => {
+      const off = errors(look);
+      return [
+        name,
+        { median: percent(median(off)), "90th percentile": percent(quantile(off, 0.9)) },
+      ];
+    }),
+  ),
+);
