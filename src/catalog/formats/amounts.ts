@@ -2,8 +2,8 @@ import type { CatalogSettings } from "../../config/catalog.js";
 import { decimalsOf, type Minor } from "../../protocol/money.js";
 import { PRODUCT_LIMITS } from "../limits.js";
 import { currenciesOf } from "./currency-signs.js";
-import { type Mark, type Numeral, otherMark, readNumeral } from "./numerals.js";
-import { CellFault, type Report } from "./report.js";
+import { type Mark, type Numeral, otherMark, ROUNDED, readNumeral } from "./numerals.js";
+import { CellFault, quoted, type Report } from "./report.js";
 
 export const AMOUNT_FIELDS = ["price", "sale_price", "cost", "floor"] as const;
 export type AmountField = (typeof AMOUNT_FIELDS)[number];
@@ -47,6 +47,7 @@ export class Amounts {
   amount(field: AmountField, text: string): Minor | CellFault {
     const written = readNumeral(text);
     if (written instanceof CellFault) return written;
+    if (written.rounded && written.fraction.length < this.#decimals) return ROUNDED;
     for (const affix of written.affixes) {
       const fault = this.foreign(affix);
       if (fault) return fault;
@@ -81,7 +82,7 @@ export class Amounts {
     if (sign === this.currency) return undefined;
     const currencies = currenciesOf(sign);
     if (currencies.includes(this.currency)) return undefined;
-    if (currencies.length === 0) return new CellFault(`is not an amount in ${this.currency}`);
+    if (currencies.length === 0) return new CellFault(`has ${quoted(sign)}, which is not a currency`);
     const name = currencies.length === 1 ? currencies[0] : `another currency (${sign})`;
     return new CellFault(`is in ${name}, but store.currency is ${this.currency}`);
   }

@@ -21,7 +21,7 @@ const SIGNS: ReadonlyMap<string, readonly string[]> = new Map(
     元: "CNY TWD",
     "₩|원": "KRW",
     "₹": "INR",
-    "rs|₨": "INR PKR LKR NPR MUR",
+    rs: "INR PKR LKR NPR MUR",
     kr: "SEK NOK DKK ISK",
     "fr|sfr": "CHF",
     zł: "PLN",
@@ -44,7 +44,7 @@ const SIGNS: ReadonlyMap<string, readonly string[]> = new Map(
 
 /** The currencies that a code or sign can stand for: none, if it is neither. */
 export function currenciesOf(sign: string): readonly string[] {
-  const bare = sign.replace(/[\s.]/g, "");
+  const bare = sign.normalize("NFKC").replace(/[\s.]/g, "");
   const known = SIGNS.get(bare.toLowerCase());
   if (known) return known;
   // Such as "USD" or "CAD $".

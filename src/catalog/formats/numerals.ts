@@ -10,6 +10,8 @@ export interface Numeral {
   readonly mark?: Mark;
   /** Set for `1,299` and `1.299`, where `mark` may just as well separate thousands. */
   readonly ambiguous?: boolean;
+  /** Set for scientific notation, which says nothing of the digits after those it shows. */
+  readonly rounded?: boolean;
   /** Whatever stood before and after it, such as a currency sign. */
   readonly affixes: readonly string[];
 }
@@ -17,6 +19,9 @@ export interface Numeral {
 const MAX_LENGTH = 60;
 const NONE: readonly string[] = [];
 const UNREADABLE = new CellFault("is not a number");
+export const ROUNDED = new CellFault(
+  "is in scientific notation, which drops digits. Write it out in full",
+);
 
 /** `1,234,567`, or in the Indian manner `12,34,567`, with the same separator throughout. */
 const GROUPED = /^[1-9]\d{0,2}([., '])\d{3}(?:\1\d{3})*$|^[1-9]\d?(?:,\d\d)+,\d{3}$/;
@@ -44,9 +49,7 @@ export function readNumeral(cell: string): Numeral | CellFault {
     .replaceAll("’", "'")
     // "49,-" is 49 with no cents.
     .replace(/(?<=\d[.,])[-–]{1,2}(?!\d)/, "00");
-  if (isScientific(text)) {
-    return new CellFault("is in scientific notation, which drops digits. Write it out in full");
-  }
+  if (isScientific(text)) return expand(text);
   if (/^\D*[-−–(]\D*\d|\d-$/.test(text)) return new CellFault("is negative");
   // The point of "Rs.500" belongs to the sign; that of "$.50" to the number.
   const [, before = "", digits, after = ""] =
@@ -54,6 +57,14 @@ export function readNumeral(cell: string): Numeral | CellFault {
   const number = digits === undefined ? undefined : readDigits(digits);
   if (!number) return UNREADABLE;
   return { ...number, affixes: [before.trim(), after.trim()].filter((affix) => affix !== "") };
+}
+
+function expand(text: string): Numeral | CellFault {
+  const [, first, mark, rest = "", exponent] = /^(\d)([.,])(\d+)e\+?(\d+)$/i.exec(text) ?? [];
+  const shift = Number(exponent);
+  if (first === undefined || shift > rest.length) return ROUNDED;
+  const [whole, fraction] = [first + rest.slice(0, shift), rest.slice(shift)];
+  return { whole, fraction, mark: mark as Mark, rounded: true, affixes: NONE };
 }
 
 function readDigits(text: string): Omit<Numeral, "affixes"> | undefined {

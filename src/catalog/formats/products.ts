@@ -133,7 +133,7 @@ function identifierOf(
 }
 
 function gtinOf({ gtin, place }: Draft, report: Report): string | undefined {
-  const digits = identifierOf("barcode", gtin, place, report)?.replace(/[ -]|\.0$/g, "");
+  const digits = identifierOf("barcode", gtin, place, report)?.replace(/\.0$|[ ,.-]/g, "");
   if (digits === undefined || /^\d{8,14}$/.test(digits)) return digits;
   report.note("the barcode was ignored, as it is not a GTIN of 8 to 14 digits", place);
   return undefined;

@@ -58,10 +58,12 @@ export const readWooCommerce: FormatReader = async (table, options, report) => {
       parent: types.includes("variation") ? unshielded(cell(row, "parent")) : undefined,
     };
     if (types.includes("variable")) {
-      parents.set(entry.draft.sku, entry).set(`id:${cell(row, "id")}`, entry);
+      parents.set(entry.draft.sku, entry).set(`id:${entry.draft.platformId}`, entry);
     } else if (types.length === 0) report.fault(row.place, "has no type");
     else if (types.includes("simple") || types.includes("variation")) entries.push(entry);
-    else report.note("left out as neither a simple product nor a variation", row.place);
+    else if (!/^[\w-]+$/.test(types.join(""))) {
+      report.fault(row.place, `the type ${quoted(cell(row, "type"))} is not one of WooCommerce's`);
+    } else report.note("left out as neither a simple product nor a variation", row.place);
   });
 
   const drafts: Draft[] = [];
@@ -85,13 +87,13 @@ export const readWooCommerce: FormatReader = async (table, options, report) => {
 };
 
 function draftOf(row: Row, { cell }: WooColumns): Draft {
-  const id = cell(row, "id");
+  const id = /^([1-9]\d*)(?:[.,]0)?$/.exec(cell(row, "id"))?.[1];
   const backorders = cell(row, "backorders");
   const oversells = backorders.toLowerCase() === "notify" || yesOrNo(backorders);
   const description = cell(row, "summary") || cell(row, "description");
   return {
     place: row.place,
-    sku: unshielded(cell(row, "sku")) || (id && `id:${id}`),
+    sku: unshielded(cell(row, "sku")) || (id ? `id:${id}` : ""),
     title: decodeEntities(unshielded(cell(row, "title"))),
     price: cell(row, "price"),
     sale_price: cell(row, "sale_price"),
@@ -102,7 +104,7 @@ function draftOf(row: Row, { cell }: WooColumns): Draft {
     stock: oversells ? "" : unshielded(cell(row, "stock")),
     available: yesOrNo(cell(row, "in_stock")) !== false,
     tags: [...terms(cell(row, "tags")), ...terms(cell(row, "categories"))],
-    platformId: /^[1-9]\d*$/.test(id) ? id : undefined,
+    platformId: id,
     gtin: cell(row, "gtin"),
     brand: terms(cell(row, "brand")).at(-1) ?? "",
     description: descriptionOf(description.replaceAll("\\n", " ")),
