@@ -28,7 +28,8 @@ const skuOf = (n: number): string => `SKU-${scattered(n)}`;
 const gtinOf = (n: number): string => String(4_000_000_000_000 + scattered(n + VARIANTS));
 const priceOf = (n: number, share = 1): string => ((20 + (n % 9000) / 10) * share).toFixed(2);
 
-const SHOPIFY_COLUMNS = `Handle,Title,Body (HTML),Vendor,Type,Tags,Published,Option1 Name,Option1 Value,
+const SHOPIFY_COLUMNS =
+  `Handle,Title,Body (HTML),Vendor,Type,Tags,Published,Option1 Name,Option1 Value,
 Option2 Name,Option2 Value,Option3 Name,Option3 Value,Variant SKU,Variant Grams,
 Variant Inventory Tracker,Variant Inventory Qty,Variant Inventory Policy,Variant Fulfillment Service,
 Variant Price,Variant Compare At Price,Variant Requires Shipping,Variant Taxable,Variant Barcode,
@@ -71,7 +72,14 @@ function shopifyRow(n: number): object {
 function sheetRow(n: number): object {
   const amounts = { price: priceOf(n), cost: priceOf(n, 0.5), floor: priceOf(n, 0.7) };
   const title = `Linen shirt ${n}`;
-  return { sku: skuOf(n), title, ...amounts, stock: n % 50, tags: "linen, summer", gtin: gtinOf(n) };
+  return {
+    sku: skuOf(n),
+    title,
+    ...amounts,
+    stock: n % 50,
+    tags: "linen, summer",
+    gtin: gtinOf(n),
+  };
 }
 
 async function measure(task: string, file: string): Promise<Measurement> {
@@ -163,6 +171,10 @@ else {
   const numbers = Array.from({ length: VARIANTS }, (_, n) => n);
   const shopify = stringify(numbers.map(shopifyRow), { header: true, columns: SHOPIFY_COLUMNS });
   compare("A Shopify export", shopify, Number(first));
-  compare("A sheet of 8 columns", stringify(numbers.map(sheetRow), { header: true }), Number(first));
+  compare(
+    "A sheet of 8 columns",
+    stringify(numbers.map(sheetRow), { header: true }),
+    Number(first),
+  );
   await compareLookups();
 }

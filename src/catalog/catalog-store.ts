@@ -1,9 +1,13 @@
-import type { Result } from "../protocol/problems.js";
+import { type Refusal, type Result, refuse } from "../protocol/problems.js";
 import type { Instant } from "../protocol/time.js";
 import type { Catalog, Product } from "./catalog.js";
 
 /** The most products that one call to `stage` takes. */
-export const MAX_BATCH = 1000;
+export const MAX_BATCH = 2000;
+
+export function batchTooLarge(): Refusal {
+  return refuse("too_large", `A batch holds at most ${MAX_BATCH} products.`);
+}
 
 export interface ImportSummary {
   readonly at: Instant;

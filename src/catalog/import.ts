@@ -1,7 +1,13 @@
+import { sum } from "../protocol/money.js";
 import type { Result } from "../protocol/problems.js";
 import type { Clock, Instant } from "../protocol/time.js";
 import type { Product } from "./catalog.js";
 import { type CatalogStore, type ImportSummary, MAX_BATCH } from "./catalog-store.js";
+
+/** Sorting more at once would hold up negotiations. */
+const SORT_RUN = 50_000;
+/** Keeps a batch of wordy products quick to store, and small enough to send. */
+const BATCH_CHARACTERS = 1_000_000;
 
 export type ImportTarget = Pick<CatalogStore, "begin" | "stage" | "activate">;
 
@@ -21,11 +27,34 @@ export async function importProducts(
   { source, products, now, staleAt, notes, onProgress }: Import,
 ): Promise<Result<ImportSummary>> {
   const id = await target.begin(source);
-  for (let start = 0; start < products.length; start += MAX_BATCH) {
-    const batch = products.slice(start, start + MAX_BATCH);
-    const staged = await target.stage(id, start / MAX_BATCH, batch);
+  let [number, sent] = [0, 0];
+  for (const batch of batchesOf(products)) {
+    const staged = await target.stage(id, number++, batch);
     if (!staged.ok) return staged;
-    onProgress?.(start + batch.length);
+    sent += batch.length;
+    onProgress?.(sent);
   }
   return target.activate(id, { now: now(), staleAt, products: products.length, notes });
+}
+
+/** In SKU order, a batch touches a few pages of the index and not all of them. */
+function* batchesOf(products: readonly Product[]): Iterable<Product[]> {
+  let batch: Product[] = [];
+  let characters = 0;
+  for (let start = 0; start < products.length; start += SORT_RUN) {
+    const run = products.slice(start, start + SORT_RUN).sort((a, b) => (a.sku < b.sku ? -1 : 1));
+    for (const product of run) {
+      characters += lengthOf(product);
+      if (batch.push(product) < MAX_BATCH && characters < BATCH_CHARACTERS) continue;
+      yield batch;
+      batch = [];
+      characters = 0;
+    }
+  }
+  if (batch.length > 0) yield batch;
+}
+
+function lengthOf({ sku, title, description, url, brand, mpn, platformId, tags }: Product): number {
+  const texts = [sku, title, description, url, brand, mpn, platformId];
+  return sum(texts, (text) => text?.length ?? 0) + sum(tags ?? [], (tag) => tag.length + 3);
 }

@@ -19,3 +19,6 @@ export const PRODUCT_LIMITS = {
   url: 2048,
   leadTime: 730 * DAY,
 } as const;
+
+/** The notes that an import may bring through the merchant API. */
+export const MAX_NOTES = { count: 30, length: 500 } as const;

@@ -31,7 +31,8 @@ export class Amounts {
   }
 
   observe(field: AmountField, text: string, place: number): void {
-    if (text === "") return;
+    // Once the mark is known, only a third decimal is news.
+    if (text === "" || (this.#shown && !/[.,]\d{3}/.test(text))) return;
     const numeral = readNumeral(text);
     if (numeral instanceof CellFault || !numeral.mark) return;
     const { mark, ambiguous, fraction } = numeral;
@@ -82,7 +83,8 @@ export class Amounts {
     if (sign === this.currency) return undefined;
     const currencies = currenciesOf(sign);
     if (currencies.includes(this.currency)) return undefined;
-    if (currencies.length === 0) return new CellFault(`has ${quoted(sign)}, which is not a currency`);
+    if (currencies.length === 0)
+      return new CellFault(`has ${quoted(sign)}, which is not a currency`);
     const name = currencies.length === 1 ? currencies[0] : `another currency (${sign})`;
     return new CellFault(`is in ${name}, but store.currency is ${this.currency}`);
   }

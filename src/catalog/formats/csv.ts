@@ -44,13 +44,14 @@ export function readCsv(
   };
 }
 
-function optionsFor(delimiter: string): Options {
+/** Each allowance slows the parser, so a file gets only those that it may need. */
+function optionsFor(bytes: Buffer, delimiter: string): Options {
   return {
     delimiter,
-    record_delimiter: ["\r\n", "\n", "\r"],
+    record_delimiter: bytes.includes(CR) ? ["\r\n", "\n", "\r"] : "\n",
     relax_column_count: true,
     relax_quotes: true,
-    ltrim: delimiter !== "\t",
+    ltrim: delimiter !== "\t" && bytes.includes(' "'),
     max_record_size: FILE_LIMITS.rowBytes,
   };
 }
@@ -73,11 +74,12 @@ function exceeds(bytes: Buffer, limit: number): boolean {
 }
 
 function findLayout(bytes: Buffer, isHeading: (cell: string) => boolean): Layout | undefined {
+  const start = bytes.subarray(0, HEADER_WITHIN_BYTES);
   let best: Layout | undefined;
   let most = 1;
   for (const delimiter of DELIMITERS) {
-    const rows = parseAll(bytes.subarray(0, HEADER_WITHIN_BYTES), {
-      ...optionsFor(delimiter),
+    const rows = parseAll(start, {
+      ...optionsFor(start, delimiter),
       to: HEADER_WITHIN_ROWS,
       skip_records_with_error: true,
     });
@@ -115,7 +117,7 @@ async function eachRow(
     } else visit({ place, cells });
   }
 
-  const parser = parse(optionsFor(delimiter));
+  const parser = parse(optionsFor(bytes, delimiter));
   const parsed: string[][] = [];
   let failure: unknown;
   const done = finished(parser.on("data", (cells) => parsed.push(cells))).catch((error) => {

@@ -11,6 +11,8 @@ import { CellFault, quoted, type Report } from "./report.js";
 import { eachInTurn, type Table } from "./table.js";
 import { oneLine, unshielded } from "./text.js";
 
+const GTIN = /^\d{8,14}$/;
+
 export interface ReadOptions extends Omit<CatalogSettings, "file" | "costs"> {
   readonly currency: string;
 }
@@ -57,28 +59,24 @@ function productOf(draft: Draft, amounts: Amounts, dates: Dates): Product | unde
   if (price === 0) report.note("left out as having no price", place);
   if (!price) return undefined;
 
-  const product: { -readonly [Key in keyof Product]: Product[Key] } = {
+  return {
     sku: draft.sku,
     title,
     price,
+    sale: saleOf(draft, price, amounts, dates),
+    cost: cost || undefined,
+    floor: floor || undefined,
+    stock: stockOf(draft, amounts),
+    available: draft.available === false ? false : undefined,
+    tags: tagsOf(draft, report),
+    leadTime: draft.leadTime,
+    platformId: identifierOf("platform id", draft.platformId, place, report),
+    url: urlOf(draft, report),
+    gtin: gtinOf(draft, report),
+    mpn: identifierOf("MPN", draft.mpn, place, report),
+    brand: oneLine(draft.brand, PRODUCT_LIMITS.name) || undefined,
+    description: draft.description || undefined,
   };
-  const set = <Key extends keyof Product>(key: Key, value: Product[Key] | undefined): void => {
-    if (value !== undefined && value !== "") product[key] = value;
-  };
-  set("sale", saleOf(draft, price, amounts, dates));
-  set("cost", cost || undefined);
-  set("floor", floor || undefined);
-  set("stock", stockOf(draft, amounts));
-  set("available", draft.available === false ? false : undefined);
-  set("tags", tagsOf(draft, report));
-  set("leadTime", draft.leadTime);
-  set("platformId", identifierOf("platform id", draft.platformId, place, report));
-  set("url", urlOf(draft, report));
-  set("gtin", gtinOf(draft, report));
-  set("mpn", identifierOf("MPN", draft.mpn, place, report));
-  set("brand", oneLine(draft.brand, PRODUCT_LIMITS.name));
-  set("description", draft.description);
-  return product;
 }
 
 function saleOf(draft: Draft, regular: Minor, amounts: Amounts, dates: Dates): Product["sale"] {
@@ -100,7 +98,7 @@ function saleOf(draft: Draft, regular: Minor, amounts: Amounts, dates: Dates): P
   if (from !== undefined && until !== undefined && until <= from) {
     report.fault(place, "the sale ends before it starts");
   }
-  return { price, ...(from !== undefined && { from }), ...(until !== undefined && { until }) };
+  return { price, from, until };
 }
 
 function stockOf({ stock, place }: Draft, amounts: Amounts): number | undefined {
@@ -116,8 +114,10 @@ function tagsOf({ tags, place }: Draft, report: Report): readonly string[] | und
   const { tags: most, name: longest } = PRODUCT_LIMITS;
   if (tags.length > most || tags.some((tag) => tag.length > longest)) {
     report.fault(place, `may have at most ${most} tags, of at most ${longest} characters`);
+    return undefined;
   }
-  return tags.length > 0 ? [...new Set(tags)] : undefined;
+  if (tags.length === 0) return undefined;
+  return tags.every((tag, index) => tags.indexOf(tag) === index) ? tags : [...new Set(tags)];
 }
 
 function identifierOf(
@@ -133,8 +133,9 @@ function identifierOf(
 }
 
 function gtinOf({ gtin, place }: Draft, report: Report): string | undefined {
+  if (GTIN.test(gtin)) return gtin;
   const digits = identifierOf("barcode", gtin, place, report)?.replace(/\.0$|[ ,.-]/g, "");
-  if (digits === undefined || /^\d{8,14}$/.test(digits)) return digits;
+  if (digits === undefined || GTIN.test(digits)) return digits;
   report.note("the barcode was ignored, as it is not a GTIN of 8 to 14 digits", place);
   return undefined;
 }

@@ -111,7 +111,11 @@ async function readTable(
   if (start === "" && bytes.length <= 4096) throw report.error("is empty");
   if (/^<(!doctype )?html/i.test(start)) throw report.error("is a web page, not a product export");
   if (start.startsWith("<")) return readXml(bytes, report);
-  if (/^(\{|\[\s*([[\]{"\d]|$))/.test(start) || /\.json$/i.test(report.file) && /^[/`]/.test(start)) return readJson(bytes, report);
+  if (
+    /^(\{|\[\s*([[\]{"\d]|$))/.test(start) ||
+    (/\.json$/i.test(report.file) && /^[/`]/.test(start))
+  )
+    return readJson(bytes, report);
 
   const named = Object.values(options.columns ?? {}).map((name) => headingKey(name ?? ""));
   const known = new Set([...KNOWN_HEADINGS, ...named]);

@@ -4,7 +4,7 @@ import { findColumns, overlooked, requireColumns, unreadNote } from "./columns.j
 import { type Draft, type FormatReader, LIMIT_HEADINGS } from "./draft.js";
 import { quoted, type Report } from "./report.js";
 import { LIST_MARK, type Row } from "./table.js";
-import { descriptionOf, splitList, unshielded, yesOrNo } from "./text.js";
+import { descriptionOf, remembered, splitList, unshielded, yesOrNo } from "./text.js";
 
 /** Google's attribute names are among these, so a feed is read as a sheet. */
 export const SHEET_HEADINGS = {
@@ -58,13 +58,15 @@ export function sheetReader({ isFeed }: { isFeed: boolean }): FormatReader {
     const groups = GROUPS.filter(columns.has);
     const currencies = (["currency", "cost_currency"] as const).filter(columns.has);
 
+    const tagsOf = remembered((list) => splitList(list, /[,;|]/));
+
     const drafts: Draft[] = [];
     await table.eachRow((row) => {
       const [from, until] = saleDates(cell(row, "sale_dates"), row, report);
       const available = cell(row, "available");
       // Inventory reports head the number of units "Available".
       const isCount = !columns.has("stock") && /^(?![01]$)-?\d/.test(available);
-      const tags = splitList(cell(row, "tags"), /[,;|]/);
+      const tags = tagsOf(cell(row, "tags"));
       const days = cell(row, "lead_days");
       drafts.push({
         place: row.place,
@@ -79,7 +81,7 @@ export function sheetReader({ isFeed }: { isFeed: boolean }): FormatReader {
         stock: isCount ? available : cell(row, "stock"),
         currencies: currencies.length > 0 ? currencies.map((name) => cell(row, name)) : undefined,
         available: isCount || availability(available, row, report),
-        tags: tags.concat(...groups.map((name) => levelsOf(cell(row, name)))),
+        tags: groups.reduce((all, name) => all.concat(levelsOf(cell(row, name))), tags),
         leadTime: leadTime(days ? `${days} days` : cell(row, "lead_time"), row, report),
         platformId: cell(row, "platform_id"),
         url: firstOf(cell(row, "url")),

@@ -1,3 +1,4 @@
+import QuickLRU from "quick-lru";
 import { PRODUCT_LIMITS } from "../limits.js";
 import { LIST_MARK } from "./table.js";
 
@@ -47,12 +48,23 @@ export function decodeEntities(text: string): string {
 
 /** The opening of a description as plain text. It is still a user's text, and not safe as HTML. */
 export function descriptionOf(html: string): string {
+  if (html === "") return "";
   const text = html
     .slice(0, MAX_HTML_LENGTH)
     .replace(/<(script|style)\b.*?(<\/\1>|$)|<!--.*?(-->|$)/gis, " ")
     .replace(/<\/?(a|b|i|u|em|strong|span)\b[^<>]*>/gi, "")
     .replace(/<\/?[a-z][^<>]*>/gi, " ");
   return oneLine(decodeEntities(text), PRODUCT_LIMITS.description);
+}
+
+/** Most products share their list with others, which saves both time and memory. */
+export function remembered<T>(read: (text: string) => T): (text: string) => T {
+  const known = new QuickLRU<string, T>({ maxSize: 2000 });
+  return (text) => {
+    const value = known.get(text) ?? read(text);
+    if (!known.has(text)) known.set(text, value);
+    return value;
+  };
 }
 
 export function splitList(text: string, separator: RegExp): string[] {
@@ -65,6 +77,7 @@ export function splitList(text: string, separator: RegExp): string[] {
 
 /** Exports shield digits and signs from spreadsheets, as `'00123` or `="00123"`. */
 export function unshielded(text: string): string {
+  if (text[0] !== "'" && text[0] !== "=") return text;
   return text.replace(/^'(?=[\d=+@-])|^="(.*)"$/, "$1");
 }
 

@@ -1,34 +1,12 @@
-import { and, eq, gt, gte, lte, sql } from "drizzle-orm";
+import { and, eq, gt, gte, sql } from "drizzle-orm";
 import type { Activation, ImportSummary } from "../../catalog/catalog-store.js";
 import { sum } from "../../protocol/money.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
-import { type Database, inJson, param, query, type Work } from "../database.js";
-import { deleteVersion } from "./stage.js";
-import { claim, clearBatches, type ImportKey, overtaken, readState, repeated } from "./state.js";
+import { type Database, inJson, param, query } from "../database.js";
+import { clearBatches, type ImportKey, overtaken, readState, repeated } from "./state.js";
+import { holds, sweepTable } from "./sweep.js";
 
-const SWEEP_ROWS = 1500;
 const BATCHES_AT_ONCE = 10;
-
-interface Row {
-  readonly sku: string;
-  readonly since: number;
-  readonly until: number | null;
-}
-
-interface Sweep {
-  readonly key: ImportKey;
-  readonly active: number;
-  readonly revision: number;
-  readonly staged: ReadonlySet<string>;
-}
-
-/** What one stretch of the table held. `retired` stop being served when the import takes effect. */
-interface Swept {
-  readonly last: string | undefined;
-  readonly kept: number;
-  readonly changed: number;
-  readonly retired: readonly string[];
-}
 
 const selectBatches = query(({ db, t }) =>
   db
@@ -38,39 +16,6 @@ const selectBatches = query(({ db, t }) =>
     .orderBy(t.catalogBatches.batch)
     .limit(BATCHES_AT_ONCE),
 );
-
-const selectStretchEnd = query(({ db, t: { products } }) =>
-  db
-    .select({ sku: products.sku })
-    .from(products)
-    .where(gt(products.sku, param("after")))
-    .orderBy(products.sku)
-    .limit(1)
-    .offset(SWEEP_ROWS),
-);
-
-const selectRows = (bounded: boolean) =>
-  query(({ db, t: { products } }) =>
-    db
-      .select({ sku: products.sku, since: products.since, until: products.until })
-      .from(products)
-      .where(
-        and(
-          gt(products.sku, param("after")),
-          bounded ? lte(products.sku, param("end")) : undefined,
-        ),
-      ),
-  );
-const selectStretch = selectRows(true);
-const selectLastStretch = selectRows(false);
-
-const setUntil = query((builder) => {
-  const { products } = builder.t;
-  return builder.db
-    .update(products)
-    .set({ until: param("until") })
-    .where(and(inJson(builder, products.sku, "skus"), lte(products.since, param("active"))));
-});
 
 const deleteRetired = query((builder) => {
   const { products } = builder.t;
@@ -92,10 +37,7 @@ const switchOver = query(({ db, t: { catalogState: state } }) =>
     .where(eq(state.pending, param("version"))),
 );
 
-/**
- * Walks the table in short writes that change nothing that is served, then switches with one more.
- * It can be repeated after a crash at any point.
- */
+/** One short write makes the switch. All of this can be repeated after a crash at any point. */
 export async function activateImport(
   database: Database,
   key: ImportKey,
@@ -107,22 +49,18 @@ export async function activateImport(
   const staged = await stagedSkus(database, activation.products);
   if (!staged.ok) return staged;
 
-  const sweep = { key, active: state.active, revision: state.revision, staged: staged.value };
-  const stretches: Swept[] = [];
-  for (let after: string | undefined = ""; after !== undefined; ) {
-    const from: string = after;
-    const swept = await database.write(() => sweepStretch(sweep, from));
-    if (!swept) return overtaken();
-    stretches.push(swept);
-    after = swept.last;
-  }
+  const { active, revision } = state;
+  const { skus, batches } = staged.value;
+  const sweep = { key, active, revision, staged: skus, restaged: revision !== batches };
+  const stretches = await sweepTable(database, sweep);
+  if (!stretches) return overtaken();
 
   const changed = sum(stretches, (swept) => swept.changed);
   const summary: ImportSummary = {
     at: activation.now,
     source: JSON.parse(state.pendingSource),
-    products: sweep.staged.size,
-    added: sweep.staged.size - changed - sum(stretches, (swept) => swept.kept),
+    products: skus.size,
+    added: skus.size - changed - sum(stretches, (swept) => swept.kept),
     changed,
     removed: sum(stretches, (swept) => swept.retired.length) - changed,
     ...(key.currency && { currency: key.currency }),
@@ -149,8 +87,12 @@ export async function activateImport(
   return ok(summary);
 }
 
-async function stagedSkus(database: Database, expected?: number): Promise<Result<Set<string>>> {
+async function stagedSkus(
+  database: Database,
+  expected?: number,
+): Promise<Result<{ skus: Set<string>; batches: number }>> {
   const staged = new Set<string>();
+  let count = 0;
   for (let after = -1; ; ) {
     // A write, because it gives other requests their turn.
     const batches = await database.write(() => selectBatches({ after }));
@@ -160,53 +102,14 @@ async function stagedSkus(database: Database, expected?: number): Promise<Result
         staged.add(sku);
       }
       after = batch;
+      count++;
     }
     if (batches.length < BATCHES_AT_ONCE) break;
   }
-  if (expected === undefined || expected === staged.size) return ok(staged);
+  if (expected === undefined || expected === staged.size)
+    return ok({ skus: staged, batches: count });
   return refuse(
     "invalid_message",
     `${staged.size} products are staged, not ${expected}. Send the missing batches.`,
   );
-}
-
-function* holds({ key, revision }: Sweep): Work<boolean> {
-  return (yield* claim(key, 0))?.revision === revision;
-}
-
-function* sweepStretch(sweep: Sweep, after: string): Work<Swept | undefined> {
-  if (!(yield* holds(sweep))) return undefined;
-  const { key, active, staged } = sweep;
-  const [end] = yield* selectStretchEnd({ after });
-  const rows = yield* end ? selectStretch({ after, end: end.sku }) : selectLastStretch({ after });
-
-  const fresh = new Set<string>();
-  const serving: Row[] = [];
-  const leftovers = new Map<number, string[]>();
-  for (const row of rows) {
-    const { sku, since, until } = row;
-    if (since === key.version && staged.has(sku)) fresh.add(sku);
-    else if (since <= active && (until === null || until > active)) serving.push(row);
-    else leftovers.get(since)?.push(sku) ?? leftovers.set(since, [sku]);
-  }
-  for (const [since, skus] of leftovers) {
-    yield* deleteVersion({ since, skus: JSON.stringify(skus) });
-  }
-
-  const retires = ({ sku }: Row): boolean => fresh.has(sku) || !staged.has(sku);
-  const retired = serving.filter(retires).map(({ sku }) => sku);
-  // An import that was abandoned in its sweep has marked rows that this one keeps.
-  const reprieved = serving.filter((row) => row.until !== null && !retires(row));
-  if (retired.length > 0) {
-    yield* setUntil({ active, until: key.version, skus: JSON.stringify(retired) });
-  }
-  if (reprieved.length > 0) {
-    yield* setUntil({ active, until: null, skus: JSON.stringify(reprieved.map(({ sku }) => sku)) });
-  }
-  return {
-    last: end?.sku,
-    kept: serving.length - retired.length,
-    changed: retired.filter((sku) => fresh.has(sku)).length,
-    retired,
-  };
 }

@@ -1,7 +1,7 @@
-import { type SQL, sql } from "drizzle-orm";
+import { gt, type SQL, sql } from "drizzle-orm";
 import type { Product } from "../../catalog/catalog.js";
 import { fold } from "../../catalog/fold.js";
-import { type Builder, param } from "../database.js";
+import { type Builder, param, query } from "../database.js";
 
 /** True of the rows that are served now. A catalog in another currency serves none. */
 export function served({ t }: Builder): SQL {
@@ -9,6 +9,21 @@ export function served({ t }: Builder): SQL {
   const now = sql`(select ${active} from ${t.catalogState} where ${currency} = ${param("currency")})`;
   return sql`${t.products.since} <= ${now} and (${t.products.until} is null or ${t.products.until} > ${now})`;
 }
+
+export function isServed(row: { since: number; until: number | null }, active: number): boolean {
+  return row.since <= active && (row.until === null || row.until > active);
+}
+
+/** Where a stretch of so many rows ends, unless the table ends first. */
+export const selectSkuAhead = query(({ db, t: { products } }) =>
+  db
+    .select({ sku: products.sku })
+    .from(products)
+    .where(gt(products.sku, param("after")))
+    .orderBy(products.sku)
+    .limit(1)
+    .offset(sql.placeholder("rows")),
+);
 
 /** Equal products give equal text, whatever the order of their keys. */
 export function bodyOf(product: Product): string {

@@ -3,7 +3,7 @@ import { base64url } from "jose";
 import type { ProductPage, Search } from "../../catalog/catalog.js";
 import { fold } from "../../catalog/fold.js";
 import { type Builder, param, query, type Work } from "../database.js";
-import { gtinKey, isStorable, productOf, served } from "./rows.js";
+import { gtinKey, isStorable, productOf, selectSkuAhead, served } from "./rows.js";
 
 /** How many rows one request may look through. A page that stops there carries a cursor. */
 const SCAN_ROWS = 10_000;
@@ -44,16 +44,6 @@ const selectExact = query((builder) => {
     .orderBy(key)
     .limit(sql.placeholder("limit"));
 });
-
-const selectWindowEnd = query(({ db, t: { products } }) =>
-  db
-    .select({ sku: products.sku })
-    .from(products)
-    .where(gt(products.sku, param("after")))
-    .orderBy(products.sku)
-    .limit(1)
-    .offset(sql.placeholder("rows")),
-);
 
 const selectMatches = (bounded: boolean) =>
   query((builder) => {
@@ -104,7 +94,7 @@ export function* searchProducts(search: Search, currency: string): Work<ProductP
   const after = cursor.phase === SCAN ? cursor.after : "";
   const room = limit - exact.length;
   const rows = exact.length > 0 ? SCAN_ROWS_AFTER_EXACT : SCAN_ROWS;
-  const [end] = yield* selectWindowEnd({ after, rows });
+  const [end] = yield* selectSkuAhead({ after, rows });
   const window = { ...terms, after, end: end?.sku, limit: room + 1 };
   const matches = yield* end ? selectInWindow(window) : selectToEnd(window);
   const found = [...exact, ...matches.slice(0, room)];

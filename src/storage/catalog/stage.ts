@@ -1,25 +1,20 @@
-import { and, eq, or, sql } from "drizzle-orm";
+import { and, eq, sql } from "drizzle-orm";
 import type { Product } from "../../catalog/catalog.js";
 import { fold } from "../../catalog/fold.js";
 import { ok, type Result } from "../../protocol/problems.js";
 import { inJson, param, params, query, type Work } from "../database.js";
-import { bodyOf, gtinKey, served, wordsOf } from "./rows.js";
+import { bodyOf, gtinKey, isServed, wordsOf } from "./rows.js";
 import { claim, type ImportKey, overtaken } from "./state.js";
 
 /** In characters, of up to three bytes. A Durable Object binds at most 2 MB in one value. */
 const MAX_INSERT_LENGTH = 250_000;
 
 const selectKnown = query((builder) => {
-  const { products } = builder.t;
+  const { since, until, body, sku } = builder.t.products;
   return builder.db
-    .select({ sku: products.sku, since: products.since, body: products.body })
-    .from(products)
-    .where(
-      and(
-        inJson(builder, products.sku, "skus"),
-        or(eq(products.since, param("version")), sql`(${served(builder)})`),
-      ),
-    );
+    .select({ sku, since, until, body })
+    .from(builder.t.products)
+    .where(inJson(builder, sku, "skus"));
 });
 
 export const deleteVersion = query((builder) => {
@@ -53,16 +48,17 @@ export function* stageBatch(
   batch: number,
   products: readonly Product[],
 ): Work<Result<void>> {
-  if (!(yield* claim(key, 1))) return overtaken();
+  const state = yield* claim(key, 1);
+  if (!state) return overtaken();
   const skus = JSON.stringify(products.map(({ sku }) => sku));
   yield* upsertBatch({ batch, skus });
 
-  const known = yield* selectKnown({ ...key, skus });
+  const known = yield* selectKnown({ skus });
   if (known.some(({ since }) => since === key.version)) {
     yield* deleteVersion({ skus, since: key.version });
   }
   const serving = new Map(
-    known.filter(({ since }) => since !== key.version).map(({ sku, body }) => [sku, body]),
+    known.filter((row) => isServed(row, state.active)).map((row) => [row.sku, row.body]),
   );
 
   let rows: (string | null)[][] = [];

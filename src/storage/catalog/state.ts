@@ -25,6 +25,7 @@ const advance = query(({ db, t }) =>
       pending: sql`${t.catalogState.pending} + 1`,
       pendingSource: param("source"),
       pendingCurrency: param("currency"),
+      revision: 0,
     })
     .returning({ version: t.catalogState.pending }),
 );

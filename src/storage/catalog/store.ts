@@ -1,6 +1,6 @@
 import { and } from "drizzle-orm";
 import type { Product } from "../../catalog/catalog.js";
-import { type CatalogStore, MAX_BATCH } from "../../catalog/catalog-store.js";
+import { batchTooLarge, type CatalogStore, MAX_BATCH } from "../../catalog/catalog-store.js";
 import { type Refusal, refuse } from "../../protocol/problems.js";
 import { type Database, inJson, query } from "../database.js";
 import { activateImport } from "./activate.js";
@@ -49,9 +49,7 @@ export function catalogStore(database: Database, currency = ""): CatalogStore {
 }
 
 function faultOf(products: readonly Product[]): Refusal | undefined {
-  if (products.length > MAX_BATCH) {
-    return refuse("too_large", `A batch holds at most ${MAX_BATCH} products.`);
-  }
+  if (products.length > MAX_BATCH) return batchTooLarge();
   const seen = new Set<string>();
   for (const { sku } of products) {
     if (!sku || !isStorable(sku)) {
