@@ -26,6 +26,8 @@ describe("acceptance", () => {
     "Great, $629 works for me. Please send the checkout link.",
     "You've got a deal 🤝",
     "**Accepted**",
+    "Sounds good, let's go ahead with $629.",
+    "I'll take it, thanks for your help! Please proceed to checkout.",
   ])("takes %j", (text) => expect(read(text)).toBe("accept"));
 
   it.each([
@@ -118,6 +120,8 @@ describe("bids", () => {
     ["Is shipping free over $500?", "no_intent"],
     ["Does it come with 300 bags?", "no_intent"],
     ["I paid $400 for my last one", "no_intent"],
+    ["My flat number is 600", "no_intent"],
+    ["My zip is 600", "no_intent"],
     ["I am 100% serious", "no_intent"],
     ["Call 555-010-0400 at 10:30", "no_intent"],
     ["Would you take 500 or 550?", "several_prices"],

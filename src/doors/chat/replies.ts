@@ -28,7 +28,7 @@ export const QUESTIONS: Record<Doubt, string> = {
 
 export const MOVED_ON =
   "The offer has changed since that turn, so I have not acted on your message.";
-export const BID_NOT_LOWER = "You need not pay more than my offer.";
+export const BID_NOT_LOWER = 'That is not below my offer. To take the offer, say "I accept".';
 export const FAREWELL = "Understood. The offer is closed, and nothing has been ordered.";
 
 /** The only place that words an offered price, so none can appear without its labels. */

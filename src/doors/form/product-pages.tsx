@@ -31,10 +31,10 @@ export function SearchPage({ store, query, page }: SearchProps): JSX.Element {
         <h2>List prices</h2>
         {page.products.length === 0 && <p>No product matches.</p>}
         <ul class="products">
-          {page.products.map(({ sku, title, list_price, currency }) => (
+          {page.products.map(({ sku, title, list_price, currency, available }) => (
             <li>
               <a href={links.product(sku)}>{title}</a>
-              <span>{price(list_price, currency)}</span>
+              <span>{available ? price(list_price, currency) : "Not available"}</span>
             </li>
           ))}
         </ul>
@@ -121,7 +121,7 @@ export function AskForm({ store, sku, token, sent }: AskProps): JSX.Element {
         </label>
         <Field
           name="market"
-          label="Buyer's market"
+          label="Market"
           hint="such as DE or US-NY"
           maxlength={6}
           value={sent?.get("market") ?? store.market}

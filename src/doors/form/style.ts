@@ -31,7 +31,7 @@ input, select, button, .button {
   min-height: 2.75rem; padding: .5rem .75rem; font: inherit; border-radius: .375rem;
 }
 input, select {
-  width: 100%; margin-top: .25rem; color: inherit; background: var(--card);
+  width: 100%; margin-top: .25rem; font-weight: 400; color: inherit; background: var(--card);
   border: 1px solid var(--quiet);
 }
 button, .button {
@@ -41,13 +41,14 @@ button, .button {
 }
 button.second { color: var(--accent); background: none }
 :focus-visible { outline: 3px solid var(--accent); outline-offset: 2px }
-.fields { display: grid; gap: .75rem 1rem; grid-template-columns: 1fr 1fr }
-.price { font-size: 2rem; font-weight: 700; line-height: 1.1 }
+.fields { display: grid; gap: .75rem 1rem; grid-template-columns: 1fr 1fr; align-items: end }
+.price { font-size: 2rem; font-weight: 700; line-height: 1.25 }
 .quiet { color: var(--quiet); font-size: .9rem; font-weight: 400 }
 .labels { padding-left: .75rem; border-left: 3px solid var(--accent) }
 .labels p + p { margin-top: .25rem }
 .code {
-  display: block; padding: .75rem; font: 700 1.25rem ui-monospace, monospace; text-align: center;
+  display: block; margin-top: .375rem; padding: .75rem .25rem; text-align: center;
+  font: 700 clamp(1rem, 4.8vw, 1.4rem) ui-monospace, monospace;
   border: 2px dashed var(--accent); border-radius: .375rem; user-select: all;
 }
 .products { padding: 0; list-style: none }

@@ -8,12 +8,13 @@ const ACCEPTS = anyOf(`
   (?:(?:i|we) (?:will |gladly |happily )?|ill |(?:im|i am) happy to |(?:id|i would) like to )?accept(?: ${IT})?,
   (?:ill|well|i will|we will) (?:take|buy) ${IT}, (?:offer )?accepted, (?:i |we )?agreed?(?: to ${IT})?,
   (?:its a |thats a |done |(?:we|you) (?:have|got) (?:yourself )?a |youve got (?:yourself )?a )?deal,
-  sold, lets do ${IT}, ${IT} works(?: for (?:me|us))?, ${THE_PRICE} it is`);
+  sold, lets (?:do|go (?:ahead )?with) ${IT}, ${IT} works(?: for (?:me|us))?, ${THE_PRICE} it is`);
 const COURTESY = anyOf(`
   ok, okay, yes, yeah, yep, sure, alright, all right, fine, great, perfect, excellent, wonderful,
   awesome, good, then, and, so, now, please, thanks, thank you, (?:very|so) much, cheers, fair enough,
   (?:that |${THE_PRICE} )?sounds (?:good|great|fair), (?:thats|that is|${THE_PRICE} is) (?:fair|fine|great|good),
   (?:(?:at|for|of) )?${THE_PRICE}(?: total| each)?, (?:at|for) that price, i appreciate it, go ahead,
+  for (?:your|the) (?:help|offer|discount), (?:proceed|continue|take me) to (?:the )?checkout,
   (?:send|give) (?:me |us |over )?the (?:checkout |discount )?(?:link|code)`);
 const ACCEPTING = pattern(ACCEPTS);
 const NEGATING = pattern(NEGATION);

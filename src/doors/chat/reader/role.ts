@@ -51,7 +51,7 @@ const ASKS_FOR_ASSENT = pattern(
   anyOf("ok, okay, work, possible, acceptable, fair, enough, doable"),
 );
 const STANDS_ALONE = pattern(
-  `(?:^|${anyOf("ok, okay, so, and, or, then, well, fine, probably, perhaps, maybe, say, at, to, is, think, would, will, does, about, around, least")})$`,
+  `(?:^|${anyOf("ok, okay, so, and, or, then, well, fine, probably, perhaps, maybe, say, at, to, think, would, will, does, about, around, least")})$`,
 );
 
 /** "Another $20" is no bid, though "another $20 off" is. */
