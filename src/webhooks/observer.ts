@@ -6,6 +6,7 @@ import { offerIdOf } from "../negotiation/ids.js";
 import { deadlineOf } from "../negotiation/lifecycle.js";
 import { lastRound, type Negotiation, standingOffer } from "../negotiation/negotiation.js";
 import { renderLine, renderPerks } from "../negotiation/render.js";
+import { agentName } from "../protocol/agent-url.js";
 import { formatMoney } from "../protocol/money.js";
 import { timestamp } from "../protocol/time.js";
 import { type Delivery, receiverId } from "./delivery.js";
@@ -63,7 +64,7 @@ function dataOf(event: Event, negotiation: Negotiation): object {
     negotiation_id: negotiation.id,
     sequence: negotiation.revision,
     offer_id: offerIdOf(negotiation.id, lastRound(negotiation)),
-    agent: negotiation.agent,
+    agent: agentName(negotiation.agent),
     buyer_type: deal.buyerType,
     market: deal.market,
     currency,

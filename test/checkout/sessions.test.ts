@@ -57,6 +57,28 @@ describe.each(VARIANTS)("%s", (variant) => {
     expect([...shop.sessions.values()].map(({ status }) => status)).toEqual(["canceled"]);
   });
 
+  it("keeps looking for a lost session while the shop throttles", async () => {
+    const intercept = (_, { method }) =>
+      method === "POST" ? new Response(null, { status: 429 }) : undefined;
+    await expect(adapterFor(variant, { intercept }).revoke()).rejects.toThrow("429");
+  });
+
+  it("stops looking for a lost session an hour after expiry, but not for a disclosed one", async () => {
+    const { clock, revoke } = adapterFor(variant, {
+      intercept: () => new Response(null, { status: 404 }),
+    });
+    await expect(revoke()).rejects.toThrow("404");
+    clock.now = INTENT.expiresAt + 3_600_001;
+    expect(await revoke()).toBeUndefined();
+    await expect(revoke({ memo: '{"session":"cs_1"}' })).rejects.toThrow("404");
+  });
+
+  it("reports the quantities of a shop that ignores them", async () => {
+    const { shop, create } = adapterFor(variant);
+    shop.maxQuantity = 1;
+    expect((await create()).readBack.lines.map(({ quantity }) => quantity)).toEqual([1, 1]);
+  });
+
   it("has nothing to revoke when the shop refused the items or forgot the session", async () => {
     const { shop, create, revoke } = adapterFor(variant);
     const unsold = { reference: "ao-2", lines: [{ ...INTENT.lines[0], sku: "Z" }] };

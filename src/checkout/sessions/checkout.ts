@@ -8,6 +8,7 @@ import type {
   PlatformCheckout,
   Revocation,
 } from "../../negotiation/checkout.js";
+import { type Clock, HOUR } from "../../protocol/time.js";
 import { ShopRefusal, unlessGone } from "./http.js";
 import {
   carriesCode,
@@ -20,8 +21,16 @@ import {
 import type { Shop } from "./shop.js";
 import { goodsOf } from "./totals.js";
 
+/**
+ * How long after expiry a lost session is still looked for. Nobody has seen it and its code is dead,
+ * so a shop that can never be reached must not leave a job behind for every Accept.
+ */
+const ORPHAN_SEARCH_MS = HOUR;
+
 /** A checkout whose platform has item ids of its own can look them up without making a code. */
 type Codes = Checkout & { itemsOf?(deal: Deal, signal: AbortSignal): Promise<Item[]> };
+
+type Paid = { paidOrderId: string } | undefined;
 
 interface Memo {
   readonly session: string;
@@ -34,6 +43,7 @@ export function sessionCheckout(
   protocol: SessionProtocol,
   shop: Shop,
   codes: Codes,
+  now: Clock,
 ): PlatformCheckout {
   return {
     name: protocol.name,
@@ -71,13 +81,15 @@ export function sessionCheckout(
     async revoke(revocation, signal) {
       const memo: Memo | undefined = revocation.memo ? JSON.parse(revocation.memo) : undefined;
       const code: Revocation = { ...revocation, kind: "discount_code", memo: memo?.code };
+      const closeSession = async (api: SessionApi): Promise<Paid> => {
+        const id = memo?.session ?? (await findOrphan(api, codes, revocation, signal));
+        return id === undefined ? undefined : close(api, id, revocation, signal);
+      };
+      const isGivenUp = !memo && now() > revocation.expiresAt + ORPHAN_SEARCH_MS;
       // Side by side, so that an outage of one leaves nothing usable on the other.
       const outcomes = await Promise.allSettled([
         "revoke" in codes ? codes.revoke(code, signal) : undefined,
-        shop(signal, async (api) => {
-          const id = memo?.session ?? (await findOrphan(api, codes, revocation, signal));
-          return id === undefined ? undefined : close(api, id, revocation, signal);
-        }),
+        isGivenUp ? undefined : shop(signal, closeSession),
       ]);
       const paid = outcomes.find((outcome) => outcome.status === "fulfilled" && outcome.value);
       const outcome = paid ?? outcomes.find(({ status }) => status === "rejected");
@@ -130,7 +142,7 @@ async function close(
   id: string,
   revocation: Revocation,
   signal: AbortSignal,
-): Promise<{ paidOrderId: string } | undefined> {
+): Promise<Paid> {
   let session = await unlessGone(api.read(id, signal));
   if (session && !isOver(session) && session.status !== "complete_in_progress") {
     session = await api.cancel(session.id, signal);

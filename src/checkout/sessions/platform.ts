@@ -47,7 +47,7 @@ export function sessionPlatform(
     return response ?? problemResponse(refuse("not_found", "This checkout has no such route."));
   };
   return {
-    checkout: { ...sessionCheckout(protocol, shop, codes), fetch },
+    checkout: { ...sessionCheckout(protocol, shop, codes, now), fetch },
     check: async () =>
       [
         ...(await probe(protocol)),
