@@ -35,7 +35,7 @@ export async function accept(
  * first, so that a crash leaves a record of what to sweep, and then the result with the answer.
  */
 function decider(services: Services, message: Accept): DecideOn<Handoff> {
-  const failed = new Set<string>();
+  const failed: Attempt[] = [];
   let made: Attempt | undefined;
 
   function disclose(
@@ -60,7 +60,7 @@ function decider(services: Services, message: Accept): DecideOn<Handoff> {
         negotiation.state === "accepting" && negotiation.attempt?.reference === made.reference;
       if (isMine && now < made.expiresAt) return disclose(target, made, negotiation.attempts);
       await giveUp(services, negotiation, made, "the platform answered too late");
-      failed.add(made.checkout);
+      failed.push(made);
       made = undefined;
       return "again";
     }
@@ -90,7 +90,7 @@ function decider(services: Services, message: Accept): DecideOn<Handoff> {
     );
     if ((await target.commit(intent)) === "committed") {
       made = await callPlatform(services, checkout, negotiation, leased);
-      if (!made) failed.add(checkout.name);
+      if (!made) failed.push(leased);
     }
     return "again";
   };
@@ -101,7 +101,7 @@ function chooseRoute(
   { checkouts }: Services,
   negotiation: Negotiation,
   wanted: readonly string[] | undefined,
-  failed: ReadonlySet<string>,
+  failed: readonly Attempt[],
 ): Result<Route> {
   const { handoffs } = standingOffer(negotiation);
   if (wanted && !handoffs.some((kind) => wanted.includes(kind))) {
@@ -110,8 +110,13 @@ function chooseRoute(
       `handoffs: this offer has ${handoffs.join(", ")}. Ask for one of those.`,
     );
   }
+  // A checkout that has just failed is tried again only for another kind that the agent asked for.
+  const hasFailed = ({ checkout, kind }: Route): boolean =>
+    failed.some(
+      (attempt) => attempt.checkout === checkout.name && (!wanted || attempt.kind === kind),
+    );
   const routes = routesFor(checkouts, standingDeal(negotiation)).filter(
-    ({ checkout }) => !failed.has(checkout.name),
+    (route) => !hasFailed(route),
   );
   const [route] = wanted
     ? wanted.flatMap((name) => routes.filter(({ kind }) => kind === name))

@@ -1,0 +1,13 @@
+import { adHoc, type Database } from "../../src/storage/database.js";
+import { tables } from "../../src/storage/sqlite/tables.js";
+
+/** Every row of every table, to show that something stored nothing. */
+export function allRows(database: Database) {
+  return database.read(function* () {
+    const rows: Record<string, unknown[]> = {};
+    for (const name of Object.keys(tables) as (keyof typeof tables)[]) {
+      rows[name] = yield* adHoc(({ db, t }) => db.select().from(t[name]));
+    }
+    return rows;
+  });
+}
