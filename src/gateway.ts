@@ -6,7 +6,9 @@ import type { Platform, Secrets } from "./checkout/platform.js";
 import { createPlatforms, type OptionalPlatforms } from "./checkout/platforms.js";
 import { SetupError } from "./config/parse.js";
 import type { Config } from "./config/schema.js";
+import { chatDoor } from "./doors/chat/door.js";
 import type { Door } from "./doors/door.js";
+import { formDoor } from "./doors/form/door.js";
 import { type App, createApp } from "./doors/http/app.js";
 import { checkoutRoutes } from "./doors/http/checkout-routes.js";
 import { documents } from "./doors/http/documents.js";
@@ -14,14 +16,16 @@ import { httpDoor } from "./doors/http/door.js";
 import { health } from "./doors/http/health.js";
 import { identifyWith } from "./doors/http/identify.js";
 import { mcpDoor } from "./doors/mcp/door.js";
+import { webMcpDoor } from "./doors/webmcp/door.js";
 import { createDirectories } from "./identity/directories.js";
 import type { FetchPublic } from "./identity/fetch-public.js";
 import { createVerifier, type Verify } from "./identity/verify.js";
 import type { JobHandlers } from "./jobs/jobs.js";
 import { runDueJobs } from "./jobs/runner.js";
 import type { Log } from "./log.js";
-import { merchantApi } from "./merchant/api.js";
 import type { MerchantContext } from "./merchant/context.js";
+import { createOversight } from "./merchant/oversight.js";
+import { merchantRoutes } from "./merchant/routes.js";
 import { TOKEN_VARIABLE } from "./merchant/token.js";
 import type { Checkout } from "./negotiation/checkout.js";
 import { cleanUpHandlers } from "./negotiation/clean-up.js";
@@ -42,10 +46,12 @@ import type { Database } from "./storage/database.js";
 import { sqlJobs } from "./storage/jobs.js";
 import { ensureKeys } from "./storage/keys.js";
 import { sqlLedger } from "./storage/ledger.js";
+import { sqlReports } from "./storage/reports/reports.js";
+import { sqlSignOuts } from "./storage/reports/sign-outs.js";
 import { webhookHandlers } from "./webhooks/delivery.js";
 import { webhookObserver } from "./webhooks/observer.js";
 
-const DOORS: readonly Door[] = [httpDoor, mcpDoor];
+const DOORS: readonly Door[] = [httpDoor, mcpDoor, formDoor, chatDoor, webMcpDoor];
 
 export interface GatewayOptions {
   readonly config: Config;
@@ -104,6 +110,10 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   const directories = createDirectories({ fetchPublic, now });
   const limiters = createLimiters();
   const inTurn = createTurns();
+  const oversight = createOversight(
+    { reports: sqlReports(database), signOuts: sqlSignOuts(database), secret: keys.secret },
+    now,
+  );
 
   function servicesFor(
     config: Config,
@@ -142,6 +152,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     const operations = createOperations(services);
     const payments = createPayments(services);
     const merchant: MerchantContext = {
+      ...oversight,
       token: secrets[TOKEN_VARIABLE]?.trim() || undefined,
       services,
       redemptions: createRedemptions(services),
@@ -156,7 +167,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     const context = {
       config,
       operations,
-      identify: identifyWith(verify, config.store),
+      identify: identifyWith(oversight.refusals.watch(verify), config.store),
       now,
       random,
       log,
@@ -170,7 +181,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       ),
       health(controls.isPaused),
       checkoutRoutes(services.checkouts, payments),
-      merchantApi(merchant),
+      ...merchantRoutes(merchant),
     ];
 
     const handlers = Object.assign(

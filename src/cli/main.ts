@@ -7,6 +7,10 @@ import { SetupError } from "../config/parse.js";
 const COMMANDS: Record<string, () => Promise<{ command(): Command }>> = {
   serve: () => import("./serve.js"),
   demo: () => import("./demo.js"),
+  check: () => import("./check.js"),
+  simulate: () => import("./simulate.js"),
+  import: () => import("./import.js"),
+  "chat-entry": () => import("./chat-entry.js"),
   keygen: () => import("./keygen.js"),
   buy: () => import("./buy.js"),
   desk: () => import("./desk.js"),

@@ -4,9 +4,10 @@ import type { Jobs } from "../jobs/jobs.js";
 import type { Redemptions } from "../negotiation/redemptions.js";
 import type { Reviews } from "../negotiation/reviews.js";
 import type { Services } from "../negotiation/services.js";
+import type { Oversight } from "./oversight.js";
 
 /** What the merchant's API and console work with. */
-export interface MerchantContext {
+export interface MerchantContext extends Oversight {
   /** Without one, both are off. */
   readonly token?: string;
   readonly services: Services;

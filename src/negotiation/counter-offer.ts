@@ -97,7 +97,7 @@ async function decide(
 
 /** Whole unit prices can leave a bid that was met a little short of the total. */
 function isMet(total: Minor, ask: Ask, bid: Minor): boolean {
-  return total <= bid || ask.reasons.includes("bid_met");
+  return total <= bid || ask.reasons.includes("bid_rounded");
 }
 
 /** The negotiation's goods in today's catalog, unless the store can no longer price them. */

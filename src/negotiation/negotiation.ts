@@ -62,6 +62,8 @@ export interface Negotiation {
   readonly agent: string;
   readonly currency: string;
   readonly tax: TaxBasis;
+  /** The tax inside its prices, in the unit of `store.tax_rate`, if they include any and it is known. */
+  readonly taxRate?: number;
   readonly buyerType: BuyerType;
   readonly market?: string;
   readonly language?: string;

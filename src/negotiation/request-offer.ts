@@ -157,6 +157,7 @@ function open(
     state: "open",
     agent: caller.agent,
     ...subject,
+    taxRate: store.prices_include_tax ? store.tax_rate : undefined,
     offers: [
       {
         ask,

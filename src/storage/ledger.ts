@@ -5,6 +5,7 @@ import type { Negotiation } from "../negotiation/negotiation.js";
 import { moveScore } from "./controls.js";
 import { type Database, param, params, query, type Work } from "./database.js";
 import { scheduleJob } from "./jobs.js";
+import { tally } from "./reports/tally.js";
 
 const selectById = query(({ db, t }) =>
   db
@@ -106,6 +107,7 @@ function* apply(change: Change): Work<void> {
     throw new Conflict("outdated");
   if (transition) yield* record(transition, change);
   for (const job of change.jobs ?? []) yield* scheduleJob(job);
+  if (transition) yield* tally(transition);
   if (reputation) yield* moveScore(reputation);
   if (budget) {
     const [row] = yield* spend({ day: budget.day, spent: budget.amount });
