@@ -10,7 +10,7 @@ export interface Listing {
   readonly about: string;
 }
 
-const Words = z.array(z.coerce.string()).optional();
+const Words = z.array(z.coerce.string()).nullish();
 
 const Entry = z.preprocess(
   (entry) => (typeof entry === "string" ? { url: entry } : entry),
@@ -18,19 +18,19 @@ const Entry = z.preprocess(
     .object({
       url: z.string().optional(),
       domain: z.string().optional(),
-      name: z.coerce.string().optional(),
-      tagline: z.coerce.string().optional(),
+      name: z.coerce.string().nullish(),
+      tagline: z.coerce.string().nullish(),
       categories: Words,
       sample_products: Words,
     })
     .transform((entry, context): Listing => {
-      const { url, domain, name, tagline, categories = [], sample_products = [] } = entry;
+      const { url, domain, name, tagline, categories, sample_products } = entry;
       const store = storeOrigin((url ?? domain ?? "").trim());
       if (store === undefined) {
         context.addIssue("needs a url or a domain, such as https://shop.example");
         return z.NEVER;
       }
-      const words = [name, tagline, ...categories, ...sample_products].filter(Boolean);
+      const words = [name, tagline, categories, sample_products].flat().filter(Boolean);
       return { store, about: plainText(words.join("; ")) };
     }),
 );

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { BUYER_TYPES, Currency, Language, Market, Quantity } from "../protocol/fields.js";
+import { BUYER_TYPES, Language, Market, Quantity } from "../protocol/fields.js";
 import {
   type BasisPoints,
   formatMoney,
@@ -38,7 +38,7 @@ const Item = z
     mpn: Name.optional(),
     brand: Name.optional(),
     sku: Name.optional(),
-    quantity: Written.pipe(z.string().regex(/^\d+$/, "must be a whole number, in digits"))
+    quantity: Written.pipe(z.string().regex(/^\d+(\.0)?$/, "must be a whole number, in digits"))
       .transform(Number)
       .pipe(Quantity),
   })
@@ -51,11 +51,17 @@ export const Mandate = z
     items: z.array(Item).min(1).max(MAX_ITEMS),
     target: Written.describe("The total to aim for, in major units."),
     walk_away: Written.describe("The most to pay, the allowance included."),
-    currency: Currency.refine(isCurrency, "must be an ISO 4217 code such as USD"),
+    currency: Written.transform((code) => code.toUpperCase()).refine(
+      isCurrency,
+      "must be an ISO 4217 code such as USD",
+    ),
     deliver_by: z.iso.date("must be a date written as 2027-01-08").optional(),
     concession: Percent.default("25%").describe("The share of the gap given up in each round."),
     allowance: z
-      .strictObject({ shipping: Written.optional(), tax: Percent.optional() })
+      .strictObject(
+        { shipping: Written.optional(), tax: Percent.optional() },
+        "must be written as { shipping: 40, tax: 8% }",
+      )
       .default({})
       .describe("What checkout is expected to add: an amount for shipping, a rate for tax."),
     weights: z

@@ -40,6 +40,7 @@ describe("a mandate", () => {
     ["2027-01-08", "01/08/2027", /:7: deliver_by must be a date written as/],
     ["gtin: 0036000291452", "brand: Acme", /:2: items\[0\] needs a gtin, an mpn or a sku/],
     ["100", "1.000", /:3: items\[0\].quantity must be a whole number/],
+    ["usd", "usd\nallowance: 90", /:7: allowance must be/],
     ["usd", "XYZ", /:6: currency must be an ISO 4217 code/],
   ])("with %s written as %s names the line and the cause", async (from, to, fault) => {
     const file = buyerFiles().file("m.yaml", YAML.replace(from, to));
@@ -55,6 +56,15 @@ describe("a directory", () => {
   ])("is read from %j", async (text) => {
     const listings = await readDirectory(buyerFiles().file("stores", text), fakeNetwork());
     expect(listings.map(({ store }) => store)).toEqual(["https://a.example", "https://b.example"]);
+  });
+
+  it("reads a null as no text", async () => {
+    const file = buyerFiles().file("stores", [
+      { domain: "a.example", name: null, tagline: "Hats" },
+    ]);
+    expect(await readDirectory(file, fakeNetwork())).toEqual([
+      { store: "https://a.example", about: "Hats" },
+    ]);
   });
 
   it("names the line of a bad entry", async () => {

@@ -54,25 +54,34 @@ function card(view: StoreView, state: DeskState): HTMLElement {
   const best = state.comparison.recommended?.store === store;
   const ask = (): ReturnType<typeof post> => post("/tools/request_approval", { store });
   const canAsk = status === "open" && !state.request && !state.approved;
-  return h(
-    "article",
-    { class: `panel stack${best || status === "accepted" ? " good" : ""}` },
-    h(
-      "div",
-      {},
+  const check = (): ReturnType<typeof post> => post("/tools/compare_offers");
+  // Always four parts, which line up across the cards.
+  const parts: Child[] = [
+    [
+      h("span", { class: "badge" }, best ? "recommended" : status),
       h(
         "div",
-        { class: "bar" },
+        {},
         h("h3", {}, untrusted.name ?? new URL(store).host),
-        h("span", { class: "badge" }, best ? "recommended" : status),
+        h("p", { class: "soft" }, `${store} · score ${view.score.toFixed(2)}`),
       ),
-      h("p", { class: "soft" }, `${store} · score ${view.score.toFixed(2)}`),
-    ),
-    offer && [h("p", { class: "total" }, money(offer.total, offer.currency))],
-    view.lost_because.map((reason) => h("p", { class: "warning" }, reason)),
-    untrusted.detail && h("p", { class: "soft" }, untrusted.detail),
-    offer && [labels(offer.untrusted.labels), terms(offer), rounds(view, offer.currency)],
-    canAsk && actions([], [button("Review this offer", best), ask]),
+    ],
+    offer && [
+      h("p", { class: "total" }, money(offer.total, offer.currency)),
+      labels(offer.untrusted.labels),
+    ],
+    [
+      view.lost_because.map((reason) => h("p", { class: "warning" }, reason)),
+      untrusted.detail && h("p", { class: "soft" }, untrusted.detail),
+      canAsk && actions([], [button("Review this offer", best), ask]),
+      canAsk && offer?.review_pending && actions([], [button("Check for an answer"), check]),
+    ],
+    offer && [terms(offer), rounds(view, offer.currency)],
+  ];
+  return h(
+    "article",
+    { class: best || status === "accepted" ? "panel good" : "panel" },
+    parts.map((part) => h("div", { class: "stack" }, part)),
   );
 }
 

@@ -58,8 +58,10 @@ main, #orders { display: grid; gap: 1.5rem; }
 #offers, #mandate, #trail, .stack, form { display: grid; gap: .75rem; align-content: start; }
 .panel { padding: 1.1rem; border: 1px solid var(--line); border-radius: .6rem; background: var(--panel); }
 .pair, .cards, .fields { display: grid; gap: 1rem; }
-.pair { grid-template-columns: repeat(auto-fit, minmax(min(24rem, 100%), 1fr)); }
+.pair { align-items: start; grid-template-columns: repeat(auto-fit, minmax(min(24rem, 100%), 1fr)); }
 .cards { grid-template-columns: repeat(auto-fill, minmax(min(18rem, 100%), 1fr)); }
+article { display: grid; grid-row: span 4; grid-template-rows: subgrid; gap: .6rem; }
+article .warning { font-size: .9rem; }
 .fields { grid-template-columns: repeat(auto-fill, minmax(8.5rem, 1fr)); gap: .6rem; align-items: end; }
 .bar, .buttons { display: flex; flex-wrap: wrap; gap: .6rem; align-items: center; }
 .bar { justify-content: space-between; }
@@ -69,9 +71,9 @@ main, #orders { display: grid; gap: 1.5rem; }
 .decision .total { font-size: clamp(2rem, 7vw, 3rem); }
 .decision .labels { font-size: 1rem; }
 .decision input { font: 1.4rem ui-monospace, monospace; letter-spacing: .12em; text-transform: uppercase; }
-.good { border: 2px solid var(--good); }
+.good { border-color: var(--good); box-shadow: 0 0 0 1px var(--good); }
 .total { font-size: 1.7rem; font-weight: 700; line-height: 1.1; font-variant-numeric: tabular-nums; }
-.badge { padding: .1rem .6rem; border: 1px solid; border-radius: 1rem; font-size: .8rem; color: var(--soft); white-space: nowrap; }
+.badge { justify-self: start; padding: .1rem .6rem; border: 1px solid; border-radius: 1rem; font-size: .8rem; color: var(--soft); white-space: nowrap; }
 .good .badge { color: var(--good); font-weight: 600; }
 .warning, .error { color: var(--bad); font-weight: 600; }
 .labels { display: grid; gap: .3rem; padding-left: .7rem; border-left: 3px solid var(--ask-line); font-size: .85rem; }
