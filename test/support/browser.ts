@@ -1,0 +1,58 @@
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { type Browser, chromium } from "playwright-core";
+import { afterAll, beforeAll, onTestFinished } from "vitest";
+import type { SignatureOverrides, Signer } from "../../src/identity/sign.js";
+import { HOUR } from "../../src/protocol/time.js";
+
+/** The two forms in which ChatGPT's browser has been recorded signing. Neither covers a body. */
+export const CHATGPT_SHAPES = {
+  "2025, with the path": ["@authority", "@method", "@path", "signature-agent"],
+  "2026, without the path": ["@authority", "@method", "signature-agent"],
+};
+
+export function shape(components: string[]): SignatureOverrides {
+  return { components, agentForm: "string", expires: Date.now() + HOUR };
+}
+
+/** One Chromium for a file's tests. The function returned opens a tab, which signs if given a signer. */
+export function useChromium(executablePath: string | undefined, args: string[] = []) {
+  let browser: Browser;
+  beforeAll(async () => {
+    browser = await chromium.launch({ executablePath, args });
+  }, 60_000);
+  afterAll(() => browser?.close(), 60_000);
+
+  return async (sign?: Signer, components?: string[]) => {
+    const context = await browser.newContext();
+    onTestFinished(() => context.close());
+    const page = await context.newPage();
+    if (!sign) return page;
+    // Playwright's own routing does not see each hop of a redirect, and a signing browser does.
+    const devtools = await context.newCDPSession(page);
+    devtools.on("Fetch.requestPaused", async ({ requestId, request }) => {
+      const { method, url, postData: body } = request;
+      const signature = await sign({ method, url, body }, components && shape(components));
+      const all = Object.entries({ ...request.headers, ...signature });
+      const headers = all.map(([name, value]) => ({ name, value }));
+      // The tab may have moved on, or closed.
+      await devtools.send("Fetch.continueRequest", { requestId, headers }).catch(() => {});
+    });
+    await devtools.send("Fetch.enable");
+    return page;
+  };
+}
+
+/** Serves one page from an origin of its own, until the test ends. */
+export async function servePage(html: () => string) {
+  const server = createServer((_, response) => {
+    response.writeHead(200, { "content-type": "text/html", "origin-agent-cluster": "?1" });
+    response.end(`<!doctype html>${html()}`);
+  });
+  await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
+  onTestFinished(() => {
+    server.closeAllConnections();
+    server.close();
+  });
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
