@@ -1,0 +1,70 @@
+import { Context } from "hono";
+import type { Config } from "../../config/schema.js";
+import { addressOf } from "../../doors/http/address.js";
+import { identifyWith } from "../../doors/http/identify.js";
+import { createDirectories } from "../../identity/directories.js";
+import { createVerifier } from "../../identity/verify.js";
+import { PATHS } from "../../protocol/constants.js";
+import { ok } from "../../protocol/problems.js";
+import { callStore, type Env } from "./bindings.js";
+import { createReadCache } from "./cache.js";
+import { shopLlms } from "./llms.js";
+import { BACK_OFFICE_PATHS, CHAT_DOOR_PATHS, CORE_PATHS, isAmong, PUBLIC_READS } from "./paths.js";
+import { unavailable } from "./unavailable.js";
+import { UNSIGNED, withVerdict } from "./verdict.js";
+import { workerFetchPublic } from "./zone.js";
+
+export type Front = (request: Request, env: Env) => Promise<Response>;
+
+/** The Worker's own work: it routes, verifies, and makes at most one call to the Durable Object. */
+export function createFront(config: Config): Front {
+  const { store, identity, chat } = config;
+  const { pathOf, publicUrlOf } = addressOf(store);
+  const ours = chat.enabled ? [...CORE_PATHS, ...CHAT_DOOR_PATHS] : CORE_PATHS;
+  const shopHost = new URL(store.url).host;
+  const now = (): number => Date.now();
+  const directories = createDirectories({ fetchPublic: workerFetchPublic(store), now });
+  const identify = identifyWith(createVerifier({ identity, directories, now }), store);
+  const cache = createReadCache();
+
+  function hasShopBehind({ url }: Request): boolean {
+    return !store.gateway_url || new URL(url).host === shopHost;
+  }
+
+  function read(request: Request, load: () => Promise<Response>): Promise<Response> {
+    const isShared = request.method === "GET" && !request.headers.has("signature");
+    return isShared ? cache.through(publicUrlOf(request.url), load) : load();
+  }
+
+  async function answer(request: Request, env: Env, path: string): Promise<Response> {
+    if (isAmong(PUBLIC_READS, path)) {
+      return read(request, () => callStore(env, withVerdict(request, UNSIGNED, null)));
+    }
+    if (isAmong(BACK_OFFICE_PATHS, path)) {
+      const response = await callStore(env, withVerdict(request, UNSIGNED, request.body));
+      // So that the merchant sees an import at once, at least from here.
+      if (response.ok && request.method !== "GET") cache.clear();
+      return response;
+    }
+    // A refusal is passed on too, because each door words it in its own way.
+    const sent = await identify(new Context(request));
+    if (!sent.ok) return callStore(env, withVerdict(request, sent, null));
+    const { caller, body } = sent.value;
+    return callStore(env, withVerdict(request, ok(caller), body.length > 0 ? body.slice() : null));
+  }
+
+  return (request, env) => {
+    const path = pathOf(request.url);
+    if (isAmong(ours, path) || !hasShopBehind(request)) {
+      return answer(request, env, path).catch(unavailable);
+    }
+    const isLlms = path === PATHS.llms && request.method === "GET";
+    return isLlms ? read(request, () => shopLlms(config, request)) : fetch(request);
+  };
+}
+
+/** With a configuration that cannot be used, the gateway is down and the shop is not. */
+export function brokenFront(error: unknown): Front {
+  return async (request) =>
+    isAmong(CORE_PATHS, new URL(request.url).pathname) ? unavailable(error) : fetch(request);
+}

@@ -1,0 +1,38 @@
+import { CHAT_PATHS } from "../../doors/chat/addresses.js";
+import { PATHS } from "../../protocol/constants.js";
+
+/** The paths that the gateway answers. A `*` stands for the rest, as in a Cloudflare route. */
+export const CORE_PATHS: readonly string[] = [`${PATHS.root}/*`, PATHS.discovery];
+
+export const CHAT_DOOR_PATHS: readonly string[] = [
+  CHAT_PATHS.descriptor,
+  CHAT_PATHS.wellKnown,
+  CHAT_PATHS.catalog,
+  `${CHAT_PATHS.sessions}/*`,
+];
+
+/** No agent is identified here, and bodies may be large. */
+export const BACK_OFFICE_PATHS: readonly string[] = [
+  `${PATHS.merchant}*`,
+  `${PATHS.console}*`,
+  `${PATHS.checkout}/*`,
+];
+
+/** The same for everyone who asks. */
+export const PUBLIC_READS: readonly string[] = [
+  PATHS.discovery,
+  PATHS.llms,
+  PATHS.jwks,
+  PATHS.openapi,
+  PATHS.catalog,
+  `${PATHS.root}/webmcp.js`,
+  CHAT_PATHS.descriptor,
+  CHAT_PATHS.wellKnown,
+  CHAT_PATHS.catalog,
+];
+
+export function isAmong(patterns: readonly string[], path: string): boolean {
+  return patterns.some((pattern) =>
+    pattern.endsWith("*") ? path.startsWith(pattern.slice(0, -1)) : path === pattern,
+  );
+}

@@ -1,0 +1,30 @@
+import { drizzle } from "drizzle-orm/durable-sqlite";
+import type { Database } from "../database.js";
+import { CREATE_VERSIONS, READ_VERSION, upgrade } from "../migrate.js";
+import { migrations } from "./migrations.generated.js";
+import { sqliteRunner } from "./runner.js";
+
+/** The part of a Durable Object's storage that is used here. */
+export interface DurableSql {
+  readonly sql: { exec(statement: string): { one(): Record<string, unknown> } };
+  transactionSync<T>(run: () => T): T;
+}
+
+/**
+ * Migrates a Durable Object's SQLite. A write need not wait for the disk, because the runtime holds
+ * back every answer and outside call until it is there.
+ */
+export function openDurable(storage: DurableSql): Database {
+  const { sql } = storage;
+  storage.transactionSync(() => {
+    sql.exec(CREATE_VERSIONS);
+    const version = Number(sql.exec(READ_VERSION).one().version);
+    for (const statement of upgrade(migrations, version)) sql.exec(statement);
+  });
+  const run = sqliteRunner(drizzle(storage, { casing: "snake_case" }));
+  return {
+    read: async (work) => run(work()),
+    write: async (work) => storage.transactionSync(() => run(work())),
+    close: async () => undefined,
+  };
+}

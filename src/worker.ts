@@ -1,0 +1,5 @@
+export {
+  type AgentOffersWorker,
+  agentOffers,
+  type WorkerOptions,
+} from "./runtime/worker/create.js";
