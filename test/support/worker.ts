@@ -1,0 +1,192 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { Miniflare, Response as MiniflareResponse } from "miniflare";
+import { onTestFinished } from "vitest";
+import type { Product } from "../../src/catalog/catalog.js";
+import { importProducts } from "../../src/catalog/import.js";
+import { remoteCatalog } from "../../src/catalog/remote.js";
+import { createSigner } from "../../src/identity/sign.js";
+import {
+  AGENT,
+  type Json,
+  PRODUCTS,
+  read,
+  type Send,
+  type StoreOptions,
+  TOKEN,
+  testConfig,
+} from "./gateway.js";
+import { dryRun, ROOT } from "./wrangler.js";
+
+type Bundle = Awaited<ReturnType<typeof dryRun>>;
+type Handler = (request: Request) => Response | Promise<Response>;
+
+export interface WorkerOptions {
+  /** Laid over the test configuration, section by section. A function is given the Worker's URL. */
+  settings?: StoreOptions["settings"] | ((url: string) => StoreOptions["settings"]);
+  /** The whole configuration file, instead of `settings`. */
+  config?: (url: string) => string;
+  products?: readonly Product[];
+  secrets?: Record<string, string>;
+  /** The server behind the Worker's routes. By default it has no pages. */
+  shop?: Handler;
+  /** Answers the Worker's other calls. By default they go out, to loopback only. */
+  outside?: Handler;
+  /** Defaults to what wrangler.toml builds. */
+  bundle?: Bundle;
+  /** Leave it running when the test ends, for a Worker that a whole file shares. */
+  keep?: boolean;
+}
+
+let built: Promise<Bundle> | undefined;
+
+export function rootBundle() {
+  built ??= dryRun();
+  return built;
+}
+
+async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await new Promise((closed) => server.close(closed));
+  return port;
+}
+
+function loopbackOnly(request: Request) {
+  if (/^(127\.0\.0\.1|localhost)$/.test(new URL(request.url).hostname)) return fetch(request);
+  throw new Error(`The Worker called ${request.url}, which is not on loopback.`);
+}
+
+/** The built Worker in real workerd, on a loopback port that it keeps across restarts. */
+export async function testWorker(options: WorkerOptions = {}) {
+  const { script, configModule } = options.bundle ?? (await rootBundle());
+  const folder = mkdtempSync(join(tmpdir(), "agent-offers-"));
+  const port = await freePort();
+  const url = `http://127.0.0.1:${port}`;
+  const logs: Json[] = [];
+  let current = options;
+  let offset = 0;
+  let miniflare: Miniflare | undefined;
+  const now = () => Date.now() + offset;
+
+  function configText() {
+    const { config, settings } = current;
+    if (config) return config(url);
+    return JSON.stringify(
+      testConfig(url, typeof settings === "function" ? settings(url) : settings),
+    );
+  }
+
+  /** On Cloudflare, a Worker's call to its own host goes to the server behind it. */
+  async function outbound({ url: target, method, headers, body }: Json) {
+    const { shop = () => new Response("Not found", { status: 404 }), outside = loopbackOnly } =
+      current;
+    const init = { method, headers: [...headers], body, duplex: "half", redirect: "manual" };
+    const handler = new URL(target).origin === url ? shop : outside;
+    const answer = await handler(new Request(target, init as RequestInit));
+    return new MiniflareResponse(answer.body, {
+      status: answer.status,
+      headers: [...answer.headers],
+    });
+  }
+
+  async function start() {
+    const probe = readFileSync(join(ROOT, "test/support/worker-probe.js"), "utf8");
+    miniflare = new Miniflare({
+      cf: false,
+      host: "127.0.0.1",
+      port,
+      modulesRoot: "/",
+      modules: [
+        { type: "ESModule", path: "/probe.js", contents: probe },
+        { type: "ESModule", path: "/worker.js", contents: script },
+        { type: "Text", path: `/${configModule}`, contents: configText() },
+      ],
+      compatibilityDate: "2026-04-01",
+      compatibilityFlags: ["nodejs_compat"],
+      durableObjects: { AGENT_OFFERS: { className: "AgentOffersStore", useSQLite: true } },
+      durableObjectsPersist: folder,
+      bindings: { AGENT_OFFERS_MERCHANT_TOKEN: TOKEN, CLOCK_OFFSET: offset, ...current.secrets },
+      outboundService: outbound,
+      unsafeTriggerHandlers: true,
+      handleRuntimeStdio(...streams) {
+        for (const input of streams) {
+          createInterface({ input }).on("line", (line) => {
+            logs.push(line.startsWith('{"level"') ? JSON.parse(line) : { event: "workerd", line });
+          });
+        }
+      },
+    });
+    await miniflare.ready;
+  }
+
+  async function stop() {
+    const running = miniflare;
+    miniflare = undefined;
+    await running?.dispose();
+  }
+
+  async function probe(message: object): Promise<Json> {
+    return (
+      await fetch(`${url}/__probe`, { method: "POST", body: JSON.stringify(message) })
+    ).json();
+  }
+
+  async function send(method: string, path: string, message?: unknown, how: Send = {}) {
+    const body =
+      message === undefined || typeof message === "string" ? message : JSON.stringify(message);
+    const agent = how.agent === undefined ? AGENT : how.agent;
+    const sign = agent && (await createSigner({ key: agent.key, agent: agent.url, now }));
+    const signature = await sign?.({ method, url: url + path, body }, how.signature);
+    const headers = { "content-type": "application/json", ...signature, ...how.headers };
+    return read(await fetch(url + path, { method, headers, body, redirect: "manual" }));
+  }
+
+  const worker = {
+    url,
+    logs,
+    now,
+    send,
+    /** An agent's message to a route under /agent-offers/offers, with a fresh id. */
+    post: (path: string, message?: object, how?: Send) =>
+      send("POST", `/agent-offers/offers${path}`, { id: randomUUID(), ...message }, how),
+    async setProducts(products: readonly Product[]) {
+      const wait = (_: number, cause: string) => Promise.reject(new Error(cause));
+      const target = await remoteCatalog({ url, token: TOKEN, fetch, wait });
+      await importProducts(target, { source: "test", products, now });
+    },
+    /** Moves the Worker's clock, and its alarm with it. */
+    async advance(milliseconds: number) {
+      offset += milliseconds;
+      await probe({ to: offset });
+    },
+    /** The Durable Object's `requests`, `alarms`, `alarmsSet` and `rowsWritten` since it started. */
+    usage: () => probe({}),
+    sql: (sql: string) => probe({ sql }),
+    cron: async () => (await fetch(`${url}/cdn-cgi/handler/scheduled`)).status,
+    /** Kills workerd and starts it on the same storage, as a new deployment would. */
+    async restart(changes: WorkerOptions = {}) {
+      await stop();
+      current = { ...current, ...changes };
+      await start();
+    },
+    async close() {
+      await stop();
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+
+  if (!options.keep) onTestFinished(worker.close);
+  await start();
+  const { products = PRODUCTS } = options;
+  if (products.length > 0) await worker.setProducts(products);
+  return worker;
+}
+
+export type TestWorker = Awaited<ReturnType<typeof testWorker>>;
