@@ -112,20 +112,23 @@ function median(values: number[]): number {
 }
 
 function compare(name: string, csv: string, rounds: number): void {
+  const renamed = csv.replaceAll("Linen shirt", "Linen smock");
   const runs = Array.from({ length: rounds }, () => {
     const folder = mkdtempSync(join(tmpdir(), "agent-offers-bench-"));
     try {
       const file = join(folder, "products.csv");
       writeFileSync(file, csv);
       const run = (task: string): Measurement => inOwnProcess(task, file);
-      return { parse: run("parse"), first: run("import"), unchanged: run("import") };
+      const same = { parse: run("parse"), first: run("import"), unchanged: run("import") };
+      writeFileSync(file, renamed);
+      return { ...same, "wholly changed": run("import") };
     } finally {
       rmSync(folder, { recursive: true });
     }
   });
   const parsing = median(runs.map((run) => run.parse.wall)).toFixed(0);
   console.log(`${name}, ${(csv.length / 1e6).toFixed(0)} MB: csv-parse takes ${parsing} ms`);
-  for (const task of ["first", "unchanged"] as const) {
+  for (const task of ["first", "unchanged", "wholly changed"] as const) {
     const ratio = (clock: "wall" | "cpu"): number =>
       median(runs.map((run) => run[task][clock] / run.parse[clock]));
     const megabytes = Math.max(...runs.map((run) => run[task].megabytes));

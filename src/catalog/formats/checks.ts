@@ -12,7 +12,7 @@ export function isNone(text: string): boolean {
 }
 
 /** Refuses a file whose title or headings name a currency that is not the store's. */
-export function checkCurrency(table: Table, signs: Drafts["signs"], amounts: Amounts): void {
+export function checkCurrency(table: Table, { signs }: Drafts["columns"], amounts: Amounts): void {
   const claims = signs.map(({ heading, sign }) => [`the column ${quoted(heading)}`, sign]);
   for (const [subject, sign] of [["the file", table.currency], ...claims]) {
     const fault = sign && amounts.foreign(sign);

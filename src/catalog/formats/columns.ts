@@ -1,6 +1,6 @@
 import type { CatalogSettings } from "../../config/catalog.js";
 import { fold } from "../fold.js";
-import { AMOUNT_FIELDS } from "./amounts.js";
+import { AMOUNT_FIELDS, type AmountField } from "./amounts.js";
 import { currenciesOf, currencyInHeading } from "./currency-signs.js";
 import { quoted, type Report } from "./report.js";
 import type { Row } from "./table.js";
@@ -23,6 +23,8 @@ export interface Columns<Field extends string> {
   /** The currency codes or signs in the headings that are read. */
   readonly signs: readonly { readonly heading: string; readonly sign: string }[];
   readonly unread: readonly string[];
+  /** The amount in the last column, which is where a file that was cut short still looks whole. */
+  readonly lastAmount: AmountField | undefined;
 }
 
 const NAMEABLE = ["sku", "title", "price", "sale_price", "cost", "floor", "stock"];
@@ -101,6 +103,9 @@ export function findColumns<Field extends string>(
     },
     signs: [...chosen].flatMap(([field, column]) =>
       AMOUNTS.includes(field) && column.sign ? [column] : [],
+    ),
+    lastAmount: AMOUNT_FIELDS.find(
+      (field) => chosen.get(field as Field)?.index === header.length - 1,
     ),
     unread: all.filter((column) => column.key && !read.has(column)).map(({ heading }) => heading),
   };

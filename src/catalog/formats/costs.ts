@@ -3,6 +3,7 @@ import { Amounts } from "./amounts.js";
 import { amountAt, checkCurrency, checkCurrencyCells, skuChecker } from "./checks.js";
 import { findColumns, headingKey, overlooked, unreadNote } from "./columns.js";
 import { LIMIT_HEADINGS } from "./draft.js";
+import { type OpenEnd, openEndsOf } from "./open-end.js";
 import type { ReadOptions } from "./products.js";
 import { quoted, type Report } from "./report.js";
 import { SHEET_HEADINGS } from "./sheet.js";
@@ -18,7 +19,7 @@ export async function overlayCosts(
   table: Table,
   options: ReadOptions,
   report: Report,
-): Promise<{ products: Product[]; lastSku: string | undefined }> {
+): Promise<{ products: Product[]; openEnds: OpenEnd[] }> {
   // catalog.columns describes the catalog's file, not this one.
   const columns = findColumns(table.header, HEADINGS, { currency: options.currency }, report);
   const { cell, has } = columns;
@@ -30,7 +31,7 @@ export async function overlayCosts(
   }
   if (columns.unread.length > 0) report.note(unreadNote(columns));
   const amounts = new Amounts(options.currency, options.decimal, report);
-  checkCurrency(table, columns.signs, amounts);
+  checkCurrency(table, columns, amounts);
 
   const rows: Row[] = [];
   await table.eachRow((row) => {
@@ -70,7 +71,8 @@ export async function overlayCosts(
   report.throwFaults();
   if (listed.size === 0) throw report.error("names no SKU that the catalog sells");
   const last = rows.at(-1);
-  return { products: [...bySku.values()], lastSku: last && unshielded(cell(last, "sku")) };
+  const openEnds = openEndsOf(table, columns, last && unshielded(cell(last, "sku")), report);
+  return { products: [...bySku.values()], openEnds };
 }
 
 /** Without case, punctuation, or the leading zeros that a spreadsheet drops. */

@@ -30,7 +30,7 @@ export interface Draft {
 
 export interface Drafts {
   readonly drafts: Draft[];
-  readonly signs: Columns<string>["signs"];
+  readonly columns: Pick<Columns<string>, "signs" | "lastAmount">;
 }
 
 export type FormatReader = (

@@ -19,13 +19,13 @@ export interface ReadOptions extends Omit<CatalogSettings, "file" | "costs"> {
 
 export async function toProducts(
   table: Table,
-  { drafts, signs }: Drafts,
+  { drafts, columns }: Drafts,
   options: ReadOptions,
   report: Report,
 ): Promise<Product[]> {
   const amounts = new Amounts(options.currency, options.decimal, report);
   const dates = new Dates(options, report);
-  checkCurrency(table, signs, amounts);
+  checkCurrency(table, columns, amounts);
   await eachInTurn(drafts, (draft) => {
     for (const field of AMOUNT_FIELDS) amounts.observe(field, draft[field] ?? "", draft.place);
     dates.observe(draft.sale_from ?? "");

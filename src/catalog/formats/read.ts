@@ -8,6 +8,7 @@ import { toUtf8 } from "./decode.js";
 import type { Drafts, FormatReader } from "./draft.js";
 import { readJson } from "./json.js";
 import { readNumeral } from "./numerals.js";
+import { type OpenEnd, openEndsOf } from "./open-end.js";
 import { type ReadOptions, toProducts } from "./products.js";
 import { CellFault, Report } from "./report.js";
 import { SHEET_HEADINGS, sheetReader } from "./sheet.js";
@@ -27,8 +28,7 @@ export interface Reading {
   readonly format: CatalogFormat;
   readonly products: Product[];
   readonly notes: string[];
-  /** The last product of each file that stops with no line break, perhaps in the middle of a cell. */
-  readonly openEnds: readonly { readonly file: string; readonly sku: string }[];
+  readonly openEnds: readonly OpenEnd[];
 }
 
 export interface Inspection {
@@ -64,7 +64,7 @@ export async function readCatalog(
   const format = formatOf(table);
   const drafts = await READERS[format](table, options, report);
   const products = await toProducts(table, drafts, options, report);
-  const openEnds = openEnd(file, table, products.at(-1)?.sku);
+  const openEnds = openEndsOf(table, drafts.columns, products.at(-1)?.sku, report);
   if (!costs) return { format, products, notes: report.notes(), openEnds };
 
   const costsReport = new Report(costs.name);
@@ -74,12 +74,8 @@ export async function readCatalog(
     format,
     products: overlaid.products,
     notes: [...report.notes(), ...costsReport.notes()],
-    openEnds: [...openEnds, ...openEnd(costs, costsTable, overlaid.lastSku)],
+    openEnds: [...overlaid.openEnds, ...openEnds],
   };
-}
-
-function openEnd({ name }: NamedBytes, table: Table, sku: string | undefined): Reading["openEnds"] {
-  return table.openEnded && sku !== undefined ? [{ file: name, sku }] : [];
 }
 
 /** Says what a file is, before the store's currency is known. It does not check the amounts. */
@@ -138,8 +134,8 @@ function formatOf({ syntax, header }: Table): CatalogFormat {
   return has("id") && has("link, image_link") && has("availability") ? "google" : "sheet";
 }
 
-function statedCurrency(table: Table, { drafts, signs }: Drafts): string | undefined {
-  const stated = new Set([table.currency, ...signs.map(({ sign }) => sign)]);
+function statedCurrency(table: Table, { drafts, columns }: Drafts): string | undefined {
+  const stated = new Set([table.currency, ...columns.signs.map(({ sign }) => sign)]);
   for (const { price, currencies = [] } of drafts) {
     const numeral = readNumeral(price);
     for (const sign of numeral instanceof CellFault ? [] : numeral.affixes) stated.add(sign);

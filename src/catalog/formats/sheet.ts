@@ -91,7 +91,7 @@ export function sheetReader({ isFeed }: { isFeed: boolean }): FormatReader {
         description: descriptionOf(cell(row, "description")),
       });
     });
-    return { drafts, signs: columns.signs };
+    return { drafts, columns };
   };
 }
 

@@ -83,7 +83,7 @@ export const readShopify: FormatReader = async (table, options, report) => {
     draft.description = parent.description;
     drafts.push(draft);
   });
-  return { drafts, signs: columns.signs };
+  return { drafts, columns };
 };
 
 function parentOf(row: Row, { cell }: ShopifyColumns, report: Report): Parent {

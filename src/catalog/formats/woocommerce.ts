@@ -83,7 +83,7 @@ export const readWooCommerce: FormatReader = async (table, options, report) => {
     }
     drafts.push(parent ? inherit(draft, parent.draft) : draft);
   });
-  return { drafts, signs: columns.signs };
+  return { drafts, columns };
 };
 
 function draftOf(row: Row, { cell }: WooColumns): Draft {

@@ -1,6 +1,9 @@
 import { basename, resolve } from "node:path";
-import type { Catalog, Product } from "../../catalog/catalog.js";
+import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
+import type { Product } from "../../catalog/catalog.js";
 import type { CatalogStore, ImportSummary } from "../../catalog/catalog-store.js";
+import { refuseCutAmounts } from "../../catalog/formats/open-end.js";
 import {
   type Inspection,
   inspect,
@@ -8,16 +11,17 @@ import {
   type Reading,
   readCatalog,
 } from "../../catalog/formats/read.js";
-import { quoted } from "../../catalog/formats/report.js";
 import { importProducts } from "../../catalog/import.js";
 import { FILE_LIMITS } from "../../catalog/limits.js";
 import type { CatalogSettings } from "../../config/catalog.js";
 import { SetupError } from "../../config/parse.js";
 import type { Config } from "../../config/schema.js";
 import { errorText } from "../../log.js";
-import { formatMoney } from "../../protocol/money.js";
 import type { Clock } from "../../protocol/time.js";
 import { readInput } from "./read-input.js";
+
+const RIVAL_WAIT_MS = 60_000;
+const RIVAL_POLL_MS = 200;
 
 export interface FileImport {
   readonly config: Config;
@@ -59,10 +63,13 @@ export async function importCatalogFile(options: FileImport): Promise<ImportSumm
   const source = basename(config.catalog?.file ?? "");
   try {
     const reading = await readCatalogFiles(config.catalog, config.store.currency, baseDir);
-    await refuseCutAmounts(reading, store, config.store.currency);
+    await refuseCutAmounts(reading.openEnds, reading.products, store, config.store.currency);
+    const { last } = await store.status();
     const result = await importProducts(store, { ...reading, source, now, onProgress });
-    if (!result.ok) throw new SetupError(`${source}: ${result.problem.detail}`);
-    return result.value;
+    if (result.ok) return result.value;
+    const rival = result.problem.code === "import_conflict" && (await nextImport(store, last));
+    if (rival) return rival;
+    throw new SetupError(`${source}: ${result.problem.detail}`);
   } catch (cause) {
     const error =
       cause instanceof SetupError
@@ -74,29 +81,19 @@ export async function importCatalogFile(options: FileImport): Promise<ImportSumm
   }
 }
 
-async function load(path: string): Promise<NamedBytes> {
-  return { name: basename(path), bytes: await readInput(path, FILE_LIMITS.bytes) };
+/** Instances that share a database start together. The last to begin imports for all of them. */
+async function nextImport(
+  store: CatalogStore,
+  before?: ImportSummary,
+): Promise<ImportSummary | undefined> {
+  for (let waited = 0; waited < RIVAL_WAIT_MS; waited += RIVAL_POLL_MS) {
+    const { last } = await store.status();
+    if (last && !isDeepStrictEqual(last, before)) return last;
+    await sleep(RIVAL_POLL_MS);
+  }
+  return undefined;
 }
 
-/** A file that breaks off in its last column is still valid CSV, with 12 in place of 129.00. */
-async function refuseCutAmounts(
-  { products, openEnds }: Reading,
-  serving: Catalog,
-  currency: string,
-): Promise<void> {
-  const digits = (amount = 0): string =>
-    amount === 0 ? "" : formatMoney(amount, currency).replace(/\.0+$|(?<=\.\d+)0+$/, "");
-  for (const { file, sku } of openEnds) {
-    const [before] = await serving.get([sku]);
-    const after = products.findLast((product) => product.sku === sku);
-    const cut = (["price", "cost", "floor"] as const).find((field) => {
-      const [was, is] = [digits(before?.[field]), digits(after?.[field])];
-      return after && was !== is && was.startsWith(is);
-    });
-    if (!cut) continue;
-    throw new SetupError(
-      `${file}: looks cut short in the ${cut} of ${quoted(sku)}, its last row. ` +
-        "If the file is complete, end it with a line break.",
-    );
-  }
+async function load(path: string): Promise<NamedBytes> {
+  return { name: basename(path), bytes: await readInput(path, FILE_LIMITS.bytes) };
 }

@@ -44,8 +44,7 @@ export async function activateImport(
   activation: Activation,
 ): Promise<Result<ImportSummary>> {
   const state = await database.read(readState);
-  if (state?.active === key.version && state.summary) return ok(JSON.parse(state.summary));
-  if (state?.pending !== key.version) return overtaken();
+  if (state?.pending !== key.version || state.active === key.version) return outcome(database, key);
   const staged = await stagedSkus(database, activation.products);
   if (!staged.ok) return staged;
 
@@ -53,7 +52,7 @@ export async function activateImport(
   const { skus, batches } = staged.value;
   const sweep = { key, active, revision, staged: skus, restaged: revision !== batches };
   const stretches = await sweepTable(database, sweep);
-  if (!stretches) return overtaken();
+  if (!stretches) return outcome(database, key);
 
   const changed = sum(stretches, (swept) => swept.changed);
   const summary: ImportSummary = {
@@ -76,7 +75,7 @@ export async function activateImport(
     yield* clearBatches();
     return true;
   });
-  if (!switched) return overtaken();
+  if (!switched) return outcome(database, key);
 
   for (const { retired } of stretches.filter((swept) => swept.retired.length > 0)) {
     // The import has taken effect. If tidying fails, the next one's sweep finishes it.
@@ -85,6 +84,14 @@ export async function activateImport(
       .catch(() => undefined);
   }
   return ok(summary);
+}
+
+/** For an import that is not pending: either an earlier request activated it, or it was overtaken. */
+async function outcome(database: Database, key: ImportKey): Promise<Result<ImportSummary>> {
+  const state = await database.read(readState);
+  return state?.active === key.version && state.summary
+    ? ok(JSON.parse(state.summary))
+    : overtaken();
 }
 
 async function stagedSkus(

@@ -1,0 +1,162 @@
+import { parse } from "csv-parse/sync";
+import { stringify } from "csv-stringify/sync";
+import fc from "fast-check";
+import iconv from "iconv-lite";
+import { describe, expect, it } from "vitest";
+import { toWire, wireProduct } from "../../src/catalog/wire.js";
+import { SetupError } from "../../src/config/parse.js";
+import { fixture, productsIn, reading } from "../support/catalog.js";
+
+const SAVES: Record<string, (csv: string) => string | Buffer> = {
+  "a byte order mark": (csv) => `\ufeff${csv}`,
+  "UTF-16": (csv) => iconv.encode(csv, "utf-16le", { addBOM: true }),
+  "UTF-16 with no mark": (csv) => iconv.encode(csv, "utf-16be"),
+  "Windows-1252": (csv) => iconv.encode(csv, "windows-1252"),
+  CRLF: (csv) => csv.replaceAll("\n", "\r\n"),
+  CR: (csv) => csv.replaceAll("\n", "\r"),
+  tabs: (csv) => stringify(parse(csv), { delimiter: "\t" }),
+  "spaces before quoted cells": (csv) => stringify(parse(csv), { delimiter: ", ", quoted: true }),
+  "semicolons and decimal commas": (csv) =>
+    stringify(
+      parse(csv).map((row) => row.map((cell) => cell.replace(/^(\d+)\.(\d\d)$/, "$1,$2"))),
+      { delimiter: ";" },
+    ),
+  "a header in capitals": (csv) => csv.replace(/.*/, (header) => header.toUpperCase()),
+  "a title and empty rows": (csv) => `sep=,\nPrice list, spring\n\n${csv},,,\n \n`,
+  "columns reversed": (csv) => stringify(parse(csv).map((row) => row.toReversed())),
+};
+
+describe.each(["sheet.csv", "shopify-old.csv", "woocommerce.csv"])("%s", (name) => {
+  it.each(Object.entries(SAVES))("gives the same products with %s", async (_, save) => {
+    expect(await productsIn(save(fixture(name)))).toEqual(await productsIn(fixture(name)));
+  });
+});
+
+it("asks for the encoding of text that is not Western", async () => {
+  const bytes = iconv.encode("sku,title,price\nA,Чайник,5\n", "windows-1251");
+  await expect(reading(bytes)).rejects.toThrow(/line 2 is not UTF-8.*catalog\.encoding/);
+  expect(await productsIn(bytes, { encoding: "windows-1251" })).toMatchObject([
+    { title: "Чайник" },
+  ]);
+});
+
+const HEAD = "sku,title,price,cost\n";
+const feed = (fields: string) =>
+  `<rss><item><g:id>A</g:id><title>Hat</title>${fields}</item></rss>`;
+
+it.each([
+  [`${HEAD}A,Hat,5,\n\nA,Cap,6,\n`, 'row 4: the SKU "A" is a duplicate: row 2 has it too'],
+  [`${HEAD}A,Hat,1,299.00,\n`, "row 2: has 5 cells, but the header has 4"],
+  [`${HEAD}A,Hat,12`, "row 2: has 3 cells"],
+  [
+    `${HEAD}A,"Big hat,500,\nB,Pizza 12",5,\n`,
+    "row 2: has a quote that is not closed until a later row",
+  ],
+  [`${HEAD}A,Hat,5,\nB,"Cap,5,\n`, "row 3: has a quote that is never closed"],
+  [`${HEAD}4.00638E+12,Hat,5,\n`, "lost digits"],
+  [`${HEAD}A,Hat,5,\nTotal,,5,\n`, "row 3: has no title"],
+  [`${HEAD}${",Hat,5,\n".repeat(50)}`, "has more faults than these"],
+  [`Prices in EUR\n${HEAD}A,Hat,5,\n`, "the file is in EUR"],
+  ["sku,title,price,Cost (CNY)\nA,Hat,5,9\n", 'the column "Cost (CNY)" is in CNY'],
+  ["sku,title,price,currency\nA,Hat,5,eur\n", "row 2: is in EUR"],
+  ["sku,title,price,list price\nA,Hat,5,6\n", 'both "price" and "list price" could be the price'],
+  ["sku,title,price_cents\nA,Hat,500\n", "has no price column"],
+  ["sku,title,price,cost incl. VAT\nA,Hat,5,2\n", '"cost incl. VAT" may be the cost'],
+  ["sku,title,price,min selling price\nA,Hat,5,2\n", "may be the floor"],
+  ["A,Hat,5\n", "has no header"],
+  [HEAD, "holds no products"],
+  ["", "is empty"],
+  ["PK\x03\x04", "Save the sheet as CSV"],
+  ["<!DOCTYPE html><html>", "is a web page"],
+  [feed("<g:price>5 USD</g:price><g:price>6 USD</g:price>"), "is given twice"],
+  [feed("<g:shipping><g:price>5 USD</g:price></g:shipping>"), "has no price column"],
+  [feed('<price currency="EUR">5</price>'), "is in EUR"],
+  [feed("<g:price>5 USD</g:price>").slice(0, -6), "line 1: is not well-formed XML"],
+  [`<!DOCTYPE r [<!ENTITY p "5">]>${feed("<g:price>&p;</g:price>")}`, "undefined entity"],
+  ['[{"sku":"A","title":"Hat","price":5,\n"price":1}]', 'line 2 repeats the key "price"'],
+  ['[{"sku":"A","title":"Hat","price":1.299}]', 'item 1: the price "1.2990" has more decimals'],
+  ['[{"sku":12345678901234567890,"title":"Hat","price":5}]', "lost digits"],
+  ['[{"sku":"A","title":"Hat","price":{"amount":500}}]', "is not a number"],
+  ['[{"id":1,"title":"Hat","price":500,"variants":[{}]}]', "has variants inside it"],
+  ['{"currency":"EUR","products":[{"sku":"A","title":"Hat","price":5}]}', "the file is in EUR"],
+])("refuses %j", async (content, cause) => {
+  await expect(reading(content)).rejects.toThrow(cause);
+});
+
+it("refuses a million rows before it reads them", async () => {
+  await expect(reading(HEAD + "x\n".repeat(1_000_100))).rejects.toThrow(
+    /^products: has more than 1,000,000 rows/,
+  );
+});
+
+describe("a file of costs", () => {
+  const overlaid = (costs: string) => reading(fixture("sheet.csv"), {}, costs);
+
+  it("replaces the values that it has, and leaves the rest", async () => {
+    expect((await overlaid(fixture("costs.csv"))).products).toMatchObject([
+      { sku: "V15", price: 129_900, cost: 101_025, floor: 110_000 },
+      { sku: "00123", cost: 800, floor: 1250 },
+      { sku: "B-2", cost: undefined, floor: undefined },
+    ]);
+  });
+
+  it("may be saved another way than the catalog, and name SKUs that have gone", async () => {
+    const { products, notes } = await overlaid("SKU;Floor price\nV15;1.100\nOLD;2,50\n");
+    expect(products[0]?.floor).toBe(110_000);
+    expect(notes).toContain("costs: row 3: ignored, as the catalog sells no such SKU");
+  });
+
+  it.each([
+    ["sku,floor\nV15,5\n123,5\n", 'row 3: the SKU "123" is not in the catalog. Is it "00123"?'],
+    ["sku,floor\nv15,5\n", 'Is it "V15"?'],
+    ["sku,floor\nV15,5\nV15,6\n", "is a duplicate"],
+    ['sku,floor\nV15,"1,100"\n', "costs: row 2: the floor is ambiguous"],
+    ["sku,floor\nOTHER,5\n", "names no SKU that the catalog sells"],
+    ["sku,cost,flor\nV15,5,6\n", 'not read: "flor"'],
+  ])("refuses %j", async (costs, cause) => {
+    await expect(overlaid(costs)).rejects.toThrow(cause);
+  });
+});
+
+it("gives valid products or a SetupError, whatever the bytes", async () => {
+  const names = [
+    "sheet.csv",
+    "shopify-new.csv",
+    "woocommerce.csv",
+    "google.tsv",
+    "google.xml",
+    "products.json",
+  ];
+  const junk = fc.oneof(
+    fc.uint8Array({ maxLength: 4 }),
+    fc
+      .constantFrom(
+        ...'",;\t\n\r<>&{}[]\\.0-\0'.split(""),
+        "&#0;",
+        "&#xd800;",
+        "\\ud800",
+        "__proto__",
+      )
+      .map((text) => Buffer.from(text)),
+  );
+  const edits = fc.array(fc.tuple(fc.nat(), fc.nat(12), junk), { maxLength: 4 });
+  const damaged = fc.tuple(fc.constantFrom(...names.map(fixture)), edits).map(([text, changes]) =>
+    changes.reduce((bytes, [place, cut, insert]) => {
+      const at = place % bytes.length;
+      return Buffer.concat([bytes.subarray(0, at), insert, bytes.subarray(at + cut)]);
+    }, Buffer.from(text)),
+  );
+  const anything = fc.uint8Array({ maxLength: 200 }).map((bytes) => Buffer.from(bytes));
+  const Wire = wireProduct("USD");
+  await fc.assert(
+    fc.asyncProperty(
+      fc.oneof({ weight: 9, arbitrary: damaged }, { weight: 1, arbitrary: anything }),
+      async (bytes) => {
+        const read = await productsIn(bytes).catch((error) => error);
+        if (!Array.isArray(read)) return void expect(read).toBeInstanceOf(SetupError);
+        for (const product of read) expect(Wire.parse(toWire(product, "USD"))).toEqual(product);
+      },
+    ),
+    { numRuns: 1000 },
+  );
+}, 60_000);

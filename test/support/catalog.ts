@@ -1,0 +1,22 @@
+import { readFileSync } from "node:fs";
+import type { ReadOptions } from "../../src/catalog/formats/products.js";
+import { readCatalog } from "../../src/catalog/formats/read.js";
+
+export function fixture(name: string) {
+  return readFileSync(new URL(`../catalog/fixtures/${name}`, import.meta.url), "utf8");
+}
+
+type Content = string | Buffer;
+
+/** Reads a catalog, and perhaps a file of costs, from memory. */
+export function reading(content: Content, options?: Partial<ReadOptions>, costs?: Content) {
+  return readCatalog(
+    { name: "products", bytes: Buffer.from(content) },
+    { currency: "USD", ...options },
+    costs === undefined ? undefined : { name: "costs", bytes: Buffer.from(costs) },
+  );
+}
+
+export async function productsIn(...args: Parameters<typeof reading>) {
+  return (await reading(...args)).products;
+}
