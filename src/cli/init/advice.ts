@@ -1,0 +1,113 @@
+import type { CatalogFormat } from "../../catalog/formats/read.js";
+import { checkConfig } from "../../config/parse.js";
+import { llmsSection } from "../../doors/http/llms.js";
+import { TOKEN_VARIABLE } from "../../merchant/token.js";
+import { PATHS } from "../../protocol/constants.js";
+import { CORE_PATHS } from "../../runtime/worker/paths.js";
+import { CONFIG_FILE } from "./config-text.js";
+import { isOnShopHost, type Plan } from "./plan.js";
+import { ignored, type Written } from "./project.js";
+import { manifest, TARBALL } from "./tarball.js";
+
+const FORMATS: Record<CatalogFormat, string> = {
+  shopify: "a Shopify export",
+  woocommerce: "a WooCommerce export",
+  google: "a Google Merchant feed",
+  json: "a JSON file",
+  sheet: "a sheet",
+};
+
+const SHOPIFY_SECRETS = ["SHOPIFY_CLIENT_ID", "SHOPIFY_CLIENT_SECRET"];
+
+/** What was found and written, and what is left for the merchant. The most urgent comes last. */
+export function adviceFor(plan: Plan, written: Written): string {
+  const { fault } = plan.catalog;
+  return [
+    findings(plan, written),
+    block(plan.dir === "." ? "Next:" : `Next, in ${plan.dir}:`, steps(plan, written)),
+    forTheShop(plan),
+    block(`Before you go live, settle these in ${CONFIG_FILE}:`, todos(plan)),
+    fault &&
+      block(
+        `The catalog cannot be read until you settle this in ${CONFIG_FILE}:`,
+        fault.split("\n"),
+      ),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function block(heading: string, lines: readonly string[]): string {
+  return [heading, ...lines.map((line) => line && `  ${line}`)].join("\n");
+}
+
+function findings(plan: Plan, { created, kept }: Written): string {
+  const { found, notes } = plan.catalog;
+  return [
+    found &&
+      `The catalog is ${FORMATS[found.format]}. Products: ${found.products}. With a cost: ${found.withCosts}. With a floor: ${found.withFloors}.`,
+    ...notes.map((note) => `Note: ${note}`),
+    `Wrote ${created.join(", ")}.`,
+    kept.length > 0 && `Left as they were: ${kept.join(", ")}.`,
+    kept.includes(".gitignore") && `Make sure that .gitignore has ${ignored(plan).join(", ")}.`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+function steps({ runtime, shopify }: Plan, { kept }: Written): string[] {
+  const isOwn = !kept.includes("package.json");
+  const wrangler = runtime === "workers" ? ` wrangler@${manifest.devDependencies.wrangler}` : "";
+  const secrets = [TOKEN_VARIABLE, ...(shopify ? SHOPIFY_SECRETS : [])];
+  const running =
+    runtime === "node"
+      ? ["npx agent-offers serve"]
+      : [
+          "npx wrangler deploy",
+          ...secrets.map((name) => `npx wrangler secret put ${name}`),
+          "npx agent-offers import",
+        ];
+  return [
+    isOwn ? "npm install" : `npm install ./${TARBALL}${wrangler}`,
+    `export ${TOKEN_VARIABLE}=$(openssl rand -hex 32)   # keep it: it opens the console`,
+    ...(shopify ? [`export ${SHOPIFY_SECRETS.map((name) => `${name}=...`).join(" ")}`] : []),
+    "npx agent-offers check      # how low each price can go",
+    "npx agent-offers simulate   # what the policy would earn",
+    ...running,
+  ];
+}
+
+function forTheShop(plan: Plan): string | undefined {
+  const { name, url, gatewayUrl, currency, runtime } = plan;
+  const store = {
+    name: name.value,
+    url: url.value,
+    gateway_url: gatewayUrl?.value,
+    currency: currency.value,
+  };
+  const section = llmsSection(checkConfig({ store })).trimEnd().split("\n");
+  const llms = block(`Add to the shop's ${PATHS.llms}:`, section);
+  if (isOnShopHost(plan)) {
+    if (runtime === "workers") return undefined;
+    return `${block("Have the shop's web server forward these paths to the gateway:", CORE_PATHS)}\n\n${llms}`;
+  }
+  const redirect = `${PATHS.discovery} -> ${gatewayUrl?.value}${PATHS.discovery}`;
+  return `${llms}\n\n${block("If the shop can redirect, add this too:", [redirect])}`;
+}
+
+function todos({ name, url, gatewayUrl, currency, shopify }: Plan): string[] {
+  const settings = {
+    "store.name": name,
+    "store.url": url,
+    "store.gateway_url": gatewayUrl,
+    "checkout url": shopify,
+    "store.currency": currency,
+  };
+  return [
+    "policy: its limits are only a cautious start",
+    "store.prices_include_tax: prices were taken to be without tax",
+    ...Object.entries(settings).flatMap(([key, setting]) =>
+      setting?.todo ? [`${key} (TODO): ${setting.todo}`] : [],
+    ),
+  ];
+}

@@ -1,0 +1,95 @@
+import { stringify } from "yaml";
+import type { Plan, Setting } from "./plan.js";
+
+export const CONFIG_FILE = "agent-offers.yaml";
+
+/** A key and its value, quoted only where YAML needs it. */
+function line(key: string, { value, todo }: Setting): string {
+  const text = stringify(value, { lineWidth: 0, blockQuote: false }).trimEnd();
+  return `${key}: ${text.includes("\n") ? JSON.stringify(value) : text}${todo ? ` # TODO: ${todo}` : ""}`;
+}
+
+export function configText(plan: Plan): string {
+  return [
+    "# Agents never see this file. After a change, `agent-offers check` shows how low each price can go.",
+    store(plan),
+    catalog(plan),
+    policy(plan),
+    checkout(plan),
+    IDENTITY,
+  ].join("\n\n");
+}
+
+function store({ name, url, gatewayUrl, currency }: Plan): string {
+  const gateway = gatewayUrl
+    ? line("gateway_url", gatewayUrl)
+    : "# gateway_url: https://offers.shop.example # if the gateway has an origin of its own";
+  return `store:
+  ${line("name", name)}
+  ${line("url", url)}
+  ${gateway}
+  ${line("currency", currency)}
+  # If the catalog's prices include VAT or sales tax, say so and give the rate: a margin is earned on the net price.
+  prices_include_tax: false
+  # tax_rate: 19%
+  # market: US-NY # whose price labels a buyer gets who names no market
+  # lead_time: 3d # from order to delivery`;
+}
+
+function catalog({ catalog, runtime, shopify }: Plan): string {
+  const comments = [
+    runtime === "node"
+      ? "# The running gateway follows changes to this file."
+      : "# The Worker does not read this file. `agent-offers import` sends it.",
+    shopify && "# Delete this section to sync products, costs and stock from Shopify instead.",
+  ];
+  return `${comments.filter(Boolean).join("\n")}
+catalog:
+  ${line("file", { value: catalog.path })}
+  # costs: costs.csv # columns sku, cost and floor, laid over the catalog
+  # These settle what a file can leave open:
+  # decimal: point # or comma
+  # dates: day-first # or month-first
+  # encoding: windows-1252
+  # columns: { sku: Item no, title: Name, price: Retail }`;
+}
+
+function policy({ catalog }: Plan): string {
+  const margin = catalog.found?.withCosts
+    ? "min_margin: 20% # over each product's cost"
+    : "# min_margin: 20% # needs costs, and the catalog has none";
+  return `# No offer goes below the highest of: a product's floor, its cost plus margin, and list less max_discount.
+policy:
+  max_discount: 10%
+  ${margin}
+  stance: balanced # how readily it concedes: firm, balanced or eager
+  max_counter_offers: 3
+  offer_ttl: 1h
+  # exclude: { tags: [new] } # always at list price
+  # rules:
+  #   - name: trade volume
+  #     when: { buyer_type: business, min_quantity: 50 }
+  #     opening_discount: 5%
+  #     max_discount: 20%`;
+}
+
+function checkout({ shopify }: Plan): string {
+  if (shopify) {
+    return `# An accepted offer becomes a Shopify checkout link or discount code.
+# Needs SHOPIFY_CLIENT_ID and SHOPIFY_CLIENT_SECRET, or SHOPIFY_ACCESS_TOKEN.
+checkout:
+  - platform: shopify
+    ${line("url", shopify)}`;
+  }
+  return `# An accepted offer becomes a single-use code. The shop's checkout must redeem it through the
+# merchant API, which is on once AGENT_OFFERS_MERCHANT_TOKEN is set.
+checkout:
+  - platform: code`;
+}
+
+const IDENTITY = `identity:
+  unlisted_agents: offers # or list_prices, to haggle only with the agents listed here
+  # agents:
+  #   - url: https://agent.example
+  #     rate_limit: 600/min
+`;
