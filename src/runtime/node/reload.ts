@@ -11,6 +11,8 @@ import { readConfigFile } from "./config-file.js";
 import { loadOptionalPlatforms } from "./optional.js";
 import { watchFiles } from "./watch.js";
 
+const PROGRESS_EVERY = 20_000;
+
 export async function readSource(source: string | ConfigInput): Promise<Config> {
   return typeof source === "string" ? readConfigFile(source) : checkConfig(source);
 }
@@ -35,12 +37,12 @@ export async function followFiles(following: Following): Promise<{ stop(): Promi
   async function loadCatalog(config: Config): Promise<void> {
     if (hasOwnCatalog || !config.catalog) return;
     const store = catalogStore(database, config.store.currency);
-    const {
-      notes = [],
-      at,
-      ...summary
-    } = await importCatalogFile({ config, baseDir, store, now: Date.now });
-    log("info", "catalog_imported", summary);
+    const onProgress = (products: number): void => {
+      if (products % PROGRESS_EVERY === 0) log("info", "catalog_importing", { products });
+    };
+    const summary = await importCatalogFile({ config, baseDir, store, now: Date.now, onProgress });
+    const { notes = [], at, ...counts } = summary;
+    log("info", "catalog_imported", counts);
     for (const note of notes) log("warn", "catalog_note", { note });
   }
 
