@@ -27,13 +27,26 @@ export function foldTag(tag: string): string {
   return tag.normalize().toLowerCase();
 }
 
+// Every rule asks about the same product, so its tags are folded once.
+const foldedTags = new WeakMap<readonly string[], readonly string[]>();
+
+function tagsOf({ tags }: Product): readonly string[] {
+  if (!tags) return [];
+  let folded = foldedTags.get(tags);
+  if (!folded) {
+    folded = tags.map(foldTag);
+    foldedTags.set(tags, folded);
+  }
+  return folded;
+}
+
 /** The conditions that the catalog settles, whoever asks. */
 export function productTest(when: Conditions): ProductTest {
   const skus = when.skus && new Set(when.skus);
   const tags = when.tags && new Set(when.tags.map(foldTag));
   return (product, now) =>
     (!skus || skus.has(product.sku)) &&
-    (!tags || (product.tags ?? []).some((tag) => tags.has(foldTag(tag)))) &&
+    (!tags || tagsOf(product).some((tag) => tags.has(tag))) &&
     (when.on_sale === undefined || when.on_sale === listPrice(product, now) < product.price) &&
     between(product.stock, when.min_stock, when.max_stock);
 }
