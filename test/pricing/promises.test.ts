@@ -72,8 +72,12 @@ test(
 
 test(
   "no line goes below its reserve, and the lines' room pays for the perks",
-  holds((world, { asks, notes }) => {
-    for (const { lines, perks } of asks) {
+  holds((world, { asks, notes, rounds, total }) => {
+    const reserve = total({ lines: notes.map((note) => ({ unitPrice: note.reserve })) });
+    const atReserve = rounds
+      .filter(({ standing }) => reserve < total(standing))
+      .map(({ answer }) => answer(reserve));
+    for (const { lines, perks } of [...asks, ...atReserve]) {
       const rooms = lines.map(
         ({ unitPrice }, index) => (unitPrice - notes[index].reserve) * world.lines[index].quantity,
       );
