@@ -3,6 +3,7 @@ import type { StoreConfig } from "../../config/store.js";
 import { errorText, type Log } from "../../log.js";
 import { PATHS } from "../../protocol/constants.js";
 import { refuse } from "../../protocol/problems.js";
+import { type Answered, Traffic } from "../../traffic/traffic.js";
 import { addressOf } from "./address.js";
 import { CROSS_ORIGIN, type HeaderSet, preflight, problemResponse } from "./respond.js";
 
@@ -11,6 +12,9 @@ export interface App {
   /** Whether a URL is the gateway's to answer, or the shop's. */
   handles(url: string): boolean;
 }
+
+const REQUEST_ID = "x-request-id";
+const NO_ROUTE = "none";
 
 function isForAgents(path: string): boolean {
   return !path.startsWith(PATHS.merchant) && !path.startsWith(PATHS.console);
@@ -21,9 +25,16 @@ function headersFor(path: string): HeaderSet | undefined {
 }
 
 /** Joins the routes, and answers whatever none of them does. */
-export function createApp(store: StoreConfig, parts: readonly Hono[], log: Log): App {
+export function createApp(
+  store: StoreConfig,
+  parts: readonly Hono[],
+  log: Log,
+  traffic = new Traffic(),
+): App {
   const { pathOf } = addressOf(store);
-  const app = new Hono({ getPath: (request) => pathOf(request.url) });
+  const app = new Hono<{ Bindings: Pick<Answered, "request_id" | "route"> }>({
+    getPath: (request) => pathOf(request.url),
+  });
   for (const part of parts) app.route("/", part);
 
   function methodsAt(path: string): string[] {
@@ -47,18 +58,49 @@ export function createApp(store: StoreConfig, parts: readonly Hono[], log: Log):
     });
   });
 
-  app.onError((error, { req }) => {
-    // The route's pattern and not its path, which may hold an offer id. The agent is told nothing.
-    log("error", "request_failed", { route: req.routePath, cause: errorText(error) });
+  app.onError((error, { req, env }) => {
+    // The agent is told nothing.
+    log("error", "request_failed", { ...env, cause: errorText(error) });
     const refusal = refuse("unavailable", "Send the same message again shortly.");
     return problemResponse(refusal, headersFor(req.path));
   });
 
+  /** The route's pattern and not its path, which may hold an offer id. */
+  function routeOf({ method, url }: Request): string {
+    const [matches] = app.router.match(method === "HEAD" ? "GET" : method, pathOf(url));
+    const routes = matches.map(([[, route]]) => route);
+    return (routes.find((route) => route.method !== "ALL") ?? routes.at(-1))?.path ?? NO_ROUTE;
+  }
+
   return {
-    fetch: async (request) => app.fetch(request),
+    async fetch(request) {
+      const began = performance.now();
+      const [request_id, route] = [crypto.randomUUID(), routeOf(request)];
+      traffic.inFlight++;
+      try {
+        const response = await app.fetch(request, { request_id, route });
+        const ms = Math.round((performance.now() - began) * 100) / 100;
+        traffic.record({ request_id, method: request.method, route, status: response.status, ms });
+        return withRequestId(response, request_id);
+      } finally {
+        traffic.inFlight--;
+      }
+    },
     handles(url) {
       const path = pathOf(url);
       return path.startsWith(`${PATHS.root}/`) || methodsAt(path).length > 0;
     },
   };
+}
+
+function withRequestId(response: Response, id: string): Response {
+  try {
+    response.headers.set(REQUEST_ID, id);
+    return response;
+  } catch {
+    // A redirect's headers, or those of a fetched response, cannot be changed.
+    const copy = new Response(response.body, response);
+    copy.headers.set(REQUEST_ID, id);
+    return copy;
+  }
 }

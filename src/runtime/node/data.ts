@@ -1,5 +1,6 @@
-import { closeSync, mkdirSync, openSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
+import type { Secrets } from "../../checkout/platform.js";
 import { SetupError } from "../../config/parse.js";
 import { errorText } from "../../log.js";
 import type { Database } from "../../storage/database.js";
@@ -9,15 +10,51 @@ export function databaseFile(folder: string): string {
   return join(folder, "agent-offers.sqlite");
 }
 
+export function databaseUrl(env: Secrets): string | undefined {
+  return env.DATABASE_URL?.trim() || undefined;
+}
+
+/** Whether `openData` would find a database, and not make a file. */
+export function hasData(folder: string, env: Secrets = process.env): boolean {
+  return databaseUrl(env) !== undefined || existsSync(databaseFile(folder));
+}
+
+/** PostgreSQL if the environment names a server, and otherwise SQLite in the folder. */
+export async function openData(folder: string, env: Secrets = process.env): Promise<Database> {
+  const url = databaseUrl(env);
+  return url === undefined ? openFile(folder) : openServer(url);
+}
+
 /** The database holds costs, floors and the store's keys, so only its owner may read it. */
-export async function openData(folder: string): Promise<Database> {
+function openFile(folder: string): Database {
   const file = databaseFile(folder);
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    closeSync(openSync(file, "a", 0o600));
+    // Closing any descriptor of a file drops the locks that SQLite holds on it in this process.
+    if (!existsSync(file)) closeSync(openSync(file, "a", 0o600));
     return openSqlite(file);
   } catch (error) {
     if (error instanceof SetupError) throw error;
     throw new SetupError(`${file} cannot be opened: ${errorText(error)}`);
+  }
+}
+
+/** The URL holds a password, so no message quotes it. */
+async function openServer(url: string): Promise<Database> {
+  if (!/^postgres(ql)?:\/\//i.test(url)) {
+    throw new SetupError("DATABASE_URL must begin with postgres://. Unset it to use SQLite.");
+  }
+  await import("pg").catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== "ERR_MODULE_NOT_FOUND") throw error;
+    throw new SetupError("DATABASE_URL is set, and PostgreSQL needs its driver: npm install pg");
+  });
+  const { openPostgres } = await import("../../storage/postgres/database.js");
+  try {
+    return await openPostgres(url);
+  } catch (error) {
+    if (error instanceof SetupError) throw error;
+    // A host with several addresses fails with one error for each, and no message of its own.
+    const cause = errorText(error instanceof AggregateError ? error.errors[0] : error);
+    throw new SetupError(`The database at DATABASE_URL cannot be opened: ${cause}`);
   }
 }

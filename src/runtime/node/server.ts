@@ -12,6 +12,8 @@ export interface Listening {
 }
 
 const DRAIN_MS = 30 * SECOND;
+/** A burst of connections should get answers, if only 503, and not wait for TCP to try again. */
+const BACKLOG = 4096;
 
 export async function listen(
   fetch: (request: Request) => Response | Promise<Response>,
@@ -21,11 +23,13 @@ export async function listen(
     headersTimeout: 10 * SECOND,
     requestTimeout: 15 * SECOND,
     connectionsCheckingInterval: SECOND,
+    // Longer than a load balancer's usual minute, or it would reuse a connection as we close it.
+    keepAliveTimeout: 75 * SECOND,
   };
   const server = createServer(limits, getRequestListener(fetch));
   try {
     await new Promise<void>((resolve, reject) =>
-      server.once("error", reject).listen(port, host, resolve),
+      server.once("error", reject).listen({ port, host, backlog: BACKLOG }, resolve),
     );
   } catch (error) {
     const isTaken = (error as NodeJS.ErrnoException).code === "EADDRINUSE";
@@ -44,6 +48,8 @@ export async function listen(
 }
 
 async function drain(server: Server): Promise<void> {
+  // A client that never pauses would otherwise keep its connection until the cut-off.
+  server.prependListener("request", (_, response) => response.setHeader("connection", "close"));
   // A kept-alive connection becomes idle only after its answer, so look more than once.
   const sweep = setInterval(() => server.closeIdleConnections(), 20);
   const cutOff = setTimeout(() => server.closeAllConnections(), DRAIN_MS);

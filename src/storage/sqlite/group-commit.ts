@@ -1,6 +1,10 @@
 import type BetterSqlite3 from "better-sqlite3";
 
+/** While another process holds the write lock, a write is tried this often and this many times. */
+const LOCKED = { pauseMs: 20, tries: 50 };
+
 interface Waiting {
+  tries: number;
   run(): unknown;
   resolve(value: unknown): void;
   reject(error: unknown): void;
@@ -9,6 +13,7 @@ interface Waiting {
 export interface GroupCommit {
   /** Resolves once the write is on disk. */
   add<T>(run: () => T): Promise<T>;
+  /** Commits what is waiting, or fails it. */
   flush(): void;
 }
 
@@ -32,22 +37,27 @@ export function groupCommit(connection: BetterSqlite3.Database): GroupCommit {
     }),
   );
 
-  function flush(): void {
+  function flush(mayWait: boolean): void {
     const batch = queue;
     queue = [];
     if (batch.length === 0) return;
     try {
       for (const settle of together.immediate(batch)) settle();
     } catch (error) {
-      for (const write of batch) write.reject(error);
+      const isLocked = mayWait && (error as { code?: string }).code?.startsWith("SQLITE_BUSY");
+      for (const write of batch) {
+        if (isLocked && ++write.tries < LOCKED.tries) queue.push(write);
+        else write.reject(error);
+      }
+      if (queue.length > 0) setTimeout(flush, LOCKED.pauseMs, true);
     }
   }
 
   return {
-    flush,
+    flush: () => flush(false),
     add: <T>(run: () => T) =>
       new Promise<T>((resolve, reject) => {
-        if (queue.push({ run, resolve, reject }) === 1) setImmediate(flush);
+        if (queue.push({ tries: 0, run, resolve, reject }) === 1) setImmediate(flush, true);
       }),
   };
 }

@@ -8,8 +8,10 @@ import { migrations } from "./migrations.generated.js";
 import { sqliteRunner } from "./runner.js";
 
 const OPENING_LOCK_WAIT_MS = 10_000;
-/** Waiting for a lock blocks the whole process, so give up soon and answer 503. */
-const LOCK_WAIT_MS = 200;
+/** This wait blocks the whole process. Writes wait longer, without blocking, in `groupCommit`. */
+const LOCK_WAIT_MS = 2;
+/** After a burst, the write-ahead log is cut back to this. */
+const LOG_BYTES = 64 * 1024 * 1024;
 
 /** Opens a database file, or `:memory:`, and migrates it. */
 export function openSqlite(file: string): Database {
@@ -18,6 +20,7 @@ export function openSqlite(file: string): Database {
     connection.pragma("journal_mode = WAL");
     // A reopened WAL database falls back to NORMAL, which can lose an answer that was sent.
     connection.pragma("synchronous = FULL");
+    connection.pragma(`journal_size_limit = ${LOG_BYTES}`);
     migrate(connection);
     connection.pragma(`busy_timeout = ${LOCK_WAIT_MS}`);
   } catch (error) {

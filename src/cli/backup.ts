@@ -1,0 +1,30 @@
+import { existsSync } from "node:fs";
+import { Command } from "commander";
+import { SetupError } from "../config/parse.js";
+import { databaseFile, databaseUrl } from "../runtime/node/data.js";
+import { backUp } from "../storage/sqlite/backup.js";
+import { dataOption } from "./options.js";
+
+export function command(): Command {
+  return new Command("backup")
+    .description("copy the database to a new file, safely while the gateway is serving")
+    .argument("<file>", "the file to make")
+    .addOption(dataOption())
+    .action(backup);
+}
+
+function backup(target: string, { data }: { readonly data: string }): void {
+  if (databaseUrl(process.env)) {
+    throw new SetupError(
+      "DATABASE_URL is set, so the data is in PostgreSQL. Back it up with " +
+        '`pg_dump --schema agent_offers --format custom --file FILE "$DATABASE_URL"`.',
+    );
+  }
+  const source = databaseFile(data);
+  if (!existsSync(source)) {
+    throw new SetupError(`There is no database at ${source}. Name its folder with --data.`);
+  }
+  backUp(source, target);
+  console.log(`Backed up to ${target}. It holds the store's keys, costs and floors.`);
+  console.log(`To restore it, copy it to ${databaseFile("NEW")} and serve with --data NEW.`);
+}
