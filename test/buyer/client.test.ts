@@ -100,6 +100,27 @@ describe("discovery", () => {
     );
   });
 
+  it("looks under the given path first, and at the origin only if no store is there", async () => {
+    const store = await testStore();
+    const path = "/.well-known/agent-offers.json";
+    const document = await (await store.fetch(store.url + path)).json();
+    const named = (name: string) => () =>
+      Response.json({ ...document, store: { ...document.store, name } });
+    const options = front(store, {
+      [path]: named("Root"),
+      [`/de${path}`]: named("German"),
+      [`/api${path}`]: () => Response.json({ error: "no such route" }),
+      [`/fr${path}`]: () => problem("rate_limited", "60"),
+    });
+    const nameAt = async (page: string) =>
+      (await connect(`www.example${page}`, options)).discovery.store.name;
+    expect(await nameAt("/de")).toBe("German");
+    expect(await nameAt("/de/?ref=mail#top")).toBe("German");
+    expect(await nameAt("/products/v15")).toBe("Root");
+    expect(await nameAt("/api")).toBe("Root");
+    await expect(nameAt("/fr")).rejects.toMatchObject({ code: "unreachable" });
+  });
+
   it("says when there is nothing to discover", async () => {
     const nothing = connect("https://www.example", front(await testStore(), {}));
     await expect(nothing).rejects.toMatchObject({ code: "not_discovered" });

@@ -1,5 +1,6 @@
 import type { JWK } from "jose";
 import { z } from "zod";
+import { pause } from "../../deadline.js";
 import { createSigner, type Signer } from "../../identity/sign.js";
 import { agentIdentity, agentName } from "../../protocol/agent-url.js";
 import { VERSION } from "../../protocol/constants.js";
@@ -8,10 +9,10 @@ import type { CatalogQuery, OfferRequest } from "../../protocol/requests.js";
 import { Closed, Handoff, ListPrices, Offer } from "../../protocol/responses.js";
 import { type Clock, SECOND } from "../../protocol/time.js";
 import { checkAnswers, checkArithmetic, checkHandoff, checkSuccessor } from "./checks.js";
-import { discover, storeOrigin } from "./discover.js";
+import { discover, storeAddress } from "./discover.js";
 import { StoreError } from "./errors.js";
 import { createProofVerifier } from "./proofs.js";
-import { type Fetch, fetchDocument, pause, readAnswer, send, type Transport } from "./transport.js";
+import { type Fetch, fetchDocument, readAnswer, send, type Transport } from "./transport.js";
 
 export interface ConnectOptions {
   /** The agent's private key. Without one, a store gives list prices only. */
@@ -58,16 +59,16 @@ const OfferOrListPrices = z.discriminatedUnion("type", [Offer, ListPrices]);
  * cannot be relied on throws `StoreError`.
  */
 export async function connect(url: string, options: ConnectOptions = {}): Promise<StoreClient> {
-  const origin = storeOrigin(url);
-  if (origin === undefined) throw new TypeError(`"${url}" is not the address of a store.`);
+  const store = storeAddress(url);
+  if (store === undefined) throw new TypeError(`"${url}" is not the address of a store.`);
   const { key, agent, signal, now = Date.now, timeout = 15 * SECOND } = options;
   const transport = { fetch: options.fetch ?? fetch, now, timeout, signal };
-  if (key === undefined) return createClient(transport, await discover(transport, origin), "");
+  if (key === undefined) return createClient(transport, await discover(transport, store), "");
 
   const identity = agent && agentIdentity(agent);
   if (!identity) throw new TypeError("With `key`, `agent` must be the URL of its key directory.");
   const sign = await createSigner({ key, agent, now });
-  return createClient(transport, await discover(transport, origin), agentName(identity), sign);
+  return createClient(transport, await discover(transport, store), agentName(identity), sign);
 }
 
 function createClient(

@@ -1,20 +1,42 @@
 import { LLMS_LINK_TITLE, PATHS, VERSION } from "../../protocol/constants.js";
 import { Discovery } from "../../protocol/discovery.js";
 import { StoreError } from "./errors.js";
-import { type Answer, fetchDocument, followLink, readAnswer, type Transport } from "./transport.js";
+import {
+  type Answer,
+  fetchDocument,
+  followLink,
+  isTransient,
+  jsonIn,
+  readAnswer,
+  type Transport,
+} from "./transport.js";
 
 const LLMS_LINK = new RegExp(`\\[${LLMS_LINK_TITLE}\\]\\(\\s?<?([^\\s)>]{1,2048})`, "i");
 
-/** The origin of any page of a store. A bare host name means https. */
 export function storeOrigin(address: string): string | undefined {
-  const text = address.includes("://") ? address : `https://${address}`;
-  if (!URL.canParse(text)) return undefined;
-  const { protocol, origin } = new URL(text);
-  return /^https?:$/.test(protocol) ? origin : undefined;
+  const store = storeAddress(address);
+  return store && new URL(store).origin;
 }
 
-/** Reads the well-known document, or else the one that llms.txt links to. */
-export async function discover(transport: Transport, origin: string): Promise<Discovery> {
+/** An address without its query, fragment or last slash. A bare host name means https. */
+export function storeAddress(address: string): string | undefined {
+  const text = address.includes("://") ? address : `https://${address}`;
+  if (!URL.canParse(text)) return undefined;
+  const { protocol, origin, pathname } = new URL(text);
+  return /^https?:$/.test(protocol) ? origin + pathname.replace(/\/$/, "") : undefined;
+}
+
+/** Reads the well-known document under the path or at the origin, or else follows llms.txt. */
+export async function discover(transport: Transport, store: string): Promise<Discovery> {
+  const { origin } = new URL(store);
+  if (store !== origin) {
+    const mounted = await fetchDocument(transport, store + PATHS.discovery);
+    if (isDiscovery(mounted)) return readDiscovery(mounted);
+    // The origin may be another store, which must not stand in for one that is only busy.
+    if (isTransient(mounted)) {
+      throw new StoreError("unreachable", `${mounted.url} answered with status ${mounted.status}.`);
+    }
+  }
   const wellKnown = await fetchDocument(transport, origin + PATHS.discovery);
   // Many shops answer every unknown path with a web page and status 200.
   if (wellKnown.status === 200 && /^\s*\{/.test(wellKnown.text)) return readDiscovery(wellKnown);
@@ -26,6 +48,13 @@ export async function discover(transport: Transport, origin: string): Promise<Di
   throw new StoreError(
     wellKnown.status >= 500 ? "unreachable" : "not_discovered",
     `${origin} has no ${PATHS.discovery} (status ${wellKnown.status}), and no link titled "${LLMS_LINK_TITLE}" in ${PATHS.llms}.`,
+  );
+}
+
+/** Under the path of an ordinary page, a shop may answer with JSON of its own. */
+function isDiscovery(answer: Answer): boolean {
+  return (
+    answer.status === 200 && Discovery.pick({ protocol: true }).safeParse(jsonIn(answer)).success
   );
 }
 

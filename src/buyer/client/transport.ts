@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { pause } from "../../deadline.js";
 import type { Signer } from "../../identity/sign.js";
 import { sayRequired } from "../../protocol/parse.js";
 import { Problem } from "../../protocol/problems.js";
@@ -95,21 +96,6 @@ export function readAnswer<T>(answer: Answer, schema: z.ZodType<T>): T {
   throw new StoreError("bad_response", `${answer.url} sent a bad ${field}: ${issue.message}.`);
 }
 
-export function pause(milliseconds: number, signal?: AbortSignal): Promise<void> {
-  return new Promise((resolve, reject) => {
-    signal?.throwIfAborted();
-    const abort = (): void => {
-      clearTimeout(timer);
-      reject(signal?.reason);
-    };
-    const timer = setTimeout(() => {
-      signal?.removeEventListener("abort", abort);
-      resolve();
-    }, milliseconds);
-    signal?.addEventListener("abort", abort, { once: true });
-  });
-}
-
 /** Returns a network fault as a value, since it is worth another attempt. */
 async function sendOnce(transport: Transport, call: Call): Promise<Answer | StoreError> {
   const { fetch, signal, timeout } = transport;
@@ -148,7 +134,7 @@ function rootCause(error: unknown): string {
   return (error.cause instanceof Error && error.cause.message) || error.message;
 }
 
-function isTransient(answer: Answer): boolean {
+export function isTransient(answer: Answer): boolean {
   if (RETRIED_STATUSES.has(answer.status)) return true;
   return answer.status === 409 && problemIn(answer)?.code === "in_progress";
 }
@@ -163,7 +149,7 @@ function problemIn(answer: Answer): Problem | undefined {
   return Problem.safeParse(jsonIn(answer)).data;
 }
 
-function jsonIn({ text }: Answer): unknown {
+export function jsonIn({ text }: Answer): unknown {
   try {
     const json: unknown = JSON.parse(text);
     return isShallow(json, MAX_DEPTH) ? json : undefined;
