@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { Command } from "commander";
 import { SetupError } from "../config/parse.js";
+import { backUp } from "../runtime/node/backup.js";
 import { databaseFile, databaseUrl } from "../runtime/node/data.js";
-import { backUp } from "../storage/sqlite/backup.js";
 import { dataOption } from "./options.js";
 
 export function command(): Command {

@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import type BetterSqlite3 from "better-sqlite3";
 import { SetupError } from "../../config/parse.js";
 import { errorText } from "../../log.js";
-import { loadDriver } from "./driver.js";
+import { loadDriver } from "../../storage/sqlite/driver.js";
 
 /** Copies one moment of a database that may be in use. `target` appears only once it is whole. */
 export function backUp(source: string, target: string): void {
