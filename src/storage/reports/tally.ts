@@ -1,6 +1,7 @@
 import { type Column, type SQL, sql } from "drizzle-orm";
 import { latestNotes, marginOf } from "../../merchant/margin.js";
-import type { Board, Rank, Totals } from "../../merchant/reports.js";
+import type { Board, Rank, Stage, Totals } from "../../merchant/reports.js";
+import { hasReached } from "../../merchant/stages.js";
 import { standingDeal } from "../../negotiation/deal.js";
 import type { Transition } from "../../negotiation/lifecycle.js";
 import { bidsOf, type Negotiation, standingOffer } from "../../negotiation/negotiation.js";
@@ -8,7 +9,7 @@ import { scaleDown } from "../../pricing/arithmetic.js";
 import { dayOf } from "../../protocol/time.js";
 import { params, query, type Work } from "../database.js";
 import { loadHistories } from "./histories.js";
-import { REACHED, reindex } from "./terms.js";
+import { reindex } from "./terms.js";
 
 const SHARDS = 8;
 
@@ -80,8 +81,7 @@ export function* tally({ before, after, event }: Transition): Work<void> {
     }
   }
 
-  const reaches = (stage: keyof typeof REACHED): boolean =>
-    REACHED[stage](after) && !(before && REACHED[stage](before));
+  const reaches = (stage: Stage): boolean => hasReached(after, stage) && !hasReached(before, stage);
 
   if (!before) yield* count({ offers: 1 });
   if (reaches("accepted")) yield* count({ accepts: 1 });

@@ -1,6 +1,7 @@
 import { and, eq } from "drizzle-orm";
 import { fold } from "../../catalog/fold.js";
-import { STAGES, type Stage, type Subject } from "../../merchant/reports.js";
+import { STAGES, type Subject } from "../../merchant/reports.js";
+import { hasReached } from "../../merchant/stages.js";
 import { idPrefixAt } from "../../negotiation/ids.js";
 import type { Negotiation } from "../../negotiation/negotiation.js";
 import { DIRECTORY_PATH } from "../../protocol/agent-url.js";
@@ -8,16 +9,6 @@ import { param, params, query, type Work } from "../database.js";
 
 /** The term, or the stage, that every negotiation has. */
 export const ANY = "";
-
-export const REACHED: Record<Stage, (negotiation: Negotiation) => boolean> = {
-  bid: ({ offers }) => offers.length > 1,
-  review: ({ review }) => review !== undefined,
-  accepted: ({ attempt }) => attempt?.handoff !== undefined,
-  redeemed: ({ state }) => state === "redeemed",
-  rejected: ({ state }) => state === "rejected",
-  lost: ({ offers, attempt, state }) =>
-    offers.length > 1 && !attempt?.handoff && (state === "rejected" || state === "expired"),
-};
 
 const insertTerm = query(({ db, t }) =>
   db
@@ -58,7 +49,7 @@ function rowsOf(negotiation: Negotiation | undefined): Map<string, object> {
   const terms = [ANY, termOf({ kind: "agent", name: agent })];
   for (const { sku } of items) terms.push(termOf({ kind: "sku", name: sku }));
   if (payment) terms.push(termOf({ kind: "order", name: payment.orderId }));
-  for (const stage of [ANY, ...STAGES.filter((each) => REACHED[each](negotiation))]) {
+  for (const stage of [ANY, ...STAGES.filter((each) => hasReached(negotiation, each))]) {
     for (const term of terms) rows.set(`${stage} ${term}`, { term, stage, negotiationId });
   }
   // The negotiations' own table already lists them all.
