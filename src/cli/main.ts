@@ -5,6 +5,7 @@ import { SetupError } from "../config/parse.js";
 
 /** Only the command that is run is loaded, unless the list of them is wanted. */
 const COMMANDS: Record<string, () => Promise<{ command(): Command }>> = {
+  init: () => import("./init.js"),
   serve: () => import("./serve.js"),
   demo: () => import("./demo.js"),
   check: () => import("./check.js"),
