@@ -1,0 +1,118 @@
+import type { Health } from "../../health.js";
+import { count, words } from "../format.js";
+import { Action, Card, type Element, Figures, Table, Time } from "../parts.js";
+import type { Visit } from "../site.js";
+
+function Catalog({ stale, last_import: last, failed_import: failed }: Health["catalog"]): Element {
+  return (
+    <Card
+      title="Catalog"
+      hint={
+        last && (
+          <>
+            Last imported from {last.source} at <Time at={last.at} />.
+          </>
+        )
+      }
+    >
+      {stale && (
+        <p class="caution">The catalog is too old to price from, so agents get list prices.</p>
+      )}
+      {failed && (
+        <p class="caution">
+          The import of {failed.source} failed at <Time at={failed.at} />: {failed.cause}
+        </p>
+      )}
+      {last ? (
+        <Figures
+          items={(["products", "added", "changed", "removed"] as const).map((name) => [
+            words(name),
+            count(last[name]),
+          ])}
+        />
+      ) : (
+        <p class="empty">
+          No catalog has been imported. Unless your own code supplies the products, set{" "}
+          <code>catalog</code> in the configuration or run <code>agent-offers import</code>.
+        </p>
+      )}
+      {last?.notes?.map((note) => (
+        <p class="caution">{note}</p>
+      ))}
+    </Card>
+  );
+}
+
+export function HealthPage({ visit, health }: { visit: Visit; health: Health }): Element {
+  const { since, causes } = health.refused_signatures;
+  return (
+    <>
+      <h1>Health</h1>
+      {health.warnings.map((warning) => (
+        <p class="caution">{warning}</p>
+      ))}
+      <Catalog {...health.catalog} />
+      <Card
+        title="Stuck work"
+        hint="Revocations, webhooks and syncs that have failed. Each is tried again by itself."
+      >
+        <Table
+          label="Stuck work"
+          rows={health.stuck_jobs}
+          empty="Nothing is stuck."
+          columns={[
+            {
+              heading: "Job",
+              cell: ({ kind, id }) => (
+                <>
+                  {words(kind)}
+                  <small>{id}</small>
+                </>
+              ),
+            },
+            { heading: "Last error", cell: ({ error }) => error },
+            { heading: "Tries", figure: true, cell: ({ attempts }) => count(attempts) },
+            { heading: "Next try", cell: (job) => <Time at={job.next_try_at} /> },
+            {
+              heading: "Action",
+              figure: true,
+              cell: ({ id }) => (
+                <Action visit={visit} path="/jobs/retry" fields={{ id }}>
+                  <button type="submit">Retry now</button>
+                </Action>
+              ),
+            },
+          ]}
+        />
+      </Card>
+      <Card
+        title="Refused signatures"
+        hint={
+          <>
+            On this instance, since it started at <Time at={since} />.
+          </>
+        }
+      >
+        <Table
+          label="Refused signatures"
+          rows={causes}
+          empty="No signature has been refused. Unsigned requests get list prices, and are not counted."
+          columns={[
+            {
+              heading: "Cause",
+              cell: ({ code, detail, last_at }) => (
+                <>
+                  {detail}
+                  <small>
+                    {words(code)}, last at <Time at={last_at} />
+                  </small>
+                </>
+              ),
+            },
+            { heading: "Requests", figure: true, cell: (cause) => count(cause.count) },
+          ]}
+        />
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,157 @@
+import type { Child, PropsWithChildren } from "hono/jsx";
+import type { JSX } from "hono/jsx/jsx-runtime";
+import type { Summary } from "../views/negotiation.js";
+import { count, words } from "./format.js";
+import type { Fields, Visit } from "./site.js";
+
+export type Element = JSX.Element;
+
+export interface Column<Row> {
+  readonly heading: string;
+  readonly cell: (row: Row) => Child;
+  readonly figure?: boolean;
+}
+
+/** On a narrow screen each row becomes a block, and `data-label` stands in for the headings. */
+export function Table<Row>(props: {
+  label: string;
+  columns: readonly Column<Row>[];
+  rows: readonly Row[];
+  empty?: Child;
+}): Element {
+  const { label, columns, rows, empty } = props;
+  if (rows.length === 0) return <p class="empty">{empty}</p>;
+  return (
+    <table aria-label={label} class={columns.length > 4 ? "stacks" : undefined}>
+      <thead>
+        <tr>
+          {columns.map(({ heading, figure }) => (
+            <th scope="col" class={figure ? "figure" : undefined}>
+              {heading}
+            </th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {rows.map((row) => (
+          <tr>
+            {columns.map(({ heading, cell, figure }) => (
+              <td data-label={heading} class={figure ? "figure" : undefined}>
+                {cell(row)}
+              </td>
+            ))}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+export function Card({
+  title,
+  hint,
+  children,
+}: PropsWithChildren<{ title: Child; hint?: Child }>): Element {
+  return (
+    <section class="card">
+      <h2>{title}</h2>
+      {hint && <p class="hint">{hint}</p>}
+      {children}
+    </section>
+  );
+}
+
+export function Figures({
+  items,
+}: {
+  items: readonly (readonly [name: string, value: Child, note?: Child])[];
+}): Element {
+  return (
+    <dl class="figures">
+      {items.map(([name, value, note]) => (
+        <div>
+          <dt>{name}</dt>
+          <dd>
+            {value}
+            {note && <small>{note}</small>}
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+/** A form that changes something. */
+export function Action(
+  props: PropsWithChildren<{ visit: Visit; path: string; fields?: Fields }>,
+): Element {
+  const { visit, path, fields, children } = props;
+  return (
+    <form method="post" action={visit.href(path)} class="fields">
+      {Object.entries({ ...fields, csrf: visit.csrf }).map(([name, value]) => (
+        <input type="hidden" name={name} value={value} />
+      ))}
+      {children}
+    </form>
+  );
+}
+
+export function Field({
+  label,
+  wide,
+  ...input
+}: { label: string; wide?: boolean } & JSX.IntrinsicElements["input"]): Element {
+  return (
+    <label class={wide ? "wide" : undefined}>
+      {label}
+      <input autocomplete="off" {...input} />
+    </label>
+  );
+}
+
+export function Choice(props: {
+  label: string;
+  name: string;
+  value?: string;
+  options: Fields;
+}): Element {
+  return (
+    <label>
+      {props.label}
+      <select name={props.name}>
+        {Object.entries(props.options).map(([value, text]) => (
+          <option value={value} selected={value === props.value}>
+            {text}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+}
+
+export function Time({ at, seconds }: { at: string; seconds?: boolean }): Element {
+  return <time datetime={at}>{at.slice(0, seconds ? 19 : 16).replace("T", " ")}</time>;
+}
+
+export function Status({ of: { status, review } }: { of: Summary }): Element {
+  const shown = review?.status === "pending" ? "in_review" : status;
+  return <span class={`badge ${shown}`}>{words(shown)}</span>;
+}
+
+export function goodsOf({ lines: [first, ...rest] }: Summary): string {
+  const more = rest.length > 0 ? ` and ${rest.length} more` : "";
+  return first ? `${count(first.quantity)} × ${first.title}${more}` : "";
+}
+
+export function Pager({ first, next }: { first?: string; next?: string }): Element {
+  return (
+    <p class="pager">
+      {first && <a href={first}>← First page</a>}
+      {next && (
+        <a href={next} rel="next">
+          Next page →
+        </a>
+      )}
+    </p>
+  );
+}
