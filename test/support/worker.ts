@@ -1,7 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -21,7 +19,8 @@ import {
   TOKEN,
   testConfig,
 } from "./gateway.js";
-import { dryRun, ROOT } from "./wrangler.js";
+import { freePort, ROOT } from "./process.js";
+import { dryRun } from "./wrangler.js";
 
 type Bundle = Awaited<ReturnType<typeof dryRun>>;
 type Handler = (request: Request) => Response | Promise<Response>;
@@ -48,14 +47,6 @@ let built: Promise<Bundle> | undefined;
 export function rootBundle() {
   built ??= dryRun();
   return built;
-}
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await new Promise((closed) => server.close(closed));
-  return port;
 }
 
 function loopbackOnly(request: Request) {
