@@ -7,6 +7,7 @@ import {
   isSeq,
   LineCounter,
   parseDocument,
+  type Scalar,
   visit,
   type YAMLError,
 } from "yaml";
@@ -20,7 +21,6 @@ const CURLY_QUOTED = /^[“„‘‚«]([^“”„«»]*)[”“’‘»]$/;
 
 const CAUSES: Partial<Record<YAMLError["code"], string>> = {
   TAB_AS_INDENT: "is indented with a tab, and other lines with spaces. Use spaces throughout",
-  DUPLICATE_KEY: "repeats a key. Keep one of the two",
   MULTIPLE_DOCS: "begins a second document. Remove the ---",
   BAD_DQ_ESCAPE: "has a backslash between double quotes. Use single quotes, or forward slashes",
   BLOCK_AS_IMPLICIT_KEY:
@@ -30,45 +30,58 @@ const CAUSES: Partial<Record<YAMLError["code"], string>> = {
 /** Reads YAML or JSON as editors and word processors leave it. */
 export function readYaml(text: string): YamlReading {
   const lines = new LineCounter();
-  const options = {
+  const document = parseDocument(tidy(text), {
     lineCounter: lines,
     prettyErrors: false,
-    merge: true,
     logLevel: "error",
-  } as const;
-  const document = parseDocument(tidy(text), options);
+    merge: true,
+    // The parser's own check takes quadratic time, and comes before curly quotes are dropped.
+    uniqueKeys: false,
+  });
   const lineAt = (offset = 0): number => lines.linePos(offset).line;
   const [error] = document.errors;
   if (error) return { fault: CAUSES[error.code] ?? error.message, line: lineAt(error.pos[0]) };
-
-  let stray: YamlReading | undefined;
   try {
-    visit(document, {
-      Scalar(_, node, parents) {
-        // YAML would read the SKU 00123 as 123, and the amount 1.300 as 1.3.
-        if (typeof node.value === "number" && node.source && String(node.value) !== node.source) {
-          node.value = node.source;
-        }
-        if (node.type !== "PLAIN" || typeof node.value !== "string") return;
-        // To YAML, curly quotes are part of the text, so a rule for “V15” would match nothing.
-        const bare = node.value.replace(CURLY_QUOTED, "$1");
-        node.value = bare;
-        if (
-          /^[“„‘‚«”]/.test(bare) &&
-          parents.some((parent) => isCollection(parent) && parent.flow)
-        ) {
-          stray ??= {
-            fault: 'has curly quotes. Use straight ones: "',
-            line: lineAt(node.range?.[0]),
-          };
-        }
-      },
-    });
-    const value = document.toJS() ?? {};
-    return stray ?? { value, lineOf: (path) => lineAt(offsetOf(document, path)) };
+    visit(document, { Scalar: (_, node) => restore(node) });
+    const stray = firstStray(document);
+    if (stray) return { fault: stray.fault, line: lineAt(stray.node.range?.[0]) };
+    return { value: document.toJS() ?? {}, lineOf: (path) => lineAt(offsetOf(document, path)) };
   } catch (error) {
     return { fault: (error as Error).message, line: 1 };
   }
+}
+
+/** Gives a value what its writer meant. */
+function restore(node: Scalar): void {
+  // YAML would read the SKU 00123 as 123, and the amount 1.300 as 1.3.
+  if (typeof node.value === "number" && node.source && String(node.value) !== node.source) {
+    node.value = node.source;
+  }
+  // To YAML, curly quotes are part of the text, so a rule for “V15” would match nothing.
+  if (node.type === "PLAIN" && typeof node.value === "string") {
+    node.value = node.value.replace(CURLY_QUOTED, "$1");
+  }
+}
+
+function firstStray(document: Document): { fault: string; node: Scalar } | undefined {
+  let stray: ReturnType<typeof firstStray>;
+  visit(document, {
+    Map(_, { items }) {
+      const seen = new Set<unknown>();
+      for (const node of items.map(({ key }) => key).filter(isScalar)) {
+        if (seen.has(node.value)) stray ??= { fault: "repeats a key. Keep one of the two", node };
+        seen.add(node.value);
+      }
+    },
+    Scalar(_, node, parents) {
+      // Between brackets, a comma has split the text that the quotes were meant to hold together.
+      const isOpen = node.type === "PLAIN" && /^[“„‘‚«”]/.test(String(node.value));
+      if (isOpen && parents.some((parent) => isCollection(parent) && parent.flow)) {
+        stray ??= { fault: 'has curly quotes. Use straight ones: "', node };
+      }
+    },
+  });
+  return stray;
 }
 
 /** Keeps every line where it is. */
