@@ -46,8 +46,12 @@ import type { Database } from "./storage/database.js";
 import { sqlJobs } from "./storage/jobs.js";
 import { ensureKeys } from "./storage/keys.js";
 import { sqlLedger } from "./storage/ledger.js";
+import { pruneHandlers, pruneJob } from "./storage/prune.js";
 import { sqlReports } from "./storage/reports/reports.js";
 import { sqlSignOuts } from "./storage/reports/sign-outs.js";
+import { metrics } from "./traffic/metrics.js";
+import { boundedOperations, boundedVerify } from "./traffic/overload.js";
+import { Traffic } from "./traffic/traffic.js";
 import { webhookHandlers } from "./webhooks/delivery.js";
 import { webhookObserver } from "./webhooks/observer.js";
 
@@ -78,6 +82,7 @@ export interface Gateway extends App {
   current(): Assembly;
   /** These follow the configuration, so they can be kept. */
   readonly redemptions: Redemptions;
+  readonly traffic: Traffic;
   /** Takes effect for new requests. If it throws, the old configuration stays. */
   reconfigure(config: Config): Promise<void>;
   /** Runs one batch of due jobs, and returns how many. The runtime calls it on a timer. */
@@ -110,6 +115,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   const directories = createDirectories({ fetchPublic, now });
   const limiters = createLimiters();
   const inTurn = createTurns();
+  const traffic = new Traffic();
   const oversight = createOversight(
     { reports: sqlReports(database), signOuts: sqlSignOuts(database), secret: keys.secret },
     now,
@@ -149,7 +155,11 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       options.platforms ?? {},
     );
     const services = servicesFor(config, stored, platforms);
-    const operations = createOperations(services);
+    const operations = boundedOperations(
+      traffic.stages.negotiate,
+      createOperations(services),
+      config.identity,
+    );
     const payments = createPayments(services);
     const merchant: MerchantContext = {
       ...oversight,
@@ -162,8 +172,11 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       catalogStore: stored,
     };
 
-    const verify =
-      options.verify ?? createVerifier({ identity: config.identity, directories, now });
+    const verify = boundedVerify(
+      traffic.stages.verify,
+      options.verify ?? createVerifier({ identity: config.identity, directories, now }),
+      config.identity,
+    );
     const context = {
       config,
       operations,
@@ -182,27 +195,31 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       health(controls.isPaused),
       checkoutRoutes(services.checkouts, payments),
       ...merchantRoutes(merchant),
+      metrics(traffic, jobs, now),
     ];
 
     const handlers = Object.assign(
       {},
       cleanUpHandlers(services, payments),
+      pruneHandlers(database, config.retention.negotiations, now),
       webhookHandlers({ config, secrets, fetch, now, log }),
       ...platforms.map((platform) => platform.handlers),
     );
     for (const job of platforms.flatMap(({ recurring = [] }) => recurring)) await jobs.ensure(job);
     return {
       ...merchant,
-      app: createApp(config.store, routes, log),
+      app: createApp(config.store, routes, log, traffic),
       operations,
       platforms,
       handlers,
     };
   }
 
+  await jobs.ensure(pruneJob(now()));
   let current = await assemble(options.config);
   return {
     current: () => current,
+    traffic,
     fetch: (request) => current.app.fetch(request),
     handles: (url) => current.app.handles(url),
     redemptions: {

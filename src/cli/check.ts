@@ -52,15 +52,16 @@ async function check(options: Options): Promise<void> {
 }
 
 async function examine(store: Store, { offline }: Options): Promise<Report> {
-  const { config, secret, products, platforms } = store;
+  const { config, secret, products, platforms, platformFault } = store;
   const now = Date.now();
   const rows = products.map(policyTable(config, secret, now));
   const warnings = [
     ...store.notes,
     ...(rows.length === 0 ? [NO_PRODUCTS] : []),
     ...policyWarnings(config, rows, now),
+    ...(platformFault ? [`${platformFault} The gateway will not start until then.`] : []),
     ...config.policy.perks
-      .filter(({ code }) => !store.deliverable(code))
+      .filter(({ code }) => !platformFault && !store.deliverable(code))
       .map(({ code }) => `Perk "${code}" is never offered: no configured checkout can deliver it.`),
   ];
   const checked = (offline ? [] : platforms).map(async (platform): Promise<Finding[]> => {

@@ -11,6 +11,7 @@ const COMMANDS: Record<string, () => Promise<{ command(): Command }>> = {
   check: () => import("./check.js"),
   simulate: () => import("./simulate.js"),
   import: () => import("./import.js"),
+  backup: () => import("./backup.js"),
   "chat-entry": () => import("./chat-entry.js"),
   keygen: () => import("./keygen.js"),
   buy: () => import("./buy.js"),

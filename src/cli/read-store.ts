@@ -1,14 +1,14 @@
-import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { Catalog, Product } from "../catalog/catalog.js";
-import type { Platform } from "../checkout/platform.js";
+import type { Platform, PlatformContext } from "../checkout/platform.js";
 import { createPlatforms } from "../checkout/platforms.js";
+import { SetupError } from "../config/parse.js";
 import type { Config } from "../config/schema.js";
 import { delivers } from "../negotiation/deal.js";
 import { LIMITS } from "../protocol/constants.js";
 import { readCatalogFiles } from "../runtime/node/catalog-file.js";
 import { readConfigFile } from "../runtime/node/config-file.js";
-import { databaseFile, openData } from "../runtime/node/data.js";
+import { hasData, openData } from "../runtime/node/data.js";
 import { jsonLog } from "../runtime/node/log.js";
 import { loadOptionalPlatforms } from "../runtime/node/optional.js";
 import { catalogStore } from "../storage/catalog/store.js";
@@ -30,6 +30,8 @@ export interface Store {
   /** What the merchant should know about how the catalog was read. */
   readonly notes: readonly string[];
   readonly platforms: readonly Platform[];
+  /** Why the platforms could not be set up. Prices can be looked at without their credentials. */
+  readonly platformFault?: string;
   deliverable(perk: string): boolean;
 }
 
@@ -43,29 +45,49 @@ export async function withStore<T>(
 ): Promise<T> {
   const config = await readConfigFile(options.config);
   const { currency } = config.store;
-  const hasData = existsSync(databaseFile(options.data));
-  const database = hasData ? await openData(options.data) : openSqlite(":memory:");
+  const database = hasData(options.data) ? await openData(options.data) : openSqlite(":memory:");
   try {
     const catalog = catalogStore(database, currency);
     const { products, notes } = config.catalog
       ? await readCatalogFiles(config.catalog, currency, dirname(resolve(options.config)))
       : { products: await everyProduct(catalog), notes: [] };
     const jobs = sqlJobs(database);
-    const platforms = createPlatforms(
-      config.checkout ?? [{ platform: "code" }],
-      { config, secrets: process.env, fetch, now: Date.now, log: jsonLog, catalog, jobs },
-      await loadOptionalPlatforms(config),
-    );
+    const context = {
+      config,
+      secrets: process.env,
+      fetch,
+      now: Date.now,
+      log: jsonLog,
+      catalog,
+      jobs,
+    };
+    const { platforms, platformFault } = await platformsOf(context);
     return await use({
       config,
       secret: (await readKeys(database))?.secret,
       products,
       notes,
       platforms,
+      platformFault,
       deliverable: (perk) => platforms.some(({ checkout }) => delivers(checkout, perk)),
     });
   } finally {
     await database.close();
+  }
+}
+
+async function platformsOf(
+  context: PlatformContext,
+): Promise<Pick<Store, "platforms" | "platformFault">> {
+  const { config } = context;
+  try {
+    const optional = await loadOptionalPlatforms(config);
+    return {
+      platforms: createPlatforms(config.checkout ?? [{ platform: "code" }], context, optional),
+    };
+  } catch (error) {
+    if (error instanceof SetupError) return { platforms: [], platformFault: error.message };
+    throw error;
   }
 }
 

@@ -2,6 +2,7 @@ import { Command } from "commander";
 import { publicUrl } from "../config/store.js";
 import { TOKEN_VARIABLE } from "../merchant/token.js";
 import { PATHS } from "../protocol/constants.js";
+import { jsonLog } from "../runtime/node/log.js";
 import { openGateway } from "../runtime/node/open.js";
 import { listen } from "../runtime/node/server.js";
 import { configOption, dataOption, portOption } from "./options.js";
@@ -12,6 +13,7 @@ interface Options {
   readonly data: string;
   readonly host: string;
   readonly port: number;
+  readonly requestLog: boolean;
 }
 
 export function command(): Command {
@@ -21,11 +23,14 @@ export function command(): Command {
     .addOption(dataOption())
     .addOption(portOption().default(8787))
     .option("--host <address>", "the address to listen on", "127.0.0.1")
+    .option("--no-request-log", "do not log a line for each request")
     .action(serve);
 }
 
 async function serve(options: Options): Promise<void> {
   const { gateway, close } = await openGateway(options);
+  if (options.requestLog)
+    gateway.traffic.onAnswered = (answered) => jsonLog("info", "request", answered);
   try {
     const server = await listen(gateway.fetch, options);
     const stopped = stopSignal();

@@ -4,6 +4,7 @@ import { ChatSection } from "./chat.js";
 import { CheckoutSection } from "./checkout/section.js";
 import { IdentitySection } from "./identity.js";
 import { policySection } from "./policy.js";
+import { RetentionSection } from "./retention.js";
 import { StoreSection } from "./store.js";
 import { WebhooksSection } from "./webhooks.js";
 import { WebMcpSection } from "./webmcp.js";
@@ -19,6 +20,7 @@ export function configSchema(currency: string) {
     webhooks: WebhooksSection.default([]),
     chat: ChatSection.prefault({}),
     webmcp: WebMcpSection.prefault({}),
+    retention: RetentionSection.prefault({}),
   });
 }
 

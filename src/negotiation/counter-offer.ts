@@ -141,7 +141,7 @@ function concede(
 
 function hold(negotiation: Negotiation): Reply {
   const { ask, handoffs } = standingOffer(negotiation);
-  const kept = ask.reasons.filter((code) => code === "delivery_window_unmet");
+  const kept = ask.reasons.filter((code) => code.startsWith("delivery_"));
   return { ask: { ...ask, reasons: ["price_held", ...kept] }, handoffs };
 }
 

@@ -34,6 +34,8 @@ export interface Database {
   read<T>(work: () => Work<T>): Promise<T>;
   /** Atomic, and on disk when it resolves. A throw undoes it. It may be run more than once. */
   write<T>(work: () => Work<T>): Promise<T>;
+  /** On a database that instances share: runs a long task while no other instance runs one. */
+  exclusively?<T>(task: () => Promise<T>): Promise<T>;
   close(): Promise<void>;
 }
 

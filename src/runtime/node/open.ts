@@ -16,7 +16,7 @@ import { followFiles, readSource } from "./reload.js";
 export interface NodeOptions {
   /** The path of the configuration file, or the same settings as an object. */
   readonly config: string | ConfigInput;
-  /** The folder for the database. */
+  /** The folder for the database. It is not used if `env` has a DATABASE_URL. */
   readonly data: string;
   /** The shop's own product lookup, instead of a catalog file. */
   readonly catalog?: Catalog;
@@ -38,7 +38,7 @@ export async function openGateway(options: NodeOptions): Promise<NodeGateway> {
   const { config: source, catalog, checkouts, env: secrets = process.env, log = jsonLog } = options;
   const config = await readSource(source);
   const platforms = { ...(await loadOptionalPlatforms(config)) };
-  const database = await openData(options.data);
+  const database = await openData(options.data, secrets);
   try {
     const fetchPublic = nodeFetchPublic();
     const gateway = await createGateway({

@@ -1,4 +1,5 @@
 import { dirname, resolve } from "node:path";
+import type { ImportSummary } from "../../catalog/catalog-store.js";
 import type { OptionalPlatforms } from "../../checkout/platforms.js";
 import { checkConfig } from "../../config/parse.js";
 import type { Config, ConfigInput } from "../../config/schema.js";
@@ -40,8 +41,10 @@ export async function followFiles(following: Following): Promise<{ stop(): Promi
     const onProgress = (products: number): void => {
       if (products % PROGRESS_EVERY === 0) log("info", "catalog_importing", { products });
     };
-    const summary = await importCatalogFile({ config, baseDir, store, now: Date.now, onProgress });
-    const { notes = [], at, ...counts } = summary;
+    const load = (): Promise<ImportSummary> =>
+      importCatalogFile({ config, baseDir, store, now: Date.now, onProgress });
+    // Instances take turns, because an import that begins ends any that is unfinished.
+    const { notes = [], at, ...counts } = await (database.exclusively?.(load) ?? load());
     log("info", "catalog_imported", counts);
     for (const note of notes) log("warn", "catalog_note", { note });
   }

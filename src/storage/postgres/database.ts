@@ -11,13 +11,8 @@ const MAX_TRIES = 5;
 /** Advisory locks are named by two numbers. The first spells "AOff". */
 const LOCKS = { space: 0x414f6666, migration: 1, exclusive: 2 };
 
-export interface SharedDatabase extends Database {
-  /** Runs a long task while no other instance runs one. */
-  exclusively<T>(task: () => Promise<T>): Promise<T>;
-}
-
 /** Connects to a database, and migrates it. */
-export async function openPostgres(url: string, timeoutMs = TIMEOUT_MS): Promise<SharedDatabase> {
+export async function openPostgres(url: string, timeoutMs = TIMEOUT_MS): Promise<Database> {
   /** The lock ends with its connection, so an instance that dies cannot keep it. */
   async function holding<T>(lock: number, task: (client: pg.Client) => Promise<T>): Promise<T> {
     const client = new pg.Client(clientConfig(url, timeoutMs)).on("error", ignore);
