@@ -1,0 +1,108 @@
+import { randomUUID } from "node:crypto";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { HOUR } from "../../src/protocol/time.js";
+import { AGENT, OTHER_AGENT, TOKEN } from "../support/gateway.js";
+import { type TestWorker, testWorker } from "../support/worker.js";
+
+const items = [{ sku: "V15", quantity: 1 }];
+
+describe("negotiating on workerd", () => {
+  let worker: TestWorker;
+  beforeAll(async () => {
+    worker = await testWorker({ keep: true });
+  });
+  afterAll(() => worker.close());
+  const offer = async () => (await worker.post("", { items })).body;
+
+  it("keeps offers, answers, codes and keys across a restart", async () => {
+    const message = { id: randomUUID(), total: "560.00" };
+    const counter = `/${(await offer()).offer_id}/counter`;
+    const second = await worker.post(counter, message);
+    const keys = await worker.send("GET", "/agent-offers/jwks.json");
+    expect(second.status).toBe(201);
+
+    await worker.restart();
+    const replay = await worker.post(counter, message);
+    expect([replay.text, replay.headers.get("idempotent-replayed")]).toEqual([second.text, "true"]);
+    expect((await worker.send("GET", "/agent-offers/jwks.json")).text).toBe(keys.text);
+    const { handoff, lines, total } = (await worker.post(`/${second.body.offer_id}/accept`)).body;
+
+    await worker.restart();
+    const held = await worker.send(
+      "POST",
+      "/agent-offers/merchant/redemptions",
+      {
+        code: handoff.code,
+        order_id: "1",
+        currency: "USD",
+        lines: [{ ...lines[0], unit_price: "649.00" }],
+      },
+      { agent: null, headers: { authorization: `Bearer ${TOKEN}` } },
+    );
+    expect(Number(held.body.discount) + Number(total)).toBeCloseTo(649);
+  });
+
+  it("discloses one code to fifty simultaneous Accepts", async () => {
+    const { offer_id } = await offer();
+    const answers = await Promise.all(
+      Array.from({ length: 50 }, () => worker.post(`/${offer_id}/accept`)),
+    );
+    expect(answers.map(({ status }) => status)).toEqual(Array(50).fill(200));
+    expect(new Set(answers.map(({ body }) => body.handoff.code)).size).toBe(1);
+  });
+
+  it("believes no verdict that a client sends", async () => {
+    const caller = { ok: true, value: { strength: "bound", agent: AGENT.url } };
+    const headers = { "agent-offers-verdict": encodeURIComponent(JSON.stringify(caller)) };
+    const path = `/agent-offers/offers/${(await offer()).offer_id}`;
+
+    expect((await worker.post("", { items }, { agent: null, headers })).body.type).toBe(
+      "ListPrices",
+    );
+    const unsigned = await worker.send("GET", path, undefined, { agent: null, headers });
+    const other = await worker.send("GET", path, undefined, { agent: OTHER_AGENT, headers });
+    expect([unsigned.body.code, other.body.code]).toEqual([
+      "signature_required",
+      "offer_not_found",
+    ]);
+    expect((await worker.send("GET", path)).status).toBe(200);
+  });
+
+  it("passes the Worker's refusals on in each door's own form", async () => {
+    const agent = { ...OTHER_AGENT, url: AGENT.url };
+    const refused = await worker.post("", { items }, { agent });
+    expect([refused.status, refused.body.code]).toEqual([403, "signature_invalid"]);
+    expect(refused.headers.has("accept-signature")).toBe(true);
+    const page = await worker.send("GET", "/agent-offers/offer", undefined, { agent });
+    expect([page.status, page.headers.get("content-type")]).toEqual([
+      403,
+      expect.stringContaining("html"),
+    ]);
+    expect((await worker.post("", { items, pad: "x".repeat(70_000) })).body.code).toBe("too_large");
+  });
+
+  it("refuses a large body for the merchant API without a token, and carries on", async () => {
+    const body = "x".repeat(500_000);
+    for (let round = 0; round < 3; round++) {
+      const path = "/agent-offers/merchant/catalog/imports/1/batches/0";
+      expect((await worker.send("PUT", path, body, { agent: null })).status).toBe(401);
+    }
+    expect((await offer()).type).toBe("Offer");
+    expect(worker.logs.filter(({ event }) => event === "workerd")).toEqual([]);
+  });
+
+  it("sets the alarm for the first offer, and not for each", async () => {
+    await offer();
+    const before = await worker.usage();
+    for (let count = 0; count < 10; count++) await offer();
+    const after = await worker.usage();
+    expect(after.requests - before.requests).toBe(10);
+    expect(after.alarmsSet).toBe(before.alarmsSet);
+  });
+
+  it("honours expiry", async () => {
+    const { offer_id } = await offer();
+    await worker.advance(HOUR);
+    expect((await worker.post(`/${offer_id}/accept`)).body.code).toBe("offer_expired");
+  });
+});
