@@ -11,7 +11,7 @@ describe.skipIf(!specs)("the official documents", () => {
   ])("has the goods of the example %s at %i", (name, total) => {
     const { response } = readSpec(`acp/2026-04-17/examples/${name}.json`);
     expect(acpFaults("CheckoutSession", response)).not.toEqual([]);
-    expect(goodsOf(SessionDocument.parse(response)).total).toBe(total);
+    expect(goodsOf(SessionDocument.parse(response).cart()).total).toBe(total);
   });
 
   it("reads why the example's code was refused", () => {
@@ -68,6 +68,18 @@ it("keeps looking for a lost session while its creation is in flight", async () 
       ? Response.json({ code: "idempotency_in_flight" }, { status: 409 })
       : undefined;
   await expect(adapterFor("acp", { intercept }).revoke()).rejects.toThrow("in_flight");
+});
+
+it("cancels a session whose cart it cannot read, at once and when sweeping", async () => {
+  const intercept = async (url, init) => {
+    const body = await (await shop.fetch(url, init)).json();
+    return Response.json({ ...body, line_items: "?" });
+  };
+  const { shop, create, revoke } = adapterFor("acp", { intercept });
+  await expect(create()).rejects.toThrow("line_items is missing or malformed");
+  expect([shop.sessions.size, shop.open.length]).toEqual([1, 0]);
+  await revoke({ reference: "ao-lost" });
+  expect([shop.sessions.size, shop.open.length]).toEqual([2, 0]);
 });
 
 it("refuses order events that are unsigned, altered, stale or signed with another secret", async () => {

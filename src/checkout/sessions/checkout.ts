@@ -11,6 +11,7 @@ import type {
 import { type Clock, HOUR } from "../../protocol/time.js";
 import { ShopRefusal, unlessGone } from "./http.js";
 import {
+  type Cart,
   carriesCode,
   type Item,
   type Session,
@@ -57,9 +58,8 @@ export function sessionCheckout(
         const minted = await mint(codes, { ...intent, kind: "discount_code" }, signal);
         const request = sessionRequest(intent, minted.handoff.items);
         const session = await api.create(request, signal);
-        assertUsable(session, intent);
+        const { cart, goods } = await inspect(api, session, intent, signal);
         const skus = new Map(request.items.map(({ id }, index) => [id, intent.lines[index]?.sku]));
-        const goods = goodsOf(session);
         const memo: Memo = { session: session.id, code: minted.memo };
         return {
           handoff: {
@@ -69,10 +69,10 @@ export function sessionCheckout(
             items: [...request.items],
           },
           readBack: {
-            currency: session.currency,
+            currency: cart.currency,
             tax: goods.tax ?? minted.readBack?.tax ?? intent.tax,
             total: goods.total,
-            lines: session.lines.map(({ id, quantity }) => ({ sku: skus.get(id) ?? "", quantity })),
+            lines: cart.lines.map(({ id, quantity }) => ({ sku: skus.get(id) ?? "", quantity })),
           },
           memo: JSON.stringify(memo),
         };
@@ -135,6 +135,23 @@ function assertUsable(session: Session, intent: Intent): void {
   if (isForOffer(session, intent)) return;
   const reason = session.objections.find((code) => code.startsWith("discount_"));
   throw new Error(`The shop did not apply the offer's code (${reason ?? "no reason given"}).`);
+}
+
+/** A session that fails is cancelled at once, while its id is at hand. The sweep tries again. */
+async function inspect(
+  api: SessionApi,
+  session: Session,
+  intent: Intent,
+  signal: AbortSignal,
+): Promise<{ cart: Cart; goods: ReturnType<typeof goodsOf> }> {
+  try {
+    assertUsable(session, intent);
+    const cart = session.cart();
+    return { cart, goods: goodsOf(cart) };
+  } catch (error) {
+    if (!isOver(session)) await api.cancel(session.id, signal).catch(() => {});
+    throw error;
+  }
 }
 
 async function close(

@@ -20,14 +20,21 @@ export interface Total {
   readonly amount: Minor;
 }
 
+export interface Cart {
+  readonly currency: string;
+  /** `amount` is the line before any discount, if the shop says. */
+  readonly lines: readonly (Item & { readonly amount?: Minor })[];
+  readonly totals: readonly Total[];
+  /** The sum of the discounts that the shop lists as applied. */
+  readonly applied: Minor;
+}
+
 /** A checkout session, in the terms that ACP and UCP share. */
 export interface Session {
   readonly id: string;
   readonly status: string;
-  readonly currency: string;
-  /** `amount` is the line before any discount. */
-  readonly lines: readonly (Item & { readonly amount: Minor })[];
-  readonly totals: readonly Total[];
+  /** Throws if it cannot be read. Such a session can still be cancelled. */
+  cart(): Cart;
   readonly appliedCodes: readonly string[];
   /** The shop's codes for what it objects to, such as `discount_code_invalid`. */
   readonly objections: readonly string[];

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import type { Session } from "./session.js";
+import { sum } from "../../protocol/money.js";
+import type { Cart, Session } from "./session.js";
 
 /** Anything outside the documents' required core may be missing, null or in a form of its own. */
 function lenient<T>(schema: z.ZodType<T>): z.ZodType<T | undefined> {
@@ -21,35 +22,46 @@ export const Objection = z.string().regex(/^[a-z]+(_[a-z]+){0,7}$/);
 
 const Totals = z.array(z.object({ type: z.string(), amount: z.int() }));
 
+const Price = lenient(z.int());
+
 const Line = z
   .object({
-    item: z.object({ id: z.string(), price: z.int().nullish() }),
+    item: z.object({ id: z.string(), price: Price, unit_amount: Price }),
     quantity: z.int(),
-    unit_amount: z.int().nullish(),
-    totals: Totals,
+    unit_amount: Price,
+    totals: lenient(Totals),
   })
-  .transform(({ item, quantity, unit_amount, totals }, context) => {
+  .transform(({ item, quantity, unit_amount, totals }) => {
     const stated = (type: string): number | undefined =>
-      totals.find((total) => total.type === type)?.amount;
-    const unit = item.price ?? unit_amount ?? undefined;
+      totals?.find((total) => total.type === type)?.amount;
+    const unit = item.price ?? unit_amount ?? item.unit_amount;
     const amount =
       stated("items_base_amount") ?? (unit === undefined ? stated("subtotal") : unit * quantity);
-    if (amount !== undefined) return { id: item.id, quantity, amount };
-    context.addIssue("has no price");
-    return z.NEVER;
+    return { id: item.id, quantity, amount };
   });
 
-/** ACP and UCP lay a session out alike. ACP's own examples fail its schema, so this reads less. */
-export const SessionDocument: z.ZodType<Session> = z
+const CartDocument: z.ZodType<Cart> = z
   .object({
-    id: SessionId,
-    status: z.string(),
     currency: z.string(),
     line_items: z.array(Line),
     totals: Totals,
+    discounts: lenient(z.object({ applied: z.array(z.object({ amount: z.int() })) })),
+  })
+  .transform(({ currency, line_items, totals, discounts }) => ({
+    currency: currency.toUpperCase(),
+    lines: line_items,
+    totals,
+    applied: sum(discounts?.applied ?? [], ({ amount }) => Math.abs(amount)),
+  }));
+
+/** ACP and UCP lay a session out alike. ACP's own examples fail its schema, so this reads less. */
+export const SessionDocument: z.ZodType<Session> = z
+  .looseObject({
+    id: SessionId,
+    status: z.string(),
     discounts: lenient(
       z.object({
-        applied: lenient(z.array(z.object({ code: lenient(z.string()) }))),
+        applied: lenient(z.array(z.looseObject({ code: lenient(z.string()) }))),
         rejected: lenient(z.array(z.object({ reason: lenient(Objection) }))),
       }),
     ),
@@ -60,9 +72,7 @@ export const SessionDocument: z.ZodType<Session> = z
   .transform((body) => ({
     id: body.id,
     status: body.status,
-    currency: body.currency.toUpperCase(),
-    lines: body.line_items,
-    totals: body.totals,
+    cart: () => readDocument(CartDocument, body, "session"),
     appliedCodes: body.discounts?.applied?.flatMap(({ code }) => code ?? []) ?? [],
     objections: [
       ...(body.discounts?.rejected?.flatMap(({ reason }) => reason ?? []) ?? []),
