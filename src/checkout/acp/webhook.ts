@@ -1,6 +1,7 @@
 import { hexToBytes, utf8ToBytes } from "@noble/hashes/utils.js";
 import { z } from "zod";
 import { type Instant, MINUTE, SECOND } from "../../protocol/time.js";
+import { verifyHmac } from "../hmac.js";
 import { MAX_BODY_BYTES, readBody } from "../sessions/http.js";
 import type { RouteContext } from "../sessions/platform.js";
 import { parseJson, SessionId } from "../sessions/wire.js";
@@ -34,16 +35,7 @@ async function isSigned(
 ): Promise<boolean> {
   const [, seconds, signature] = /^t=(\d{1,12}),\s*v1=([\da-f]{64})$/i.exec(header) ?? [];
   if (!signature || Math.abs(Number(seconds) * SECOND - now) > TOLERANCE_MS) return false;
-  const algorithm = { name: "HMAC", hash: "SHA-256" };
-  const key = await crypto.subtle.importKey("raw", utf8ToBytes(secret), algorithm, false, [
-    "verify",
-  ]);
-  return crypto.subtle.verify(
-    "HMAC",
-    key,
-    hexToBytes(signature),
-    utf8ToBytes(`${seconds}.${body}`),
-  );
+  return verifyHmac(secret, utf8ToBytes(`${seconds}.${body}`), hexToBytes(signature));
 }
 
 function error(status: number, code: string, message: string): Response {

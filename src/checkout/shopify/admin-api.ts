@@ -1,9 +1,9 @@
 import { z } from "zod";
+import { pause } from "../../deadline.js";
 import { errorText } from "../../log.js";
 import { SECOND } from "../../protocol/time.js";
 import type { PlatformContext } from "../platform.js";
 import { AccessDenied, credentials } from "./credentials.js";
-import { pause } from "./pause.js";
 
 const API_VERSION = "2026-10";
 

@@ -1,11 +1,14 @@
 import { z } from "zod";
+import type { Jobs } from "../../jobs/jobs.js";
 import type { Created, Deal, Intent } from "../../negotiation/checkout.js";
-import { formatMoney, type Minor } from "../../protocol/money.js";
+import type { Minor } from "../../protocol/money.js";
 import { type Instant, MINUTE, SECOND, timestamp } from "../../protocol/time.js";
 import type { Admin } from "./admin-api.js";
+import { reductionInput, repriceJob } from "./reprice-code.js";
 import {
   assertDone,
   assertTerms,
+  codeTitle,
   Money,
   Node,
   numericId,
@@ -92,28 +95,28 @@ export function codeEnforces({ lines, total, listTotal }: Deal): boolean {
   return lines.length === 1 && total < listTotal;
 }
 
-/** What marks a discount as ours. */
-export function codeTitle(reference: string): string {
-  return `Agent offer ${reference}`;
-}
-
 export async function createCode(
   admin: Admin,
   intent: Intent,
-  { shopUrl, now, signal }: { shopUrl: string; now: Instant; signal: AbortSignal },
+  {
+    shopUrl,
+    jobs,
+    now,
+    signal,
+  }: { shopUrl: string; jobs: Jobs; now: Instant; signal: AbortSignal },
 ): Promise<Created> {
-  const { code } = intent;
+  const { code, reference, currency, total } = intent;
   const [line] = await resolveLines(admin, intent.lines, signal);
   if (!line) throw new TypeError("A deal has at least one line.");
   const { sku, variantId, quantity } = line;
 
   // A code is an amount off, so it is worked out from today's price, not the offer's list price.
   const { shop, productVariant } = await admin(PRICE, { id: variantId }, signal);
-  if (shop.currencyCode !== intent.currency) {
-    throw new Error(`Shopify's codes are in ${shop.currencyCode}, not ${intent.currency}.`);
+  if (shop.currencyCode !== currency) {
+    throw new Error(`Shopify's codes are in ${shop.currencyCode}, not ${currency}.`);
   }
   const cartTotal = toMinor({ amount: productVariant.price, ...shop }) * quantity;
-  if (cartTotal <= intent.total) {
+  if (cartTotal <= total) {
     throw new Error("Shopify's price has fallen to the offer's or below, so no code can match it.");
   }
 
@@ -127,6 +130,8 @@ export async function createCode(
 
   const { id, codeDiscount } = (await admin(READ, { code }, signal)).codeDiscountNodeByCode;
   assertEnforced(codeDiscount, terms);
+  const open = { reference, code, id, variantId, quantity, currency, total, endsAt };
+  await jobs.schedule(repriceJob({ ...open, firstAmount: cartTotal - total }, now));
   const { amount } = codeDiscount.customerGets.value;
   return {
     handoff: {
@@ -145,7 +150,8 @@ export async function createCode(
 }
 
 function codeInput({ intent, variantId, cartTotal, endsAt }: Terms, now: Instant): object {
-  const amount = formatMoney(cartTotal - intent.total, intent.currency);
+  const reduction = { amount: cartTotal - intent.total, minimum: cartTotal };
+  const { customerGets, minimumRequirement } = reductionInput(reduction, intent.currency);
   return {
     title: codeTitle(intent.reference),
     code: intent.code,
@@ -154,14 +160,8 @@ function codeInput({ intent, variantId, cartTotal, endsAt }: Terms, now: Instant
     usageLimit: 1,
     context: { all: "ALL" },
     combinesWith: { orderDiscounts: false, productDiscounts: false, shippingDiscounts: false },
-    customerGets: {
-      items: { products: { productVariantsToAdd: [variantId] } },
-      value: { discountAmount: { amount, appliesOnEachItem: false } },
-    },
-    // Unlike a minimum quantity, this also holds the total up if the shop cuts its price.
-    minimumRequirement: {
-      subtotal: { greaterThanOrEqualToSubtotal: formatMoney(cartTotal, intent.currency) },
-    },
+    customerGets: { ...customerGets, items: { products: { productVariantsToAdd: [variantId] } } },
+    minimumRequirement,
   };
 }
 

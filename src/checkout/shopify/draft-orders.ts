@@ -1,9 +1,9 @@
 import { z } from "zod";
+import { pause } from "../../deadline.js";
 import type { Created, Intent, Revocation } from "../../negotiation/checkout.js";
 import { formatMoney } from "../../protocol/money.js";
 import type { Admin } from "./admin-api.js";
 import { orderOfDraft } from "./orders.js";
-import { pause } from "./pause.js";
 import {
   anyOf,
   assertDone,

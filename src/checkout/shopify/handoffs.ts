@@ -1,6 +1,5 @@
 import { z } from "zod";
 import type { JobHandlers } from "../../jobs/jobs.js";
-import { errorText } from "../../log.js";
 import type { Deal, PlatformCheckout, Revocation } from "../../negotiation/checkout.js";
 import type { HandoffKind } from "../../protocol/fields.js";
 import { MINUTE } from "../../protocol/time.js";
@@ -8,7 +7,9 @@ import type { PlatformContext } from "../platform.js";
 import type { Admin } from "./admin-api.js";
 import { codeEnforces, createCode } from "./create-code.js";
 import { createDraft, deleteDrafts } from "./draft-orders.js";
+import { REPRICE, repriceHandler } from "./reprice-code.js";
 import { revokeCode } from "./revoke-code.js";
+import { hidingCode } from "./values.js";
 import { resolveLines } from "./variants.js";
 
 const SWEEP = "shopify-sweep";
@@ -27,7 +28,7 @@ type Handoffs = Required<Pick<PlatformCheckout, "kinds" | "enforces" | "create" 
 export function shopifyHandoffs(
   admin: Admin,
   shopUrl: string,
-  { jobs, now }: Pick<PlatformContext, "jobs" | "now">,
+  { jobs, now, log }: Pick<PlatformContext, "jobs" | "now" | "log">,
 ): { handoffs: Handoffs; handlers: JobHandlers } {
   const remove = (target: Target, signal: AbortSignal): Promise<string | undefined> =>
     target.kind === "discount_code"
@@ -46,7 +47,7 @@ export function shopifyHandoffs(
         throw new TypeError(`Shopify cannot enforce this deal with a ${intent.kind}.`);
       }
       if (intent.kind === "checkout_link") return createDraft(admin, intent, signal);
-      return createCode(admin, intent, { shopUrl, now: now(), signal });
+      return createCode(admin, intent, { shopUrl, jobs, now: now(), signal });
     },
     async revoke(revocation, signal) {
       const paidOrderId = await remove(revocation, signal);
@@ -66,6 +67,7 @@ export function shopifyHandoffs(
   };
 
   const handlers: JobHandlers = {
+    [REPRICE]: repriceHandler(admin, { now, log }),
     async [SWEEP](job, signal) {
       await remove(Sweep.parse(job.payload), signal);
       return undefined;
@@ -78,11 +80,4 @@ function enforces(deal: Deal, kind: HandoffKind): boolean {
   // Not even free shipping can be delivered: a draft's shipping line has no cap.
   if (deal.perks.length > 0) return false;
   return kind === "checkout_link" || (kind === "discount_code" && codeEnforces(deal));
-}
-
-/** Shopify's messages may quote what was sent, and errors are logged. */
-function hidingCode<T>(code: string, work: Promise<T>): Promise<T> {
-  return work.catch((error: unknown) => {
-    throw new Error(errorText(error).replaceAll(code, "[code]"));
-  });
 }

@@ -6,7 +6,7 @@ import { hashText } from "../../protocol/hash.js";
 import { Money, PageInfo, readAmount, Shop, toMinorRoundedUp } from "./values.js";
 import { canBeOffered, fallbackSku, VARIANT_FRAGMENT, Variant } from "./variants.js";
 
-export const PAGE_SIZE = 250;
+const PAGE_SIZE = 250;
 
 const Listing = Variant.extend({
   price: z.string(),

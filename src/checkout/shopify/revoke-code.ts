@@ -1,9 +1,8 @@
 import { z } from "zod";
 import type { Revocation } from "../../negotiation/checkout.js";
 import type { Admin } from "./admin-api.js";
-import { codeTitle } from "./create-code.js";
 import { orderWithCode } from "./orders.js";
-import { assertDone, Node, UserErrors } from "./values.js";
+import { assertDone, codeTitle, Node, UserErrors } from "./values.js";
 
 const STATE = {
   query: `query CodeState($code: String!) {
@@ -56,8 +55,12 @@ export async function revokeCode(
     const { discountCodeDelete } = await admin(DELETE, { id }, signal);
     assertDone("delete the discount code", discountCodeDelete.userErrors);
   } else if (codeDiscount.status !== "EXPIRED") {
-    const { discountCodeDeactivate } = await admin(DEACTIVATE, { id }, signal);
-    assertDone("deactivate the discount code", discountCodeDeactivate.userErrors);
+    await deactivateCode(admin, id, signal);
   }
   return undefined;
+}
+
+export async function deactivateCode(admin: Admin, id: string, signal: AbortSignal): Promise<void> {
+  const { discountCodeDeactivate } = await admin(DEACTIVATE, { id }, signal);
+  assertDone("deactivate the discount code", discountCodeDeactivate.userErrors);
 }

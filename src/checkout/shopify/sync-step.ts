@@ -1,14 +1,13 @@
 import { z } from "zod";
 import type { Product } from "../../catalog/catalog.js";
-import { MAX_BATCH } from "../../catalog/catalog-store.js";
 import type { StoreConfig } from "../../config/store.js";
 import type { Instant } from "../../protocol/time.js";
 import type { Admin } from "./admin-api.js";
 import { disagreements } from "./check.js";
-import { CATALOG_PAGE, claimSku, PAGE_SIZE, toProduct } from "./products.js";
+import { CATALOG_PAGE, claimSku, toProduct } from "./products.js";
 
-/** One batch a step. That is four calls, far inside a Worker's allowance of subrequests. */
-const PAGES_PER_STEP = MAX_BATCH / PAGE_SIZE;
+/** They make one batch of the catalog, and stay far inside a Worker's allowance of subrequests. */
+const PAGES_PER_STEP = 4;
 /** Keeps the progress under the 2 MB that a Durable Object stores in a row. */
 const MAX_VARIANTS = 200_000;
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { errorText } from "../../log.js";
 import type { TaxBasis } from "../../protocol/fields.js";
 import { decimalsOf, type Minor, parseMoney } from "../../protocol/money.js";
 
@@ -25,6 +26,18 @@ export function assertDone(action: string, errors: z.output<typeof UserErrors>):
 export function assertTerms(made: string, terms: Readonly<Record<string, boolean>>): void {
   const wrong = Object.keys(terms).filter((name) => !terms[name]);
   if (wrong.length > 0) throw new Error(`Shopify's ${made} differs in: ${wrong.join(", ")}.`);
+}
+
+/** What marks a discount as ours. */
+export function codeTitle(reference: string): string {
+  return `Agent offer ${reference}`;
+}
+
+/** Shopify's messages may quote what was sent, and errors are logged. */
+export function hidingCode<T>(code: string, work: Promise<T>): Promise<T> {
+  return work.catch((error: unknown) => {
+    throw new Error(errorText(error).replaceAll(code, "[code]"));
+  });
 }
 
 /** Shopify pads amounts with zeros, whatever the currency: 1200 yen is "1200.0" or "1200.00". */

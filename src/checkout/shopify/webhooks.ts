@@ -2,6 +2,7 @@ import QuickLRU from "quick-lru";
 import { z } from "zod";
 import type { Payments, PlatformCheckout } from "../../negotiation/checkout.js";
 import { readBounded } from "../../protocol/read-body.js";
+import { verifyHmac } from "../hmac.js";
 import type { PlatformContext } from "../platform.js";
 import { webhookSecret } from "./credentials.js";
 import { numericId } from "./values.js";
@@ -76,11 +77,8 @@ function answer(status: number, text: string, headers: HeadersInit = {}): Respon
 
 async function verify(secret: string, body: BufferSource, signature: string): Promise<boolean> {
   if (!/^[A-Za-z0-9+/]{43}=$/.test(signature)) return false;
-  const hmac = { name: "HMAC", hash: "SHA-256" };
-  const raw = new TextEncoder().encode(secret);
-  const key = await crypto.subtle.importKey("raw", raw, hmac, false, ["verify"]);
   const bytes = Uint8Array.from(atob(signature), (character) => character.charCodeAt(0));
-  return crypto.subtle.verify(hmac, key, bytes, body);
+  return verifyHmac(secret, body, bytes);
 }
 
 async function readSale(topic: string, body: BufferSource): Promise<Sale | undefined> {

@@ -183,12 +183,12 @@ function discountFields(shop: ShopState, scoped: Scoped) {
       },
     };
   }
-  const change = (apply: (discount: Made) => void) =>
-    scoped("write_discounts", ({ id }) => {
-      const discount = shop.discounts.find((made) => made.id === id);
+  const change = (apply: (discount: Made, args: Json) => unknown) =>
+    scoped("write_discounts", (args) => {
+      const discount = shop.discounts.find((made) => made.id === args.id);
       if (!discount) return refused("Code discount does not exist.", "INVALID");
-      apply(discount);
-      return { userErrors: [] };
+      apply(discount, args);
+      return { codeDiscountNode: view(discount), userErrors: [] };
     });
   return {
     codeDiscountNodeByCode: scoped("read_discounts", ({ code }) => {
@@ -225,6 +225,12 @@ function discountFields(shop: ShopState, scoped: Scoped) {
       const discount = { id: shop.gid("DiscountCodeNode"), input, at: shop.now() };
       shop.discounts.push(discount);
       return { codeDiscountNode: view(discount), userErrors: [] };
+    }),
+    discountCodeBasicUpdate: change(({ input }, { basicCodeDiscount: changes }) => {
+      shop.tamper(changes);
+      if (!(Number(changes.customerGets.value.discountAmount.amount) > 0)) return;
+      const customerGets = { ...input.customerGets, ...changes.customerGets };
+      Object.assign(input, changes, { customerGets });
     }),
     discountCodeDeactivate: change(({ input }) => {
       input.endsAt = new Date(shop.now()).toISOString();
