@@ -1,5 +1,6 @@
 import { taxBasis } from "../config/store.js";
 import type { Caller } from "../identity/caller.js";
+import { listPrice } from "../pricing/list-price.js";
 import type { Ask, Basket, PriceNote } from "../pricing/pricing.js";
 import type { HandoffKind } from "../protocol/fields.js";
 import { type Minor, parseMoney, shortestDecimal } from "../protocol/money.js";
@@ -69,9 +70,10 @@ async function decide(
     reputation: admitted.reputation,
   };
   const mayConcede = !admitted.refused && !target.isOverBudget;
-  const basket = mayConcede ? await currentBasket(services, negotiation, buyer, now) : undefined;
-  const { ask, notes, handoffs } =
-    (basket && concede(services, negotiation, basket, bid, countersLeft, now)) ?? hold(negotiation);
+  const basket = await currentBasket(services, negotiation, buyer, now);
+  const concession =
+    basket && mayConcede && concede(services, negotiation, basket, bid, countersLeft, now);
+  const { ask, notes, handoffs } = concession || hold(negotiation, basket, now);
 
   const reasons = countersLeft === 0 ? [...ask.reasons, "last_round" as const] : ask.reasons;
   const offer = {
@@ -139,10 +141,16 @@ function concede(
   return handoffs.length > 0 ? { ...quote, handoffs } : undefined;
 }
 
-function hold(negotiation: Negotiation): Reply {
+/** The standing ask again, except that no line stays above a list price that has fallen since. */
+function hold(negotiation: Negotiation, basket: Basket | undefined, now: Instant): Reply {
   const { ask, handoffs } = standingOffer(negotiation);
+  const lines = ask.lines.map(({ listUnitPrice, unitPrice }, index) => {
+    const product = basket?.lines[index]?.product;
+    const list = Math.min(listUnitPrice, product ? listPrice(product, now) : listUnitPrice);
+    return { listUnitPrice: list, unitPrice: Math.min(unitPrice, list) };
+  });
   const kept = ask.reasons.filter((code) => code.startsWith("delivery_"));
-  return { ask: { ...ask, reasons: ["price_held", ...kept] }, handoffs };
+  return { ask: { ...ask, lines, reasons: ["price_held", ...kept] }, handoffs };
 }
 
 /** Rests on the list total alone. If it rested on the bid or the floor, waiting would reveal them. */

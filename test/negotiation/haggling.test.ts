@@ -133,6 +133,18 @@ describe("a counter", () => {
     expect((await store.request()).body.type).toBe("ListPrices");
   });
 
+  test.each([false, true])(
+    "follows a list price that has fallen (paused: %s)",
+    async (isPaused) => {
+      const store = await testStore();
+      const offer = await store.offer();
+      await store.gateway.current().controls.setPaused(isPaused);
+      await store.setProducts(withVacuum({ price: 50_000 }));
+      const { body } = await store.counter(offer, { total: "400.00" });
+      expect([body.total, body.list_total]).toEqual(["500.00", "500.00"]);
+    },
+  );
+
   test("has one winner among twenty at once", async () => {
     const store = await testStore();
     const offer = await store.offer();
