@@ -83,6 +83,28 @@ it("serves the WebMCP script and the OpenAPI document", async () => {
   expect(Object.keys(api.paths)).toContain("/agent-offers/offers");
 });
 
+it("serves the console", async () => {
+  const root = `${worker.url}/agent-offers/console`;
+  await worker.post("", { items });
+  expect((await fetch(root, { redirect: "manual" })).status).toBe(303);
+  const body = new URLSearchParams({ token: TOKEN });
+  const signedIn = await fetch(`${root}/sign-in`, { method: "POST", body, redirect: "manual" });
+  const cookie = signedIn.headers
+    .getSetCookie()
+    .map((line) => line.split(";")[0])
+    .join("; ");
+  const open = (path: string) => fetch(root + path, { headers: { cookie }, redirect: "manual" });
+
+  for (const path of ["", "/reviews", "/agents", "/health", "/export"]) {
+    const page = await open(path);
+    expect([path, page.status, (await page.text()).length > 0]).toEqual([path, 200, true]);
+  }
+  expect(await (await open("/policy")).text()).toContain("Cordless vacuum");
+  const list = await (await open("/negotiations?query=vacuum")).text();
+  const [detail] = /\/negotiations\/[\w-]+/.exec(list);
+  expect(await (await open(detail)).text()).toContain("Cordless vacuum");
+});
+
 it("takes a catalog from `agent-offers import`", async () => {
   const { url, post } = await testWorker({ products: [] });
   const cwd = scratch();

@@ -91,12 +91,14 @@ describe("negotiating on workerd", () => {
     expect(worker.logs.filter(({ event }) => event === "workerd")).toEqual([]);
   });
 
-  it("sets the alarm for the first offer, and not for each", async () => {
-    await offer();
-    const before = await worker.usage();
-    for (let count = 0; count < 10; count++) await offer();
+  it("does not set the alarm for jobs that are due later than it", async () => {
+    const jobs = async () => (await worker.sql("select id from jobs")).length;
+    const [before, queued] = [await worker.usage(), await jobs()];
+    for (let count = 0; count < 5; count++) {
+      await worker.post(`/${(await offer()).offer_id}/counter`, { total: "500.00" });
+    }
     const after = await worker.usage();
-    expect(after.requests - before.requests).toBe(10);
+    expect([after.requests - before.requests, (await jobs()) - queued]).toEqual([10, 5]);
     expect(after.alarmsSet).toBe(before.alarmsSet);
   });
 

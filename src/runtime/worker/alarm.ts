@@ -8,8 +8,8 @@ const AFTER_FAILURE_MS = 5 * MINUTE;
 export interface Alarm {
   /** Makes sure that the alarm rings by this time. */
   ringBy(at: Instant | undefined): Promise<void>;
-  /** Runs the alarm's work, which says when it is next needed. */
-  ring(work: () => Promise<Instant | undefined>): Promise<void>;
+  /** Runs the alarm's work, and only then arms it again. */
+  ring(work: () => Promise<unknown>, next: () => Promise<Instant | undefined>): Promise<void>;
 }
 
 /** Setting the alarm is billed as a row written, so it is only ever brought forward. */
@@ -27,16 +27,19 @@ export function createAlarm(storage: AlarmStorage): Alarm {
 
   return {
     ringBy,
-    async ring(work) {
+    async ring(work, next) {
       isRinging = true;
-      // The runtime would give up on an alarm that throws, after six tries.
-      const next = await work().catch((error: unknown) => {
+      try {
+        await work().finally(() => {
+          isRinging = false;
+          armedFor = Number.POSITIVE_INFINITY;
+        });
+        await ringBy(await next());
+      } catch (error) {
+        // The runtime would give up on an alarm that throws, after six tries.
         consoleLog("error", "jobs_unavailable", { cause: errorText(error) });
-        return Date.now() + AFTER_FAILURE_MS;
-      });
-      isRinging = false;
-      armedFor = Number.POSITIVE_INFINITY;
-      await ringBy(next);
+        await ringBy(Date.now() + AFTER_FAILURE_MS);
+      }
     },
   };
 }

@@ -23,7 +23,8 @@ export function createReadCache(): ReadCache {
       if (!entry) {
         const response = await load();
         if (response.status !== 200) return response;
-        entry = { body: await response.arrayBuffer(), headers: [...response.headers] };
+        const headers = [...response.headers].filter(([name]) => name !== "x-request-id");
+        entry = { body: await response.arrayBuffer(), headers };
         if (entry.body.byteLength <= MAX_ENTRY_BYTES) entries.set(key, entry);
       }
       return new Response(entry.body, { headers: entry.headers });

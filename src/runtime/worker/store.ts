@@ -63,11 +63,10 @@ export function storeClass(readConfig: () => Config, parts: StoreParts): StoreCl
 
     /** One batch an alarm, because each invocation has its own allowance of outside calls. */
     alarm(): Promise<void> {
-      return this.#alarm.ring(async () => {
-        const gateway = await this.#gateway();
-        await gateway.runJobs();
-        return gateway.nextJobAt();
-      });
+      return this.#alarm.ring(
+        async () => (await this.#gateway()).runJobs(),
+        async () => (await this.#gateway()).nextJobAt(),
+      );
     }
   };
 }

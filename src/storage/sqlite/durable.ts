@@ -1,14 +1,9 @@
 import { drizzle } from "drizzle-orm/durable-sqlite";
 import type { Database } from "../database.js";
 import { CREATE_VERSIONS, READ_VERSION, upgrade } from "../migrate.js";
+import type { DurableSql } from "./durable-sql.js";
 import { migrations } from "./migrations.generated.js";
 import { sqliteRunner } from "./runner.js";
-
-/** The part of a Durable Object's storage that is used here. */
-export interface DurableSql {
-  readonly sql: { exec(statement: string): { one(): Record<string, unknown> } };
-  transactionSync<T>(run: () => T): T;
-}
 
 /**
  * Migrates a Durable Object's SQLite. A write need not wait for the disk, because the runtime holds

@@ -1,0 +1,202 @@
+import { execFileSync } from "node:child_process";
+import {
+  copyFileSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { configText } from "../../src/cli/init/config-text.js";
+import { planFor } from "../../src/cli/init/plan.js";
+import { workerFiles } from "../../src/cli/init/worker-files.js";
+import { parseConfig } from "../../src/config/parse.js";
+import { CHAT_DOOR_PATHS, CORE_PATHS, isAmong } from "../../src/runtime/worker/paths.js";
+import { scratch, testStore } from "../support/gateway.js";
+import { CLI, ROOT, runNode, startNode } from "../support/process.js";
+import { dryRun } from "../support/wrangler.js";
+
+const FIXTURES = join(ROOT, "test/catalog/fixtures");
+
+function folder(fixture = "sheet.csv") {
+  const cwd = scratch();
+  copyFileSync(join(FIXTURES, fixture), join(cwd, "export.csv"));
+  const run = (...args: string[]) => runNode([CLI, ...args], { cwd });
+  return {
+    cwd,
+    run,
+    init: (...args: string[]) => run("init", "--catalog", "export.csv", ...args),
+    text: (name: string) => readFileSync(join(cwd, name), "utf8"),
+  };
+}
+
+const plan = (fixture: string, options = {}) =>
+  planFor({ catalog: join(FIXTURES, fixture), dir: FIXTURES, runtime: "node", ...options });
+
+describe("the configuration", () => {
+  it.each([
+    ["shopify-old.csv", "shopify"],
+    ["shopify-new.csv", "shopify"],
+    ["woocommerce.csv", "code"],
+    ["google.xml", "code"],
+    ["google.tsv", "code"],
+    ["products.json", "code"],
+  ])("for %s checks out by %s", async (fixture, platform) => {
+    const { catalog, checkout } = parseConfig(configText(await plan(fixture)));
+    expect([catalog.file, checkout.map((entry) => entry.platform)]).toEqual([fixture, [platform]]);
+  });
+
+  it("is still valid with every example in it switched on", async () => {
+    const text = configText(await plan("sheet.csv")).replace(/^ {2}# (?=[a-z_]+:| )/gm, "  ");
+    const { store, catalog, policy, identity } = parseConfig(text);
+    expect([store.market, catalog.decimal, policy.rules.length, identity.agents.length]).toEqual([
+      "US-NY",
+      "point",
+      1,
+      1,
+    ]);
+  });
+
+  it.each(['Tom: "Jerry" #1', "007", "true", "two\nlines", "[Ünï] *"])(
+    "keeps the name %j",
+    async (name) => {
+      expect(parseConfig(configText(await plan("sheet.csv", { name }))).store.name).toBe(name);
+    },
+  );
+
+  it("takes the currency from the file or the flag, and refuses a conflict", async () => {
+    const catalog = join(scratch(), "euros.csv");
+    writeFileSync(catalog, "sku;title;price\nA;Kanne;19,90 €\n");
+    expect((await plan("", { catalog })).currency).toEqual({ value: "EUR" });
+    expect((await plan("woocommerce.csv", { currency: "gbp" })).currency).toEqual({ value: "GBP" });
+    await expect(plan("", { catalog, currency: "USD" })).rejects.toThrow(/row 2.*USD/);
+  });
+
+  it.each([
+    [{ url: "shop.example" }, /^--url must be/],
+    [{ currency: "dollars" }, /^--currency must be/],
+    [{ shopify: "http://shop.example" }, /^--shopify must begin with https/],
+  ])("refuses %j", (options, message) =>
+    expect(plan("sheet.csv", options)).rejects.toThrow(message),
+  );
+});
+
+describe("the Worker's routes", () => {
+  const toml = async (options: object) =>
+    workerFiles(await plan("sheet.csv", { runtime: "workers", ...options }))["wrangler.toml"];
+  const routes = (text: string) => /^routes = \[$[\s\S]*?^\]/m.exec(text)[0];
+
+  it("are those of the repository's own wrangler.toml", async () => {
+    expect(routes(await toml({}))).toBe(routes(readFileSync(join(ROOT, "wrangler.toml"), "utf8")));
+  });
+
+  it("cover the paths that the gateway claims", async () => {
+    const { gateway, url } = await testStore({ settings: { chat: { enabled: true } } });
+    const descriptor = await (await gateway.fetch(new Request(`${url}/negotiate.json`))).text();
+    const discovery = await (
+      await gateway.fetch(new Request(`${url}/.well-known/agent-offers.json`))
+    ).text();
+    const paths = [...(descriptor + discovery).matchAll(/https:\/\/shop\.example(\/[^"?]+)/g)].map(
+      ([, path]) => path,
+    );
+    expect(paths.length).toBeGreaterThan(8);
+    expect(
+      paths.filter((path) => !isAmong([...CORE_PATHS, ...CHAT_DOOR_PATHS, "/llms.txt"], path)),
+    ).toEqual([]);
+  });
+
+  it("follow the address, and fetch strictly in public only where no shop is behind", async () => {
+    const url = "https://example.org/de";
+    const onShop = await toml({ url });
+    expect(onShop).toContain('"example.org/de/agent-offers/*"');
+    expect(onShop).not.toContain("strictly_public");
+    const own = await toml({ url, gatewayUrl: "https://offers.example.org" });
+    expect(own).toMatch(
+      /strictly_public[\s\S]*pattern = "offers.example.org", custom_domain = true/,
+    );
+    const hosted = await toml({ url, gatewayUrl: "https://deals.acme.workers.dev" });
+    expect(hosted).toMatch(/^name = "deals"[\s\S]*workers_dev = true/);
+  });
+});
+
+describe("the command", () => {
+  it("needs only --catalog, says what it assumed, and its project checks and serves", async () => {
+    const { cwd, init, run, text } = folder("woocommerce.csv");
+    const { code, stdout } = await init();
+    expect([code, stdout]).toEqual([0, expect.stringMatching(/USD was ASSUMED.*\n$/)]);
+    expect(text("agent-offers.yaml")).toMatch(/currency: USD # TODO/);
+    expect((await run("check")).code).toBe(0);
+    const { match } = await startNode([CLI, "serve", "--port", "0"], /listening on (\S+)/, { cwd });
+    const { products } = await (await fetch(`${match[1]}/agent-offers/catalog`)).json();
+    expect(stdout).toContain(`Products: ${products.length}.`);
+  });
+
+  it("writes a Workers project that wrangler builds from the package packed into it", async () => {
+    const { cwd, init, text } = folder("shopify-new.csv");
+    const flags = [
+      "--runtime",
+      "workers",
+      "--dir",
+      "edge",
+      "--gateway-url",
+      "https://offers.example.org",
+    ];
+    const { stdout } = await init(...flags);
+    expect(stdout).toContain(
+      "[Agent offers](https://offers.example.org/.well-known/agent-offers.json)",
+    );
+    expect(stdout).toContain("wrangler secret put SHOPIFY_CLIENT_SECRET");
+    const project = join(cwd, "edge");
+    expect((await runNode([CLI, "check", "--offline"], { cwd: project })).code).toBe(0);
+
+    const tarball = JSON.parse(text("edge/package.json")).dependencies["agent-offers"].replace(
+      "file:",
+      "",
+    );
+    const installed = join(project, "node_modules/agent-offers");
+    mkdirSync(installed, { recursive: true });
+    execFileSync("tar", ["xzf", join(project, tarball), "--strip-components=1", "-C", installed]);
+    symlinkSync(join(ROOT, "node_modules"), join(installed, "node_modules"));
+    expect((await dryRun(project)).output).toContain("AGENT_OFFERS (AgentOffersStore)");
+  });
+
+  it("overwrites nothing", async () => {
+    const { cwd, init, text } = folder();
+    writeFileSync(join(cwd, "package.json"), "mine");
+    expect((await init()).stdout).toMatch(/npm install \.\/agent-offers-.*\.tgz/);
+    writeFileSync(join(cwd, "agent-offers.yaml"), "edited");
+    const before = readdirSync(cwd);
+    const again = await init("--runtime", "workers");
+    expect([again.code, again.stderr]).toEqual([
+      1,
+      expect.stringContaining("agent-offers.yaml already exists"),
+    ]);
+    expect([text("package.json"), text("agent-offers.yaml"), readdirSync(cwd)]).toEqual([
+      "mine",
+      "edited",
+      before,
+    ]);
+  });
+
+  it("writes nothing for a file that no setting could make readable", async () => {
+    const { cwd, init } = folder();
+    writeFileSync(join(cwd, "export.csv"), "<!doctype html><title>Sign in</title>");
+    expect(await init()).toMatchObject({
+      code: 1,
+      stderr: "export.csv: is a web page, not a product export\n",
+    });
+    expect(readdirSync(cwd)).toEqual(["export.csv"]);
+  });
+
+  it("writes the configuration, and fails, when a setting in it must settle the file", async () => {
+    const { cwd, init, text } = folder();
+    writeFileSync(join(cwd, "export.csv"), 'sku,title,price\nA,Piano,"1,299"\n');
+    expect(await init()).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining("catalog.decimal"),
+    });
+    expect(text("agent-offers.yaml")).toContain("# decimal: point");
+  });
+});
