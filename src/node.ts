@@ -1,2 +1,2 @@
 export { type AgentOffers, agentOffers } from "./runtime/node/middleware.js";
-export type { NodeOptions } from "./runtime/node/open.js";
+export type { NodeOptions } from "./runtime/node/options.js";

@@ -4,7 +4,8 @@ import { addressOf } from "../../doors/http/address.js";
 import { llmsText } from "../../doors/http/llms.js";
 import type { Redemptions } from "../../negotiation/redemptions.js";
 import { PATHS } from "../../protocol/constants.js";
-import { type NodeOptions, openGateway } from "./open.js";
+import { openGateway } from "./open.js";
+import type { NodeOptions } from "./options.js";
 import { rewriteText } from "./rewrite-text.js";
 
 /** Middleware for Express and Connect. It answers the gateway's own paths, and passes the rest on. */

@@ -1,32 +1,13 @@
-import type { Catalog } from "../../catalog/catalog.js";
-import type { Secrets } from "../../checkout/platform.js";
 import { SetupError } from "../../config/parse.js";
-import type { ConfigInput } from "../../config/schema.js";
 import { createGateway, type Gateway } from "../../gateway.js";
-import type { Log } from "../../log.js";
 import { TOKEN_VARIABLE } from "../../merchant/token.js";
-import type { Checkout } from "../../negotiation/checkout.js";
 import { openData } from "./data.js";
 import { nodeFetchPublic } from "./fetch-public.js";
 import { startJobTimer } from "./job-timer.js";
 import { jsonLog } from "./log.js";
 import { loadOptionalPlatforms } from "./optional.js";
+import type { NodeOptions } from "./options.js";
 import { followFiles, readSource } from "./reload.js";
-
-export interface NodeOptions {
-  /** The path of the configuration file, or the same settings as an object. */
-  readonly config: string | ConfigInput;
-  /** The folder for the database. It is not used if `env` has a DATABASE_URL. */
-  readonly data: string;
-  /** The shop's own product lookup, instead of a catalog file. */
-  readonly catalog?: Catalog;
-  /** The shop's own checkouts. They come before those in the configuration. */
-  readonly checkouts?: readonly Checkout[];
-  /** Where secrets are read from. Defaults to `process.env`. */
-  readonly env?: Secrets;
-  /** Defaults to JSON lines on standard error. */
-  readonly log?: Log;
-}
 
 export interface NodeGateway {
   readonly gateway: Gateway;
