@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { storeOrigin } from "./client/discover.js";
+import { storeAddress } from "./client/discover.js";
 import { plainText } from "./plain-text.js";
 
 const MAX_LISTINGS = 5000;
@@ -25,7 +25,7 @@ const Entry = z.preprocess(
     })
     .transform((entry, context): Listing => {
       const { url, domain, name, tagline, categories, sample_products } = entry;
-      const store = storeOrigin((url ?? domain ?? "").trim());
+      const store = storeAddress((url ?? domain ?? "").trim());
       if (store === undefined) {
         context.addIssue("needs a url or a domain, such as https://shop.example");
         return z.NEVER;

@@ -11,25 +11,19 @@ const MAX_ROUNDS = 10;
 export interface HaggleOptions {
   /** Milliseconds that each store has for its opening offer, and again for all of its rounds. */
   readonly patience?: number;
-  /** Milliseconds to wait for a merchant who reviews the last bid. */
-  readonly reviewWait?: number;
 }
 
 /** Gets an offer from every store at once, then bids wherever only the price is in question. */
 export async function haggle(
   negotiations: readonly Negotiation[],
   mandate: Mandate,
-  { patience = 30 * SECOND, reviewWait = 0 }: HaggleOptions = {},
+  { patience = 30 * SECOND }: HaggleOptions = {},
 ): Promise<void> {
   await Promise.all(
     negotiations.map(async (negotiation) => {
       await within(patience, negotiation, () => negotiation.request(mandate));
       if (!isNegotiable(negotiation, mandate)) return;
       await within(patience, negotiation, () => concede(negotiation, mandate));
-      if (reviewWait === 0 || negotiation.status !== "open") return;
-      await within(patience + reviewWait, negotiation, () =>
-        negotiation.awaitReview(negotiation.quote(), reviewWait),
-      );
     }),
   );
 }

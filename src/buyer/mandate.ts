@@ -24,9 +24,14 @@ const Gtin = Written.transform((text) => text.replace(/[\s-]/g, "")).pipe(
   z.string().regex(/^\d{8,14}$/, "must be 8 to 14 digits"),
 );
 
-const Percent = Written.pipe(
-  z.string().regex(/^\d{1,2}(\.\d{1,2})? ?%$/, "must be a percentage below 100%, such as 25%"),
-);
+const Percent = z
+  .string()
+  .regex(/^\d{1,2}(\.\d{1,2})? ?%$/, "must be a percentage below 100%, such as 25%");
+
+/** A rate below 1 with no sign is a fraction, as JSON's writers give it. */
+const Share = Written.transform((text) =>
+  /^0\.\d{1,4}$/.test(text) ? `${Math.round(Number(text) * WHOLE) / 100}%` : text,
+).pipe(Percent);
 
 const Weight = Written.pipe(
   z.string().regex(/^\d{1,3}(\.\d{1,4})?$/, "must be a number such as 0.5"),
@@ -56,10 +61,10 @@ export const Mandate = z
       "must be an ISO 4217 code such as USD",
     ),
     deliver_by: z.iso.date("must be a date written as 2027-01-08").optional(),
-    concession: Percent.default("25%").describe("The share of the gap given up in each round."),
+    concession: Share.default("25%").describe("The share of the gap given up in each round."),
     allowance: z
       .strictObject(
-        { shipping: Written.optional(), tax: Percent.optional() },
+        { shipping: Written.optional(), tax: Written.pipe(Percent).optional() },
         "must be written as { shipping: 40, tax: 8% }",
       )
       .default({})

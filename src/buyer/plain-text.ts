@@ -7,3 +7,8 @@ export function plainText(text: string, maxLength = 500): string {
   const line = text.slice(0, maxLength).replace(HIDDEN, " ").trim();
   return text.length > maxLength ? `${line}…` : line;
 }
+
+/** A store's address without its scheme. */
+export function shortName(store: string): string {
+  return store.replace(/^https?:\/\//, "");
+}

@@ -3,7 +3,7 @@ import { formatMoney, type Minor } from "../protocol/money.js";
 import type { Handoff } from "../protocol/responses.js";
 import { SECOND } from "../protocol/time.js";
 import { Approval, type Matter } from "./approval.js";
-import { storeOrigin } from "./client/discover.js";
+import { storeAddress } from "./client/discover.js";
 import { breaches, type Quote } from "./compare.js";
 import type { Listing } from "./directory.js";
 import { Declined } from "./faults.js";
@@ -65,7 +65,7 @@ export class Purchase extends EventTarget {
   }
 
   with(address: string): Negotiation {
-    const store = storeOrigin(address);
+    const store = storeAddress(address);
     if (!store) throw new Declined("invalid_input", "store: must be an http or https address.");
     const negotiation = this.negotiations.get(store) ?? new Negotiation(store, this.around);
     if (!this.negotiations.has(store)) this.#makeRoom();
@@ -138,7 +138,7 @@ export class Purchase extends EventTarget {
   /** Accepts the approved offer, once, and rejects its rivals. */
   async accept(store: string, offerId: string, handoffs?: string[]): Promise<Order> {
     const quote = this.approved;
-    if (!quote || quote.store !== storeOrigin(store) || quote.offer.offer_id !== offerId) {
+    if (!quote || quote.store !== storeAddress(store) || quote.offer.offer_id !== offerId) {
       throw new Declined("not_approved", "The person has not approved this offer.");
     }
     if (this.#accepting) throw new Declined("busy", "An offer is being accepted already.");
@@ -160,15 +160,17 @@ export class Purchase extends EventTarget {
     return this.#withEachOpen((each, quote) => chosen(quote) && each.reject(quote));
   }
 
-  /** Picks up what merchants have decided about bids under review. */
-  readReviews(): Promise<void> {
-    return this.#withEachOpen((each, quote) => each.awaitReview(quote, 0));
+  /** Picks up what merchants have decided about bids under review, or decide within `wait` ms. */
+  readReviews(wait = 0): Promise<void> {
+    return this.#withEachOpen((each, quote) => each.awaitReview(quote, wait), wait);
   }
 
-  async #withEachOpen(work: (each: Negotiation, quote: Quote) => unknown): Promise<void> {
+  async #withEachOpen(work: (each: Negotiation, quote: Quote) => unknown, wait = 0): Promise<void> {
     const open = [...this.negotiations.values()].filter(({ status }) => status === "open");
     await Promise.all(
-      open.map((each) => within(SHORT_PATIENCE_MS, each, async () => work(each, each.quote()))),
+      open.map((each) =>
+        within(SHORT_PATIENCE_MS + wait, each, async () => work(each, each.quote())),
+      ),
     );
   }
 

@@ -1,3 +1,4 @@
+import { shortName } from "./plain-text.js";
 import type { Comparison, OfferView, OrderView, StoreView } from "./views.js";
 
 /** The comparison as text for a terminal. */
@@ -30,7 +31,7 @@ function roundsTable(stores: readonly StoreView[]): string[] {
   const head = ["Store", "Round", "Our bid", "Their ask"];
   const rows = stores.flatMap(({ store, rounds, offer }) =>
     rounds.map(({ bid, ask }, round) => [
-      round === 0 ? new URL(store).host : "",
+      round === 0 ? shortName(store) : "",
       round === 0 ? "opening" : bid ? String(round) : "review",
       bid ?? "",
       `${ask} ${offer?.currency}`,

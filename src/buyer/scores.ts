@@ -14,7 +14,7 @@ const CONDUCT = {
 
 export type Conduct = keyof typeof CONDUCT;
 
-/** Each store's record of keeping its word, from 0 to 1, by origin. */
+/** Each store's record of keeping its word, from 0 to 1. It goes by origin, so a new path is no new start. */
 export interface Scores {
   of(store: string): number;
   record(store: string, conduct: Conduct): void;

@@ -13,10 +13,11 @@ export interface Network {
  * addresses, so they must be public; only a store on loopback may point to loopback.
  */
 export function storeFetch(store: string, { fetch, fetchPublic, named }: Network): typeof fetch {
-  const allowPrivate = reachOfHost(new URL(store)) === "loopback";
+  const home = new URL(store);
+  const allowPrivate = reachOfHost(home) === "loopback";
   return async (input, init = {}) => {
     const url = new URL(String(input));
-    if (url.origin === store && named.has(store)) return fetch(url, init);
+    if (url.origin === home.origin && named.has(home.origin)) return fetch(url, init);
     const fault = urlFault(url, allowPrivate);
     if (fault) throw new StoreError("unreachable", `${url.origin} ${fault}, so it is not called.`);
     return fetchPublic(url.href, {

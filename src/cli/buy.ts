@@ -8,13 +8,15 @@ import { MAX_STORES, type Order, type Purchase } from "../buyer/purchase.js";
 import { comparisonText, orderText } from "../buyer/report.js";
 import { storeFetch } from "../buyer/store-fetch.js";
 import { comparison, orderView } from "../buyer/views.js";
-import { WALLET_KEY } from "../buyer/x402/wallet.js";
+import { openWallet, WALLET_KEY } from "../buyer/x402/wallet.js";
 import { SetupError } from "../config/parse.js";
-import { dayOf, HOUR, SECOND } from "../protocol/time.js";
+import { dayOf, HOUR, MINUTE, SECOND } from "../protocol/time.js";
 import { type OpenPurchase, openPurchase } from "./buyer/open-purchase.js";
 import { type BuyerOptions, withBuyerOptions } from "./buyer/options.js";
 
 const NO_DEAL = 2;
+/** For the person to answer, before the best offer expires. */
+const TIME_TO_DECIDE = 2 * MINUTE;
 
 interface Options extends BuyerOptions {
   readonly json?: boolean;
@@ -41,7 +43,9 @@ function seconds(text: string): number {
 async function buy(opened: OpenPurchase, options: Options): Promise<void> {
   const { purchase } = opened;
   checkPossible(purchase);
-  await purchase.negotiate(undefined, { reviewWait: options.wait * SECOND });
+  if (!options.json) await checkWallet();
+  await purchase.negotiate();
+  await awaitReviews(purchase, options.wait * SECOND);
   const result = comparison(purchase);
   if (options.json) {
     console.log(JSON.stringify({ ...result, trace: purchase.around.trail.entries }, null, 2));
@@ -62,6 +66,32 @@ function checkPossible({ listings, mandate, around }: Purchase): void {
     const day = dayInWords(mandate.deliver_by);
     throw new SetupError(`No deal is possible: the mandate's deliver_by, ${day}, has passed.`);
   }
+}
+
+/** Before any Accept, since a store counts one that is left unpaid against the agent. */
+async function checkWallet(): Promise<void> {
+  if (!process.env[WALLET_KEY]) return;
+  const wallet = await openWallet(process.env);
+  if ("fault" in wallet) throw new SetupError(wallet.fault);
+}
+
+/** Never so long that the best offer in hand is lost for one that may not come. */
+async function awaitReviews(purchase: Purchase, patience: number): Promise<void> {
+  const { stores, recommended } = comparison(purchase);
+  const reviewing = stores.filter(
+    ({ status, offer }) => status === "open" && offer?.review_pending,
+  );
+  if (reviewing.length === 0) return;
+  const best = stores.find(({ store }) => store === recommended?.store)?.offer;
+  const spare = best
+    ? Date.parse(best.expires_at) - purchase.around.now() - TIME_TO_DECIDE
+    : Infinity;
+  const wait = Math.max(0, Math.min(patience, spare));
+  const news = `A merchant is looking at the last bid at ${reviewing.map(({ store }) => store).join(", ")}.`;
+  if (patience === 0) return console.error(`${news} --wait SECONDS waits for the answer.`);
+  const cut = wait < patience ? ", as the best offer expires soon after" : "";
+  console.error(`${news} Waiting up to ${Math.floor(wait / SECOND)} s${cut}.`);
+  await purchase.readReviews(wait);
 }
 
 async function decide(opened: OpenPurchase, quote: Quote): Promise<void> {

@@ -1,6 +1,16 @@
 import { fileURLToPath } from "node:url";
-import { expect, it } from "vitest";
-import { buyerFiles, helmetStores, MANDATE, serve, start } from "../support/buyer.js";
+import { describe, expect, it } from "vitest";
+import {
+  buyerFiles,
+  CLI,
+  GTIN,
+  helmetStores,
+  MANDATE,
+  REVIEWED,
+  serve,
+  start,
+} from "../support/buyer.js";
+import { testStore } from "../support/gateway.js";
 
 it("buys 100 helmets from the cheaper store that delivers by Friday, after a yes", async () => {
   const { bravo, urls, counts } = await helmetStores();
@@ -65,6 +75,69 @@ it("stops before any request when the deadline has passed", async () => {
   expect(stderr).toBe(
     "No deal is possible: the mandate's deliver_by, Friday 2020-01-03, has passed.\n",
   );
+});
+
+it("stops before any request when the wallet cannot be used", async () => {
+  const { alpha } = await helmetStores();
+  const env = { AGENT_OFFERS_WALLET_KEY: "0x12" };
+  const buy = start(["buy", ...buyerFiles().args, alpha.url], CLI, env);
+  const { code, stderr } = await buy.answer("y\n");
+  expect([code, alpha.received]).toEqual([1, []]);
+  expect(stderr).toContain("64 hex digits");
+});
+
+it("tells apart two stores mounted on one origin, one of them listed in a file", async () => {
+  const mounted = new Map();
+  const origin = await serve((request) => {
+    const store = mounted.get(new URL(request.url).pathname.split("/")[1]);
+    return store?.gateway.fetch(request) ?? new Response(null, { status: 404 });
+  });
+  for (const [path, price] of Object.entries({ east: 2400, west: 2100 })) {
+    const settings = { store: { url: `${origin}/${path}`, lead_time: "1d" } };
+    const products = [{ sku: path, title: "Helmet", gtin: GTIN, price }];
+    mounted.set(path, await testStore({ settings, products }));
+  }
+  const { args, file } = buyerFiles();
+  const buy = start(["buy", ...args, `${origin}/east/`, file("suppliers", `${origin}/west`)]);
+  const { code, stdout } = await buy.answer("y\n");
+  expect(stdout).toMatch(/Not \S+\/east .*\n.*more than the best/);
+  expect(stdout).toMatch(/Accepted \S+ USD at \S+\/west\./);
+  expect(code).toBe(0);
+});
+
+describe("while a merchant reviews the last bid", () => {
+  it("--wait takes up the offer that the merchant makes", async () => {
+    const { alpha } = await helmetStores({ policy: REVIEWED });
+    const buy = start(["buy", ...buyerFiles().args, "--wait", "60", alpha.url]);
+    await expect
+      .poll(() => buy.output.stderr, { timeout: 30_000 })
+      .toContain("Waiting up to 60 s.");
+    await alpha.approveReview(240_000);
+    const { code, stdout } = await buy.answer("y\n");
+    expect(stdout).toMatch(/review +2400.00 USD[\s\S]*Accepted 2400.00 USD/);
+    expect(code).toBe(0);
+  });
+
+  it.each([
+    [[], "--wait SECONDS waits for the answer."],
+    [["--wait", "1"], "Waiting up to 1 s."],
+  ])("with %j and no answer, says so and ends with no deal", async (wait, said) => {
+    const { alpha } = await helmetStores({ policy: REVIEWED });
+    const buy = start(["buy", ...buyerFiles().args, ...wait, alpha.url]);
+    const { code, stdout, stderr } = await buy.answer("y\n");
+    expect(stderr).toContain(said);
+    expect(stdout).toContain("No deal so far");
+    expect([code, alpha.count("accept"), alpha.count("reject")]).toEqual([2, 0, 1]);
+  });
+
+  it("--wait does not let the best offer in hand expire", async () => {
+    const { alpha } = await helmetStores({ policy: REVIEWED });
+    const { bravo } = await helmetStores({ policy: { max_discount: "7%", offer_ttl: "2min" } });
+    const buy = start(["buy", ...buyerFiles().args, "--wait", "3600", alpha.url, bravo.url]);
+    const { stderr } = await buy.answer("y\n");
+    expect(stderr).toContain("as the best offer expires soon after");
+    expect(bravo.count("accept")).toBe(1);
+  });
 });
 
 it("runs as the example", async () => {

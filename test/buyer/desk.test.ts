@@ -8,6 +8,7 @@ import {
   CODE,
   GTIN,
   helmetStores,
+  REVIEWED,
   serve,
   start,
   testPurchase,
@@ -111,6 +112,20 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     await press("Accept now");
     await page.getByText("Finish at the store's checkout").waitFor();
     expect(alpha.count("accept")).toBe(1);
+  });
+
+  it("a person checks for a merchant's answer to the last bid", async () => {
+    const { alpha } = await helmetStores({ policy: REVIEWED });
+    const { page, press } = await openDesk([...buyerFiles().args, alpha.url]);
+    await press("Negotiate");
+    await press("Check for an answer");
+    await page.getByText("No answer yet.").waitFor();
+    await alpha.approveReview(240_000);
+    await press("Check for an answer");
+    await page.getByRole("row", { name: "Review – $2,400.00" }).waitFor();
+    const card = await page.getByRole("article").innerText();
+    expect(card).toContain("recommended");
+    expect(card).not.toContain("Check for an answer");
   });
 
   it("a page on another origin can link to the desk, and do nothing else", async () => {

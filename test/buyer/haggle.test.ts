@@ -4,8 +4,15 @@ import { ceiling, estimate, nextBid } from "../../src/buyer/bidding.js";
 import { caveats, rank } from "../../src/buyer/compare.js";
 import { Mandate } from "../../src/buyer/mandate.js";
 import { comparison } from "../../src/buyer/views.js";
-import { parseOfferId } from "../../src/negotiation/ids.js";
-import { GTIN, helmetStores, MANDATE, serve, tampering, testPurchase } from "../support/buyer.js";
+import {
+  GTIN,
+  helmetStores,
+  MANDATE,
+  REVIEWED,
+  serve,
+  tampering,
+  testPurchase,
+} from "../support/buyer.js";
 import { type Json, testStore } from "../support/gateway.js";
 
 it("bids rise, and stay within the ask and, with the allowance, the walk-away", () => {
@@ -162,16 +169,13 @@ it("keeps a store's words under `untrusted`, without hidden characters", async (
 });
 
 it("waits for a merchant's review, and takes up the offer that it brings", async () => {
-  const policy = { max_discount: "2%", review: { min_total: 1000, max_discount: "15%" } };
-  const { alpha } = await helmetStores({ policy });
+  const { alpha } = await helmetStores({ policy: REVIEWED });
   const { purchase, call } = testPurchase([alpha]);
   expect((await call("negotiate")).no_deal).toMatch(/^No deal so far/);
-  const negotiation = purchase.with(alpha.url);
-  const reviewed = negotiation.quote();
-  const waiting = negotiation.awaitReview(reviewed, 30_000);
-  await expect.poll(() => alpha.count(reviewed.offer.offer_id)).toBe(1);
-  const id = parseOfferId(reviewed.offer.offer_id)?.negotiationId ?? "";
-  await alpha.gateway.current().reviews.approve(id, 240_000);
+  const { offer } = purchase.with(alpha.url).quote();
+  const waiting = purchase.readReviews(30_000);
+  await expect.poll(() => alpha.count(offer.offer_id)).toBe(1);
+  await alpha.approveReview(240_000);
   await waiting;
-  expect((await call("compare_offers")).recommended.total).toBe("2400.00");
+  expect(purchase.with(alpha.url).offer?.total).toBe("2400.00");
 });

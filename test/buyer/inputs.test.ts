@@ -32,6 +32,13 @@ describe("a mandate", () => {
     expect(Mandate.parse(JSON.parse(JSON.stringify(mandate)))).toEqual(mandate);
   });
 
+  it("takes a concession as a fraction or as a percentage", async () => {
+    const read = async (rate: string) =>
+      (await readMandate(buyerFiles().file("m.yaml", `${YAML}concession: ${rate}`))).concession;
+    expect(await Promise.all(["0.3", "0.07", "0.5%"].map(read))).toEqual(["30%", "7%", "0.5%"]);
+    await expect(read("30")).rejects.toThrow("such as 25%");
+  });
+
   it.each([
     ["2500", "2,500", /:5: walk_away must be a plain decimal/],
     ["2500", "2.500", /:5: walk_away has more decimals than USD/],
@@ -50,12 +57,24 @@ describe("a mandate", () => {
 
 describe("a directory", () => {
   it.each([
-    "# suppliers\r\na.example\r\n\r\nhttps://b.example/shop # new\r\n",
+    "# suppliers\r\na.example\r\n\r\nhttps://b.example/?ref=list # new\r\n",
     '["a.example", "https://b.example"]',
     "stores:\n  - domain: a.example\n    name: A\n  - url: https://b.example/\n",
   ])("is read from %j", async (text) => {
     const listings = await readDirectory(buyerFiles().file("stores", text), fakeNetwork());
     expect(listings.map(({ store }) => store)).toEqual(["https://a.example", "https://b.example"]);
+  });
+
+  it.each([
+    ["a.example/de/", "https://a.example/de"],
+    ["https://a.example/de/.well-known/agent-offers.json", "https://a.example/de"],
+    ["https://a.example/llms.txt", "https://a.example"],
+    ["localhost:8787", "http://localhost:8787"],
+    ["127.0.0.1:443", "http://127.0.0.1:443"],
+    ["https://localhost:8787", "https://localhost:8787"],
+  ])("knows %s as %s", async (written, store) => {
+    const file = buyerFiles().file("stores", [written]);
+    expect(await readDirectory(file, fakeNetwork())).toEqual([{ store, about: "" }]);
   });
 
   it("reads a null as no text", async () => {
@@ -98,7 +117,7 @@ it("shares scores through their file, and leaves a damaged one alone", () => {
   const warn = vi.fn();
   const [one, two] = [openScoreFile(path, warn), openScoreFile(path, warn)];
   one.record("https://a.example", "proof_failed");
-  two.record("https://a.example", "proof_failed");
+  two.record("https://a.example/de", "proof_failed");
   expect(openScoreFile(path, warn).of("https://a.example")).toBeCloseTo(0.245);
   file("scores.json", "{");
   expect(() => openScoreFile(path, warn)).toThrow("Mend it or delete it");

@@ -3,13 +3,14 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { onTestFinished } from "vitest";
+import { expect, onTestFinished, vi } from "vitest";
 import { callTool } from "../../src/buyer/call-tool.js";
 import { Mandate } from "../../src/buyer/mandate.js";
 import { serveOnLoopback } from "../../src/buyer/node/loopback.js";
 import { openScoreFile } from "../../src/buyer/node/score-file.js";
 import { Purchase } from "../../src/buyer/purchase.js";
 import { connect } from "../../src/client.js";
+import { parseOfferId } from "../../src/negotiation/ids.js";
 import { DAY, dayOf } from "../../src/protocol/time.js";
 import { AGENT, type Json, scratch, type TestStore, testStore } from "./gateway.js";
 
@@ -26,6 +27,9 @@ export const MANDATE = {
   currency: "USD",
   deliver_by: dayOf(Date.now() + untilFriday * DAY),
 };
+
+/** A policy under which only the merchant's own review can bring Alpha within the mandate. */
+export const REVIEWED = { max_discount: "2%", review: { min_total: 1000, max_discount: "15%" } };
 
 async function helmetStore(name: string, helmet: object, lateBy: number, settings: Json) {
   const store = await testStore({
@@ -54,7 +58,18 @@ async function helmetStore(name: string, helmet: object, lateBy: number, setting
     },
   });
   const count = (verb: string) => received.filter(({ path }) => path.endsWith(`/${verb}`)).length;
-  return Object.assign(store, { received, count });
+  /** The merchant meets the buyer at `total`, once the bid is under review. */
+  async function approveReview(total: number) {
+    const id = await vi.waitFor(() => {
+      const counters = received.filter(({ path }) => path.endsWith("/counter"));
+      expect(counters).toHaveLength(3);
+      return decodeURIComponent(counters[0].path.split("/").at(-2) ?? "");
+    }, 30_000);
+    const negotiation = parseOfferId(id)?.negotiationId ?? "";
+    const approve = () => gateway.current().reviews.approve(negotiation, total);
+    await vi.waitFor(async () => expect(await approve()).toMatchObject({ ok: true }), 10_000);
+  }
+  return Object.assign(store, { received, count, approveReview });
 }
 
 /** Three real gateways. Charlie is cheapest and delivers on Monday; Bravo undercuts Alpha. */
@@ -85,8 +100,8 @@ export function buyerFiles(mandate: object = MANDATE) {
   return { data, file, args };
 }
 
-export function start(args: string[], script = CLI) {
-  const child = spawn(process.execPath, [script, ...args]);
+export function start(args: string[], script = CLI, env = {}) {
+  const child = spawn(process.execPath, [script, ...args], { env: { ...process.env, ...env } });
   onTestFinished(() => void child.kill());
   const output = { stdout: "", stderr: "" };
   child.stdout.on("data", (chunk) => (output.stdout += chunk));
@@ -95,6 +110,7 @@ export function start(args: string[], script = CLI) {
   let seen = 0;
   return {
     done,
+    output,
     answer(text = "") {
       child.stdin.end(text);
       return done;

@@ -1,4 +1,5 @@
 import type { DeskState } from "../../buyer/desk/state.js";
+import { shortName } from "../../buyer/plain-text.js";
 import type { OfferView, StoreView } from "../../buyer/views.js";
 import { post } from "./api.js";
 import { actions, button, type Child, facts, h, moment, money } from "./dom.js";
@@ -54,7 +55,6 @@ function card(view: StoreView, state: DeskState): HTMLElement {
   const best = state.comparison.recommended?.store === store;
   const ask = (): ReturnType<typeof post> => post("/tools/request_approval", { store });
   const canAsk = status === "open" && !state.request && !state.approved;
-  const check = (): ReturnType<typeof post> => post("/tools/compare_offers");
   // Always four parts, which line up across the cards.
   const parts: Child[] = [
     [
@@ -62,7 +62,7 @@ function card(view: StoreView, state: DeskState): HTMLElement {
       h(
         "div",
         {},
-        h("h3", {}, untrusted.name ?? new URL(store).host),
+        h("h3", {}, untrusted.name ?? shortName(store)),
         h("p", { class: "soft" }, `${store} · score ${view.score.toFixed(2)}`),
       ),
     ],
@@ -74,7 +74,7 @@ function card(view: StoreView, state: DeskState): HTMLElement {
       view.lost_because.map((reason) => h("p", { class: "warning" }, reason)),
       untrusted.detail && h("p", { class: "soft" }, untrusted.detail),
       canAsk && actions([], [button("Review this offer", best), ask]),
-      canAsk && offer?.review_pending && actions([], [button("Check for an answer"), check]),
+      canAsk && offer?.review_pending && checkForAnswer(),
     ],
     offer && [terms(offer), rounds(view, offer.currency)],
   ];
@@ -83,6 +83,20 @@ function card(view: StoreView, state: DeskState): HTMLElement {
     { class: best || status === "accepted" ? "panel good" : "panel" },
     parts.map((part) => h("div", { class: "stack" }, part)),
   );
+}
+
+/** An answer redraws the card, so this form is still there only if none has come. */
+function checkForAnswer(): HTMLElement {
+  const news = h("p", { class: "soft", role: "status" });
+  const check = async (): ReturnType<typeof post> => {
+    news.textContent = "";
+    const outcome = await post("/tools/compare_offers");
+    if (!outcome.error) news.textContent = "No answer yet.";
+    return outcome;
+  };
+  const form = actions([], [button("Check for an answer"), check]);
+  form.append(news);
+  return form;
 }
 
 function rounds(view: StoreView, currency: string): HTMLElement {

@@ -1,4 +1,5 @@
 import type { DeskState } from "../../buyer/desk/state.js";
+import { shortName } from "../../buyer/plain-text.js";
 import { type Child, h } from "./dom.js";
 
 export function trail(state: DeskState): Child {
@@ -10,7 +11,7 @@ export function trail(state: DeskState): Child {
         {},
         h("time", { datetime: at }, new Date(at).toTimeString().slice(0, 8)),
         h("strong", {}, actor === "person" ? "you" : actor),
-        h("span", {}, summary, store && h("span", { class: "soft" }, ` ${new URL(store).host}`)),
+        h("span", {}, summary, store && h("span", { class: "soft" }, ` ${shortName(store)}`)),
       ),
     );
   return [

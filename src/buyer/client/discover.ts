@@ -1,3 +1,4 @@
+import { reachOfHost } from "../../identity/fetch-public.js";
 import { LLMS_LINK_TITLE, PATHS, VERSION } from "../../protocol/constants.js";
 import { Discovery } from "../../protocol/discovery.js";
 import { StoreError } from "./errors.js";
@@ -13,17 +14,16 @@ import {
 
 const LLMS_LINK = new RegExp(`\\[${LLMS_LINK_TITLE}\\]\\(\\s?<?([^\\s)>]{1,2048})`, "i");
 
-export function storeOrigin(address: string): string | undefined {
-  const store = storeAddress(address);
-  return store && new URL(store).origin;
-}
-
-/** An address without its query, fragment or last slash. A bare host name means https. */
+/** An address as a person may type it, in the one spelling by which a store is known. */
 export function storeAddress(address: string): string | undefined {
-  const text = address.includes("://") ? address : `https://${address}`;
+  const bare = !address.includes("://");
+  const text = bare ? `https://${address}` : address;
   if (!URL.canParse(text)) return undefined;
-  const { protocol, origin, pathname } = new URL(text);
-  return /^https?:$/.test(protocol) ? origin + pathname.replace(/\/$/, "") : undefined;
+  const url = new URL(text);
+  if (bare && reachOfHost(url) === "loopback") return storeAddress(`http://${address}`);
+  if (!/^https?:$/.test(url.protocol)) return undefined;
+  const ending = [PATHS.discovery, PATHS.llms, "/"].find((each) => url.pathname.endsWith(each));
+  return url.origin + url.pathname.slice(0, url.pathname.length - (ending?.length ?? 0));
 }
 
 /** Reads the well-known document under the path or at the origin, or else follows llms.txt. */

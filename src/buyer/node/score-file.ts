@@ -12,10 +12,11 @@ const ScoreFile = z.record(z.string(), z.number().min(0).max(1));
  */
 export function openScoreFile(path: string, warn: (message: string) => void): Scores {
   let scores = read(path);
-  const of = (store: string): number => scores[store] ?? NEWCOMER_SCORE;
+  const of = (store: string): number => scores[new URL(store).origin] ?? NEWCOMER_SCORE;
   return {
     of,
-    record(store, conduct) {
+    record(address, conduct) {
+      const store = new URL(address).origin;
       const before = of(store);
       scores[store] = nextScore(before, conduct);
       try {

@@ -1,5 +1,7 @@
 import { z } from "zod";
+import { pause } from "../../deadline.js";
 import { readJson } from "../../evm/read-json.js";
+import { reachOfHost } from "../../identity/fetch-public.js";
 import { errorText } from "../../log.js";
 import { LIMITS } from "../../protocol/constants.js";
 import { parseMoney } from "../../protocol/money.js";
@@ -7,8 +9,6 @@ import type { Handoff } from "../../protocol/responses.js";
 import { type Clock, SECOND } from "../../protocol/time.js";
 import { type Approved, chooseRequirements } from "./challenge.js";
 import { type Env, openWallet, type Wallet } from "./wallet.js";
-
-export { WALLET_KEY } from "./wallet.js";
 
 const REQUEST_TIMEOUT = 90 * SECOND;
 /** How long the one signed payment is sent again while its fate is open. */
@@ -88,16 +88,16 @@ export async function payOffer(options: PayOptions): Promise<PayOutcome> {
       return { status: "unknown", reason };
     }
     answerLost ||= lost && !headers.has("Retry-After");
-    await new Promise((resolve) => setTimeout(resolve, PAUSE));
+    await pause(PAUSE);
   }
 }
 
 /** Over plain http, anyone on the way could put in their own address as the payee. */
 function isProtected(url: string): boolean {
   if (!URL.canParse(url)) return false;
-  const { protocol, hostname } = new URL(url);
-  const local = ["localhost", "127.0.0.1", "[::1]"].includes(hostname);
-  return protocol === "https:" || (protocol === "http:" && local);
+  const parsed = new URL(url);
+  const local = parsed.protocol === "http:" && reachOfHost(parsed) === "loopback";
+  return local || parsed.protocol === "https:";
 }
 
 function isApproved({ total, currency }: Handoff, approved: Approved): boolean {

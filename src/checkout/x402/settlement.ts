@@ -1,4 +1,5 @@
 import type { PaymentRequirements } from "@x402/core/types";
+import { pause } from "../../deadline.js";
 import type { Rpc } from "../../evm/rpc.js";
 import { errorText, type Log } from "../../log.js";
 import type { Intent, Payment, Payments } from "../../negotiation/checkout.js";
@@ -134,9 +135,9 @@ async function paymentFate(till: Till, payment: Payment): Promise<Fate> {
 
 async function watch(till: Till, payment: Payment, expected: boolean): Promise<Fate> {
   let fate = await paymentFate(till, payment);
-  for (const pause of expected ? CATCH_UP_PAUSES_MS : []) {
+  for (const wait of expected ? CATCH_UP_PAUSES_MS : []) {
     if (fate.is !== "unused") break;
-    await new Promise((resolve) => setTimeout(resolve, pause));
+    await pause(wait);
     fate = await paymentFate(till, payment);
   }
   return fate;

@@ -1,6 +1,7 @@
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { connect } from "../../buyer/client/connect.js";
-import { storeOrigin } from "../../buyer/client/discover.js";
+import { storeAddress } from "../../buyer/client/discover.js";
 import type { Listing } from "../../buyer/directory.js";
 import { openScoreFile } from "../../buyer/node/score-file.js";
 import { Purchase } from "../../buyer/purchase.js";
@@ -9,6 +10,7 @@ import { type Network, storeFetch } from "../../buyer/store-fetch.js";
 import { SetupError } from "../../config/parse.js";
 import { reachOfHost } from "../../identity/fetch-public.js";
 import { errorText } from "../../log.js";
+import { PATHS } from "../../protocol/constants.js";
 import { SECOND } from "../../protocol/time.js";
 import { nodeFetchPublic } from "../../runtime/node/fetch-public.js";
 import { openAgent } from "./agent.js";
@@ -26,11 +28,12 @@ export interface OpenPurchase {
 /** Puts a purchase together from a command's arguments. Warnings go to standard error. */
 export async function openPurchase(args: string[], options: BuyerOptions): Promise<OpenPurchase> {
   const mandate = options.mandate === undefined ? undefined : await readMandate(options.mandate);
-  const named = new Set(args.filter((arg) => !DIRECTORY_FILE.test(arg) || isDiscovery(arg)));
-  const origins = new Set([...named].map(originOf));
+  const named = new Set(args.filter((arg) => !isDirectory(arg)));
+  const stores = [...named].map(addressOf);
+  const origins = new Set(stores.map((store) => new URL(store).origin));
   const network = { fetch, fetchPublic: nodeFetchPublic(), named: origins };
 
-  const listings = new Map<string, Listing>([...origins].map((s) => [s, { store: s, about: "" }]));
+  const listings = new Map<string, Listing>(stores.map((s) => [s, { store: s, about: "" }]));
   for (const source of [...args.filter((arg) => !named.has(arg)), options.directory]) {
     if (source === undefined) continue;
     for (const entry of await readDirectory(source, network)) listings.set(entry.store, entry);
@@ -58,13 +61,14 @@ export async function openPurchase(args: string[], options: BuyerOptions): Promi
   return { purchase, network, close };
 }
 
-function isDiscovery(arg: string): boolean {
-  return /\/\.well-known\/agent-offers\.json$|\/llms\.txt$/.test(arg);
+function isDirectory(arg: string): boolean {
+  if (arg.endsWith(PATHS.discovery) || arg.endsWith(PATHS.llms)) return false;
+  return DIRECTORY_FILE.test(arg) || (existsSync(arg) && statSync(arg).isFile());
 }
 
-function originOf(arg: string): string {
-  const origin = /^[./\\]/.test(arg) ? undefined : storeOrigin(arg);
-  if (origin) return origin;
+function addressOf(arg: string): string {
+  const store = /^[./\\]/.test(arg) ? undefined : storeAddress(arg);
+  if (store) return store;
   throw new SetupError(`"${arg}" is not a store's address. For a list of stores, use --directory.`);
 }
 
