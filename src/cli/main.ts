@@ -12,6 +12,7 @@ const COMMANDS: Record<string, () => Promise<{ command(): Command }>> = {
   simulate: () => import("./simulate.js"),
   import: () => import("./import.js"),
   backup: () => import("./backup.js"),
+  validate: () => import("./validate.js"),
   "chat-entry": () => import("./chat-entry.js"),
   keygen: () => import("./keygen.js"),
   buy: () => import("./buy.js"),

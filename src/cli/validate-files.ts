@@ -1,0 +1,69 @@
+import { plainText } from "../buyer/plain-text.js";
+import { SetupError } from "../config/parse.js";
+import { errorText } from "../log.js";
+import type { DocumentName } from "../protocol/json-schema.js";
+import { readInput } from "../runtime/node/read-input.js";
+import { documentFaults, kindOf } from "../validator/document.js";
+import { jsonIn } from "../validator/json.js";
+import { FloorsFault, parseFloors } from "../validator/node/floors.js";
+import type { Secrets } from "../validator/shelf.js";
+
+const MAX_DOCUMENT_BYTES = 2_000_000;
+const MAX_FLOORS_BYTES = 20_000_000;
+
+async function readText(path: string, maxBytes: number): Promise<string> {
+  const bytes = await readInput(path, maxBytes);
+  // Windows PowerShell writes UTF-16 when output is redirected to a file.
+  const encoding = { 255: "utf-16le", 254: "utf-16be" }[bytes[0] ?? 0] ?? "utf-8";
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw new SetupError(`${path}: is not text in UTF-8. Save it in that encoding.`);
+  }
+}
+
+async function readDocument(path: string): Promise<unknown> {
+  const text = await readText(path, MAX_DOCUMENT_BYTES);
+  try {
+    JSON.parse(text);
+  } catch (error) {
+    throw new SetupError(`${path}: is not JSON: ${plainText(errorText(error))}`);
+  }
+  const document = jsonIn(text);
+  if (document === undefined) throw new SetupError(`${path}: nests too deeply to be a message`);
+  return document;
+}
+
+/** Prints whether the file fits its schema, and returns that. */
+export async function checkFile(
+  path: string,
+  { type, json }: { readonly type?: DocumentName; readonly json?: boolean },
+): Promise<boolean> {
+  const document = await readDocument(path);
+  const kind = type ?? kindOf(document);
+  if (!kind) throw new SetupError(`${path}: does not say what it is. Name that with --type.`);
+  const faults = documentFaults(kind, document);
+  const ok = faults.length === 0;
+  const lines = faults.map((fault) => `  ${plainText(fault)}`);
+  console.log(
+    json
+      ? JSON.stringify({ ok, type: kind, faults }, null, 2)
+      : [`${path} is ${ok ? "a" : "not a"} valid ${kind}.`, ...lines].join("\n"),
+  );
+  return ok;
+}
+
+/** The amounts are read later, once the store has named its currency. */
+export async function readFloors(path: string): Promise<(currency: string) => Secrets> {
+  function located<T>(task: () => T): T {
+    try {
+      return task();
+    } catch (error) {
+      if (!(error instanceof FloorsFault)) throw error;
+      throw new SetupError(`${path}: ${plainText(error.message)}`);
+    }
+  }
+  const text = await readText(path, MAX_FLOORS_BYTES);
+  const secretsIn = located(() => parseFloors(text));
+  return (currency) => located(() => secretsIn(currency));
+}
