@@ -1,0 +1,135 @@
+import { expect } from "vitest";
+import type { Product } from "../../src/catalog/catalog.js";
+import { DAY } from "../../src/protocol/time.js";
+import type { Json, read, Send } from "../support/gateway.js";
+import { PRIVATE } from "./world.js";
+
+export interface Terms {
+  readonly maxDiscount: number;
+  readonly minMargin: number;
+  readonly products: readonly Product[];
+}
+
+export interface Letter {
+  readonly verb: "request" | "counter" | "accept" | "reject" | "expire";
+  readonly how: Send;
+  readonly message: object;
+  /** The offer that it is about. */
+  readonly offer?: Json;
+  /** The terms at each delivery so far. If replies were lost, any of them may have set the price. */
+  readonly under: Terms[];
+}
+
+export const minor = (decimal: string) => Number(decimal.replace(".", ""));
+
+const productIn = ({ products }: Terms, sku: string) =>
+  products.find((each) => each.sku === sku) as Product;
+
+function floorOf(terms: Terms, sku: string) {
+  const { price, cost = 0, floor = 0 } = productIn(terms, sku);
+  const byDiscount = (price * (100 - terms.maxDiscount)) / 100;
+  return Math.min(price, Math.max(floor, byDiscount, (cost * 100) / (100 - terms.minMargin)));
+}
+
+/** Holds every answer to the seven promises. It sees only the wire, and shares no code with pricing. */
+export class Auditor {
+  readonly #first = new Map<Letter, { text: string; keptUntil: number }>();
+  readonly #handoffs = new Map<string, Json>();
+  readonly #holders = new Map<string, string>();
+  readonly #closed = new Set<string>();
+  /** What has happened at least once, so that a run can show that it tested something. */
+  readonly seen = new Set<string>();
+
+  /** `latest` is the furthest that the clock has ever been. */
+  answer(letter: Letter, reply: Awaited<ReturnType<typeof read>>, now: number, latest: number) {
+    const { status, text, body, headers } = reply;
+    const isReplay = headers.has("idempotent-replayed");
+    this.seen.add(isReplay ? "replay" : (body.code ?? body.type));
+    expect(JSON.stringify({ ...body, proof: "" }), "never leaks its policy").not.toMatch(
+      new RegExp(`${PRIVATE}|\\b(floor|cost|margin|reserve)`, "i"),
+    );
+    if (status === 503) return;
+
+    if (!letter.how.agent) {
+      const terms = letter.under.at(-1) as Terms;
+      expect(body.code ?? body.pricing, "no rule-based price unsigned").toMatch(
+        /^(list|signature_required)$/,
+      );
+      for (const { sku, unit_price } of body.lines ?? [])
+        expect(minor(unit_price), "no rule-based price unsigned").toBe(productIn(terms, sku).price);
+      return;
+    }
+
+    const first = this.#first.get(letter);
+    if (first && latest < first.keptUntil) expect(text, "replays unchanged").toBe(first.text);
+    if (status >= 400 || body.type === "ListPrices" || first?.text === text) return;
+    const expiry = Date.parse(body.expires_at ?? letter.offer.expires_at);
+    this.#first.set(letter, { text, keptUntil: expiry + DAY });
+
+    if (body.type === "Closed") return void this.#closed.add(body.offer_id);
+    if (letter.offer && !isReplay) {
+      expect(now, "honours expiry").toBeLessThan(Date.parse(letter.offer.expires_at));
+      expect(this.#closed, "a closed offer stays closed").not.toContain(letter.offer.offer_id);
+    }
+    expect(body.disclosure.statement, "always discloses").toMatch(/automated/);
+    if ((letter.offer ?? body).buyer_type === "consumer")
+      expect(body.disclosure, "always discloses").toMatchObject({
+        must_show: true,
+        labels: [{ market: "US-NY" }],
+      });
+    if (body.type === "Offer") this.#offer(letter, body);
+    else this.#handoff(letter, body);
+  }
+
+  /** An offer binds the store: it may be refused as expired only if it has run out or was ended. */
+  refusedAsExpired(offer: Json, latest: number, mayHaveBeenEnded: boolean) {
+    if (!mayHaveBeenEnded)
+      expect(latest, "honours expiry").toBeGreaterThanOrEqual(Date.parse(offer.expires_at));
+  }
+
+  #offer({ under, offer: standing }: Letter, offer: Json) {
+    expect(offer.pricing, "always discloses").toBe("rule-based");
+    if (offer.total !== offer.list_total) this.seen.add("discount");
+    if (standing)
+      expect(minor(offer.total), "asks never rise").toBeLessThanOrEqual(minor(standing.total));
+    for (const [n, { sku, unit_price, list_unit_price }] of offer.lines.entries()) {
+      // A price that was issued before is not judged again.
+      const earlier = standing ? minor(standing.lines[n].unit_price) : Infinity;
+      const floor = Math.min(earlier, ...under.map((terms) => floorOf(terms, sku)));
+      const list = Math.max(
+        standing ? earlier : 0,
+        ...under.map((terms) => productIn(terms, sku).price),
+      );
+      expect(minor(unit_price), "never below the floor").toBeGreaterThanOrEqual(floor);
+      expect(minor(unit_price), "never above list").toBeLessThanOrEqual(
+        Math.min(list, minor(list_unit_price)),
+      );
+    }
+  }
+
+  #handoff({ offer }: Letter, { handoff, lines }: Json) {
+    const negotiation = offer.offer_id.split("_")[1];
+    expect(lines, "the handoff is the offer").toEqual(offer.lines);
+    expect(handoff, "one handoff").toEqual(this.#handoffs.get(negotiation) ?? handoff);
+    this.#handoffs.set(negotiation, handoff);
+    this.seen.add(handoff.kind);
+  }
+
+  held(handoff: Json, order: string, redemption: Json) {
+    const { code } = handoff.handoff;
+    expect(order, "a code is spent once").toBe(this.#holders.get(code) ?? order);
+    this.#holders.set(code, order);
+    const list = handoff.lines.reduce(
+      (sum: number, line: Json) => sum + minor(line.list_unit_price) * line.quantity,
+      0,
+    );
+    expect(list - minor(redemption.discount), "the buyer pays the offer").toBe(
+      minor(handoff.total),
+    );
+    this.seen.add("held");
+  }
+
+  released({ handoff }: Json) {
+    this.#holders.delete(handoff.code);
+  }
+}

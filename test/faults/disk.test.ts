@@ -1,0 +1,99 @@
+import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { databaseFile, openData } from "../../src/runtime/node/data.js";
+import { readSetting, writeSetting } from "../../src/storage/settings.js";
+import { loadDriver } from "../../src/storage/sqlite/driver.js";
+import { groupCommit } from "../../src/storage/sqlite/group-commit.js";
+import { atOnce } from "../storage/set-up.js";
+import { scratch, testStore } from "../support/gateway.js";
+import { needs } from "../support/needs.js";
+
+const PRLIMIT = needs("prlimit, from util-linux", ["/usr/bin/prlimit"].find(existsSync));
+
+function connect(file: string) {
+  const connection = new (loadDriver())(file);
+  onTestFinished(() => void connection.close());
+  return connection;
+}
+
+async function setUp() {
+  const folder = scratch();
+  const settings = { identity: { rate_limit: "9999/min" } };
+  const store = await testStore({ settings, openDatabase: () => openData(folder, {}) });
+  return { folder, store, other: connect(databaseFile(folder)) };
+}
+
+test.skipIf(!PRLIMIT)(
+  "when files cannot grow, writes get 503 and leave nothing, and then recover",
+  async () => {
+    const { store, other } = await setUp();
+    const limitFiles = (size: string) =>
+      execFileSync(PRLIMIT ?? "", [`--pid=${process.pid}`, `--fsize=${size}:`]);
+    onTestFinished(() => void limitFiles("unlimited"));
+    const ask = (n: number) => store.request({ id: `the-message-number-${n}` });
+
+    limitFiles("600000");
+    const replies: Awaited<ReturnType<typeof ask>>[] = [];
+    while (replies.length < 400 && !replies.some(({ status }) => status === 503))
+      replies.push(...(await atOnce(8, (n) => ask(replies.length + n))));
+    expect(new Set(replies.map(({ status }) => status))).toEqual(new Set([201, 503]));
+    expect((await store.request({}, { agent: null })).status).toBe(200);
+    expect((await ask(0)).text).toBe(replies[0]?.text);
+
+    limitFiles("unlimited");
+    for (const [n, { status, text }] of replies.entries()) {
+      const again = await ask(n);
+      expect([again.status, again.headers.has("idempotent-replayed")]).toEqual([
+        201,
+        status === 201,
+      ]);
+      if (status === 201) expect(again.text).toBe(text);
+    }
+    expect(other.prepare("select count(*) from negotiations").pluck().get()).toBe(replies.length);
+    expect(other.pragma("integrity_check", { simple: true })).toBe("ok");
+  },
+);
+
+test("of writes that share a commit on a full disk, exactly those that were kept are acknowledged", async () => {
+  const connection = connect(join(scratch(), "full.sqlite"));
+  connection.exec("create table kept (n integer, filler blob); pragma max_page_count = 8");
+  const insert = connection.prepare("insert into kept values (?, zeroblob(?))");
+  const commits = groupCommit(connection);
+  const results = await Promise.allSettled(
+    [10, 1e6, 10].map((size, n) => commits.add(() => insert.run(n, size))),
+  );
+  expect(results[1]).toMatchObject({ reason: { code: "SQLITE_FULL" } });
+  expect(connection.prepare("select n from kept").pluck().all()).toEqual(
+    results.flatMap(({ status }, n) => (status === "fulfilled" ? [n] : [])),
+  );
+});
+
+test("a locked database gives 503 to writes, serves reads meanwhile, and recovers", async () => {
+  const { store, other } = await setUp();
+  const offer = await store.offer();
+  other.exec("begin immediate");
+  const [accept, read] = await Promise.all([store.accept(offer), store.get(offer)]);
+  expect([accept.status, accept.headers.get("retry-after"), read.status]).toEqual([503, "1", 200]);
+  other.exec("rollback");
+  expect((await store.accept(offer)).status).toBe(200);
+});
+
+test("a brief lock is waited out without blocking the process", async () => {
+  const { store, other } = await setUp();
+  other.exec("begin immediate");
+  const writing = store.database.write(() => writeSetting("name", 1));
+  await new Promise(setImmediate);
+  other.exec("rollback");
+  await writing;
+  expect(await store.database.read(() => readSetting("name"))).toBe(1);
+});
+
+test("a database from a newer release is refused", async () => {
+  const { folder, other } = await setUp();
+  other.exec("insert into schema_versions values (99)");
+  await expect(openData(folder, {})).rejects.toThrow(
+    /newer release \(format 99.*Nothing was changed/,
+  );
+});

@@ -1,0 +1,210 @@
+import { once } from "node:events";
+import {
+  copyFileSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { connect } from "node:net";
+import { join } from "node:path";
+import { Writable } from "node:stream";
+import { expect, onTestFinished, test } from "vitest";
+import { logTo } from "../../src/runtime/node/log.js";
+import { atOnce } from "../storage/set-up.js";
+import { scratch, TOKEN, testStore } from "../support/gateway.js";
+import { CLI, runNode } from "../support/process.js";
+import {
+  headersFor,
+  type Message,
+  messageOn,
+  offerRequest,
+  type Served,
+  serve,
+  shopFolder,
+} from "../support/served.js";
+
+/** A bare connection. `closed` gives all that the gateway sent before it hung up. */
+function dial({ url }: Served, text: string) {
+  const socket = connect(Number(new URL(url).port), "127.0.0.1");
+  onTestFinished(() => void socket.destroy());
+  let received = "";
+  socket.on("error", () => {}).write(text);
+  socket.on("data", (chunk) => {
+    received += chunk;
+  });
+  const closed = new Promise<string>((resolve) => socket.on("close", () => resolve(received)));
+  return { socket, closed };
+}
+
+function head(headers: object) {
+  const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
+  return `POST /agent-offers/offers HTTP/1.1\r\nhost: shop.example\r\n${lines.join("")}\r\n`;
+}
+
+const backup = (cwd: string, file: string, env = {}) =>
+  runNode([CLI, "backup", file], { cwd, env: { DATABASE_URL: "", ...env } });
+
+test("SIGTERM finishes a request in flight, and takes no new ones", async () => {
+  const folder = shopFolder();
+  const gateway = await serve(folder);
+  const request = offerRequest();
+  const headers = { ...(await headersFor(request)), "content-length": request.body.length };
+  const { socket, closed } = dial(gateway, head({ ...headers, expect: "100-continue" }));
+  await once(socket, "data");
+
+  const stopped = gateway.stop("SIGTERM");
+  const probe = () => gateway.get("/agent-offers/health").catch(() => "refused");
+  await expect.poll(probe, { timeout: 10_000 }).toBe("refused");
+  socket.write(request.body);
+  const answer = await closed;
+  expect([answer.includes("201 Created"), await stopped]).toEqual([true, 0]);
+  expect(answer).toContain((await (await serve(folder)).send(request)).text);
+});
+
+test("slow, oversized and deep messages are refused, and others are served meanwhile", async () => {
+  const gateway = await serve(shopFolder());
+  const slowHeaders = dial(gateway, "POST /agent-offers/offers HTTP/1.1\r\nhost: sh");
+  const slowBody = dial(gateway, `${head({ "content-length": 100 })}{`);
+  const firstLine = async (text: string) =>
+    String((await once(dial(gateway, text).socket, "data"))[0]).split("\r")[0];
+
+  expect(await firstLine(head({ "content-length": 1e9 }))).toMatch(/ 413 /);
+  expect(
+    await firstLine(`${head({ "transfer-encoding": "chunked" })}fffff\r\n${"x".repeat(70_000)}`),
+  ).toMatch(/ 413 /);
+  expect(await firstLine(head({ signature: "x".repeat(20_000) }))).toMatch(/ 431 /);
+  expect((await gateway.send({ ...offerRequest(), body: "[".repeat(60_000) })).status).toBe(400);
+  expect((await gateway.send(offerRequest())).status).toBe(201);
+  expect([await slowHeaders.closed, await slowBody.closed]).toEqual(
+    Array(2).fill(expect.stringMatching(/^HTTP\/1.1 408 /)),
+  );
+});
+
+test("each request has a line in the log under its id, with nothing private", async () => {
+  const gateway = await serve(shopFolder());
+  const { body: offer } = await gateway.send(offerRequest());
+  const accepted = await gateway.send(messageOn(offer, "accept"));
+  const { code } = accepted.body.handoff;
+  await gateway.merchant(
+    `/redemptions/${(await gateway.hold(code, "order")).body.redemption_id}/confirm`,
+  );
+  await gateway.get(`/${code}?token=${TOKEN}`);
+  const { text: metrics } = await gateway.merchant("/metrics", undefined, "GET");
+  await gateway.stop();
+
+  const lines = gateway
+    .output()
+    .split("\n")
+    .filter((line) => line.includes('"event":"request"'));
+  expect(lines).toHaveLength(6);
+  expect(JSON.parse(lines[1] ?? "")).toEqual({
+    time: expect.any(String),
+    level: "info",
+    event: "request",
+    request_id: accepted.headers.get("x-request-id"),
+    method: "POST",
+    route: "/agent-offers/offers/:id/accept",
+    status: 200,
+    ms: expect.any(Number),
+  });
+  for (const secret of [code, TOKEN, offer.offer_id.split("_")[1], "sig1="])
+    expect(gateway.output() + metrics).not.toContain(secret);
+});
+
+test("metrics need the token, outlive a reload, and do not grow with made-up paths", async () => {
+  const store = await testStore();
+  await store.offer();
+  await store.reconfigure({});
+  await store.offer();
+  await atOnce(30, (n) => store.send("GET", `/agent-offers/made-up-${n}`));
+  expect((await store.send("GET", "/agent-offers/merchant/metrics")).status).toBe(401);
+  expect((await store.merchant("/metrics", undefined, "GET")).text.split("\n")).toEqual(
+    expect.arrayContaining([
+      'agent_offers_requests_total{route="/agent-offers/offers",status="201"} 2',
+      'agent_offers_requests_total{route="none",status="404"} 30',
+      'agent_offers_request_duration_seconds_bucket{route="/agent-offers/offers",le="+Inf"} 2',
+      "agent_offers_requests_in_flight 1",
+      "agent_offers_database_up 1",
+    ]),
+  );
+  const off = await testStore({ secrets: { AGENT_OFFERS_MERCHANT_TOKEN: "" } });
+  expect((await off.merchant("/metrics", undefined, "GET")).status).toBe(404);
+});
+
+test("a log that nobody reads stops growing, and says later how much it lost", () => {
+  let text = "";
+  const out = new Writable({
+    write(chunk, _, done) {
+      text += chunk;
+      done();
+    },
+  });
+  const log = logTo(() => out);
+  out.cork();
+  for (let n = 0; n < 100; n++) log("warn", "long", { filler: "x".repeat(100_000) });
+  expect(out.writableLength).toBeLessThan(5e6);
+  out.uncork();
+  log("info", "last");
+  const lines = text
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect(lines.at(-2)).toMatchObject({ event: "log_lines_dropped", count: 102 - lines.length });
+});
+
+test("a backup taken under load restores every answer given before it", async () => {
+  const folder = shopFolder();
+  const gateway = await serve(folder, { args: ["--no-request-log"] });
+  const { body: offer } = await gateway.send(offerRequest());
+  const { code } = (await gateway.send(messageOn(offer, "accept"))).body.handoff;
+  await gateway.hold(code, "first");
+  const before = await atOnce(20, async (): Promise<[Message, string]> => {
+    const request = offerRequest();
+    return [request, (await gateway.send(request)).text];
+  });
+
+  let isDone = false;
+  const load = atOnce(2, async () => {
+    while (!isDone) expect((await gateway.send(offerRequest())).status).toBe(201);
+  });
+  const result = await backup(folder, "copy.sqlite");
+  isDone = true;
+  await load;
+  expect([result.code, result.stderr]).toEqual([0, ""]);
+  expect(statSync(join(folder, "copy.sqlite")).mode & 0o777).toBe(0o600);
+
+  mkdirSync(join(folder, "restored"));
+  copyFileSync(join(folder, "copy.sqlite"), join(folder, "restored/agent-offers.sqlite"));
+  const restored = await serve(folder, { args: ["--data", "restored"] });
+  for (const [request, text] of before) expect((await restored.send(request)).text).toBe(text);
+  expect((await restored.hold(code, "second")).body.code).toBe("code_used");
+  const keys = await Promise.all(
+    [gateway, restored].map((each) => each.get("/agent-offers/jwks.json")),
+  );
+  expect(keys[1]?.text).toBe(keys[0]?.text);
+});
+
+test("a backup that cannot be made says why, and leaves nothing", async () => {
+  const folder = scratch();
+  const refused = (cause: RegExp) => ({
+    code: 1,
+    stdout: "",
+    stderr: expect.stringMatching(cause),
+  });
+  expect(await backup(folder, "copy")).toEqual(refused(/no database at/));
+  expect(await backup(folder, "copy", { DATABASE_URL: "postgres://" })).toEqual(refused(/pg_dump/));
+  mkdirSync(join(folder, "data"));
+  writeFileSync(
+    join(folder, "data/agent-offers.sqlite"),
+    "this is not a database, but it is long enough",
+  );
+  writeFileSync(join(folder, "older"), "precious");
+  expect(await backup(folder, "copy")).toEqual(refused(/not a database/));
+  expect(await backup(folder, "older")).toEqual(refused(/exists already/));
+  expect([readdirSync(folder).sort(), readFileSync(join(folder, "older"), "utf8")]).toEqual([
+    ["data", "older"],
+    "precious",
+  ]);
+});

@@ -1,0 +1,212 @@
+import { afterAll, expect, test } from "vitest";
+import { DAY, HOUR, MINUTE } from "../../src/protocol/time.js";
+import { openSqlite } from "../../src/storage/sqlite/node.js";
+import { AGENT, type Json, testStore } from "../support/gateway.js";
+import { Auditor, type Letter, minor, type Terms } from "./auditor.js";
+import { type Dice, dice, PRIVATE, unreliableDatabase, unreliablePlatform } from "./world.js";
+
+const STEPS = 400;
+const SEEDS = process.env.SEED
+  ? [Number(process.env.SEED)]
+  : Array.from({ length: Number(process.env.SEEDS ?? 8) }, (_, n) => n + 1);
+const SKUS = ["A", "B", "C"];
+const AGENTS = Array.from({ length: 12 }, (_, n) => ({
+  ...AGENT,
+  url: `https://agent-${n}.example`,
+}));
+
+function drawTerms({ between }: Dice): Terms {
+  const products = SKUS.map((sku) => {
+    const price = between(9000, 11_000);
+    return { sku, title: sku, price, cost: between(3000, 8000), floor: between(6000, 9500) };
+  });
+  return { maxDiscount: between(0, 40), minMargin: between(0, 30), products };
+}
+
+function settingsFor({ maxDiscount, minMargin }: Terms, { pick }: Dice) {
+  return {
+    policy: {
+      max_discount: `${maxDiscount}%`,
+      min_margin: `${minMargin}%`,
+      stance: pick(["firm", "balanced", "eager"]),
+      offer_ttl: pick(["5min", "1h", "2d"]),
+      daily_discount_budget: pick([undefined, undefined, 300]),
+      rules: [{ name: PRIVATE, when: { min_quantity: 3 }, opening_discount: `${maxDiscount}%` }],
+    },
+    identity: {
+      rate_limit: "9999/min",
+      agents: AGENTS.map(({ url, publicKey }) => ({ url, keys: [publicKey] })),
+    },
+    checkout: [{ platform: "code" }],
+    retention: { negotiations: "7d" },
+  };
+}
+
+async function simulate(seed: number) {
+  const roll = dice(seed);
+  const { between, chance, pick } = roll;
+  const recent = <T>(items: T[]) => pick(chance(0.85) ? items.slice(-6) : items);
+  const auditor = new Auditor();
+  const letters: Letter[] = [];
+  const delayed: Letter[] = [];
+  const underWay = new Set<Letter>();
+  const offers: Pick<Letter, "offer" | "how">[] = [];
+  const handoffs: Json[] = [];
+  const begunInTime = new Set<string>();
+  let terms = drawTerms(roll);
+  let [now, latest, risk] = [Date.UTC(2027, 0, 4), 0, 0];
+
+  const fails = (weight: number) => () => chance(risk * weight);
+  const platform = unreliablePlatform(fails(3), async () => {
+    while (chance(0.5)) await pick([write, write, repeat, jump, runJobs])();
+  });
+  const store = await testStore({
+    settings: settingsFor(terms, roll),
+    products: terms.products,
+    checkouts: [platform.checkout],
+    openDatabase: () => unreliableDatabase(openSqlite(":memory:"), fails(1)),
+    now: () => now,
+    random: roll.bytes,
+  });
+
+  async function deliver(letter?: Letter) {
+    // A duplicate waits for its original, so it cannot be sent from inside that call.
+    if (!letter || underWay.has(letter)) return;
+    const { verb, offer, message, how } = letter;
+    const sentAt = now;
+    letter.under.push(terms);
+    underWay.add(letter);
+    const reply = await (verb === "request"
+      ? store.request(message, how)
+      : store[verb](offer, message, how));
+    underWay.delete(letter);
+    auditor.answer(letter, reply, Math.min(sentAt, now), latest);
+    const { body } = reply;
+    if (body.code === "offer_expired") {
+      const ended = letters.some(
+        (each) => each.verb === "expire" && each.offer.offer_id === offer.offer_id,
+      );
+      auditor.refusedAsExpired(offer, latest, ended);
+    }
+    if (body.type === "Offer") offers.push({ offer: body, how });
+    if (body.handoff?.code) handoffs.push(body);
+    const charged = platform.live.get(body.handoff?.url);
+    if (charged !== undefined)
+      expect(charged, "the link charges the offer").toBe(minor(body.total));
+  }
+
+  function draft(): Omit<Letter, "under"> {
+    const about = chance(0.7) ? recent(offers) : undefined;
+    if (!about) {
+      const items = SKUS.slice(between(0, 2)).map((sku) => ({ sku, quantity: between(1, 4) }));
+      const signature = chance(0.3) ? { components: ["@authority", "signature-agent"] } : undefined;
+      const message = { items, buyer_type: pick(["consumer", "business"]) };
+      return { verb: "request", message, how: { agent: pick(AGENTS), signature } };
+    }
+    const verb = pick([
+      "counter",
+      "counter",
+      "counter",
+      "accept",
+      "accept",
+      "accept",
+      "reject",
+      "expire",
+    ] as const);
+    const total = (Math.floor((minor(about.offer.total) * between(40, 102)) / 100) / 100).toFixed(
+      2,
+    );
+    return {
+      ...about,
+      verb,
+      message: { total, handoffs: [pick(["discount_code", "checkout_link"])] },
+    };
+  }
+
+  async function write() {
+    const { message, how, ...rest } = draft();
+    const id = `simulated-message-${letters.length}`;
+    const letter = {
+      ...rest,
+      message: { ...message, id },
+      how: chance(0.08) ? { agent: null } : how,
+      under: [],
+    };
+    letters.push(letter);
+    if (chance(0.2)) delayed.push(letter);
+    else await deliver(letter);
+  }
+
+  const repeat = () => deliver(recent(letters.filter(({ under }) => under.length > 0)));
+  const arriveLate = () => deliver(delayed.splice(between(0, delayed.length - 1), 1)[0]);
+
+  async function checkOut() {
+    const handoff = recent(handoffs);
+    if (!handoff) return;
+    const order_id = `${handoff.offer_id}-${between(1, 2)}`;
+    if (now < Date.parse(handoff.expires_at)) begunInTime.add(order_id);
+    const { status, body } = await store.redeem(handoff, { order_id });
+    if (status !== 200) return void auditor.seen.add(body.code);
+    expect(begunInTime, "no checkout begins after expiry").toContain(order_id);
+    auditor.held(handoff, order_id, body);
+    const verb = pick(["confirm", "release", undefined]);
+    if (verb === "release") auditor.released(handoff);
+    if (verb) await store.merchant(`/redemptions/${body.redemption_id}/${verb}`);
+  }
+
+  async function jump() {
+    now += chance(0.05) ? between(1, 9) * DAY : pick([-2 * MINUTE, 1000, 40_000, 5 * MINUTE, HOUR]);
+    latest = Math.max(latest, now);
+  }
+
+  async function runJobs() {
+    await store.runJobs().catch((error) => expect(error.message).toContain(PRIVATE));
+  }
+
+  async function changeTerms() {
+    risk = 0;
+    terms = drawTerms(roll);
+    await store.setProducts(terms.products);
+    await store.reconfigure(settingsFor(terms, roll));
+  }
+
+  const mix = [
+    [write, 20],
+    [repeat, 8],
+    [arriveLate, 4],
+    [checkOut, 5],
+    [runJobs, 3],
+    [jump, 2],
+    [changeTerms, 1],
+  ] as const;
+  const moves = mix.flatMap(([move, weight]) => Array(weight).fill(move));
+  for (let step = 0; step < STEPS; step++) {
+    risk = pick([0, 0, 0.02, 0.1]);
+    await pick(moves)();
+  }
+
+  risk = 0;
+  for (let day = 0; day < 2; day++) {
+    now = latest = Math.max(latest, now) + 3 * DAY;
+    await store.runJobs();
+  }
+  expect([...platform.live.keys()], "every link is revoked in the end").toEqual([]);
+  const unexplained = store.logs.filter(
+    ({ event, cause }) => event !== "checkout_failed" && cause && !cause.includes(PRIVATE),
+  );
+  expect(unexplained, "nothing fails but what was made to").toEqual([]);
+  return auditor.seen;
+}
+
+const seen = new Set<string>();
+
+test.each(SEEDS)("the seven promises hold after every step, with SEED=%i", async (seed) => {
+  for (const each of await simulate(seed)) seen.add(each);
+});
+
+afterAll(() => {
+  if (process.env.SEED) return;
+  const expected = `discount replay ListPrices Closed discount_code checkout_link held code_used
+    offer_expired offer_closed in_progress unavailable checkout_unavailable`;
+  expect([...seen]).toEqual(expect.arrayContaining(expected.split(/\s+/)));
+});
