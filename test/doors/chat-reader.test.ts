@@ -1,6 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { readMessage } from "../../src/doors/chat/reader/read.js";
+import { bidText } from "../../src/doors/chat/replies.js";
+import { formatMoney } from "../../src/protocol/money.js";
 import { scoreHalf } from "../support/buyer-messages.js";
 import { sharedData } from "../support/needs.js";
 
@@ -26,6 +28,9 @@ describe("acceptance", () => {
     "Great, $629 works for me. Please send the checkout link.",
     "You've got a deal 🤝",
     "**Accepted**",
+    "We'll take it",
+    "OK then, deal",
+    "That works. I accept",
     "Sounds good, let's go ahead with $629.",
     "I'll take it, thanks for your help! Please proceed to checkout.",
   ])("takes %j", (text) => expect(read(text)).toBe("accept"));
@@ -49,9 +54,43 @@ describe("acceptance", () => {
     "Deal 👎",
     "I'll take it for €629",
     "I'll take it for five fifty",
+    "Good deal",
+    "Great deal, thanks",
+    "Deal please",
+    "Please accept the offer",
+    "Accept it please",
+    "please agree to the price",
+    "I agree",
+    "It works",
+    "Yeah, sure, deal...",
+    "Deal :(",
+    "Deal. 👎",
+    "I'll take $629 off",
+    "Deal. -.-",
+    "Well take it",
+    "Yes, let's do that",
+    "That works",
+    "Agreed",
+    "So we have a deal",
+    "Then I'll take it",
+    "Deal. Thanks anyway",
     "ok",
     "yes",
   ])("asks about %j", (text) => expect(readMessage(text, ONE).kind).toBe("unclear"));
+
+  it.each([
+    ["I'll take two", 200],
+    ["I'll buy 2", 200],
+    ["Deal for 2", 200],
+    ["I'll take it. 2", 200],
+    ["I'll take 100", 10000],
+  ])("does not take the count in %j for the price", (text, total) => {
+    expect(read(text, { ...ONE, listTotal: total * 1.25, total })).not.toBe("accept");
+  });
+
+  it("does not prompt an Accept from a shopper who names another price", () => {
+    expect(read("I'll take it for 50")).toBe("unsure_bid");
+  });
 
   it("takes the offer's unit price as the offer's price", () => {
     expect(read("Deal at $95 each", TEN)).toBe("accept");
@@ -80,6 +119,12 @@ describe("walking away", () => {
     "No thanks. Can you do better?",
     "I'll take it, bye",
     "Can I cancel later",
+    "No deal. Make me another offer",
+    "No thanks, I want free shipping",
+    "Forget it. Give me your best price",
+    "Never mind that. What colours are there",
+    "Sorry, cancel that, I mistyped",
+    "Bye for now, I'll be back tomorrow",
   ])("asks about %j", (text) => expect(readMessage(text, ONE).kind).toBe("unclear"));
 });
 
@@ -111,6 +156,23 @@ describe("bids", () => {
     ["Knock $50 off the list price", 59900],
     ["Can you lower it by $30?", 59900],
     ["half price", 32450],
+    ["Take off $50", 59900],
+    ["Can you come down $40?", 58900],
+    ["Can you come down to $590?", 59000],
+    ["10% off the current price", 56610],
+    ["I'd like $550", 55000],
+    ["My friend got one for 600. 550 then", 55000],
+    ["It's going for $599 online. 560 is more my speed", 56000],
+    ["My client offers $550", 55000],
+    ["My final price is 550", 55000],
+    ["Is $550 possible?", 55000],
+    ["What if I paid $550 today?", 55000],
+    ["I offered 550, now 570", 57000],
+    ["I can go to 570 from 550", 57000],
+    ["Others sell for $500, but I'll give you 550", 55000],
+    ["I want $500 and you want $629. Let's meet at $565", 56500],
+    ["$550 would be fair for both of us", 55000],
+    ["$560, and that is my best offer", 56000],
   ])("reads %j", (text, total) => expect(read(text)).toBe(total));
 
   it.each([
@@ -121,9 +183,9 @@ describe("bids", () => {
     ["Does it come with 300 bags?", "no_intent"],
     ["I paid $400 for my last one", "no_intent"],
     ["My flat number is 600", "no_intent"],
-    ["My zip is 600", "no_intent"],
+    ["My zip is 600", "unsure_bid"],
     ["I am 100% serious", "no_intent"],
-    ["Call 555-010-0400 at 10:30", "no_intent"],
+    ["Call 555-010-0400 at 10:30", "unsure_bid"],
     ["Would you take 500 or 550?", "several_prices"],
     ["I could pay $500-$550", "several_prices"],
     ["somewhere between $500 and $550", "several_prices"],
@@ -141,6 +203,58 @@ describe("bids", () => {
   ])("asks about %j", (text, doubt) => expect(read(text)).toBe(doubt));
 
   it.each([
+    "I can go up to 620, but let's start at 540",
+    "My absolute limit is 610, 550 would be ideal",
+    "550 please. I have 620 in my account",
+    "600, sorry I meant 560",
+    "I have a budget of $620. What's your best price?",
+    "I need it under $600",
+    "It's $599 at Target",
+    "Competitors are at $599",
+    "Nobody would pay 600 for this",
+    "600? No way.",
+    "$600?! You must be joking",
+    "I'll pay 600. Wait, no.",
+    "Do you have the 600 in blue?",
+    "$600 minus $50",
+    "$600 less 10%",
+    "10% off 629",
+    "halfway between 500 and 629",
+    "I can raise my offer by $20",
+    "Raise my bid by 5%",
+    "I'd pay 600 including tax",
+    "$200 a month",
+    "$600 for two",
+    "600 for the pair",
+    "R$600",
+    "Amazon offers it for 599",
+    "Best Buy is offering $599",
+    "It's on sale for 580 at Costco",
+    "I could get it for 580 on eBay",
+    "I got mine for 600",
+    "Is the 600 ok for carpets?",
+    "How about the $200 warranty?",
+    "I can meet you at 620, but let's start at 540",
+    "Could we meet at 550 or 560?",
+    "I can meet you at 550 or meet you at 600 with a filter",
+    "I need 2. $600?",
+    "Amazon has $50 off",
+    "Another shop gives 10% off",
+    "I have a coupon for 10% off",
+    "The price went down $50 last week",
+  ])("makes no bid that the buyer did not mean of %j", (text) => {
+    expect(readMessage(text, ONE).kind).toBe("unclear");
+  });
+
+  it.each([
+    ["$5 less", TEN, "unit_or_total"],
+    ["$100 off the total", TEN, 90000],
+    ["$90 per dozen", TEN, "other_quantity"],
+    ["I'll take one for 95", TEN, "other_quantity"],
+    ["$450 for five", TEN, "other_quantity"],
+    ["I'll take 90", TEN, "other_quantity"],
+    ["10 x $90", TEN, 90000],
+    ["I can pay $90 per unit for a total of $900", TEN, 90000],
     ["$85 each", TEN, 85000],
     ["85/unit", TEN, 85000],
     ["a unit price of $85", TEN, 85000],
@@ -197,6 +311,18 @@ describe("any message", () => {
         return intent.kind !== "bid" || (Number.isSafeInteger(intent.total) && intent.total > 0);
       }),
       { numRuns: 2000 },
+    );
+  });
+
+  it("reads any amount exactly in the words that the store suggests", () => {
+    const currency = fc.constantFrom("USD", "EUR", "JPY", "KWD", "THB");
+    const amount = fc.integer({ min: 1, max: 200000 });
+    fc.assert(
+      fc.property(amount, currency, fc.constantFrom(ONE, TEN), (total, currency, table) => {
+        const text = bidText(formatMoney(total, currency), currency);
+        expect(read(text, { ...table, currency })).toBe(total);
+      }),
+      { numRuns: 500 },
     );
   });
 

@@ -71,7 +71,7 @@ async function act(
     const answer = await operations.counterOffer(caller, id, named(id, "counter", { total }));
     if (!answer.ok) return answer;
     const { message } = answer.value;
-    const heard = `I read your bid as ${price(total, currency)}.`;
+    const heard = `I read your bid as ${price(total, currency)}, with no conditions.`;
     return message.offer_id === id
       ? ok(openTurn(chat, message, turn, `${heard} ${BID_NOT_LOWER}`))
       : ok(openTurn(chat, message, turn + 1, heard));

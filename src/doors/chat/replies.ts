@@ -18,6 +18,9 @@ import type { Doubt } from "./reader/intent.js";
 export const QUESTIONS: Record<Doubt, string> = {
   no_intent: "I can only discuss the price, and I found no bid in that.",
   unsure_accept: 'Do you accept the offer as it stands? If so, say just "I accept".',
+  unsure_leave: 'Do you want to end this chat? If so, say just "no deal".',
+  unsure_bid: "I am not sure that you meant that as a bid. What total do you offer?",
+  other_terms: "A bid is for the goods alone, on the terms below. What total do you offer?",
   several_prices: "I found more than one price in that. Which one is your bid?",
   odd_amount: "I could not make a bid of that amount. What total do you offer?",
   unit_or_total: 'Is that for each unit, or for all of them? Add "each" or "in total".',
@@ -47,7 +50,7 @@ function priced({ lines, total, currency, terms, disclosure }: Offer | Handoff):
 export function offerText(offer: Offer): string {
   const choices =
     offer.counters_left > 0
-      ? `${countersNote(offer.counters_left)} Name your total, say "I accept", or say "no deal".`
+      ? `${countersNote(offer.counters_left)} Say "I offer AMOUNT ${offer.currency} in total", "I accept" or "no deal".`
       : 'Say "I accept" or "no deal".';
   return [
     offer.reasons.map(({ message }) => message).join(" "),

@@ -5,15 +5,27 @@ import { anyOf, pattern } from "./phrases.js";
 import { type Role, roleOf } from "./role.js";
 
 const EACH = pattern(`^(?:for |/ ?)?${anyOf("each, ea, apiece, a piece, a unit, per \\w+, unit")}`);
+const PER_UNIT = pattern(anyOf("each, apiece, per, unit"));
 const EACH_BEFORE = pattern(anyOf("unit price, per unit, each (?:one )?(?:for|at)"));
 const IN_ALL = pattern(
   anyOf("total, altogether, in all, all in, for (?:all|both|everything|the (?:lot|pair|set))"),
 );
 const OFF = pattern(`^(?:(?:each|per \\w+) )?${anyOf("off, discount, less, cheaper, lower")}`);
-const OFF_BEFORE = pattern(`${anyOf("discount of, by, (?:knock|take|shave) off")}(?: another)?$`);
-const OFF_THE_OFFER = pattern(
-  anyOf("another, further, extra, additional, less, cheaper, lower, by, (?:off|of) (?:that|your)"),
+const LOWERS = anyOf(
+  "down, (?:drop|lower|reduce|cut)(?: (?:it|that|(?:the|your) (?:price|offer)))?",
 );
+const OFF_BEFORE = pattern(
+  `(?:${LOWERS}|${anyOf("discount of, by, (?:knock|take|shave) off")})(?: another)?$`,
+);
+const OFF_THE_OFFER = pattern(
+  `${LOWERS}|${anyOf(`
+    another, further, extra, additional, less, cheaper, by,
+    (?:off|of|on) (?:that|this|your|the (?:current|offer|offered|quoted?))`)}`,
+);
+/** "Up by $20" counts from a bid that the reader does not see. */
+const RAISES = pattern(`${anyOf("up, raise, increase, add, improve")}.* by$`);
+/** A compromise replaces the prices named before it. */
+const SPLITS = pattern(anyOf("meet, middle, half ?way, difference, compromise"));
 const JOINS_RANGE = /^(?:-|or|to|and)$/;
 
 /** Whether an amount could be a serious bid for the whole basket. */
@@ -26,12 +38,18 @@ function reduced({ unit, before, after }: Figure, value: number, table: Table): 
   const words = `${before} ${after}`;
   const fromOffer = OFF_THE_OFFER.test(words) && !/\blist\b/.test(words);
   const base = fromOffer ? table.total : table.listTotal;
-  const perUnit = /\b(?:each|apiece|per)\b/.test(after);
+  const perUnit = PER_UNIT.test(after);
+  if (RAISES.test(before)) return "odd_amount";
+  if (unit !== "percent" && table.quantity > 1 && !perUnit && !IN_ALL.test(words)) {
+    return "unit_or_total";
+  }
   const total =
     unit === "percent"
       ? base - Number((BigInt(base) * BigInt(value)) / BigInt(WHOLE))
       : base - value * (perUnit ? table.quantity : 1);
-  return total > 0 && total < table.total ? total : "odd_amount";
+  // An amount as large as a price is more likely one: "come down $550".
+  const least = unit === "percent" ? 0 : base / 2;
+  return total > least && total < table.total ? total : "odd_amount";
 }
 
 function isReduction({ before, after }: Figure): boolean {
@@ -48,7 +66,7 @@ function totalOf(figure: Figure, role: Role, table: Table): Minor | Doubt | unde
 
   const timesQuantity = value * table.quantity;
   const readings =
-    EACH.test(after) || EACH_BEFORE.test(before)
+    EACH.test(after) || (EACH_BEFORE.test(before) && !IN_ALL.test(before))
       ? [timesQuantity]
       : IN_ALL.test(`${before} ${after}`)
         ? [value]
@@ -69,28 +87,24 @@ export function readBid(clauses: readonly (readonly Figure[])[], table: Table): 
       // Both ends of "500 to 550" have one role, but "from 600 to 550" moves to the second.
       const inRange = index > 0 && JOINS_RANGE.test(figure.before) && role !== "set_aside";
       if (!inRange) role = roleOf(figure);
+      if (role === "unknown" && isReduction(figure)) role = "named";
       const total = role === "set_aside" ? undefined : totalOf(figure, role, table);
-      return total === undefined ? [] : [{ role, total }];
+      return total === undefined ? [] : [{ role, total, splits: SPLITS.test(figure.before) }];
     });
   });
 
   // Beside a price of the shopper's own, the store's prices are only being repeated.
   const own = candidates.filter(({ total }) => total !== table.total && total !== table.listTotal);
-  const pool = own.length > 0 ? own : candidates;
+  const named = own.length > 0 ? own : candidates;
+  const compromise = named.findIndex(({ splits }) => splits);
+  const pool = compromise < 0 ? named : named.slice(compromise);
   const proposed = pool.filter(({ role }) => role === "proposed");
-  const [total, rival] = new Set((proposed.length > 0 ? proposed : pool).map((bid) => bid.total));
-  if (total === undefined) return undefined;
+  const chosen = proposed.length > 0 ? proposed : pool.filter(({ role }) => role === "named");
+  const [total, rival] = new Set(chosen.map((bid) => bid.total));
+  if (total === undefined) return pool.length > 0 ? unclear("unsure_bid") : undefined;
   if (rival !== undefined) return unclear("several_prices");
-  return typeof total === "string" ? unclear(total) : { kind: "bid", total };
-}
-
-const COUNT = pattern(
-  `(?<![\\p{Sc}\\d.,-])\\b(\\d{1,7})(?= ?${anyOf("units?, pieces?, pcs, items?, of (?:them|these|those), x")}| (?:for|at) \\p{Sc}?\\d)|` +
-    `${anyOf("buy, order, all, quantity(?: of)?")} (\\d{1,7})(?![.,]?\\d|%)`,
-  "gu",
-);
-
-/** Whether the text counts units, and not as many as the offer is for. */
-export function namesOtherQuantity(text: string, table: Table): boolean {
-  return [...text.matchAll(COUNT)].some(([, a, b]) => Number(a ?? b) !== table.quantity);
+  if (typeof total === "string") return unclear(total);
+  // The store may meet a bid, so reading the higher of two prices would cost the buyer.
+  const hasLower = pool.some((other) => typeof other.total === "number" && other.total < total);
+  return hasLower ? unclear("several_prices") : { kind: "bid", total };
 }

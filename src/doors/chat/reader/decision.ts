@@ -1,54 +1,90 @@
 import { anyOf, NEGATION, pattern } from "./phrases.js";
 
+// An Accept or a Reject cannot be taken back, and no list of conditions or negations could be
+// complete. So each clause must be known from its first word to its last.
+
 /** Stands in a clause for the offer's own price. No normalised text holds a capital. */
 export const THE_PRICE = "PRICE";
 
-const IT = `(?:it|them|that|this|${THE_PRICE}|(?:the|your|this|that) (?:${THE_PRICE} )?(?:offer|deal|price))`;
-const ACCEPTS = anyOf(`
-  (?:(?:i|we) (?:will |gladly |happily )?|ill |(?:im|i am) happy to |(?:id|i would) like to )?accept(?: ${IT})?,
-  (?:ill|well|i will|we will) (?:take|buy) ${IT}, (?:offer )?accepted, (?:i |we )?agreed?(?: to ${IT})?,
-  (?:its a |thats a |done |(?:we|you) (?:have|got) (?:yourself )?a |youve got (?:yourself )?a )?deal,
-  sold, lets (?:do|go (?:ahead )?with) ${IT}, ${IT} works(?: for (?:me|us))?, ${THE_PRICE} it is`);
-const COURTESY = anyOf(`
-  ok, okay, yes, yeah, yep, sure, alright, all right, fine, great, perfect, excellent, wonderful,
-  awesome, good, then, and, so, now, please, thanks, thank you, (?:very|so) much, cheers, fair enough,
-  (?:that |${THE_PRICE} )?sounds (?:good|great|fair), (?:thats|that is|${THE_PRICE} is) (?:fair|fine|great|good),
-  (?:(?:at|for|of) )?${THE_PRICE}(?: total| each)?, (?:at|for) that price, i appreciate it, go ahead,
-  for (?:your|the) (?:help|offer|discount), (?:proceed|continue|take me) to (?:the )?checkout,
-  (?:send|give) (?:me |us |over )?the (?:checkout |discount )?(?:link|code)`);
-const ACCEPTING = pattern(ACCEPTS);
-const NEGATING = pattern(NEGATION);
-const HARMLESS = pattern(`${ACCEPTS}|${COURTESY}|[ .,!;:-]|[👍🤝🎉🙂😊]`, "gu");
-const ASSENT = pattern(`${ACCEPTS}|${anyOf("ok, okay, yes, yeah, sure, sounds good")}`);
+const LEAD_IN = anyOf("ok(?:ay)?(?: then)?, yes, yeah, yep, sure, alright, all right");
+const THANKS = `${anyOf("thanks, thank you")}(?: (?:very|so) much)?(?: for (?:your|the) (?:help|offer|discount|time))?`;
 
-/**
- * An Accept cannot be taken back, so every word must be known: one acceptance, and courtesies.
- * No list of conditions or negations could be complete.
- */
-export function accepts(text: string): boolean {
-  return ACCEPTING.test(text) && text.replace(HARMLESS, "") === "";
+/** A whole clause: one of the phrases, with any of the words that may come before and after it. */
+function clause(before: string, phrases: string, after: string): RegExp {
+  return pattern(`^(?:${before} )*(?:${phrases})(?: (?:${after}))*[ .,!;]*$`);
 }
+
+const THE_OFFER = `(?:the|your|this|that) (?:${THE_PRICE} )?(?:offer|deal|price)`;
+const ITS_TERMS = `(?:${THE_OFFER}|${THE_PRICE})`;
+const IT = `(?:it|them|that|this|${THE_OFFER})`;
+// A verb needs its subject: "please accept" and "take it" tell the store what to do. Mere agreement
+// needs its object: "let's do that" may answer "Do you want to end this chat?"
+const ACCEPTS = anyOf(`
+  (?:(?:i|we) (?:will |gladly |happily )?|ill |(?:im|i am) happy to |(?:id|i would) like to )accept(?: ${IT}| ${THE_PRICE})?,
+  (?:ill|i will|we will) (?:take|buy) ${IT}, accept(?=[.!]?$), (?:offer )?accepted, sold,
+  (?:i|we) agree to ${ITS_TERMS}, lets (?:do|go (?:ahead )?with) ${ITS_TERMS}, ${THE_PRICE} it is,
+  (?:its a |thats a |done |(?:we|you) (?:have|got) (?:yourself )?a |youve got (?:yourself )?a )?deal,
+  ${ITS_TERMS} works(?: for (?:me|us))?`);
+const TO_CHECKOUT = `(?:please )?${anyOf(`
+  go ahead, (?:proceed|continue|take me) to (?:the )?checkout,
+  (?:send|give) (?:me |us |over )?the (?:checkout |discount )?(?:link|code)`)}(?: please)?`;
+const AT_THE_PRICE = `(?:at|for|of) (?:${THE_PRICE}(?: total| each)?|that price)`;
+const ACCEPTING = clause(LEAD_IN, ACCEPTS, `${AT_THE_PRICE}|then|now|${THANKS}`);
+const AGREEABLE = clause(
+  LEAD_IN,
+  `${LEAD_IN}|${THANKS}|${TO_CHECKOUT}|${anyOf(`
+    fine, great, perfect, excellent, wonderful, awesome, good, cheers, fair enough, i appreciate it,
+    (?:that |${THE_PRICE} )?sounds (?:good|great|fair), that works(?: for (?:me|us))?, agreed,
+    (?:thats|that is|${THE_PRICE} is) (?:fair|fine|great|good)`)}`,
+  `then|${THANKS}`,
+);
+const GLAD = /[👍🤝🎉🙂😊]/gu;
+const UNSURE_MARK = /[^\p{L}\p{N}\p{Sc} .,!;'-]|\.\.|\S-|-\S/u;
+
+/** `text` is the whole message, because marks between clauses count too: "Deal. :(" is no Accept. */
+export function accepts(text: string, clauses: readonly string[]): boolean {
+  if (UNSURE_MARK.test(text.replace(GLAD, ""))) return false;
+  const plain = clauses.map((words) => words.replace(GLAD, "").replace(/ +/g, " ").trim());
+  return (
+    plain.some((words) => ACCEPTING.test(words)) &&
+    plain.every((words) => ACCEPTING.test(words) || AGREEABLE.test(words))
+  );
+}
+
+const ASSENT = pattern(
+  `${ACCEPTS}|${anyOf("accept, agreed?, ok, okay, yes, yeah, sure, sounds good, works, lets do, go ahead")}`,
+);
+const NEGATING = pattern(NEGATION);
 
 export function mayAccept(text: string): boolean {
   return ASSENT.test(text) && !NEGATING.test(text);
 }
 
-const LEAVES = pattern(
-  `^(?:${anyOf("ok, okay, no, then, so, well, sorry, but, thanks, i think, im afraid")} )*` +
-    anyOf(`
-      no deal, no thanks?(?: you)?, (?:(?:im|i am|were|we are) )?(?:not|no longer) interested(?: anymore)?,
-      (?:(?:ill|i will|well|we will|i|im going to|im gonna) )?(?:have to |must )?(?:pass|walk away|decline|reject),
-      (?:im|i am|were|we are) (?:walking away|out|leaving), (?:ill|i will|we will) (?:look|shop|buy|go) elsewhere,
-      (?:good ?)?bye, forget it, never ?mind, cancel`) +
-    `(?: ${anyOf("(?:on )?(?:it|this|that|(?:the|your|this) (?:offer|deal))(?: one)?, for now, this time, then, thanks, sorry")})*[ .,!;]*$`,
+const REGRET = anyOf("ok, okay, no, then, so, well, sorry, but, thanks, i think, im afraid");
+const LEAVING = clause(
+  REGRET,
+  anyOf(`
+    no deal, no thanks?(?: you)?, (?:(?:im|i am|were|we are) )?(?:not|no longer) interested(?: anymore)?,
+    (?:(?:ill|i will|we will|i|im going to|im gonna) )?(?:have to |must )?(?:pass|walk away|decline|reject),
+    (?:im|i am|were|we are) (?:walking away|out|leaving), (?:ill|i will|we will) (?:look|shop|buy|go) elsewhere,
+    (?:good ?)?bye, forget it`),
+  anyOf(`
+    (?:on )?(?:it|this|that|(?:the|your|this) (?:offer|deal))(?: one)?, for now, this time, then,
+    thanks, sorry`),
 );
-const KEEPS_TALKING = pattern(
-  `\\?|${anyOf("if, unless, or, otherwise, else, until, except, without, kidding, maybe, lower, better, can you, could you")}`,
+const PARTING = clause(
+  REGRET,
+  `${REGRET}|${THANKS}(?: anyway)?|${anyOf(`
+    (?:(?:its|thats|it is|that is) )?(?:still |just )?(?:too (?:expensive|high|much)|(?:over|out of) (?:my|our) budget),
+    (?:i|we) (?:cant|cannot) afford (?:it|that), have a (?:good|nice|great) day`)}`,
+  "for (?:me|us)|though",
 );
 
-/** A threat to leave is a way to haggle, so a condition or a question keeps the chat open. */
+/** A threat to leave is a way to haggle, so any other word keeps the chat open. */
 export function walksAway(clauses: readonly string[]): boolean {
-  const stays = (clause: string): boolean =>
-    KEEPS_TALKING.test(clause) || (ACCEPTING.test(clause) && !NEGATING.test(clause));
-  return clauses.some((clause) => LEAVES.test(clause)) && !clauses.some(stays);
+  return clauses.every((words) => LEAVING.test(words) || PARTING.test(words)) && mayLeave(clauses);
+}
+
+export function mayLeave(clauses: readonly string[]): boolean {
+  return clauses.some((words) => LEAVING.test(words));
 }

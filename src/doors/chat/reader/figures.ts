@@ -24,6 +24,12 @@ const CURRENCIES_BY_NAME: readonly (readonly [RegExp, string])[] = [
   [/^us\$$/, "USD"],
   [/^ca?\$$/, "CAD"],
   [/^au?\$$/, "AUD"],
+  [/^nz\$$/, "NZD"],
+  [/^hk\$$/, "HKD"],
+  [/^sg?\$$/, "SGD"],
+  [/^mx\$$/, "MXN"],
+  [/^nt\$$/, "TWD"],
+  [/^r\$$/, "BRL"],
 ];
 // Not every ISO code: ALL, TRY and TOP are words too.
 const CODES = `${DOLLARS} EUR GBP JPY CNY INR KRW CHF SEK NOK DKK PLN ZAR`.toLowerCase().split(" ");
@@ -31,11 +37,12 @@ const CODES = `${DOLLARS} EUR GBP JPY CNY INR KRW CHF SEK NOK DKK PLN ZAR`.toLow
 /** Only such words follow a price that has no sign. After any other, the number counts something. */
 const FOLLOWS_PRICE = pattern(
   `^ ?(?:$|[^\\p{L}\\d ]|${anyOf(`
-    and, or, to, for, if, is, its, thats, would, will, could, can, might, seems?, sounds?, works?,
-    be, then, so, as, since, because, with, without, in, on, at, instead, though, i, ill, id, im,
-    you, we, it, that, this, cash, total, each, apiece, per, an?, all, altogether, even, flat, firm,
-    max, tops, final, now, right, today, tonight, please, ok, okay, deal, off, less, cheaper, lower,
-    plus, including, shipped, delivered, take, how, what, do, does, fair, too, out`)})`,
+    and, or, to, for, if, is, its, thats, would, will, could, can, might, seems?, sounds?,
+    works?, be, then, so, as, since, because, with, without, in, on, at, instead, though, i, ill,
+    id, im, you, we, it, that, this, cash, total, each, apiece, per, an?, all, altogether, even,
+    flat, firm, max, tops, final, now, right, today, tonight, please, ok, okay, deal, off, less,
+    cheaper, lower, plus, from, obo, possible, acceptable, doable, but, range, which, when, by,
+    just, paid, including, shipped, delivered, take, how, what, do, does, fair, too, out`)})`,
   "u",
 );
 
@@ -77,7 +84,7 @@ const CONTEXT_LENGTH = 80;
 export function figureFinder(currency: string): (clause: string) => Figure[] {
   const code = `(?:${[...CODES, currency.toLowerCase()].join("|")})`;
   const figure = pattern(
-    `(?<minus>(?<![\\p{L}\\d])-)?(?<lead>(?:\\b(?:us|ca?|au?))?\\$|\\p{Sc}|\\b${code})? ?` +
+    `(?<minus>(?<![\\p{L}\\d])-)?(?<lead>(?:\\b(?:us|ca?|au?|nz|hk|sg?|mx|nt|r))?\\$|\\p{Sc}|\\b${code})? ?` +
       `(?<![\\d.,#/:]|(?<!${code})\\p{L}-?)(?<digits>\\d+(?:[.,']\\d+| \\d{3}(?!\\d))*)` +
       `(?: ?(?<scale>k|grand|thousand|hundred)\\b)?` +
       `(?: ?(?<trail>%|\\p{Sc}(?! ?\\d)|(?:${code}|dollars?|bucks?|euros?|pounds?|quid|yen|yuan|rupees?)\\b))?`,

@@ -29,9 +29,12 @@ export function tableOf({ currency, list_total, total, lines }: Priced): Table {
 export type Doubt =
   | "no_intent"
   | "unsure_accept"
+  | "unsure_leave"
+  | "unsure_bid"
   | "several_prices"
   | "odd_amount"
   | "unit_or_total"
+  | "other_terms"
   | "other_quantity"
   | "other_currency";
 

@@ -38,6 +38,7 @@ export function normalise(message: string): string {
     .normalize("NFKC")
     .toLowerCase()
     .replace(/[\p{Cf}*_]/gu, "")
+    .replace(/\bwe['’‘`]ll\b/g, "we will")
     .replace(/(?<=\p{L})['’‘`](?=\p{L})/gu, "")
     .replace(/\p{Pd}|−/gu, "-")
     .replace(/[\r\n]+/g, " ; ")
