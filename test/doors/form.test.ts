@@ -67,6 +67,16 @@ it("keeps the offer on the page when a bid is faulty or not lower", async () => 
   }
 });
 
+it("leads from the address of a POST back to the offer, and does nothing", async () => {
+  const { get, ask } = await visit();
+  const offer = (await ask()).to;
+  for (const move of ["counter?total=570", "accept", "reject"]) {
+    expect((await get(`${offer}/${move}`)).headers.get("location")).toBe(offer);
+  }
+  expect((await get(`${offer}/accepted`)).status).toBe(404);
+  expect((await get(offer)).text).toContain("3 counter-offers left");
+});
+
 it("keeps what was typed when a request is refused", async () => {
   const { ask } = await visit();
   const { status, text } = await ask({ quantity: "26", market: "US-CA" });

@@ -128,6 +128,9 @@ export function formDoor({ config: { store }, operations, identify, random }: Do
     return reply.ok ? seeOther(links.offer(id)) : showOffer(c, caller, reply);
   };
 
+  /** A refused POST leaves its address in the browser, and an agent may open that again. */
+  const backToOffer = (c: Context): Response => seeOther(links.offer(offerIdOf(c)));
+
   return new Hono()
     .get(PATHS.form, identified(home))
     .post(PATHS.form, identified(ask))
@@ -135,6 +138,7 @@ export function formDoor({ config: { store }, operations, identify, random }: Do
       `${PATHS.form}/:id`,
       identified((c, caller) => showOffer(c, caller)),
     )
+    .get(`${PATHS.form}/:id/:move{(?:counter|accept|reject)}`, backToOffer)
     .post(`${PATHS.form}/:id/counter`, identified(counter))
     .post(`${PATHS.form}/:id/accept`, identified(accept))
     .post(`${PATHS.form}/:id/reject`, identified(reject));
