@@ -2,7 +2,7 @@ import { type BasisPoints, type Minor, parseMoney, WHOLE } from "../protocol/mon
 import type { Offer } from "../protocol/responses.js";
 import type { Limits } from "./mandate.js";
 
-/** The first bid lies under the target, so that a store cannot read the target from it. */
+/** The first bid lies under the target, to leave room to concede. */
 const OPENING_MARGIN: BasisPoints = 400;
 
 /** What a total is expected to come to at checkout, on this offer's terms. */

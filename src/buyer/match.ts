@@ -42,13 +42,16 @@ async function findMatches(store: StoreClient, item: Item): Promise<ListedProduc
 function choose(item: Item, matches: readonly ListedProduct[]): ListedProduct {
   const name = itemName(item);
   if (matches.length === 0) throw new Declined("not_sold", `The store does not sell ${name}.`);
-  // Two makers can use one part number, and one maker can use it for every size.
-  const gtins = new Set(matches.flatMap(({ gtin }) => (gtin ? [bareGtin(gtin)] : [])));
-  const brands = new Set(matches.flatMap(({ brand }) => (brand ? [brand.toLowerCase()] : [])));
-  if (gtins.size > 1 || (gtins.size === 0 && brands.size > 1)) {
-    throw new Declined("ambiguous", `Several different products are ${name}. Give its gtin.`);
+  const byGtin = matches.filter(({ gtin }) => item.gtin && gtin);
+  const bySku = matches.filter(({ sku }) => sku === item.sku);
+  const surest = [byGtin, bySku].find((found) => found.length > 0) ?? matches;
+  // Two makers can use one part number, and one maker can use it for every size. So only a GTIN
+  // shows that two SKUs are the same product.
+  const products = new Set(surest.map(({ gtin, sku }) => (gtin ? bareGtin(gtin) : `SKU ${sku}`)));
+  if (products.size > 1) {
+    throw new Declined("ambiguous", `Several products are ${name}. Give its gtin or sku too.`);
   }
-  const [cheapest] = matches
+  const [cheapest] = surest
     .filter((product) => product.available)
     .sort((a, b) => Number(a.list_price) - Number(b.list_price));
   if (!cheapest) throw new Declined("not_sold", `The store is out of ${name}.`);

@@ -89,11 +89,22 @@ it.each([
   [{ gtin: "2000000009999", mpn: "H-200" }, "not_sold"],
   [{ mpn: "H-20" }, "not_sold"],
   [{ mpn: "H-200" }, "ambiguous"],
+  [{ mpn: "V-1" }, "ambiguous"],
+  [{ mpn: "V-1", sku: "VEST-L" }, "VEST-L"],
+  [{ mpn: "G-7" }, "ambiguous"],
+  [{ mpn: "G-7", gtin: "2000000001029" }, "GLOVE"],
+  [{ mpn: "B-3" }, "BOOT-SALE"],
 ])("for the item %j it finds %s", async (item, found) => {
   const helmet = { title: "Helmet", price: 2000, mpn: "H-200" };
   const products = [
     { ...helmet, sku: "OWN", brand: "Acme", gtin: GTIN },
     { ...helmet, sku: "OTHER", brand: "Zenith", gtin: "2000000001012" },
+    { sku: "VEST-S", title: "Vest, small", price: 900, mpn: "V-1", brand: "Acme" },
+    { sku: "VEST-L", title: "Vest, large", price: 1100, mpn: "V-1", brand: "Acme" },
+    { sku: "GLOVE", title: "Glove", price: 900, mpn: "G-7", brand: "Acme", gtin: "2000000001029" },
+    { sku: "COPY", title: "Like 2000000001029", price: 500, mpn: "G-7", brand: "Zenith" },
+    { sku: "BOOT", title: "Boot", price: 5000, mpn: "B-3", gtin: "2000000001036" },
+    { sku: "BOOT-SALE", title: "Boot", price: 4000, mpn: "B-3", gtin: "2000000001036" },
   ];
   const store = await testStore({ listen: true, products });
   const { call } = testPurchase([store], {
