@@ -119,7 +119,7 @@ export class Negotiation {
     });
   }
 
-  accept({ offer }: Quote, handoffs?: string[]): Promise<Handoff> {
+  accept({ offer }: Quote, handoffs = handoffsByHand(offer)): Promise<Handoff> {
     return this.#step(async () => {
       this.#note("agent", "accept", `Accepted ${offer.total} ${offer.currency}.`);
       const handoff = await (await this.client()).accept(offer, { handoffs });
@@ -196,6 +196,12 @@ export class Negotiation {
   #note(actor: "agent" | "store", event: string, summary: string, evidence?: unknown): void {
     this.#around.trail.add({ actor, event, store: this.store, summary, evidence });
   }
+}
+
+/** A person cannot pay an x402 address in a browser, so it comes last unless it is asked for. */
+function handoffsByHand({ handoffs }: Offer): string[] | undefined {
+  if (!handoffs.includes("x402")) return undefined;
+  return [...handoffs.filter((kind) => kind !== "x402"), "x402"];
 }
 
 function knownStatus(status: string): OfferStatus | "dropped" {

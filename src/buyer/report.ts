@@ -15,12 +15,12 @@ export function comparisonText({ stores, caveats, no_deal, recommended }: Compar
 }
 
 export function orderText({ store, total, currency, pay_by, untrusted }: OrderView): string {
-  const { code, url, session_id } = untrusted;
+  const { kind, code, url, session_id } = untrusted;
   return paragraphs([
     `Accepted ${total} ${currency} at ${store}. Check out before ${pay_by}.`,
     ...indent([
       code && `Code:     ${code}`,
-      url && `Checkout: ${url}`,
+      url && (kind === "x402" ? `Pay by x402: ${url}` : `Checkout: ${url}`),
       session_id && `Session:  ${session_id}`,
     ]),
   ]);

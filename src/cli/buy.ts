@@ -108,7 +108,7 @@ async function decide(opened: OpenPurchase, quote: Quote): Promise<void> {
   }
   const order = await purchase
     .approve(id, code)
-    .then(() => purchase.accept(store, offer.offer_id, handoffsFor(quote, pays)))
+    .then(() => purchase.accept(store, offer.offer_id, pays ? ["x402"] : undefined))
     .catch((error) => {
       const { code, message, untrusted } = faultOf(error);
       const cause = code === "no_such_request" ? "The offer expired meanwhile." : message;
@@ -116,12 +116,6 @@ async function decide(opened: OpenPurchase, quote: Quote): Promise<void> {
     });
   console.log(orderText(orderView(order)));
   if (pays && order.handoff.handoff.kind === "x402") await pay(opened, order);
-}
-
-/** With a wallet x402 comes first. Without one it comes last, as the person must pay it by hand. */
-function handoffsFor({ offer }: Quote, pays: boolean): string[] | undefined {
-  if (!offer.handoffs.includes("x402")) return undefined;
-  return pays ? ["x402"] : [...offer.handoffs.filter((kind) => kind !== "x402"), "x402"];
 }
 
 async function pay({ purchase, network }: OpenPurchase, { quote, handoff }: Order): Promise<void> {

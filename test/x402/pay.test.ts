@@ -1,14 +1,13 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
 import { payOffer } from "../../src/buyer/x402/pay.js";
 import { MINUTE } from "../../src/protocol/time.js";
+import { x402Platform } from "../../src/x402.js";
+import { CLI, start, testPurchase } from "../support/buyer.js";
 import { anvil, NETWORK } from "../support/chain.js";
 import { DOLLAR, type PaymentsRig, startPayments } from "../support/chain-x402.js";
-import { scratch } from "../support/gateway.js";
+import { scratch, testStore } from "../support/gateway.js";
 
 describe.skipIf(!anvil)("the buyer's wallet", () => {
   let rig: PaymentsRig;
@@ -128,6 +127,30 @@ describe.skipIf(!anvil)("the buyer's wallet", () => {
     });
   });
 
+  it.each([
+    [[{ platform: "code" }], "discount_code"],
+    [[], "x402"],
+  ])(
+    "is the last resort of tools that have no wallet: beside %j they get %s",
+    async (rest, kind) => {
+      const store = await testStore({
+        listen: true,
+        platforms: { x402: x402Platform },
+        settings: { checkout: [await rig.settings(), ...rest] },
+      });
+      const { call, approve } = testPurchase([store], { mandate: null });
+      const at = { store: store.url };
+      const { offer } = await call("request_offer", {
+        ...at,
+        items: [{ sku: "V15", quantity: 1 }],
+      });
+      await call("request_approval", at);
+      await approve();
+      const order = await call("accept_offer", { ...at, offer_id: offer.untrusted.offer_id });
+      expect(order.untrusted.kind).toBe(kind);
+    },
+  );
+
   it("is used by `agent-offers buy` after a yes, and not after a no", async () => {
     const settings = { identity: { allow_private_hosts: true } };
     const { store, takings } = await rig.shop({}, { listen: true, settings });
@@ -139,17 +162,9 @@ describe.skipIf(!anvil)("the buyer's wallet", () => {
 
     async function buy(answer: string) {
       const args = ["buy", store.url, "--mandate", mandate, "--data", folder];
-      const child = spawn(process.execPath, ["--import", "tsx", "src/cli/main.ts", ...args], {
-        env: { ...process.env, ...payer.env },
-      });
-      child.stdin.end(answer);
-      const [output, errors, [code]] = await Promise.all([
-        text(child.stdout),
-        text(child.stderr),
-        once(child, "exit"),
-      ]);
-      expect(code, errors).toBe(0);
-      return output;
+      const { code, stdout, stderr } = await start(args, CLI, payer.env).answer(answer);
+      expect(code, stderr).toBe(0);
+      return stdout;
     }
 
     expect(await buy("n\n")).toContain("Nothing was accepted");

@@ -37,7 +37,7 @@ export function orders(state: DeskState): Child {
       facts({
         Store: store,
         Code: untrusted.code && h("code", {}, untrusted.code),
-        Checkout:
+        [untrusted.kind === "x402" ? "x402 address" : "Checkout"]:
           untrusted.url &&
           h("a", { href: untrusted.url, target: "_blank", rel: "noreferrer" }, untrusted.url),
         Session: untrusted.session_id,

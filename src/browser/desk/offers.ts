@@ -8,9 +8,6 @@ export function offers(state: DeskState): Child {
   const { stores, caveats, no_deal } = state.comparison;
   const start = button(stores.length > 0 ? "Negotiate again" : "Negotiate", stores.length === 0);
   const canStart = state.mandate && state.listed > 0 && !state.request && !state.approved;
-  const empty = state.mandate
-    ? "No offers yet. They appear here as they come in."
-    : "No offers yet. Set a mandate below, or let your agent propose one.";
   return [
     h(
       "div",
@@ -20,13 +17,19 @@ export function offers(state: DeskState): Child {
     ),
     [no_deal, ...caveats].map((text) => text && h("p", { class: "warning" }, text)),
     stores.length === 0
-      ? h("p", { class: "panel soft" }, empty)
+      ? h("p", { class: "panel soft" }, `No offers yet. ${nextStep(state)}`)
       : h(
           "div",
           { class: "cards" },
           stores.map((view) => card(view, state)),
         ),
   ];
+}
+
+function nextStep({ mandate, listed }: DeskState): string {
+  if (!mandate) return "Set a mandate below, or let your agent propose one.";
+  if (listed > 0) return "They appear here as they come in.";
+  return "Let your agent name the stores, or give their addresses when you start the desk.";
 }
 
 export function terms(offer: OfferView): HTMLElement {

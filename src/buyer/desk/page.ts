@@ -61,6 +61,7 @@ main, #orders { display: grid; gap: 1.5rem; }
 .pair { align-items: start; grid-template-columns: repeat(auto-fit, minmax(min(24rem, 100%), 1fr)); }
 .cards { grid-template-columns: repeat(auto-fill, minmax(min(18rem, 100%), 1fr)); }
 article { display: grid; grid-row: span 4; grid-template-rows: subgrid; gap: .6rem; }
+@media (max-width: 39rem) { article.good { order: -1; } }
 article .warning { font-size: .9rem; }
 .fields { grid-template-columns: repeat(auto-fill, minmax(8.5rem, 1fr)); gap: .6rem; align-items: end; }
 .bar, .buttons { display: flex; flex-wrap: wrap; gap: .6rem; align-items: center; }
