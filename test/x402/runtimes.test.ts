@@ -1,39 +1,31 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
-import { Miniflare } from "miniflare";
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
 import { connect } from "../../src/client.js";
+import { MINUTE } from "../../src/protocol/time.js";
 import { anvil } from "../support/chain.js";
-import { DOLLAR, type PaymentsRig, startPayments } from "../support/chain-x402.js";
+import { type PaymentsRig, startPayments } from "../support/chain-x402.js";
 import { AGENT, scratch, testConfig } from "../support/gateway.js";
+import { CLI, freePort, ROOT, startNode } from "../support/process.js";
+import { testWorker } from "../support/worker.js";
+import { dryRun } from "../support/wrangler.js";
 
-/** The checkout alone, over one offer of 12.50 that is kept in memory. */
-const WORKER = `
-  import { checkConfig } from "./config/parse.js";
-  import { x402Platform } from "./x402.js";
-  const intent = { reference: "r", offerId: "o", kind: "x402", currency: "USD", total: 1250, expiresAt: 9e12 };
-  let payment;
-  const keep = (confirmed) => async (_, made) => ((payment = { ...made, confirmed }), { ok: true });
-  const payments = { find: async () => ({ intent, payable: true, payment }), hold: keep(false), confirm: keep(true) };
-  export default {
-    fetch(request, env) {
-      const config = checkConfig(env.CONFIG);
-      const { checkout } = x402Platform(config.checkout[0], { config, secrets: {}, fetch, now: Date.now, log() {} });
-      return checkout.fetch(request, { path: "/r", payments });
+/** Accepts an offer, and gives the means to pay it from a new wallet each time. */
+async function acceptedOffer(rig: PaymentsRig, store: string, sku: string) {
+  const client = await connect(store, { key: AGENT.key, agent: AGENT.url });
+  const offer = await client.requestOffer({ items: [{ sku, quantity: 1 }] });
+  const { url } = (await client.accept(offer, { handoffs: ["x402"] })).handoff;
+  const [terms] = (await (await fetch(url)).json()).accepts;
+  return {
+    url,
+    receipt: { type: "Receipt", offer_id: offer.offer_id, total: offer.total },
+    amount: BigInt(offer.total.replace(".", "")) * 10_000n,
+    status: async () => (await client.getOffer(offer.offer_id)).status,
+    async signPayment() {
+      const payment = btoa(JSON.stringify(await (await rig.payer()).sign(terms)));
+      return () => fetch(url, { headers: { "PAYMENT-SIGNATURE": payment } });
     },
-  };`;
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await new Promise((closed) => server.close(closed));
-  return port;
+  };
 }
 
 describe.skipIf(!anvil)("x402 in its runtimes", () => {
@@ -41,24 +33,60 @@ describe.skipIf(!anvil)("x402 in its runtimes", () => {
   beforeAll(async () => {
     rig = await startPayments();
   });
+  afterEach(() => {
+    delete rig.facilitator.hooks.settle;
+  });
   afterAll(() => rig.stop());
 
-  it("settles on workerd", async () => {
-    const resolveDir = fileURLToPath(new URL("../../src", import.meta.url));
-    const stdin = { contents: WORKER, resolveDir };
-    const { outputFiles } = await build({ stdin, bundle: true, format: "esm", write: false });
-    const entry = await rig.settings();
-    const worker = new Miniflare({
-      cf: false,
-      modules: [{ type: "ESModule", path: "worker.js", contents: outputFiles[0].text }],
-      compatibilityDate: "2026-04-01",
-      bindings: { CONFIG: testConfig("https://shop.example", { checkout: [entry] }) },
-    });
-    onTestFinished(() => worker.dispose());
+  describe("in the Durable Object", () => {
+    let bundle: ReturnType<typeof dryRun> | undefined;
 
-    const answer = await (await rig.payer()).paying(fetch)(String(await worker.ready));
-    expect(await answer.json()).toMatchObject({ type: "Receipt", total: "12.50" });
-    expect(await rig.balanceOf(entry.pay_to)).toBe((25n * DOLLAR) / 2n);
+    async function shop() {
+      const entry = await rig.settings();
+      bundle ??= dryRun(ROOT, "test/worker/x402-entry.js");
+      const worker = await testWorker({ bundle: await bundle, settings: { checkout: [entry] } });
+      const deal = await acceptedOffer(rig, worker.url, "V15");
+      return { ...deal, worker, takings: () => rig.balanceOf(entry.pay_to) };
+    }
+
+    it("takes the offer's total from the official client", async () => {
+      const { url, receipt, amount, status, takings } = await shop();
+      const answer = await (await rig.payer()).paying(fetch)(url);
+      expect(await answer.json()).toMatchObject(receipt);
+      expect([await status(), await takings()]).toEqual(["redeemed", amount]);
+    });
+
+    it("takes one of two racing payments, and gives its replay the receipt after a restart", async () => {
+      const { worker, signPayment, amount, takings } = await shop();
+      const payments = [await signPayment(), await signPayment()];
+      const answers = await Promise.all(payments.map((pay) => pay()));
+      expect(answers.map(({ status }) => status).sort()).toEqual([200, 409]);
+      const winner = answers.findIndex(({ ok }) => ok);
+      const receipt = await answers[winner].json();
+
+      await worker.restart();
+      expect(await (await payments[winner]()).json()).toEqual(receipt);
+      expect((await (await payments[1 - winner]()).json()).code).toBe("offer_closed");
+      expect(await takings()).toBe(amount);
+    });
+
+    it("finds the payment on its alarm when workerd was killed during settlement", async () => {
+      const { worker, signPayment, receipt, amount, status, takings } = await shop();
+      const pay = await signPayment();
+      let restarted: Promise<void> | undefined;
+      rig.facilitator.hooks.settle = (proceed) =>
+        proceed().finally(() => (restarted = worker.restart()));
+      await expect(pay()).rejects.toThrow("fetch failed");
+      await restarted;
+      expect(await status()).toBe("accepted");
+
+      await worker.advance(3 * MINUTE);
+      const paid = () => worker.logs.some(({ event }) => event === "x402.paid");
+      await expect.poll(paid, { timeout: 20_000 }).toBe(true);
+      await expect.poll(status).toBe("redeemed");
+      expect(await (await pay()).json()).toMatchObject(receipt);
+      expect(await takings()).toBe(amount);
+    });
   });
 
   it("loses no payment when `serve` is killed during settlement", async () => {
@@ -70,37 +98,16 @@ describe.skipIf(!anvil)("x402 in its runtimes", () => {
       config,
       JSON.stringify(testConfig(url, { catalog: "products.csv", checkout: [entry] })),
     );
+    const args = [CLI, "serve", "--config", config, "--port", String(port), "--data", folder];
+    const serve = () => startNode(args, /listening/);
 
-    async function serve() {
-      const args = ["serve", "--config", config, "--port", String(port), "--data", folder];
-      const child = spawn(process.execPath, ["--import", "tsx", "src/cli/main.ts", ...args], {
-        stdio: "ignore",
-      });
-      const exited = once(child, "exit");
-      const kill = async () => {
-        child.kill("SIGKILL");
-        await exited;
-      };
-      onTestFinished(kill);
-      const health = async () => (await fetch(`${url}/agent-offers/health`)).status;
-      await expect.poll(health, { timeout: 40_000 }).toBe(200);
-      return kill;
-    }
-
-    const kill = await serve();
-    const client = await connect(url, { key: AGENT.key, agent: AGENT.url });
-    const offer = await client.requestOffer({ items: [{ sku: "BOOK", quantity: 1 }] });
-    const { handoff } = await client.accept(offer);
-    const [terms] = (await (await fetch(handoff.url)).json()).accepts;
-    const payment = await (await rig.payer()).sign(terms);
-    const pay = () =>
-      fetch(handoff.url, { headers: { "PAYMENT-SIGNATURE": btoa(JSON.stringify(payment)) } });
-
-    rig.facilitator.hooks.settle = (proceed) => proceed().finally(kill);
+    const server = await serve();
+    const { signPayment, receipt, amount, status } = await acceptedOffer(rig, url, "BOOK");
+    const pay = await signPayment();
+    rig.facilitator.hooks.settle = (proceed) => proceed().finally(() => server.stop("SIGKILL"));
     await expect(pay()).rejects.toThrow("fetch failed");
     await serve();
-    expect(await (await pay()).json()).toMatchObject({ type: "Receipt", total: offer.total });
-    expect((await client.getOffer(offer.offer_id)).status).toBe("redeemed");
-    expect(await rig.balanceOf(entry.pay_to)).toBe(BigInt(terms.amount));
+    expect(await (await pay()).json()).toMatchObject(receipt);
+    expect([await status(), await rig.balanceOf(entry.pay_to)]).toEqual(["redeemed", amount]);
   });
 });
