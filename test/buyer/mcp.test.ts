@@ -7,7 +7,7 @@ import { StdioClientTransport as OlderTransport } from "@modelcontextprotocol/sd
 import { ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 import { expect, it, onTestFinished } from "vitest";
 import { DIRECTORY_PATH } from "../../src/protocol/agent-url.js";
-import { buyerFiles, CLI, CODE, helmetStores, serve, start } from "../support/buyer.js";
+import { buyerFiles, CLI, CODE, helmetStores, MANDATE, serve, start } from "../support/buyer.js";
 import { type Json, scratch, testStore } from "../support/gateway.js";
 
 const info = { name: "test", version: "1" };
@@ -105,4 +105,15 @@ it("--setup keeps its key, and checks the directory once it is hosted", async ()
     stdout: expect.stringContaining("serves this key"),
   });
   expect(statSync(join(data, "agent-key.json")).mode & 0o077).toBe(0);
+});
+
+it("--setup passes on the desk's port, and prints nothing that could not start", async () => {
+  const { data, file } = buyerFiles();
+  const setup = (...args: string[]) => start(["mcp", "--setup", "--data", data, ...args]).done;
+  expect((await setup("--port", "4100")).stdout).toMatch(/"--port",\s+"4100"/);
+  expect(await setup("--mandate", file("bad.json", { ...MANDATE, currency: "$" }))).toMatchObject({
+    code: 1,
+    stdout: "",
+    stderr: expect.stringContaining("currency must be an ISO 4217 code"),
+  });
 });

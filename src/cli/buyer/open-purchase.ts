@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { connect } from "../../buyer/client/connect.js";
 import { storeAddress } from "../../buyer/client/discover.js";
 import type { Listing } from "../../buyer/directory.js";
+import type { Mandate } from "../../buyer/mandate.js";
 import { openScoreFile } from "../../buyer/node/score-file.js";
 import { Purchase } from "../../buyer/purchase.js";
 import type { Scores } from "../../buyer/scores.js";
@@ -25,8 +26,14 @@ export interface OpenPurchase {
   close(): void;
 }
 
-/** Puts a purchase together from a command's arguments. Warnings go to standard error. */
-export async function openPurchase(args: string[], options: BuyerOptions): Promise<OpenPurchase> {
+interface Inputs {
+  readonly mandate?: Mandate;
+  readonly listings: Listing[];
+  readonly network: Network;
+}
+
+/** Reads the mandate and the stores that a command's arguments name. */
+export async function readInputs(args: string[], options: BuyerOptions): Promise<Inputs> {
   const mandate = options.mandate === undefined ? undefined : await readMandate(options.mandate);
   const named = new Set(args.filter((arg) => !isDirectory(arg)));
   const stores = [...named].map(addressOf);
@@ -38,15 +45,20 @@ export async function openPurchase(args: string[], options: BuyerOptions): Promi
     if (source === undefined) continue;
     for (const entry of await readDirectory(source, network)) listings.set(entry.store, entry);
   }
+  return { mandate, listings: [...listings.values()], network };
+}
 
+/** Puts a purchase together from a command's arguments. Warnings go to standard error. */
+export async function openPurchase(args: string[], options: BuyerOptions): Promise<OpenPurchase> {
+  const { mandate, listings, network } = await readInputs(args, options);
   const scores = openScores(options.data);
   const { key, agent, local, close } = await openAgent(options);
-  if (local && [...listings.keys()].some((store) => reachOfHost(new URL(store)) !== "loopback")) {
+  if (local && listings.some(({ store }) => reachOfHost(new URL(store)) !== "loopback")) {
     console.error("Stores on other machines can verify a hosted key only: see `mcp --setup`.");
   }
   const purchase = new Purchase({
     mandate,
-    listings: [...listings.values()],
+    listings,
     scores,
     now: Date.now,
     connect: (store, signal) =>

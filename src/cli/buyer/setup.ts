@@ -15,12 +15,17 @@ import { DIRECTORY_PATH } from "../../protocol/agent-url.js";
 import { SECOND } from "../../protocol/time.js";
 import { readKeyFile } from "../../runtime/node/key-file.js";
 import { agentUrl } from "./agent.js";
+import { readInputs } from "./open-purchase.js";
 import type { BuyerOptions } from "./options.js";
+
+type Options = BuyerOptions & { readonly port: number };
 
 const Hosted = z.object({ keys: z.array(z.looseObject({})) });
 
 /** Safe to run again: it keeps the key, and so serves to check the directory once it is hosted. */
-export async function setup(stores: string[], options: BuyerOptions): Promise<void> {
+export async function setup(stores: string[], options: Options): Promise<void> {
+  // A host hides the error of a server that does not start, so it is raised here.
+  await readInputs(stores, options);
   const url = options.agent === undefined ? undefined : agentUrl(options.agent);
   const keyFile = resolve(options.key ?? join(options.data, "agent-key.json"));
   const isNew = !existsSync(keyFile);
@@ -72,14 +77,15 @@ async function hostingFault(url: URL, key: JWK): Promise<string | undefined> {
 }
 
 /** Hosts start servers in no particular folder and with a bare PATH, so every path is absolute. */
-function hostConfiguration(stores: string[], options: BuyerOptions): object {
+function hostConfiguration(stores: string[], options: Options): object {
   const located = (text?: string): string | undefined =>
     text && existsSync(text) ? resolve(text) : text;
   const flags = (["key", "agent", "mandate", "directory", "data"] as const).flatMap((name) => {
     const value = located(options[name]);
     return value ? [`--${name}`, value] : [];
   });
-  const args = [process.argv[1], "mcp", ...flags, ...stores.map(located)];
+  const port = options.port ? ["--port", String(options.port)] : [];
+  const args = [process.argv[1], "mcp", ...flags, ...port, ...stores.map(located)];
   return { mcpServers: { "agent-offers": { command: process.execPath, args } } };
 }
 
