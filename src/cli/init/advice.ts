@@ -95,17 +95,21 @@ function forTheShop(plan: Plan): string | undefined {
   return `${llms}\n\n${block("If the shop can redirect, add this too:", [redirect])}`;
 }
 
-function todos({ name, url, gatewayUrl, currency, shopify }: Plan): string[] {
+function todos({ name, url, gatewayUrl, currency, shopify, isShopify }: Plan): string[] {
   const settings = {
     "store.name": name,
     "store.url": url,
     "store.gateway_url": gatewayUrl,
-    "checkout url": shopify,
     "store.currency": currency,
   };
   return [
     "policy: its limits are only a cautious start",
     "store.prices_include_tax: prices were taken to be without tax",
+    ...(isShopify && !shopify
+      ? [
+          "checkout (TODO): switch to Shopify's, because Shopify cannot redeem the gateway's own code",
+        ]
+      : []),
     ...Object.entries(settings).flatMap(([key, setting]) =>
       setting?.todo ? [`${key} (TODO): ${setting.todo}`] : [],
     ),

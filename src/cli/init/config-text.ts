@@ -73,13 +73,24 @@ policy:
   #     max_discount: 20%`;
 }
 
-function checkout({ shopify }: Plan): string {
+const SHOPIFY_NEEDS =
+  "# Needs SHOPIFY_CLIENT_ID and SHOPIFY_CLIENT_SECRET, or SHOPIFY_ACCESS_TOKEN.";
+
+function checkout({ shopify, isShopify }: Plan): string {
   if (shopify) {
     return `# An accepted offer becomes a Shopify checkout link or discount code.
-# Needs SHOPIFY_CLIENT_ID and SHOPIFY_CLIENT_SECRET, or SHOPIFY_ACCESS_TOKEN.
+${SHOPIFY_NEEDS}
 checkout:
   - platform: shopify
-    ${line("url", shopify)}`;
+    ${line("url", { value: shopify })}`;
+  }
+  if (isShopify) {
+    return `# TODO: this code is only for a trial, since Shopify cannot redeem it. Put the lines below in its place.
+${SHOPIFY_NEEDS}
+checkout:
+  - platform: code
+  # - platform: shopify
+  #   url: https://your-shop.myshopify.invalid # the shop's myshopify.com address`;
   }
   return `# An accepted offer becomes a single-use code. The shop's checkout must redeem it through the
 # merchant API, which is on once AGENT_OFFERS_MERCHANT_TOKEN is set.
