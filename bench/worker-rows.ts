@@ -28,7 +28,8 @@ async function cost(action: () => Promise<unknown>) {
   const after = await worker.usage();
   const spent = (key: string) => after[key] - before[key];
   return {
-    rows: spent("rowsWritten") + spent("alarmsSet"),
+    written: spent("rowsWritten") + spent("alarmsSet"),
+    read: spent("rowsRead"),
     requests: spent("requests") + spent("alarms"),
   };
 }
@@ -37,11 +38,13 @@ async function measure(
   what: string,
   count: number,
   action: () => Promise<unknown>,
-  idle = { rows: 0, requests: 0 },
+  idle = { written: 0, read: 0, requests: 0 },
 ) {
   const total = await cost(action);
   const each = (key: keyof typeof total) => ((total[key] - idle[key]) / count).toFixed(1);
-  console.log(`${what}: ${each("rows")} rows, ${each("requests")} requests`);
+  console.log(
+    `${what}: ${each("written")} rows written, ${each("read")} read, ${each("requests")} requests`,
+  );
 }
 
 /** Includes expiry and the later pruning. Each is run alone, so that no two share an alarm. */
@@ -97,6 +100,9 @@ try {
   await measure("An unchanged product", PRODUCTS, () => worker.setProducts(products));
   const changed = products.map((product) => ({ ...product, cost: 41_000 }));
   await measure("A changed product", PRODUCTS, () => worker.setProducts(changed));
+  const list = (query: string) => () => fetch(`${worker.url}/agent-offers/catalog?query=${query}`);
+  await measure("A page of the catalog", 1, list(""));
+  await measure("A search that finds nothing", 1, list("absent"));
   // The same time passing with no negotiation, which is taken off.
   const idle = await cost(() => lives(async () => {}));
   await measure("An offer that lapses", NEGOTIATIONS, () => lives(ask), idle);

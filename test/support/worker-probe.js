@@ -11,7 +11,7 @@ const PROBE = "/__probe";
 export class AgentOffersStore extends Built {
   constructor({ storage }, env) {
     offset = Math.max(offset, env.CLOCK_OFFSET);
-    const usage = { requests: 0, alarms: 0, alarmsSet: 0, rowsWritten: 0 };
+    const usage = { requests: 0, alarms: 0, alarmsSet: 0, rowsWritten: 0, rowsRead: 0 };
     const cursors = [];
     const metered = {
       transactionSync: (run) => storage.transactionSync(run),
@@ -47,7 +47,10 @@ export class AgentOffersStore extends Built {
       if (at) await this.storage.setAlarm(Math.max(realNow(), at - (to - offset)));
       offset = to;
     }
-    for (const cursor of this.cursors.splice(0)) this.usage.rowsWritten += cursor.rowsWritten;
+    for (const { rowsWritten, rowsRead } of this.cursors.splice(0)) {
+      this.usage.rowsWritten += rowsWritten;
+      this.usage.rowsRead += rowsRead;
+    }
     return Response.json(this.usage);
   }
 

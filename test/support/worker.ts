@@ -157,7 +157,7 @@ export async function testWorker(options: WorkerOptions = {}) {
       offset += milliseconds;
       await probe({ to: offset });
     },
-    /** The Durable Object's `requests`, `alarms`, `alarmsSet` and `rowsWritten` since it started. */
+    /** The object's `requests`, `alarms`, `alarmsSet`, `rowsWritten` and `rowsRead` since it started. */
     usage: () => probe({}),
     sql: (sql: string) => probe({ sql }),
     cron: async () => (await fetch(`${url}/cdn-cgi/handler/scheduled`)).status,
