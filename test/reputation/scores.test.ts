@@ -9,7 +9,8 @@ import {
   registrationFile,
   startSite,
 } from "../support/chain-registry.js";
-import { AGENT, OTHER_AGENT, testStore } from "../support/gateway.js";
+import { AGENT, OTHER_AGENT, TOKEN, testStore } from "../support/gateway.js";
+import { testWorker } from "../support/worker.js";
 
 /** An agent that no store lists, with its key directory on loopback. */
 async function stranger() {
@@ -112,6 +113,23 @@ describe("an agent's score", () => {
     expect(await score()).toBeCloseTo(1 - 0.5 * 0.8 ** 8, 4);
   });
 
+  it("is shown in the console", async () => {
+    const { store, pay } = await shop({ reputation: {} });
+    await pay();
+    const pages = `${store.url}/agent-offers/console`;
+    const signedIn = await store.fetch(`${pages}/sign-in`, {
+      method: "POST",
+      headers: { origin: store.url },
+      body: new URLSearchParams({ token: TOKEN }),
+    });
+    const cookie = signedIn.headers
+      .getSetCookie()
+      .map((each) => each.split(";")[0])
+      .join("; ");
+    const page = await store.fetch(`${pages}/agents?agent=${AGENT.url}`, { headers: { cookie } });
+    expect(await page.text()).toContain("Its reputation is 0.60.");
+  });
+
   it("opens a rule", async () => {
     const rules = [{ name: "pays", when: { min_reputation: 0.6 }, opening_discount: "10%" }];
     const { pay, answerTo } = await shop({ reputation: {} }, { rules });
@@ -172,4 +190,23 @@ describe("identity.min_reputation", () => {
       expect((await answerTo(agent)).type).toBe("ListPrices");
     },
   );
+
+  it.skipIf(!anvil)("reads the registry from the Durable Object too", async () => {
+    const chain = await startChain();
+    onTestFinished(chain.stop);
+    const registry = await deployRegistries(chain);
+    const agent = await stranger();
+    const id = await registry.register(dataUri(registrationFile(agent.url)));
+    await registry.rate(id, 70);
+    agent.files.set("/.well-known/agent-registration.json", registry.claim(id));
+    const reputation = { newcomer: 0.1, erc8004: registry.settings };
+    const worker = await testWorker({
+      settings: { identity: { allow_private_hosts: true, min_reputation: 0.6, reputation } },
+    });
+    const answerTo = async (agent) =>
+      (await worker.post("", { items: [{ sku: "V15", quantity: 1 }] }, { agent })).body.type;
+
+    expect(await answerTo(await stranger())).toBe("ListPrices");
+    await expect.poll(() => answerTo(agent), { timeout: 10_000, interval: 500 }).toBe("Offer");
+  });
 });
