@@ -55,10 +55,15 @@ export async function callPlatform(
       handoff: HandoffDetail.parse({ ...created.handoff, kind: attempt.kind }),
     };
   } catch (error) {
-    const cause = errorText(error).replaceAll(attempt.code, "[code]").slice(0, 500);
+    const cause = withoutCode(error, attempt.code).slice(0, 500);
     await giveUp(services, negotiation, { ...attempt, memo }, cause);
     return undefined;
   }
+}
+
+/** A platform's error may quote the code, and goes to the log. */
+export function withoutCode(error: unknown, code: string): string {
+  return errorText(error).replaceAll(code, "[code]");
 }
 
 /** Reopens the offer, and has whatever the attempt left on the platform swept. */

@@ -1,7 +1,7 @@
 import type { JobHandlers, NextRun } from "../jobs/jobs.js";
 import type { Result } from "../protocol/problems.js";
 import { amend, changed, UNCHANGED } from "./amend.js";
-import { giveUp } from "./attempt.js";
+import { giveUp, withoutCode } from "./attempt.js";
 import type { Checkout, Payments } from "./checkout.js";
 import { lapsesAt, type RevokePayload } from "./consequences.js";
 import { intentOf } from "./deal.js";
@@ -36,6 +36,14 @@ function checkoutNamed({ checkouts }: Services, name: string): Checkout {
   const checkout = checkouts.find((candidate) => candidate.name === name);
   if (!checkout) throw new Error(`the checkout "${name}" is no longer configured`);
   return checkout;
+}
+
+async function hidingCode<T>(code: string, call: () => T): Promise<Awaited<T>> {
+  try {
+    return await call();
+  } catch (error) {
+    throw new Error(withoutCode(error, code));
+  }
 }
 
 function orThrow(result: Result<void>): void {
@@ -79,9 +87,8 @@ async function revoke(
 
   const checkout = checkoutNamed(services, payload.checkout);
   if (!("revoke" in checkout)) throw new Error(`the checkout "${checkout.name}" cannot revoke`);
-  const paid = await checkout.revoke(
-    { ...revocation, payment: attempt && negotiation?.payment },
-    signal,
+  const paid = await hidingCode(revocation.code, () =>
+    checkout.revoke({ ...revocation, payment: attempt && negotiation?.payment }, signal),
   );
   if (!negotiation || !attempt) return undefined;
   if (paid) orThrow(await payments.confirm(revocation.reference, { orderId: paid.paidOrderId }));
@@ -94,7 +101,9 @@ async function reconcile(services: Services, payments: Payments, reference: stri
   const { attempt, payment } = negotiation ?? {};
   if (!negotiation || !attempt || !payment || payment.confirmed) return;
   const checkout = checkoutNamed(services, attempt.checkout);
-  const outcome = await checkout.reconcile?.(intentOf(negotiation, attempt), payment);
+  const outcome = await hidingCode(attempt.code, () =>
+    checkout.reconcile?.(intentOf(negotiation, attempt), payment),
+  );
   if (!outcome) return;
   const { orderId, memo } = payment;
   orThrow(

@@ -11,6 +11,7 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { Writable } from "node:stream";
 import { expect, onTestFinished, test } from "vitest";
+import { HOUR } from "../../src/protocol/time.js";
 import { logTo } from "../../src/runtime/node/log.js";
 import { atOnce } from "../storage/set-up.js";
 import { scratch, TOKEN, testStore } from "../support/gateway.js";
@@ -111,6 +112,38 @@ test("each request has a line in the log under its id, with nothing private", as
   });
   for (const secret of [code, TOKEN, offer.offer_id.split("_")[1], "sig1="])
     expect(gateway.output() + metrics).not.toContain(secret);
+});
+
+test("a failure is logged under its request's id, through HTTP and MCP alike", async () => {
+  const store = await testStore();
+  await store.database.close();
+  const params = { name: "request_offer", arguments: { items: [{ sku: "V15", quantity: 1 }] } };
+  const call = { jsonrpc: "2.0", id: 1, method: "tools/call", params };
+  const headers = { accept: "application/json, text/event-stream" };
+  const replies = [
+    await store.request(),
+    await store.send("POST", "/agent-offers/mcp", call, { headers }),
+  ];
+  expect(store.logs).toMatchObject(
+    replies.map((reply) => ({
+      event: "request_failed",
+      request_id: reply.headers.get("x-request-id"),
+    })),
+  );
+});
+
+test("a checkout's errors are logged without the code that they quote", async () => {
+  const fail = ({ code }: { code: string }) => Promise.reject(new Error(`${code} is locked`));
+  const store = await testStore({
+    checkouts: [{ name: "own", kinds: ["discount_code"], create: fail, revoke: fail }],
+  });
+  await store.accept(await store.offer());
+  store.advance(HOUR);
+  await store.runJobs();
+  expect(store.logs).toMatchObject([
+    { event: "checkout_failed", cause: "[code] is locked" },
+    { event: "job_failed", cause: "[code] is locked" },
+  ]);
 });
 
 test("metrics need the token, outlive a reload, and do not grow with made-up paths", async () => {

@@ -3,6 +3,7 @@ import { Hono } from "hono";
 import { publicUrl } from "../../config/store.js";
 import { isStrong } from "../../identity/caller.js";
 import { ACCEPT_SIGNATURE } from "../../identity/requirements.js";
+import type { Log, LogFields } from "../../log.js";
 import { PATHS } from "../../protocol/constants.js";
 import type { DoorContext } from "../door.js";
 import { parseJson } from "../http/body.js";
@@ -37,7 +38,12 @@ export function mcpDoor(context: DoorContext): Hono {
     if (Array.isArray(message.value))
       return rpcError(400, INVALID_REQUEST, "Send one call in each request.");
 
-    const handler = createMcpHandler(() => mcpServer(context, caller), { maxSubscriptions: 0 });
+    // The SDK catches what the app would have logged, so the request's id is passed along.
+    const log: Log = (level, event, fields) =>
+      context.log(level, event, { ...(c.env as LogFields), ...fields });
+    const handler = createMcpHandler(() => mcpServer({ ...context, log }, caller), {
+      maxSubscriptions: 0,
+    });
     const request = new Request(c.req.url, {
       method: "POST",
       headers: c.req.raw.headers,
