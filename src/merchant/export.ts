@@ -8,7 +8,9 @@ import { Filter, search } from "./negotiations.js";
 import { type Summary, summaryOf } from "./views/negotiation.js";
 
 /** Small, because negotiations wait while a page is read. */
-const PAGE = 100;
+const PAGE = 50;
+/** Long enough for an offer to take all its steps between two pages. */
+const REST_MS = 3;
 
 const AMOUNTS = ["list_total", "total", "discount", "last_bid", "net", "cost", "margin"];
 const COLUMNS = [
@@ -65,7 +67,7 @@ export async function exportNegotiations(
   const body = new ReadableStream<Uint8Array>({
     async pull(controller) {
       // SQLite answers without leaving the event loop's turn, which would starve other requests.
-      await new Promise((resolve) => setTimeout(resolve, 0));
+      await new Promise((resolve) => setTimeout(resolve, REST_MS));
       const { histories, nextCursor } = await pageAfter({ cursor, limit: PAGE });
       const text = rows(histories.map((history) => summaryOf(history, now)));
       controller.enqueue(encoder.encode(cursor === undefined ? head + text : text));

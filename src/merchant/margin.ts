@@ -13,7 +13,7 @@ export interface Margin {
   readonly margin: Minor;
 }
 
-export type Sale = Pick<Negotiation, "items" | "tax"> & { readonly taxRate?: number };
+type Sale = Pick<Negotiation, "items" | "tax" | "taxRate">;
 
 /** The notes behind the standing prices. A round that only held the price has none of its own. */
 export function latestNotes(events: readonly Event[]): readonly PriceNote[] {

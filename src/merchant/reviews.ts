@@ -11,6 +11,7 @@ import { Cursor, pageSize } from "./inputs.js";
 import { latestNotes, marginOf } from "./margin.js";
 import { findHistory, showNegotiation } from "./negotiations.js";
 import type { History } from "./reports.js";
+import { standingOf } from "./switches.js";
 import {
   type Detail,
   type MarginView,
@@ -38,9 +39,10 @@ export interface ReviewList {
 }
 
 export async function waitingOf(
-  { services }: MerchantContext,
+  context: MerchantContext,
   history: History,
 ): Promise<Waiting | undefined> {
+  const { services } = context;
   const now = services.now();
   const { negotiation, events } = history;
   if (!isReviewPending(negotiation, now)) return undefined;
@@ -56,6 +58,7 @@ export async function waitingOf(
   const notes = today && "notes" in today ? today.notes : latestNotes(events);
   return {
     ...summaryOf(history, now),
+    reputation: (await standingOf(context, negotiation.agent)).reputation ?? reputation,
     ...marginView(marginOf(negotiation, ask, notes, standing), currency),
     bid: {
       total: formatMoney(bid, currency),

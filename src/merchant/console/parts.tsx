@@ -10,6 +10,8 @@ export interface Column<Row> {
   readonly heading: string;
   readonly cell: (row: Row) => Child;
   readonly figure?: boolean;
+  /** Needs more room on a narrow screen. */
+  readonly long?: boolean;
 }
 
 /** On a narrow screen each row becomes a block, and `data-label` stands in for the headings. */
@@ -35,8 +37,8 @@ export function Table<Row>(props: {
       <tbody>
         {rows.map((row) => (
           <tr>
-            {columns.map(({ heading, cell, figure }) => (
-              <td data-label={heading} class={figure ? "figure" : undefined}>
+            {columns.map(({ heading, cell, figure, long }) => (
+              <td data-label={heading} class={figure ? "figure" : long ? "long" : undefined}>
                 {cell(row)}
               </td>
             ))}

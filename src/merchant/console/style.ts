@@ -129,6 +129,8 @@ blockquote { white-space: pre-wrap; font-style: italic; }
 @media (max-width: 52rem) {
   nav { flex-wrap: wrap; gap: 0; }
   nav a { flex: 1 0 33%; text-align: center; }
+  .heading > h1 { flex-basis: 100%; }
+  .waiting strong { display: block; }
   .switches button { padding-inline: 0.6rem; }
   .card, .tiles .figures > div, .banner, .caution { padding-inline: 0.875rem; }
   .figures { grid-template-columns: 1fr 1fr; gap: 0.75rem; }
@@ -137,9 +139,13 @@ blockquote { white-space: pre-wrap; font-style: italic; }
   .legend { justify-content: start; margin-top: -0.5rem; }
   .decision > *, .decision > * > button:nth-child(2) { flex: 1 1 100%; }
   .stacks thead { display: none; }
-  .stacks tr { display: flex; flex-wrap: wrap; gap: 0.25rem 1.25rem; padding: 0.625rem 0; border-top: 1px solid var(--line); }
-  .stacks td { padding: 0; border: 0; text-align: left; }
-  .stacks td:first-child { flex-basis: 100%; font-weight: 600; }
+  .stacks tr { display: grid; grid-template-columns: repeat(3, minmax(0, 1fr)); gap: 0.25rem 0.75rem; padding: 0.625rem 0; border-top: 1px solid var(--line); }
+  .stacks td, .stacks time { padding: 0; border: 0; text-align: left; white-space: normal; }
+  .stacks td.long { grid-column: span 2; }
+  .stacks td.long + .figure { grid-column: 1; }
+  .stacks td:has(form) { grid-column: 1 / -1; }
+  .stacks .fields { justify-content: start; }
+  .stacks td:first-child { grid-column: 1 / -1; font-weight: 600; }
   .stacks td + td::before { content: attr(data-label); display: block; color: var(--soft); font-size: 0.75rem; }
 }
 `;

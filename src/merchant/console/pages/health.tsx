@@ -70,9 +70,9 @@ export function HealthPage({ visit, health }: { visit: Visit; health: Health }):
                 </>
               ),
             },
-            { heading: "Last error", cell: ({ error }) => error },
+            { heading: "Last error", long: true, cell: ({ error }) => error },
             { heading: "Tries", figure: true, cell: ({ attempts }) => count(attempts) },
-            { heading: "Next try", cell: (job) => <Time at={job.next_try_at} /> },
+            { heading: "Next try", long: true, cell: (job) => <Time at={job.next_try_at} /> },
             {
               heading: "Action",
               figure: true,

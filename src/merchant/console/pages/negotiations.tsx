@@ -63,9 +63,9 @@ export function NegotiationsPage(props: {
                 heading: "Goods",
                 cell: (row) => <a href={visit.href(`/negotiations/${row.id}`)}>{goodsOf(row)}</a>,
               },
-              { heading: "Agent", cell: (row) => hostOf(row.agent) },
-              { heading: "Began", cell: (row) => <Time at={row.created_at} /> },
+              { heading: "Agent", long: true, cell: (row) => hostOf(row.agent) },
               { heading: "Status", cell: (row) => <Status of={row} /> },
+              { heading: "Began", long: true, cell: (row) => <Time at={row.created_at} /> },
               {
                 heading: "List",
                 figure: true,

@@ -47,7 +47,7 @@ export function OverviewPage({ visit, overview, now }: Props & { now: Instant })
               "Margin kept",
               money(hasMargin ? totals.margin : undefined),
               hasMargin
-                ? `${share(totals.margin, totals.margin_base)} of net, where costs are known`
+                ? `${share(totals.margin, totals.margin_base)} of net revenue${Number(totals.margin_base) < Number(totals.revenue) ? " with known costs" : ""}`
                 : "needs an order with known costs",
             ],
           ]}

@@ -131,7 +131,7 @@ export function PolicyPage(props: Props): Element {
                 </>
               ),
             },
-            { heading: "Rule", cell: ({ deepest }) => ruleOf(deepest) },
+            { heading: "Rule", long: true, cell: ({ deepest }) => ruleOf(deepest) },
             { heading: "Set by", cell: ({ deepest }) => BOUND_WORDS[deepest.set_by] },
             { heading: "List", figure: true, cell: (row) => money(row.list_price) },
             { heading: "Limit", figure: true, cell: ({ deepest }) => money(deepest.limit) },

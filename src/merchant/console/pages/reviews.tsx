@@ -33,7 +33,7 @@ export function Decision({
           ["Their bid", money(bid.total), marginAt(bid)],
           ["Your last offer", money(review.total), marginAt(review)],
           ["Your cost", money(bid.cost), "net of tax, with perks"],
-          ["Lowest you can approve", money(lowest), "by your floors and review limit"],
+          ["Lowest allowed", money(lowest), "by your limits"],
         ]}
       />
       {!bid.within_limits && (
