@@ -8,6 +8,7 @@ import { checkConfig } from "../src/config/parse.js";
 import { createGateway, type Gateway } from "../src/gateway.js";
 import { signInLink } from "../src/merchant/console/session.js";
 import { newNegotiationId } from "../src/negotiation/ids.js";
+import type { Change } from "../src/negotiation/ledger.js";
 import type { Transition } from "../src/negotiation/lifecycle.js";
 import { createOperations } from "../src/negotiation/operations.js";
 import { createRedemptions } from "../src/negotiation/redemptions.js";
@@ -27,6 +28,8 @@ const PRODUCTS = Array.from({ length: 10 }, (_, n) => ({
   cost: 6000,
 }));
 
+type Story = (Transition & Pick<Change, "reputation">)[];
+
 const folder = mkdtempSync(join(tmpdir(), "agent-offers-bench-"));
 const id = () => crypto.randomUUID();
 const agent = (n: number) =>
@@ -43,7 +46,7 @@ async function open(name: string) {
     config: checkConfig({
       store: { name: "Bench", url: "https://shop.example", currency: "USD" },
       policy: { max_discount: "15%", review: { min_total: "1000" } },
-      identity: { rate_limit: "100000/min" },
+      identity: { rate_limit: "100000/min", reputation: {} },
     }),
     database: openSqlite(join(folder, name)),
     secrets: { AGENT_OFFERS_MERCHANT_TOKEN: id() },
@@ -62,9 +65,10 @@ async function open(name: string) {
 /** The changes of 100 real negotiations: 5 paid, 5 lost, 2 waiting for review, and 88 only looked at. */
 async function recordStories() {
   const { services } = (await open("stories")).current();
-  const stories: Transition[][] = [];
+  const stories: Story[] = [];
   const commit: typeof services.ledger.commit = (change) => {
-    if (change.transition) stories.at(-1)?.push(change.transition);
+    const { transition, reputation } = change;
+    if (transition) stories.at(-1)?.push({ ...transition, reputation });
     return services.ledger.commit(change);
   };
   const recording = { ...services, ledger: { ...services.ledger, commit } };
@@ -92,18 +96,18 @@ async function recordStories() {
 }
 
 /** Commits the stories over and over through the real ledger, under new ids, across four weeks. */
-async function fill(gateway: Gateway, stories: Transition[][], size: number) {
+async function fill(gateway: Gateway, stories: Story[], size: number) {
   const { ledger, random } = gateway.current().services;
   async function replay(n: number) {
     const at = NOW - Math.ceil(((size - n) / size) * 28 * DAY);
     const id = newNegotiationId(at, random);
-    for (const { before, after, event } of stories[n % stories.length] ?? []) {
+    for (const { before, after, event, reputation } of stories[n % stories.length] ?? []) {
       const transition = {
         before: before && { ...before, id },
         after: { ...after, id },
         event: { ...event, at },
       };
-      await ledger.commit({ transition });
+      await ledger.commit({ transition, reputation });
     }
   }
   for (let start = 0; start < size; start += 1000)

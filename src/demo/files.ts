@@ -27,6 +27,7 @@ policy:
       max_discount: 22%
 identity:
   allow_private_hosts: true # the demo's agents keep their keys on this machine
+  reputation: { newcomer: 0.5 }
 chat:
   enabled: true
 checkout:

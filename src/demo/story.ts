@@ -62,6 +62,13 @@ async function payInShop(url: string, link: string): Promise<{ order?: string; t
   return { order: field("order"), total: field("total") };
 }
 
+/** A bid that is too low, so that the console has a lost one. */
+export async function leaveKettle(url: string, agent: DemoAgent): Promise<void> {
+  const store = await connect(url, agent);
+  const offer = asOffer(await store.requestOffer({ items: [{ sku: "KETTLE", quantity: 1 }] }));
+  await store.reject(await store.counter(offer, "65.00"));
+}
+
 /** A large order whose last bid is not met, so that the console has a review waiting. */
 export async function bidForHelmets(url: string, agent: DemoAgent): Promise<void> {
   const store = await connect(url, agent);

@@ -13,6 +13,7 @@ import { queryOf } from "./inputs.js";
 import { listNegotiations, showNegotiation } from "./negotiations.js";
 import { overview } from "./overview.js";
 import { showPolicy } from "./policy.js";
+import { listReputations } from "./reputations.js";
 import { approveReview, declineReview, listReviews } from "./reviews.js";
 import { listBlocked, setBlocked, setPaused, showAgent } from "./switches.js";
 import { TOKEN_VARIABLE } from "./token.js";
@@ -105,6 +106,10 @@ export function merchantApi(context: MerchantContext): Hono {
   api.get(
     "/agents/standing",
     withQuery((query) => showAgent(context, query)),
+  );
+  api.get(
+    "/agents/reputations",
+    withQuery((query) => listReputations(context, query)),
   );
   api.get("/agents/blocked", async () => json(await listBlocked(context)));
   api.post(

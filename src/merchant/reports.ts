@@ -66,6 +66,14 @@ export interface Rank {
   readonly asks: Minor;
 }
 
+export interface Reputation {
+  readonly agent: string;
+  /** From 0 to 1. */
+  readonly score: number;
+  /** Accepted deals that were paid or left unpaid. */
+  readonly deals: number;
+}
+
 /** What the merchant reads. No call's cost depends on how many negotiations are stored. */
 export interface Reports {
   /** The UTC days of a month such as `2027-01` on which anything happened, in order. */
@@ -76,6 +84,8 @@ export interface Reports {
   history(negotiationId: string): Promise<History | undefined>;
   /** Reviews that wait for a decision, the first to run out first. */
   waiting(now: Instant, paging: Paging): Promise<HistoryPage>;
+  /** By identity, from just after the one that is the cursor. */
+  reputations(paging: Paging): Promise<Reputation[]>;
   /** Stops counting at `most`. */
   countWaiting(now: Instant, most: number): Promise<number>;
 }

@@ -5,7 +5,8 @@ import { type Database, param, params, query, type Work } from "./database.js";
 import { readSetting, writeSetting } from "./settings.js";
 
 const PAUSED = "paused";
-const MILLION = 1_000_000;
+/** Scores are stored in millionths. */
+export const MILLION = 1_000_000;
 
 // One statement, because it runs before every offer.
 const selectStanding = query(({ db, t: { settings, blocks, reputations } }) =>

@@ -1,5 +1,7 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
+import { visitor } from "../console/support.js";
+import { scratch } from "../support/gateway.js";
 import { CLI, ROOT, runNode, startNode } from "../support/process.js";
 
 test("the demo negotiates through to a paid order, keeps serving, and cleans up", async () => {
@@ -20,4 +22,37 @@ test("the demo negotiates through to a paid order, keeps serving, and cleans up"
 
   expect(await demo.stop("SIGINT")).toBe(0);
   expect(existsSync(configFile)).toBe(false);
+});
+
+test("the demo's link opens the console on its own negotiations, and so does its token", async () => {
+  const demo = await startNode(
+    [CLI, "demo", "--port", "0"],
+    /paid +(\S+) USD[\s\S]* (\S+link=\S+)[\s\S]*the token (\S+)[\s\S]*running at (\S+)\. /,
+    { env: { AGENT_OFFERS_MERCHANT_TOKEN: "" } },
+  );
+  const [, paid, link = "", token, url = ""] = demo.match;
+  const merchant = visitor({ url, fetch });
+  expect((await merchant.get(link)).status).toBe(303);
+  const { text } = await merchant.get("");
+  for (const part of ["1 bid is waiting", `$${paid}`, "Reputation 0.60", "Gooseneck kettle"])
+    expect(text).toContain(part);
+  expect((await visitor({ url, fetch }).signIn(token)).status).toBe(303);
+  await demo.stop();
+});
+
+test("what the demo says to try works as it is printed", { timeout: 120_000 }, async () => {
+  const token = "a-token-of-the-user-s-own";
+  const home = scratch();
+  const options = { cwd: ROOT, env: { HOME: home, AGENT_OFFERS_MERCHANT_TOKEN: token } };
+  const demo = await startNode([CLI, "demo", "--port", "0"], /Ctrl-C/, options);
+  const lines = demo.output().split(/\n */);
+  const line = (part: string) => lines.find((each) => each.includes(part)) ?? "";
+  const args = (part: string) => line(part).split(" ").slice(1);
+  expect(demo.output()).not.toContain(token);
+
+  expect(await (await fetch(line("?sku="))).text()).toContain("Cordless vacuum");
+  expect(await runNode(args(" --setup "), options)).toMatchObject({ code: 0 });
+  await startNode(args(" desk "), /The desk is at/, options);
+  expect(args("run.mjs")).toEqual(["examples/helmets/run.mjs"]);
+  await demo.stop();
 });

@@ -1,7 +1,7 @@
 import { parse } from "csv-parse/sync";
 import { describe, expect, it } from "vitest";
 import { createRefusals } from "../../src/merchant/refusals.js";
-import { dayOf } from "../../src/protocol/time.js";
+import { DAY, dayOf } from "../../src/protocol/time.js";
 import { AGENT, type Json, OTHER_AGENT, PRODUCTS, TOKEN, testStore } from "../support/gateway.js";
 import { allRows } from "../support/rows.js";
 import { ask, buy, HELMETS, haggle, idOf, REVIEWING, signedIn } from "./support.js";
@@ -96,6 +96,42 @@ it("leaves a deal without costs out of the margin, and shows reputations that th
   expect((await (await signedIn(store)).get("")).text).toMatch(/Reputation \d\.\d\d/);
   await store.reconfigure({ store: { currency: "JPY" } });
   expect((await ask(store, "/overview")).body.top_agents[0]).not.toHaveProperty("reputation");
+});
+
+it("lists each agent's reputation, and says who gets list prices for it", async () => {
+  const store = await testStore({ settings: { identity: { min_reputation: 0.45 } } });
+  await buy(store, await store.offer());
+  const other = { agent: OTHER_AGENT };
+  await store.accept(await store.offer({}, other), {}, other);
+  store.advance(DAY);
+  await store.runJobs();
+  await store.merchant("/agents/block", { agent: AGENT.url });
+
+  const first = (await ask(store, "/agents/reputations?limit=1")).body;
+  expect(first).toMatchObject({
+    newcomer: 0.5,
+    agents: [{ agent: AGENT.url, reputation: 0.6, deals: 1, blocked: true, gated: false }],
+  });
+  const rest = `/agents/reputations?limit=1&cursor=${encodeURIComponent(first.next_cursor)}`;
+  const unpaid = { agent: OTHER_AGENT.url, reputation: 0.4, deals: 1, blocked: false };
+  expect((await ask(store, rest)).body).toEqual({
+    newcomer: 0.5,
+    agents: [{ ...unpaid, gated: false }],
+  });
+
+  await store.reconfigure({ identity: { min_reputation: 0.45, agents: [] } });
+  expect((await ask(store, rest)).body.agents).toEqual([{ ...unpaid, gated: true }]);
+  const merchant = await signedIn(store);
+  expect((await merchant.get("/agents")).text).toMatch(/0\.60.*Blocked.*0\.40.*List only/);
+
+  await store.reconfigure({
+    identity: { reputation: {}, unlisted_agents: "list_prices", agents: [{ url: AGENT.url }] },
+  });
+  expect((await ask(store, rest)).body.agents).toEqual([{ ...unpaid, gated: true }]);
+
+  await store.reconfigure({});
+  expect((await ask(store, "/agents/reputations")).body).toEqual({ agents: [] });
+  expect((await merchant.get("/agents")).text).toContain("Scores are off");
 });
 
 it.each([

@@ -83,7 +83,13 @@ describe.skipIf(!chromium)("the console in Chromium", { timeout: 180_000 }, () =
     const long = { sku: "L".repeat(200), title: "Unbroken".repeat(20), price: 99_999_900, cost: 1 };
     const store = await testStore({
       listen: true,
-      settings: REVIEWING,
+      settings: {
+        ...REVIEWING,
+        identity: { reputation: {} },
+        webhooks: [{ url: "https://shop.example/hook", events: ["review.requested"] }],
+      },
+      secrets: { AGENT_OFFERS_WEBHOOK_SECRET: `whsec_${"A".repeat(44)}` },
+      fetch: async () => new Response(null, { status: 500 }),
       products: state === "full" ? [...PRODUCTS, long] : [],
     });
     const paths = ["", "/negotiations", "/reviews", "/policy", "/agents", "/health", "/sign-in"];
@@ -91,6 +97,8 @@ describe.skipIf(!chromium)("the console in Chromium", { timeout: 180_000 }, () =
       await buy(store, await store.offer({ items: [{ sku: long.sku, quantity: 100 }] }));
       await store.reject(await haggle(store), { reason: "Too dear" });
       paths.push(`/negotiations/${idOf(await haggle(store))}`, "/policy?basket=V15&bids=500");
+      await store.runJobs();
+      await store.request({}, { headers: { "content-digest": "sha-256=:AAAA:" } });
       await store.merchant("/agents/block", { agent: "other.example" });
       await store.merchant("/pause");
     }

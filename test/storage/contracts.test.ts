@@ -7,6 +7,7 @@ import { controlsContract } from "./controls-contract.js";
 import { jobsContract } from "./jobs-contract.js";
 import { ledgerContract } from "./ledger-contract.js";
 import { pruneContract } from "./prune-contract.js";
+import { reportsContract } from "./reports-contract.js";
 import type { Open } from "./set-up.js";
 
 function coreContracts(open: Open) {
@@ -24,4 +25,5 @@ describe.skipIf(!POSTGRES)("PostgreSQL", () => {
   const open = async () => openPostgres(await server.create(), 50_000);
   coreContracts(open);
   describe("the catalog", () => catalogContract(open));
+  describe("reports", () => reportsContract(open));
 });

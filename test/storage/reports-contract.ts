@@ -191,6 +191,21 @@ export function reportsContract(open: () => Database | Promise<Database>) {
     expect(await reports.countWaiting(START + DAY, 9)).toBe(2);
   });
 
+  it("lists the agents' scores, page by page", async () => {
+    const { store, reports } = await shop();
+    await store.reconfigure({ identity: { reputation: {} } });
+    for (const order of ["1", "2"]) await buy(store, await store.offer(), order);
+    const other = { agent: OTHER_AGENT };
+    await store.accept(await store.offer({}, other), {}, other);
+    store.advance(DAY);
+    await store.runJobs();
+    const first = await reports.reputations({ limit: 1 });
+    expect(first).toEqual([{ agent: agentIdentity(AGENT.url), score: 0.68, deals: 2 }]);
+    expect(await reports.reputations({ cursor: first[0]?.agent, limit: 5 })).toEqual([
+      { agent: agentIdentity(OTHER_AGENT.url), score: 0.4, deals: 1 },
+    ]);
+  });
+
   it("keeps totals and rankings, and nothing else, when negotiations are pruned", async () => {
     const { store, reports, ids } = await shop();
     await buy(store, await store.offer());

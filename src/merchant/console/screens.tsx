@@ -5,6 +5,7 @@ import { health } from "../health.js";
 import { detailOf, findHistory, listNegotiations } from "../negotiations.js";
 import { overview } from "../overview.js";
 import { showPolicy } from "../policy.js";
+import { listReputations } from "../reputations.js";
 import { listReviews, waitingOf } from "../reviews.js";
 import { listBlocked, showAgent, standingOf } from "../switches.js";
 import { tryBasket } from "../trial.js";
@@ -89,11 +90,14 @@ export const policyScreen: Screen = async (context, { visit, query }) => {
   return { section: "Policy", body, refusal: refusalIn(trial) };
 };
 
-export const agentsScreen: Screen = async (context, { visit, query: { agent } }) => {
+export const agentsScreen: Screen = async (context, { visit, query: { agent, cursor } }) => {
+  const scores = await listReputations(context, { cursor });
+  if (!scores.ok) return { section: "Agents", refusal: scores };
   const found = agent ? await showAgent(context, { agent }) : undefined;
   const body = (
     <AgentsPage
-      visit={visit}
+      {...{ visit, cursor }}
+      scores={scores.value}
       list={await listBlocked(context)}
       typed={agent}
       found={valueIn(found)}

@@ -19,7 +19,7 @@ export const STYLE = `
 }
 * { box-sizing: border-box; }
 body { margin: 0; background: var(--page); color: var(--ink); overflow-wrap: anywhere;
-  font: 0.9375rem/1.5 system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif; }
+  font: 0.9375rem/1.5 -apple-system, BlinkMacSystemFont, "Segoe UI", Inter, Roboto, Arial, sans-serif; }
 h1, h2, h3, p, dl, dd, ol, ul, blockquote { margin: 0; padding: 0; }
 h1 { font-size: 1.5rem; line-height: 1.25; letter-spacing: -0.01em; }
 h2 { font-size: 1.0625rem; }
@@ -48,12 +48,14 @@ footer { padding: 0 var(--gutter) 2rem; color: var(--soft); font-size: 0.8125rem
 .heading { display: flex; flex-wrap: wrap; gap: 0.25rem 1.25rem; align-items: baseline; }
 .heading > :first-child { margin-right: auto; }
 .card, .tiles .figures > div { padding: 1.125rem 1.25rem; background: var(--card);
-  border: 1px solid var(--line); border-radius: 0.625rem; }
+  border: 1px solid var(--line); border-radius: 0.625rem; box-shadow: 0 1px 2px #171c260a; }
 .door { width: min(28rem, 100% - 2rem); margin: 14vh auto 0; padding: 1.75rem; }
 .pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(24rem, 100%), 1fr)); gap: 1rem; }
 .hint { color: var(--soft); }
 h1 + .hint, h2 + .hint { margin-top: -0.75rem; }
-.empty { display: block; padding: 1.5rem max(1rem, (100% - 36rem) / 2); color: var(--soft); text-align: center; }
+.empty { display: block; padding: 1.5rem max(1rem, (100% - 36rem) / 2); color: var(--soft); text-align: center; text-wrap: balance; }
+.card > .empty { border-radius: 0.45rem; background: var(--page); }
+.empty code { display: inline-block; color: var(--ink); }
 
 .banner, .caution { padding: 0.625rem 1.25rem; border-radius: 0.625rem; background: var(--accent-bg); }
 .banner { display: flex; flex-wrap: wrap; gap: 0.5rem 1rem; align-items: center; }
@@ -78,7 +80,10 @@ td { border-top: 1px solid var(--line); }
 tr > :first-child { padding-left: 0; }
 tr > :last-child { padding-right: 0; }
 .figure { text-align: right; white-space: nowrap; }
+td button { min-height: 2rem; padding: 0.2rem 0.7rem; font-size: 0.875rem; }
 .figure .fields { justify-content: end; }
+.score { display: flex; gap: 0.5rem; align-items: center; white-space: nowrap; }
+.score svg { flex: 0 1 7rem; min-width: 0; height: 6px; border-radius: 3px; background: var(--line); fill: var(--accepts); }
 .pager { display: flex; }
 .pager:empty, .timeline:empty { display: none; }
 .pager [rel="next"] { margin-left: auto; }
@@ -116,7 +121,7 @@ button:hover, .button:hover { filter: brightness(0.95); text-decoration: none; }
 .legend li::before { content: ""; display: inline-block; width: 0.7em; height: 0.7em; margin-right: 0.4em;
   border-radius: 2px; background: var(--series); }
 
-.timeline { margin-left: 0.3rem; list-style: none; }
+.timeline { margin: 0.25rem 0 0 0.3rem; list-style: none; }
 .timeline li { position: relative; padding: 0 0 1.25rem 1.25rem; border-left: 2px solid var(--line); }
 .timeline li:last-child { padding-bottom: 0; border-color: transparent; }
 .timeline li::before { content: ""; position: absolute; top: 0; left: -6px; width: 10px; height: 10px; box-sizing: content-box;
@@ -128,8 +133,9 @@ blockquote { white-space: pre-wrap; font-style: italic; }
 
 @media (max-width: 52rem) {
   nav { flex-wrap: wrap; gap: 0; }
-  nav a { flex: 1 0 33%; text-align: center; }
+  nav a { flex: 1 0 33%; padding: 0.5rem 0; text-align: center; }
   .heading > h1 { flex-basis: 100%; }
+  .waiting { font-size: 0.875rem; }
   .waiting strong { display: block; }
   .switches button { padding-inline: 0.6rem; }
   .card, .tiles .figures > div, .banner, .caution { padding-inline: 0.875rem; }
@@ -143,9 +149,10 @@ blockquote { white-space: pre-wrap; font-style: italic; }
   .stacks td, .stacks time { padding: 0; border: 0; text-align: left; white-space: normal; }
   .stacks td.long { grid-column: span 2; }
   .stacks td.long + .figure { grid-column: 1; }
-  .stacks td:has(form) { grid-column: 1 / -1; }
-  .stacks .fields { justify-content: start; }
+  .stacks td:has(form) { grid-area: 1 / 3; }
+  .stacks td:has(form)::before { content: none; }
   .stacks td:first-child { grid-column: 1 / -1; font-weight: 600; }
+  .stacks tr:has(form) td:first-child { grid-column: 1 / 3; align-self: center; }
   .stacks td + td::before { content: attr(data-label); display: block; color: var(--soft); font-size: 0.75rem; }
 }
 `;

@@ -14,6 +14,7 @@ import {
 } from "drizzle-orm";
 import type { HistoryPage, Paging, Reports, Selection } from "../../merchant/reports.js";
 import { idPrefixAt } from "../../negotiation/ids.js";
+import { MILLION } from "../controls.js";
 import { type Database, param, query, type Work } from "../database.js";
 import { loadHistories } from "./histories.js";
 import { boardKey } from "./tally.js";
@@ -105,6 +106,15 @@ const countWaiting = query(({ db, t: { waitingReviews: waiting } }) =>
   ),
 );
 
+const selectReputations = query(({ db, t: { reputations } }) =>
+  db
+    .select()
+    .from(reputations)
+    .where(gt(reputations.agent, param("after")))
+    .orderBy(asc(reputations.agent))
+    .limit(LIMIT),
+);
+
 /** `rows` holds one more than the page, if there is another page. */
 function* pageOf(rows: readonly { id: string; key?: string }[], limit: number): Work<HistoryPage> {
   const last = rows.length > limit ? rows[limit - 1] : undefined;
@@ -145,6 +155,10 @@ export function sqlReports(database: Database): Reports {
         const after = cursor > live ? cursor : live;
         return yield* pageOf(yield* selectWaiting({ after, limit: limit + 1 }), limit);
       }),
+    async reputations({ cursor = "", limit }) {
+      const rows = await database.read(() => selectReputations({ after: cursor, limit }));
+      return rows.map((row) => ({ ...row, score: row.score / MILLION }));
+    },
     async countWaiting(now, limit) {
       const [row] = await database.read(() => countWaiting({ after: idPrefixAt(now + 1), limit }));
       return row?.found ?? 0;

@@ -1,33 +1,103 @@
+import type { ReputationList } from "../../reputations.js";
 import type { AgentView, BlockList } from "../../switches.js";
-import { hostOf, score } from "../format.js";
-import { Action, Card, type Element, Field, Table, Time } from "../parts.js";
+import { count, hostOf, score, share } from "../format.js";
+import { Action, Card, type Element, Field, Pager, Table, Time } from "../parts.js";
 import type { Visit } from "../site.js";
 
-export function BlockButton({ visit, agent, blocked }: AgentView & { visit: Visit }): Element {
+interface Props {
+  readonly visit: Visit;
+  readonly scores: ReputationList;
+  readonly cursor?: string;
+  readonly list: BlockList;
+  readonly typed?: string;
+  readonly found?: AgentView;
+}
+
+export function BlockButton(props: AgentView & { visit: Visit; short?: boolean }): Element {
+  const { visit, agent, blocked, short } = props;
   const verb = blocked ? "Unblock" : "Block";
+  const text = short ? verb : `${verb} this agent`;
   return (
     <Action visit={visit} path={`/agents/${verb.toLowerCase()}`} fields={{ agent }}>
       <button
         type="submit"
         class={blocked ? undefined : "danger"}
-        aria-label={`${verb} this agent, ${hostOf(agent)}`}
+        aria-label={`${text}: ${hostOf(agent)}`}
       >
-        {verb} this agent
+        {text}
       </button>
     </Action>
   );
 }
 
-export function AgentsPage(props: {
-  visit: Visit;
-  list: BlockList;
-  typed?: string;
-  found?: AgentView;
-}): Element {
-  const { visit, list, typed, found } = props;
-  const link = (agent: string): Element => (
-    <a href={visit.href("/negotiations", { q: agent })}>{hostOf(agent)}</a>
+function AgentLink({ visit, agent }: { visit: Visit; agent: string }): Element {
+  return <a href={visit.href("/negotiations", { q: agent })}>{hostOf(agent)}</a>;
+}
+
+function Reputations({ visit, scores, cursor }: Props): Element {
+  const { agents, newcomer, next_cursor: next } = scores;
+  const isOn = newcomer !== undefined;
+  return (
+    <Card
+      title="Reputation"
+      hint={
+        isOn &&
+        `From 0 to 1. A paid deal raises it, and an accepted deal left unpaid lowers it. A newcomer has ${score(newcomer)}.`
+      }
+    >
+      <Table
+        label="Reputations"
+        rows={agents}
+        empty={
+          isOn ? (
+            "An agent is listed once a deal that it accepted is paid or runs out."
+          ) : (
+            <>
+              Scores are off. To see which agents pay for what they accept, add{" "}
+              <code>{"reputation: {}"}</code> under <code>identity</code> in the configuration.
+            </>
+          )
+        }
+        columns={[
+          { heading: "Agent", cell: ({ agent }) => <AgentLink visit={visit} agent={agent} /> },
+          {
+            heading: "Reputation",
+            cell: ({ reputation }) => (
+              <span class="score">
+                {score(reputation)}
+                <svg aria-hidden="true">
+                  <rect width={share(reputation, 1)} height="100%" />
+                </svg>
+              </span>
+            ),
+          },
+          {
+            heading: "Standing",
+            cell: ({ blocked, gated }) =>
+              blocked || gated ? (
+                <span class="badge bad">{blocked ? "Blocked" : "List only"}</span>
+              ) : (
+                <span class="badge good">Allowed</span>
+              ),
+          },
+          { heading: "Deals", figure: true, cell: ({ deals }) => count(deals) },
+          {
+            heading: "Action",
+            figure: true,
+            cell: (row) => <BlockButton short visit={visit} {...row} />,
+          },
+        ]}
+      />
+      <Pager
+        first={cursor && visit.href("/agents")}
+        next={next && visit.href("/agents", { cursor: next })}
+      />
+    </Card>
   );
+}
+
+export function AgentsPage(props: Props): Element {
+  const { visit, list, typed, found } = props;
   return (
     <>
       <h1>Agents</h1>
@@ -49,13 +119,15 @@ export function AgentsPage(props: {
         {found && (
           <div class="banner">
             <p>
-              {link(found.agent)} is {found.blocked ? "blocked" : "not blocked"}.
+              <AgentLink visit={visit} agent={found.agent} /> is{" "}
+              {found.blocked ? "blocked" : "not blocked"}.
               {found.reputation !== undefined && ` Its reputation is ${score(found.reputation)}.`}
             </p>
             <BlockButton visit={visit} {...found} />
           </div>
         )}
       </Card>
+      <Reputations {...props} />
       <Card title="Blocked">
         <Table
           label="Blocked agents"
@@ -66,7 +138,7 @@ export function AgentsPage(props: {
               heading: "Agent",
               cell: ({ agent, since }) => (
                 <>
-                  {link(agent)}
+                  <AgentLink visit={visit} agent={agent} />
                   <small>
                     since <Time at={since} />
                   </small>
@@ -76,7 +148,7 @@ export function AgentsPage(props: {
             {
               heading: "Action",
               figure: true,
-              cell: ({ agent }) => <BlockButton visit={visit} agent={agent} blocked />,
+              cell: ({ agent }) => <BlockButton short visit={visit} agent={agent} blocked />,
             },
           ]}
         />

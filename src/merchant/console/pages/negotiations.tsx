@@ -48,9 +48,9 @@ export function NegotiationsPage(props: {
             value={filter.q}
             placeholder="Product, agent, order, code or id"
           />
-          <Choice label="Show" name="stage" value={filter.stage} options={STAGES} />
           <Field label="From" type="date" name="from" value={filter.from} />
           <Field label="To" type="date" name="to" value={filter.to} />
+          <Choice label="Show" name="stage" value={filter.stage} options={STAGES} />
           <button type="submit">Search</button>
         </form>
         {list && (

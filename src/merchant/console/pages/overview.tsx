@@ -105,7 +105,15 @@ function Rankings({ visit, overview }: Props): Element {
             rows={top_products}
             empty="Products are ranked once your checkout confirms an order."
             columns={[
-              { heading: "Product", cell: ({ title, sku }) => link(title, sku, "redeemed") },
+              {
+                heading: "Product",
+                cell: ({ title, sku, discount }) => (
+                  <>
+                    {link(title, sku, "redeemed")}
+                    <small>{money(discount)} given in discounts</small>
+                  </>
+                ),
+              },
               { heading: "Units", figure: true, cell: (row) => count(row.units) },
               { heading: "Revenue", figure: true, cell: (row) => money(row.revenue) },
             ]}

@@ -57,6 +57,7 @@ export function Decision({
               label={`Another total, in ${currency}`}
               name="total"
               inputmode="decimal"
+              placeholder={`${bid.within_limits ? bid.total : lowest} to ${review.total}`}
               required
             />
             <button type="submit">Offer this</button>

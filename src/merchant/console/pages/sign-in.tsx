@@ -20,6 +20,8 @@ export function SignIn({
         <Alert text={error} />
         <form method="post" action={site.href("/sign-in")} class="fields">
           <input type="hidden" name="next" value={next} />
+          {/* Password managers file the token under this name. */}
+          <input hidden autocomplete="username" value="merchant" />
           <Field
             wide
             label="Merchant token"

@@ -41,6 +41,7 @@ function Prices({ offer, money }: { offer: OfferView; money: MoneyFormat }): Ele
           { heading: "Product", cell: (line) => `${count(line.quantity)} × ${line.title}` },
           {
             heading: "Rule",
+            long: true,
             cell: (line) => line.rule ?? (line.limit ? "General policy" : UNKNOWN),
           },
           { heading: "List", figure: true, cell: (line) => money(line.list_unit_price) },
