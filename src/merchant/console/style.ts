@@ -28,6 +28,7 @@ a { color: var(--accent); text-underline-offset: 0.15em; }
 td a, h2 a, .heading a, .pager a { text-decoration: none; }
 a:hover { text-decoration: underline; }
 small { display: block; color: var(--soft); font-size: 0.8125rem; font-weight: 400; letter-spacing: 0; }
+small.id { max-width: 16rem; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
 code { font-size: 0.875em; }
 time { white-space: nowrap; }
 :focus-visible { outline: 2px solid var(--accent); outline-offset: 2px; }
@@ -148,12 +149,12 @@ blockquote { white-space: pre-wrap; font-style: italic; }
   .stacks tr { display: grid; grid-template-columns: repeat(3, minmax(0, 1fr)); gap: 0.25rem 0.75rem; padding: 0.625rem 0; border-top: 1px solid var(--line); }
   .stacks td, .stacks time { padding: 0; border: 0; text-align: left; white-space: normal; }
   .stacks td.long { grid-column: span 2; }
-  .stacks td.long + .figure { grid-column: 1; }
-  .stacks td:has(form) { grid-area: 1 / 3; }
-  .stacks td:has(form)::before { content: none; }
+  .stacks td.long + .figure:not(:last-child) { grid-column: 1; }
   .stacks td:first-child { grid-column: 1 / -1; font-weight: 600; }
   .stacks tr:has(form) td:first-child { grid-column: 1 / 3; align-self: center; }
   .stacks td + td::before { content: attr(data-label); display: block; color: var(--soft); font-size: 0.75rem; }
+  .stacks tr > td:last-child:has(form) { grid-area: 1 / 3; }
+  .stacks tr > td:last-child:has(form)::before { content: none; }
 }
 `;
 

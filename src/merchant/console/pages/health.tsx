@@ -66,7 +66,9 @@ export function HealthPage({ visit, health }: { visit: Visit; health: Health }):
               cell: ({ kind, id }) => (
                 <>
                   {words(kind)}
-                  <small>{id}</small>
+                  <small class="id" title={id}>
+                    {id}
+                  </small>
                 </>
               ),
             },

@@ -110,7 +110,7 @@ function Rankings({ visit, overview }: Props): Element {
                 cell: ({ title, sku, discount }) => (
                   <>
                     {link(title, sku, "redeemed")}
-                    <small>{money(discount)} given in discounts</small>
+                    <small>Discount {money(discount)}</small>
                   </>
                 ),
               },
