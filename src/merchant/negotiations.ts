@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { normaliseCode } from "../negotiation/codes.js";
+import { parseOfferId } from "../negotiation/ids.js";
 import { offerAt } from "../negotiation/negotiation.js";
 import { LIMITS } from "../protocol/constants.js";
 import { identifier } from "../protocol/fields.js";
@@ -85,7 +86,12 @@ export async function listNegotiations(
   });
 }
 
-export async function findHistory(context: MerchantContext, id: string): Promise<Result<History>> {
+/** By its own id, or that of one of its offers, which is all that an agent can quote. */
+export async function findHistory(
+  context: MerchantContext,
+  name: string,
+): Promise<Result<History>> {
+  const id = parseOfferId(name)?.negotiationId ?? name;
   const history = isNegotiationId(id) ? await context.reports.history(id) : undefined;
   return history ? ok(history) : refuse("offer_not_found", "There is no such negotiation.");
 }

@@ -93,12 +93,14 @@ export async function approveReview(
   const named =
     total === undefined ? undefined : parseMoney(total, history.value.negotiation.currency);
   if (named && "fault" in named) return invalidMessage([{ field: "total", message: named.fault }]);
-  const decided = await context.reviews.approve(id, named?.amount);
+  const decided = await context.reviews.approve(history.value.negotiation.id, named?.amount);
   return decided.ok ? showNegotiation(context, id) : decided;
 }
 
 export async function declineReview(context: MerchantContext, id: string): Promise<Result<Detail>> {
   const history = await findHistory(context, id);
-  const decided = history.ok ? await context.reviews.decline(id) : history;
+  const decided = history.ok
+    ? await context.reviews.decline(history.value.negotiation.id)
+    : history;
   return decided.ok ? showNegotiation(context, id) : decided;
 }

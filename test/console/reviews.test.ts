@@ -80,6 +80,15 @@ it("declines, and leaves the standing offer good", async () => {
   expect((await store.accept(offer)).body.total).toBe(offer.total);
 });
 
+it.each([
+  ["approve", "approved"],
+  ["decline", "declined"],
+])("can %s by an offer's id", async (verb, status) => {
+  const { store, offer } = await waiting();
+  const { body } = await store.merchant(`/reviews/${offer.offer_id}/${verb}`);
+  expect(body).toMatchObject({ id: idOf(offer), review: { status } });
+});
+
 it("takes silence as declining, without waiting for a timer", async () => {
   const { store, offer, decide } = await waiting();
   store.advance(DAY);
