@@ -235,6 +235,7 @@ test("a backup that cannot be made says why, and leaves nothing", async () => {
   );
   writeFileSync(join(folder, "older"), "precious");
   expect(await backup(folder, "copy")).toEqual(refused(/not a database/));
+  expect(await backup(folder, "absent/copy")).toEqual(refused(/no folder absent/));
   expect(await backup(folder, "older")).toEqual(refused(/exists already/));
   expect([readdirSync(folder).sort(), readFileSync(join(folder, "older"), "utf8")]).toEqual([
     ["data", "older"],

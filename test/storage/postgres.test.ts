@@ -81,6 +81,16 @@ describe.skipIf(!POSTGRES)("PostgreSQL", () => {
     }
   });
 
+  it("needs no right but its own schema, and says how to grant that", async () => {
+    const url = await server.create();
+    await sqlAt(url, `create role "the-gateway" login password '${PASSWORD}'`);
+    const limited = url.replace("//shop:", "//the-gateway:");
+    const { message } = await openUrl(limited).catch((error) => error);
+    await sqlAt(url, message.split("run: ")[1]);
+    const store = await testStore({ openDatabase: () => openPostgres(limited) });
+    expect((await store.request()).status).toBe(201);
+  });
+
   it("waits for the disk even if the database is set not to", async () => {
     const url = await server.create();
     await sqlAt(url, `alter database ${url.split("/").at(-1)} set synchronous_commit = off`);

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { closeSync, existsSync, fsyncSync, openSync, renameSync, rmSync } from "node:fs";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import type BetterSqlite3 from "better-sqlite3";
 import { SetupError } from "../../config/parse.js";
 import { errorText } from "../../log.js";
@@ -9,6 +9,9 @@ import { loadDriver } from "../../storage/sqlite/driver.js";
 /** Copies one moment of a database that may be in use. `target` appears only once it is whole. */
 export function backUp(source: string, target: string): void {
   if (existsSync(target)) throw new SetupError(`${target} exists already. Name a new file.`);
+  // Not made here: it may be a disk that is not mounted.
+  if (!existsSync(dirname(target)))
+    throw new SetupError(`There is no folder ${dirname(target)}. Make it first.`);
   const partial = resolve(`${target}.${randomUUID().slice(0, 8)}.partial`);
   let descriptor: number | undefined;
   try {

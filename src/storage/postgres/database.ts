@@ -8,6 +8,7 @@ import { clientConfig, createPool, ignore, isContention, SCHEMA, type Session } 
 
 const TIMEOUT_MS = 5 * SECOND;
 const MAX_TRIES = 5;
+const INSUFFICIENT_PRIVILEGE = "42501";
 /** Advisory locks are named by two numbers. The first spells "AOff". */
 const LOCKS = { space: 0x414f6666, migration: 1, exclusive: 2 };
 
@@ -63,10 +64,23 @@ async function migrate(client: pg.Client): Promise<void> {
   await client.query("begin");
   // Not `if not exists`, which would need the right to make a schema even when there is one.
   const found = await client.query("select 1 from pg_namespace where nspname = $1", [SCHEMA]);
-  if (found.rowCount === 0) await client.query(`create schema ${SCHEMA}`);
+  if (found.rowCount === 0) await createSchema(client);
   await client.query(`set search_path = ${SCHEMA}`);
   await client.query(CREATE_VERSIONS);
   const [{ version }] = (await client.query(READ_VERSION)).rows;
   for (const statement of upgrade(migrations, version)) await client.query(statement);
   await client.query("commit");
+}
+
+async function createSchema(client: pg.Client): Promise<void> {
+  try {
+    await client.query(`create schema ${SCHEMA}`);
+  } catch (error) {
+    if (!(error instanceof pg.DatabaseError) || error.code !== INSUFFICIENT_PRIVILEGE) throw error;
+    const role = client.escapeIdentifier(client.user ?? "");
+    throw new SetupError(
+      `The role ${role} may not make a schema. Have the database's owner run: ` +
+        `create schema ${SCHEMA} authorization ${role};`,
+    );
+  }
 }
