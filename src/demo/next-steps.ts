@@ -20,7 +20,7 @@ function node(script: URL): string {
 
 /** Every line can be pasted into a second terminal in the same folder. */
 export async function nextSteps(demo: Demo): Promise<string> {
-  const { url, gateway, agent, keyFile, configFile } = demo;
+  const { url, gateway, agent, keyFile, configFile, catalogFile } = demo;
   const store = gateway.current();
   // The package ships no examples, and a clone has no `agent-offers` on its path.
   const isClone = existsSync(HELMETS);
@@ -28,7 +28,7 @@ export async function nextSteps(demo: Demo): Promise<string> {
   const steps = {
     "Read what an agent reads first": `curl ${url}${PATHS.discovery}`,
     "Ask without a signature, and get list prices": `curl ${url}${PATHS.offers} -d '{"id":"my-first-request-1","items":[{"sku":"V15","quantity":1}]}'`,
-    "Check the shop against the specification": `${cli} validate ${url} --key ${quoted(keyFile)} --agent ${agent.agent}`,
+    "Check the shop against the specification": `${cli} validate ${url} --key ${quoted(keyFile)} --agent ${agent.agent} --floors ${quoted(catalogFile)}`,
     "See the form that browser agents use (yours does not sign, so it gets list prices)": `${url}${PATHS.form}?sku=V15`,
     "Haggle from the buyer's side, in a browser": `${cli} desk ${url}`,
     "Let an MCP host, such as Claude Desktop, shop here": `${cli} mcp --setup ${url}`,

@@ -21,6 +21,7 @@ export interface Demo {
   readonly gateway: Gateway;
   readonly agent: DemoAgent;
   readonly configFile: string;
+  readonly catalogFile: string;
   readonly keyFile: string;
   close(): Promise<void>;
 }
@@ -51,9 +52,10 @@ export async function startDemo(port?: number): Promise<Demo> {
     closers.push(directory.close);
 
     const configFile = join(folder, "agent-offers.yaml");
+    const catalogFile = join(folder, "products.csv");
     const keyFile = join(folder, "agent-key.json");
     await writeFile(configFile, configText(server.url));
-    await writeFile(join(folder, "products.csv"), PRODUCTS_CSV);
+    await writeFile(catalogFile, PRODUCTS_CSV);
     await writeFile(keyFile, JSON.stringify(privateKey), { mode: 0o600 });
 
     const { gateway, close: closeGateway } = await openGateway({
@@ -69,6 +71,7 @@ export async function startDemo(port?: number): Promise<Demo> {
       gateway,
       agent: { key: privateKey, agent: directory.url },
       configFile,
+      catalogFile,
       keyFile,
       close,
     };

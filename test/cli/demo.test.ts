@@ -52,6 +52,10 @@ test("what the demo says to try works as it is printed", { timeout: 120_000 }, a
 
   expect(await (await fetch(line("?sku="))).text()).toContain("Cordless vacuum");
   expect(await runNode(args(" --setup "), options)).toMatchObject({ code: 0 });
+  expect(await runNode(args(" validate "), options)).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/held +Never below its floor/),
+  });
   await startNode(args(" desk "), /The desk is at/, options);
   expect(args("run.mjs")).toEqual(["examples/helmets/run.mjs"]);
   await demo.stop();
