@@ -100,7 +100,7 @@ it("serves the console", async () => {
     expect([path, page.status, (await page.text()).length > 0]).toEqual([path, 200, true]);
   }
   expect(await (await open("/policy")).text()).toContain("Cordless vacuum");
-  const list = await (await open("/negotiations?query=vacuum")).text();
+  const list = await (await open("/negotiations?q=vacuum")).text();
   const [detail] = /\/negotiations\/[\w-]+/.exec(list);
   expect(await (await open(detail)).text()).toContain("Cordless vacuum");
 });
