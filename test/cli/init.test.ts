@@ -37,22 +37,23 @@ const plan = (fixture: string, options = {}) =>
 
 describe("the configuration", () => {
   it.each([
-    ["shopify-old.csv", { shopify: "https://acme.myshopify.com" }, "shopify"],
-    ["shopify-new.csv", { url: "https://acme.myshopify.com" }, "shopify"],
-    ["shopify-new.csv", {}, "code"],
-    ["woocommerce.csv", {}, "code"],
-    ["google.xml", {}, "code"],
-    ["google.tsv", {}, "code"],
-    ["products.json", {}, "code"],
-  ])("for %s with %j checks out by %s", async (fixture, options, platform) => {
-    const { catalog, checkout } = parseConfig(configText(await plan(fixture, options)));
+    ["shopify-old.csv", "shopify"],
+    ["shopify-new.csv", "shopify"],
+    ["woocommerce.csv", "code"],
+    ["google.xml", "code"],
+    ["google.tsv", "code"],
+    ["products.json", "code"],
+  ])("for %s checks out by %s", async (fixture, platform) => {
+    const { catalog, checkout } = parseConfig(configText(await plan(fixture)));
     expect([catalog.file, checkout.map((entry) => entry.platform)]).toEqual([fixture, [platform]]);
   });
 
-  it("has Shopify's checkout ready to switch on, for a Shopify export", async () => {
-    const text = configText(await plan("shopify-old.csv"));
-    const switched = text.replace(/- platform: code\n {2}# (.*\n {2})# /, "$1");
-    expect(parseConfig(switched).checkout).toMatchObject([{ platform: "shopify" }]);
+  it("can be tried without Shopify's credentials, in the way that it says", async () => {
+    const text = configText(await plan("shopify-old.csv")).replace(/^checkout:\n( .*\n)+/m, "");
+    const { checkout } = parseConfig(text);
+    const { gateway, url } = await testStore({ settings: { checkout } });
+    const discovery = await gateway.fetch(new Request(`${url}/.well-known/agent-offers.json`));
+    expect((await discovery.json()).handoffs).toEqual(["discount_code"]);
   });
 
   it("is still valid with every example in it switched on", async () => {
@@ -129,21 +130,16 @@ describe("the Worker's routes", () => {
 });
 
 describe("the command", () => {
-  it.each(["woocommerce.csv", "shopify-old.csv"])(
-    "needs only %s to check and serve, and says what it assumed",
-    async (fixture) => {
-      const { cwd, init, run, text } = folder(fixture);
-      const { code, stdout } = await init();
-      expect([code, stdout]).toEqual([0, expect.stringMatching(/USD was ASSUMED.*\n$/)]);
-      expect(text("agent-offers.yaml")).toMatch(/currency: USD # TODO/);
-      expect((await run("check")).code).toBe(0);
-      const { match } = await startNode([CLI, "serve", "--port", "0"], /listening on (\S+)/, {
-        cwd,
-      });
-      const { products } = await (await fetch(`${match[1]}/agent-offers/catalog`)).json();
-      expect(stdout).toContain(`Products: ${products.length}.`);
-    },
-  );
+  it("needs only --catalog, says what it assumed, and its project checks and serves", async () => {
+    const { cwd, init, run, text } = folder("woocommerce.csv");
+    const { code, stdout } = await init();
+    expect([code, stdout]).toEqual([0, expect.stringMatching(/USD was ASSUMED.*\n$/)]);
+    expect(text("agent-offers.yaml")).toMatch(/currency: USD # TODO/);
+    expect((await run("check")).code).toBe(0);
+    const { match } = await startNode([CLI, "serve", "--port", "0"], /listening on (\S+)/, { cwd });
+    const { products } = await (await fetch(`${match[1]}/agent-offers/catalog`)).json();
+    expect(stdout).toContain(`Products: ${products.length}.`);
+  });
 
   it("writes a Workers project that wrangler builds from the package packed into it", async () => {
     const { cwd, init, text } = folder("shopify-new.csv");
@@ -154,8 +150,6 @@ describe("the command", () => {
       "edge",
       "--gateway-url",
       "https://offers.example.org",
-      "--shopify",
-      "https://acme.myshopify.com",
     ];
     const { stdout } = await init(...flags);
     expect(stdout).toContain(

@@ -70,7 +70,12 @@ function steps({ runtime, shopify }: Plan, { kept }: Written): string[] {
   return [
     isOwn ? "npm install" : `npm install ./${TARBALL}${wrangler}`,
     `export ${TOKEN_VARIABLE}=$(openssl rand -hex 32)   # keep it: it opens the console`,
-    ...(shopify ? [`export ${SHOPIFY_SECRETS.map((name) => `${name}=...`).join(" ")}`] : []),
+    ...(shopify
+      ? [
+          `export ${SHOPIFY_SECRETS.map((name) => `${name}=...`).join(" ")}`,
+          `# For a trial without those, delete \`checkout\` from ${CONFIG_FILE}.`,
+        ]
+      : []),
     "npx agent-offers check      # how low each price can go",
     "npx agent-offers simulate   # what the policy would earn",
     ...running,
@@ -95,21 +100,17 @@ function forTheShop(plan: Plan): string | undefined {
   return `${llms}\n\n${block("If the shop can redirect, add this too:", [redirect])}`;
 }
 
-function todos({ name, url, gatewayUrl, currency, shopify, isShopify }: Plan): string[] {
+function todos({ name, url, gatewayUrl, currency, shopify }: Plan): string[] {
   const settings = {
     "store.name": name,
     "store.url": url,
     "store.gateway_url": gatewayUrl,
+    "checkout url": shopify,
     "store.currency": currency,
   };
   return [
     "policy: its limits are only a cautious start",
     "store.prices_include_tax: prices were taken to be without tax",
-    ...(isShopify && !shopify
-      ? [
-          "checkout (TODO): switch to Shopify's, because Shopify cannot redeem the gateway's own code",
-        ]
-      : []),
     ...Object.entries(settings).flatMap(([key, setting]) =>
       setting?.todo ? [`${key} (TODO): ${setting.todo}`] : [],
     ),

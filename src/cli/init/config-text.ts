@@ -73,24 +73,14 @@ policy:
   #     max_discount: 20%`;
 }
 
-const SHOPIFY_NEEDS =
-  "# Needs SHOPIFY_CLIENT_ID and SHOPIFY_CLIENT_SECRET, or SHOPIFY_ACCESS_TOKEN.";
-
-function checkout({ shopify, isShopify }: Plan): string {
+function checkout({ shopify }: Plan): string {
   if (shopify) {
     return `# An accepted offer becomes a Shopify checkout link or discount code.
-${SHOPIFY_NEEDS}
+# Needs SHOPIFY_CLIENT_ID and SHOPIFY_CLIENT_SECRET, or SHOPIFY_ACCESS_TOKEN.
+# For a trial without them, delete this section. Shopify cannot redeem the codes that you then get.
 checkout:
   - platform: shopify
-    ${line("url", { value: shopify })}`;
-  }
-  if (isShopify) {
-    return `# TODO: this code is only for a trial, since Shopify cannot redeem it. Put the lines below in its place.
-${SHOPIFY_NEEDS}
-checkout:
-  - platform: code
-  # - platform: shopify
-  #   url: https://your-shop.myshopify.invalid # the shop's myshopify.com address`;
+    ${line("url", shopify)}`;
   }
   return `# An accepted offer becomes a single-use code. The shop's checkout must redeem it through the
 # merchant API, which is on once AGENT_OFFERS_MERCHANT_TOKEN is set.

@@ -30,9 +30,7 @@ export interface Plan {
   readonly url: Setting;
   readonly gatewayUrl?: Setting;
   readonly currency: Setting;
-  /** The myshopify.com address. Without it the checkout is the gateway's code, which needs no account. */
-  readonly shopify?: string;
-  readonly isShopify: boolean;
+  readonly shopify?: Setting;
 }
 
 /** Where `serve` listens, so that a trial on this machine works as it stands. */
@@ -45,9 +43,7 @@ export async function planFor(options: InitOptions): Promise<Plan> {
   const url = flag("--url", options.url, shape.url);
   const gatewayUrl = flag("--gateway-url", options.gatewayUrl, shape.url);
   const currency = flag("--currency", options.currency, shape.currency);
-  const shopify =
-    flag("--shopify", options.shopify, ShopifyConfig.shape.url) ??
-    (url?.endsWith(".myshopify.com") ? url : undefined);
+  const shopify = flag("--shopify", options.shopify, ShopifyConfig.shape.url);
 
   const survey = await surveyCatalog(options.catalog, currency);
   const isShopify = shopify !== undefined || survey.found?.format === "shopify";
@@ -78,8 +74,13 @@ export async function planFor(options: InitOptions): Promise<Plan> {
       ASSUMED_CURRENCY,
       `${ASSUMED_CURRENCY} was ASSUMED, because the file names no currency`,
     ),
-    shopify,
-    isShopify,
+    shopify: isShopify
+      ? setting(
+          shopify ?? (url?.endsWith(".myshopify.com") ? url : undefined),
+          "https://your-shop.myshopify.invalid",
+          "the shop's myshopify.com address",
+        )
+      : undefined,
   };
 }
 
