@@ -118,7 +118,7 @@ async function checkStore(address: string, flags: Flags): Promise<boolean> {
     return server;
   }
   const identity = (key?: string, agent?: string): Promise<Agent> =>
-    untilDone(openAgent({ key, agent, data: "" }));
+    untilDone(openAgent({ key, agent }));
   const stop = new AbortController();
   stopSignal().then(() => stop.abort());
   try {
@@ -146,8 +146,8 @@ async function checkStore(address: string, flags: Flags): Promise<boolean> {
       async sleep(milliseconds) {
         if (milliseconds >= 5 * SECOND)
           console.error(`Waiting ${Math.ceil(milliseconds / SECOND)} s.`);
-        // An interruption only ends the wait: the run then closes what it opened.
-        await pause(milliseconds, stop.signal).catch(() => {});
+        // An interruption ends this wait, but not those for closing what the run opened.
+        await pause(milliseconds, stop.signal.aborted ? undefined : stop.signal).catch(() => {});
       },
       signal: stop.signal,
     };

@@ -24,7 +24,7 @@ export function agentUrl(text: string): URL {
 }
 
 /** The identity to sign with. One with no address of its own serves its directory on loopback. */
-export async function openAgent(options: BuyerOptions): Promise<Agent> {
+export async function openAgent(options: Pick<BuyerOptions, "key" | "agent">): Promise<Agent> {
   const url = options.agent === undefined ? undefined : agentUrl(options.agent);
   if (url && !options.key) throw new SetupError("--agent needs --key, the key that it hosts");
   const key = options.key ? await readKeyFile(options.key) : (await generateAgentKey()).privateKey;
