@@ -56,9 +56,14 @@
       headers: { origin: "https://page.example", access-control-request-method: POST }
       expect:
         DISCOVERY-5:
-          headers:
+          status: { $at_most: 299 }
+          headers: &any-origin
             access-control-allow-origin: { $any: ["*", "https://page.example"] }
             access-control-allow-credentials: { $present: false }
+    - do: list_products
+      headers: { origin: "https://page.example" }
+      expect:
+        DISCOVERY-5: { headers: *any-origin }
     - do: fetch
       on: /agent-offers/merchant/redemptions
       method: OPTIONS

@@ -121,6 +121,11 @@
         MESSAGE-8: *invalid
     - do: request_offer
       by: nobody
+      message: { items: { $repeat: [{ sku: $product.sku, quantity: 600000 }, 2] } }
+      expect:
+        MESSAGE-8: *invalid
+    - do: request_offer
+      by: nobody
       message: { padding: { $repeat: [x, 65537] } }
       expect:
         MESSAGE-8: { status: 413, body: { code: too_large } }

@@ -39,12 +39,16 @@
       as: held
       message: &order { <<: *cart, dry_run: null, order_id: $id.order }
       expect:
+        FLOOR-2:
+          {
+            body: { discount: { $at_most: &saving { $minus: [$offer.list_total, $offer.total] } } },
+          }
         CODE-2:
           status: 200
           body:
             redemption_id: { $present: true }
             offer_id: $offer.offer_id
-            discount: &saving { $minus: [$offer.list_total, $offer.total] }
+            discount: *saving
             lines: [{ sku: $product.sku, quantity: 1, discount: *saving }]
     - {
         do: hold,
@@ -195,7 +199,7 @@
   needs: [accept, merchant, wait]
   doors: [http]
   steps: [*offer, *accept, *try]
-  wait_until: [$handoff.expires_at]
+  wait_until: $handoff.expires_at
   afterwards:
     - { do: hold, message: *order, expect: { EXPIRY-4: *late } }
 
@@ -204,7 +208,7 @@
   needs: [accept, merchant, wait]
   doors: [http]
   steps: [*offer, *accept, { do: hold, as: held, message: *order }]
-  wait_until: [$handoff.expires_at]
+  wait_until: $handoff.expires_at
   afterwards:
     - {
         do: hold,

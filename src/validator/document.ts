@@ -3,7 +3,7 @@ import { DOCUMENTS, type DocumentName } from "../protocol/json-schema.js";
 import { isCurrency, sum } from "../protocol/money.js";
 import { sayRequired } from "../protocol/parse.js";
 import type { Handoff, ListPrices, Offer } from "../protocol/responses.js";
-import { at, isObject } from "./json.js";
+import { at, isObject, textOf } from "./json.js";
 import { minorOf } from "./values.js";
 
 const MAX_FAULTS = 20;
@@ -55,7 +55,7 @@ export function arithmeticFault(message: Offer | ListPrices | Handoff): string |
 
 export function documentFaults(kind: DocumentName, document: unknown): string[] {
   const faults = schemaFaults(kind, document);
-  const isPriced = ["Offer", "ListPrices", "Handoff"].includes(String(at(document, "type")));
+  const isPriced = ["Offer", "ListPrices", "Handoff"].includes(textOf(at(document, "type")));
   const arithmetic = faults.length === 0 && isPriced && arithmeticFault(document as Offer);
   return arithmetic ? [arithmetic] : faults;
 }

@@ -2,6 +2,7 @@ import type { Transport } from "../buyer/client/transport.js";
 import { PATHS } from "../protocol/constants.js";
 import type { Discovery } from "../protocol/discovery.js";
 import type { Call, Door } from "./exchange.js";
+import { textOf } from "./json.js";
 import type { Sign } from "./signatures.js";
 import type { Operation } from "./suite.js";
 import { transmit } from "./wire.js";
@@ -25,7 +26,8 @@ function routeOf(
   { operation, on = "", method, message }: Call,
   store: Discovery,
 ): [string, string] {
-  const id = encodeURIComponent(on);
+  // Half a surrogate pair cannot be encoded.
+  const id = encodeURIComponent(on.replace(/\p{Surrogate}/gu, "\ufffd"));
   const merchantPath = MERCHANT_PATHS[operation]?.(id);
   if (merchantPath) return ["POST", baseOf(store) + PATHS.merchant + merchantPath];
   switch (operation) {
@@ -34,7 +36,7 @@ function routeOf(
     case "list_products": {
       const url = new URL(store.catalog_endpoint);
       for (const [name, value] of Object.entries(message ?? {}))
-        url.searchParams.set(name, String(value));
+        url.searchParams.set(name, textOf(value));
       return ["GET", url.href];
     }
     case "request_offer":

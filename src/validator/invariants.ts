@@ -5,7 +5,7 @@ import { PROBLEMS, type Problem } from "../protocol/problems.js";
 import type { Handoff, ListPrices, Offer } from "../protocol/responses.js";
 import { arithmeticFault, schemaFaults } from "./document.js";
 import { type Call, type Exchange, type Finding, isRefusal, type Reply } from "./exchange.js";
-import { at, show } from "./json.js";
+import { at, show, textOf } from "./json.js";
 import { namedSecret, statedSecret } from "./leaks.js";
 import { judgePrices, type PriceFacts } from "./prices.js";
 import { AGENT_OPERATIONS, type Operation } from "./suite.js";
@@ -42,7 +42,7 @@ export async function judge(exchange: Exchange, facts: Facts): Promise<Finding[]
 
   const earlier = facts.offers.get(call.on ?? "");
   const kind = kinds.find((name) => name === at(reply.body, "type")) ?? kinds[0] ?? "Offer";
-  if (["Offer", "Handoff"].includes(String(at(reply.body, "type"))))
+  if (["Offer", "Handoff"].includes(textOf(at(reply.body, "type"))))
     findings.push(...judgeDisclosure(exchange, earlier));
   const [fault] = schemaFaults(kind, reply.body);
   findings.push({ requirement: "MESSAGE-1", fault: fault && `not a valid ${kind}: ${fault}` });
@@ -92,7 +92,7 @@ function judgeDisclosure({ call, reply }: Exchange, earlier: Offer | undefined):
   const isStated = typeof statement === "string" && statement.trim() !== "";
   const isMarked = at(body, "type") !== "Offer" || at(body, "pricing") === "rule-based";
   const listed = at(body, "disclosure.labels");
-  const labels = Array.isArray(listed) ? listed.map((label) => String(at(label, "text"))) : [];
+  const labels = Array.isArray(listed) ? listed.map((label) => textOf(at(label, "text"))) : [];
 
   const findings: Finding[] = [];
   const check = (requirement: string, holds: boolean, fault: string): void => {

@@ -29,6 +29,11 @@ function fits(value: unknown, depth: number): boolean {
   return depth > 0 && Object.values(value).every((member) => fits(member, depth - 1));
 }
 
+/** A string or a number as text. `String` would throw on JSON such as `{"toString": 1}`. */
+export function textOf(value: unknown): string {
+  return typeof value === "string" || typeof value === "number" ? String(value) : "";
+}
+
 export function clip(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length)}…` : text;
 }

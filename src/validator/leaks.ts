@@ -1,7 +1,7 @@
 import { decodeJwt } from "jose";
 import { formatMoney, type Minor } from "../protocol/money.js";
 import type { Exchange } from "./exchange.js";
-import { at, jsonIn } from "./json.js";
+import { at, jsonIn, textOf } from "./json.js";
 import type { Secrets } from "./shelf.js";
 import { minorOf } from "./values.js";
 
@@ -33,7 +33,7 @@ function leavesOf(value: unknown, path: string, key: string): Leaf[] {
 
 function claimsOf(proof: unknown): unknown {
   try {
-    return jsonIn(JSON.stringify(decodeJwt(String(proof))));
+    return jsonIn(JSON.stringify(decodeJwt(textOf(proof))));
   } catch {
     return undefined;
   }
@@ -85,11 +85,11 @@ export function statedSecret(
   for (const { path, key, value } of leaves) {
     const isProductTitle = key === "title" && path !== "body.title";
     if (PRICES.has(key) || INNOCENT.test(key) || isProductTitle) continue;
-    const figures = String(value).match(/(?<![\w.-])\d[\d,]*(\.\d+)?(?![\w-])/g) ?? [];
+    const figures = textOf(value).match(/(?<![\w.-])\d[\d,]*(\.\d+)?(?![\w-])/g) ?? [];
     // A message about the form of money may give an example of one.
     const isExample =
       at(exchange.reply.body, "code") === "invalid_message" &&
-      /such as|e\.g\.|example/.test(String(value));
+      /such as|e\.g\.|example/.test(textOf(value));
     const found = figures.map((figure) => spellings.get(figure.replaceAll(",", ""))).find(Boolean);
     if (found && !isExample) return `${path} gives away the ${found}`;
   }

@@ -1,5 +1,5 @@
 import { canonicalJson } from "../protocol/hash.js";
-import { isObject, show } from "./json.js";
+import { isObject, show, textOf } from "./json.js";
 import { isComputed, minorOf, resolve, type Scope } from "./values.js";
 
 type Test = (actual: unknown, argument: unknown, scope: Scope) => boolean;
@@ -11,7 +11,7 @@ function fits(actual: unknown, pattern: unknown, scope: Scope): boolean {
 /** Counts, amounts and times all have an order. Anything else compares false. */
 function rank(value: unknown, { currency }: Scope): number {
   if (typeof value === "number") return value;
-  return minorOf(value, currency) ?? Date.parse(String(value));
+  return minorOf(value, currency) ?? Date.parse(textOf(value));
 }
 
 function itemsOf(value: unknown): unknown[] {
@@ -78,11 +78,11 @@ export function mismatch(
 
 function firstDifference(actual: unknown, wanted: unknown, path: string): string {
   if (typeof actual === "object" && actual && typeof wanted === "object" && wanted) {
-    const [ours, theirs] = [wanted, actual] as Record<string, unknown>[];
-    const key = Object.keys({ ...ours, ...theirs }).find(
-      (name) => canonicalJson(ours?.[name]) !== canonicalJson(theirs?.[name]),
+    const [ours, theirs] = [new Map(Object.entries(wanted)), new Map(Object.entries(actual))];
+    const key = [...ours.keys(), ...theirs.keys()].find(
+      (name) => canonicalJson(ours.get(name)) !== canonicalJson(theirs.get(name)),
     );
-    if (key !== undefined) return firstDifference(theirs?.[key], ours?.[key], `${path}.${key}`);
+    if (key !== undefined) return firstDifference(theirs.get(key), ours.get(key), `${path}.${key}`);
   }
   return `${path} is ${show(actual)}, and should be ${show(wanted)}`;
 }

@@ -4,7 +4,7 @@ import { CallToolResultSchema, ListToolsResultSchema } from "@modelcontextprotoc
 import type { Transport } from "../buyer/client/transport.js";
 import { MCP_META, VERSION } from "../protocol/constants.js";
 import { type Call, type Door, type Reply, Silence } from "./exchange.js";
-import { at, clip, jsonIn } from "./json.js";
+import { at, clip, jsonIn, textOf } from "./json.js";
 import type { Sign } from "./signatures.js";
 import { transmit } from "./wire.js";
 
@@ -64,7 +64,7 @@ export function mcpDoor(transport: Transport, endpoint: string, sign: Sign): Doo
     if (!result.isError)
       return { body: jsonIn(JSON.stringify(result.structuredContent ?? null)), text, replayed };
     const body = jsonIn(texts[0] ?? "");
-    return { status: Number(at(body, "status")) || 400, body, text, replayed };
+    return { status: Number(textOf(at(body, "status"))) || 400, body, text, replayed };
   }
 
   return async (call) => {

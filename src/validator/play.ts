@@ -8,7 +8,7 @@ import {
   Unchecked,
 } from "./exchange.js";
 import { type Facts, judge } from "./invariants.js";
-import { at } from "./json.js";
+import { at, textOf } from "./json.js";
 import { mismatch } from "./match.js";
 import type { Outage } from "./options.js";
 import { AGENT_OPERATIONS, type DoorName, type Send } from "./suite.js";
@@ -101,15 +101,17 @@ export class Play {
 
   async #repeat(step: Send, until: Record<string, unknown>): Promise<Exchange> {
     // A store that allows no counter-offer is at the end before the first step.
-    const before = { body: this.scope.names[step.as ?? ""], text: "", replayed: false };
+    const named = (): unknown => this.scope.names[step.as ?? ""];
+    const before = { body: named(), text: "", replayed: false };
     const last = this.#exchanges.at(-1);
     if (last && before.body && !this.#mismatch(before, until)) return last;
+    const countersLeft = (): number => Number(textOf(at(named(), "counters_left")));
     for (let count = 1; ; count++) {
+      const left = countersLeft();
       const exchange = await this.#send(step);
       if (!this.#mismatch(exchange.reply, until)) return exchange;
-      // A bid that was met leaves nothing to repeat.
-      const isStuck =
-        step.do === "counter_offer" && at(exchange.reply.body, "offer_id") === exchange.call.on;
+      // A bid that was met, or that spent no round, would be repeated for ever.
+      const isStuck = step.do === "counter_offer" && !(countersLeft() < left);
       if (count === MAX_REPEATS || isRefusal(exchange.reply) || isStuck) this.#giveUp(exchange);
     }
   }
@@ -121,7 +123,7 @@ export class Play {
     this.#exchanges.push(exchange);
     if (step.as) this.scope.names[step.as] = reply.body;
     if (at(reply.body, "type") === "Offer" && at(reply.body, "status") === "open")
-      this.#expiry = Math.min(this.#expiry, Date.parse(String(at(reply.body, "expires_at"))));
+      this.#expiry = Math.min(this.#expiry, Date.parse(textOf(at(reply.body, "expires_at"))));
     // A proxy in front of the store may refuse in its own words.
     const isProxys = isBusy(reply) && at(reply.body, "code") === undefined;
     if (!isProxys) this.#record(await judge(exchange, this.facts));
@@ -144,7 +146,7 @@ export class Play {
     ) as Pick<Call, "on" | "message" | "signature">;
     return {
       ...filled,
-      on: filled.on === undefined ? undefined : String(filled.on),
+      on: filled.on === undefined ? undefined : textOf(filled.on),
       operation,
       door: isTool ? (step.door ?? this.door) : "http",
       by: step.by ?? (["list_products", "fetch"].includes(operation) ? "nobody" : "agent"),

@@ -47,7 +47,7 @@ export async function judgePrices(
     }
     const floor = secrets.get(line.sku)?.floor;
     if (floor === undefined || call.operation === "get_offer") continue;
-    const least = Math.min(floor, stated);
+    const least = Math.min(floor, list);
     judge("FLOOR-1", price < least, line, `below its floor of ${money(floor)}`);
 
     const isLowball = amount(call.message?.total) * 2 < floor * line.quantity;

@@ -110,7 +110,9 @@ function promiseOf(
 
 export function reportOf(suite: Suite, outcomes: readonly Outcome[], run: Run): Report {
   const cases = outcomes.map(caseOf);
-  const requirements = [...new Set(suite.cases.flatMap(requirementsOf))]
+  // A promise whose requirement has no case must come out as not checked.
+  const promised = suite.promises.flatMap(({ rests_on }) => rests_on);
+  const requirements = [...new Set([...suite.cases.flatMap(requirementsOf), ...promised])]
     .sort((a, b) => a.localeCompare(b, "en", { numeric: true }))
     .map((id) => requirementOf(id, outcomes, cases));
   return {

@@ -3,6 +3,7 @@ import { formatMoney } from "../protocol/money.js";
 import { SECOND } from "../protocol/time.js";
 import { Unchecked } from "./exchange.js";
 import type { Facts } from "./invariants.js";
+import { textOf } from "./json.js";
 import type { Options } from "./options.js";
 import { type Fault, Lapsed, Play } from "./play.js";
 import type { Case, DoorName, Need } from "./suite.js";
@@ -32,7 +33,7 @@ export interface Stage {
   readonly options: Options;
 }
 
-/** Cases that wait for expiry begin first and end last, so that all share one wait. */
+/** Cases that wait for expiry begin together after the others, so that all share one wait. */
 export async function runCases(stage: Stage): Promise<Outcome[]> {
   const { visit, survey, options } = stage;
   const runs = options.suite.cases.flatMap((each) =>
@@ -47,26 +48,24 @@ export async function runCases(stage: Stage): Promise<Outcome[]> {
     }),
   );
 
+  for (const { outcome, product } of runs.filter((run) => !run.outcome.case.wait_until)) {
+    await begin(stage, outcome, product);
+    await visit.close();
+  }
+
   const waiting: { outcome: Outcome; play: Play; until: number }[] = [];
   for (const { outcome, product } of runs.filter((run) => run.outcome.case.wait_until)) {
     const play = await begin(stage, outcome, product);
     if (!play) continue;
     await attempt(outcome, async () => {
-      const times = resolve(outcome.case.wait_until, play.scope) as string[];
-      const until = Math.max(...times.map(Date.parse));
+      const until = Date.parse(textOf(resolve(outcome.case.wait_until, play.scope)));
       if (!(visit.clock.timeUntil(until) <= (options.wait ?? 0) + WAIT_SLACK_MS))
         throw new Unchecked("a longer --wait");
       waiting.push({ outcome, play, until });
     });
   }
 
-  const kept = visit.openIds();
-  for (const { outcome, product } of runs.filter((run) => !run.outcome.case.wait_until)) {
-    await begin(stage, outcome, product);
-    await visit.close(kept);
-  }
-
-  for (const { outcome, play, until } of waiting) {
+  for (const { outcome, play, until } of waiting.sort((a, b) => a.until - b.until)) {
     const pause = visit.clock.timeUntil(until);
     if (pause > 0 && !visit.stopped) await options.sleep(pause);
     await attempt(outcome, () => play.run(outcome.case.afterwards));
@@ -85,15 +84,17 @@ async function begin(
     ...(outcome.door === "mcp" ? ["mcp" as const] : []),
   ];
   const lacks = [...new Set(needs.flatMap((need) => survey.lacks[need] ?? []))];
+  const { currency, secrets } = facts;
+  const floor = secrets.get(product?.sku ?? "")?.floor;
+  if (lacks.length === 0 && needs.includes("floors") && floor === undefined)
+    lacks.push(`the floor of ${product?.sku} (--floors)`);
   if (lacks.length > 0) {
     outcome.needs = lacks;
     return undefined;
   }
-  const { currency, secrets } = facts;
-  const floor = secrets.get(product?.sku ?? "")?.floor;
   const names = {
     store,
-    product: { ...product, floor: floor && formatMoney(floor, currency) },
+    product: { ...product, floor: floor === undefined ? undefined : formatMoney(floor, currency) },
     second: survey.products[1],
     unit: formatMoney(1, currency),
     foreign_currency: ["CHF", "NZD", "MNT", "BWP"].find((code) => !store.currencies.includes(code)),

@@ -82,7 +82,7 @@ export const Case = z.strictObject({
   each_product: z.boolean().optional(),
   covers: z.array(RequirementId).default([]),
   steps: z.array(Send).min(1),
-  wait_until: z.array(z.string()).optional(),
+  wait_until: z.union([z.string(), Fields]).optional(),
   afterwards: z.array(Send).default([]),
 });
 export type Case = z.infer<typeof Case>;

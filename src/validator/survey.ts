@@ -89,8 +89,8 @@ export async function survey(
     other_agent: !options.otherAgent && "a second agent (--other-key and --other-agent)",
     floors:
       noOffers ||
-      (secrets.get(products[0]?.sku ?? "")?.floor === undefined &&
-        "the floors of the products (--floors)"),
+      (![...secrets.values()].some(({ floor }) => floor !== undefined) &&
+        `the floors of ${products.map(({ sku }) => sku).join(", ")} (--floors)`),
     wait:
       noOffers ||
       (life > (options.wait ?? 0) &&

@@ -70,6 +70,6 @@ export async function validate(options: Options): Promise<Report> {
     store: store.store.name,
     stopped: visit.stopped,
     requests: visit.requests,
-    left_open: visit.openIds().size,
+    left_open: visit.leftOpen,
   });
 }

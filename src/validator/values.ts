@@ -1,6 +1,7 @@
 import { formatMoney, type Minor, parseMoney } from "../protocol/money.js";
+import { SECOND } from "../protocol/time.js";
 import { Unchecked } from "./exchange.js";
-import { at, isObject, mapValues, show } from "./json.js";
+import { at, isObject, mapValues, show, textOf } from "./json.js";
 
 /** What the references in one run of a case stand for. */
 export interface Scope {
@@ -31,11 +32,12 @@ const FUNCTIONS: Record<string, (args: unknown[], scope: Scope) => unknown> = {
     money(Math.floor((amount(of, scope) * Number(percent)) / 100), scope),
   $minus: ([a, b], scope) =>
     typeof a === "number" ? a - Number(b) : money(amount(a, scope) - amount(b, scope), scope),
-  $number: ([text]) => Number(text),
-  $join: (parts) => parts.join(""),
+  $before: ([time, seconds]) =>
+    new Date(Date.parse(textOf(time)) - Number(seconds) * SECOND).toJSON(),
+  $number: ([text]) => Number(textOf(text)),
   $repeat: ([value, count]) =>
     typeof value === "string" ? value.repeat(Number(count)) : Array(Number(count)).fill(value),
-  $mistyped: ([code]) => ` ${[...String(code).toLowerCase().replaceAll("-", "")].join(" ")}-`,
+  $mistyped: ([code]) => ` ${[...textOf(code).toLowerCase().replaceAll("-", "")].join(" ")}-`,
 };
 
 function lookUp(path: string, { names, ids }: Scope): unknown {

@@ -1,7 +1,7 @@
 import { Offer } from "../protocol/responses.js";
 import { type Clock, MINUTE, SECOND } from "../protocol/time.js";
 import { type Call, type Door, type Reply, Silence, Unchecked } from "./exchange.js";
-import { at } from "./json.js";
+import { at, textOf } from "./json.js";
 import { StoreClock } from "./store-clock.js";
 import type { DoorName } from "./suite.js";
 
@@ -47,14 +47,17 @@ export class Visit {
       });
       if (!reply) continue;
       if (!isBusy(reply) || attempt === MAX_ATTEMPTS) return reply;
-      const asked = Number(reply.headers?.["retry-after"] ?? at(reply.body, "retry_after"));
+      const asked = Number(reply.headers?.["retry-after"] ?? textOf(at(reply.body, "retry_after")));
       const pause = (asked > 0 ? asked : attempt) * SECOND;
       if (pause > Math.min(LONGEST_PAUSE_MS, this.#patience)) {
         this.stopped ??= `The store asks for a wait of ${pause / SECOND} s. Run this again later.`;
         return reply;
       }
       this.#patience -= pause;
+      const wasStopped = this.stopped;
       await this.sleep(pause);
+      // An interruption cuts the wait short, and the store is still owed the rest of it.
+      if (this.stopped !== wasStopped) return reply;
     }
   }
 
@@ -97,14 +100,14 @@ export class Visit {
     }
   }
 
-  openIds(): Set<string> {
-    return new Set(this.#open.keys());
+  get leftOpen(): number {
+    return this.#open.size;
   }
 
   /** Releases holds and expires offers, newest first. What gets no final answer stays open. */
-  async close(except: ReadonlySet<string> = new Set()): Promise<void> {
+  async close(): Promise<void> {
     for (const [id, call] of [...this.#open].reverse()) {
-      if (except.has(id) || this.#silences > SILENCES_TO_STOP) continue;
+      if (this.#silences > SILENCES_TO_STOP) continue;
       const reply = await this.send(call).catch((error) => {
         if (!(error instanceof Silence)) throw error;
       });
