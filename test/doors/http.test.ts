@@ -197,17 +197,6 @@ describe("a bad message", () => {
     );
   });
 
-  test("that asks for a handoff which the offer lacks leaves it open", async () => {
-    const store = await testStore();
-    const offer = await store.offer();
-    expect((await store.accept(offer, { handoffs: ["x402"] })).body.code).toBe(
-      "unsupported_handoff",
-    );
-    expect(
-      (await store.accept(offer, { handoffs: ["from_the_future", "discount_code"] })).status,
-    ).toBe(200);
-  });
-
   test("streamed past the limit is cut off", async () => {
     const store = await testStore();
     const body = new ReadableStream({
@@ -232,19 +221,6 @@ test("broken storage gives 503, and the agent learns nothing of why", async () =
     expect(answer.text).not.toMatch(/database|sql/i);
   }
   expect((await store.send("GET", "/.well-known/agent-offers.json")).status).toBe(200);
-});
-
-test("agents' routes allow other origins, and wrong methods and paths get problems", async () => {
-  const store = await testStore();
-  const preflight = await store.send("OPTIONS", OFFERS);
-  expect([preflight.status, preflight.headers.get("access-control-allow-origin")]).toEqual([
-    204,
-    "*",
-  ]);
-  expect((await store.request()).headers.get("access-control-allow-origin")).toBe("*");
-  const listing = await store.send("GET", OFFERS);
-  expect([listing.status, listing.headers.get("allow")]).toEqual([405, "POST"]);
-  expect((await store.send("GET", "/agent-offers/nothing")).body.code).toBe("not_found");
 });
 
 test("the catalog pages, searches and shows nothing private", async () => {

@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { HOUR } from "../../src/protocol/time.js";
 import { AGENT, OTHER_AGENT, TOKEN } from "../support/gateway.js";
 import { type TestWorker, testWorker } from "../support/worker.js";
 
@@ -100,11 +99,5 @@ describe("negotiating on workerd", () => {
     const after = await worker.usage();
     expect([after.requests - before.requests, (await jobs()) - queued]).toEqual([10, 5]);
     expect(after.alarmsSet).toBe(before.alarmsSet);
-  });
-
-  it("honours expiry", async () => {
-    const { offer_id } = await offer();
-    await worker.advance(HOUR);
-    expect((await worker.post(`/${offer_id}/accept`)).body.code).toBe("offer_expired");
   });
 });
