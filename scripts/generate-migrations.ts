@@ -7,10 +7,17 @@ import { emit } from "./emit.js";
 // The ES module build of drizzle-kit's API cannot load its own dependencies.
 const kit = createRequire(import.meta.url)("drizzle-kit/api");
 
+/** Their rows are small, so SQLite keeps them in the key's own tree and writes half as much. */
+const KEY_ORDERED = /^CREATE TABLE `(events|nonces|codes|holds|search_terms|waiting_reviews)`/;
+
+const withoutRowid = (statement: string) =>
+  KEY_ORDERED.test(statement) ? statement.replace(/\);\s*$/, ") WITHOUT ROWID;") : statement;
+
 const DIALECTS = {
   sqlite: {
     snapshot: (tables: object) => kit.generateSQLiteDrizzleJson(tables, undefined, "snake_case"),
-    diff: kit.generateSQLiteMigration,
+    diff: async (before: object, after: object) =>
+      (await kit.generateSQLiteMigration(before, after)).map(withoutRowid),
   },
   postgres: {
     snapshot: (tables: object) =>

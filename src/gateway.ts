@@ -38,6 +38,7 @@ import { createReviews } from "./negotiation/reviews.js";
 import type { Services } from "./negotiation/services.js";
 import { createTurns } from "./negotiation/turns.js";
 import { createPricing } from "./pricing/create.js";
+import { randomBytes } from "./protocol/crypto.js";
 import type { Clock, Instant } from "./protocol/time.js";
 import { createFirstScores } from "./reputation/first-score.js";
 import { catalogStore } from "./storage/catalog/store.js";
@@ -103,7 +104,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   const {
     fetch = (...args) => globalThis.fetch(...args),
     now = Date.now,
-    random = (length) => crypto.getRandomValues(new Uint8Array(length)),
+    random = randomBytes,
   } = options;
 
   // These outlive a change of configuration.
@@ -221,6 +222,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     current: () => current,
     traffic,
     fetch: (request) => current.app.fetch(request),
+    answer: (request, requestId) => current.app.answer(request, requestId),
     handles: (url) => current.app.handles(url),
     redemptions: {
       hold: (request) => current.redemptions.hold(request),

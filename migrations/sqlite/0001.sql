@@ -9,7 +9,7 @@ CREATE TABLE `events` (
 	`revision` integer NOT NULL,
 	`event` text NOT NULL,
 	PRIMARY KEY(`negotiation_id`, `revision`)
-);
+) WITHOUT ROWID;
 --> statement-breakpoint
 CREATE TABLE `answers` (
 	`key` text PRIMARY KEY NOT NULL,
@@ -25,21 +25,21 @@ CREATE TABLE `nonces` (
 	`key` text PRIMARY KEY NOT NULL,
 	`message` text NOT NULL,
 	`keep_until` integer NOT NULL
-);
+) WITHOUT ROWID;
 --> statement-breakpoint
 CREATE INDEX `nonces_keep_until` ON `nonces` (`keep_until`);
 --> statement-breakpoint
 CREATE TABLE `codes` (
 	`code` text PRIMARY KEY NOT NULL,
 	`negotiation_id` text NOT NULL
-);
+) WITHOUT ROWID;
 --> statement-breakpoint
 CREATE INDEX `codes_negotiation` ON `codes` (`negotiation_id`);
 --> statement-breakpoint
 CREATE TABLE `holds` (
 	`order_id` text PRIMARY KEY NOT NULL,
 	`negotiation_id` text NOT NULL
-);
+) WITHOUT ROWID;
 --> statement-breakpoint
 CREATE INDEX `holds_negotiation` ON `holds` (`negotiation_id`);
 --> statement-breakpoint
@@ -145,9 +145,9 @@ CREATE TABLE `search_terms` (
 	`stage` text NOT NULL,
 	`negotiation_id` text NOT NULL,
 	PRIMARY KEY(`term`, `stage`, `negotiation_id`)
-);
+) WITHOUT ROWID;
 --> statement-breakpoint
 CREATE TABLE `waiting_reviews` (
 	`key` text PRIMARY KEY NOT NULL,
 	`negotiation_id` text NOT NULL
-);
+) WITHOUT ROWID;

@@ -32,7 +32,7 @@ async function serve(options: Options): Promise<void> {
   if (options.requestLog)
     gateway.traffic.onAnswered = (answered) => jsonLog("info", "request", answered);
   try {
-    const server = await listen(gateway.fetch, options);
+    const server = await listen(gateway.answer, options);
     const stopped = stopSignal();
     const { services, token } = gateway.current();
     const { store } = services.config;

@@ -1,5 +1,5 @@
 import { sha256, sha512 } from "@noble/hashes/sha2.js";
-import { serializeByteSequence } from "structured-headers";
+import { hashOf } from "../protocol/crypto.js";
 import { dictionaryOf } from "./signature-headers.js";
 
 const HASHES = [
@@ -9,13 +9,14 @@ const HASHES = [
 
 /** The RFC 9530 header for these bytes. */
 export function contentDigest(body: Uint8Array): string {
-  return `sha-256=${serializeByteSequence(new Uint8Array(sha256(body)))}`;
+  return `sha-256=:${hashOf(body).replaceAll("-", "+").replaceAll("_", "/")}=:`;
 }
 
 export type DigestCheck = "matches" | "differs" | "unsupported";
 
 /** Every digest that we can compute must match. Others, such as MD5, prove nothing. */
 export function checkDigest(header: string, body: Uint8Array): DigestCheck {
+  if (header === contentDigest(body)) return "matches";
   const digests = dictionaryOf(header);
   if (!digests) return "differs";
   let check: DigestCheck = "unsupported";

@@ -1,4 +1,5 @@
 import { base64url } from "jose";
+import { type Verifier, verifierOf } from "../protocol/crypto.js";
 import { canonicalJson, hashText } from "../protocol/hash.js";
 import { type Instant, SECOND } from "../protocol/time.js";
 import { ALGORITHM_OF_KEY_TYPE, type SignatureAlgorithm } from "./algorithms.js";
@@ -12,7 +13,7 @@ export interface PublicKey {
   readonly algorithm: string;
   readonly notBefore: Instant;
   readonly expiresAt: Instant;
-  verify(signature: BufferSource, base: BufferSource): Promise<boolean>;
+  readonly verify: Verifier;
 }
 
 const MAX_KID_LENGTH = 256;
@@ -84,7 +85,7 @@ export function publicKeyOf(jwk: object): PublicKey {
   const { kid, nbf, exp } = jwk as Members;
   const { name, webCrypto } = algorithmOf(jwk);
   const material = bareKey(jwk, "public");
-  let imported: CryptoKey | undefined;
+  let verifier: Verifier | undefined;
   return {
     thumbprint: thumbprintOf(jwk),
     kid: typeof kid === "string" && kid.length <= MAX_KID_LENGTH ? kid : undefined,
@@ -93,8 +94,8 @@ export function publicKeyOf(jwk: object): PublicKey {
     expiresAt: instantOf(exp) ?? Number.POSITIVE_INFINITY,
     async verify(signature, base): Promise<boolean> {
       try {
-        imported ??= await crypto.subtle.importKey("jwk", material, webCrypto, false, ["verify"]);
-        return await crypto.subtle.verify(webCrypto, imported, signature, base);
+        verifier ??= await verifierOf(material, webCrypto);
+        return await verifier(signature, base);
       } catch {
         // A point off its curve, or on some runtimes a signature of the wrong length.
         return false;

@@ -86,7 +86,11 @@ export async function createSigner(options: {
     const message = { method: request.method, url, headers: new Headers(headers) };
     const base = signatureBase(input, message);
     if (!base.ok) throw new TypeError(base.problem.detail);
-    const signature = await crypto.subtle.sign(algorithm.webCrypto, privateKey, base.value);
+    const signature = await crypto.subtle.sign(
+      algorithm.webCrypto,
+      privateKey,
+      encoder.encode(base.value),
+    );
     return {
       ...headers,
       "signature-input": serializeDictionary({ [label]: input }),

@@ -1,16 +1,23 @@
 import { type InnerList, type Item, Token } from "structured-headers";
+import { memoize } from "../memoize.js";
 import { agentIdentity, DIRECTORY_PATH } from "../protocol/agent-url.js";
 import { ok, type Result } from "../protocol/problems.js";
 import { dictionaryOf, invalid, malformed, type Signature } from "./signature-headers.js";
 
 const FORM = 'Signature-Agent must be a quoted URL, or a dictionary such as sig1="https://…".';
 
+/** An agent sends the same header every time. */
+const agentsIn = memoize(250, (header): ReadonlyMap<string, Result<string>> | undefined => {
+  const members = dictionaryOf(header);
+  return members && new Map([...members].map(([key, member]) => [key, identityOf(member)]));
+});
+
 /** The identity that a signature claims. It can only be one that the signature covers. */
 export function claimedAgent({ label, input }: Signature, header: string | null): Result<string> {
   if (!header) return invalid("Send Signature-Agent with the URL of your keys, and cover it.");
   // The older form, a lone string, reads as a dictionary of one member.
   const lone = header.startsWith('"');
-  const members = dictionaryOf(lone ? `${label}=${header}` : header);
+  const members = agentsIn(lone ? `${label}=${header}` : header);
   if (!members || (lone && members.size > 1)) return malformed(FORM);
 
   const covered = new Set<unknown>();
@@ -24,7 +31,7 @@ export function claimedAgent({ label, input }: Signature, header: string | null)
   const key = covered.has(label) || covered.size > 1 ? label : [...covered][0];
   const member = typeof key === "string" && covered.has(key) ? members.get(key) : undefined;
   if (!member) return invalid(`The signature must cover the Signature-Agent member ${label}.`);
-  return identityOf(member);
+  return member;
 }
 
 function identityOf([url, parameters]: Item | InnerList): Result<string> {

@@ -10,17 +10,15 @@ export interface Message {
   readonly headers: Headers;
 }
 
-const encoder = new TextEncoder();
-
-/** The bytes that are signed (RFC 9421, section 2.5). */
+/** The text that is signed (RFC 9421, section 2.5). */
 export function signatureBase(
   [components, parameters]: InnerList,
   message: Message,
-): Result<Uint8Array<ArrayBuffer>> {
+): Result<string> {
   const identifiers: string[] = [];
   let base = "";
   for (const component of components) {
-    const identifier = serializeItem(component);
+    const identifier = identifierOf(component);
     if (identifiers.includes(identifier)) {
       return invalid(`The signature covers ${identifier} twice.`);
     }
@@ -33,7 +31,14 @@ export function signatureBase(
     }
   }
   base += `"@signature-params": (${identifiers.join(" ")})${serializeParameters(parameters)}`;
-  return ok(encoder.encode(base));
+  return ok(base);
+}
+
+/** Nearly every component is a plain name, which needs no escapes. */
+function identifierOf(component: Item): string {
+  const [name, parameters] = component;
+  const isPlain = parameters.size === 0 && typeof name === "string" && /^@?[a-z-]+$/.test(name);
+  return isPlain ? `"${name}"` : serializeItem(component);
 }
 
 function valuesOf(

@@ -21,7 +21,8 @@ export type Verify = (request: {
 }) => Promise<Result<Caller>>;
 
 /** What a signature that verifies has shown. */
-interface Verified extends SignatureParameters {
+interface Verified {
+  readonly parameters: SignatureParameters;
   readonly agent: string;
   readonly unbound: readonly string[];
 }
@@ -67,7 +68,7 @@ export function createVerifier(options: {
       hasBody: body.length > 0,
       digestMatches: digest === "matches",
     });
-    return ok({ ...parameters.value, agent: agent.value, unbound });
+    return ok({ parameters: parameters.value, agent: agent.value, unbound });
   }
 
   return async ({ method, url, headers, body }) => {
@@ -91,7 +92,8 @@ export function createVerifier(options: {
 }
 
 function callerOf(verified: Verified, now: Instant, boundOnly: boolean): Caller {
-  const { agent, created, expires, nonce, unbound } = verified;
+  const { agent, unbound } = verified;
+  const { created, expires, nonce } = verified.parameters;
   const weak = (shortfall: string): Caller => ({ strength: "weak", agent, shortfall });
   const staleAt = Math.min(created + MAX_AGE_SECONDS * SECOND, expires);
   if (now >= staleAt) {

@@ -79,9 +79,9 @@ export function basketOf(
     deliveryWindow,
   }: Pick<Negotiation, "buyerType" | "market" | "deliveryWindow">,
   lines: Lines,
-  buyer: Pick<Basket, "agent" | "reputation">,
+  { agent, reputation }: Pick<Basket, "agent" | "reputation">,
 ): Basket {
   const deliverable = (perk: string): boolean =>
     checkouts.some((checkout) => delivers(checkout, perk));
-  return { lines, buyerType, market, deliveryWindow, deliverable, ...buyer };
+  return { lines, buyerType, market, deliveryWindow, deliverable, agent, reputation };
 }

@@ -14,10 +14,11 @@ import {
 export type Subject = Pick<Negotiation, "currency" | "tax" | "buyerType" | "market" | "items">;
 
 function linesOf(items: readonly Item[], ask: Ask): DealLine[] {
-  return items.map((item, index) => {
+  return items.map(({ sku, title, quantity, platformId }, index) => {
     const prices = ask.lines[index];
     if (!prices) throw new RangeError(`the ask has no price for line ${index}`);
-    return { ...item, listUnitPrice: prices.listUnitPrice, unitPrice: prices.unitPrice };
+    const { listUnitPrice, unitPrice } = prices;
+    return { sku, title, quantity, platformId, listUnitPrice, unitPrice };
   });
 }
 

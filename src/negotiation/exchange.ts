@@ -66,11 +66,11 @@ export function requireStrong(caller: Caller): Result<Strong> {
 export function exchange<T>(
   services: Services,
   caller: Strong,
-  { id, ...message }: Envelope,
+  { id, operation, offerId, content }: Envelope,
   decide: Decide<T>,
 ): Promise<Result<Answer<T>>> {
   const { ledger } = services;
-  const fingerprint = hashText(canonicalJson(message));
+  const fingerprint = hashText(canonicalJson({ operation, offerId, content }));
   const key = id === undefined ? undefined : hashText(`${caller.agent} ${id}`);
   const nonce = nonceTie(caller, `${key ?? ""}.${fingerprint}`);
 
@@ -108,7 +108,7 @@ export function exchange<T>(
     const keepUntil =
       deadlineOf(negotiation) + services.config.policy.checkout_grace + KEEP_ANSWERS_MS;
     const answer = { key, fingerprint, status, body: JSON.stringify(body), keepUntil };
-    return { ...(transition && changeFor(services, transition)), answer, nonce };
+    return Object.assign(transition ? changeFor(services, transition) : {}, { answer, nonce });
   }
 
   const commit: Turn["commit"] = (transition) =>

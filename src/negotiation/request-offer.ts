@@ -150,13 +150,19 @@ function open(
   );
   const handoffs = handoffsFor(services.checkouts, dealOf(subject, ask));
   if (handoffs.length === 0) return undefined;
-  const { buyerType, market, language } = subject;
+  const { currency, tax, buyerType, market, language, deliveryWindow, items } = subject;
   const after: Negotiation = {
     id: newNegotiationId(now, services.random),
     revision: 1,
     state: "open",
     agent: caller.agent,
-    ...subject,
+    currency,
+    tax,
+    buyerType,
+    market,
+    language,
+    deliveryWindow,
+    items,
     taxRate: store.prices_include_tax ? store.tax_rate : undefined,
     offers: [
       {

@@ -1,5 +1,6 @@
 import type { LabelsConfig } from "../config/labels.js";
 import type { Config } from "../config/schema.js";
+import { memoize } from "../memoize.js";
 import type { BuyerType } from "../protocol/fields.js";
 import { countryOf, isWithin, LABEL_LAWS, mainLanguage } from "../protocol/labels.js";
 import type { Disclosure } from "../protocol/responses.js";
@@ -29,16 +30,9 @@ export function disclose(
 
 /** One label for the country and one for each subdivision that the buyer may be in. */
 function labelsFor(config: LabelsConfig, market: string, language: string | undefined): Label[] {
-  const builtIn = BUILT_IN.filter((label) => config.uses_personal_data || !label.aboutPersonalData);
-  // The first in a language wins: the store's own before ours, and a country's before the EU's.
-  const candidates = [
-    ...config.overrides.filter((label) => label.market !== "EU"),
-    ...config.overrides.filter((label) => label.market === "EU"),
-    ...builtIn,
-  ];
   const country = countryOf(market);
   const byPlace = new Map<string, Label[]>();
-  for (const label of candidates) {
+  for (const label of candidatesOf(config, country)) {
     const subdivision = label.market.includes("-");
     if (subdivision ? !isWithin(label.market, market) : !isWithin(market, label.market)) continue;
     const place = subdivision ? label.market : country;
@@ -50,6 +44,25 @@ function labelsFor(config: LabelsConfig, market: string, language: string | unde
     const label = inLanguage(labels, [...wanted, local, "en"]);
     return label ? [{ market: place, language: label.language, text: label.text }] : [];
   });
+}
+
+const candidates = new WeakMap<LabelsConfig, (country: string) => Label[]>();
+
+/** The first in a language wins: the store's own before ours, and a country's before the EU's. */
+function candidatesOf(config: LabelsConfig, country: string): Label[] {
+  let byCountry = candidates.get(config);
+  if (!byCountry) {
+    const all = [
+      ...config.overrides.filter((label) => label.market !== "EU"),
+      ...config.overrides.filter((label) => label.market === "EU"),
+      ...BUILT_IN.filter((label) => config.uses_personal_data || !label.aboutPersonalData),
+    ];
+    byCountry = memoize(300, (code) =>
+      all.filter(({ market }) => isWithin(code, market) || isWithin(market, code)),
+    );
+    candidates.set(config, byCountry);
+  }
+  return byCountry(country);
 }
 
 function inLanguage(labels: Label[], wanted: readonly (string | undefined)[]): Label | undefined {

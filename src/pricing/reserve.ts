@@ -1,6 +1,6 @@
 import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";
-import QuickLRU from "quick-lru";
+import { memoize } from "../memoize.js";
 import { type BasisPoints, type Minor, WHOLE } from "../protocol/money.js";
 import { scaleDown, scaleUp } from "./arithmetic.js";
 import type { Limits } from "./limits.js";
@@ -55,15 +55,7 @@ export function secretGaps(secret: Uint8Array): GapSource {
     return [scaleDown(at(0), at(4), MILLION), scaleDown(at(8), at(12), MILLION)];
   };
   const store = draw("store");
-  const cache = new QuickLRU<string, Gaps>({ maxSize: CACHED_PRODUCTS });
-  return (sku) => {
-    let gaps = cache.get(sku);
-    if (!gaps) {
-      gaps = gapsOf(store, draw(`product/${sku}`));
-      cache.set(sku, gaps);
-    }
-    return gaps;
-  };
+  return memoize(CACHED_PRODUCTS, (sku) => gapsOf(store, draw(`product/${sku}`)));
 }
 
 /**

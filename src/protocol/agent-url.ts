@@ -14,6 +14,6 @@ export function agentIdentity(text: string): string | undefined {
 
 /** The shortest spelling of an identity, for people and for proofs. */
 export function agentName(identity: string): string {
-  const { origin, pathname } = new URL(identity);
-  return pathname === DIRECTORY_PATH ? origin : identity;
+  const pathAt = identity.indexOf("/", identity.indexOf("//") + 2);
+  return identity.slice(pathAt) === DIRECTORY_PATH ? identity.slice(0, pathAt) : identity;
 }

@@ -1,20 +1,18 @@
-import { sha256 } from "@noble/hashes/sha2.js";
-import { base64url } from "jose";
+import { hashOf } from "./crypto.js";
 
-const encoder = new TextEncoder();
-
-/** SHA-256 as unpadded base64url. Synchronous: for short texts WebCrypto's thread hop costs more than the hash. */
+/** SHA-256 as unpadded base64url. */
 export function hashText(text: string): string {
-  return base64url.encode(sha256(encoder.encode(text)));
+  return hashOf(text);
 }
 
 /** RFC 8785 for the values that JSON messages hold: keys sorted, no white space. */
 export function canonicalJson(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;
   if (value === null || typeof value !== "object") return JSON.stringify(value);
-  const members = Object.entries(value)
-    .filter(([, member]) => member !== undefined)
-    .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([key, member]) => `${JSON.stringify(key)}:${canonicalJson(member)}`);
-  return `{${members.join(",")}}`;
+  let members = "";
+  for (const key of Object.keys(value).sort()) {
+    const member = (value as Record<string, unknown>)[key];
+    if (member !== undefined) members += `,${JSON.stringify(key)}:${canonicalJson(member)}`;
+  }
+  return `{${members.slice(1)}}`;
 }

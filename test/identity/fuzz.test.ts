@@ -117,7 +117,7 @@ it("finds a fault in any damaged key, or else can use it", async () => {
     fc.asyncProperty(fc.dictionary(names, values, { maxKeys: 3 }), async (damage) => {
       const jwk = { ...KEY.publicKey, ...damage };
       if (keyFault(jwk)) return;
-      expect(await publicKeyOf(jwk).verify(new Uint8Array(64), new Uint8Array(1))).toBe(false);
+      expect(await publicKeyOf(jwk).verify(new ArrayBuffer(64), "base")).toBe(false);
     }),
     { numRuns: 1000 },
   );

@@ -36,13 +36,13 @@ describe.skipIf(!folder)("published vectors", () => {
       const member = (name) => parseDictionary(headers.get(name)).get(label);
       // The gateway never verifies a response, so those vectors check the key with the printed base.
       const base = message.status
-        ? bytes(vector.signatureBase)
+        ? vector.signatureBase
         : signatureBase(member("signature-input"), {
             ...message,
             url: new URL(message.url),
             headers,
           }).value;
-      if (signatureValid) expect(new TextDecoder().decode(base)).toBe(vector.signatureBase);
+      if (signatureValid) expect(base).toBe(vector.signatureBase);
       const key = publicKeyOf(jwk);
       expect(base).toBeDefined();
       expect(key.algorithm).toBe(alg);

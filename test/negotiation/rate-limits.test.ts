@@ -24,7 +24,8 @@ test("a neighbour under the same identity cannot make an offer lapse", async () 
   const store = await testStore({ now: () => 0 });
   const [mine, theirs] = [await store.offer(), await store.offer()];
   for (const target of [theirs, { offer_id: "guess" }]) {
-    const answers = await Promise.all(Array.from({ length: 301 }, () => store.get(target)));
+    const answers = [];
+    for (let n = 0; n < 301; n++) answers.push(await store.get(target));
     expect(answers.filter(({ status }) => status === 429)).toHaveLength(1);
   }
   expect((await store.accept(mine)).status).toBe(200);

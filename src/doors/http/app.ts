@@ -9,11 +9,13 @@ import { CROSS_ORIGIN, type HeaderSet, preflight, problemResponse } from "./resp
 
 export interface App {
   fetch(request: Request): Promise<Response>;
+  /** For a server that adds the request id's header itself, which is cheaper than changing a Response. */
+  answer(request: Request, requestId: string): Promise<Response>;
   /** Whether a URL is the gateway's to answer, or the shop's. */
   handles(url: string): boolean;
 }
 
-const REQUEST_ID = "x-request-id";
+export const REQUEST_ID = "x-request-id";
 const NO_ROUTE = "none";
 
 function isForAgents(path: string): boolean {
@@ -72,19 +74,25 @@ export function createApp(
     return (routes.find((route) => route.method !== "ALL") ?? routes.at(-1))?.path ?? NO_ROUTE;
   }
 
+  async function answer(request: Request, request_id: string): Promise<Response> {
+    const began = performance.now();
+    const route = routeOf(request);
+    traffic.inFlight++;
+    try {
+      const response = await app.fetch(request, { request_id, route });
+      const ms = Math.round((performance.now() - began) * 100) / 100;
+      traffic.record({ request_id, method: request.method, route, status: response.status, ms });
+      return response;
+    } finally {
+      traffic.inFlight--;
+    }
+  }
+
   return {
+    answer,
     async fetch(request) {
-      const began = performance.now();
-      const [request_id, route] = [crypto.randomUUID(), routeOf(request)];
-      traffic.inFlight++;
-      try {
-        const response = await app.fetch(request, { request_id, route });
-        const ms = Math.round((performance.now() - began) * 100) / 100;
-        traffic.record({ request_id, method: request.method, route, status: response.status, ms });
-        return withRequestId(response, request_id);
-      } finally {
-        traffic.inFlight--;
-      }
+      const id = crypto.randomUUID();
+      return withRequestId(await answer(request, id), id);
     },
     handles(url) {
       const path = pathOf(url);

@@ -19,11 +19,11 @@ export function httpDoor({ config, operations, identify }: DoorContext): Hono {
   function answer(reply: Reply): Response {
     if (!reply.ok) return problemResponse(reply, CROSS_ORIGIN);
     const { status, message, replayed } = reply.value;
-    const headers = { ...CROSS_ORIGIN };
+    const headers: Record<string, string> = {};
     if (replayed) headers["idempotent-replayed"] = "true";
     if (message.type === "ListPrices") headers["accept-signature"] = ACCEPT_SIGNATURE;
     else if (status === 201) headers.location = `${offers}/${message.offer_id}`;
-    return json(message, status, headers);
+    return json(message, status, CROSS_ORIGIN, headers);
   }
 
   function post(operation: (caller: Caller, offerId: string, message: unknown) => Promise<Reply>) {

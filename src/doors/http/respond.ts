@@ -9,11 +9,9 @@ export const CROSS_ORIGIN: HeaderSet = {
   "access-control-expose-headers": "Accept-Signature, Idempotent-Replayed, Retry-After",
 };
 
-export function json(value: unknown, status = 200, headers?: HeaderSet): Response {
-  return new Response(JSON.stringify(value), {
-    status,
-    headers: { "content-type": "application/json", "cache-control": "no-store", ...headers },
-  });
+export function json(value: unknown, status = 200, ...sets: (HeaderSet | undefined)[]): Response {
+  const headers = { "content-type": "application/json", "cache-control": "no-store" };
+  return new Response(JSON.stringify(value), { status, headers: Object.assign(headers, ...sets) });
 }
 
 export function problemResponse({ problem }: Refusal, extra?: HeaderSet): Response {

@@ -1,5 +1,6 @@
 import type { Writable } from "node:stream";
 import type { Log } from "../../log.js";
+import { timestamp } from "../../protocol/time.js";
 
 /** A reader that has fallen this far behind loses lines, so that it cannot exhaust memory. */
 const MAX_BACKLOG = 4 * 1024 * 1024;
@@ -34,7 +35,7 @@ export function logTo(stream: () => Writable): Log {
 }
 
 function lineOf(...[level, event, fields]: Parameters<Log>): string {
-  return `${JSON.stringify({ time: new Date().toISOString(), level, event, ...fields })}\n`;
+  return `${JSON.stringify(Object.assign({ time: timestamp(Date.now()), level, event }, fields))}\n`;
 }
 
 export const jsonLog: Log = logTo(() => process.stderr);

@@ -2,6 +2,7 @@ import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { SetupError } from "../../config/parse.js";
+import { REQUEST_ID } from "../../doors/http/app.js";
 import { errorText } from "../../log.js";
 import { SECOND } from "../../protocol/time.js";
 
@@ -16,7 +17,7 @@ const DRAIN_MS = 30 * SECOND;
 const BACKLOG = 4096;
 
 export async function listen(
-  fetch: (request: Request) => Response | Promise<Response>,
+  answer: (request: Request, requestId: string) => Response | Promise<Response>,
   { host, port }: { readonly host: string; readonly port: number },
 ): Promise<Listening> {
   const limits = {
@@ -26,7 +27,12 @@ export async function listen(
     // Longer than a load balancer's usual minute, or it would reuse a connection as we close it.
     keepAliveTimeout: 75 * SECOND,
   };
-  const server = createServer(limits, getRequestListener(fetch));
+  const listener = getRequestListener((request, { outgoing }) => {
+    const id = crypto.randomUUID();
+    outgoing.setHeader(REQUEST_ID, id);
+    return answer(request, id);
+  });
+  const server = createServer(limits, listener);
   try {
     await new Promise<void>((resolve, reject) =>
       server.once("error", reject).listen({ port, host, backlog: BACKLOG }, resolve),

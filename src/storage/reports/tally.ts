@@ -71,7 +71,7 @@ export function* tally({ before, after, event }: Transition): Work<void> {
 
   function* count(totals: Partial<Totals>): Work<void> {
     const shard = Number.parseInt(id.slice(-1), 32) % SHARDS;
-    yield* addTotals({ currency, day, shard, ...NO_TOTALS, ...totals });
+    yield* addTotals(Object.assign({ currency, day, shard }, NO_TOTALS, totals));
   }
 
   function* rank(board: Board, ranks: (Partial<Rank> & Pick<Rank, "name">)[]): Work<void> {

@@ -4,6 +4,11 @@ import { CREATE_VERSIONS, READ_VERSION, upgrade } from "../migrate.js";
 import type { DurableSql } from "./durable-sql.js";
 import { migrations } from "./migrations.generated.js";
 import { sqliteRunner } from "./runner.js";
+import { tables } from "./tables.js";
+
+interface Prepared {
+  execute(params: object): { sync(): unknown };
+}
 
 /**
  * Migrates a Durable Object's SQLite. A write need not wait for the disk, because the runtime holds
@@ -16,7 +21,11 @@ export function openDurable(storage: DurableSql): Database {
     const version = Number(sql.exec(READ_VERSION).one().version);
     for (const statement of upgrade(migrations, version)) sql.exec(statement);
   });
-  const run = sqliteRunner(drizzle(storage, { casing: "snake_case" }));
+  const db = drizzle(storage, { casing: "snake_case" });
+  const run = sqliteRunner(({ build }) => {
+    const prepared = build({ db, t: tables, dialect: "sqlite" }).prepare() as Prepared;
+    return (params) => prepared.execute(params).sync();
+  });
   return {
     read: async (work) => run(work()),
     write: async (work) => storage.transactionSync(() => run(work())),

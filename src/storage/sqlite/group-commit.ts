@@ -24,7 +24,7 @@ export function groupCommit(connection: BetterSqlite3.Database): GroupCommit {
   // Nested in a transaction this is a savepoint, so a write that throws undoes only itself.
   const alone = connection.transaction((write: Waiting) => write.run());
 
-  const together = connection.transaction((batch: Waiting[]) =>
+  const eachAlone = connection.transaction((batch: Waiting[]) =>
     batch.map((write) => {
       try {
         const value = alone(write);
@@ -37,14 +37,31 @@ export function groupCommit(connection: BetterSqlite3.Database): GroupCommit {
     }),
   );
 
+  const allAsOne = connection.transaction((batch: Waiting[]) =>
+    batch.map((write) => {
+      const value = write.run();
+      return () => write.resolve(value);
+    }),
+  );
+
+  /** A savepoint copies each page that it touches, and few writes throw. So first try without. */
+  function commit(batch: Waiting[]): (() => void)[] {
+    try {
+      return allAsOne.immediate(batch);
+    } catch (error) {
+      if (isBusy(error)) throw error;
+      return eachAlone.immediate(batch);
+    }
+  }
+
   function flush(mayWait: boolean): void {
     const batch = queue;
     queue = [];
     if (batch.length === 0) return;
     try {
-      for (const settle of together.immediate(batch)) settle();
+      for (const settle of commit(batch)) settle();
     } catch (error) {
-      const isLocked = mayWait && (error as { code?: string }).code?.startsWith("SQLITE_BUSY");
+      const isLocked = mayWait && isBusy(error);
       for (const write of batch) {
         if (isLocked && ++write.tries < LOCKED.tries) queue.push(write);
         else write.reject(error);
@@ -60,4 +77,8 @@ export function groupCommit(connection: BetterSqlite3.Database): GroupCommit {
         if (queue.push({ tries: 0, run, resolve, reject }) === 1) setImmediate(flush, true);
       }),
   };
+}
+
+function isBusy(error: unknown): boolean {
+  return (error as { code?: string }).code?.startsWith("SQLITE_BUSY") ?? false;
 }

@@ -2,14 +2,14 @@
 export const migrations: readonly (readonly string[])[] = [
   [
     "CREATE TABLE `negotiations` (\n\t`id` text PRIMARY KEY NOT NULL,\n\t`revision` integer NOT NULL,\n\t`state` text NOT NULL\n);",
-    "CREATE TABLE `events` (\n\t`negotiation_id` text NOT NULL,\n\t`revision` integer NOT NULL,\n\t`event` text NOT NULL,\n\tPRIMARY KEY(`negotiation_id`, `revision`)\n);",
+    "CREATE TABLE `events` (\n\t`negotiation_id` text NOT NULL,\n\t`revision` integer NOT NULL,\n\t`event` text NOT NULL,\n\tPRIMARY KEY(`negotiation_id`, `revision`)\n) WITHOUT ROWID;",
     "CREATE TABLE `answers` (\n\t`key` text PRIMARY KEY NOT NULL,\n\t`fingerprint` text NOT NULL,\n\t`status` integer NOT NULL,\n\t`body` text NOT NULL,\n\t`keep_until` integer NOT NULL\n);",
     "CREATE INDEX `answers_keep_until` ON `answers` (`keep_until`);",
-    "CREATE TABLE `nonces` (\n\t`key` text PRIMARY KEY NOT NULL,\n\t`message` text NOT NULL,\n\t`keep_until` integer NOT NULL\n);",
+    "CREATE TABLE `nonces` (\n\t`key` text PRIMARY KEY NOT NULL,\n\t`message` text NOT NULL,\n\t`keep_until` integer NOT NULL\n) WITHOUT ROWID;",
     "CREATE INDEX `nonces_keep_until` ON `nonces` (`keep_until`);",
-    "CREATE TABLE `codes` (\n\t`code` text PRIMARY KEY NOT NULL,\n\t`negotiation_id` text NOT NULL\n);",
+    "CREATE TABLE `codes` (\n\t`code` text PRIMARY KEY NOT NULL,\n\t`negotiation_id` text NOT NULL\n) WITHOUT ROWID;",
     "CREATE INDEX `codes_negotiation` ON `codes` (`negotiation_id`);",
-    "CREATE TABLE `holds` (\n\t`order_id` text PRIMARY KEY NOT NULL,\n\t`negotiation_id` text NOT NULL\n);",
+    "CREATE TABLE `holds` (\n\t`order_id` text PRIMARY KEY NOT NULL,\n\t`negotiation_id` text NOT NULL\n) WITHOUT ROWID;",
     "CREATE INDEX `holds_negotiation` ON `holds` (`negotiation_id`);",
     "CREATE TABLE `budgets` (\n\t`day` text PRIMARY KEY NOT NULL,\n\t`spent` integer NOT NULL\n);",
     "CREATE TABLE `settings` (\n\t`name` text PRIMARY KEY NOT NULL,\n\t`value` text NOT NULL\n);",
@@ -26,7 +26,7 @@ export const migrations: readonly (readonly string[])[] = [
     "CREATE TABLE `daily_totals` (\n\t`currency` text NOT NULL,\n\t`day` text NOT NULL,\n\t`shard` integer NOT NULL,\n\t`offers` integer NOT NULL,\n\t`accepts` integer NOT NULL,\n\t`redemptions` integer NOT NULL,\n\t`revenue` integer NOT NULL,\n\t`discount` integer NOT NULL,\n\t`margin` integer NOT NULL,\n\t`margin_base` integer NOT NULL,\n\tPRIMARY KEY(`currency`, `day`, `shard`)\n);",
     "CREATE TABLE `rankings` (\n\t`board` text NOT NULL,\n\t`name` text NOT NULL,\n\t`title` text NOT NULL,\n\t`score` integer NOT NULL,\n\t`deals` integer NOT NULL,\n\t`units` integer NOT NULL,\n\t`discount` integer NOT NULL,\n\t`bids` integer NOT NULL,\n\t`asks` integer NOT NULL,\n\tPRIMARY KEY(`board`, `name`)\n);",
     "CREATE INDEX `rankings_score` ON `rankings` (`board`,`score`,`name`);",
-    "CREATE TABLE `search_terms` (\n\t`term` text NOT NULL,\n\t`stage` text NOT NULL,\n\t`negotiation_id` text NOT NULL,\n\tPRIMARY KEY(`term`, `stage`, `negotiation_id`)\n);",
-    "CREATE TABLE `waiting_reviews` (\n\t`key` text PRIMARY KEY NOT NULL,\n\t`negotiation_id` text NOT NULL\n);"
+    "CREATE TABLE `search_terms` (\n\t`term` text NOT NULL,\n\t`stage` text NOT NULL,\n\t`negotiation_id` text NOT NULL,\n\tPRIMARY KEY(`term`, `stage`, `negotiation_id`)\n) WITHOUT ROWID;",
+    "CREATE TABLE `waiting_reviews` (\n\t`key` text PRIMARY KEY NOT NULL,\n\t`negotiation_id` text NOT NULL\n) WITHOUT ROWID;"
   ]
 ];

@@ -1,10 +1,10 @@
 import type BetterSqlite3 from "better-sqlite3";
-import { drizzle } from "drizzle-orm/better-sqlite3";
 import type { Database } from "../database.js";
 import { CREATE_VERSIONS, READ_VERSION, upgrade } from "../migrate.js";
 import { loadDriver } from "./driver.js";
 import { groupCommit } from "./group-commit.js";
 import { migrations } from "./migrations.generated.js";
+import { preparer } from "./prepare.js";
 import { sqliteRunner } from "./runner.js";
 
 const OPENING_LOCK_WAIT_MS = 10_000;
@@ -21,13 +21,14 @@ export function openSqlite(file: string): Database {
     // A reopened WAL database falls back to NORMAL, which can lose an answer that was sent.
     connection.pragma("synchronous = FULL");
     connection.pragma(`journal_size_limit = ${LOG_BYTES}`);
+    connection.pragma("temp_store = MEMORY");
     migrate(connection);
     connection.pragma(`busy_timeout = ${LOCK_WAIT_MS}`);
   } catch (error) {
     connection.close();
     throw error;
   }
-  const run = sqliteRunner(drizzle(connection, { casing: "snake_case" }));
+  const run = sqliteRunner(preparer(connection));
   const commits = groupCommit(connection);
   return {
     read: async (work) => run(work()),

@@ -1,31 +1,26 @@
-import type { Builder, Statement, Work } from "../database.js";
-import { tables } from "./tables.js";
-
-interface Prepared {
-  execute(params: object): { sync(): unknown };
-}
+import type { Statement, Work } from "../database.js";
 
 export type Runner = <T>(work: Work<T>) => T;
 
-/** Runs work to its end on a synchronous SQLite: better-sqlite3, or a Durable Object's. */
-export function sqliteRunner(db: Builder["db"]): Runner {
-  const builder: Builder = { db, t: tables, dialect: "sqlite" };
-  const cache = new Map<Statement, Prepared>();
+/** A prepared statement: parameters in, rows out. */
+export type Execute = (params: object) => unknown;
 
-  function prepare(statement: Statement): Prepared {
-    let prepared = cache.get(statement);
-    if (!prepared) {
-      prepared = statement.build(builder).prepare() as Prepared;
-      if (statement.reused) cache.set(statement, prepared);
+/** Runs work to its end on a synchronous SQLite: better-sqlite3, or a Durable Object's. */
+export function sqliteRunner(prepare: (statement: Statement) => Execute): Runner {
+  const cache = new Map<Statement, Execute>();
+
+  function prepared(statement: Statement): Execute {
+    let execute = cache.get(statement);
+    if (!execute) {
+      execute = prepare(statement);
+      if (statement.reused) cache.set(statement, execute);
     }
-    return prepared;
+    return execute;
   }
 
   return (work) => {
     let step = work.next();
-    while (!step.done) {
-      step = work.next(prepare(step.value.statement).execute(step.value.params).sync());
-    }
+    while (!step.done) step = work.next(prepared(step.value.statement)(step.value.params));
     return step.value;
   };
 }

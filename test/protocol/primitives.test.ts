@@ -1,0 +1,94 @@
+import { createHash } from "node:crypto";
+import fc from "fast-check";
+import { afterEach, describe, expect, it, vi } from "vitest";
+import { memoize } from "../../src/memoize.js";
+import { agentName, DIRECTORY_PATH } from "../../src/protocol/agent-url.js";
+import { canonicalJson } from "../../src/protocol/hash.js";
+import { dayOf, timestamp } from "../../src/protocol/time.js";
+
+afterEach(() => vi.restoreAllMocks());
+
+describe.each(["Node's own", "portable"])("%s cryptography", (kind) => {
+  function load() {
+    vi.resetModules();
+    if (kind === "portable") vi.spyOn(process, "getBuiltinModule").mockReturnValue(undefined);
+    return import("../../src/protocol/crypto.js");
+  }
+
+  it("hashes and encodes any text as UTF-8", async () => {
+    const { hashOf, encodeText } = await load();
+    const texts = fc.oneof(fc.string({ unit: "binary" }), fc.constant("half a pair: \ud800"));
+    fc.assert(
+      fc.property(texts, (text) => {
+        const bytes = new TextEncoder().encode(text);
+        const hash = createHash("sha256").update(bytes).digest("base64url");
+        expect([hashOf(text), hashOf(bytes)]).toEqual([hash, hash]);
+        expect(encodeText(text)).toBe(Buffer.from(bytes).toString("base64url"));
+      }),
+    );
+  });
+
+  it("signs as WebCrypto does, and verifies only what was signed", async () => {
+    const { signerOf, verifierOf } = await load();
+    const keys = await crypto.subtle.generateKey("Ed25519", true, ["sign", "verify"]);
+    const jwkOf = (key: CryptoKey) => crypto.subtle.exportKey("jwk", key);
+    const sign = await signerOf(await jwkOf(keys.privateKey));
+    const signature = await crypto.subtle.sign("Ed25519", keys.privateKey, Buffer.from("tëxt"));
+    expect(await sign("tëxt")).toBe(Buffer.from(signature).toString("base64url"));
+    const verify = await verifierOf(await jwkOf(keys.publicKey), { name: "Ed25519" });
+    expect(await verify(signature, "tëxt")).toBe(true);
+    expect(await verify(signature, "text")).toBe(false);
+    expect(await verify(signature.slice(1), "tëxt")).toBe(false);
+  });
+});
+
+it("never gives the same random bytes twice", async () => {
+  const { randomBytes } = await import("../../src/protocol/crypto.js");
+  const drawn = Array.from({ length: 1000 }, () => Buffer.from(randomBytes(26)).toString("hex"));
+  expect(new Set(drawn).size).toBe(1000);
+  expect(drawn.every((hex) => hex.length === 52)).toBe(true);
+  expect(randomBytes(5000)).toHaveLength(5000);
+});
+
+it("writes any instant as toISOString does", () => {
+  const instants = fc.oneof(
+    fc.date({ noInvalidDate: true }).map(Number),
+    fc.double({ min: 0, max: 4e12, noNaN: true }),
+  );
+  fc.assert(
+    fc.property(instants, (at) => {
+      const iso = new Date(at).toISOString();
+      expect([timestamp(at), dayOf(at)]).toEqual([iso, iso.split("T")[0]]);
+    }),
+    { numRuns: 1000 },
+  );
+});
+
+it("sorts members by UTF-16 code unit, and leaves out the absent", () => {
+  const value = {
+    b: [1, { z: null, a: "x" }],
+    "\u{1f600}": 1,
+    "\ufb33": 2,
+    10: 0,
+    9: 0,
+    a: undefined,
+  };
+  expect(canonicalJson(value)).toBe(
+    '{"10":0,"9":0,"b":[1,{"a":"x","z":null}],"\u{1f600}":1,"\ufb33":2}',
+  );
+});
+
+it("shortens only the well-known directory to its origin", () => {
+  expect(agentName(`http://[::1]:8080${DIRECTORY_PATH}`)).toBe("http://[::1]:8080");
+  const nested = `https://host.example/ann${DIRECTORY_PATH}`;
+  expect(agentName(nested)).toBe(nested);
+});
+
+it("remembers answers, but not for ever and not for long keys", () => {
+  const compute = vi.fn((key: string) => key.length);
+  const lengthOf = memoize(2, compute);
+  const long = "x".repeat(1000);
+  const keys = ["a", "a", long, long, "b", "c", "d", "e", "a"];
+  expect(keys.map((key) => lengthOf(key))).toEqual(keys.map((key) => key.length));
+  expect(compute.mock.calls.flat()).toEqual(keys.slice(1));
+});
