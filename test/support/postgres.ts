@@ -51,6 +51,13 @@ export async function sqlAt(url: string, text: string) {
 
 /** A server of the enclosing suite's own, so that its tests can stop it. */
 export function usePostgres() {
+  const server = postgresServer("fsync=off");
+  beforeAll(server.open);
+  afterAll(server.close);
+  return server;
+}
+
+export function postgresServer(setting: string) {
   const program = (name: string) => join(dirname(realpathSync(POSTGRES ?? "")), name);
   let folder: string;
   let port: number;
@@ -59,7 +66,7 @@ export function usePostgres() {
   const urlOf = (name: string) => `postgres://shop:${PASSWORD}@127.0.0.1:${port}/${name}`;
 
   async function start() {
-    const settings = ["-h", "127.0.0.1", "-p", String(port), "-k", "", "-c", "fsync=off"];
+    const settings = ["-h", "127.0.0.1", "-p", String(port), "-k", "", "-c", setting];
     const child = spawn(program("postgres"), ["-D", "data", ...settings], {
       ...owner(),
       cwd: folder,
@@ -79,7 +86,7 @@ export function usePostgres() {
     });
   }
 
-  beforeAll(async () => {
+  async function open() {
     folder = mkdtempSync(join(tmpdir(), "agent-offers-postgres-"));
     const user = owner();
     if (user) chownSync(folder, user.uid, user.gid);
@@ -93,14 +100,16 @@ export function usePostgres() {
     });
     port = await freePort();
     await start();
-  });
+  }
 
-  afterAll(async () => {
+  async function close() {
     await halt();
     rmSync(folder, { recursive: true, force: true });
-  });
+  }
 
   return {
+    open,
+    close,
     start,
     /** Ends the server with no checkpoint, as a crash would. */
     crash: () => halt(),

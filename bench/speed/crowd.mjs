@@ -1,0 +1,35 @@
+// A gateway for a crowd of strangers. Their directories are answered from memory, since no load may
+// leave this machine. The gateway fetches only 300 new ones a minute, so its clock is made to move
+// with the requests, and every one of them is verified, priced and stored.
+import { importProducts } from "../../dist/catalog/import.js";
+import { checkConfig } from "../../dist/config/parse.js";
+import { createGateway } from "../../dist/gateway.js";
+import { openData } from "../../dist/runtime/node/data.js";
+import { startJobTimer } from "../../dist/runtime/node/job-timer.js";
+import { jsonLog } from "../../dist/runtime/node/log.js";
+import { listen } from "../../dist/runtime/node/server.js";
+
+const { settings, products, data, start, step } = JSON.parse(process.env.CROWD);
+const directory = `{"keys":[${process.env.PUBLIC_KEY}]}`;
+let requests = 0;
+const now = () => start + requests * step;
+
+const gateway = await createGateway({
+  config: checkConfig(settings),
+  database: await openData(data),
+  secrets: {},
+  fetchPublic: async () => new Response(directory),
+  log: jsonLog,
+  now,
+});
+await importProducts(gateway.current().catalogStore, { source: "bench", products, now });
+startJobTimer(gateway, jsonLog);
+
+const { url } = await listen(
+  (request, id) => {
+    requests++;
+    return gateway.answer(request, id);
+  },
+  { host: "127.0.0.1", port: 0 },
+);
+console.log(`listening on ${url}`);
