@@ -3,7 +3,7 @@ import { pause } from "../../deadline.js";
 import { errorText } from "../../log.js";
 import { SECOND } from "../../protocol/time.js";
 import type { PlatformContext } from "../platform.js";
-import { AccessDenied, credentials } from "./credentials.js";
+import { AccessDenied, addressHint, credentials } from "./credentials.js";
 
 const API_VERSION = "2026-10";
 
@@ -99,8 +99,7 @@ async function readOutcome(response: Response): Promise<{ data: unknown } | { wa
     if (status === 401 || status === 403) {
       throw new AccessDenied(`Shopify refused the access token (HTTP ${status}).`);
     }
-    const hint = status < 400 || status === 404 ? " Is url the shop's myshopify.com address?" : "";
-    throw new Error(`Shopify answered HTTP ${status}.${hint}`);
+    throw new Error(`Shopify answered HTTP ${status}.${addressHint(status)}`);
   }
   const { data: answer } = Answer.safeParse(await response.json().catch(() => undefined));
   if (!answer) throw new Error("Shopify's answer is not GraphQL.");

@@ -43,6 +43,9 @@ export function credentials(
       text,
     );
 
+  if (fixed && !/^[!-~]+$/.test(fixed)) {
+    throw new SetupError("SHOPIFY_ACCESS_TOKEN must be ASCII with no spaces.");
+  }
   if (fixed) return { token: async () => fixed, discard: () => false, redact };
   if (!clientId || !clientSecret) {
     throw new SetupError(
@@ -90,5 +93,10 @@ async function readGrant(response: Response): Promise<z.output<typeof Grant>> {
   }
   const grant = Grant.safeParse(body);
   if (response.ok && grant.success) return grant.data;
-  throw new Error(`Shopify gave no access token (HTTP ${status}).`);
+  throw new Error(`Shopify gave no access token (HTTP ${status}).${addressHint(status)}`);
+}
+
+/** The storefront's domain redirects, and the admin's own address has no such path. */
+export function addressHint(status: number): string {
+  return status < 400 || status === 404 ? " Is url the shop's myshopify.com address?" : "";
 }

@@ -27,6 +27,18 @@ describe("settings and credentials", () => {
     },
   );
 
+  it.each(["shpat_a\nb", "Bearer shpat_a", "“shpat_a”"])("refuses the token %j", (token) => {
+    expect(() => setUp({ secrets: () => ({ SHOPIFY_ACCESS_TOKEN: token }) })).toThrow(
+      /^SHOPIFY_ACCESS_TOKEN must be ASCII with no spaces\.$/,
+    );
+  });
+
+  it.each([200, 301, 404])("doubts the address if the grant is a page with %i", async (status) => {
+    const { shop, link } = setUp(client);
+    shop.wire.intercept = () => new Response("<html>", { status });
+    await expect(link()).rejects.toThrow("myshopify.com address");
+  });
+
   it("keeps a granted token, and renews it early", async () => {
     const { shop, clock, link } = setUp(client);
     await link();
@@ -66,12 +78,16 @@ describe("settings and credentials", () => {
 describe("failures", () => {
   it("waits out a throttle inside HTTP 200 by its cost figures", async () => {
     const { shop, link } = setUp();
-    await link();
-    shop.wire.calls.length = 0;
-    Object.assign(shop.wire.bucket, { available: 0, restoreRate: 300, at: performance.now() });
+    // Emptied as the call arrives, so that a slow machine gives it no time to refill.
+    shop.wire.intercept = ({ proceed }) => {
+      const empty = { available: 0, restoreRate: 300, at: performance.now() };
+      if (shop.wire.calls.join() === "FindVariants,CreateDraft")
+        Object.assign(shop.wire.bucket, empty);
+      return proceed();
+    };
     await link();
     expect(shop.wire.calls.length).toBeGreaterThan(2);
-    expect(shop.drafts).toHaveLength(2);
+    expect(shop.drafts).toHaveLength(1);
   });
 
   it("gives up at once on a long throttle, and after three tries on a lasting one", async () => {
