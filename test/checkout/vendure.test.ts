@@ -53,6 +53,37 @@ describe.skipIf(!installed)("real Vendure", () => {
     expect((await vendure.cart(CART, code)).errors).toEqual(["COUPON_CODE_LIMIT_ERROR"]);
   });
 
+  it("gives the price to at most one of several orders that pay at once", async () => {
+    const { code, total } = await (await setUp()).deal();
+    const carts = [];
+    for (const _ of [1, 2, 3]) carts.push(await vendure.cart(CART, code));
+    expect(carts.map(({ subTotal }) => subTotal)).toEqual([total, total, total]);
+    const paid = await Promise.all(carts.map((cart) => cart.pay()));
+    // Orders that see each other paying can all lose the code, and must then pay again.
+    const settled = paid.filter((it) => it.errorCode !== "COUPON_REMOVED_DURING_CHECKOUT_ERROR");
+    const below = settled.filter(({ subTotal }) => subTotal !== LIST);
+    expect([[], [{ state: "PaymentSettled", subTotal: total }]]).toContainEqual(below);
+  });
+
+  it("charges the offer's total to the cent where prices include tax", async () => {
+    const includeTax = (on: boolean) =>
+      vendure.admin(
+        `mutation { updateChannel(input: { id: "1", pricesIncludeTax: ${on} }) { __typename } }`,
+      );
+    await includeTax(true);
+    onTestFinished(() => includeTax(false));
+    const { deal } = await setUp({ store: { prices_include_tax: true, tax_rate: "20%" } });
+    const { offer, code, total } = await deal();
+    expect(offer.terms.tax).toBe("included");
+    const cart = await vendure.cart(CART, code);
+    expect((await cart.pay()).state).toBe("PaymentSettled");
+    const { items } = await vendure.admin(
+      "{ orders(options: { sort: { id: DESC }, take: 1 }) { items { subTotal subTotalWithTax } } }",
+    );
+    expect(items[0].subTotalWithTax).toBe(total);
+    expect(items[0].subTotal).toBeLessThan(total);
+  });
+
   it("gives a wrong cart nothing, and charges list for anything extra", async () => {
     const { code, total } = await (await setUp()).deal();
     for (const [cart, subTotal] of [

@@ -36,7 +36,13 @@ const RESULT = "{ ... on Order { state subTotal } ... on ErrorResult { errorCode
 /** Starts the example's shop as a process of its own, and stocks it. */
 export async function startVendure(prices: Record<string, number>) {
   const credentials = { username: "superadmin", password: crypto.randomUUID() };
-  const env = { ...process.env, PORT: "0", VENDURE_PASSWORD: credentials.password };
+  // Another zone than the gateway's, so that an expiry without a zone would shift.
+  const env = {
+    ...process.env,
+    TZ: "Asia/Kathmandu",
+    PORT: "0",
+    VENDURE_PASSWORD: credentials.password,
+  };
   const child = spawn(process.execPath, ["shop/start.js"], {
     cwd: example,
     env,
