@@ -20,7 +20,7 @@ const Encoding = scalar("an encoding such as utf-8, windows-1250 or shift_jis", 
 const Heading = text(200).optional();
 
 /** Each key but `file` and `costs` settles something that a file can leave open. */
-const CatalogSettings = z.strictObject({
+export const CatalogSettings = z.strictObject({
   file: text(4096),
   costs: text(4096).optional(),
   decimal: oneOf("point", "comma").optional(),

@@ -1,0 +1,84 @@
+import { symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, it } from "vitest";
+import { parse } from "yaml";
+import { Mandate } from "../../src/buyer/mandate.js";
+import { COMMANDS } from "../../src/cli/commands.js";
+import { checkConfig, parseSettings } from "../../src/config/parse.js";
+import { documentFaults, kindOf } from "../../src/validator/document.js";
+import { Case } from "../../src/validator/suite.js";
+import { scratch } from "../support/gateway.js";
+import { ROOT, runNode } from "../support/process.js";
+import { examples, FENCE, PAGES } from "./pages.js";
+
+const STORE = { name: "Example", url: "https://shop.example", currency: "USD" };
+
+it.each(examples("yaml"))("the settings at $place are valid", ({ page, code }) => {
+  const value = parse(code);
+  expect(() => {
+    if (page.startsWith("conformance/")) Case.array().parse(value);
+    else if (value.walk_away) parseSettings(code, page, Mandate);
+    else checkConfig({ store: STORE, ...value });
+  }).not.toThrow();
+});
+
+it.each(examples("json"))(
+  "the JSON at $place parses, and fits any schema it claims",
+  ({ code }) => {
+    const document = JSON.parse(code);
+    const kind = document.type && kindOf(document);
+    expect(kind ? documentFaults(kind, document) : []).toEqual([]);
+  },
+);
+
+it("names only commands and flags that exist", async () => {
+  const spans = PAGES.flatMap(({ text }) => text.replace(FENCE, "").match(/`[^`]+`/g) ?? []);
+  const script = [...examples("sh").map(({ code }) => code), ...spans].join("\n");
+  const uses = [
+    ...script.replaceAll("\\\n", "").matchAll(/(?:^|[ `])agent-offers ([a-z][\w-]*)([^\n`#|&]*)/gm),
+  ];
+  expect(uses.length).toBeGreaterThan(30);
+  for (const [use, name, rest] of uses) {
+    expect(Object.keys(COMMANDS), use).toContain(name);
+    const flags = (await COMMANDS[name]()).command().options.map(({ long }) => long);
+    for (const flag of rest.match(/(?<= )--[\w-]+/g) ?? []) {
+      expect([...flags, "--help"], use).toContain(flag);
+    }
+  }
+});
+
+/** What the examples leave to the reader's own program. */
+const READERS_OWN = `
+declare const app: import("express").Express;
+declare const checkout: import("agent-offers").Checkout;
+declare const key: import("agent-offers/client").ConnectOptions["key"] & {};
+declare const secret: string, rawBody: string, headers: Record<string, string>;
+declare const shop: any;
+declare module "*.yaml" { const text: string; export default text; }
+declare module "*/my-checkout.js" { export function myCheckout(key?: string): typeof checkout; }
+`;
+
+it("compiles the code against the built package", async () => {
+  const folder = scratch();
+  const programs = examples("ts", "js");
+  expect(programs.length).toBeGreaterThan(5);
+  for (const { place, code } of programs) {
+    writeFileSync(join(folder, `${place.replace(/\W/g, "-")}.mts`), `${code}export {};\n`);
+  }
+  writeFileSync(join(folder, "own.d.ts"), READERS_OWN);
+  symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
+  const compilerOptions = {
+    strict: true,
+    noEmit: true,
+    skipLibCheck: true,
+    module: "nodenext",
+    types: ["node"],
+    paths: {
+      "agent-offers": [join(ROOT, "dist/index.d.ts")],
+      "agent-offers/*": [join(ROOT, "dist/*.d.ts")],
+    },
+  };
+  writeFileSync(join(folder, "tsconfig.json"), JSON.stringify({ compilerOptions }));
+  const tsc = join(ROOT, "node_modules/typescript/bin/tsc");
+  expect(await runNode([tsc], { cwd: folder })).toMatchObject({ code: 0, stdout: "" });
+});

@@ -1,0 +1,32 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { ROOT } from "../support/process.js";
+
+const FOLDERS = [
+  ".",
+  "docs",
+  "conformance",
+  ...readdirSync(join(ROOT, "examples"), { withFileTypes: true })
+    .filter((entry) => entry.isDirectory())
+    .map(({ name }) => `examples/${name}`),
+];
+
+export const PAGES = FOLDERS.flatMap((folder) =>
+  readdirSync(join(ROOT, folder))
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => join(folder, name)),
+).map((page) => ({ page, text: readFileSync(join(ROOT, page), "utf8") }));
+
+export const FENCE = /^( *)```(\w+)\n(.*?)^\1```/gms;
+
+/** Every fenced example in these languages. */
+export function examples(...languages: string[]) {
+  return PAGES.flatMap(({ page, text }) =>
+    [...text.matchAll(FENCE)].map(({ 1: indent, 2: language, 3: code, index }) => ({
+      page,
+      place: `${page}:${text.slice(0, index).split("\n").length}`,
+      language,
+      code: code.replaceAll(new RegExp(`^${indent}`, "gm"), ""),
+    })),
+  ).filter(({ language }) => languages.includes(language));
+}

@@ -1,0 +1,94 @@
+import { copyFileSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { TRANSITIONS } from "../../src/negotiation/lifecycle.js";
+import { DAY } from "../../src/protocol/time.js";
+import { openPostgres } from "../../src/storage/postgres/database.js";
+import { migrations } from "../../src/storage/sqlite/migrations.generated.js";
+import { openSqlite } from "../../src/storage/sqlite/node.js";
+import { type Json, type StoreOptions, scratch } from "../support/gateway.js";
+import { POSTGRES, sqlAt, usePostgres } from "../support/postgres.js";
+import { allRows } from "../support/rows.js";
+import { FIXTURES, type Recording, releasedStore } from "./store.js";
+
+const FORMATS = readdirSync(FIXTURES);
+
+function opensWhole(file: string, restore: () => Promise<StoreOptions["openDatabase"]>) {
+  const { at, rows, offers, writes, reads }: Recording = JSON.parse(readFileSync(file, "utf8"));
+  const open = async () =>
+    releasedStore({ openDatabase: await restore(), products: [], now: () => at });
+
+  it("holds every row, with a negotiation in every state", async () => {
+    const found = await allRows((await open()).store.database);
+    for (const [table, count] of Object.entries(rows)) expect(found[table]).toHaveLength(count);
+    const states = found.negotiations?.map((row: Json) => JSON.parse(row.state).state);
+    expect(new Set(states)).toEqual(new Set(Object.keys(TRANSITIONS)));
+  });
+
+  it("reads as it did, and replays each answer unchanged", async () => {
+    const { send } = await open();
+    for (const { method, path, status, body } of reads) {
+      expect(await send(method, path), path).toMatchObject({ status, body });
+    }
+    for (const { method, path, message, status, body } of writes) {
+      const replay = await send(method, path, message);
+      expect([replay.status, replay.text]).toEqual([status, JSON.stringify(body)]);
+      expect(replay.headers.get("idempotent-replayed")).toBe("true");
+    }
+  });
+
+  it("carries each negotiation on from where it stood", async () => {
+    const { store } = await open();
+    const spent = { signature: { components: ["@authority", "signature-agent"], nonce: "once" } };
+    expect((await store.request({}, spent)).body.code).toBe("signature_reused");
+    for (const offer of [offers.open, offers.approved, offers.declined]) {
+      expect((await store.accept(offer)).body.total).toBe(offer.total);
+    }
+    expect((await store.counter(offers.countered, { total: "600" })).body.counters_left).toBe(0);
+    expect((await store.accept(offers.linked)).body.handoff).toEqual(offers.linked.handoff);
+    expect((await store.redeem(offers.accepted)).body.offer_id).toBe(offers.accepted.offer_id);
+    expect((await store.redeem(offers.unpaid, { order_id: "late" })).body.code).toBe(
+      "offer_expired",
+    );
+    const confirm = `/redemptions/${offers.held.redemption_id}/confirm`;
+    expect((await store.merchant(confirm)).status).toBe(200);
+    const approve = `/reviews/${offers.waiting.offer_id}/approve`;
+    expect((await store.merchant(approve, {})).body.total).toBe("2000.00");
+  });
+
+  it("runs the jobs that were waiting", async () => {
+    const { store, platform, delivered } = await open();
+    store.advance(2 * DAY);
+    await store.runJobs();
+    expect(new Set(platform.revoked)).toEqual(
+      new Set([offers.linked.offer_id, offers.accepting.offer_id]),
+    );
+    expect(delivered.find(({ type }) => type === "offer.redeemed").data.order_id).toBe(
+      "order-paid",
+    );
+    expect(store.logs.filter(({ level }) => level !== "info")).toMatchObject([
+      { cause: "the attempt never finished" },
+    ]);
+  });
+}
+
+it("keeps a fixture of the present format", () => {
+  expect(FORMATS).toContain(`format-${migrations.length}`);
+});
+
+describe.each(FORMATS)("a SQLite database in %s", (format) => {
+  opensWhole(join(FIXTURES, format, "sqlite.json"), async () => {
+    const copy = join(scratch(), "store.sqlite");
+    copyFileSync(join(FIXTURES, format, "store.sqlite"), copy);
+    return () => openSqlite(copy);
+  });
+});
+
+describe.skipIf(!POSTGRES).each(FORMATS)("a PostgreSQL dump in %s", (format) => {
+  const server = usePostgres();
+  opensWhole(join(FIXTURES, format, "postgres.json"), async () => {
+    const url = await server.create();
+    await sqlAt(url, readFileSync(join(FIXTURES, format, "postgres.sql"), "utf8"));
+    return () => openPostgres(url);
+  });
+});

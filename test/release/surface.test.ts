@@ -1,0 +1,142 @@
+// What users' programs may depend on. A line may be added to a snapshot, and never taken out.
+import { readdirSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { Command } from "commander";
+import { expect, it, vi } from "vitest";
+import { z } from "zod";
+import { Mandate } from "../../src/buyer/mandate.js";
+import { COMMANDS } from "../../src/cli/commands.js";
+import { CatalogSettings } from "../../src/config/catalog.js";
+import { configSchema } from "../../src/config/schema.js";
+import { createApp } from "../../src/doors/http/app.js";
+import { TOOLS } from "../../src/doors/mcp/tools.js";
+import { type Json, testStore } from "../support/gateway.js";
+import { ROOT } from "../support/process.js";
+
+vi.mock("../../src/doors/http/app.js", { spy: true });
+
+const read = (path: string) => readFileSync(join(ROOT, path), "utf8");
+
+function matches(name: string, lines: Iterable<string>) {
+  const text = `${[...new Set(lines)].sort().join("\n")}\n`;
+  return expect(text).toMatchFileSnapshot(`surface/${name}.txt`);
+}
+
+function* keysOf(schema: Json, path: string): Generator<string> {
+  for (const value of schema.enum ?? (schema.const ? [schema.const] : []))
+    yield `${path}: ${value}`;
+  for (const choice of schema.anyOf ?? schema.oneOf ?? []) {
+    const platform = choice.properties?.platform?.const;
+    yield* keysOf(choice, platform ? `${path}(${platform})` : path);
+  }
+  if (schema.items) yield* keysOf(schema.items, `${path}[]`);
+  for (const [name, member] of Object.entries(schema.properties ?? {})) {
+    const key = path ? `${path}.${name}` : name;
+    yield schema.required?.includes(name) ? `${key} (required)` : key;
+    yield* keysOf(member, key);
+  }
+}
+
+const jsonSchemaOf = (schema: z.ZodType) =>
+  z.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
+
+it("exports", async () => {
+  const lines = readdirSync(join(ROOT, "schemas")).map((name) => `./schemas/${name}`);
+  for (const [entry, file] of Object.entries<string>(JSON.parse(read("package.json")).exports)) {
+    if (!file.endsWith(".js")) continue;
+    const source = read(file.replace("dist", "src").replace(/js$/, "ts"));
+    const lists = [...source.matchAll(/export (type )?\{(.*?)\}/gs)];
+    expect(lists, `${entry} only lists names`).toHaveLength(source.match(/^export/gm)?.length ?? 0);
+    for (const [, type = "", names] of lists) {
+      for (const [name] of names.matchAll(/(type )?\w+/g)) lines.push(`${entry} ${type}${name}`);
+    }
+  }
+  await matches("exports", lines);
+});
+
+it("commands and flags", async () => {
+  const commands: Command[] = [];
+  for (const load of Object.values(COMMANDS)) commands.push((await load()).command());
+  const lines = commands.flatMap((command) => [
+    `${command.name()} ${command.usage()}`,
+    ...command.options.map(({ flags, mandatory, defaultValue, argChoices }) =>
+      [
+        command.name(),
+        flags,
+        argChoices?.join("|"),
+        mandatory && "(required)",
+        defaultValue !== undefined &&
+          `(default ${JSON.stringify(defaultValue).replace(homedir(), "~")})`,
+      ]
+        .filter(Boolean)
+        .join(" "),
+    ),
+  ]);
+  await matches("commands", lines);
+});
+
+it("configuration keys", () =>
+  matches("configuration", [
+    ...keysOf(jsonSchemaOf(configSchema("USD")), ""),
+    ...keysOf(jsonSchemaOf(CatalogSettings), "catalog"),
+    ...keysOf(jsonSchemaOf(Mandate), "mandate"),
+  ]));
+
+it("environment variables", async () => {
+  const names = readdirSync(join(ROOT, "src"), { recursive: true, encoding: "utf8" })
+    .filter((path) => /\.tsx?$/.test(path))
+    .flatMap(
+      (path) => read(`src/${path}`).match(/\b[A-Z][A-Z\d_]+_(TOKEN|SECRET|KEY|ID|URL)\b/g) ?? [],
+    );
+  await matches(
+    "environment",
+    names.filter((name) => /^(AGENT_OFFERS|SHOPIFY|[AU]CP_(API|WEBHOOK)|DATABASE)_/.test(name)),
+  );
+});
+
+it("MCP tools", () =>
+  matches(
+    "tools",
+    [...TOOLS].flatMap(([name, { input }]) => [name, ...keysOf(jsonSchemaOf(input), name)]),
+  ));
+
+it("routes, with every optional part turned on", async () => {
+  const { x402Platform } = await import("../../src/x402.js");
+  const shop = { url: "https://shop.example", codes_from: "code" };
+  await testStore({
+    settings: {
+      chat: { enabled: true },
+      checkout: [
+        { platform: "code" },
+        { platform: "shopify", url: "https://example.myshopify.com" },
+        { platform: "acp", ...shop },
+        { platform: "ucp", ...shop },
+        {
+          platform: "x402",
+          network: "eip155:8453",
+          pay_to: `0x${"1".repeat(40)}`,
+          facilitator_url: "https://facilitator.example",
+          rpc_url: "https://node.example",
+          goods: ["V15"],
+          no_tax_due: true,
+        },
+      ],
+    },
+    secrets: { SHOPIFY_ACCESS_TOKEN: "token", ACP_API_KEY: "key", ACP_WEBHOOK_SECRET: "secret" },
+    platforms: { x402: x402Platform },
+    fetch: () => Promise.reject(new Error("Nothing is called.")),
+  });
+  const [, parts = []] = vi.mocked(createApp).mock.lastCall ?? [];
+  // The console's own pages and forms are for people, and may change.
+  const routes = parts
+    .flatMap((part) => part.routes)
+    .filter(
+      ({ path }) =>
+        !path.startsWith("/agent-offers/console/") && path !== "/agent-offers/merchant/*",
+    );
+  await matches(
+    "routes",
+    routes.map(({ method, path }) => `${path} ${method}`),
+  );
+});
