@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 
-export const CONNECTIONS = 64;
+const CONNECTIONS = 64;
 
 /** Sends one request, and gives the answer's body. Any other status than the one expected ends the run. */
 export type Send = (request: Buffer, status: number) => Promise<Buffer>;

@@ -12,7 +12,7 @@ import { AGENT, HOST, PRODUCTS, PUBLIC_KEY } from "./requests.js";
 
 export const TOKEN = "the-benchmark's-merchant-token";
 
-export const SETTINGS = {
+const SETTINGS = {
   store: {
     name: "Benchmark",
     url: `https://${HOST}`,
@@ -26,7 +26,7 @@ export const SETTINGS = {
 
 const path = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
 
-export function scratch() {
+function scratch() {
   const folder = mkdtempSync(join(tmpdir(), "agent-offers-bench-"));
   process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
   return folder;

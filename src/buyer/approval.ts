@@ -1,4 +1,4 @@
-import { hashText } from "../protocol/hash.js";
+import { hashOf } from "../protocol/crypto.js";
 import type { Minor } from "../protocol/money.js";
 import type { Quote } from "./compare.js";
 import { Declined } from "./faults.js";
@@ -36,7 +36,7 @@ export class Approval {
 
   check(typed: string): void {
     // Comparing hashes keeps the time taken from telling how much was right.
-    const digest = (code: string): string => hashText(code.toUpperCase().replace(/[\s-]/g, ""));
+    const digest = (code: string): string => hashOf(code.toUpperCase().replace(/[\s-]/g, ""));
     if (digest(typed) === digest(this.code)) return;
     this.#wrongCodes++;
     const outcome = this.locked ? " After five wrong codes the request is withdrawn." : "";

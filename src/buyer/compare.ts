@@ -1,4 +1,4 @@
-import { canonicalJson } from "../protocol/hash.js";
+import { canonicalJson } from "../protocol/canonical-json.js";
 import { formatMoney, type Minor, sum } from "../protocol/money.js";
 import type { Offer } from "../protocol/responses.js";
 import { DAY, type Instant } from "../protocol/time.js";

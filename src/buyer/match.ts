@@ -17,7 +17,7 @@ export async function findBasket(store: StoreClient, items: readonly Item[]): Pr
 }
 
 /** The strongest identifier that both sides state decides. */
-export function isSameProduct(item: Item, product: ListedProduct): boolean {
+function isSameProduct(item: Item, product: ListedProduct): boolean {
   if (item.gtin && product.gtin) return bareGtin(item.gtin) === bareGtin(product.gtin);
   if (item.brand && product.brand && !sameName(item.brand, product.brand)) return false;
   if (item.mpn && product.mpn) return sameName(item.mpn, product.mpn);

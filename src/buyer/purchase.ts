@@ -1,4 +1,4 @@
-import { canonicalJson } from "../protocol/hash.js";
+import { canonicalJson } from "../protocol/canonical-json.js";
 import { formatMoney, type Minor } from "../protocol/money.js";
 import type { Handoff } from "../protocol/responses.js";
 import { SECOND } from "../protocol/time.js";

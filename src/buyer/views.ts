@@ -75,7 +75,7 @@ export interface OrderView {
   };
 }
 
-export function offerView(offer: Offer, mandate?: Mandate): OfferView {
+function offerView(offer: Offer, mandate?: Mandate): OfferView {
   const { total, currency, list_total, terms, expires_at, counters_left } = offer;
   const estimate = estimateOf(offer, mandate);
   return {

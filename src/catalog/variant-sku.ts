@@ -1,5 +1,5 @@
 import { LIMITS } from "../protocol/constants.js";
-import { hashText } from "../protocol/hash.js";
+import { hashOf } from "../protocol/crypto.js";
 
 const HASH_LENGTH = 10;
 
@@ -15,7 +15,7 @@ export function variantSku(handle: string, optionValues: readonly string[]): str
   const sku = [handle, ...chosen(optionValues)].join("/");
   if (sku.length <= LIMITS.skuLength) return sku;
   const start = sku.slice(0, LIMITS.skuLength - HASH_LENGTH - 1).replace(/\p{Cs}$/u, "");
-  return `${start}/${hashText(sku).slice(0, HASH_LENGTH)}`;
+  return `${start}/${hashOf(sku).slice(0, HASH_LENGTH)}`;
 }
 
 /** Such as `Blue shirt - M / Red`. */

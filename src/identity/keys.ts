@@ -1,6 +1,6 @@
 import { base64url } from "jose";
-import { type Verifier, verifierOf } from "../protocol/crypto.js";
-import { canonicalJson, hashText } from "../protocol/hash.js";
+import { canonicalJson } from "../protocol/canonical-json.js";
+import { hashOf, type Verifier, verifierOf } from "../protocol/crypto.js";
 import { type Instant, SECOND } from "../protocol/time.js";
 import { ALGORITHM_OF_KEY_TYPE, type SignatureAlgorithm } from "./algorithms.js";
 
@@ -77,7 +77,7 @@ export function bareKey(jwk: object, half: "public" | "private"): JsonWebKey {
 
 /** RFC 7638. This is a signature's `keyid`. */
 export function thumbprintOf(jwk: object): string {
-  return hashText(canonicalJson(bareKey(jwk, "public")));
+  return hashOf(canonicalJson(bareKey(jwk, "public")));
 }
 
 /** Takes a JWK that has no `keyFault`. It is imported when first used, and then kept. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { currentBasket } from "../negotiation/counter-offer.js";
+import { currentBasket } from "../negotiation/basket.js";
 import { isReviewPending } from "../negotiation/lifecycle.js";
 import { bidsOf, standingOffer, totalOf } from "../negotiation/negotiation.js";
 import { MoneyInput } from "../protocol/fields.js";

@@ -1,34 +1,17 @@
-import type { Caller } from "../identity/caller.js";
 import { ok, type Refusal, type Result, refuse } from "../protocol/problems.js";
 import { Accept } from "../protocol/requests.js";
 import type { Handoff } from "../protocol/responses.js";
 import { callPlatform, giveUp, LEASE_MS, newAttempt } from "./attempt.js";
 import { productsFor, requireSupply } from "./basket.js";
 import { intentOf, type Route, routesFor, standingDeal } from "./deal.js";
-import type { Answer, Decision } from "./exchange.js";
-import { contentOf, type DecideOn, followUp, receive, type Target } from "./follow-up.js";
+import type { Decision } from "./exchange.js";
+import { type DecideOn, type OnOffer, onOffer, type Target } from "./follow-up.js";
 import { advance, requireState, stateAt } from "./lifecycle.js";
 import { type Attempt, type Negotiation, standingOffer } from "./negotiation.js";
 import { renderHandoff } from "./render.js";
 import type { Services } from "./services.js";
 
-export async function accept(
-  services: Services,
-  sender: Caller,
-  offerId: string,
-  input: unknown,
-): Promise<Result<Answer<Handoff>>> {
-  const received = receive(services, sender, Accept, input);
-  if (!received.ok) return received;
-  const { caller, message } = received.value;
-  const envelope = {
-    operation: "accept_offer",
-    offerId,
-    id: message.id,
-    content: contentOf(message),
-  };
-  return followUp(services, caller, envelope, decider(services, message));
-}
+export const accept: OnOffer<Handoff> = onOffer("accept_offer", Accept, decider);
 
 /**
  * A local checkout takes one commit. A platform takes two, with the call between them: the intent

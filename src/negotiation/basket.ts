@@ -1,4 +1,5 @@
 import { canSupply, type Product } from "../catalog/catalog.js";
+import { taxBasis } from "../config/store.js";
 import { listPrice } from "../pricing/list-price.js";
 import type { Basket } from "../pricing/pricing.js";
 import { LIMITS } from "../protocol/constants.js";
@@ -84,4 +85,19 @@ export function basketOf(
   const deliverable = (perk: string): boolean =>
     checkouts.some((checkout) => delivers(checkout, perk));
   return { lines, buyerType, market, deliveryWindow, deliverable, agent, reputation };
+}
+
+/** The negotiation's goods in today's catalog, unless the store can no longer price them. */
+export async function currentBasket(
+  services: Services,
+  negotiation: Negotiation,
+  buyer: Pick<Basket, "agent" | "reputation">,
+  now: Instant,
+): Promise<Basket | undefined> {
+  const { store } = services.config;
+  if (store.currency !== negotiation.currency || taxBasis(store) !== negotiation.tax)
+    return undefined;
+  if (await services.catalog.isStale?.(now)) return undefined;
+  const lines = await resolveLines(services, negotiation.items, now);
+  return lines.ok ? basketOf(services, negotiation, lines.value, buyer) : undefined;
 }

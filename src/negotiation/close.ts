@@ -1,56 +1,19 @@
-import type { Caller } from "../identity/caller.js";
-import { ok, type Result } from "../protocol/problems.js";
+import { ok } from "../protocol/problems.js";
 import { Expire, Reject } from "../protocol/requests.js";
 import type { Closed } from "../protocol/responses.js";
 import type { Event } from "./events.js";
-import type { Answer } from "./exchange.js";
-import { contentOf, type DecideOn, followUp, receive } from "./follow-up.js";
+import { type DecideOn, type OnOffer, onOffer } from "./follow-up.js";
 import { advance, requireState } from "./lifecycle.js";
 import type { State } from "./negotiation.js";
 import { renderClosed } from "./render.js";
-import type { Services } from "./services.js";
 
-export async function reject(
-  services: Services,
-  sender: Caller,
-  offerId: string,
-  input: unknown,
-): Promise<Result<Answer<Closed>>> {
-  const received = receive(services, sender, Reject, input);
-  if (!received.ok) return received;
-  const { caller, message } = received.value;
-  const envelope = {
-    operation: "reject_offer",
-    offerId,
-    id: message.id,
-    content: contentOf(message),
-  };
-  return followUp(
-    services,
-    caller,
-    envelope,
-    close(message.id, ["open"], { type: "rejected", detail: message.reason }),
-  );
-}
+export const reject: OnOffer<Closed> = onOffer("reject_offer", Reject, (_, { id, reason }) =>
+  close(id, ["open"], { type: "rejected", detail: reason }),
+);
 
-export async function expire(
-  services: Services,
-  sender: Caller,
-  offerId: string,
-  input: unknown,
-): Promise<Result<Answer<Closed>>> {
-  const received = receive(services, sender, Expire, input);
-  if (!received.ok) return received;
-  const { caller, message } = received.value;
-  const envelope = {
-    operation: "expire_offer",
-    offerId,
-    id: message.id,
-    content: contentOf(message),
-  };
-  const event = { type: "expired", detail: "by the agent" } as const;
-  return followUp(services, caller, envelope, close(message.id, ["open", "accepted"], event));
-}
+export const expire: OnOffer<Closed> = onOffer("expire_offer", Expire, (_, { id }) =>
+  close(id, ["open", "accepted"], { type: "expired", detail: "by the agent" }),
+);
 
 function close(
   messageId: string,

@@ -1,5 +1,3 @@
-import { taxBasis } from "../config/store.js";
-import type { Caller } from "../identity/caller.js";
 import { listPrice } from "../pricing/list-price.js";
 import type { Ask, Basket, PriceNote } from "../pricing/pricing.js";
 import type { HandoffKind } from "../protocol/fields.js";
@@ -9,33 +7,21 @@ import { ok, type Result, refuse } from "../protocol/problems.js";
 import { CounterOffer } from "../protocol/requests.js";
 import type { Offer } from "../protocol/responses.js";
 import type { Instant } from "../protocol/time.js";
-import { basketOf, resolveLines } from "./basket.js";
+import { currentBasket } from "./basket.js";
 import { dealOf, handoffsFor, standingDeal } from "./deal.js";
-import type { Answer, Decision } from "./exchange.js";
-import { contentOf, followUp, receive, type Target } from "./follow-up.js";
+import type { Decision } from "./exchange.js";
+import { contentOf, type OnOffer, onOffer, type Target } from "./follow-up.js";
 import { advance, requireState } from "./lifecycle.js";
 import { bidsOf, type Negotiation, type Review, standingOffer, totalOf } from "./negotiation.js";
 import { renderOffer } from "./render.js";
 import type { Services } from "./services.js";
 
-export async function counterOffer(
-  services: Services,
-  sender: Caller,
-  offerId: string,
-  input: unknown,
-): Promise<Result<Answer<Offer>>> {
-  const received = receive(services, sender, CounterOffer, input);
-  if (!received.ok) return received;
-  const { caller, message } = received.value;
-  const total = shortestDecimal(message.total);
-  const envelope = {
-    operation: "counter_offer",
-    offerId,
-    id: message.id,
-    content: contentOf({ ...message, total }),
-  };
-  return followUp(services, caller, envelope, (target) => decide(services, message, target));
-}
+export const counterOffer: OnOffer<Offer> = onOffer(
+  "counter_offer",
+  CounterOffer,
+  (services, message) => (target) => decide(services, message, target),
+  (message) => contentOf({ ...message, total: shortestDecimal(message.total) }),
+);
 
 async function decide(
   services: Services,
@@ -100,21 +86,6 @@ async function decide(
 /** Whole unit prices can leave a bid that was met a little short of the total. */
 function isMet(total: Minor, ask: Ask, bid: Minor): boolean {
   return total <= bid || ask.reasons.includes("bid_rounded");
-}
-
-/** The negotiation's goods in today's catalog, unless the store can no longer price them. */
-export async function currentBasket(
-  services: Services,
-  negotiation: Negotiation,
-  buyer: Pick<Basket, "agent" | "reputation">,
-  now: Instant,
-): Promise<Basket | undefined> {
-  const { store } = services.config;
-  if (store.currency !== negotiation.currency || taxBasis(store) !== negotiation.tax)
-    return undefined;
-  if (await services.catalog.isStale?.(now)) return undefined;
-  const lines = await resolveLines(services, negotiation.items, now);
-  return lines.ok ? basketOf(services, negotiation, lines.value, buyer) : undefined;
 }
 
 interface Reply {

@@ -1,5 +1,6 @@
 import { type Caller, isStrong, type Strong } from "../identity/caller.js";
-import { canonicalJson, hashText } from "../protocol/hash.js";
+import { canonicalJson } from "../protocol/canonical-json.js";
+import { hashOf } from "../protocol/crypto.js";
 import { ok, type Refusal, type Result, refuse } from "../protocol/problems.js";
 import { DAY, MINUTE } from "../protocol/time.js";
 import { changeFor } from "./consequences.js";
@@ -70,8 +71,8 @@ export function exchange<T>(
   decide: Decide<T>,
 ): Promise<Result<Answer<T>>> {
   const { ledger } = services;
-  const fingerprint = hashText(canonicalJson({ operation, offerId, content }));
-  const key = id === undefined ? undefined : hashText(`${caller.agent} ${id}`);
+  const fingerprint = hashOf(canonicalJson({ operation, offerId, content }));
+  const key = id === undefined ? undefined : hashOf(`${caller.agent} ${id}`);
   const nonce = nonceTie(caller, `${key ?? ""}.${fingerprint}`);
 
   async function recall(): Promise<Result<Answer<T>> | undefined> {
@@ -138,7 +139,7 @@ export function exchange<T>(
 
 function nonceTie(caller: Strong, message: string): NonceTie | undefined {
   if (caller.strength !== "single-use") return undefined;
-  const key = hashText(`${caller.agent} ${caller.nonce}`);
+  const key = hashOf(`${caller.agent} ${caller.nonce}`);
   return { key, message, keepUntil: caller.staleAt + KEEP_NONCES_MS };
 }
 

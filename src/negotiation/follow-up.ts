@@ -38,21 +38,32 @@ export function contentOf<M extends Message>({ id, type, version, ...content }: 
   return content;
 }
 
-/** The checks that every message on an existing offer passes first. */
-export function receive<M extends Message>(
+export type OnOffer<T> = (
   services: Services,
-  caller: Caller,
-  schema: z.ZodType<M>,
+  sender: Caller,
+  offerId: string,
   input: unknown,
-): Result<{ caller: Strong; message: M }> {
-  const strong = requireStrong(caller);
-  if (!strong.ok) return strong;
-  const message = parseMessage(schema, input);
-  if (!message.ok) return message;
-  return (
-    requireFeatures(services.config, message.value.requires) ??
-    ok({ caller: strong.value, message: message.value })
-  );
+) => Promise<Result<Answer<T>>>;
+
+/** An operation that answers a message on an existing offer, after the checks that they all pass. */
+export function onOffer<M extends Message, T>(
+  operation: string,
+  schema: z.ZodType<M>,
+  decider: (services: Services, message: M) => DecideOn<T>,
+  content: (message: M) => object = contentOf,
+): OnOffer<T> {
+  return async (services, sender, offerId, input) => {
+    const caller = requireStrong(sender);
+    if (!caller.ok) return caller;
+    const parsed = parseMessage(schema, input);
+    if (!parsed.ok) return parsed;
+    const message = parsed.value;
+    const envelope = { operation, offerId, id: message.id, content: content(message) };
+    return (
+      requireFeatures(services.config, message.requires) ??
+      followUp(services, caller.value, envelope, decider(services, message))
+    );
+  };
 }
 
 /** An exchange on an offer that this agent was made. */

@@ -3,7 +3,7 @@ import { formatMoney, type Minor } from "../protocol/money.js";
 import { type Result, refuse } from "../protocol/problems.js";
 import type { Instant } from "../protocol/time.js";
 import { type Amendment, amend, changed } from "./amend.js";
-import { currentBasket } from "./counter-offer.js";
+import { currentBasket } from "./basket.js";
 import { dealOf, handoffsFor } from "./deal.js";
 import { advance, isReviewPending, stateAt } from "./lifecycle.js";
 import { type Negotiation, type Review, standingOffer, totalOf } from "./negotiation.js";

@@ -1,4 +1,5 @@
-import { canonicalJson, hashText } from "./hash.js";
+import { canonicalJson } from "./canonical-json.js";
+import { hashOf } from "./crypto.js";
 import type { Offer } from "./responses.js";
 
 export const PROOF_TYPE = "agent-offer+jwt";
@@ -31,6 +32,6 @@ export function proofClaims(
     currency: offer.currency,
     terms: offer.terms,
     expires_at: offer.expires_at,
-    disclosure_sha256: hashText(canonicalJson(offer.disclosure)),
+    disclosure_sha256: hashOf(canonicalJson(offer.disclosure)),
   };
 }

@@ -1,4 +1,4 @@
-import { canonicalJson } from "../protocol/hash.js";
+import { canonicalJson } from "../protocol/canonical-json.js";
 import { isObject, show, textOf } from "./json.js";
 import { isComputed, minorOf, resolve, type Scope } from "./values.js";
 

@@ -2,7 +2,7 @@ import type { PlatformContext } from "../checkout/platform.js";
 import type { WebhooksConfig } from "../config/webhooks.js";
 import { withDeadline } from "../deadline.js";
 import type { JobHandlers } from "../jobs/jobs.js";
-import { hashText } from "../protocol/hash.js";
+import { hashOf } from "../protocol/crypto.js";
 import { DAY, type Instant, SECOND } from "../protocol/time.js";
 import { signatureHeaders, signingKeys } from "./signature.js";
 
@@ -20,7 +20,7 @@ export interface Delivery {
 
 /** Stands for a URL in the queue and the log, because a URL may hold a token. */
 export function receiverId(url: string): string {
-  return hashText(url).slice(0, 12);
+  return hashOf(url).slice(0, 12);
 }
 
 interface Context extends Pick<PlatformContext, "secrets" | "fetch" | "now" | "log"> {

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { memoize } from "../../src/memoize.js";
 import { agentName, DIRECTORY_PATH } from "../../src/protocol/agent-url.js";
-import { canonicalJson } from "../../src/protocol/hash.js";
+import { canonicalJson } from "../../src/protocol/canonical-json.js";
 import { dayOf, timestamp } from "../../src/protocol/time.js";
 
 afterEach(() => vi.restoreAllMocks());

@@ -1,8 +1,8 @@
 import { type CompactVerifyResult, compactVerify, createLocalJWKSet, errors } from "jose";
 import { z } from "zod";
 import { errorText } from "../../log.js";
+import { canonicalJson } from "../../protocol/canonical-json.js";
 import type { Discovery } from "../../protocol/discovery.js";
-import { canonicalJson } from "../../protocol/hash.js";
 import { PROOF_TYPE, proofClaims } from "../../protocol/proof.js";
 import type { Offer } from "../../protocol/responses.js";
 import { StoreError } from "./errors.js";

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Product } from "../../catalog/catalog.js";
 import { variantTitle } from "../../catalog/variant-sku.js";
 import { LIMITS } from "../../protocol/constants.js";
-import { hashText } from "../../protocol/hash.js";
+import { hashOf } from "../../protocol/crypto.js";
 import { Money, PageInfo, readAmount, Shop, toMinorRoundedUp } from "./values.js";
 import { canBeOffered, fallbackSku, VARIANT_FRAGMENT, Variant } from "./variants.js";
 
@@ -53,7 +53,7 @@ export const CATALOG_PAGE = {
 export function claimSku(variant: Variant, taken: Set<string>): string | undefined {
   for (const sku of [variant.sku?.trim(), fallbackSku(variant), variant.id]) {
     if (!sku || sku.length > LIMITS.skuLength || /[\p{Cc}\p{Cs}]/u.test(sku)) continue;
-    const hash = hashText(sku).slice(0, 8);
+    const hash = hashOf(sku).slice(0, 8);
     if (taken.has(hash)) continue;
     taken.add(hash);
     return sku;

@@ -1,6 +1,6 @@
 import type { JSX } from "hono/jsx/jsx-runtime";
 import { ACCEPT_SIGNATURE } from "../../identity/requirements.js";
-import { hashText } from "../../protocol/hash.js";
+import { hashOf } from "../../protocol/crypto.js";
 import type { Refusal } from "../../protocol/problems.js";
 import { refusedAs } from "../shoppers/refused.js";
 import { STYLE } from "./style.js";
@@ -9,7 +9,7 @@ const HEADERS = {
   "content-type": "text/html; charset=utf-8",
   // A shared cache would give one buyer's form token, or offer, to the next.
   "cache-control": "no-store",
-  "content-security-policy": `default-src 'none'; style-src 'sha256-${hashText(STYLE)}'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'`,
+  "content-security-policy": `default-src 'none'; style-src 'sha256-${hashOf(STYLE)}'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'`,
   "referrer-policy": "same-origin",
   "x-content-type-options": "nosniff",
   "x-robots-tag": "noindex",

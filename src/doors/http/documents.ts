@@ -12,7 +12,7 @@ import { CROSS_ORIGIN, json } from "./respond.js";
 
 const CACHED = { ...CROSS_ORIGIN, "cache-control": "public, max-age=300" };
 
-export function discoveryOf(config: Config, handoffs: readonly HandoffKind[]): Discovery {
+function discoveryOf(config: Config, handoffs: readonly HandoffKind[]): Discovery {
   const { store, policy, identity } = config;
   const base = publicUrl(store);
   return {

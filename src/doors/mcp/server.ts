@@ -11,8 +11,9 @@ import { z } from "zod";
 import type { Caller } from "../../identity/caller.js";
 import { errorText } from "../../log.js";
 import type { Answer } from "../../negotiation/exchange.js";
+import { canonicalJson } from "../../protocol/canonical-json.js";
 import { MCP_META, VERSION } from "../../protocol/constants.js";
-import { canonicalJson, hashText } from "../../protocol/hash.js";
+import { hashOf } from "../../protocol/crypto.js";
 import { shortestDecimal } from "../../protocol/money.js";
 import { parseInput } from "../../protocol/parse.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
@@ -68,11 +69,9 @@ async function call(
   function defaultId(): string {
     // A new offer each time, unless a single-use signature shows this to be the same request again.
     if (!isOnOffer)
-      return caller.strength === "single-use"
-        ? hashText(caller.nonce)
-        : base64url.encode(random(24));
+      return caller.strength === "single-use" ? hashOf(caller.nonce) : base64url.encode(random(24));
     const { total, ...fields } = tool.input.safeParse(args).data ?? {};
-    return hashText(canonicalJson([name, fields, shortestDecimal(String(total))]));
+    return hashOf(canonicalJson([name, fields, shortestDecimal(String(total))]));
   }
 
   const message = { ...args, id: _meta?.[MCP_META.id] ?? defaultId() };

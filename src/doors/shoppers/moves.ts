@@ -3,7 +3,8 @@ import type { Caller } from "../../identity/caller.js";
 import type { History } from "../../negotiation/get-offer.js";
 import type { Random } from "../../negotiation/ids.js";
 import type { Operations } from "../../negotiation/operations.js";
-import { canonicalJson, hashText } from "../../protocol/hash.js";
+import { canonicalJson } from "../../protocol/canonical-json.js";
+import { hashOf } from "../../protocol/crypto.js";
 import type { Result } from "../../protocol/problems.js";
 import type { Offer } from "../../protocol/responses.js";
 
@@ -16,7 +17,7 @@ export function named<T extends object>(
   operation: string,
   message: T,
 ): T & { id: string } {
-  return { ...message, id: hashText(canonicalJson([scope, operation, message])) };
+  return { ...message, id: hashOf(canonicalJson([scope, operation, message])) };
 }
 
 export function freshId(random: Random): string {

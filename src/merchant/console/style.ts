@@ -1,4 +1,4 @@
-import { hashText } from "../../protocol/hash.js";
+import { hashOf } from "../../protocol/crypto.js";
 
 export const STYLE = `
 :root {
@@ -159,4 +159,4 @@ blockquote { white-space: pre-wrap; font-style: italic; }
 `;
 
 /** In the stylesheet's address, so that a browser may keep it for good. */
-export const STYLE_VERSION = hashText(STYLE).slice(0, 10);
+export const STYLE_VERSION = hashOf(STYLE).slice(0, 10);

@@ -1,10 +1,3 @@
-import { hashOf } from "./crypto.js";
-
-/** SHA-256 as unpadded base64url. */
-export function hashText(text: string): string {
-  return hashOf(text);
-}
-
 /** RFC 8785 for the values that JSON messages hold: keys sorted, no white space. */
 export function canonicalJson(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;
