@@ -1,6 +1,7 @@
 import { type Refusal, type Result, refuse } from "../protocol/problems.js";
 import type { Instant } from "../protocol/time.js";
 import type { Catalog, Product } from "./catalog.js";
+import type { LimitField } from "./kept-limits.js";
 
 /** The most products that one call to `stage` takes. */
 export const MAX_BATCH = 2000;
@@ -18,6 +19,8 @@ export interface ImportSummary {
   readonly changed: number;
   readonly removed: number;
   readonly currency?: string;
+  /** Whether it has any costs, and any floors. Absent if it has neither, or the sender did not say. */
+  readonly limits?: readonly LimitField[];
   /** What the merchant should know, such as rows that were left out. */
   readonly notes?: readonly string[];
 }
@@ -28,6 +31,7 @@ export interface Activation {
   readonly staleAt?: Instant;
   /** How many products were sent. Given this, a lost batch is refused and removes nothing. */
   readonly products?: number;
+  readonly limits?: readonly LimitField[];
   readonly notes?: readonly string[];
 }
 

@@ -3,6 +3,7 @@ import type { Result } from "../protocol/problems.js";
 import type { Clock, Instant } from "../protocol/time.js";
 import type { Product } from "./catalog.js";
 import { type CatalogStore, type ImportSummary, MAX_BATCH } from "./catalog-store.js";
+import { limitsIn } from "./kept-limits.js";
 
 /** Sorting more at once would hold up negotiations. */
 const SORT_RUN = 50_000;
@@ -34,7 +35,8 @@ export async function importProducts(
     sent += batch.length;
     onProgress?.(sent);
   }
-  return target.activate(id, { now: now(), staleAt, products: products.length, notes });
+  const limits = limitsIn(products);
+  return target.activate(id, { now: now(), staleAt, products: products.length, limits, notes });
 }
 
 /** In SKU order, a batch touches a few pages of the index and not all of them. */

@@ -7,6 +7,7 @@ import { ok, Problem } from "../protocol/problems.js";
 import { readBounded } from "../protocol/read-body.js";
 import { MINUTE, SECOND } from "../protocol/time.js";
 import type { ImportTarget } from "./import.js";
+import { LIMIT_FIELDS, type LimitField } from "./kept-limits.js";
 import { MAX_NOTES } from "./limits.js";
 import { toWire } from "./wire.js";
 
@@ -16,7 +17,10 @@ const MAX_WAIT_MS = 30 * SECOND;
 const TIMEOUT_MS = 2 * MINUTE;
 const MAX_ANSWER_BYTES = 1024 * 1024;
 
-const Status = z.object({ currency: z.string().refine(isCurrency) });
+const Status = z.object({
+  currency: z.string().refine(isCurrency),
+  last_import: z.object({ limits: z.array(z.enum(LIMIT_FIELDS)).optional() }).optional(),
+});
 const Begun = z.object({ import_id: z.string().regex(/^[\w-]+$/) });
 const Staged = z.object({ products: z.int() });
 const Summary = z.object({
@@ -37,11 +41,18 @@ export interface Remote {
   wait(milliseconds: number, cause: string): Promise<void>;
 }
 
+interface RemoteCatalog extends ImportTarget {
+  readonly currency: string;
+  /** Those of the catalog that it serves now. */
+  readonly limits?: readonly LimitField[];
+}
+
 /** A running gateway's catalog, through its merchant API. A refusal is thrown as a SetupError. */
-export async function remoteCatalog(remote: Remote): Promise<ImportTarget & { currency: string }> {
-  const { currency } = await call(remote, "GET", "", Status);
+export async function remoteCatalog(remote: Remote): Promise<RemoteCatalog> {
+  const { currency, last_import } = await call(remote, "GET", "", Status);
   return {
     currency,
+    limits: last_import?.limits,
     async begin(source) {
       return (await call(remote, "POST", "/imports", Begun, { source, currency })).import_id;
     },
@@ -50,9 +61,9 @@ export async function remoteCatalog(remote: Remote): Promise<ImportTarget & { cu
       await call(remote, "PUT", `/imports/${id}/batches/${batch}`, Staged, body);
       return ok(undefined);
     },
-    async activate(id, { products, notes = [] }) {
+    async activate(id, { products, limits, notes = [] }) {
       const short = notes.slice(0, MAX_NOTES.count).map((note) => note.slice(0, MAX_NOTES.length));
-      const body = { products, notes: short };
+      const body = { products, limits, notes: short };
       return ok(await call(remote, "POST", `/imports/${id}/activate`, Summary, body));
     },
   };

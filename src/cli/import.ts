@@ -3,6 +3,7 @@ import { basename, dirname, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Command } from "commander";
 import { importProducts } from "../catalog/import.js";
+import { limitsLost } from "../catalog/kept-limits.js";
 import { remoteCatalog } from "../catalog/remote.js";
 import type { CatalogSettings } from "../config/catalog.js";
 import { SetupError } from "../config/parse.js";
@@ -18,6 +19,7 @@ interface Options {
   readonly config: string;
   readonly url?: string;
   readonly costs?: string;
+  readonly dropLimits?: boolean;
 }
 
 export function command(): Command {
@@ -27,6 +29,7 @@ export function command(): Command {
     .addOption(configOption())
     .option("--url <gateway>", "the gateway's address (default: the configuration's)")
     .option("--costs <file>", "costs and floors to lay over it (default: the configuration's)")
+    .option("--drop-limits", "go ahead though the gateway loses all its costs or all its floors")
     .action((file: string | undefined, options: Options, self: Command) =>
       run(file, options, self.getOptionValueSource("config") !== "default"),
     );
@@ -48,6 +51,12 @@ async function run(file: string | undefined, options: Options, named: boolean): 
   console.error(`Reading ${source}`);
   const reading = await readCatalogFiles(settings, gateway.currency, dirname(options.config));
   for (const note of reading.notes) console.error(`Note: ${note}`);
+  const lost = limitsLost(gateway.limits, reading.products, settings.columns);
+  if (lost && !options.dropLimits) {
+    throw new SetupError(
+      `${source}: has no ${lost}s, but the catalog at ${url} has. Give them with --costs, or add --drop-limits.`,
+    );
+  }
   const onProgress = progress(reading.products.length);
   const result = await importProducts(gateway, { ...reading, source, now: Date.now, onProgress });
   if (!result.ok) throw new SetupError(`${url}: ${result.problem.detail}`);

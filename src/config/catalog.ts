@@ -18,6 +18,18 @@ const Encoding = scalar("an encoding such as utf-8, windows-1250 or shift_jis", 
 );
 
 const Heading = text(200).optional();
+const Columns = z.strictObject({
+  sku: Heading,
+  title: Heading,
+  price: Heading,
+  sale_price: Heading,
+  sale_from: Heading,
+  sale_until: Heading,
+  cost: Heading,
+  floor: Heading,
+  stock: Heading,
+});
+export const NAMED_COLUMNS: readonly string[] = Object.keys(Columns.shape);
 
 /** Each key but `file` and `costs` settles something that a file can leave open. */
 export const CatalogSettings = z.strictObject({
@@ -27,17 +39,7 @@ export const CatalogSettings = z.strictObject({
   dates: oneOf("day-first", "month-first").optional(),
   time_zone: TimeZone.optional(),
   encoding: Encoding.optional(),
-  columns: z
-    .strictObject({
-      sku: Heading,
-      title: Heading,
-      price: Heading,
-      sale_price: Heading,
-      cost: Heading,
-      floor: Heading,
-      stock: Heading,
-    })
-    .optional(),
+  columns: Columns.optional(),
 });
 export type CatalogSettings = z.output<typeof CatalogSettings>;
 

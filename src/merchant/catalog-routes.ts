@@ -1,6 +1,7 @@
 import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { batchTooLarge, type CatalogStore, MAX_BATCH } from "../catalog/catalog-store.js";
+import { LIMIT_FIELDS } from "../catalog/kept-limits.js";
 import { FILE_LIMITS, MAX_NOTES } from "../catalog/limits.js";
 import { wireProduct, wireSummary } from "../catalog/wire.js";
 import type { Config } from "../config/schema.js";
@@ -17,6 +18,7 @@ const Begin = z.strictObject({ source: identifier(255), currency: Currency });
 
 const Activate = z.strictObject({
   products: z.int().min(1).max(FILE_LIMITS.rows),
+  limits: z.array(z.enum(LIMIT_FIELDS)).max(LIMIT_FIELDS.length).optional(),
   notes: z.array(z.string().max(MAX_NOTES.length)).max(MAX_NOTES.count).optional(),
 });
 

@@ -104,6 +104,14 @@ function* productWarnings({ store }: Config, rows: readonly PolicyRow[]): Genera
   const taxUnknown = store.prices_include_tax && store.tax_rate === undefined;
   const checks: [string, (row: PolicyRow) => boolean][] = [
     [
+      // A floor that has lost a digit, or a margin over a small cost.
+      "With no max_discount to stop it, the floor or margin allows more than half off",
+      ({ listPrice, allowances }) =>
+        allowances.some(
+          ({ limit, settings }) => settings.maxDiscount === undefined && 2 * limit < listPrice,
+        ),
+    ],
+    [
       "min_margin has no cost to work from",
       ({ product, allowances }) =>
         !product.cost && allowances.some(({ settings }) => settings.minMargin !== undefined),

@@ -154,6 +154,16 @@ describe("agent-offers import", () => {
     expect(await served("BULB-1")).toMatchObject([{ price: 450, floor: 400, available: false }]);
   });
 
+  it("does not drop the gateway's floors because --costs was forgotten", async () => {
+    const { store, file, run, served } = await setUp();
+    const args = [file("p.csv", "sku,title,price,cost\nA,Hat,5,2\n"), "--url", store.url];
+    await run([...args, "--costs", file("c.csv", "sku,floor\nA,4\n")]);
+    await expect(run(args)).rejects.toThrow("p.csv: has no floors, but the catalog at");
+    expect(await served("A")).toMatchObject([{ floor: 400 }]);
+    await run([...args, "--drop-limits"]);
+    expect(await served("A")).toEqual([{ sku: "A", title: "Hat", price: 500, cost: 200 }]);
+  });
+
   it("says why it cannot, and changes nothing", async () => {
     const { store, file, config, run, served } = await setUp({ store: { currency: "EUR" } });
     const args = [file("bad.csv", 'sku,title,price\nV15,Vacuum,"1,299"\n'), "--url", store.url];

@@ -97,6 +97,7 @@ describe("Shopify's CSV", () => {
     expect(format).toBe("shopify");
     expect(products).toEqual(expected);
     expect(notes).toEqual([
+      "products: row 2: already marked down from a compare-at price. Discounts come on top",
       "products: row 6: left out as draft or archived",
       "products: row 7: left out as a gift card",
     ]);

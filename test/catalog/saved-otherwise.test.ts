@@ -41,6 +41,8 @@ it("asks for the encoding of text that is not Western", async () => {
 });
 
 const HEAD = "sku,title,price,cost\n";
+const SHOPIFY = "Handle,Title,Option1 Value,Variant SKU,Variant Price";
+const WOO = "ID,Type,SKU,Name,Regular price,Parent";
 const feed = (fields: string) =>
   `<rss><item><g:id>A</g:id><title>Hat</title>${fields}</item></rss>`;
 
@@ -63,6 +65,17 @@ it.each([
   ["sku,title,price_cents\nA,Hat,500\n", "has no price column"],
   ["sku,title,price,cost incl. VAT\nA,Hat,5,2\n", '"cost incl. VAT" may be the cost'],
   ["sku,title,price,min selling price\nA,Hat,5,2\n", "may be the floor"],
+  ["sku,title,price,MAP\nA,Hat,5,2\n", '"MAP" may be the floor'],
+  [`${SHOPIFY},Floor price (net)\nhat,Hat,S,A,5,4\n`, "may be the floor"],
+  [`${SHOPIFY},Floor (product.metafields.custom.x)\nhat,Hat,S,A,5,4\n`, "may be the floor"],
+  [`${SHOPIFY},Floor\nhat,Hat,S,A,5,\nhat,,,,,4\n`, "row 3: has a cost or floor, but no variant"],
+  [`${WOO},Minimum\n1,simple,A,Hat,5,,4\n`, '"Minimum" may be the floor'],
+  ["sku,title,price,Discount price\nA,Hat,5,2\n", "may be the sale price"],
+  ["sku,title,price,sale price,Valid until\nA,Hat,5,2,2020-01-01\n", "columns.sale_until"],
+  ["sku,title,price,sale price,Promo start\nA,Hat,5,2,2030-01-01\n", "columns.sale_from"],
+  [`${HEAD}A,Hat,19.99,4.1234\nB,Bike,1999,1.300\n`, "row 3: the cost is ambiguous"],
+  [`Preisliste EUR 2027\n${HEAD}A,Hat,5,\n`, "the file is in EUR"],
+  ["sku,title,Price€\nA,Hat,5\n", 'the column "Price€" is in EUR'],
   ["A,Hat,5\n", "has no header"],
   [HEAD, "holds no products"],
   ["", "is empty"],
@@ -84,9 +97,39 @@ it.each([
 });
 
 it("refuses a million rows before it reads them", async () => {
-  await expect(reading(HEAD + "x\n".repeat(1_000_100))).rejects.toThrow(
+  await expect(reading(HEAD + "x\n".repeat(1_000_001))).rejects.toThrow(
     /^products: has more than 1,000,000 rows/,
   );
+});
+
+it("reads a sale's end from the column that the configuration names", async () => {
+  const sheet = "sku,title,price,sale price,Valid until\nA,Hat,5,2,2020-01-01\n";
+  expect(await productsIn(sheet, { columns: { sale_until: "Valid until" } })).toMatchObject([
+    { sale: { price: 200, until: Date.parse("2020-01-02") } },
+  ]);
+});
+
+it("reads flags that were saved as 1.0 and 0.0", async () => {
+  expect(
+    await productsIn(`${WOO},Published,In stock?\n1.0,simple,A,Hat,5,,1.0,0.0\n`),
+  ).toMatchObject([{ sku: "A", available: false }]);
+});
+
+it("refuses a named column that the format cannot use", async () => {
+  await expect(
+    reading(`${SHOPIFY},Promo\nhat,Hat,S,A,5,4\n`, { columns: { sale_price: "Promo" } }),
+  ).rejects.toThrow("Remove catalog.columns.sale_price");
+});
+
+it.each([
+  [`${WOO},Meta: _min_price\n1,simple,A,Hat,5,,4\n`, "may be the floor"],
+  [`${SHOPIFY},Floor\nhat,Hat,S,A,5,4\nhat,,M,B,5,\n`, "row 3: has no floor"],
+  [
+    `${SHOPIFY},Variant Compare At Price\nhat,Hat,S,A,9,5\nhat,,M,B,9,12\n`,
+    "row 3: already marked",
+  ],
+])("reads %j with a note", async (content, note) => {
+  expect((await reading(content)).notes).toContainEqual(expect.stringContaining(note));
 });
 
 describe("a file of costs", () => {
@@ -104,6 +147,24 @@ describe("a file of costs", () => {
     const { products, notes } = await overlaid("SKU;Floor price\nV15;1.100\nOLD;2,50\n");
     expect(products[0]?.floor).toBe(110_000);
     expect(notes).toContain("costs: row 3: ignored, as the catalog sells no such SKU");
+  });
+
+  it("does not let the catalog's decimal mark turn a floor of 1,100 into 1.10", async () => {
+    await expect(
+      reading("sku;title;price\nA;Bike;1.299\n", { decimal: "comma" }, 'sku,floor\nA,"1,100"\n'),
+    ).rejects.toThrow("costs: row 2: the floor is ambiguous");
+  });
+
+  it.each([
+    `${SHOPIFY}\nhat,Hat,S,A,5\ncap,Cap,S,B,5\n`,
+    `${WOO}\n1,variable,hat,Hat,,\n2,variation,A,Hat,5,hat\n3,simple,B,Cap,5,\n`,
+    "id,item_group_id,title,price\nA,hat,Hat,5\nB,,Cap,5\n",
+  ])("refuses a floor for a parent that does not reach its variant in %j", async (catalog) => {
+    const costs = "sku,floor\nhat,4\nB,4\n";
+    await expect(reading(catalog, {}, costs)).rejects.toThrow(
+      'row 2: the SKU "hat" is sold as variants. Give its variant "A" a row',
+    );
+    expect((await productsIn(catalog, {}, `${costs}A,3\n`))[0]?.floor).toBe(300);
   });
 
   it.each([

@@ -87,6 +87,8 @@ describe("warnings", () => {
       { cost: 0 },
     ],
     ["No floor, margin or max_discount", { max_discount: undefined }],
+    ["more than half off", { max_discount: undefined }, { floor: 800 }],
+    ["more than half off", { max_discount: undefined, min_margin: "20%" }, { cost: 1000 }],
     ["at or above the list price", {}, { floor: 10_500 }],
     ["opening_discount cannot be given in full", { opening_discount: "15%" }],
     ["Without store.tax_rate", {}, { cost: 5000 }, { prices_include_tax: true }],

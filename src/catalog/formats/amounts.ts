@@ -45,7 +45,8 @@ export class Amounts {
     }
   }
 
-  amount(field: AmountField, text: string): Minor | CellFault {
+  /** For a cost or floor, `price` is its product's. */
+  amount(field: AmountField, text: string, price = 0): Minor | CellFault {
     const written = readNumeral(text);
     if (written instanceof CellFault) return written;
     if (written.rounded && written.fraction.length < this.#decimals) return ROUNDED;
@@ -60,6 +61,13 @@ export class Amounts {
     const decimals = this.#decimals;
     const amount = Number(whole + fraction.slice(0, decimals).padEnd(decimals, "0"));
     if (amount >= PRODUCT_LIMITS.amount) return new CellFault("is too large");
+    // Whatever the rest of the file shows, a floor of 1.300 under a price of 1999 is not 1.30.
+    if (written.ambiguous && fraction !== "" && amount * 100 < price) {
+      return new CellFault(
+        "is ambiguous: read with decimals, it is under 1% of the price. Write it without a " +
+          "thousands separator, or else with a fourth decimal",
+      );
+    }
     if (!/[1-9]/.test(fraction.slice(decimals))) return amount;
     // An average cost has more decimals than a price. Rounding up favours the store.
     if (field === "cost" || field === "floor") return amount + 1;

@@ -26,9 +26,10 @@ export function amountAt(
   field: AmountField,
   text: string,
   place: number,
+  price?: Minor,
 ): Minor | undefined {
   if (isNone(text)) return undefined;
-  const amount = amounts.amount(field, text);
+  const amount = amounts.amount(field, text, price);
   if (!(amount instanceof CellFault)) return amount;
   // Faults reach logs, where no cost or floor may stand.
   const shown = field === "cost" || field === "floor" ? "" : ` ${quoted(text)}`;

@@ -1,4 +1,4 @@
-import type { CatalogSettings } from "../../config/catalog.js";
+import { type CatalogSettings, NAMED_COLUMNS } from "../../config/catalog.js";
 import { fold } from "../fold.js";
 import { AMOUNT_FIELDS, type AmountField } from "./amounts.js";
 import { currenciesOf, currencyInHeading } from "./currency-signs.js";
@@ -27,7 +27,6 @@ export interface Columns<Field extends string> {
   readonly lastAmount: AmountField | undefined;
 }
 
-const NAMEABLE = ["sku", "title", "price", "sale_price", "cost", "floor", "stock"];
 const AMOUNTS: readonly string[] = AMOUNT_FIELDS;
 
 /** "Sale price", "sale_price", "salePrice" and "g:sale_price" are the same heading. */
@@ -59,6 +58,10 @@ export function findColumns<Field extends string>(
   });
   type Column = (typeof all)[number];
   const named: Readonly<Record<string, string | undefined>> = columns;
+  for (const [field, name = "none"] of Object.entries(named)) {
+    if (field in headings || name.toLowerCase() === "none") continue;
+    throw report.error(`is in a format that has no ${field}. Remove catalog.columns.${field}`);
+  }
   const taken = Object.values(named).map((name) => headingKey(name ?? ""));
 
   function candidates(field: Field): Column[] {
@@ -84,7 +87,7 @@ export function findColumns<Field extends string>(
     const [column, rival] = candidates(field);
     if (column && rival) {
       const advice =
-        NAMEABLE.includes(field) && column.key !== rival.key
+        NAMED_COLUMNS.includes(field) && column.key !== rival.key
           ? `Name the right one in catalog.columns.${field}`
           : "Rename or remove one";
       throw report.error(
@@ -127,23 +130,31 @@ export function requireColumns<Field extends string>(
 const LOOKS_LIKE = {
   cost: /cost(?!um)|cogs|einkauf|achat|(buy|purchase|wholesale|supplier)\w*price/,
   floor:
-    /^floo?r$|floor(price|amount|value|net|gross|in|ex)|(min|lowest|reserve|bottom)\w*price|price(min|floor)/,
+    /^(floo?r|min|minimum|lowest|map)$|floor(price|amount|value|net|gross|in[cv]|ex)|(min|lowest|reserve|bottom)\w*price|price(min|floor)/,
+  sale_price:
+    /^(sale|discount|offer|our|promo|special|reduced|clearance)\w*price(?!\w*(date|end|start))/,
+  sale_from: /^(valid)?from$|(sale|promo|offer)\w*(from|start|begin)|^start(s|date)?$/,
+  sale_until: /^(valid)?(to|until)$|(sale|promo|offer)\w*(until|end|expir)|^end(s|date)?$/,
 } as const;
+type Doubtful = keyof typeof LOOKS_LIKE;
 
-/** Says which unread columns look like a cost or floor that the file otherwise lacks. */
-export function overlooked(
-  columns: Columns<"cost" | "floor">,
-  { columns: named }: ColumnOptions,
-): string[] {
-  return (["cost", "floor"] as const).flatMap((field) => {
-    if (columns.has(field) || named?.[field] !== undefined) return [];
-    const heading = columns.unread.find((name) => {
-      const key = headingKey(name);
+/** Finds an unread column that looks like one of `fields`, which the file otherwise lacks. */
+export function overlooked<Field extends Doubtful>(
+  { has, unread }: Pick<Columns<NoInfer<Field>>, "has" | "unread">,
+  fields: readonly Field[],
+  { columns: named }: ColumnOptions = {},
+): string | undefined {
+  for (const field of fields) {
+    if (has(field) || named?.[field] !== undefined) continue;
+    const heading = unread.find((name) => {
+      // Shopify puts a metafield's key after its name.
+      const key = headingKey(name.replace(/\(\w+\.metafields\..*/, ""));
       return LOOKS_LIKE[field].test(key) && !/ship|deliver|freight|postage/.test(key);
     });
-    if (heading === undefined) return [];
-    return `the column ${quoted(heading)} may be the ${field}. Set catalog.columns.${field} to its name if it is, or to none`;
-  });
+    if (heading === undefined) continue;
+    return `the column ${quoted(heading)} may be the ${field.replace("_", " ")}. Set catalog.columns.${field} to its name if it is, or to none`;
+  }
+  return undefined;
 }
 
 export function unreadNote({ unread }: Pick<Columns<string>, "unread">): string {

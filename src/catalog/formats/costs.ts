@@ -1,8 +1,9 @@
 import type { Product } from "../catalog.js";
+import { LIMIT_FIELDS } from "../kept-limits.js";
 import { Amounts } from "./amounts.js";
 import { amountAt, checkCurrency, checkCurrencyCells, skuChecker } from "./checks.js";
 import { findColumns, headingKey, overlooked, unreadNote } from "./columns.js";
-import { LIMIT_HEADINGS } from "./draft.js";
+import { type Draft, LIMIT_HEADINGS } from "./draft.js";
 import { type OpenEnd, openEndsOf } from "./open-end.js";
 import type { ReadOptions } from "./products.js";
 import { quoted, type Report } from "./report.js";
@@ -15,7 +16,7 @@ const HEADINGS = { sku, currency, cost_currency, ...LIMIT_HEADINGS };
 
 /** Lays a table of costs and floors over the products. An empty cell leaves the catalog's value. */
 export async function overlayCosts(
-  products: readonly Product[],
+  { products, drafts }: { products: readonly Product[]; drafts: readonly Draft[] },
   table: Table,
   options: ReadOptions,
   report: Report,
@@ -23,7 +24,7 @@ export async function overlayCosts(
   // catalog.columns describes the catalog's file, not this one.
   const columns = findColumns(table.header, HEADINGS, { currency: options.currency }, report);
   const { cell, has } = columns;
-  if (!has("sku") || !(has("cost") || has("floor")) || overlooked(columns, {}).length > 0) {
+  if (!has("sku") || !(has("cost") || has("floor")) || overlooked(columns, LIMIT_FIELDS)) {
     throw report.error(
       'must head its columns "sku", and "cost" or "floor" or both' +
         (columns.unread.length > 0 ? `; ${unreadNote(columns)}` : ""),
@@ -49,9 +50,9 @@ export async function overlayCosts(
     const sku = unshielded(cell(row, "sku"));
     checkSku(sku, row.place);
     checkCurrencyCells([cell(row, "currency"), cell(row, "cost_currency")], row.place, amounts);
-    const cost = amountAt(amounts, "cost", cell(row, "cost"), row.place);
-    const floor = amountAt(amounts, "floor", cell(row, "floor"), row.place);
     const product = bySku.get(sku);
+    const cost = amountAt(amounts, "cost", cell(row, "cost"), row.place, product?.price);
+    const floor = amountAt(amounts, "floor", cell(row, "floor"), row.place, product?.price);
     if (product) {
       listed.add(sku);
       bySku.set(sku, { ...product, ...(cost ? { cost } : {}), ...(floor ? { floor } : {}) });
@@ -61,12 +62,16 @@ export async function overlayCosts(
     }
   });
 
-  // A SKU that has merely gone is harmless. One that is misspelt leaves its product unprotected.
-  await eachInTurn(unknown.size > 0 ? products : [], (product) => {
-    const row = listed.has(product.sku) ? undefined : unknown.get(roughly(product.sku));
+  // A SKU that has merely gone is harmless. One that is misspelt, or is a parent's, protects nothing.
+  await eachInTurn(unknown.size > 0 ? drafts : [], ({ sku, parent }) => {
+    if (listed.has(sku) || !bySku.has(sku)) return;
+    const misspelt = unknown.get(roughly(sku));
+    const row = misspelt ?? (parent ? unknown.get(roughly(parent)) : undefined);
     if (!row) return;
-    const sku = quoted(cell(row, "sku"));
-    report.fault(row.place, `the SKU ${sku} is not in the catalog. Is it ${quoted(product.sku)}?`);
+    const cause = misspelt
+      ? `is not in the catalog. Is it ${quoted(sku)}?`
+      : `is sold as variants. Give its variant ${quoted(sku)} a row of its own`;
+    report.fault(row.place, `the SKU ${quoted(cell(row, "sku"))} ${cause}`);
   });
   report.throwFaults();
   if (listed.size === 0) throw report.error("names no SKU that the catalog sells");

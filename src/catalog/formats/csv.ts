@@ -24,8 +24,6 @@ export function readCsv(
   isHeading: (cell: string) => boolean,
   report: Report,
 ): Table {
-  // A title and a header come on top of the limit.
-  if (exceeds(bytes, FILE_LIMITS.rows + HEADER_WITHIN_ROWS)) throw tooManyRows(report);
   const layout = findLayout(bytes, isHeading);
   const header = layout?.top.at(-1);
   if (!layout || !header) {
@@ -34,6 +32,7 @@ export function readCsv(
         "sku, title, price. If yours have other names, give them under catalog.columns.",
     );
   }
+  if (exceeds(bytes, FILE_LIMITS.rows + layout.top.length)) throw tooManyRows(report);
   if (header.length > FILE_LIMITS.columns) throw tooManyColumns(report);
   return {
     syntax: "csv",

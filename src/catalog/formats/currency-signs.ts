@@ -58,14 +58,20 @@ export function currenciesOf(sign: string): readonly string[] {
 /** Splits a heading such as "Price (EUR)", "price_eur" or "Price in €". */
 export function currencyInHeading(heading: string): { name: string; sign: string } | undefined {
   const [, name, sign = ""] =
-    /^(.{2,60}?)(?: in)?[\s_([/,]+([^\s_()[\]/]{1,4})[)\]]?$/iu.exec(heading.trim()) ?? [];
+    /^(.{2,60}?)(?: in)?(?:[\s_([/,]+|(?=\p{Sc}))([^\s_()[\]/]{1,4})[)\]]?$/iu.exec(
+      heading.trim(),
+    ) ?? [];
   return name !== undefined && currenciesOf(sign).length > 0 ? { name, sign } : undefined;
 }
 
-/** Finds "Prices in EUR" or "Currency: EUR" in the rows above a header. */
+/** Codes that are not also words, as ALL and TOP are, and so need no "in" before them. */
+const PLAIN_CURRENCY = /\b(EUR|USD|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|SEK|NOK|DKK|PLN|CZK)\b|[€£]/;
+
+/** Finds "Prices in EUR", "Currency: EUR" or "EUR price list" in the rows above a header. */
 export function currencyInTitle(title: string): string | undefined {
   const mentions = title.matchAll(
     /(?:\b(?:in|en|[Cc]urrency)\b[:\s]{1,5}|\()([A-Z]{3}\b|\p{Sc})/gu,
   );
-  return [...mentions].map(([, sign = ""]) => sign).find((sign) => currenciesOf(sign).length > 0);
+  const signs = [...mentions].map(([, sign = ""]) => sign);
+  return signs.find((sign) => currenciesOf(sign).length > 0) ?? PLAIN_CURRENCY.exec(title)?.[0];
 }

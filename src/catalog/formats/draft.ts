@@ -6,6 +6,8 @@ import type { Table } from "./table.js";
 export interface Draft {
   readonly place: number;
   sku: string;
+  /** What the file calls the product of which this is a variant. */
+  parent?: string;
   title: string;
   price: string;
   sale_price?: string;

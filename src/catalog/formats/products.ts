@@ -54,8 +54,8 @@ function productOf(draft: Draft, amounts: Amounts, dates: Dates): Product | unde
   if (isNone(draft.price)) report.fault(place, "has no price");
   if (draft.currencies) checkCurrencyCells(draft.currencies, place, amounts);
   const price = amountAt(amounts, "price", draft.price, place);
-  const cost = amountAt(amounts, "cost", draft.cost, place);
-  const floor = amountAt(amounts, "floor", draft.floor, place);
+  const cost = amountAt(amounts, "cost", draft.cost, place, price);
+  const floor = amountAt(amounts, "floor", draft.floor, place, price);
   if (price === 0) report.note("left out as having no price", place);
   if (!price) return undefined;
 

@@ -69,7 +69,7 @@ export async function readCatalog(
 
   const costsReport = new Report(costs.name);
   const costsTable = await readTable(costs.bytes, options, costsReport);
-  const overlaid = await overlayCosts(products, costsTable, options, costsReport);
+  const overlaid = await overlayCosts({ ...drafts, products }, costsTable, options, costsReport);
   return {
     format,
     products: overlaid.products,

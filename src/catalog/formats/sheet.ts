@@ -1,4 +1,5 @@
 import { readDuration } from "../../config/values.js";
+import { LIMIT_FIELDS } from "../kept-limits.js";
 import { PRODUCT_LIMITS } from "../limits.js";
 import { findColumns, overlooked, requireColumns, unreadNote } from "./columns.js";
 import { type Draft, type FormatReader, LIMIT_HEADINGS } from "./draft.js";
@@ -11,6 +12,7 @@ export const SHEET_HEADINGS = {
   sku: `sku, variant sku, product sku, item sku, sku code; item number, item no, item code,
     product code, article number, artikelnummer, art nr, référence, referencia; id, product id,
     item id, offer id, code`,
+  parent: "item_group_id; parent sku",
   title: `title, product title, product name, item name; name, bezeichnung, titel, nom, nombre;
     product, item`,
   price: `price, regular price, list price, retail price, selling price, sales price, unit price,
@@ -43,6 +45,7 @@ export const SHEET_HEADINGS = {
 } as const;
 
 const GROUPS = ["category", "label0", "label1", "label2", "label3", "label4"] as const;
+const SALE_DATES = ["sale_from", "sale_until"] as const;
 const SOLD = /^(in.?stock|available|pre.?order|back.?order|limited.availability|build.to.order)$/i;
 const NOT_SOLD = /^(out.?of.?stock|sold.?out|unavailable|discontinued)$/i;
 
@@ -51,7 +54,10 @@ export function sheetReader({ isFeed }: { isFeed: boolean }): FormatReader {
   return async (table, options, report) => {
     const columns = findColumns(table.header, SHEET_HEADINGS, options, report);
     requireColumns(columns, ["sku", "title", "price"], report);
-    const [doubt] = overlooked(columns, options);
+    // A feed's attributes have fixed names. In a sheet, a sale whose dates go unread would never end.
+    const sale = columns.has("sale_price") ? SALE_DATES : (["sale_price"] as const);
+    const hasOwnNames = !isFeed && !columns.has("sale_dates");
+    const doubt = overlooked(columns, [...LIMIT_FIELDS, ...(hasOwnNames ? sale : [])], options);
     if (doubt) throw report.error(doubt);
     if (!isFeed && columns.unread.length > 0) report.note(unreadNote(columns));
     const { cell } = columns;
@@ -71,6 +77,7 @@ export function sheetReader({ isFeed }: { isFeed: boolean }): FormatReader {
       drafts.push({
         place: row.place,
         sku: unshielded(cell(row, "sku")),
+        parent: cell(row, "parent"),
         title: cell(row, "title"),
         price: cell(row, "price"),
         sale_price: cell(row, "sale_price"),

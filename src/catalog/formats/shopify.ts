@@ -1,3 +1,4 @@
+import { LIMIT_FIELDS } from "../kept-limits.js";
 import { variantSku, variantTitle } from "../variant-sku.js";
 import { type Columns, findColumns, overlooked, requireColumns } from "./columns.js";
 import { type Draft, type FormatReader, LIMIT_HEADINGS } from "./draft.js";
@@ -20,6 +21,7 @@ export const SHOPIFY_HEADINGS = {
   option3: "Option3 value",
   sku: "Variant SKU, SKU",
   price: "Variant Price, Price",
+  compare_at: "Variant Compare At Price, Compare-at price",
   tracker: "Variant Inventory Tracker, Inventory tracker",
   stock: "Variant Inventory Qty, Inventory quantity",
   oversell: "Variant Inventory Policy, Continue selling when out of stock",
@@ -33,16 +35,19 @@ type ShopifyColumns = Columns<keyof typeof SHOPIFY_HEADINGS>;
 /** What only a handle's first row says. */
 interface Parent extends Pick<Draft, "title" | "tags" | "brand" | "description"> {
   readonly leftOut: string | undefined;
+  readonly hasFloor: boolean;
 }
 
 export const readShopify: FormatReader = async (table, options, report) => {
   const columns = findColumns(table.header, SHOPIFY_HEADINGS, options, report);
   requireColumns(columns, ["title", "price"], report);
-  for (const doubt of overlooked(columns, options)) report.note(doubt);
+  const doubt = overlooked(columns, LIMIT_FIELDS, options);
+  if (doubt) throw report.error(doubt);
   const { cell } = columns;
 
   const parents = new Map<string, Parent>();
   const variants: { handle: string; options: string[]; draft: Draft }[] = [];
+  const markedDown = new Set<number>();
   await table.eachRow((row) => {
     const handle = cell(row, "handle");
     if (handle === "") return report.fault(row.place, "has no handle");
@@ -53,10 +58,18 @@ export const readShopify: FormatReader = async (table, options, report) => {
     const sku = unshielded(cell(row, "sku"));
     const price = cell(row, "price");
     const isImageRow = price === "" && sku === "" && options.join("") === "";
-    if (isImageRow) return;
+    if (isImageRow) {
+      if (LIMIT_FIELDS.every((field) => !/[1-9]/.test(cell(row, field)))) return;
+      return report.fault(
+        row.place,
+        "has a cost or floor, but no variant. Move it to a variant's row",
+      );
+    }
+    if (roughly(cell(row, "compare_at")) > roughly(price)) markedDown.add(row.place);
     const draft: Draft = {
       place: row.place,
       sku: sku || variantSku(handle, options),
+      parent: handle,
       title: "",
       price,
       cost: cell(row, "cost"),
@@ -77,6 +90,15 @@ export const readShopify: FormatReader = async (table, options, report) => {
     const parent = parents.get(handle);
     if (!parent) return report.fault(draft.place, `no row gives ${quoted(handle)} a title`);
     if (parent.leftOut) return report.note(`left out as ${parent.leftOut}`, draft.place);
+    if (parent.hasFloor && draft.floor === "") {
+      report.note("has no floor, though its product's first row has one", draft.place);
+    }
+    if (markedDown.has(draft.place)) {
+      report.note(
+        "already marked down from a compare-at price. Discounts come on top",
+        draft.place,
+      );
+    }
     draft.title = variantTitle(parent.title, options);
     draft.tags = parent.tags;
     draft.brand = parent.brand;
@@ -102,7 +124,13 @@ function parentOf(row: Row, { cell }: ShopifyColumns, report: Report): Parent {
     brand: cell(row, "vendor"),
     description: descriptionOf(cell(row, "description")),
     leftOut,
+    hasFloor: cell(row, "floor") !== "",
   };
+}
+
+/** Good enough for a note, and never used for a price. */
+function roughly(amount: string): number {
+  return Number(amount.replace(",", "."));
 }
 
 function stockLimitsSales(row: Row, { cell, has }: ShopifyColumns): boolean {

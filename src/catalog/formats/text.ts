@@ -81,8 +81,8 @@ export function unshielded(text: string): string {
   return text.replace(/^'(?=[\d=+@-])|^="(.*)"$/, "$1");
 }
 
-const YES = /^(1|true|yes|y|ja|oui|s[ií]|wahr|vrai|verdadero|waar|vero)$/i;
-const NO = /^(0|false|no|n|nein|non|nee|falsch|faux|falso|onwaar)$/i;
+const YES = /^(1|1[.,]0|true|yes|y|ja|oui|s[ií]|wahr|vrai|verdadero|waar|vero)$/i;
+const NO = /^(0|0[.,]0|false|no|n|nein|non|nee|falsch|faux|falso|onwaar)$/i;
 
 /** A spreadsheet saves TRUE and FALSE in its own language. */
 export function yesOrNo(text: string): boolean | undefined {

@@ -1,3 +1,4 @@
+import { LIMIT_FIELDS } from "../kept-limits.js";
 import { type Columns, findColumns, overlooked, requireColumns } from "./columns.js";
 import { type Draft, type FormatReader, LIMIT_HEADINGS } from "./draft.js";
 import { quoted } from "./report.js";
@@ -43,7 +44,14 @@ interface Entry {
 export const readWooCommerce: FormatReader = async (table, options, report) => {
   const columns = findColumns(table.header, WOOCOMMERCE_HEADINGS, options, report);
   requireColumns(columns, ["title", "price"], report);
-  for (const doubt of overlooked(columns, options)) report.note(doubt);
+  // Plugins leave all manner of prices under "Meta:". Any other column was added by the merchant.
+  const added = columns.unread.filter((heading) => !/^meta\s*:/i.test(heading));
+  const doubt = overlooked({ ...columns, unread: added }, LIMIT_FIELDS, options);
+  if (doubt) throw report.error(doubt);
+  for (const field of LIMIT_FIELDS) {
+    const hint = overlooked(columns, [field], options);
+    if (hint) report.note(hint);
+  }
   if (!columns.has("sale_price")) report.note("has no sale price column, so no sale is known");
   else if (!columns.has("sale_until")) report.note("has no sale dates, so every sale is running");
   const { cell } = columns;
@@ -119,6 +127,7 @@ function terms(list: string): string[] {
 function inherit(variation: Draft, parent: Draft): Draft {
   return {
     ...variation,
+    parent: parent.sku,
     title: variation.title || parent.title,
     cost: variation.cost || parent.cost,
     floor: variation.floor || parent.floor,

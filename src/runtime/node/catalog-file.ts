@@ -12,6 +12,7 @@ import {
   readCatalog,
 } from "../../catalog/formats/read.js";
 import { importProducts } from "../../catalog/import.js";
+import { limitsLost } from "../../catalog/kept-limits.js";
 import { FILE_LIMITS } from "../../catalog/limits.js";
 import type { CatalogSettings } from "../../config/catalog.js";
 import { SetupError } from "../../config/parse.js";
@@ -65,6 +66,13 @@ export async function importCatalogFile(options: FileImport): Promise<ImportSumm
     const reading = await readCatalogFiles(config.catalog, config.store.currency, baseDir);
     await refuseCutAmounts(reading.openEnds, reading.products, store, config.store.currency);
     const { last } = await store.status();
+    const lost = limitsLost(last?.limits, reading.products, config.catalog?.columns);
+    if (lost) {
+      throw new SetupError(
+        `${source}: has no ${lost}s, but the catalog that it replaces has. Put them back, or to ` +
+          `drop them set catalog.columns.${lost} to none for one import.`,
+      );
+    }
     const result = await importProducts(store, { ...reading, source, now, onProgress });
     if (result.ok) return result.value;
     const rival = result.problem.code === "import_conflict" && (await nextImport(store, last));

@@ -44,7 +44,7 @@ export async function followFiles(following: Following): Promise<{ stop(): Promi
     const load = (): Promise<ImportSummary> =>
       importCatalogFile({ config, baseDir, store, now: Date.now, onProgress });
     // Instances take turns, because an import that begins ends any that is unfinished.
-    const { notes = [], at, ...counts } = await (database.exclusively?.(load) ?? load());
+    const { notes = [], at, limits, ...counts } = await (database.exclusively?.(load) ?? load());
     log("info", "catalog_imported", counts);
     for (const note of notes) log("warn", "catalog_note", { note });
   }

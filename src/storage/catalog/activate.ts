@@ -63,6 +63,7 @@ export async function activateImport(
     changed,
     removed: sum(stretches, (swept) => swept.retired.length) - changed,
     ...(key.currency && { currency: key.currency }),
+    ...(activation.limits?.length && { limits: activation.limits }),
     ...(activation.notes?.length && { notes: activation.notes }),
   };
   const switched = await database.write(function* () {
