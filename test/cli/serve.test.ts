@@ -60,7 +60,7 @@ test("it follows its files, and a bad edit leaves the old ones serving", async (
   await expect.poll(total, patiently).toBe("649.00");
   write("agent-offers.yaml", "policy: [");
   await server.printed(/configuration_refused.*agent-offers.yaml:1/);
-  write("products.csv", "sku,title,price\nV15,Vacuum,599.00\n");
+  write("products.csv", "sku,title,price,cost\nV15,Vacuum,599.00,400.00\n");
   await expect.poll(total, patiently).toBe("599.00");
   write("products.csv", "sku,title,price\nV15,Vacuum,cheap\n");
   await server.printed(/catalog_refused.*cheap/);
