@@ -10,6 +10,7 @@ const LONGEST_PAUSE_MS = 65 * SECOND;
 /** For all pauses together, so that a store which is always busy cannot hold the run for ever. */
 const PATIENCE_MS = 10 * MINUTE;
 const SILENCES_TO_STOP = 4;
+const BUSY_ANSWERS_TO_STOP = 3 * MAX_ATTEMPTS;
 
 export type Sleep = (milliseconds: number) => Promise<void>;
 
@@ -30,6 +31,7 @@ export class Visit {
   readonly #open = new Map<string, Call>();
   #patience = PATIENCE_MS;
   #silences = 0;
+  #busyAnswers = 0;
 
   constructor(
     private readonly doors: Readonly<Partial<Record<DoorName, Door>>>,
@@ -69,6 +71,9 @@ export class Visit {
     try {
       const reply = await door(call);
       this.#silences = 0;
+      this.#busyAnswers = isBusy(reply) ? this.#busyAnswers + 1 : 0;
+      if (this.#busyAnswers >= BUSY_ANSWERS_TO_STOP)
+        this.stopped ??= `The store keeps answering ${reply.status}. Run this again later.`;
       this.#note(call, reply, sentAt);
       return reply;
     } catch (error) {

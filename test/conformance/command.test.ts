@@ -75,7 +75,7 @@ describe("a table of floors", () => {
   });
 
   test.each([
-    ["", 'must head its columns "sku" and "floor"'],
+    ["", 'a row that names the columns "sku" and "floor"'],
     ["sku,floor,floor\nV15,1,2", 'two columns named "floor"'],
     ["sku,floor\nV15,561,37", "row 2: has 3 cells"],
     ["sku;floor\nV15;561,37", 'row 2: the floor "561,37" must be a plain decimal'],

@@ -163,6 +163,12 @@ describe("a store that is not well", () => {
     ]);
   });
 
+  test("is down behind its proxy", async () => {
+    const report = await ailing(() => new Response("Bad Gateway", { status: 502 }));
+    expect(report.stopped).toContain("keeps answering 502");
+    expect(idsOf(report.requirements, "broken")).toEqual([]);
+  });
+
   test("answers without end", async () => {
     const pull = (stream: ReadableStreamDefaultController) => stream.enqueue(new Uint8Array(1e5));
     const report = await ailing(() => new Response(new ReadableStream({ pull })));

@@ -16,7 +16,9 @@ export function parseFloors(text: string): (currency: string) => Secrets {
   const repeated = ["sku", "floor", "cost"].find((it) => names.indexOf(it) < names.lastIndexOf(it));
   if (repeated) throw new FloorsFault(`has two columns named "${repeated}"`);
   if (!names.includes("sku") || !names.includes("floor"))
-    throw new FloorsFault('must head its columns "sku" and "floor", and perhaps "cost"');
+    throw new FloorsFault(
+      'must begin with a row that names the columns "sku" and "floor", and perhaps "cost"',
+    );
 
   return (currency) => {
     const secrets = new Map<string, Secret>();
