@@ -192,6 +192,13 @@ export function catalogContract(open: () => Database | Promise<Database>) {
     expect(await store.get(["A"])).toEqual([]);
   });
 
+  it("fills a page past products that are only staged", async () => {
+    const { store } = await setUp([item("X"), item("Y"), item("Z")]);
+    const staged = Array.from({ length: 20 }, (_, n) => item(`A${n}`));
+    await store.stage(await store.begin("test"), 0, staged);
+    expect(await pages(store, undefined, 2)).toEqual([[item("X"), item("Y")], [item("Z")]]);
+  });
+
   it("keeps a failure until the next import, and knows when it is stale", async () => {
     const { store } = await setUp([item("A")]);
     const failed = { at: 7, source: "a\0.csv", cause: "row 2: \0" };

@@ -93,16 +93,31 @@ export function* searchProducts(search: Search, currency: string): Work<ProductP
 
   const after = cursor.phase === SCAN ? cursor.after : "";
   const room = limit - exact.length;
+  const from = { ...terms, after, limit: room + 1 };
+  // Rows read are billed on Workers. With no query the next few fill a page, unless they are only staged.
+  const near = text ? undefined : yield* scan(from, from.limit);
+  const isEnough = near && (near.matches.length > room || !near.end);
   const rows = exact.length > 0 ? SCAN_ROWS_AFTER_EXACT : SCAN_ROWS;
-  const [end] = yield* selectSkuAhead({ after, rows });
-  const window = { ...terms, after, end: end?.sku, limit: room + 1 };
-  const matches = yield* end ? selectInWindow(window) : selectToEnd(window);
+  const { matches, end } = isEnough ? near : yield* scan(from, rows);
   const found = [...exact, ...matches.slice(0, room)];
   if (matches.length > room) return page(found, SCAN, matches[room - 1]?.sku ?? after);
   if (!end) return page(found, SCAN, undefined);
   // A cursor should not name a product that is only staged.
-  const [last = end] = yield* selectServedBefore(window);
-  return page(found, SCAN, last.sku);
+  const [last] = yield* selectServedBefore({ ...from, end });
+  return page(found, SCAN, last?.sku ?? end);
+}
+
+/** The matches among so many rows, and the last of those rows' SKUs unless the table ends first. */
+function* scan(
+  from: { after: string; limit: number },
+  rows: number,
+): Work<{ matches: { sku: string; body: string }[]; end: string | undefined }> {
+  const [last] = yield* selectSkuAhead({ after: from.after, rows });
+  const end = last?.sku;
+  return {
+    matches: yield* end === undefined ? selectToEnd(from) : selectInWindow({ ...from, end }),
+    end,
+  };
 }
 
 function termsOf(text: string): Record<string, string> {
