@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline";
-import { Command, InvalidArgumentError } from "commander";
+import { Command } from "commander";
 import { type Quote, totalOf } from "../buyer/compare.js";
 import { faultOf } from "../buyer/faults.js";
 import { dayInWords } from "../buyer/mandate.js";
@@ -13,6 +13,7 @@ import { SetupError } from "../config/parse.js";
 import { dayOf, HOUR, MINUTE, SECOND } from "../protocol/time.js";
 import { type OpenPurchase, openPurchase } from "./buyer/open-purchase.js";
 import { type BuyerOptions, withBuyerOptions } from "./buyer/options.js";
+import { wholeNumber } from "./options.js";
 
 const NO_DEAL = 2;
 /** For the person to answer, before the best offer expires. */
@@ -27,17 +28,12 @@ export function command(): Command {
   return withBuyerOptions(new Command("buy"))
     .description("haggle with several stores under a mandate, and ask before accepting the best")
     .option("--json", "print the trace and the recommendation, and accept nothing")
-    .option("--wait <seconds>", "how long to wait for a merchant's review", seconds, 0)
+    .option("--wait <seconds>", "how long to wait for a merchant's review", wholeNumber(0, 3600), 0)
     .action(async (stores: string[], options: Options) => {
       if (!options.mandate) throw new SetupError("buy needs --mandate FILE");
       const opened = await openPurchase(stores, options);
       await buy(opened, options).finally(opened.close);
     });
-}
-
-function seconds(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) <= 3600) return Number(text);
-  throw new InvalidArgumentError("It must be a whole number of seconds, up to 3600.");
 }
 
 async function buy(opened: OpenPurchase, options: Options): Promise<void> {

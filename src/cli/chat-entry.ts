@@ -3,7 +3,7 @@ import { SetupError } from "../config/parse.js";
 import { CHAT_PATHS } from "../doors/chat/addresses.js";
 import { Described, directoryEntry } from "../doors/chat/directory-entry.js";
 import { errorText } from "../log.js";
-import { readBounded } from "../protocol/read-body.js";
+import { readJson } from "../protocol/read-json.js";
 import { dayOf, SECOND } from "../protocol/time.js";
 
 const MAX_DESCRIPTOR_BYTES = 16 * 1024 * 1024;
@@ -39,9 +39,7 @@ async function describe(origin: URL): Promise<Described> {
   try {
     const response = await fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS) });
     if (!response.ok) throw new Error(`it answered ${response.status}. Is chat.enabled true?`);
-    const bytes = await readBounded(response.body, MAX_DESCRIPTOR_BYTES);
-    if (!bytes) throw new Error("it is larger than 16 MiB");
-    body = JSON.parse(new TextDecoder().decode(bytes));
+    body = await readJson(response, MAX_DESCRIPTOR_BYTES);
   } catch (error) {
     throw new SetupError(`Cannot read ${url}: ${errorText(error)}`);
   }

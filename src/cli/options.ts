@@ -10,9 +10,15 @@ export function dataOption(): Option {
   return new Option("--data <dir>", "the folder for the database").default("data");
 }
 
+export function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
+  };
+}
+
 export function portOption(): Option {
-  return new Option("--port <port>", "the port to listen on, or 0 for any").argParser((text) => {
-    if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
-    throw new InvalidArgumentError("It must be a number from 0 to 65535.");
-  });
+  return new Option("--port <port>", "the port to listen on, or 0 for any").argParser(
+    wholeNumber(0, 65_535),
+  );
 }

@@ -2,9 +2,9 @@ import { plainText } from "../buyer/plain-text.js";
 import { SetupError } from "../config/parse.js";
 import { errorText } from "../log.js";
 import type { DocumentName } from "../protocol/json-schema.js";
+import { jsonIn } from "../protocol/read-json.js";
 import { readInput } from "../runtime/node/read-input.js";
 import { documentFaults, kindOf } from "../validator/document.js";
-import { jsonIn } from "../validator/json.js";
 import { FloorsFault, parseFloors } from "../validator/node/floors.js";
 import type { Secrets } from "../validator/shelf.js";
 

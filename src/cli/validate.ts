@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Command, Option } from "commander";
 import { storeAddress } from "../buyer/client/discover.js";
 import { storeFetch } from "../buyer/store-fetch.js";
 import { SetupError } from "../config/parse.js";
@@ -18,6 +18,7 @@ import { serveOutage } from "../validator/node/outage.js";
 import type { Options } from "../validator/options.js";
 import { validate } from "../validator/validate.js";
 import { type Agent, openAgent } from "./buyer/agent.js";
+import { wholeNumber } from "./options.js";
 import { stopSignal } from "./signals.js";
 import { checkFile, readFloors } from "./validate-files.js";
 
@@ -39,13 +40,6 @@ interface Flags {
   readonly junit?: boolean;
 }
 
-function upTo(most: number): (text: string) => number {
-  return (text) => {
-    if (/^[1-9]\d*$/.test(text) && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`It must be a whole number from 1 to ${most}.`);
-  };
-}
-
 export function command(): Command {
   return new Command("validate")
     .description("check a store against the specification, or a file against the schemas")
@@ -55,7 +49,7 @@ export function command(): Command {
     .option("--sku <sku...>", "ask about these products, and not ones found in the catalog")
     .option("--accept", "accept some offers, and then expire them")
     .option("--floors <file>", 'a table with the columns "sku" and "floor", and perhaps "cost"')
-    .option("--wait <seconds>", "wait up to this long for offers to expire", upTo(86_400))
+    .option("--wait <seconds>", "wait up to this long for offers to expire", wholeNumber(1, 86_400))
     .option("--merchant", `redeem codes with ${TOKEN_VARIABLE}: this records test orders as paid`)
     .option("--other-key <file>", "a second agent's private JWK")
     .option("--other-agent <url>", "where the second agent publishes its keys")
@@ -68,10 +62,10 @@ export function command(): Command {
     .option(
       "--outage-port <port>",
       "where the fixture expects its failing service",
-      upTo(65_535),
+      wholeNumber(1, 65_535),
       8788,
     )
-    .option("--timeout <seconds>", "for each request", upTo(600), 30)
+    .option("--timeout <seconds>", "for each request", wholeNumber(1, 600), 30)
     .addOption(
       new Option("--type <name>", "what the file is, if it does not say").choices(
         Object.keys(DOCUMENTS),

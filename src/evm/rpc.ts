@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { errorText } from "../log.js";
+import { readJson } from "../protocol/read-json.js";
 import { SECOND } from "../protocol/time.js";
-import { readJson } from "./read-json.js";
 
 const TIMEOUT = 5 * SECOND;
 const MAX_ANSWER_BYTES = 1024 * 1024;

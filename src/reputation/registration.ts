@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Erc8004Config } from "../config/reputation.js";
-import { readJson } from "../evm/read-json.js";
 import type { FetchPublic } from "../identity/fetch-public.js";
 import { agentIdentity, agentName } from "../protocol/agent-url.js";
+import { readJson } from "../protocol/read-json.js";
 import { SECOND } from "../protocol/time.js";
 
 const DOMAIN_PROOF_PATH = "/.well-known/agent-registration.json";

@@ -1,5 +1,3 @@
-const MAX_DEPTH = 32;
-
 export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
@@ -12,21 +10,6 @@ export function at(value: unknown, path: string): unknown {
     found = (found as Record<string, unknown>)[key];
   }
   return found;
-}
-
-/** Undefined for text that is not JSON, or that nests too deeply to be walked. */
-export function jsonIn(text: string): unknown {
-  try {
-    const value: unknown = JSON.parse(text);
-    return fits(value, MAX_DEPTH) ? value : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-function fits(value: unknown, depth: number): boolean {
-  if (typeof value !== "object" || value === null) return true;
-  return depth > 0 && Object.values(value).every((member) => fits(member, depth - 1));
 }
 
 /** A string or a number as text. `String` would throw on JSON such as `{"toString": 1}`. */

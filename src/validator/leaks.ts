@@ -1,7 +1,8 @@
 import { decodeJwt } from "jose";
 import { formatMoney, type Minor } from "../protocol/money.js";
+import { jsonIn } from "../protocol/read-json.js";
 import type { Exchange } from "./exchange.js";
-import { at, jsonIn, textOf } from "./json.js";
+import { at, textOf } from "./json.js";
 import type { Secrets } from "./shelf.js";
 import { minorOf } from "./values.js";
 

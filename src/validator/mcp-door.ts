@@ -3,8 +3,9 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import { CallToolResultSchema, ListToolsResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import type { Transport } from "../buyer/client/transport.js";
 import { MCP_META, VERSION } from "../protocol/constants.js";
+import { jsonIn } from "../protocol/read-json.js";
 import { type Call, type Door, type Reply, Silence } from "./exchange.js";
-import { at, clip, jsonIn, textOf } from "./json.js";
+import { at, clip, textOf } from "./json.js";
 import type { Sign } from "./signatures.js";
 import { transmit } from "./wire.js";
 

@@ -1,11 +1,9 @@
-import type { Transport } from "../buyer/client/transport.js";
+import { MAX_RESPONSE_BYTES, rootCause, type Transport } from "../buyer/client/transport.js";
 import { readBounded } from "../protocol/read-body.js";
+import { jsonIn } from "../protocol/read-json.js";
 import { SECOND } from "../protocol/time.js";
 import { type Reply, Silence } from "./exchange.js";
-import { jsonIn } from "./json.js";
 import type { Outgoing } from "./signatures.js";
-
-const MAX_ANSWER_BYTES = 2 * 1024 * 1024;
 
 export type HttpReply = Reply & Required<Pick<Reply, "status" | "headers">>;
 
@@ -18,7 +16,7 @@ export async function transmit(
   const signal = AbortSignal.timeout(timeout);
   try {
     const response = await fetch(url, { method, body, headers, redirect: "manual", signal });
-    const bytes = await readBounded(response.body, MAX_ANSWER_BYTES);
+    const bytes = await readBounded(response.body, MAX_RESPONSE_BYTES);
     if (!bytes) throw new Error("its answer is over 2 MiB");
     const text = new TextDecoder().decode(bytes);
     return {
@@ -29,10 +27,7 @@ export async function transmit(
       replayed: response.headers.get("idempotent-replayed") === "true",
     };
   } catch (error) {
-    const { message, cause } = error as Error;
-    const why = signal.aborted
-      ? `none came within ${timeout / SECOND} s`
-      : (cause instanceof Error && cause.message) || message;
+    const why = signal.aborted ? `none came within ${timeout / SECOND} s` : rootCause(error);
     throw new Silence(`an answer from ${new URL(url).origin}: ${why}`);
   }
 }

@@ -1,13 +1,13 @@
 import { reachOfHost } from "../../identity/fetch-public.js";
 import { LLMS_LINK_TITLE, PATHS, VERSION } from "../../protocol/constants.js";
 import { Discovery } from "../../protocol/discovery.js";
+import { jsonIn } from "../../protocol/read-json.js";
 import { StoreError } from "./errors.js";
 import {
   type Answer,
   fetchDocument,
   followLink,
   isTransient,
-  jsonIn,
   readAnswer,
   type Transport,
 } from "./transport.js";
@@ -54,7 +54,8 @@ export async function discover(transport: Transport, store: string): Promise<Dis
 /** Under the path of an ordinary page, a shop may answer with JSON of its own. */
 function isDiscovery(answer: Answer): boolean {
   return (
-    answer.status === 200 && Discovery.pick({ protocol: true }).safeParse(jsonIn(answer)).success
+    answer.status === 200 &&
+    Discovery.pick({ protocol: true }).safeParse(jsonIn(answer.text)).success
   );
 }
 

@@ -4,13 +4,13 @@ import type { Signer } from "../../identity/sign.js";
 import { sayRequired } from "../../protocol/parse.js";
 import { Problem } from "../../protocol/problems.js";
 import { readBounded } from "../../protocol/read-body.js";
+import { jsonIn } from "../../protocol/read-json.js";
 import { type Clock, SECOND } from "../../protocol/time.js";
 import { ProblemError, StoreError } from "./errors.js";
 
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 
-const MAX_RESPONSE_BYTES = 2 * 1024 * 1024;
-const MAX_DEPTH = 32;
+export const MAX_RESPONSE_BYTES = 2 * 1024 * 1024;
 const MAX_ATTEMPTS = 4;
 const MAX_TIMEOUTS = 2;
 const MAX_REDIRECTS = 3;
@@ -87,7 +87,7 @@ export function readAnswer<T>(answer: Answer, schema: z.ZodType<T>): T {
     const fault = answer.status >= 500 ? "unreachable" : "bad_response";
     throw new StoreError(fault, `${answer.url} answered with status ${answer.status}.`);
   }
-  const json = jsonIn(answer);
+  const json = jsonIn(answer.text);
   if (json === undefined)
     throw new StoreError("bad_response", `${answer.url} sent no usable JSON.`);
   const [issue] = schema.safeParse(json, { error: sayRequired }).error?.issues ?? [];
@@ -129,7 +129,8 @@ async function sendOnce(transport: Transport, call: Call): Promise<Answer | Stor
   }
 }
 
-function rootCause(error: unknown): string {
+/** `fetch` says only "fetch failed", and keeps the reason in `cause`. */
+export function rootCause(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
   return (error.cause instanceof Error && error.cause.message) || error.message;
 }
@@ -146,20 +147,5 @@ function retryAfter({ headers }: Answer, now: Clock): number | undefined {
 }
 
 function problemIn(answer: Answer): Problem | undefined {
-  return Problem.safeParse(jsonIn(answer)).data;
-}
-
-export function jsonIn({ text }: Answer): unknown {
-  try {
-    const json: unknown = JSON.parse(text);
-    return isShallow(json, MAX_DEPTH) ? json : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-/** Deep nesting parses, and then overflows the stack of whatever walks it. */
-function isShallow(value: unknown, depth: number): boolean {
-  if (typeof value !== "object" || value === null) return true;
-  return depth > 0 && Object.values(value).every((member) => isShallow(member, depth - 1));
+  return Problem.safeParse(jsonIn(answer.text)).data;
 }

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { pause } from "../../deadline.js";
-import { readJson } from "../../evm/read-json.js";
 import { reachOfHost } from "../../identity/fetch-public.js";
 import { errorText } from "../../log.js";
 import { LIMITS } from "../../protocol/constants.js";
 import { parseMoney } from "../../protocol/money.js";
+import { readJson } from "../../protocol/read-json.js";
 import type { Handoff } from "../../protocol/responses.js";
 import { type Clock, SECOND } from "../../protocol/time.js";
 import { type Approved, chooseRequirements } from "./challenge.js";
