@@ -13,7 +13,7 @@ import { configText } from "../../src/cli/init/config-text.js";
 import { planFor } from "../../src/cli/init/plan.js";
 import { workerFiles } from "../../src/cli/init/worker-files.js";
 import { parseConfig } from "../../src/config/parse.js";
-import { CHAT_DOOR_PATHS, CORE_PATHS, isAmong } from "../../src/runtime/worker/paths.js";
+import { CHAT_DOOR_PATHS, isAmong } from "../../src/runtime/worker/paths.js";
 import { scratch, testStore } from "../support/gateway.js";
 import { CLI, ROOT, runNode, startNode } from "../support/process.js";
 import { dryRun } from "../support/wrangler.js";
@@ -100,19 +100,19 @@ describe("the Worker's routes", () => {
     expect(routes(await toml({}))).toBe(routes(readFileSync(join(ROOT, "wrangler.toml"), "utf8")));
   });
 
-  it("cover the paths that the gateway claims", async () => {
-    const { gateway, url } = await testStore({ settings: { chat: { enabled: true } } });
-    const descriptor = await (await gateway.fetch(new Request(`${url}/negotiate.json`))).text();
-    const discovery = await (
-      await gateway.fetch(new Request(`${url}/.well-known/agent-offers.json`))
-    ).text();
-    const paths = [...(descriptor + discovery).matchAll(/https:\/\/shop\.example(\/[^"?]+)/g)].map(
-      ([, path]) => path,
+  it("cover every path that the gateway serves, and only the chat's wait for a comment to go", async () => {
+    const served = readFileSync(join(ROOT, "test/release/surface/routes.txt"), "utf8").match(
+      /^\S+/gm,
     );
-    expect(paths.length).toBeGreaterThan(8);
-    expect(
-      paths.filter((path) => !isAmong([...CORE_PATHS, ...CHAT_DOOR_PATHS, "/llms.txt"], path)),
-    ).toEqual([]);
+    const text = routes(await toml({}));
+    const missedBy = (line: RegExp) => {
+      const patterns = [...text.matchAll(line)].map(([, pattern]) => pattern);
+      return served.filter((path) => !isAmong(patterns, path));
+    };
+    expect(missedBy(/"shop\.example(.+)"/g)).toEqual([]);
+    expect(missedBy(/^ +"shop\.example(.+)"/gm)).toEqual(
+      served.filter((path) => isAmong(CHAT_DOOR_PATHS, path)),
+    );
   });
 
   it("follow the address, and fetch strictly in public only where no shop is behind", async () => {

@@ -26,6 +26,7 @@ export function adviceFor(plan: Plan, written: Written): string {
     findings(plan, written),
     block(plan.dir === "." ? "Next:" : `Next, in ${plan.dir}:`, steps(plan, written)),
     forTheShop(plan),
+    asMiddleware(plan, written),
     block(`Before you go live, settle these in ${CONFIG_FILE}:`, todos(plan)),
     fault &&
       block(
@@ -98,6 +99,19 @@ function forTheShop(plan: Plan): string | undefined {
   }
   const redirect = `${PATHS.discovery} -> ${gatewayUrl?.value}${PATHS.discovery}`;
   return `${llms}\n\n${block("If the shop can redirect, add this too:", [redirect])}`;
+}
+
+/** A folder that had a package.json may be the shop itself. */
+function asMiddleware(plan: Plan, { kept }: Written): string | undefined {
+  if (plan.runtime !== "node" || !isOnShopHost(plan) || !kept.includes("package.json"))
+    return undefined;
+  return block(
+    "An Express or Connect shop can skip `serve`, the forwarding and llms.txt. Before any body parser, add:",
+    [
+      'import { agentOffers } from "agent-offers/node";',
+      `app.use(await agentOffers({ config: "${CONFIG_FILE}", data: "./data" }));`,
+    ],
+  );
 }
 
 function todos({ name, url, gatewayUrl, currency, shopify }: Plan): string[] {

@@ -56,9 +56,9 @@ catalog:
 
 function policy({ catalog }: Plan): string {
   const margin = catalog.found?.withCosts
-    ? "min_margin: 20% # over each product's cost"
+    ? "min_margin: 20% # of the price, after each product's cost"
     : "# min_margin: 20% # needs costs, and the catalog has none";
-  return `# No offer goes below the highest of: a product's floor, its cost plus margin, and list less max_discount.
+  return `# No offer goes below the highest of: a product's floor, the price that keeps min_margin, and list less max_discount.
 policy:
   max_discount: 10%
   ${margin}
