@@ -4,7 +4,6 @@ import type { CatalogStore } from "./catalog/catalog-store.js";
 import { checkedCatalog } from "./catalog/own.js";
 import type { Platform, Secrets } from "./checkout/platform.js";
 import { createPlatforms, type OptionalPlatforms } from "./checkout/platforms.js";
-import { SetupError } from "./config/parse.js";
 import type { Config } from "./config/schema.js";
 import { chatDoor } from "./doors/chat/door.js";
 import type { Door } from "./doors/door.js";
@@ -27,6 +26,7 @@ import type { MerchantContext } from "./merchant/context.js";
 import { createOversight } from "./merchant/oversight.js";
 import { merchantRoutes } from "./merchant/routes.js";
 import { TOKEN_VARIABLE } from "./merchant/token.js";
+import { checkCheckouts } from "./negotiation/check-checkouts.js";
 import type { Checkout } from "./negotiation/checkout.js";
 import { cleanUpHandlers } from "./negotiation/clean-up.js";
 import type { Random } from "./negotiation/ids.js";
@@ -137,7 +137,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       catalog: options.catalog ? checkedCatalog(options.catalog) : stored,
       pricing: createPricing(config, keys.secret),
       admission: createAdmission({ identity, controls, limiters, firstScore, now }),
-      checkouts: checkNames([...own, ...platforms.map(({ checkout }) => checkout)]),
+      checkouts: checkCheckouts([...own, ...platforms.map(({ checkout }) => checkout)]),
       observers: [webhookObserver(config)],
       ledger,
       prover,
@@ -235,15 +235,4 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     runJobs: () => runDueJobs({ jobs, handlers: current.handlers, now, log }),
     nextJobAt: jobs.nextRunAt,
   };
-}
-
-function checkNames(checkouts: readonly Checkout[]): readonly Checkout[] {
-  const names = checkouts.map(({ name }) => name);
-  const bad = names.find(
-    (name, index) => !/^[a-z0-9-]{1,40}$/.test(name) || names.indexOf(name) < index,
-  );
-  if (bad === undefined) return checkouts;
-  throw new SetupError(
-    `A checkout is named "${bad}". Each needs a name of its own, in lower-case letters, digits and dashes.`,
-  );
 }

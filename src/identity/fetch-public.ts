@@ -50,7 +50,7 @@ export function fetchableUrl(text: string, allowPrivate: boolean): URL {
   return url;
 }
 
-/** For Workers, where `global_fetch_strictly_public` stops a name that leads somewhere private. */
+/** Checks the URL alone. For Workers, which cannot see the address that a name resolves to. */
 export function webFetchPublic(fetch: typeof globalThis.fetch): FetchPublic {
   return async (url, { allowPrivate, ...init }) =>
     fetch(fetchableUrl(url, allowPrivate).href, { ...init, redirect: "manual" });

@@ -7,6 +7,7 @@ import connectApp from "connect";
 import express from "express";
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../src/client.js";
+import { SetupError } from "../../src/index.js";
 import { agentOffers } from "../../src/node.js";
 import { AGENT, type Json, PRODUCTS, scratch, testConfig } from "../support/gateway.js";
 
@@ -107,6 +108,49 @@ test.each([
   const text = await response.text();
   expect([response.status, text.split("\n")[0]]).toEqual([200, heading]);
   expect(text).toContain(`[Agent offers](${url}/.well-known/agent-offers.json)`);
+});
+
+test.each([
+  [503, undefined, 503],
+  [429, undefined, 429],
+  [301, "https://www.shop.example/llms.txt", 301],
+  [302, "/login?next=/llms.txt", 200],
+])(
+  "where the shop answers llms.txt with %i %s, the visitor gets %i",
+  async (sent, location, status) => {
+    const handler = (_: Json, response: Json) =>
+      response.writeHead(sent, { location }).end("the shop's");
+    const { url } = await shop((offers) => express().use(offers, handler));
+    const response = await fetch(`${url}/llms.txt`, { redirect: "manual" });
+    expect([response.status, await response.text(), response.headers.get("location")]).toEqual(
+      status === 200
+        ? [200, expect.stringContaining("[Agent offers]"), null]
+        : [status, "the shop's", location ?? null],
+    );
+  },
+);
+
+const adapter = { name: "mine", kinds: ["checkout_link"], create() {}, revoke() {} };
+
+test.each([
+  [{ config: undefined }, "needs `config`"],
+  [{ config: new URL("file:///agent-offers.yaml") }, "needs `config`"],
+  [{ data: undefined }, "needs `data`"],
+  [{ catalog: "products.csv" }, "needs `catalog`"],
+  [{ catalog: { get() {} } }, "`get` and `search`"],
+  [{ checkouts: adapter }, "to be an array"],
+  [{ checkouts: [undefined] }, "a name of its own"],
+  [{ checkouts: [adapter, adapter] }, '"mine" needs a name of its own'],
+  [{ checkouts: [{ ...adapter, kinds: ["link"] }] }, '"mine" needs `kinds`'],
+  [{ checkouts: [{ ...adapter, revoke: undefined }] }, "`create` and `revoke`"],
+])("the options %j stop the start", async (options: Json, cause) => {
+  const error = await agentOffers({
+    config: testConfig("https://shop.example"),
+    data: scratch(),
+    ...options,
+  }).catch((thrown) => thrown);
+  expect(error).toBeInstanceOf(SetupError);
+  expect(error.message).toContain(cause);
 });
 
 test.each([{ price: 649.99 }, { price: "64900" }, { floor: Number.NaN }, { cost: null }])(

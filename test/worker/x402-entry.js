@@ -6,6 +6,7 @@ const checkouts = (secrets) => [
   {
     name: "own",
     kinds: ["discount_code"],
+    issue: ({ code }) => ({ code }),
     fetch: async () => Response.json({ sees: secrets.OWN_KEY }),
   },
 ];

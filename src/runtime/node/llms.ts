@@ -1,14 +1,16 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
+import type { Config } from "../../config/schema.js";
+import { LLMS_HEADERS, llmsText, shopAnswer } from "../../doors/http/llms.js";
 
 /** With these the app could answer with something other than the whole text. */
 const SHORT_CUTS = ["accept-encoding", "if-none-match", "if-modified-since", "range"];
 const OUTDATED = ["content-length", "content-security-policy", "etag", "last-modified", "location"];
 
-/** Lets the app answer one request, then sends `rewrite` of its text, or of nothing if it had none. */
-export function rewriteText(
+/** Lets the app answer a request for llms.txt, then sends its text with the link in it. */
+export function addLlmsLink(
+  config: Config,
   request: IncomingMessage,
   response: ServerResponse,
-  rewrite: (text: string | undefined) => string,
 ): void {
   for (const name of SHORT_CUTS) delete request.headers[name];
   const { writeHead, write, end } = response;
@@ -41,15 +43,11 @@ export function rewriteText(
   response.end = (...args: unknown[]) => {
     keep(args);
     Object.assign(response, { writeHead, write, end });
-    // A single-page app answers every unknown path with its HTML.
-    const isText =
-      response.statusCode === 200 && !String(response.getHeader("content-type")).includes("html");
-    const text = rewrite(isText ? Buffer.concat(chunks).toString() : undefined);
+    const body = Buffer.concat(chunks);
+    const answer = shopAnswer(response.statusCode, (name) => response.getHeader(name));
+    if (answer === "stands") return response.end(body);
     for (const name of OUTDATED) response.removeHeader(name);
-    response.writeHead(200, "OK", {
-      "content-type": "text/plain; charset=utf-8",
-      "access-control-allow-origin": "*",
-    });
-    return response.end(text);
+    response.writeHead(200, "OK", LLMS_HEADERS);
+    return response.end(llmsText(config, answer === "text" ? body.toString() : undefined));
   };
 }

@@ -1,12 +1,13 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import { addressOf } from "../../doors/http/address.js";
-import { llmsText } from "../../doors/http/llms.js";
 import type { Redemptions } from "../../negotiation/redemptions.js";
 import { PATHS } from "../../protocol/constants.js";
+import type { Result } from "../../protocol/problems.js";
+import type { Redemption, RedemptionRequest } from "../../protocol/redemptions.js";
+import { addLlmsLink } from "./llms.js";
 import { openGateway } from "./open.js";
-import type { NodeOptions } from "./options.js";
-import { rewriteText } from "./rewrite-text.js";
+import { checkOptions, type NodeOptions } from "./options.js";
 
 /** Middleware for Express and Connect. It answers the gateway's own paths, and passes the rest on. */
 export interface AgentOffers {
@@ -15,14 +16,20 @@ export interface AgentOffers {
   fetch(request: Request): Promise<Response>;
   handles(url: string): boolean;
   /** For the shop's checkout: hold a code, then confirm or release it. */
-  readonly redemptions: Redemptions;
+  readonly redemptions: RealHold & Redemptions;
   /** Stops the timers and closes the database. Stop the server first. */
   close(): Promise<void>;
+}
+
+/** Only a dry run has no `redemption_id`, so a checkout need not test for one. */
+interface RealHold {
+  hold(request: RedemptionRequest & { dry_run?: false }): Promise<Result<Required<Redemption>>>;
 }
 
 type Incoming = IncomingMessage & { originalUrl?: string; rawBody?: unknown };
 
 export async function agentOffers(options: NodeOptions): Promise<AgentOffers> {
+  checkOptions(options);
   const { gateway, close } = await openGateway(options);
   const listener = getRequestListener(gateway.fetch, { overrideGlobalObjects: false });
 
@@ -38,7 +45,7 @@ export async function agentOffers(options: NodeOptions): Promise<AgentOffers> {
     if (!target.startsWith("/") || !gateway.handles(url)) {
       next();
     } else if (addressOf(config.store).pathOf(url) === PATHS.llms) {
-      if (request.method === "GET") rewriteText(request, response, (own) => llmsText(config, own));
+      if (request.method === "GET") addLlmsLink(config, request, response);
       next();
     } else if (isConsumed(request)) {
       next(
@@ -54,7 +61,8 @@ export async function agentOffers(options: NodeOptions): Promise<AgentOffers> {
     }
   }
 
-  const { fetch, handles, redemptions } = gateway;
+  const { fetch, handles } = gateway;
+  const redemptions = gateway.redemptions as AgentOffers["redemptions"];
   return Object.assign(middleware, { fetch, handles, redemptions, close });
 }
 

@@ -2,6 +2,7 @@
 
 import type { Catalog } from "../../catalog/catalog.js";
 import type { Secrets } from "../../checkout/platform.js";
+import { SetupError } from "../../config/parse.js";
 import type { ConfigInput } from "../../config/schema.js";
 import type { Log } from "../../log.js";
 import type { Checkout } from "../../negotiation/checkout.js";
@@ -19,4 +20,26 @@ export interface NodeOptions {
   readonly env?: Secrets;
   /** Defaults to JSON lines on standard error. */
   readonly log?: Log;
+}
+
+/** For callers without types, whose slips would otherwise surface far from their cause. */
+export function checkOptions({
+  config,
+  data,
+  catalog,
+  checkouts = [],
+}: Partial<NodeOptions> = {}): void {
+  function need(isMet: boolean, what: string): void {
+    if (!isMet) throw new SetupError(`agentOffers() needs ${what}.`);
+  }
+  need(
+    Boolean(config) && !(config instanceof URL),
+    "`config`: a path as a string, or the settings",
+  );
+  need(typeof data === "string", "`data`: the database's folder, as a string");
+  need(
+    !catalog || [catalog.get, catalog.search].every((member) => typeof member === "function"),
+    "`catalog` to have the functions `get` and `search`. A catalog file is named in the configuration",
+  );
+  need(Array.isArray(checkouts), "`checkouts` to be an array");
 }
