@@ -12,6 +12,12 @@ const agentsIn = memoize(250, (header): ReadonlyMap<string, Result<string>> | un
   return members && new Map([...members].map(([key, member]) => [key, identityOf(member)]));
 });
 
+/** Every identity that a signature could claim with this header. */
+export function namedAgents(header: string): string[] {
+  const members = agentsIn(header.startsWith('"') ? `lone=${header}` : header);
+  return [...(members?.values() ?? [])].flatMap((agent) => (agent.ok ? [agent.value] : []));
+}
+
 /** The identity that a signature claims. It can only be one that the signature covers. */
 export function claimedAgent({ label, input }: Signature, header: string | null): Result<string> {
   if (!header) return invalid("Send Signature-Agent with the URL of your keys, and cover it.");
