@@ -38,7 +38,11 @@ async function serve(options: Options): Promise<void> {
     const { store } = services.config;
     console.log(`${store.name} is listening on ${server.url}`);
     console.log(`Agents sign for, and start at, ${publicUrl(store)}${PATHS.discovery}`);
-    if (!token) console.log(`The merchant API is off until ${TOKEN_VARIABLE} is set.`);
+    console.log(
+      token
+        ? `The console is at ${publicUrl(store)}${PATHS.console}`
+        : `The console and the merchant API are off until ${TOKEN_VARIABLE} is set.`,
+    );
     await stopped;
     await server.close();
   } finally {

@@ -70,7 +70,8 @@ function steps({ runtime, shopify }: Plan, { kept }: Written): string[] {
         ];
   return [
     isOwn ? "npm install" : `npm install ./${TARBALL}${wrangler}`,
-    `export ${TOKEN_VARIABLE}=$(openssl rand -hex 32)   # keep it: it opens the console`,
+    `export ${TOKEN_VARIABLE}=$(openssl rand -hex 32)`,
+    `echo $${TOKEN_VARIABLE}   # keep it: it opens the console`,
     ...(shopify
       ? [
           `export ${SHOPIFY_SECRETS.map((name) => `${name}=...`).join(" ")}`,

@@ -66,6 +66,7 @@ policy:
   max_counter_offers: 3
   offer_ttl: 1h
   # exclude: { tags: [new] } # always at list price
+  # review: { min_total: 1000, max_discount: 25% } # large bids wait for you in the console
   # rules:
   #   - name: trade volume
   #     when: { buyer_type: business, min_quantity: 50 }
@@ -90,6 +91,7 @@ checkout:
 
 const IDENTITY = `identity:
   unlisted_agents: offers # or list_prices, to haggle only with the agents listed here
+  # allow_private_hosts: true # only to try an agent on this machine
   # agents:
   #   - url: https://agent.example
   #     rate_limit: 600/min
