@@ -13,6 +13,8 @@ export interface Answer<T> {
   /** 201 if the message is a new offer. */
   readonly status: 200 | 201;
   readonly message: T;
+  /** The message as JSON, if it was stored. */
+  readonly text?: string;
   readonly replayed?: boolean;
 }
 
@@ -94,6 +96,7 @@ export function exchange<T>(
     return ok({
       status: answer.status as 200 | 201,
       message: JSON.parse(answer.body),
+      text: answer.body,
       replayed: true,
     });
   }
@@ -127,8 +130,8 @@ export function exchange<T>(
         return (decision.problem.code === "offer_closed" && (await recall())) || decision;
       const change = changeOf(decision.value);
       const outcome = change ? await ledger.commit(change) : "committed";
-      if (outcome === "committed")
-        return ok({ status: decision.value.status, message: decision.value.message });
+      const { status, message } = decision.value;
+      if (outcome === "committed") return ok({ status, message, text: change?.answer?.body });
       isOverBudget ||= outcome === "over_budget";
     }
     return contended();

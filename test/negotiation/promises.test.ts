@@ -196,3 +196,19 @@ test("a cost that does not move the reserve changes no byte of a negotiation", a
   expect(await transcript(30_000)).toEqual(await transcript(10_000));
   expect(await transcript(48_000)).not.toEqual(await transcript(10_000));
 });
+
+test("what a perk costs the store, and is thought to be worth, is in no answer", async () => {
+  const perk = { code: "free_shipping", description: "Free shipping" };
+  const store = await testStore({
+    settings: {
+      policy: { perks: [{ ...perk, cost: "7.77", value: "13.13", max_value: "15.00" }] },
+    },
+  });
+  const offer = await store.offer();
+  const { body: handoff } = await store.accept(offer);
+  const { body: redemption } = await store.redeem(handoff);
+  const claims = JSON.parse(Buffer.from(offer.proof.split(".")[1], "base64url").toString());
+  for (const { perks } of [offer.terms, claims.terms, handoff.terms, redemption]) {
+    expect(perks).toEqual([{ ...perk, max_value: "15.00" }]);
+  }
+});

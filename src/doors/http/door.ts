@@ -8,7 +8,7 @@ import type { Result } from "../../protocol/problems.js";
 import type { Closed, Handoff, ListPrices, Offer } from "../../protocol/responses.js";
 import type { DoorContext } from "../door.js";
 import { parseJson } from "./body.js";
-import { CROSS_ORIGIN, json, problemResponse, respond } from "./respond.js";
+import { CROSS_ORIGIN, jsonText, problemResponse, respond } from "./respond.js";
 
 type Reply = Result<Answer<Offer | ListPrices | Handoff | Closed>>;
 
@@ -18,12 +18,12 @@ export function httpDoor({ config, operations, identify }: DoorContext): Hono {
 
   function answer(reply: Reply): Response {
     if (!reply.ok) return problemResponse(reply, CROSS_ORIGIN);
-    const { status, message, replayed } = reply.value;
+    const { status, message, text = JSON.stringify(message), replayed } = reply.value;
     const headers: Record<string, string> = {};
     if (replayed) headers["idempotent-replayed"] = "true";
     if (message.type === "ListPrices") headers["accept-signature"] = ACCEPT_SIGNATURE;
     else if (status === 201) headers.location = `${offers}/${message.offer_id}`;
-    return json(message, status, CROSS_ORIGIN, headers);
+    return jsonText(text, status, CROSS_ORIGIN, headers);
   }
 
   function post(operation: (caller: Caller, offerId: string, message: unknown) => Promise<Reply>) {

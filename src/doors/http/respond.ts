@@ -9,9 +9,17 @@ export const CROSS_ORIGIN: HeaderSet = {
   "access-control-expose-headers": "Accept-Signature, Idempotent-Replayed, Retry-After",
 };
 
-export function json(value: unknown, status = 200, ...sets: (HeaderSet | undefined)[]): Response {
+export function jsonText(
+  text: string,
+  status: number,
+  ...sets: (HeaderSet | undefined)[]
+): Response {
   const headers = { "content-type": "application/json", "cache-control": "no-store" };
-  return new Response(JSON.stringify(value), { status, headers: Object.assign(headers, ...sets) });
+  return new Response(text, { status, headers: Object.assign(headers, ...sets) });
+}
+
+export function json(value: unknown, status = 200, headers?: HeaderSet): Response {
+  return jsonText(JSON.stringify(value), status, headers);
 }
 
 export function problemResponse({ problem }: Refusal, extra?: HeaderSet): Response {

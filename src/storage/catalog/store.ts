@@ -17,6 +17,10 @@ const selectProducts = query((builder) => {
     .where(and(inJson(builder, products.sku, "skus"), served(builder)));
 });
 
+const selectStaleAt = query(({ db, t }) =>
+  db.select({ staleAt: t.catalogState.staleAt }).from(t.catalogState),
+);
+
 /** Amounts are minor units of `currency`, so the store serves only what was imported in it. */
 export function catalogStore(database: Database, currency = ""): CatalogStore {
   function keyOf(importId: string): ImportKey {
@@ -30,7 +34,7 @@ export function catalogStore(database: Database, currency = ""): CatalogStore {
     },
     search: (search) => database.read(() => searchProducts(search, currency)),
     async isStale(now) {
-      const staleAt = (await database.read(readState))?.staleAt;
+      const staleAt = (await database.read(selectStaleAt))[0]?.staleAt;
       return typeof staleAt === "number" && now > staleAt;
     },
     begin: async (source) => String(await database.write(() => beginImport(source, currency))),

@@ -3,6 +3,7 @@ import type { Database } from "../database.js";
 import { CREATE_VERSIONS, READ_VERSION, upgrade } from "../migrate.js";
 import { loadDriver } from "./driver.js";
 import { groupCommit } from "./group-commit.js";
+import { groupRead } from "./group-read.js";
 import { migrations } from "./migrations.generated.js";
 import { preparer } from "./prepare.js";
 import { sqliteRunner } from "./runner.js";
@@ -29,11 +30,13 @@ export function openSqlite(file: string): Database {
     throw error;
   }
   const run = sqliteRunner(preparer(connection));
+  const reads = groupRead(connection);
   const commits = groupCommit(connection);
   return {
-    read: async (work) => run(work()),
+    read: (work) => reads.add(() => run(work())),
     write: (work) => commits.add(() => run(work())),
     async close() {
+      reads.flush();
       commits.flush();
       connection.close();
     },
