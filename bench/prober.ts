@@ -9,7 +9,7 @@ import type { Basket, Pricing } from "../src/pricing/pricing.js";
 import { sum } from "../src/protocol/money.js";
 import { gatewaySeller } from "../src/simulation/gateway-seller.js";
 import { probe } from "../src/simulation/play.js";
-import { sampleSecret } from "../src/simulation/yardstick.js";
+import { sampleSecret } from "../src/simulation/simulate.js";
 
 const STORES = 200;
 const VARIANTS = 100;

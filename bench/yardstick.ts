@@ -3,7 +3,7 @@ import type { ConfigInput } from "../src/config/schema.js";
 import { sum } from "../src/protocol/money.js";
 import { BASELINES } from "../src/simulation/baselines.js";
 import { BUYERS, type Buyer } from "../src/simulation/buyers.js";
-import { gatewaySellers, type SellerIn, score } from "../src/simulation/yardstick.js";
+import { gatewaySellers, type SellerIn, score } from "../test/pricing/yardstick.js";
 
 const SECRETS = 200;
 const TARGET = 0.665;

@@ -1,9 +1,10 @@
-import { createAdmission, createLimiters, reputationSettings } from "./admission/admission.js";
+import { createAdmission, createLimiters } from "./admission/admission.js";
 import type { Catalog } from "./catalog/catalog.js";
 import type { CatalogStore } from "./catalog/catalog-store.js";
 import { checkedCatalog } from "./catalog/own.js";
 import type { Platform, Secrets } from "./checkout/platform.js";
 import { createPlatforms, type OptionalPlatforms } from "./checkout/platforms.js";
+import { reputationSettings } from "./config/identity.js";
 import type { Config } from "./config/schema.js";
 import { chatDoor } from "./doors/chat/door.js";
 import type { Door } from "./doors/door.js";

@@ -1,5 +1,4 @@
 import type { IdentityConfig } from "../config/identity.js";
-import { type ReputationConfig, ReputationSection } from "../config/reputation.js";
 import type { Rate } from "../config/values.js";
 import { type Refusal, refuse } from "../protocol/problems.js";
 import type { ReasonCode } from "../protocol/reasons.js";
@@ -42,15 +41,6 @@ export function createLimiters(): Limiters {
     unlisted: new Buckets(20_000),
     followUps: new Buckets(10_000),
   };
-}
-
-const DEFAULT_REPUTATION = ReputationSection.parse({});
-
-/** Scores are kept only by a store that asks for them. */
-export function reputationSettings(identity: IdentityConfig): ReputationConfig | undefined {
-  return (
-    identity.reputation ?? (identity.min_reputation === undefined ? undefined : DEFAULT_REPUTATION)
-  );
 }
 
 export function createAdmission(options: {

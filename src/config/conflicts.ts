@@ -1,3 +1,4 @@
+import { reputationSettings } from "./identity.js";
 import type { Conditions, Tier } from "./rules.js";
 import type { Config } from "./schema.js";
 
@@ -28,12 +29,11 @@ export function* conflicts({ store, policy, identity }: Config): Generator<Fault
     }
     yield* tierFaults(tiers, [...path, "tiers"]);
   }
-  const keepsScores = identity.reputation !== undefined || identity.min_reputation !== undefined;
   for (const section of ["rules", "perks"] as const) {
     for (const [index, { when }] of policy[section].entries()) {
       const path = ["policy", section, index, "when"];
       yield* emptyRanges(when, path);
-      if (when.min_reputation !== undefined && !keepsScores) {
+      if (when.min_reputation !== undefined && !reputationSettings(identity)) {
         const message = "needs an identity.reputation section, or no agent has a score";
         yield { path: [...path, "min_reputation"], message };
       }

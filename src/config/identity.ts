@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { keyFault } from "../identity/keys.js";
-import { ReputationSection } from "./reputation.js";
+import { type ReputationConfig, ReputationSection } from "./reputation.js";
 import { AgentUrl, duration, Flag, Rate, Score } from "./values.js";
 
 const PublicKey = z.looseObject({ kty: z.string() }).superRefine((jwk, context) => {
@@ -25,3 +25,12 @@ export const IdentitySection = z.strictObject({
   agents: z.array(Agent).max(1000).default([]),
 });
 export type IdentityConfig = z.output<typeof IdentitySection>;
+
+const DEFAULT_REPUTATION = ReputationSection.parse({});
+
+/** Scores are kept only by a store that asks for them. */
+export function reputationSettings(identity: IdentityConfig): ReputationConfig | undefined {
+  return (
+    identity.reputation ?? (identity.min_reputation === undefined ? undefined : DEFAULT_REPUTATION)
+  );
+}

@@ -95,6 +95,13 @@ function readUrl(value: string): URL | undefined {
   return url && /^https?:$/.test(url.protocol) && !url.username && !url.password ? url : undefined;
 }
 
+/** Whether what is sent to this address, an API key for instance, stays private on its way. */
+export function isConfidential(address: string): boolean {
+  const { protocol, hostname } = new URL(address);
+  const loopback = /^(localhost|\[::1\]|127(\.\d+){3})$/.test(hostname);
+  return protocol === "https:" || (protocol === "http:" && loopback);
+}
+
 /** An address to call, as written. */
 export const Endpoint = scalar("an http or https URL", (value) => readUrl(value)?.href);
 

@@ -1,16 +1,13 @@
 import { z } from "zod";
-import { scalar } from "./values.js";
-
-const LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])$/;
+import { isConfidential, scalar } from "./values.js";
 
 /** A browser refuses to register a tool at all if one of its origins is not secure. */
 const SecureOrigin = scalar(
   "an https origin with no path, such as https://buyer.example",
   (value) => {
     if (!URL.canParse(value) || value.includes("*")) return undefined;
-    const { protocol, hostname, origin, href } = new URL(value);
-    const secure = protocol === "https:" || (protocol === "http:" && LOOPBACK.test(hostname));
-    return secure && href === `${origin}/` ? origin : undefined;
+    const { origin, href } = new URL(value);
+    return isConfidential(href) && href === `${origin}/` ? origin : undefined;
   },
 );
 

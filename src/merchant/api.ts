@@ -1,7 +1,9 @@
 import { type Context, type Handler, Hono } from "hono";
+import { z } from "zod";
 import { parseJson, readBody } from "../doors/http/body.js";
 import { json, problemResponse, respond } from "../doors/http/respond.js";
 import { PATHS } from "../protocol/constants.js";
+import { parseInput } from "../protocol/parse.js";
 import { ok, type Result, refuse } from "../protocol/problems.js";
 import type { RedemptionRequest } from "../protocol/redemptions.js";
 import { catalogRoutes } from "./catalog-routes.js";
@@ -35,6 +37,16 @@ function withQuery(operation: Operation): Handler {
   return async (c) => respond(await operation(queryOf(c.req.url), c));
 }
 
+const NoInput = z.strictObject({});
+
+/** So that `{agent}` sent to /pause is refused, and does not pause the whole store. */
+function takingNothing(operation: (c: Context) => Promise<Result<unknown>>): Operation {
+  return async (input, c) => {
+    const parsed = parseInput(NoInput, input);
+    return parsed.ok ? operation(c) : parsed;
+  };
+}
+
 function authorise({ token, guesses }: MerchantContext, header = ""): Result<void> {
   if (!token) return refuse("not_found", `The merchant API is off. Set ${TOKEN_VARIABLE}.`);
   const [, given] = /^Bearer +(.+)$/i.exec(header) ?? [];
@@ -65,62 +77,30 @@ export function merchantApi(context: MerchantContext): Hono {
   api.post("/redemptions/:id/release", async (c) => respond(await redemptions.release(id(c))));
   api.route("/catalog", catalogRoutes({ ...services, store: catalogStore }));
 
-  api.get(
-    "/overview",
-    withQuery((query) => overview(context, query)),
-  );
-  api.get(
-    "/negotiations",
-    withQuery((query) => listNegotiations(context, query)),
-  );
-  api.get("/negotiations/:id", async (c) => respond(await showNegotiation(context, id(c))));
+  const reads: Record<string, Operation> = {
+    "/overview": (query) => overview(context, query),
+    "/negotiations": (query) => listNegotiations(context, query),
+    "/negotiations/:id": takingNothing((c) => showNegotiation(context, id(c))),
+    "/reviews": (query) => listReviews(context, query),
+    "/policy": (query) => showPolicy(context, query),
+    "/health": takingNothing(async () => ok(await health(context))),
+    "/agents/standing": (query) => showAgent(context, query),
+    "/agents/reputations": (query) => listReputations(context, query),
+    "/agents/blocked": takingNothing(async () => ok(await listBlocked(context))),
+  };
+  const acts: Record<string, Operation> = {
+    "/reviews/:id/approve": (body, c) => approveReview(context, id(c), body),
+    "/reviews/:id/decline": takingNothing((c) => declineReview(context, id(c))),
+    "/policy/try": (body) => tryBasket(context, body),
+    "/jobs/retry": (body) => retryJob(context, body),
+    "/pause": takingNothing(() => setPaused(context, true)),
+    "/resume": takingNothing(() => setPaused(context, false)),
+    "/agents/block": (body) => setBlocked(context, body, true),
+    "/agents/unblock": (body) => setBlocked(context, body, false),
+  };
+  for (const [path, read] of Object.entries(reads)) api.get(path, withQuery(read));
+  for (const [path, act] of Object.entries(acts)) api.post(path, withBody(act));
   api.get("/export", (c) => exportNegotiations(context, queryOf(c.req.url)));
-
-  api.get(
-    "/reviews",
-    withQuery((query) => listReviews(context, query)),
-  );
-  api.post(
-    "/reviews/:id/approve",
-    withBody((body, c) => approveReview(context, id(c), body)),
-  );
-  api.post("/reviews/:id/decline", async (c) => respond(await declineReview(context, id(c))));
-
-  api.get(
-    "/policy",
-    withQuery((query) => showPolicy(context, query)),
-  );
-  api.post(
-    "/policy/try",
-    withBody((body) => tryBasket(context, body)),
-  );
-
-  api.get("/health", async () => json(await health(context)));
-  api.post(
-    "/jobs/retry",
-    withBody((body) => retryJob(context, body)),
-  );
-
-  api.post("/pause", async () => respond(await setPaused(context, true)));
-  api.post("/resume", async () => respond(await setPaused(context, false)));
-  api.get(
-    "/agents/standing",
-    withQuery((query) => showAgent(context, query)),
-  );
-  api.get(
-    "/agents/reputations",
-    withQuery((query) => listReputations(context, query)),
-  );
-  api.get("/agents/blocked", async () => json(await listBlocked(context)));
-  api.post(
-    "/agents/block",
-    withBody((body) => setBlocked(context, body, true)),
-  );
-  api.post(
-    "/agents/unblock",
-    withBody((body) => setBlocked(context, body, false)),
-  );
-
   api.post("/sign-in-links", async () => json({ url: await signInLink(context) }, 201));
   return api;
 }

@@ -5,7 +5,7 @@ import { parseInput } from "../protocol/parse.js";
 import { dayOf } from "../protocol/time.js";
 import type { MerchantContext } from "./context.js";
 import { Filter, search } from "./negotiations.js";
-import { type Summary, summaryOf } from "./views/negotiation.js";
+import { type Summary, summaryOf } from "./views.js";
 
 /** Small, because negotiations wait while a page is read. */
 const PAGE = 50;

@@ -6,6 +6,7 @@ import { type Result, refuse } from "../protocol/problems.js";
 import { timestamp } from "../protocol/time.js";
 import type { MerchantContext } from "./context.js";
 import { UNGUESSABLE_LENGTH } from "./guesses.js";
+import { negotiationIdIn } from "./inputs.js";
 import { TOKEN_VARIABLE } from "./token.js";
 
 const MAX_JOBS = 50;
@@ -36,6 +37,7 @@ export interface Health {
   readonly stuck_jobs: readonly {
     readonly id: string;
     readonly kind: string;
+    readonly negotiation_id?: string;
     readonly attempts: number;
     readonly error: string;
     readonly next_try_at: string;
@@ -69,6 +71,7 @@ export async function health(context: MerchantContext): Promise<Health> {
     stuck_jobs: failing.map(({ id, kind, attempts, lastError, runAt }) => ({
       id,
       kind,
+      negotiation_id: negotiationIdIn(id),
       attempts,
       error: lastError,
       next_try_at: timestamp(runAt),

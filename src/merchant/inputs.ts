@@ -30,6 +30,7 @@ export function pageSize(usual: number): z.ZodType<number> {
   return z.coerce.number().int().min(1).max(LIMITS.pageSize).default(usual);
 }
 
-export function isNegotiationId(text: string): boolean {
-  return /^[0-9a-v]{35}$/.test(text);
+/** The id of an offer, a redemption, a platform's reference, an event or a job holds its negotiation's. */
+export function negotiationIdIn(text: string): string | undefined {
+  return /(?:^|[:_])([0-9a-v]{35})(?:[_-]\d|$)/.exec(text)?.[1];
 }

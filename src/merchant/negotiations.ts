@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { normaliseCode } from "../negotiation/codes.js";
-import { parseOfferId } from "../negotiation/ids.js";
 import { offerAt } from "../negotiation/negotiation.js";
 import { LIMITS } from "../protocol/constants.js";
 import { identifier } from "../protocol/fields.js";
@@ -8,15 +7,13 @@ import { parseInput } from "../protocol/parse.js";
 import { ok, type Result, refuse } from "../protocol/problems.js";
 import { DAY } from "../protocol/time.js";
 import type { MerchantContext } from "./context.js";
-import { Cursor, isNegotiationId, pageSize, typedAgent } from "./inputs.js";
+import { Cursor, negotiationIdIn, pageSize, typedAgent } from "./inputs.js";
 import { type History, type HistoryPage, type Paging, STAGES, type Subject } from "./reports.js";
 import { hasReached } from "./stages.js";
-import { type Detail, type Summary, summaryOf, timelineOf } from "./views/negotiation.js";
+import { type Detail, type Summary, summaryOf, timelineOf } from "./views.js";
 
 /** A search by title looks for this many of the catalog's matches. */
 const PRODUCTS_BY_TITLE = 10;
-/** Offer ids, redemption ids and platform references all hold the negotiation's id. */
-const HOLDS_ID = /^(?:ofr_|red_)?([0-9a-v]{35})(?:[_-]\d+)?$/;
 
 const Day = z.iso.date("must be a date such as 2027-01-04");
 
@@ -36,8 +33,7 @@ export interface NegotiationList {
 }
 
 async function historyNamed(context: MerchantContext, q: string): Promise<History | undefined> {
-  const id =
-    HOLDS_ID.exec(q)?.[1] ?? (await context.services.ledger.loadByCode(normaliseCode(q)))?.id;
+  const id = negotiationIdIn(q) ?? (await context.services.ledger.loadByCode(normaliseCode(q)))?.id;
   return id === undefined ? undefined : context.reports.history(id);
 }
 
@@ -91,8 +87,8 @@ export async function findHistory(
   context: MerchantContext,
   name: string,
 ): Promise<Result<History>> {
-  const id = parseOfferId(name)?.negotiationId ?? name;
-  const history = isNegotiationId(id) ? await context.reports.history(id) : undefined;
+  const id = negotiationIdIn(name);
+  const history = id && (await context.reports.history(id));
   return history ? ok(history) : refuse("offer_not_found", "There is no such negotiation.");
 }
 

@@ -7,7 +7,7 @@ import { ok, type Result } from "../protocol/problems.js";
 import { CatalogQuery } from "../protocol/requests.js";
 import type { MerchantContext } from "./context.js";
 import { pageSize } from "./inputs.js";
-import { optionalMoney } from "./views/negotiation.js";
+import { optionalMoney } from "./views.js";
 
 const PolicyQuery = z.strictObject({ ...CatalogQuery.shape, limit: pageSize(50) });
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { reputationSettings } from "../admission/admission.js";
+import { reputationSettings } from "../config/identity.js";
 import { agentName } from "../protocol/agent-url.js";
 import { identifier } from "../protocol/fields.js";
 import { parseInput } from "../protocol/parse.js";

@@ -19,7 +19,7 @@ import {
   optionalMoney,
   type Summary,
   summaryOf,
-} from "./views/negotiation.js";
+} from "./views.js";
 
 const ReviewsQuery = z.strictObject({ cursor: Cursor.optional(), limit: pageSize(10) });
 

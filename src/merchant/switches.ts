@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { reputationSettings } from "../admission/admission.js";
+import { reputationSettings } from "../config/identity.js";
 import { agentName } from "../protocol/agent-url.js";
 import { parseInput } from "../protocol/parse.js";
 import { ok, type Result } from "../protocol/problems.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { reputationSettings } from "../admission/admission.js";
+import { reputationSettings } from "../config/identity.js";
 import { counterOffer } from "../negotiation/counter-offer.js";
 import type { Event } from "../negotiation/events.js";
 import type { Ledger } from "../negotiation/ledger.js";
@@ -12,7 +12,7 @@ import { ok, type Result } from "../protocol/problems.js";
 import { OfferRequest } from "../protocol/requests.js";
 import type { MerchantContext } from "./context.js";
 import { Agent } from "./inputs.js";
-import { type Step, timelineOf } from "./views/negotiation.js";
+import { type Step, timelineOf } from "./views.js";
 
 const ANY_AGENT = "https://trial.invalid/";
 

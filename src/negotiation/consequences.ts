@@ -1,4 +1,4 @@
-import { reputationSettings } from "../admission/admission.js";
+import { reputationSettings } from "../config/identity.js";
 import type { Config } from "../config/schema.js";
 import type { Job } from "../jobs/jobs.js";
 import { type Minor, sum } from "../protocol/money.js";

@@ -83,7 +83,13 @@ export function createPricing(config: Config, secret: Uint8Array): Pricing {
       });
       const lowest = Math.min(highTotal(spans), lowTotal(spans) + sum(perks, charge));
       if (total < lowest) return { lowest };
-      return quote(assessment, { unitPrices: spread(spans, total, lowest), perks }, []);
+      const { ask } = quote(assessment, { unitPrices: spread(spans, total, lowest), perks }, []);
+      // This price stands on the review's own limit, with no secret step above it.
+      const notes = assessment.lines.map((line) => {
+        const limit = Math.min(line.terms.list, lowestInReview(line));
+        return { ...noteOf(line), limit, reserve: limit };
+      });
+      return { ask, notes };
     },
   };
 }

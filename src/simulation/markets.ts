@@ -1,5 +1,3 @@
-import { sum } from "../protocol/money.js";
-
 /** One product and its buyers, whose values are uniform in a range. Amounts are fractions of list. */
 export interface Market {
   readonly cost: number;
@@ -16,11 +14,4 @@ export const MARKETS: readonly Market[] = [
 /** The midpoints of `count` equal parts of the range. */
 export function valuesIn([low, high]: Market["values"], count: number): number[] {
   return Array.from({ length: count }, (_, index) => low + ((high - low) * (index + 0.5)) / count);
-}
-
-/** The profit of a seller who knows each buyer's value and sells at it, between floor and list. */
-export function idealProfit(cost: number, floor: number, values: readonly number[]): number {
-  const profit = (value: number): number =>
-    value < floor ? 0 : Math.max(0, Math.min(value, 1) - cost);
-  return sum(values, profit) / values.length;
 }

@@ -1,3 +1,4 @@
+import { sha256 } from "@noble/hashes/sha2.js";
 import { canSupply, type Product } from "../catalog/catalog.js";
 import type { Config } from "../config/schema.js";
 import { TAX_RATE_SCALE } from "../config/store.js";
@@ -12,7 +13,6 @@ import { BUYERS } from "./buyers.js";
 import { gatewaySeller, oneUnit } from "./gateway-seller.js";
 import { MARKETS, valuesIn } from "./markets.js";
 import { type Outcome, play, profitOf } from "./play.js";
-import { sampleSecret } from "./yardstick.js";
 
 const MAX_PRODUCTS = 100;
 const VALUES = MARKETS.flatMap(({ values }) => valuesIn(values, 100));
@@ -50,6 +50,11 @@ interface Visit {
   readonly outcome: Outcome;
   /** As a fraction of list, tax included where the price includes it. */
   readonly cost: number;
+}
+
+/** The same secrets on every run, so that a figure can be reproduced. */
+export function sampleSecret(index: number): Uint8Array {
+  return sha256(new TextEncoder().encode(`sample ${index}`));
 }
 
 function evenSample<T>(items: readonly T[], size: number): T[] {

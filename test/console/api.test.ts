@@ -61,6 +61,18 @@ it("names what is wrong with a query", async () => {
   expect((await merchant.get("/negotiations/%00")).status).toBe(404);
 });
 
+it("refuses a field on a route that takes none, and does not act", async () => {
+  const store = await testStore({ settings: REVIEWING });
+  const decline = `/reviews/${idOf(await haggle(store))}/decline`;
+  for (const path of ["/pause", "/resume", decline]) {
+    const { status, text } = await store.merchant(path, { agent: AGENT.url });
+    expect([path, status, text]).toEqual([path, 400, expect.stringContaining("agent")]);
+  }
+  expect((await ask(store, "/health")).body.paused).toBe(false);
+  expect((await ask(store, "/reviews")).body.reviews).toHaveLength(1);
+  expect((await ask(store, "/health?kind=revoke")).status).toBe(400);
+});
+
 it("gives the rule and limit behind each price", async () => {
   const rules = [{ name: "trade", when: { min_quantity: 50 }, max_discount: "18%" }];
   const store = await testStore({ settings: { policy: { rules } } });
@@ -161,7 +173,9 @@ describe("the policy", () => {
     const trial = (
       await store.merchant("/policy/try", { ...HELMETS, bids: [1, "9999", 2, "2000.00", 5] })
     ).body;
-    const page = await (await signedIn(store)).get("/policy?basket=100+x+HELMET&bids=1,+2+2000");
+    const page = await (await signedIn(store)).get(
+      "/policy?basket=100x+HELMET&bids=1,+2+$2,000&reputation=0,8",
+    );
     expect(await allRows(store.database)).toEqual(before);
 
     const real = (await ask(store, `/negotiations/${idOf(await haggle(store))}`)).body;

@@ -69,6 +69,30 @@ it("names another price, between the bid and the standing offer", async () => {
   expect((await successor()).total).toBe("2050.00");
 });
 
+it.each([
+  ["$2,100.00", "2100.00"],
+  ["2,100", "2100.00"],
+  ["2100,00", "2100.00"],
+  ["2.100,00 USD", "2100.00"],
+  ["2.100", undefined],
+  ["€2100", undefined],
+  ["2.1e+3", undefined],
+])("reads %s, typed as another price, as %s", async (total, approved) => {
+  const { store, offer } = await waiting();
+  await (await signedIn(store)).submit(`/reviews/${idOf(offer)}/price`, { total });
+  expect((await ask(store, `/negotiations/${idOf(offer)}`)).body).toMatchObject({
+    total: approved ?? offer.total,
+    review: { status: approved ? "approved" : "pending" },
+  });
+});
+
+it("shows the review's own limit behind an approved price", async () => {
+  const { decide } = await waiting();
+  expect((await decide("approve")).body.timeline.at(-1).offer.lines).toMatchObject([
+    { unit_price: "20.00", limit: "18.75", lowest_offer: "18.75" },
+  ]);
+});
+
 it("declines, and leaves the standing offer good", async () => {
   const { store, offer, decide } = await waiting();
   await decide("decline");

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { createPricing } from "../../src/pricing/create.js";
 import { listPrice } from "../../src/pricing/list-price.js";
-import { sampleSecret } from "../../src/simulation/yardstick.js";
+import { sampleSecret } from "../../src/simulation/simulate.js";
 import { basketOf, configOf, NOW, negotiate, pricingOf, product } from "./shop.js";
 
 const noteOf = (pricing, fields) => pricing.open(basketOf([product(fields)]), NOW).notes[0];

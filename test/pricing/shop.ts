@@ -1,6 +1,6 @@
 import { checkConfig } from "../../src/config/parse.js";
 import { createPricing } from "../../src/pricing/create.js";
-import { sampleSecret } from "../../src/simulation/yardstick.js";
+import { sampleSecret } from "../../src/simulation/simulate.js";
 
 export const NOW = Date.parse("2027-01-04T12:00:00Z");
 export const SECRET = sampleSecret(0);

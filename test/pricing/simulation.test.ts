@@ -3,8 +3,8 @@ import { sum } from "../../src/protocol/money.js";
 import { BASELINES } from "../../src/simulation/baselines.js";
 import { BUYERS } from "../../src/simulation/buyers.js";
 import { simulate } from "../../src/simulation/simulate.js";
-import { gatewaySellers, score } from "../../src/simulation/yardstick.js";
 import { configOf, NOW, product } from "./shop.js";
+import { gatewaySellers, score } from "./yardstick.js";
 
 const SEVEN = Object.values(BUYERS);
 

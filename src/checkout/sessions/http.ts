@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isConfidential } from "../../config/checkout/session.js";
+import { isConfidential } from "../../config/values.js";
 import { readBounded } from "../../protocol/read-body.js";
 import type { Secrets } from "../platform.js";
 import { Objection, parseJson } from "./wire.js";

@@ -1,12 +1,5 @@
 import { z } from "zod";
-import { BaseUrl } from "../values.js";
-
-/** Whether what is sent to this address, an API key for instance, stays private on its way. */
-export function isConfidential(address: string): boolean {
-  const { protocol, hostname } = new URL(address);
-  const loopback = /^(localhost|\[::1\]|127(\.\d+){3})$/.test(hostname);
-  return protocol === "https:" || (protocol === "http:" && loopback);
-}
+import { BaseUrl, isConfidential } from "../values.js";
 
 const session = {
   /** The shop. Its discovery document says where the API key goes, so it needs https as well. */

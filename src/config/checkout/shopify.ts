@@ -1,14 +1,12 @@
 import { z } from "zod";
-import { BaseUrl, duration } from "../values.js";
-
-const LOOPBACK = /^http:\/\/(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(\/|$)/;
+import { BaseUrl, duration, isConfidential } from "../values.js";
 
 export const ShopifyConfig = z
   .strictObject({
     platform: z.literal("shopify"),
     /** The shop's `myshopify.com` address. */
     url: BaseUrl.refine(
-      (url) => url.startsWith("https:") || LOOPBACK.test(url),
+      isConfidential,
       "must begin with https://, because the access token is sent there",
     ),
     sync_every: duration("1min", "7d").prefault("1h"),

@@ -8,7 +8,7 @@ import { queryOf } from "../inputs.js";
 import { approveReview, declineReview } from "../reviews.js";
 import { setBlocked, setPaused } from "../switches.js";
 import { TOKEN_VARIABLE } from "../token.js";
-import { summaryOf } from "../views/negotiation.js";
+import { summaryOf } from "../views.js";
 import { access } from "./access.js";
 import { type Frame, Layout, MOST_COUNTED, page, statusOf } from "./layout.js";
 import { Halt } from "./pages/sign-in.js";
@@ -24,6 +24,7 @@ import {
 } from "./screens.js";
 import { type Env, type Fields, siteOf } from "./site.js";
 import { STYLE } from "./style.js";
+import { typedAmount } from "./typed.js";
 
 const HEADERS = {
   "content-security-policy":
@@ -72,7 +73,10 @@ const ACTIONS: Record<string, Action> = {
   },
   // A route of its own, so that a price left blank can never approve the agent's bid.
   "/reviews/:id/price": {
-    run: (context, { total = "" }, id) => approveReview(context, id, { total }),
+    run: (context, { total = "" }, id) =>
+      approveReview(context, id, {
+        total: typedAmount(total, context.services.config.store.currency),
+      }),
     screen: "/negotiations/:id",
     done: "approved",
   },

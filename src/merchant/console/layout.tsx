@@ -3,7 +3,7 @@ import type { Child, PropsWithChildren } from "hono/jsx";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { Refusal } from "../../protocol/problems.js";
 import type { Instant } from "../../protocol/time.js";
-import type { Summary } from "../views/negotiation.js";
+import type { Summary } from "../views.js";
 import { moneyIn, plural, timeLeft } from "./format.js";
 import { Action, type Element, goodsOf } from "./parts.js";
 import type { Site, Visit } from "./site.js";

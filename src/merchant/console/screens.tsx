@@ -15,10 +15,11 @@ import { HealthPage } from "./pages/health.js";
 import { NegotiationPage } from "./pages/negotiation.js";
 import { NegotiationsPage } from "./pages/negotiations.js";
 import { OverviewPage } from "./pages/overview.js";
-import { PolicyPage, trialInput } from "./pages/policy.js";
+import { PolicyPage } from "./pages/policy.js";
 import { ReviewsPage } from "./pages/reviews.js";
 import { goodsOf } from "./parts.js";
 import type { Fields, Visit } from "./site.js";
+import { typedTrial } from "./typed.js";
 
 export interface Content {
   readonly section: Section;
@@ -83,7 +84,9 @@ export const reviewsScreen: Screen = async (context, { visit, query: { cursor } 
 export const policyScreen: Screen = async (context, { visit, query }) => {
   const policy = await showPolicy(context, { query: query.query, cursor: query.cursor });
   if (!policy.ok) return { section: "Policy", refusal: policy };
-  const trial = query.basket ? await tryBasket(context, trialInput(query)) : undefined;
+  const trial = query.basket
+    ? await tryBasket(context, typedTrial(query, policy.value.currency))
+    : undefined;
   const body = (
     <PolicyPage visit={visit} query={query} policy={policy.value} trial={valueIn(trial)} />
   );

@@ -28,7 +28,6 @@ a { color: var(--accent); text-underline-offset: 0.15em; }
 td a, h2 a, .heading a, .pager a { text-decoration: none; }
 a:hover { text-decoration: underline; }
 small { display: block; color: var(--soft); font-size: 0.8125rem; font-weight: 400; letter-spacing: 0; }
-small.id { max-width: 16rem; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
 code { font-size: 0.875em; }
 time { white-space: nowrap; }
 :focus-visible { outline: 2px solid var(--accent); outline-offset: 2px; }

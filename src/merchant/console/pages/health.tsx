@@ -1,7 +1,16 @@
 import type { Health } from "../../health.js";
 import { count, words } from "../format.js";
 import { Action, Card, type Element, Figures, Table, Time } from "../parts.js";
-import type { Visit } from "../site.js";
+import type { Fields, Visit } from "../site.js";
+
+const JOB_NAMES: Fields = {
+  revoke: "Withdraw a checkout link or code",
+  webhook: "Send a webhook",
+  reconcile: "Look up a payment",
+  "shopify-sync": "Read the catalog from Shopify",
+  "shopify-reprice": "Keep a code in step with its price",
+  "shopify-sweep": "Clear up a leftover link or code",
+};
 
 function Catalog({ stale, last_import: last, failed_import: failed }: Health["catalog"]): Element {
   return (
@@ -54,7 +63,7 @@ export function HealthPage({ visit, health }: { visit: Visit; health: Health }):
       <Catalog {...health.catalog} />
       <Card
         title="Stuck work"
-        hint="Revocations, webhooks and syncs that have failed. Each is tried again by itself."
+        hint="Each is tried again by itself. A link that could not be withdrawn may still be paid."
       >
         <Table
           label="Stuck work"
@@ -63,12 +72,14 @@ export function HealthPage({ visit, health }: { visit: Visit; health: Health }):
           columns={[
             {
               heading: "Job",
-              cell: ({ kind, id }) => (
+              cell: ({ kind, negotiation_id: id }) => (
                 <>
-                  {words(kind)}
-                  <small class="id" title={id}>
-                    {id}
-                  </small>
+                  {JOB_NAMES[kind] ?? words(kind)}
+                  {id && (
+                    <small>
+                      <a href={visit.href(`/negotiations/${id}`)}>See the negotiation</a>
+                    </small>
+                  )}
                 </>
               ),
             },

@@ -1,7 +1,7 @@
 import type { Instant } from "../../../protocol/time.js";
 import type { Waiting } from "../../reviews.js";
 import type { AgentView } from "../../switches.js";
-import type { Detail } from "../../views/negotiation.js";
+import type { Detail } from "../../views.js";
 import { hostOf, moneyIn, score, share, words } from "../format.js";
 import { Card, type Element, Figures, goodsOf, Status, Time } from "../parts.js";
 import type { Visit } from "../site.js";

@@ -13,30 +13,12 @@ interface Props {
   readonly trial?: Trial;
 }
 
-/** The box's fields as the API's message. It checks nothing: the operation does. */
-export function trialInput({
-  basket = "",
-  bids,
-  buyer_type,
-  market,
-  agent,
-  reputation,
-}: Fields): object {
-  const lines = basket.split("\n").map((line) => line.trim());
-  const items = lines.filter(Boolean).map((line) => {
-    const [, quantity = 1, sku = line] = /^(\d+)\s+[x×]\s+(.+)$/i.exec(line) ?? [];
-    return { sku, quantity: Number(quantity) };
-  });
-  const score = reputation === undefined ? undefined : Number(reputation);
-  return { items, bids: bids?.split(/,?\s+/), buyer_type, market, agent, reputation: score };
-}
-
 function TrialBox({ visit, query, policy, trial }: Props): Element {
   const example = policy.products[0]?.sku ?? "SKU";
   return (
     <Card
       title="Try a basket"
-      hint="See what a signed agent would be offered now, apart from any pause, block or spent budget. Nothing is stored."
+      hint="See what an agent that may haggle would be offered now, apart from any pause or spent budget. Nothing is stored."
     >
       <form action={visit.href("/policy")} class="fields">
         <label class="wide">
@@ -147,6 +129,12 @@ export function PolicyPage(props: Props): Element {
             },
           ]}
         />
+        {policy.next_cursor && (
+          <p class="hint">
+            <code>agent-offers check</code> goes through the whole catalog, and warns of missing
+            costs and unused rules.
+          </p>
+        )}
         <Pager
           first={query.cursor && here()}
           next={policy.next_cursor && here(policy.next_cursor)}

@@ -1,6 +1,6 @@
 import type { Instant } from "../../../protocol/time.js";
 import type { ReviewList, Waiting } from "../../reviews.js";
-import type { MarginView } from "../../views/negotiation.js";
+import type { MarginView } from "../../views.js";
 import { hostOf, moneyIn, score, share, timeLeft } from "../format.js";
 import { Action, Card, type Element, Field, Figures, goodsOf, Pager } from "../parts.js";
 import type { Visit } from "../site.js";
@@ -32,7 +32,11 @@ export function Decision({
         items={[
           ["Their bid", money(bid.total), marginAt(bid)],
           ["Your last offer", money(review.total), marginAt(review)],
-          ["Your cost", money(bid.cost), "net of tax, with perks"],
+          [
+            "Your cost",
+            money(bid.cost),
+            bid.cost ? "net of tax, with perks" : "a cost or the tax rate is missing",
+          ],
           ["Lowest allowed", money(lowest), "by your limits"],
         ]}
       />

@@ -1,5 +1,5 @@
 import type { EventType } from "../../../negotiation/events.js";
-import type { OfferView, Step } from "../../views/negotiation.js";
+import type { OfferView, Step } from "../../views.js";
 import { count, type MoneyFormat, moneyIn, share, UNKNOWN } from "../format.js";
 import { type Element, Table, Time } from "../parts.js";
 
@@ -28,12 +28,13 @@ function headline({ type, offer, detail = "", order_id: order }: Step, money: Mo
 }
 
 function Prices({ offer, money }: { offer: OfferView; money: MoneyFormat }): Element {
-  const margin =
-    offer.margin && `Margin ${money(offer.margin)} (${share(offer.margin, offer.net)}).`;
-  const perks = offer.perks.map(({ description }) => `Perk: ${description}`);
+  const remarks = [
+    ...(offer.margin ? [`Margin ${money(offer.margin)} (${share(offer.margin, offer.net)}).`] : []),
+    ...offer.perks.map(({ description }) => `Perk: ${description}`),
+  ];
   return (
     <>
-      <p class="hint">{[margin ?? "The margin is unknown.", ...perks].join(" ")}</p>
+      {remarks.length > 0 && <p class="hint">{remarks.join(" ")}</p>}
       <Table
         label={`Unit prices behind ${money(offer.total)}`}
         rows={offer.lines}

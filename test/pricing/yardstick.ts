@@ -1,19 +1,21 @@
-import { sha256 } from "@noble/hashes/sha2.js";
-import { checkConfig } from "../config/parse.js";
-import type { ConfigInput } from "../config/schema.js";
-import { createPricing } from "../pricing/create.js";
-import { sum } from "../protocol/money.js";
-import type { Buyer } from "./buyers.js";
-import { gatewaySeller } from "./gateway-seller.js";
-import { idealProfit, MARKETS, type Market, valuesIn } from "./markets.js";
-import { play, profitOf, type Seller } from "./play.js";
+import { checkConfig } from "../../src/config/parse.js";
+import type { ConfigInput } from "../../src/config/schema.js";
+import { createPricing } from "../../src/pricing/create.js";
+import { sum } from "../../src/protocol/money.js";
+import type { Buyer } from "../../src/simulation/buyers.js";
+import { gatewaySeller } from "../../src/simulation/gateway-seller.js";
+import { MARKETS, type Market, valuesIn } from "../../src/simulation/markets.js";
+import { play, profitOf, type Seller } from "../../src/simulation/play.js";
+import { sampleSecret } from "../../src/simulation/simulate.js";
 
 /** The yardstick's product lists at 1,000.00. */
 const LIST = 100_000;
 
-/** The same secrets on every run, so that a figure can be reproduced. */
-export function sampleSecret(index: number): Uint8Array {
-  return sha256(new TextEncoder().encode(`sample ${index}`));
+/** The profit of a seller who knows each buyer's value and sells at it, between floor and list. */
+function idealProfit(cost: number, floor: number, values: readonly number[]): number {
+  const profit = (value: number): number =>
+    value < floor ? 0 : Math.max(0, Math.min(value, 1) - cost);
+  return sum(values, profit) / values.length;
 }
 
 export type SellerIn = (market: Market, values: readonly number[]) => Seller;

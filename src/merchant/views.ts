@@ -1,23 +1,23 @@
-import { dealOf, standingDeal } from "../../negotiation/deal.js";
-import type { Event, EventType } from "../../negotiation/events.js";
-import { offerIdOf } from "../../negotiation/ids.js";
-import { deadlineOf, isReviewPending, statusAt } from "../../negotiation/lifecycle.js";
+import { dealOf, standingDeal } from "../negotiation/deal.js";
+import type { Event, EventType } from "../negotiation/events.js";
+import { offerIdOf } from "../negotiation/ids.js";
+import { deadlineOf, isReviewPending, statusAt } from "../negotiation/lifecycle.js";
 import {
   bidsOf,
   lastRound,
   type Negotiation,
   offerAt,
   standingOffer,
-} from "../../negotiation/negotiation.js";
-import { renderLine, renderPerks } from "../../negotiation/render.js";
-import type { PriceNote } from "../../pricing/pricing.js";
-import { agentName } from "../../protocol/agent-url.js";
-import type { OfferStatus } from "../../protocol/fields.js";
-import { formatMoney, type Minor } from "../../protocol/money.js";
-import type { Line, Perk } from "../../protocol/responses.js";
-import { type Instant, timestamp } from "../../protocol/time.js";
-import { latestNotes, type Margin, marginOf } from "../margin.js";
-import type { History } from "../reports.js";
+} from "../negotiation/negotiation.js";
+import { renderLine, renderPerks } from "../negotiation/render.js";
+import type { PriceNote } from "../pricing/pricing.js";
+import { agentName } from "../protocol/agent-url.js";
+import type { OfferStatus } from "../protocol/fields.js";
+import { formatMoney, type Minor } from "../protocol/money.js";
+import type { Line, Perk } from "../protocol/responses.js";
+import { type Instant, timestamp } from "../protocol/time.js";
+import { latestNotes, type Margin, marginOf } from "./margin.js";
+import type { History } from "./reports.js";
 
 /** All absent if a cost or the tax rate is unknown. */
 export interface MarginView {

@@ -1,0 +1,37 @@
+import { currenciesOf } from "../../catalog/formats/currency-signs.js";
+import { readNumeral } from "../../catalog/formats/numerals.js";
+import { CellFault } from "../../catalog/formats/report.js";
+import { decimalsOf } from "../../protocol/money.js";
+import type { Fields } from "./site.js";
+
+// Turns what a person types into the API's messages. Nothing is checked here: text that is not
+// understood goes on as it is, for the operation to refuse.
+
+/** Pages show `$1,350.00`, and many phones' number pads have a comma and no point. */
+export function typedAmount(text: string, currency: string): string {
+  const numeral = readNumeral(text);
+  if (numeral instanceof CellFault || numeral.rounded) return text;
+  const { whole, fraction, mark, ambiguous, affixes } = numeral;
+  if (affixes.some((sign) => sign !== currency && !currenciesOf(sign).includes(currency))) {
+    return text;
+  }
+  if (ambiguous) return mark === "," && decimalsOf(currency) < 3 ? whole + fraction : text;
+  return fraction ? `${whole}.${fraction}` : whole;
+}
+
+export function typedTrial(fields: Fields, currency: string): object {
+  const { basket = "", bids, buyer_type, market, agent, reputation } = fields;
+  const lines = basket.split("\n").map((line) => line.trim());
+  const items = lines.filter(Boolean).map((line) => {
+    const [, quantity = 1, sku = line] = /^(\d+)\s*[x×]\s+(.+)$/i.exec(line) ?? [];
+    return { sku, quantity: Number(quantity) };
+  });
+  return {
+    items,
+    bids: bids?.split(/,?\s+/).map((bid) => typedAmount(bid, currency)),
+    buyer_type,
+    market,
+    agent,
+    reputation: reputation && Number(reputation.replace(",", ".")),
+  };
+}
