@@ -1,7 +1,6 @@
 import { basename, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import type { Product } from "../../catalog/catalog.js";
 import type { CatalogStore, ImportSummary } from "../../catalog/catalog-store.js";
 import { refuseCutAmounts } from "../../catalog/formats/open-end.js";
 import {
@@ -48,10 +47,6 @@ export async function readCatalogFiles(
   const file = await load(resolve(baseDir, settings.file));
   const costs = settings.costs ? await load(resolve(baseDir, settings.costs)) : undefined;
   return readCatalog(file, { ...settings, currency }, costs);
-}
-
-export async function readCatalogProducts(config: Config, baseDir: string): Promise<Product[]> {
-  return (await readCatalogFiles(config.catalog, config.store.currency, baseDir)).products;
 }
 
 export async function inspectCatalog(path: string): Promise<Inspection> {
