@@ -36,7 +36,7 @@ export interface Store {
 }
 
 export const NO_PRODUCTS =
-  "There are no products: add `catalog: FILE`, or point --data at a gateway that has imported or synced some.";
+  "There are no products yet: add `catalog: FILE`, or wait until the gateway in --data has synced or imported some.";
 
 /** Lends a store as `serve` would see it, without importing its catalog or making its database. */
 export async function withStore<T>(
