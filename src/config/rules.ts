@@ -15,7 +15,7 @@ import {
   type Value,
 } from "./values.js";
 
-export const STANCE_NAMES = ["firm", "balanced", "eager"] as const;
+const STANCE_NAMES = ["firm", "balanced", "eager"] as const;
 export type StanceName = (typeof STANCE_NAMES)[number];
 
 /** A list, of which a single item may be written without brackets. */

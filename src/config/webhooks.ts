@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Endpoint } from "./values.js";
 
-export const WEBHOOK_EVENTS = [
+const WEBHOOK_EVENTS = [
   "offer.created",
   "offer.countered",
   "offer.accepted",
