@@ -1,4 +1,4 @@
-import { Stage } from "./overload.js";
+import { Stage } from "./stage.js";
 
 /** All that is recorded of a request. Nothing in it can name an offer, a code or a price. */
 export type Answered = {

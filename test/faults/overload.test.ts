@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import type { Catalog } from "../../src/catalog/catalog.js";
 import type { FetchPublic } from "../../src/identity/fetch-public.js";
 import { createSigner } from "../../src/identity/sign.js";
-import { CAPACITY } from "../../src/traffic/overload.js";
+import { CAPACITY } from "../../src/traffic/stage.js";
 import { atOnce } from "../storage/set-up.js";
 import {
   AGENT,

@@ -1,0 +1,81 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { IdentitySection } from "../../src/config/identity.js";
+import { ok, refuse } from "../../src/protocol/problems.js";
+import { VERIFIED_AT_ONCE } from "../../src/traffic/line.js";
+import { boundedVerify } from "../../src/traffic/overload.js";
+import { CAPACITY, Stage } from "../../src/traffic/stage.js";
+import { atOnce } from "../storage/set-up.js";
+
+const [FIRST, SECOND] = ['"https://first.example"', 'sig1="https://second.example"'];
+const FLOOD = 2000;
+
+/** Verifies one signature a turn, in order of arrival, as a busy thread pool does. */
+function setUp() {
+  const agents = [{ url: "https://first.example" }, { url: "https://second.example" }];
+  const stage = new Stage();
+  const verified: string[] = [];
+  let pool = Promise.resolve();
+  const verify = boundedVerify(
+    stage,
+    async ({ url: kind }) => {
+      if (kind === "hangs") await new Promise(() => {});
+      pool = pool.then(() => nextTurn());
+      await pool;
+      verified.push(kind);
+      if (kind === "throws") throw new Error("broken");
+      if (kind === "forged") return refuse("signature_invalid", "No.");
+      if (kind === "stale") return ok({ strength: "weak", agent: "", shortfall: "" });
+      return ok({ strength: "bound", agent: "" });
+    },
+    IdentitySection.parse({ agents }),
+  );
+  async function send(agent: string, kind = "good") {
+    const headers = new Headers({ "signature-agent": agent });
+    const result = await verify({ method: "POST", url: kind, headers, body: new Uint8Array() });
+    return result.ok ? "ok" : result.problem.code;
+  }
+  return { stage, verified, send };
+}
+
+test("a listed agent's own flood is shed unverified, and another agent does not wait for it", async () => {
+  const { stage, verified, send } = setUp();
+  const verifiedBeforeShed = new Set<number>();
+  const flood = atOnce(FLOOD, async () => {
+    if ((await send(FIRST)) === "unavailable") verifiedBeforeShed.add(verified.length);
+  });
+  expect(await send(SECOND, "second")).toBe("ok");
+  await flood;
+  expect(verified.indexOf("second")).toBe(VERIFIED_AT_ONCE);
+  expect(Math.max(...verifiedBeforeShed)).toBeLessThan(VERIFIED_AT_ONCE);
+  expect(verified.length).toBeGreaterThan(CAPACITY.eachCaller);
+  expect(verified.length).toBeLessThan(CAPACITY.eachCaller + VERIFIED_AT_ONCE);
+  expect(stage.shed).toBe(FLOOD + 1 - verified.length);
+  expect(await send(FIRST)).toBe("ok");
+});
+
+test.each(["forged", "stale", "throws"])(
+  "behind a flood in its name (%s), a listed agent waits its turn and is not refused",
+  async (kind) => {
+    const { stage, verified, send } = setUp();
+    await atOnce(CAPACITY.eachCaller, () => send(FIRST));
+    verified.length = 0;
+    const flood = atOnce(FLOOD, () => send(FIRST, kind).catch(() => undefined));
+    const answers = await Promise.all([send(FIRST), send(SECOND, "second")]);
+    await flood;
+    expect(answers).toEqual(["ok", "ok"]);
+    expect(verified.indexOf("second")).toBe(VERIFIED_AT_ONCE);
+    expect(stage.shed).toBe(0);
+  },
+);
+
+test.each([
+  '"https://first.example:8443"',
+  '"https://first.example/other-keys"',
+  'a="https://first.example", sig1="https://slow.example"',
+])("%s is a stranger, whose slow directory is bounded and holds up nobody", async (header) => {
+  const { send } = setUp();
+  for (let n = 0; n < CAPACITY.eachCaller; n++) void send(header, "hangs");
+  expect(await send(header)).toBe("unavailable");
+  expect(await send(FIRST)).toBe("ok");
+});
