@@ -64,6 +64,7 @@ const selectNext = query(({ db, t: { jobs } }) =>
   db.select({ runAt: jobs.runAt }).from(jobs).orderBy(asc(jobs.runAt)).limit(1),
 );
 
+/** Webhooks come last: one dead receiver makes hundreds, which would hide a stuck revocation. */
 const selectFailing = query(({ db, t: { jobs } }) =>
   db
     .select({
@@ -75,7 +76,7 @@ const selectFailing = query(({ db, t: { jobs } }) =>
     })
     .from(jobs)
     .where(and(gt(jobs.attempts, 0), isNotNull(jobs.lastError)))
-    .orderBy(desc(jobs.attempts))
+    .orderBy(sql`${jobs.kind} = 'webhook'`, desc(jobs.attempts))
     .limit(sql.placeholder("limit")),
 );
 

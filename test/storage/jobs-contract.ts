@@ -60,6 +60,14 @@ export function jobsContract(open: Open) {
     expect(await claim(7)).toMatchObject({ payload: "second", attempts: 1 });
   });
 
+  it("lists failing webhooks last, however often they have failed", async () => {
+    const { jobs, claim } = await setUp({ ...job("hook", 1), kind: "webhook" }, job("revoke", 3));
+    await jobs.fail(await claim(1), 2, "down");
+    await jobs.fail(await claim(2), 500, "down");
+    await jobs.fail(await claim(3), 500, "down");
+    expect((await jobs.failing(9)).map(({ id }) => id)).toEqual(["revoke", "hook"]);
+  });
+
   it("lists a failing job until it has run, and can hasten it", async () => {
     const { jobs, claim } = await setUp(job("a", 1));
     expect(await jobs.retry("a", 2)).toBe(false);
