@@ -1,4 +1,3 @@
-import { sum } from "../protocol/money.js";
 import type { Result } from "../protocol/problems.js";
 import type { Clock, Instant } from "../protocol/time.js";
 import type { Product } from "./catalog.js";
@@ -57,6 +56,8 @@ function* batchesOf(products: readonly Product[]): Iterable<Product[]> {
 }
 
 function lengthOf({ sku, title, description, url, brand, mpn, platformId, tags }: Product): number {
-  const texts = [sku, title, description, url, brand, mpn, platformId];
-  return sum(texts, (text) => text?.length ?? 0) + sum(tags ?? [], (tag) => tag.length + 3);
+  let length = sku.length + title.length;
+  for (const text of [description, url, brand, mpn, platformId]) length += text?.length ?? 0;
+  for (const tag of tags ?? []) length += tag.length + 3;
+  return length;
 }

@@ -11,6 +11,16 @@ async function pricesIn(prices: string[], options?: Partial<ReadOptions>) {
 }
 
 describe("amounts", () => {
+  it("reads plain cents exactly, at every size", async () => {
+    const sizes = fc.oneof(
+      fc.integer({ min: 1, max: 9999 }),
+      fc.integer({ min: 1, max: 1e13 - 1 }),
+    );
+    const cents = [29, 57, 115, 99_999_999_999, ...fc.sample(sizes, { numRuns: 5000, seed: 1 })];
+    const written = cents.map((n) => String(n).padStart(3, "0").replace(/..$/, ".$&"));
+    expect(await pricesIn(written)).toEqual(cents);
+  });
+
   it.each([
     ["149", "USD", 14_900],
     ["$1,299.50", "USD", 129_950],

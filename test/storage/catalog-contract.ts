@@ -246,7 +246,7 @@ export function catalogContract(open: () => Database | Promise<Database>) {
   it("searches a large catalog in bounded steps, and finds an identifier in the first", async () => {
     const products = Array.from({ length: 11_000 }, (_, n) => item(`S${10_000 + n}`));
     const last = item("Z", 1, { title: "Needle", gtin: "4006381333931", mpn: "N-1" });
-    const { store } = await setUp([...products, last]);
+    const { store, rows } = await setUp([...products, last]);
     expect(await pages(store, "needle", 5)).toEqual([[], [last]]);
     for (const query of ["z", "4006381333931", "n-1"]) {
       expect((await store.search({ query, limit: 5 })).products).toEqual([last]);
@@ -256,5 +256,9 @@ export function catalogContract(open: () => Database | Promise<Database>) {
       .map(({ sku }, n) => item(sku, 100 + (n % 2)));
     expect(await load(store, halved)).toMatchObject({ added: 0, changed: 2750, removed: 5501 });
     expect(await everything(store)).toEqual(halved);
+    const dearer = halved.map(({ sku }) => item(sku, 500));
+    expect(await load(store, dearer)).toMatchObject({ added: 0, changed: 5500, removed: 0 });
+    expect(await everything(store)).toEqual(dearer);
+    expect(await rows()).toHaveLength(5500);
   }, 60_000);
 }

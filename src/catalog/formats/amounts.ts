@@ -9,6 +9,8 @@ export const AMOUNT_FIELDS = ["price", "sale_price", "cost", "floor"] as const;
 export type AmountField = (typeof AMOUNT_FIELDS)[number];
 
 const MARK_NAMES = { ".": "point", ",": "comma" } as const;
+/** Few enough digits that a float holds the cents exactly, once rounded. */
+const PLAIN_CENTS = /^\d{1,9}\.\d\d$/;
 
 /**
  * Reads one file's amounts. Show it all of them with `observe` before asking for any: `1,299` means
@@ -47,6 +49,10 @@ export class Amounts {
 
   /** For a cost or floor, `price` is its product's. */
   amount(field: AmountField, text: string, price = 0): Minor | CellFault {
+    // Nearly every amount is written so, and a large file has hundreds of thousands.
+    if (this.#decimals === 2 && this.#shown?.mark === "." && PLAIN_CENTS.test(text)) {
+      return Math.round(Number(text) * 100);
+    }
     const written = readNumeral(text);
     if (written instanceof CellFault) return written;
     if (written.rounded && written.fraction.length < this.#decimals) return ROUNDED;
@@ -76,6 +82,7 @@ export class Amounts {
 
   /** Whole units. A shop that has oversold has none. */
   quantity(text: string): number | CellFault {
+    if (/^\d{1,9}$/.test(text)) return Number(text);
     const written = readNumeral(text.replace(/^[-−]/, ""));
     if (written instanceof CellFault) return written;
     if (!written.affixes.every((unit) => /^(pcs?|pieces?|units?|stk|stück)\.?$/i.test(unit))) {

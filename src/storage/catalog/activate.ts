@@ -1,10 +1,10 @@
-import { and, eq, gt, gte, sql } from "drizzle-orm";
+import { eq, gt, sql } from "drizzle-orm";
 import type { Activation, ImportSummary } from "../../catalog/catalog-store.js";
 import { sum } from "../../protocol/money.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
-import { type Database, inJson, param, query } from "../database.js";
+import { type Database, param, query } from "../database.js";
 import { clearBatches, type ImportKey, overtaken, readState, repeated } from "./state.js";
-import { holds, sweepTable } from "./sweep.js";
+import { deleteRetired, holds, sweepTable } from "./sweep.js";
 
 const BATCHES_AT_ONCE = 10;
 
@@ -16,13 +16,6 @@ const selectBatches = query(({ db, t }) =>
     .orderBy(t.catalogBatches.batch)
     .limit(BATCHES_AT_ONCE),
 );
-
-const deleteRetired = query((builder) => {
-  const { products } = builder.t;
-  return builder.db
-    .delete(products)
-    .where(and(inJson(builder, products.sku, "skus"), gte(param("version"), products.until)));
-});
 
 const switchOver = query(({ db, t: { catalogState: state } }) =>
   db
@@ -61,7 +54,7 @@ export async function activateImport(
     products: skus.size,
     added: skus.size - changed - sum(stretches, (swept) => swept.kept),
     changed,
-    removed: sum(stretches, (swept) => swept.retired.length) - changed,
+    removed: sum(stretches, (swept) => swept.retired) - changed,
     ...(key.currency && { currency: key.currency }),
     ...(activation.limits?.length && { limits: activation.limits }),
     ...(activation.notes?.length && { notes: activation.notes }),
@@ -78,11 +71,9 @@ export async function activateImport(
   });
   if (!switched) return outcome(database, key);
 
-  for (const { retired } of stretches.filter((swept) => swept.retired.length > 0)) {
+  for (const stretch of stretches.filter((swept) => swept.retired > 0)) {
     // The import has taken effect. If tidying fails, the next one's sweep finishes it.
-    await database
-      .write(() => deleteRetired({ ...key, skus: JSON.stringify(retired) }))
-      .catch(() => undefined);
+    await database.write(() => deleteRetired({ ...key, ...stretch })).catch(() => undefined);
   }
   return ok(summary);
 }

@@ -1,17 +1,33 @@
 import { gt, type SQL, sql } from "drizzle-orm";
 import type { Product } from "../../catalog/catalog.js";
 import { fold } from "../../catalog/fold.js";
+import { LIMITS } from "../../protocol/constants.js";
 import { type Builder, param, query } from "../database.js";
 
-/** True of the rows that are served now. A catalog in another currency serves none. */
-export function served({ t }: Builder): SQL {
-  const { active, currency } = t.catalogState;
-  const now = sql`(select ${active} from ${t.catalogState} where ${currency} = ${param("currency")})`;
-  return sql`${t.products.since} <= ${now} and (${t.products.until} is null or ${t.products.until} > ${now})`;
+/** No SKU sorts after this. */
+export const LAST_SKU = "\u{10ffff}".repeat(LIMITS.skuLength);
+
+/** The SKUs above `after`, up to and including `end`. */
+export interface Stretch {
+  readonly after: string;
+  readonly end: string;
 }
 
-export function isServed(row: { since: number; until: number | null }, active: number): boolean {
-  return row.since <= active && (row.until === null || row.until > active);
+export function inStretch({ t: { products } }: Builder): SQL {
+  return sql`${products.sku} > ${param("after")} and ${products.sku} <= ${param("end")}`;
+}
+
+export function servedAt({ t: { products } }: Builder, version: SQL): SQL {
+  return sql`(${products.since} <= ${version} and (${products.until} is null or ${products.until} > ${version}))`;
+}
+
+/** True of the rows that are served now. A catalog in another currency serves none. */
+export function served(builder: Builder): SQL {
+  const { catalogState: state } = builder.t;
+  return servedAt(
+    builder,
+    sql`(select ${state.active} from ${state} where ${state.currency} = ${param("currency")})`,
+  );
 }
 
 /** Where a stretch of so many rows ends, unless the table ends first. */

@@ -1,9 +1,17 @@
-import { and, gt, lte, not, or, type SQL, sql } from "drizzle-orm";
+import { and, not, or, type SQL, sql } from "drizzle-orm";
 import { base64url } from "jose";
 import type { ProductPage, Search } from "../../catalog/catalog.js";
 import { fold } from "../../catalog/fold.js";
 import { type Builder, param, query, type Work } from "../database.js";
-import { gtinKey, isStorable, productOf, selectSkuAhead, served } from "./rows.js";
+import {
+  gtinKey,
+  inStretch,
+  isStorable,
+  LAST_SKU,
+  productOf,
+  selectSkuAhead,
+  served,
+} from "./rows.js";
 
 /** How many rows one request may look through. A page that stops there carries a cursor. */
 const SCAN_ROWS = 10_000;
@@ -45,34 +53,22 @@ const selectExact = query((builder) => {
     .limit(sql.placeholder("limit"));
 });
 
-const selectMatches = (bounded: boolean) =>
-  query((builder) => {
-    const { products } = builder.t;
-    return builder.db
-      .select({ sku: products.sku, body: products.body })
-      .from(products)
-      .where(
-        and(
-          gt(products.sku, param("after")),
-          bounded ? lte(products.sku, param("end")) : undefined,
-          hasWords(builder),
-          not(isExact(builder)),
-          served(builder),
-        ),
-      )
-      .orderBy(products.sku)
-      .limit(sql.placeholder("limit"));
-  });
-
-const selectInWindow = selectMatches(true);
-const selectToEnd = selectMatches(false);
+const selectMatches = query((builder) => {
+  const { products } = builder.t;
+  return builder.db
+    .select({ sku: products.sku, body: products.body })
+    .from(products)
+    .where(and(inStretch(builder), hasWords(builder), not(isExact(builder)), served(builder)))
+    .orderBy(products.sku)
+    .limit(sql.placeholder("limit"));
+});
 
 const selectServedBefore = query((builder) => {
   const { products } = builder.t;
   return builder.db
     .select({ sku: products.sku })
     .from(products)
-    .where(and(gt(products.sku, param("after")), lte(products.sku, param("end")), served(builder)))
+    .where(and(inStretch(builder), served(builder)))
     .orderBy(sql`${products.sku} desc`)
     .limit(1);
 });
@@ -115,7 +111,7 @@ function* scan(
   const [last] = yield* selectSkuAhead({ after: from.after, rows });
   const end = last?.sku;
   return {
-    matches: yield* end === undefined ? selectToEnd(from) : selectInWindow({ ...from, end }),
+    matches: yield* selectMatches({ ...from, end: end ?? LAST_SKU }),
     end,
   };
 }

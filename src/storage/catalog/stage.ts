@@ -3,16 +3,22 @@ import type { Product } from "../../catalog/catalog.js";
 import { fold } from "../../catalog/fold.js";
 import { ok, type Result } from "../../protocol/problems.js";
 import { inJson, param, params, query, type Work } from "../database.js";
-import { bodyOf, gtinKey, isServed, wordsOf } from "./rows.js";
+import { bodyOf, gtinKey, servedAt, wordsOf } from "./rows.js";
 import { claim, type ImportKey, overtaken } from "./state.js";
 
 /** In characters, of up to three bytes. A Durable Object binds at most 2 MB in one value. */
 const MAX_INSERT_LENGTH = 250_000;
 
+const STAGED = "staged";
+
+/** One column, because each costs as much as the lookup: a served row's body, or else `STAGED`. */
 const selectKnown = query((builder) => {
-  const { since, until, body, sku } = builder.t.products;
+  const { since, body, sku } = builder.t.products;
+  const known = sql<string | null>`case
+    when ${servedAt(builder, param("active"))} then ${body}
+    when ${since} = ${param("version")} then ${STAGED} end`;
   return builder.db
-    .select({ sku, since, until, body })
+    .select({ known })
     .from(builder.t.products)
     .where(inJson(builder, sku, "skus"));
 });
@@ -21,7 +27,7 @@ export const deleteVersion = query((builder) => {
   const { products } = builder.t;
   return builder.db
     .delete(products)
-    .where(and(inJson(builder, products.sku, "skus"), eq(products.since, param("since"))));
+    .where(and(inJson(builder, products.sku, "skus"), eq(products.since, param("version"))));
 });
 
 const insertRows = query(({ db, t, dialect }) => {
@@ -53,19 +59,15 @@ export function* stageBatch(
   const skus = JSON.stringify(products.map(({ sku }) => sku));
   yield* upsertBatch({ batch, skus });
 
-  const known = yield* selectKnown({ skus });
-  if (known.some(({ since }) => since === key.version)) {
-    yield* deleteVersion({ skus, since: key.version });
-  }
-  const serving = new Map(
-    known.filter((row) => isServed(row, state.active)).map((row) => [row.sku, row.body]),
-  );
+  const found = yield* selectKnown({ ...key, skus, active: state.active });
+  const known = new Set(found.map((row) => row.known));
+  if (known.has(STAGED)) yield* deleteVersion({ ...key, skus });
 
   let rows: (string | null)[][] = [];
   let length = 0;
   for (const product of products) {
     const body = bodyOf(product);
-    if (serving.get(product.sku) === body) continue;
+    if (known.has(body)) continue;
     const { sku, gtin, mpn } = product;
     rows.push([sku, gtin ? gtinKey(gtin) : null, mpn ? fold(mpn) : null, wordsOf(product), body]);
     length += body.length;

@@ -1,16 +1,11 @@
-import { and, gt, lte, ne } from "drizzle-orm";
-import { type Database, inJson, param, query, type Work } from "../database.js";
-import { isServed, selectSkuAhead } from "./rows.js";
+import { and, gt, lt, lte, ne, not, type SQL, sql } from "drizzle-orm";
+import { type Builder, type Database, inJson, param, query, type Work } from "../database.js";
+import { inStretch, LAST_SKU, type Stretch, selectSkuAhead, servedAt } from "./rows.js";
 import { deleteVersion } from "./stage.js";
 import { claim, type ImportKey } from "./state.js";
 
+/** Its SKUs must fit in the 2 MB that a Durable Object allows one value. */
 const STRETCH_ROWS = 2000;
-
-interface Row {
-  readonly sku: string;
-  readonly since: number;
-  readonly until: number | null;
-}
 
 export interface Sweep {
   readonly key: ImportKey;
@@ -21,13 +16,15 @@ export interface Sweep {
   readonly restaged: boolean;
 }
 
-/** What one stretch of the table held. `retired` stop being served when the import takes effect. */
-export interface Swept {
-  readonly last: string | undefined;
+/** How many rows of each kind a stretch held. The `retired` are those `changed` and those removed. */
+export interface Swept extends Stretch {
   readonly kept: number;
   readonly changed: number;
-  readonly retired: readonly string[];
+  readonly retired: number;
 }
+
+const isServing = (builder: Builder): SQL => servedAt(builder, param("active"));
+const isFresh = ({ t }: Builder): SQL => sql`(${t.products.since} = ${param("version")})`;
 
 const selectAnyOlder = query(({ db, t: { products } }) =>
   db
@@ -37,27 +34,56 @@ const selectAnyOlder = query(({ db, t: { products } }) =>
     .limit(1),
 );
 
-const selectRows = (bounded: boolean) =>
-  query(({ db, t: { products } }) =>
-    db
-      .select({ sku: products.sku, since: products.since, until: products.until })
-      .from(products)
-      .where(
-        and(
-          gt(products.sku, param("after")),
-          bounded ? lte(products.sku, param("end")) : undefined,
-        ),
-      ),
-  );
-const selectStretch = selectRows(true);
-const selectLastStretch = selectRows(false);
+/** One row of JSON lists, which is several times quicker than a row for each product. */
+const selectStretch = query((builder) => {
+  const { db, t, dialect } = builder;
+  const { sku, until } = t.products;
+  const gather = sql.raw(dialect === "sqlite" ? "json_group_array" : "json_agg");
+  const skus = (condition: SQL): SQL<string> =>
+    sql`coalesce(cast(${gather}(${sku}) filter (where ${condition}) as text), '[]')`;
+  return db
+    .select({
+      fresh: skus(isFresh(builder)),
+      serving: skus(isServing(builder)),
+      rows: sql`count(*)`.mapWith(Number),
+      marked: sql`count(${until})`.mapWith(Number),
+    })
+    .from(t.products)
+    .where(inStretch(builder));
+});
 
-const setUntil = query((builder) => {
+const deleteLeftovers = query((builder) =>
+  builder.db
+    .delete(builder.t.products)
+    .where(and(inStretch(builder), not(isFresh(builder)), not(isServing(builder)))),
+);
+
+const unmark = query((builder) => {
   const { products } = builder.t;
   return builder.db
     .update(products)
-    .set({ until: param("until") })
-    .where(and(inJson(builder, products.sku, "skus"), lte(products.since, param("active"))));
+    .set({ until: null })
+    .where(and(inStretch(builder), gt(products.until, param("active"))));
+});
+
+const mark = (which: (builder: Builder) => SQL) =>
+  query((builder) => {
+    const { products } = builder.t;
+    return builder.db
+      .update(products)
+      .set({ until: param("version") })
+      .where(and(which(builder), lte(products.since, param("active"))));
+  });
+const markAll = mark(inStretch);
+const markSome = mark((builder) => inJson(builder, builder.t.products.sku, "skus"));
+
+export const deleteRetired = query((builder) => {
+  const { products } = builder.t;
+  const version = param("version");
+  // The index holds `since`, so testing it too saves reading each new row.
+  return builder.db
+    .delete(products)
+    .where(and(inStretch(builder), lt(products.since, version), lte(products.until, version)));
 });
 
 /**
@@ -68,12 +94,12 @@ export async function sweepTable(database: Database, sweep: Sweep): Promise<Swep
   const older = await database.read(() => selectAnyOlder(sweep.key));
   if (older.length === 0 && !sweep.restaged) return [];
   const stretches: Swept[] = [];
-  for (let after: string | undefined = ""; after !== undefined; ) {
-    const from: string = after;
+  for (let after = ""; after !== LAST_SKU; ) {
+    const from = after;
     const swept = await database.write(() => sweepStretch(sweep, from));
     if (!swept) return undefined;
     stretches.push(swept);
-    after = swept.last;
+    after = swept.end;
   }
   return stretches;
 }
@@ -86,36 +112,25 @@ export function* holds({ key, revision }: Sweep): Work<boolean> {
 function* sweepStretch(sweep: Sweep, after: string): Work<Swept | undefined> {
   if (!(yield* holds(sweep))) return undefined;
   const { key, active, staged } = sweep;
-  const [end] = yield* selectSkuAhead({ after, rows: STRETCH_ROWS });
-  const rows = yield* end ? selectStretch({ after, end: end.sku }) : selectLastStretch({ after });
+  const [ahead] = yield* selectSkuAhead({ after, rows: STRETCH_ROWS });
+  const stretch = { after, end: ahead?.sku ?? LAST_SKU, active, version: key.version };
+  const [found] = yield* selectStretch(stretch);
+  if (!found) throw new Error("An aggregate gave no row");
+  const fresh = new Set<string>(JSON.parse(found.fresh));
+  const serving: string[] = JSON.parse(found.serving);
 
-  const fresh = new Set<string>();
-  const serving: Row[] = [];
-  const leftovers = new Map<number, string[]>();
-  for (const row of rows) {
-    const { sku, since } = row;
-    if (since === key.version && staged.has(sku)) fresh.add(sku);
-    else if (isServed(row, active)) serving.push(row);
-    else leftovers.get(since)?.push(sku) ?? leftovers.set(since, [sku]);
-  }
-  for (const [since, skus] of leftovers) {
-    yield* deleteVersion({ since, skus: JSON.stringify(skus) });
-  }
+  if (found.rows > fresh.size + serving.length) yield* deleteLeftovers(stretch);
+  // An import that was abandoned in its sweep has marked rows that this one may keep.
+  if (found.marked > 0) yield* unmark(stretch);
+  const withdrawn = sweep.restaged ? [...fresh].filter((sku) => !staged.has(sku)) : [];
+  if (withdrawn.length > 0) yield* deleteVersion({ ...key, skus: JSON.stringify(withdrawn) });
+  for (const sku of withdrawn) fresh.delete(sku);
 
-  const retires = ({ sku }: Row): boolean => fresh.has(sku) || !staged.has(sku);
-  const retired = serving.filter(retires).map(({ sku }) => sku);
-  // An import that was abandoned in its sweep has marked rows that this one keeps.
-  const reprieved = serving.filter((row) => row.until !== null && !retires(row));
+  const retired = serving.filter((sku) => fresh.has(sku) || !staged.has(sku));
+  const kept = serving.length - retired.length;
   if (retired.length > 0) {
-    yield* setUntil({ active, until: key.version, skus: JSON.stringify(retired) });
+    yield* kept === 0 ? markAll(stretch) : markSome({ ...stretch, skus: JSON.stringify(retired) });
   }
-  if (reprieved.length > 0) {
-    yield* setUntil({ active, until: null, skus: JSON.stringify(reprieved.map(({ sku }) => sku)) });
-  }
-  return {
-    last: end?.sku,
-    kept: serving.length - retired.length,
-    changed: retired.filter((sku) => fresh.has(sku)).length,
-    retired,
-  };
+  const changed = retired.filter((sku) => fresh.has(sku)).length;
+  return { after, end: stretch.end, kept, changed, retired: retired.length };
 }
