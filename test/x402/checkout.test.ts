@@ -56,7 +56,7 @@ describe.skipIf(!anvil)("x402 on a local chain", () => {
       const mined = await rig.chain.client.getTransactionReceipt({ hash: transaction });
       expect(mined.status).toBe("success");
       expect(store.logs).toContainEqual(
-        expect.objectContaining({ event: "x402.paid", transaction }),
+        expect.objectContaining({ event: "x402_paid", transaction }),
       );
       expect(await takings()).toBe(BigInt(amount));
       expect((await store.get(offer)).body.status).toBe("redeemed");

@@ -81,7 +81,7 @@ describe.skipIf(!anvil)("x402 in its runtimes", () => {
       expect(await status()).toBe("accepted");
 
       await worker.advance(3 * MINUTE);
-      const paid = () => worker.logs.some(({ event }) => event === "x402.paid");
+      const paid = () => worker.logs.some(({ event }) => event === "x402_paid");
       await expect.poll(paid, { timeout: 20_000 }).toBe(true);
       await expect.poll(status).toBe("redeemed");
       expect(await (await pay()).json()).toMatchObject(receipt);

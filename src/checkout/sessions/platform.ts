@@ -39,7 +39,7 @@ export function sessionPlatform(
         await confirmSession(shop, sessionId, payments);
         return Response.json({ received: true });
       } catch (error) {
-        log("warn", "order_event_deferred", { checkout: protocol.name, error: errorText(error) });
+        log("warn", "order_event_deferred", { checkout: protocol.name, cause: errorText(error) });
         return problemResponse(refuse("unavailable", "Send this event again later."));
       }
     };

@@ -46,12 +46,12 @@ export function createFacilitator(url: string, token: string | undefined, log: L
         const { success, errorReason, transaction } = await client
           .settle(forFacilitator(payment, required), required)
           .catch((error: unknown) => ({ success: false, ...verdictIn(error) }));
-        if (!success) log("warn", "x402.not_settled", { reason: errorReason, transaction });
+        if (!success) log("warn", "x402_not_settled", { cause: errorReason, transaction });
         if (transaction && /^0x[\da-f]{64}$/i.test(transaction)) return { success, transaction };
         const refused = !success && NOTHING_SENT.test(errorReason ?? "");
         return { success, rejection: refused ? rejection(errorReason) : undefined };
       } catch (error) {
-        log("warn", "x402.not_settled", { error: errorText(error) });
+        log("warn", "x402_not_settled", { cause: errorText(error) });
         return { success: false };
       }
     },

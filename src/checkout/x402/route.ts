@@ -51,7 +51,7 @@ export function paymentRoute(till: Till, urlOf: (reference: string) => string): 
     try {
       return await work();
     } catch (error) {
-      till.log("warn", "x402.unavailable", { offer_id: intent.offerId, error: errorText(error) });
+      till.log("warn", "x402_unavailable", { offer_id: intent.offerId, cause: errorText(error) });
       return { is: "refused", refusal: UNAVAILABLE };
     } finally {
       busy.delete(intent.reference);

@@ -121,7 +121,7 @@ export async function reconcile(
 
 function paidTransfer(till: Till, intent: Intent, payment: Payment, transaction: string): Transfer {
   const transfer = { ...transferOf(payment), transaction };
-  till.log("info", "x402.paid", { offer_id: intent.offerId, payer: transfer.payer, transaction });
+  till.log("info", "x402_paid", { offer_id: intent.offerId, payer: transfer.payer, transaction });
   return transfer;
 }
 
@@ -170,7 +170,7 @@ async function orPending(till: Till, sale: Sale, work: () => Promise<Outcome>): 
   try {
     return await work();
   } catch (error) {
-    till.log("error", "x402.undecided", { offer_id: sale.intent.offerId, error: errorText(error) });
+    till.log("error", "x402_undecided", { offer_id: sale.intent.offerId, cause: errorText(error) });
     return { is: "pending" };
   }
 }
