@@ -9,7 +9,7 @@ import type { CatalogSettings } from "../config/catalog.js";
 import { SetupError } from "../config/parse.js";
 import type { Config } from "../config/schema.js";
 import { publicUrl } from "../config/store.js";
-import { BaseUrl } from "../config/values.js";
+import { BaseUrl, isConfidential } from "../config/values.js";
 import { TOKEN_VARIABLE } from "../merchant/token.js";
 import { readCatalogFiles } from "../runtime/node/catalog-file.js";
 import { readConfigFile } from "../runtime/node/config-file.js";
@@ -82,8 +82,7 @@ function settingsOf(
 function gatewayUrl({ url }: Options, config?: Config): string {
   const address = BaseUrl.safeParse(url ?? (config && publicUrl(config.store)));
   if (!address.success) throw new SetupError(`--url ${address.error.issues[0]?.message}`);
-  const { protocol, hostname } = new URL(address.data);
-  if (protocol === "http:" && !/^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname)) {
+  if (!isConfidential(address.data)) {
     console.error(
       `Warning: ${address.data} is not https, so the token and costs travel unencrypted.`,
     );

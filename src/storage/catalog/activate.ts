@@ -4,7 +4,7 @@ import { sum } from "../../protocol/money.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
 import { type Database, param, query } from "../database.js";
 import { clearBatches, type ImportKey, overtaken, readState, repeated } from "./state.js";
-import { deleteRetired, holds, sweepTable } from "./sweep.js";
+import { holds, sweepTable, tidy } from "./sweep.js";
 
 const BATCHES_AT_ONCE = 10;
 
@@ -71,10 +71,8 @@ export async function activateImport(
   });
   if (!switched) return outcome(database, key);
 
-  for (const stretch of stretches.filter((swept) => swept.retired > 0)) {
-    // The import has taken effect. If tidying fails, the next one's sweep finishes it.
-    await database.write(() => deleteRetired({ ...key, ...stretch })).catch(() => undefined);
-  }
+  // The import has taken effect, whatever becomes of this.
+  await tidy(database, key, stretches).catch(() => undefined);
   return ok(summary);
 }
 
@@ -97,8 +95,7 @@ async function stagedSkus(
     const batches = await database.write(() => selectBatches({ after }));
     for (const { batch, skus } of batches) {
       for (const sku of JSON.parse(skus) as string[]) {
-        if (staged.has(sku)) return repeated(sku);
-        staged.add(sku);
+        if (staged.size === staged.add(sku).size) return repeated(sku);
       }
       after = batch;
       count++;

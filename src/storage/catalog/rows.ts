@@ -80,5 +80,5 @@ export function wordsOf({ title, brand = "", sku, gtin = "", mpn = "" }: Product
 
 /** A UPC and the same number as an EAN differ only in leading zeros. */
 export function gtinKey(gtin: string): string {
-  return fold(gtin).replace(/^0+(?=\d{7})/, "");
+  return /^[1-9]\d*$/.test(gtin) ? gtin : fold(gtin).replace(/^0+(?=\d{7})/, "");
 }

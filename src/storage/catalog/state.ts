@@ -4,7 +4,7 @@ import { type Refusal, refuse } from "../../protocol/problems.js";
 import { param, query, type Work } from "../database.js";
 import type { Tables } from "../tables/all.js";
 
-export type CatalogState = Tables["catalogState"]["$inferSelect"];
+type CatalogState = Tables["catalogState"]["$inferSelect"];
 
 /** Names an import. One that began in another currency is not this one. */
 export interface ImportKey {

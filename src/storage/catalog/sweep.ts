@@ -6,6 +6,8 @@ import { claim, type ImportKey } from "./state.js";
 
 /** Its SKUs must fit in the 2 MB that a Durable Object allows one value. */
 const STRETCH_ROWS = 2000;
+/** Together they take about as long as staging a batch, and share its sync to disk. */
+const STRETCHES_AT_ONCE = 5;
 
 export interface Sweep {
   readonly key: ImportKey;
@@ -17,7 +19,7 @@ export interface Sweep {
 }
 
 /** How many rows of each kind a stretch held. The `retired` are those `changed` and those removed. */
-export interface Swept extends Stretch {
+interface Swept extends Stretch {
   readonly kept: number;
   readonly changed: number;
   readonly retired: number;
@@ -77,7 +79,7 @@ const mark = (which: (builder: Builder) => SQL) =>
 const markAll = mark(inStretch);
 const markSome = mark((builder) => inJson(builder, builder.t.products.sku, "skus"));
 
-export const deleteRetired = query((builder) => {
+const deleteRetired = query((builder) => {
   const { products } = builder.t;
   const version = param("version");
   // The index holds `since`, so testing it too saves reading each new row.
@@ -94,14 +96,24 @@ export async function sweepTable(database: Database, sweep: Sweep): Promise<Swep
   const older = await database.read(() => selectAnyOlder(sweep.key));
   if (older.length === 0 && !sweep.restaged) return [];
   const stretches: Swept[] = [];
-  for (let after = ""; after !== LAST_SKU; ) {
+  for (let after = ""; after !== LAST_SKU; after = stretches.at(-1)?.end ?? LAST_SKU) {
     const from = after;
-    const swept = await database.write(() => sweepStretch(sweep, from));
+    const swept = await database.write(() => sweepSome(sweep, from));
     if (!swept) return undefined;
-    stretches.push(swept);
-    after = swept.end;
+    stretches.push(...swept);
   }
   return stretches;
+}
+
+/** For after the switch. If it fails, the next import's sweep finishes it. */
+export async function tidy(database: Database, key: ImportKey, swept: Swept[]): Promise<void> {
+  const left = swept.filter(({ retired }) => retired > 0);
+  while (left.length > 0) {
+    const stretches = left.splice(0, STRETCHES_AT_ONCE);
+    await database.write(function* () {
+      for (const stretch of stretches) yield* deleteRetired({ ...key, ...stretch });
+    });
+  }
 }
 
 /** False if another import has begun, or another batch has arrived. */
@@ -109,8 +121,18 @@ export function* holds({ key, revision }: Sweep): Work<boolean> {
   return (yield* claim(key, 0))?.revision === revision;
 }
 
-function* sweepStretch(sweep: Sweep, after: string): Work<Swept | undefined> {
+function* sweepSome(sweep: Sweep, from: string): Work<Swept[] | undefined> {
   if (!(yield* holds(sweep))) return undefined;
+  const stretches: Swept[] = [];
+  for (let after = from; after !== LAST_SKU && stretches.length < STRETCHES_AT_ONCE; ) {
+    const swept: Swept = yield* sweepStretch(sweep, after);
+    stretches.push(swept);
+    after = swept.end;
+  }
+  return stretches;
+}
+
+function* sweepStretch(sweep: Sweep, after: string): Work<Swept> {
   const { key, active, staged } = sweep;
   const [ahead] = yield* selectSkuAhead({ after, rows: STRETCH_ROWS });
   const stretch = { after, end: ahead?.sku ?? LAST_SKU, active, version: key.version };
