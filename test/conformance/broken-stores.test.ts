@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { formatMoney, sum } from "../../src/protocol/money.js";
 import { refuse } from "../../src/protocol/problems.js";
 import { SECOND } from "../../src/protocol/time.js";
@@ -226,29 +226,53 @@ function suiteThrough(door: "http" | "mcp") {
   return { ...SUITE, cases: cases.map((each) => ({ ...each, doors: [door] })) };
 }
 
+/** What the sound gateway answers in each case, over HTTP. */
+const soundAnswers = new Map<string, Passing[]>();
+
+beforeAll(async () => {
+  const store = await fixtureStore({ keep: true });
+  for (const each of suiteThrough("http").cases) {
+    const answers: Passing[] = [];
+    const fetch = tampered(store, (passing) => void answers.push(passing));
+    const report = await runOnFixture({
+      ...through(store),
+      fetch,
+      suite: { ...SUITE, cases: [each] },
+    });
+    expect(report.ok, asText(report)).toBe(true);
+    soundAnswers.set(each.id, answers);
+  }
+  return store.close;
+});
+
+/** A case in which the flaw alters no answer has just passed, and would only pass again. */
+function suiteFor({ tamper, door = "http" }: BrokenStore) {
+  const suite = suiteThrough(door);
+  if (door === "mcp") return suite;
+  return { ...suite, cases: suite.cases.filter(({ id }) => soundAnswers.get(id)?.some(tamper)) };
+}
+
 describe.each(SUITE.promises)("$title", ({ id }) => {
   test("has at least two broken stores", () => {
     expect(BROKEN[id]?.length).toBeGreaterThanOrEqual(2);
   });
 
-  test.each(BROKEN[id] ?? [])(
-    "is the one promise blamed in a store that $flaw",
-    async ({ requirement, tamper, door = "http" }) => {
-      const store = await fixtureStore();
-      const fetch = tampered(store, tamper);
-      const report = await runOnFixture({ ...through(store), fetch, suite: suiteThrough(door) });
+  test.each(BROKEN[id] ?? [])("is the one promise blamed in a store that $flaw", async (broken) => {
+    const { requirement, tamper } = broken;
+    const store = await fixtureStore();
+    const fetch = tampered(store, tamper);
+    const report = await runOnFixture({ ...through(store), fetch, suite: suiteFor(broken) });
 
-      expect(idsOf(report.promises, "broken"), asText(report)).toEqual([id]);
-      expect(report.ok).toBe(false);
-      const evidence = report.promises.flatMap((promise) => promise.evidence);
-      expect(evidence).toContainEqual(
-        expect.objectContaining({
-          requirement,
-          exchanges: expect.arrayContaining([
-            { sent: expect.any(String), received: expect.any(String) },
-          ]),
-        }),
-      );
-    },
-  );
+    expect(idsOf(report.promises, "broken"), asText(report)).toEqual([id]);
+    expect(report.ok).toBe(false);
+    const evidence = report.promises.flatMap((promise) => promise.evidence);
+    expect(evidence).toContainEqual(
+      expect.objectContaining({
+        requirement,
+        exchanges: expect.arrayContaining([
+          { sent: expect.any(String), received: expect.any(String) },
+        ]),
+      }),
+    );
+  });
 });

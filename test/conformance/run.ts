@@ -3,6 +3,7 @@ import { fileURLToPath } from "node:url";
 import { expect, onTestFinished } from "vitest";
 import { parse } from "yaml";
 import { readCatalog } from "../../src/catalog/formats/read.js";
+import { openSqlite } from "../../src/storage/sqlite/node.js";
 import { fixtureOptions } from "../../src/validator/fixture.js";
 import { asText } from "../../src/validator/format.js";
 import { parseFloors } from "../../src/validator/node/floors.js";
@@ -45,7 +46,9 @@ export function fixtureStore(options: StoreOptions = {}, outageUrl?: string) {
   const config = fixtureConfig("", outageUrl);
   const { url, ...store } = config.store;
   const settings = { ...config, store, policy: { ...config.policy, min_margin: undefined } };
-  return testStore({ settings, products: FIXTURE_PRODUCTS, ...options });
+  // No case restarts the store, so none needs to wait for the disk.
+  const openDatabase = () => openSqlite(":memory:");
+  return testStore({ settings, products: FIXTURE_PRODUCTS, openDatabase, ...options });
 }
 
 /** Reaches a test store, and moves its clock instead of waiting. */
@@ -76,6 +79,11 @@ export function only(...ids: string[]) {
   const cases = SUITE.cases.filter(({ id }) => ids.includes(id));
   expect(cases).toHaveLength(ids.length);
   return { ...SUITE, cases };
+}
+
+/** The suite with each case run through its first door alone. */
+export function oneDoorEach(cases = SUITE.cases) {
+  return { ...SUITE, cases: cases.map((each) => ({ ...each, doors: each.doors.slice(0, 1) })) };
 }
 
 export function idsOf(judgements: Report["requirements"], wanted: string) {
