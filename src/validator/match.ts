@@ -35,6 +35,24 @@ const TESTS: Record<string, Test> = {
     itemsOf(wanted).every((item) => itemsOf(actual).some((each) => fits(each, item, scope))),
 };
 
+/** Each completes "should be …". */
+const WORDS: Record<string, string> = {
+  $not: "other than",
+  $any: "one of",
+  $at_most: "at most",
+  $at_least: "at least",
+  $matches: "text that matches",
+  $some: "a list with an item like",
+  $every: "a list with every item like",
+  $one: "a list with exactly one item like",
+  $includes: "a list that includes",
+};
+
+function inWords(test: string, argument: unknown): string {
+  if (test === "$present") return argument ? "present" : "absent";
+  return `${WORDS[test]} ${show(argument)}`;
+}
+
 /** How the value departs from the pattern, if it does. An object's pattern names only what matters. */
 export function mismatch(
   actual: unknown,
@@ -70,8 +88,7 @@ export function mismatch(
     }
     const test = TESTS[key];
     if (!test) throw new TypeError(`${key} is no test of the case format`);
-    if (!test(actual, member, scope))
-      return fault(`${key.slice(1).replace("_", " ")} ${show(resolve(member, scope))}`);
+    if (!test(actual, member, scope)) return fault(inWords(key, resolve(member, scope)));
   }
   return undefined;
 }

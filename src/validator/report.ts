@@ -44,14 +44,14 @@ export interface Report extends Run {
 }
 
 function transcribe({ call, reply }: Exchange): Evidence["exchanges"][number] {
-  const { operation, on, by, signature, raw, message = {} } = call;
+  const { operation, method, on, by, signature, raw, message = {} } = call;
   const body = raw ?? (Object.keys(message).length > 0 && JSON.stringify(message));
   const signer =
     by === "nobody" ? "(unsigned)" : signature && `(signed ${JSON.stringify(signature)})`;
   const line = (...parts: unknown[]): string =>
     clip(parts.filter(Boolean).join(" "), MAX_SHOWN_LENGTH);
   return {
-    sent: line(operation, on, by === "other_agent" && "(by the other agent)", signer, body),
+    sent: line(operation, method, on, by === "other_agent" && "(by the other agent)", signer, body),
     received: line(reply.status, reply.text),
   };
 }

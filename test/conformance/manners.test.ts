@@ -15,7 +15,16 @@ import {
   TOKEN,
   testStore,
 } from "../support/gateway.js";
-import { fixtureStore, idsOf, only, runOnFixture, runSuite, SUITE, through } from "./run.js";
+import {
+  fixtureStore,
+  idsOf,
+  oneDoorEach,
+  only,
+  runOnFixture,
+  runSuite,
+  SUITE,
+  through,
+} from "./run.js";
 import { tampered } from "./tamper.js";
 
 const agent = { key: AGENT.key, agent: AGENT.url };
@@ -100,6 +109,17 @@ describe("against a live store", () => {
     expect(sent.join()).not.toContain(TOKEN);
   });
 
+  test("a fault is told in plain words, with the method of a request that has one", async () => {
+    const store = await testStore();
+    async function fetch(url: string, init: RequestInit) {
+      if (!url.includes("/merchant/")) return store.fetch(url, init);
+      return new Response(null, { status: 204, headers: { "access-control-allow-origin": "*" } });
+    }
+    const text = asText(await runSuite({ ...through(store), fetch, suite: only("cross-origin") }));
+    expect(text).toContain('access-control-allow-origin is "*", and should be absent');
+    expect(text).toContain("> fetch OPTIONS /agent-offers/merchant/redemptions");
+  });
+
   test("a store that lives under a path is found there", async () => {
     const url = "https://shop.example/de";
     const store = await testStore({ settings: { store: { url } } });
@@ -113,11 +133,10 @@ describe("against a live store", () => {
     ["bound signatures only", { identity: { require_body_digest: true } }],
   ])("an honest store with %s is not blamed", async (_, settings) => {
     const secrets = () => new Map([["V15", { floor: 56_137, cost: 40_000 }]]);
-    const cases = SUITE.cases.map((each) => ({ ...each, doors: each.doors.slice(0, 1) }));
     const leave = { accept: true, merchantToken: TOKEN, wait: HOUR, secrets };
     const { report } = await watch(await testStore({ settings }), {
       ...leave,
-      suite: { ...SUITE, cases },
+      suite: oneDoorEach(),
     });
     expect(report.ok, asText(report)).toBe(true);
     expect(idsOf(report.promises, "held"), asText(report)).toHaveLength(7);
@@ -189,11 +208,7 @@ describe("a store that is not well", () => {
       { toString: 1 },
     );
     const spoils = fc.infiniteStream(fc.record({ when: fc.nat(2), where: fc.nat(), junk }));
-    const cases = SUITE.cases.filter(({ needs }) => !needs.includes("fixture"));
-    const suite = {
-      ...SUITE,
-      cases: cases.map((each) => ({ ...each, doors: each.doors.slice(0, 1) })),
-    };
+    const suite = oneDoorEach(SUITE.cases.filter(({ needs }) => !needs.includes("fixture")));
     const places = (value: Json): [Json, string][] =>
       Object.entries(typeof value === "object" && value ? value : {}).flatMap(([key, member]) => [
         [value, key] as [Json, string],
