@@ -48,10 +48,12 @@ export const Directory = z.unknown().transform((file, context): Listing[] => {
   return parsed.data ?? [];
 });
 
+/** Those that match, and then those of which nothing is known, since they may sell anything. */
 export function searchListings(listings: readonly Listing[], query = ""): Listing[] {
   const words = query.toLowerCase().split(/\s+/);
-  return listings.filter(({ store, about }) => {
+  const matches = ({ store, about }: Listing): boolean => {
     const text = `${store} ${about}`.toLowerCase();
     return words.every((word) => text.includes(word));
-  });
+  };
+  return [...listings.filter(matches), ...listings.filter((each) => !each.about && !matches(each))];
 }

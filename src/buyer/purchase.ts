@@ -14,6 +14,8 @@ import { Trail } from "./trail.js";
 
 export const MAX_STORES = 50;
 const SHORT_PATIENCE_MS = 5 * SECOND;
+const NO_MANDATE =
+  "The person has set no mandate yet. Propose one with request_mandate_change, or name the items in request_offer.";
 
 export interface PurchaseOptions extends Omit<Surroundings, "trail"> {
   readonly mandate?: Mandate;
@@ -74,7 +76,7 @@ export class Purchase extends EventTarget {
   }
 
   async negotiate(stores?: readonly string[], options?: HaggleOptions): Promise<void> {
-    if (!this.#mandate) throw new Declined("no_mandate", "The person has set no mandate yet.");
+    if (!this.#mandate) throw new Declined("no_mandate", NO_MANDATE);
     const chosen = stores ?? this.listings.map(({ store }) => store);
     if (chosen.length === 0 || chosen.length > MAX_STORES) {
       const fault = `Name 1 to ${MAX_STORES} stores to negotiate with, not ${chosen.length}.`;

@@ -52,7 +52,8 @@ export const TOOLS: readonly Tool[] = [
   }),
   tool({
     name: "find_stores",
-    description: "Search the stores that the person listed. Other stores work too, by address.",
+    description:
+      "Search the stores that the person listed. Those with no description come last, whatever the query. Other stores work too, by address.",
     input: z.object({ query: z.string().max(200).optional() }),
     readOnly: true,
     run({ listings, around }, { query }) {

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it, vi } from "vitest";
+import { Directory, searchListings } from "../../src/buyer/directory.js";
 import { Mandate } from "../../src/buyer/mandate.js";
 import { openScoreFile } from "../../src/buyer/node/score-file.js";
 import { storeFetch } from "../../src/buyer/store-fetch.js";
@@ -123,4 +124,16 @@ it("shares scores through their file, and leaves a damaged one alone", () => {
   expect(() => openScoreFile(path, warn)).toThrow("Mend it or delete it");
   one.record("https://a.example", "handoff_matched");
   expect([warn.mock.calls.length, readFileSync(path, "utf8")]).toEqual([1, "{"]);
+});
+
+it("a search keeps the stores that nothing describes, after those that match", () => {
+  const listings = Directory.parse([
+    "bare.example",
+    { domain: "teas.example", tagline: "Loose leaves" },
+    { domain: "home.example", sample_products: ["Cordless vacuum"] },
+  ]);
+  const found = (query?: string) => searchListings(listings, query).map(({ store }) => store);
+  expect(found("Vacuum")).toEqual(["https://home.example", "https://bare.example"]);
+  expect(found("bare")).toEqual(["https://bare.example"]);
+  expect(found()).toHaveLength(3);
 });

@@ -50,6 +50,7 @@ export async function setup(stores: string[], options: Options): Promise<void> {
     [
       `Private key:   ${keyFile} (${isNew ? "new" : "kept"}; keep it secret)\nKey directory: ${site}`,
       hosting,
+      "Your assistant can haggle, but only you can approve a purchase: it will give you a link to do so.",
       "Add this to your MCP host's configuration:",
       json(hostConfiguration(stores, { ...options, key: keyFile })),
     ].join("\n\n"),
