@@ -37,7 +37,7 @@ export function createFirstScores(options: FirstScoreOptions): (agent: string) =
       const score = (await registryScore(agent)) ?? newcomer;
       known.set(agent, { score, until: now() + erc8004.cache });
     } catch (error) {
-      log("warn", "reputation.registry_unavailable", { agent, error: errorText(error) });
+      log("warn", "reputation_registry_unavailable", { agent, cause: errorText(error) });
       known.set(agent, { score: lastScore(agent), until: now() + RETRY_AFTER });
     } finally {
       waits.delete(agent);

@@ -177,7 +177,7 @@ describe.skipIf(!anvil)("a first score from an ERC-8004 registry", () => {
     node.mockImplementation((url) => Promise.reject(new Error(`cannot reach ${url}`)));
     clock.time += 10 * MINUTE;
     expect(await score(agent.origin)).toBe(0.9);
-    expect(log.mock.calls[0][2].error).toBe("eth_call: cannot reach the node");
+    expect(log.mock.calls[0][2].cause).toBe("eth_call: cannot reach the node");
   });
 
   it("names a node that serves another network", async () => {
@@ -186,7 +186,7 @@ describe.skipIf(!anvil)("a first score from an ERC-8004 registry", () => {
     agent.files.set(PROOF, { registrations: [{ agentId: agent.id, agentRegistry }] });
     const { score, log } = store({ erc8004: { network: "eip155:8453" } });
     expect(await score(agent.origin)).toBe(NEWCOMER);
-    expect(log.mock.calls[0][2].error).toBe("the node serves eip155:31337, not eip155:8453");
+    expect(log.mock.calls[0][2].cause).toBe("the node serves eip155:31337, not eip155:8453");
   });
 
   it("answers while the chain hangs, and uses the late score next time", async () => {
