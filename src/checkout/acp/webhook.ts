@@ -1,10 +1,11 @@
 import { hexToBytes, utf8ToBytes } from "@noble/hashes/utils.js";
 import { z } from "zod";
+import { jsonIn } from "../../protocol/read-json.js";
 import { type Instant, MINUTE, SECOND } from "../../protocol/time.js";
 import { verifyHmac } from "../hmac.js";
 import { MAX_BODY_BYTES, readBody } from "../sessions/http.js";
 import type { RouteContext } from "../sessions/platform.js";
-import { parseJson, SessionId } from "../sessions/wire.js";
+import { SessionId } from "../sessions/wire.js";
 
 const TOLERANCE_MS = 5 * MINUTE;
 
@@ -22,7 +23,7 @@ export async function receiveOrderEvent(
   if (!secret || !(await isSigned(header, body, secret, now))) {
     return error(401, "invalid_signature", "Merchant-Signature is missing, stale or wrong.");
   }
-  const event = OrderEvent.safeParse(parseJson(body));
+  const event = OrderEvent.safeParse(jsonIn(body));
   if (!event.success) return error(400, "invalid_event", "data.checkout_session_id is required.");
   return reportOrder(event.data.data.checkout_session_id);
 }

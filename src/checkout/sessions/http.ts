@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { isConfidential } from "../../config/values.js";
 import { readBounded } from "../../protocol/read-body.js";
+import { jsonIn } from "../../protocol/read-json.js";
 import type { Secrets } from "../platform.js";
-import { Objection, parseJson } from "./wire.js";
+import { Objection } from "./wire.js";
 
 export const MAX_BODY_BYTES = 2 * 1024 * 1024;
 
@@ -73,7 +74,7 @@ export async function exchange(
 
 export async function callJson(send: typeof fetch, call: Call): Promise<unknown> {
   const { response, text } = await exchange(send, call);
-  const body = parseJson(text);
+  const body = jsonIn(text);
   if (response.ok) return body;
   throw new ShopRefusal(response.status, ErrorBody.safeParse(body).data?.code);
 }
@@ -86,7 +87,7 @@ export async function fetchDiscovery(
 ): Promise<unknown> {
   const { response, text } = await exchange(send, { url, signal });
   if (!response.ok) throw new Error(`${url} answered ${response.status}, not with discovery.`);
-  return parseJson(text);
+  return jsonIn(text);
 }
 
 export function under(endpoint: string, ...segments: string[]): string {

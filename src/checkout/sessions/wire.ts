@@ -89,11 +89,3 @@ export function readDocument<T>(schema: z.ZodType<T>, body: unknown, what: strin
   const field = z.core.toDotPath(parsed.error.issues[0]?.path ?? []) || "the body";
   throw new Error(`The shop's ${what} cannot be read: ${field} is missing or malformed.`);
 }
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}

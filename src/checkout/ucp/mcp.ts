@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { VERSION } from "../../protocol/constants.js";
+import { jsonIn } from "../../protocol/read-json.js";
 import { type Call, exchange, ShopRefusal } from "../sessions/http.js";
-import { Objection, parseJson, readDocument } from "../sessions/wire.js";
+import { Objection, readDocument } from "../sessions/wire.js";
 
 const MCP_VERSION = "2025-06-18";
 const INVALID_PARAMS = -32602;
@@ -63,7 +64,7 @@ export function mcpTools(send: typeof fetch, url: string, credentials: Call["hea
       answer = await post(message, signal);
     }
     const { structuredContent, content } = resultOf(answer);
-    return structuredContent ?? parseJson(content?.[0]?.text ?? "");
+    return structuredContent ?? jsonIn(content?.[0]?.text ?? "");
   };
 }
 
@@ -72,7 +73,7 @@ function resultOf({
   text,
 }: Awaited<ReturnType<typeof exchange>>): NonNullable<Reply["result"]> {
   const streamed = response.headers.get("Content-Type")?.startsWith("text/event-stream");
-  const messages = (streamed ? eventData(text) : [text]).map(parseJson);
+  const messages = (streamed ? eventData(text) : [text]).map(jsonIn);
   const reply = messages
     .map((message) => Reply.safeParse(message).data)
     .find((message) => message?.result || message?.error);

@@ -3,10 +3,11 @@ import { Buckets } from "../../admission/buckets.js";
 import { problemResponse } from "../../doors/http/respond.js";
 import { parseInput } from "../../protocol/parse.js";
 import { refuse } from "../../protocol/problems.js";
+import { jsonIn } from "../../protocol/read-json.js";
 import { type Clock, MINUTE, SECOND } from "../../protocol/time.js";
 import { MAX_BODY_BYTES, readBody } from "../sessions/http.js";
 import type { RouteContext } from "../sessions/platform.js";
-import { parseJson, SessionId } from "../sessions/wire.js";
+import { SessionId } from "../sessions/wire.js";
 
 const READS = { count: 60, per: MINUTE };
 
@@ -25,7 +26,7 @@ export function orderEventReceiver(
     if (body === undefined) {
       return problemResponse(refuse("too_large", `The limit is ${MAX_BODY_BYTES} bytes.`));
     }
-    const event = parseInput(OrderEvent, parseJson(body));
+    const event = parseInput(OrderEvent, jsonIn(body));
     if (!event.ok) return problemResponse(event);
     const wait = buckets.take(now(), ["reads", READS]);
     if (wait === 0) return reportOrder(event.value.checkout_id);
