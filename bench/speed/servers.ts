@@ -97,6 +97,8 @@ export async function startWorker() {
   const miniflare = new Miniflare({
     cf: false,
     host: "127.0.0.1",
+    // A socket of its own, so that the load does not pass through Miniflare's Worker as well.
+    unsafeDirectSockets: [{ host: "127.0.0.1", port: 0 }],
     modulesRoot: "/",
     modules: [
       { type: "ESModule", path: "/worker.js", contents: script },
@@ -112,7 +114,7 @@ export async function startWorker() {
       for (const stream of streams) stream.resume();
     },
   });
-  const { origin: url, port } = await miniflare.ready;
+  const { origin: url, port } = await miniflare.unsafeGetDirectURL();
   const wait = (_: number, cause: string) => Promise.reject(new Error(cause));
   const catalog = await remoteCatalog({ url, token: TOKEN, fetch, wait });
   await importProducts(catalog, { source: "bench", products: PRODUCTS, now: Date.now });

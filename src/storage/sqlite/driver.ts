@@ -13,7 +13,7 @@ export function loadDriver(): typeof BetterSqlite3 {
     return Driver;
   } catch (error) {
     throw new SetupError(
-      `SQLite could not be loaded (${errorText(error).split("\n")[0]}). Use Node 22 or later, or ` +
+      `SQLite could not be loaded (${errorText(error).split(/\n| Tried:/)[0]}). Use Node 22 or later, or ` +
         "install python3, make and a C++ compiler and then install this package again.",
     );
   }
