@@ -1,8 +1,11 @@
+import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
+import { readSetting, writeSetting } from "../../src/storage/settings.js";
 import { loadDriver } from "../../src/storage/sqlite/driver.js";
 import { groupCommit } from "../../src/storage/sqlite/group-commit.js";
 import { groupRead } from "../../src/storage/sqlite/group-read.js";
+import { openSqlite } from "../../src/storage/sqlite/node.js";
 import { scratch } from "../support/gateway.js";
 
 function connect(file = join(scratch(), "groups.sqlite")) {
@@ -26,7 +29,7 @@ function fail(): never {
 
 it("commits writes together, and undoes only the one that throws", async () => {
   const { connection, commits, insert, numbers } = connect();
-  const { add } = groupCommit(connection);
+  const { add } = groupCommit(connection, () => 0);
   const results = await Promise.allSettled([
     add(() => insert(1)),
     add(() => insert(2) && fail()),
@@ -34,6 +37,16 @@ it("commits writes together, and undoes only the one that throws", async () => {
   ]);
   expect(results.map(({ status }) => status)).toEqual(["fulfilled", "rejected", "fulfilled"]);
   expect([numbers(), commits()]).toEqual([[1, 3], 1]);
+});
+
+it("waits for the writes of requests that are still reading, but not for ever", async () => {
+  const { connection, commits, insert } = connect();
+  let reads = 0;
+  const { add } = groupCommit(connection, () => reads++);
+  const first = add(() => insert(1));
+  for (let turn = 0; turn < 5; turn++) await new Promise(setImmediate);
+  await Promise.all([first, add(() => insert(2))]);
+  expect(commits()).toBe(1);
 });
 
 it("reads together, and sees all that was committed before the last read was asked for", async () => {
@@ -55,4 +68,22 @@ it("fails the reads of a database that has closed", async () => {
   const reads = [add(numbers), add(numbers)];
   connection.close();
   for (const { status } of await Promise.allSettled(reads)) expect(status).toBe("rejected");
+});
+
+it("copies a busy store's log in the background, and leaves one whole file", async () => {
+  const folder = scratch();
+  const file = join(folder, "busy.sqlite");
+  const database = openSqlite(file);
+  const write = (n: number) => database.write(() => writeSetting(`setting ${n}`, "x".repeat(100)));
+  await Promise.all(Array.from({ length: 1000 }, (_, n) => write(n)));
+  // Far too little has been written for SQLite to copy the log by itself.
+  await vi.waitFor(
+    () => write(0).then(() => expect(statSync(file).size).toBeGreaterThan(100_000)),
+    20_000,
+  );
+  await database.close();
+  expect(readdirSync(folder)).toEqual(["busy.sqlite"]);
+  const reopened = openSqlite(file);
+  expect(await reopened.read(() => readSetting("setting 999"))).toHaveLength(100);
+  await reopened.close();
 });

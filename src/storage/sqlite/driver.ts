@@ -3,11 +3,17 @@ import type BetterSqlite3 from "better-sqlite3";
 import { SetupError } from "../../config/parse.js";
 import { errorText } from "../../log.js";
 
+const require = createRequire(import.meta.url);
+
 /** Version 13 needs N-API 10 and crashes Node 20; version 12 aborts on Node 24. So there are two. */
+export function driverPath(): string {
+  const isNew = Number(process.versions.napi) >= 10;
+  return require.resolve(isNew ? "better-sqlite3" : "better-sqlite3-node20");
+}
+
 export function loadDriver(): typeof BetterSqlite3 {
-  const name = Number(process.versions.napi) >= 10 ? "better-sqlite3" : "better-sqlite3-node20";
   try {
-    const Driver: typeof BetterSqlite3 = createRequire(import.meta.url)(name);
+    const Driver: typeof BetterSqlite3 = require(driverPath());
     // The native part loads only when a database is opened.
     new Driver(":memory:").close();
     return Driver;

@@ -3,6 +3,9 @@ import type BetterSqlite3 from "better-sqlite3";
 /** While another process holds the write lock, a write is tried this often and this many times. */
 const LOCKED = { pauseMs: 20, tries: 50 };
 
+/** A batch stops growing at this many writes, or after this many turns of the event loop. */
+const GATHER = { writes: 64, turns: 16 };
+
 interface Waiting {
   tries: number;
   run(): unknown;
@@ -17,8 +20,14 @@ export interface GroupCommit {
   flush(): void;
 }
 
-/** Writes that arrive in one turn of the event loop share a transaction, and so one sync to disk. */
-export function groupCommit(connection: BetterSqlite3.Database): GroupCommit {
+/**
+ * Writes that arrive together share a transaction, and so one sync to disk. `readsSoFar` shows whether
+ * other requests are on their way to a write: a batch waits for a turn in which nothing was added.
+ */
+export function groupCommit(
+  connection: BetterSqlite3.Database,
+  readsSoFar: () => number,
+): GroupCommit {
   let queue: Waiting[] = [];
 
   // Nested in a transaction this is a savepoint, so a write that throws undoes only itself.
@@ -70,11 +79,18 @@ export function groupCommit(connection: BetterSqlite3.Database): GroupCommit {
     }
   }
 
+  function gather(seen: number, turns: number): void {
+    const asked = queue.length + readsSoFar();
+    const isGrowing = asked !== seen && queue.length < GATHER.writes && turns < GATHER.turns;
+    if (isGrowing) setImmediate(gather, asked, turns + 1);
+    else flush(true);
+  }
+
   return {
     flush: () => flush(false),
     add: <T>(run: () => T) =>
       new Promise<T>((resolve, reject) => {
-        if (queue.push({ tries: 0, run, resolve, reject }) === 1) setImmediate(flush, true);
+        if (queue.push({ tries: 0, run, resolve, reject }) === 1) setImmediate(gather, 0, 0);
       }),
   };
 }

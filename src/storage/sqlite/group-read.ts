@@ -9,6 +9,8 @@ interface Waiting {
 export interface GroupRead {
   add<T>(run: () => T): Promise<T>;
   flush(): void;
+  /** How many have been asked for. */
+  count(): number;
 }
 
 /**
@@ -18,6 +20,7 @@ export interface GroupRead {
  */
 export function groupRead(connection: BetterSqlite3.Database): GroupRead {
   let queue: Waiting[] = [];
+  let count = 0;
 
   const together = connection.transaction((batch: Waiting[]) => {
     for (const { run, resolve, reject } of batch) {
@@ -41,8 +44,10 @@ export function groupRead(connection: BetterSqlite3.Database): GroupRead {
 
   return {
     flush,
+    count: () => count,
     add: <T>(run: () => T) =>
       new Promise<T>((resolve, reject) => {
+        count++;
         if (queue.push({ run, resolve, reject }) === 1) setImmediate(flush);
       }),
   };

@@ -1,6 +1,7 @@
 import type BetterSqlite3 from "better-sqlite3";
 import type { Database } from "../database.js";
 import { CREATE_VERSIONS, READ_VERSION, upgrade } from "../migrate.js";
+import { checkpoints } from "./checkpoints.js";
 import { loadDriver } from "./driver.js";
 import { groupCommit } from "./group-commit.js";
 import { groupRead } from "./group-read.js";
@@ -31,11 +32,16 @@ export function openSqlite(file: string): Database {
   }
   const run = sqliteRunner(preparer(connection));
   const reads = groupRead(connection);
-  const commits = groupCommit(connection);
+  const commits = groupCommit(connection, reads.count);
+  const copier = checkpoints(connection);
   return {
     read: (work) => reads.add(() => run(work())),
-    write: (work) => commits.add(() => run(work())),
+    write(work) {
+      copier.noteWrite();
+      return commits.add(() => run(work()));
+    },
     async close() {
+      await copier.stop();
       reads.flush();
       commits.flush();
       connection.close();
