@@ -60,7 +60,7 @@ test("of writes that share a commit on a full disk, exactly those that were kept
   const connection = connect(join(scratch(), "full.sqlite"));
   connection.exec("create table kept (n integer, filler blob); pragma max_page_count = 8");
   const insert = connection.prepare("insert into kept values (?, zeroblob(?))");
-  const commits = groupCommit(connection);
+  const commits = groupCommit(connection, () => 0);
   const results = await Promise.allSettled(
     [10, 1e6, 10].map((size, n) => commits.add(() => insert.run(n, size))),
   );
@@ -84,7 +84,8 @@ test("a brief lock is waited out without blocking the process", async () => {
   const { store, other } = await setUp();
   other.exec("begin immediate");
   const writing = store.database.write(() => writeSetting("name", 1));
-  await new Promise(setImmediate);
+  // More turns than a batch may take to gather, so that it has met the lock.
+  for (let turn = 0; turn < 20; turn++) await new Promise(setImmediate);
   other.exec("rollback");
   await writing;
   expect(await store.database.read(() => readSetting("name"))).toBe(1);
