@@ -93,6 +93,7 @@ export async function testWorker(options: WorkerOptions = {}) {
       cf: false,
       host: "127.0.0.1",
       port,
+      unsafeDirectSockets: [{ host: "127.0.0.1", port: 0 }],
       modulesRoot: "/",
       modules: [
         { type: "ESModule", path: "/probe.js", contents: probe },
@@ -159,6 +160,8 @@ export async function testWorker(options: WorkerOptions = {}) {
     },
     /** The object's `requests`, `alarms`, `alarmsSet`, `rowsWritten` and `rowsRead` since it started. */
     usage: () => probe({}),
+    /** Where the Worker itself listens, without Miniflare's own Worker in front. */
+    directUrl: () => miniflare?.unsafeGetDirectURL(),
     sql: (sql: string) => probe({ sql }),
     cron: async () => (await fetch(`${url}/cdn-cgi/handler/scheduled`)).status,
     /** Kills workerd and starts it on the same storage, as a new deployment would. */

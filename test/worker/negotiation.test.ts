@@ -1,4 +1,7 @@
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { Agent, request } from "node:http";
+import { json } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { AGENT, OTHER_AGENT, TOKEN } from "../support/gateway.js";
 import { type TestWorker, testWorker } from "../support/worker.js";
@@ -100,4 +103,19 @@ describe("negotiating on workerd", () => {
     expect([after.requests - before.requests, (await jobs()) - queued]).toEqual([10, 5]);
     expect(after.alarmsSet).toBe(before.alarmsSet);
   });
+});
+
+it("keeps the connection of a shop that sends a body which the route does not read", async () => {
+  const worker = await testWorker();
+  const url = new URL("/agent-offers/merchant/redemptions/x/confirm", await worker.directUrl());
+  const agent = new Agent({ keepAlive: true, maxSockets: 1 });
+  const options = { agent, method: "POST", headers: { authorization: `Bearer ${TOKEN}` } };
+  const sockets = new Set();
+  for (let n = 0; n < 20; n++) {
+    const [response] = await once(request(url, options).end("{}"), "response");
+    sockets.add(response.socket);
+    expect(await json(response)).toMatchObject({ code: "redemption_not_found" });
+  }
+  agent.destroy();
+  expect(sockets.size).toBe(1);
 });

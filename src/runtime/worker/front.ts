@@ -4,7 +4,7 @@ import { addressOf } from "../../doors/http/address.js";
 import { identifyWith } from "../../doors/http/identify.js";
 import { createDirectories } from "../../identity/directories.js";
 import { createVerifier } from "../../identity/verify.js";
-import { PATHS } from "../../protocol/constants.js";
+import { LIMITS, PATHS } from "../../protocol/constants.js";
 import { ok } from "../../protocol/problems.js";
 import { callStore, type Env } from "./bindings.js";
 import { createReadCache } from "./cache.js";
@@ -41,7 +41,7 @@ export function createFront(config: Config): Front {
       return read(request, () => callStore(env, withVerdict(request, UNSIGNED, null)));
     }
     if (isAmong(BACK_OFFICE_PATHS, path)) {
-      const response = await callStore(env, withVerdict(request, UNSIGNED, request.body));
+      const response = await callStore(env, withVerdict(request, UNSIGNED, await bodyOf(request)));
       // So that the merchant sees an import at once, at least from here.
       if (response.ok && request.method !== "GET") cache.clear();
       return response;
@@ -61,6 +61,12 @@ export function createFront(config: Config): Front {
     const isLlms = path === PATHS.llms && request.method === "GET";
     return isLlms ? read(request, () => shopLlms(config, request)) : fetch(request);
   };
+}
+
+/** Only a large body is streamed, since the runtime drops the connection if a stream is left unread. */
+async function bodyOf(request: Request): Promise<BodyInit | null> {
+  const length = Number(request.headers.get("content-length") ?? Number.POSITIVE_INFINITY);
+  return request.body && length <= LIMITS.messageBytes ? request.arrayBuffer() : request.body;
 }
 
 /** With a configuration that cannot be used, the gateway is down and the shop is not. */
