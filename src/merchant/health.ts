@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { type WireSummary, wireSummary } from "../catalog/wire.js";
+import { negotiationIdIn } from "../negotiation/ids.js";
 import { identifier } from "../protocol/fields.js";
 import { parseInput } from "../protocol/parse.js";
 import { type Result, refuse } from "../protocol/problems.js";
 import { timestamp } from "../protocol/time.js";
 import type { MerchantContext } from "./context.js";
 import { UNGUESSABLE_LENGTH } from "./guesses.js";
-import { negotiationIdIn } from "./inputs.js";
 import { TOKEN_VARIABLE } from "./token.js";
 
 const MAX_JOBS = 50;

@@ -29,8 +29,3 @@ export const Cursor = z.string().regex(/^[0-9a-v]{35,44}$/, "must be a next_curs
 export function pageSize(usual: number): z.ZodType<number> {
   return z.coerce.number().int().min(1).max(LIMITS.pageSize).default(usual);
 }
-
-/** The id of an offer, a redemption, a platform's reference, an event or a job holds its negotiation's. */
-export function negotiationIdIn(text: string): string | undefined {
-  return /(?:^|[:_])([0-9a-v]{35})(?:[_-]\d|$)/.exec(text)?.[1];
-}

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { normaliseCode } from "../negotiation/codes.js";
+import { negotiationIdIn } from "../negotiation/ids.js";
 import { offerAt } from "../negotiation/negotiation.js";
 import { LIMITS } from "../protocol/constants.js";
 import { identifier } from "../protocol/fields.js";
@@ -7,7 +8,7 @@ import { parseInput } from "../protocol/parse.js";
 import { ok, type Result, refuse } from "../protocol/problems.js";
 import { DAY } from "../protocol/time.js";
 import type { MerchantContext } from "./context.js";
-import { Cursor, negotiationIdIn, pageSize, typedAgent } from "./inputs.js";
+import { Cursor, pageSize, typedAgent } from "./inputs.js";
 import { type History, type HistoryPage, type Paging, STAGES, type Subject } from "./reports.js";
 import { hasReached } from "./stages.js";
 import { type Detail, type Summary, summaryOf, timelineOf } from "./views.js";

@@ -48,3 +48,10 @@ export function referenceOf(negotiationId: string, attempt: number): string {
 export const parseOfferId = partParser("ofr_", "_");
 export const parseRedemptionId = partParser("red_", "_");
 export const parseReference = partParser("", "-");
+
+const WITHIN = new RegExp(`(?:^|[:_])${ID}(?:[_-]\\d|$)`);
+
+/** The id of an offer, a redemption, a platform's reference, an event or a job holds its negotiation's. */
+export function negotiationIdIn(text: string): string | undefined {
+  return WITHIN.exec(text)?.[1];
+}

@@ -1,4 +1,5 @@
 import QuickLRU from "quick-lru";
+import { REQUEST_ID } from "../../doors/http/app.js";
 import { SECOND } from "../../protocol/time.js";
 
 const LIFETIME_MS = 10 * SECOND;
@@ -23,7 +24,7 @@ export function createReadCache(): ReadCache {
       if (!entry) {
         const response = await load();
         if (response.status !== 200) return response;
-        const headers = [...response.headers].filter(([name]) => name !== "x-request-id");
+        const headers = [...response.headers].filter(([name]) => name !== REQUEST_ID);
         entry = { body: await response.arrayBuffer(), headers };
         if (entry.body.byteLength <= MAX_ENTRY_BYTES) entries.set(key, entry);
       }

@@ -1,4 +1,5 @@
 import type BetterSqlite3 from "better-sqlite3";
+import type { Waiting } from "./group-read.js";
 
 /** While another process holds the write lock, a write is tried this often and this many times. */
 const LOCKED = { pauseMs: 20, tries: 50 };
@@ -6,11 +7,8 @@ const LOCKED = { pauseMs: 20, tries: 50 };
 /** A batch stops growing at this many writes, or after this many turns of the event loop. */
 const GATHER = { writes: 64, turns: 16 };
 
-interface Waiting {
+interface Write extends Waiting {
   tries: number;
-  run(): unknown;
-  resolve(value: unknown): void;
-  reject(error: unknown): void;
 }
 
 export interface GroupCommit {
@@ -28,7 +26,7 @@ export function groupCommit(
   connection: BetterSqlite3.Database,
   readsSoFar: () => number,
 ): GroupCommit {
-  let queue: Waiting[] = [];
+  let queue: Write[] = [];
 
   // Nested in a transaction this is a savepoint, so a write that throws undoes only itself.
   const alone = connection.transaction((write: Waiting) => write.run());

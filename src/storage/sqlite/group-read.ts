@@ -1,6 +1,6 @@
 import type BetterSqlite3 from "better-sqlite3";
 
-interface Waiting {
+export interface Waiting {
   run(): unknown;
   resolve(value: unknown): void;
   reject(error: unknown): void;
