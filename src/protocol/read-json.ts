@@ -1,6 +1,7 @@
 import { readBounded } from "./read-body.js";
 
-const MAX_DEPTH = 32;
+export const MAX_DEPTH = 32;
+const encoder = new TextEncoder();
 
 /** A successful answer's JSON. Throws for any other, and for one that is too large. */
 export async function readJson(response: Response, maxBytes: number): Promise<unknown> {
@@ -12,15 +13,27 @@ export async function readJson(response: Response, maxBytes: number): Promise<un
 
 /** Undefined for text that is not JSON, or nests deeply enough to overflow whatever walks it. */
 export function jsonIn(text: string): unknown {
+  if (isTooDeep(encoder.encode(text))) return undefined;
   try {
-    const value: unknown = JSON.parse(text);
-    return isShallow(value, MAX_DEPTH) ? value : undefined;
+    return JSON.parse(text);
   } catch {
     return undefined;
   }
 }
 
-function isShallow(value: unknown, depth: number): boolean {
-  if (typeof value !== "object" || value === null) return true;
-  return depth > 0 && Object.values(value).every((member) => isShallow(member, depth - 1));
+const [QUOTE, BACKSLASH, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] =
+  encoder.encode('"\\[]{}');
+
+/** One pass over the bytes, so that nothing is built for JSON that will be refused. */
+export function isTooDeep(bytes: Uint8Array): boolean {
+  let depth = 0;
+  let inString = false;
+  for (let index = 0; index < bytes.length && depth <= MAX_DEPTH; index++) {
+    const byte = bytes[index];
+    if (byte === QUOTE) inString = !inString;
+    else if (inString) index += byte === BACKSLASH ? 1 : 0;
+    else if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) depth++;
+    else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) depth--;
+  }
+  return depth > MAX_DEPTH;
 }

@@ -3,8 +3,8 @@ import { LIMITS } from "../../protocol/constants.js";
 import { invalidMessage } from "../../protocol/parse.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
 import { readBounded } from "../../protocol/read-body.js";
+import { isTooDeep, MAX_DEPTH } from "../../protocol/read-json.js";
 
-const MAX_DEPTH = 32;
 const NO_BODY = new Uint8Array();
 const decoder = new TextDecoder("utf-8", { fatal: true });
 
@@ -41,20 +41,4 @@ export function parseJson(bytes: Uint8Array): Result<unknown> {
 export async function readJson(c: Context, maxBytes?: number): Promise<Result<unknown>> {
   const body = await readBody(c, maxBytes);
   return body.ok ? parseJson(body.value) : body;
-}
-
-const [QUOTE, BACKSLASH, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] =
-  new TextEncoder().encode('"\\[]{}');
-
-function isTooDeep(bytes: Uint8Array): boolean {
-  let depth = 0;
-  let inString = false;
-  for (let index = 0; index < bytes.length && depth <= MAX_DEPTH; index++) {
-    const byte = bytes[index];
-    if (byte === QUOTE) inString = !inString;
-    else if (inString) index += byte === BACKSLASH ? 1 : 0;
-    else if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) depth++;
-    else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) depth--;
-  }
-  return depth > MAX_DEPTH;
 }
