@@ -43,6 +43,14 @@ export function createLimiters(): Limiters {
   };
 }
 
+/** Tells whether the configuration keeps an agent out: at this score, or with none given, at any. */
+export function gateOf(identity: IdentityConfig): (agent: string, reputation?: number) => boolean {
+  const listed = new Set(identity.agents.map(({ url }) => url));
+  return (agent, reputation = Infinity) =>
+    !listed.has(agent) &&
+    (identity.unlisted_agents === "list_prices" || reputation < (identity.min_reputation ?? 0));
+}
+
 export function createAdmission(options: {
   readonly identity: IdentityConfig;
   readonly controls: Controls;
@@ -53,20 +61,17 @@ export function createAdmission(options: {
 }): Admission {
   const { identity, controls, limiters, firstScore, now } = options;
   const listed = new Map(identity.agents.map((agent) => [agent.url, agent]));
+  const isGated = gateOf(identity);
 
   return {
     async admit(agent) {
-      const isListed = listed.has(agent);
-      if (!isListed && identity.unlisted_agents === "list_prices")
-        return { refused: "not_admitted" };
+      if (isGated(agent)) return { refused: "not_admitted" };
       const { paused, blocked, score } = await controls.standing(agent);
       if (paused) return { refused: "offers_unavailable" };
       if (blocked) return { refused: "not_admitted" };
       if (!firstScore) return {};
       const reputation = score ?? (await firstScore(agent));
-      return !isListed && reputation < (identity.min_reputation ?? 0)
-        ? { refused: "not_admitted" }
-        : { reputation };
+      return isGated(agent, reputation) ? { refused: "not_admitted" } : { reputation };
     },
 
     limit(agent) {

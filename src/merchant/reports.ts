@@ -72,6 +72,7 @@ export interface Reputation {
   readonly score: number;
   /** Accepted deals that were paid or left unpaid. */
   readonly deals: number;
+  readonly blocked: boolean;
 }
 
 /** What the merchant reads. No call's cost depends on how many negotiations are stored. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { gateOf } from "../admission/admission.js";
 import { reputationSettings } from "../config/identity.js";
 import { agentName } from "../protocol/agent-url.js";
 import { identifier } from "../protocol/fields.js";
@@ -28,7 +29,7 @@ export interface ReputationList {
 }
 
 export async function listReputations(
-  { reports, controls, services }: MerchantContext,
+  { reports, services }: MerchantContext,
   input: unknown,
 ): Promise<Result<ReputationList>> {
   const query = parseInput(ReputationsQuery, input);
@@ -39,18 +40,14 @@ export async function listReputations(
 
   const { cursor, limit } = query.value;
   const rows = await reports.reputations({ cursor, limit: limit + 1 });
-  const listed = new Set(identity.agents.map(({ url }) => url));
-  const least =
-    identity.unlisted_agents === "list_prices" ? Infinity : (identity.min_reputation ?? 0);
-  const agents = await Promise.all(
-    rows.slice(0, limit).map(async ({ agent, score, deals }) => ({
-      agent: agentName(agent),
-      reputation: score,
-      deals,
-      blocked: (await controls.standing(agent)).blocked,
-      gated: !listed.has(agent) && score < least,
-    })),
-  );
+  const isGated = gateOf(identity);
+  const agents = rows.slice(0, limit).map(({ agent, score, deals, blocked }) => ({
+    agent: agentName(agent),
+    reputation: score,
+    deals,
+    blocked,
+    gated: isGated(agent, score),
+  }));
   const next_cursor = rows.length > limit ? rows[limit - 1]?.agent : undefined;
   return ok({ agents, newcomer: settings.newcomer, next_cursor });
 }

@@ -199,10 +199,13 @@ export function reportsContract(open: () => Database | Promise<Database>) {
     await store.accept(await store.offer({}, other), {}, other);
     store.advance(DAY);
     await store.runJobs();
+    await store.merchant("/agents/block", { agent: OTHER_AGENT.url });
     const first = await reports.reputations({ limit: 1 });
-    expect(first).toEqual([{ agent: agentIdentity(AGENT.url), score: 0.68, deals: 2 }]);
+    expect(first).toEqual([
+      { agent: agentIdentity(AGENT.url), score: 0.68, deals: 2, blocked: false },
+    ]);
     expect(await reports.reputations({ cursor: first[0]?.agent, limit: 5 })).toEqual([
-      { agent: agentIdentity(OTHER_AGENT.url), score: 0.4, deals: 1 },
+      { agent: agentIdentity(OTHER_AGENT.url), score: 0.4, deals: 1, blocked: true },
     ]);
   });
 

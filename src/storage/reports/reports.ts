@@ -106,10 +106,16 @@ const countWaiting = query(({ db, t: { waitingReviews: waiting } }) =>
   ),
 );
 
-const selectReputations = query(({ db, t: { reputations } }) =>
+const selectReputations = query(({ db, t: { reputations, blocks } }) =>
   db
-    .select()
+    .select({
+      agent: reputations.agent,
+      score: reputations.score,
+      deals: reputations.deals,
+      blockedSince: blocks.since,
+    })
     .from(reputations)
+    .leftJoin(blocks, eq(blocks.agent, reputations.agent))
     .where(gt(reputations.agent, param("after")))
     .orderBy(asc(reputations.agent))
     .limit(LIMIT),
@@ -157,7 +163,12 @@ export function sqlReports(database: Database): Reports {
       }),
     async reputations({ cursor = "", limit }) {
       const rows = await database.read(() => selectReputations({ after: cursor, limit }));
-      return rows.map((row) => ({ ...row, score: row.score / MILLION }));
+      return rows.map(({ agent, score, deals, blockedSince }) => ({
+        agent,
+        score: score / MILLION,
+        deals,
+        blocked: blockedSince !== null,
+      }));
     },
     async countWaiting(now, limit) {
       const [row] = await database.read(() => countWaiting({ after: idPrefixAt(now + 1), limit }));
