@@ -4,7 +4,7 @@ import { merchantConsole } from "../../src/merchant/console/app.js";
 import { HOUR, MINUTE } from "../../src/protocol/time.js";
 import { type TestStore, TOKEN, testStore } from "../support/gateway.js";
 import { allRows } from "../support/rows.js";
-import { ask, signedIn, visitor } from "./support.js";
+import { ask, idOf, signedIn, visitor } from "./support.js";
 
 const SHORT = "short-token";
 const withToken = (token: string) => testStore({ secrets: { AGENT_OFFERS_MERCHANT_TOKEN: token } });
@@ -38,6 +38,28 @@ it("guards every route of the API and the console", async () => {
       expect([path, (await merchant.post(store.url + path)).status]).toEqual([path, 403]);
   }
   expect(await allRows(store.database)).toEqual(before);
+});
+
+it("leads from the address of every form back to a page, and changes nothing", async () => {
+  const store = await testStore();
+  const id = idOf(await store.offer());
+  const merchant = await signedIn(store);
+  const before = await allRows(store.database);
+  const landing = async (path: string) => (await merchant.get(path)).headers.get("location");
+  for (const { method, path } of routesOf(merchantConsole(store.gateway.current()))) {
+    if (method !== "POST") continue;
+    const location = await landing(store.url + path.replace("/1/", `/${id}/`));
+    expect(location, path).toMatch(/^[^?]+$/);
+    expect((await merchant.get(store.url + location)).status, path).toBe(200);
+  }
+  expect(await allRows(store.database)).toEqual(before);
+
+  const price = `/reviews/${id}/price`;
+  expect(await landing(price)).toBe(`/agent-offers/console/negotiations/${id}`);
+  expect(await landing("/agents/block")).toBe("/agent-offers/console/agents");
+  expect(await landing("/reviews/..%2Fx/price")).toBe("/agent-offers/console/negotiations/..%2Fx");
+  const signedInAgain = await visitor(store).post("/sign-in", { token: TOKEN, next: price });
+  expect(signedInAgain.headers.get("location")).toBe(`/agent-offers/console${price}`);
 });
 
 it("is off without a token", async () => {

@@ -10,7 +10,7 @@ import { Halt, SignIn } from "./pages/sign-in.js";
 import { csrfToken, isPass, issuePass, LIFETIMES } from "./session.js";
 import { type Env, readForm, type Site } from "./site.js";
 
-const CONSOLE_PAGE = /^(\/[a-z0-9]+){1,2}$/;
+const CONSOLE_PAGE = /^(\/[a-z0-9]+){1,3}$/;
 
 /** Signing in and out, and the guard on every route that is added after these. */
 export function access(context: MerchantContext, token: string, site: Site): Hono<Env> {
@@ -101,6 +101,7 @@ export function access(context: MerchantContext, token: string, site: Site): Hon
     deleteCookie(c, cookies.session, scope);
     return c.redirect(site.href("/sign-in"), 303);
   });
+  routes.get("/sign-out", (c) => c.redirect(site.href(""), 303));
 
   return routes;
 }

@@ -154,12 +154,16 @@ export function merchantConsole(context: MerchantContext): Hono {
     app.get(path || "/", (c) => show(c, screen));
   app.get("/export", (c) => exportNegotiations(context, queryOf(c.req.url)));
   for (const [path, { run, screen, done }] of Object.entries(ACTIONS)) {
+    const back = (c: Context, query?: Fields): Response => {
+      const id = encodeURIComponent(c.req.param("id") ?? "");
+      return c.redirect(site.href(screen.replace(":id", id), query), 303);
+    };
     app.post(path, async (c) => {
-      const id = c.req.param("id") ?? "";
-      const result = await run(context, c.var.form, id);
-      if (!result.ok) return show(c, SCREENS[screen], result);
-      return c.redirect(site.href(screen.replace(":id", id), { done }), 303);
+      const result = await run(context, c.var.form, c.req.param("id") ?? "");
+      return result.ok ? back(c, { done }) : show(c, SCREENS[screen], result);
     });
+    // A refusal is shown at the form's own address, which a browser may open again.
+    app.get(path, (c) => back(c));
   }
   app.get("/*", (c) =>
     c.req.path === `${PATHS.console}/`
