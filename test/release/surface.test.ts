@@ -6,6 +6,7 @@ import type { Command } from "commander";
 import { expect, it, vi } from "vitest";
 import { z } from "zod";
 import { Mandate } from "../../src/buyer/mandate.js";
+import { UCP_VERSIONS } from "../../src/checkout/ucp/profile.js";
 import { COMMANDS } from "../../src/cli/commands.js";
 import { CatalogSettings } from "../../src/config/catalog.js";
 import { configSchema } from "../../src/config/schema.js";
@@ -101,10 +102,20 @@ it("MCP tools", () =>
     [...TOOLS].flatMap(([name, { input }]) => [name, ...keysOf(jsonSchemaOf(input), name)]),
   ));
 
+/** A checkout routes by hand under its name, so these are listed here, and each is then tried. */
+const CHECKOUT_ROUTES = [
+  { method: "POST", path: "acp/webhooks" },
+  { method: "POST", path: "shopify/webhooks" },
+  { method: "GET", path: "ucp/profile/:version" },
+  { method: "POST", path: "ucp/webhooks" },
+  { method: "GET", path: "x402/:reference" },
+  { method: "POST", path: "x402/:reference" },
+].map(({ method, path }) => ({ method, path: `/agent-offers/checkout/${path}` }));
+
 it("routes, with every optional part turned on", async () => {
   const { x402Platform } = await import("../../src/x402.js");
   const shop = { url: "https://shop.example", codes_from: "code" };
-  await testStore({
+  const store = await testStore({
     settings: {
       chat: { enabled: true },
       checkout: [
@@ -127,16 +138,21 @@ it("routes, with every optional part turned on", async () => {
     platforms: { x402: x402Platform },
     fetch: () => Promise.reject(new Error("Nothing is called.")),
   });
+  const accepted = await store.accept(await store.offer(), { handoffs: ["x402"] });
+  const reference = accepted.body.handoff.url.split("/").at(-1);
+  for (const { method, path } of CHECKOUT_ROUTES) {
+    const address = path.replace(":version", UCP_VERSIONS[0]).replace(":reference", reference);
+    const { status } = await store.fetch(store.url + address, { method });
+    expect([200, 400, 401, 402], `${method} ${path}`).toContain(status);
+  }
+
   const [, parts = []] = vi.mocked(createApp).mock.lastCall ?? [];
   // The console's own pages and forms are for people, and may change.
   const routes = parts
     .flatMap((part) => part.routes)
-    .filter(
-      ({ path }) =>
-        !path.startsWith("/agent-offers/console/") && path !== "/agent-offers/merchant/*",
-    );
+    .filter(({ path }) => !path.startsWith("/agent-offers/console/") && !path.endsWith("/*"));
   await matches(
     "routes",
-    routes.map(({ method, path }) => `${path} ${method}`),
+    [...routes, ...CHECKOUT_ROUTES].map(({ method, path }) => `${path} ${method}`),
   );
 });
