@@ -1,6 +1,6 @@
-import { z } from "zod";
 import type { JobHandlers } from "../../jobs/jobs.js";
 import type { Deal, PlatformCheckout, Revocation } from "../../negotiation/checkout.js";
+import type { RevokePayload } from "../../negotiation/consequences.js";
 import type { HandoffKind } from "../../protocol/fields.js";
 import { MINUTE } from "../../protocol/time.js";
 import type { PlatformContext } from "../platform.js";
@@ -16,10 +16,9 @@ const SWEEP = "shopify-sweep";
 /** Long enough for Shopify's search and usage counts to catch up, and for a slow call to land. */
 const SWEEP_AFTER_MS = 10 * MINUTE;
 
-const Sweep = z.object({ kind: z.string(), reference: z.string(), code: z.string() });
-type Target = z.output<typeof Sweep> & Pick<Revocation, "memo">;
-
-type Handoffs = Required<Pick<PlatformCheckout, "kinds" | "enforces" | "create" | "revoke">> & {
+type Handoffs = Required<
+  Pick<PlatformCheckout, "name" | "kinds" | "enforces" | "create" | "revoke">
+> & {
   /** The variants, for a checkout session that must name them without minting a code. */
   itemsOf(deal: Deal, signal: AbortSignal): Promise<{ id: string; quantity: number }[]>;
 };
@@ -30,12 +29,13 @@ export function shopifyHandoffs(
   shopUrl: string,
   { jobs, now, log }: Pick<PlatformContext, "jobs" | "now" | "log">,
 ): { handoffs: Handoffs; handlers: JobHandlers } {
-  const remove = (target: Target, signal: AbortSignal): Promise<string | undefined> =>
+  const remove = (target: Revocation, signal: AbortSignal): Promise<string | undefined> =>
     target.kind === "discount_code"
       ? hidingCode(target.code, revokeCode(admin, target, signal))
       : deleteDrafts(admin, target, signal);
 
   const handoffs: Handoffs = {
+    name: "shopify",
     kinds: ["checkout_link", "discount_code"],
     enforces,
     async itemsOf(deal, signal) {
@@ -52,14 +52,14 @@ export function shopifyHandoffs(
     async revoke(revocation, signal) {
       const paidOrderId = await remove(revocation, signal);
       if (paidOrderId) return { paidOrderId };
-      const { kind, reference, code, memo } = revocation;
+      const { kind, reference, memo } = revocation;
       // Only a draft that was deleted by its id is certainly gone.
       if (kind === "discount_code" || !memo) {
         await jobs.schedule({
           id: `${SWEEP}:${reference}`,
           kind: SWEEP,
           runAt: now() + SWEEP_AFTER_MS,
-          payload: { kind, reference, code },
+          payload: revocation,
         });
       }
       return undefined;
@@ -69,7 +69,13 @@ export function shopifyHandoffs(
   const handlers: JobHandlers = {
     [REPRICE]: repriceHandler(admin, { now, log }),
     async [SWEEP](job, signal) {
-      await remove(Sweep.parse(job.payload), signal);
+      const revocation = job.payload as Revocation;
+      // Without its memo a code is deleted, and not only ended.
+      const order = await remove({ ...revocation, memo: undefined }, signal);
+      if (!order) return undefined;
+      // Shopify counted the sale late. Revoking again names the order, which records it.
+      const payload: RevokePayload = { checkout: handoffs.name, revocation };
+      await jobs.schedule({ id: `${job.id}:paid`, kind: "revoke", runAt: now(), payload });
       return undefined;
     },
   };

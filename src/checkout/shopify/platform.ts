@@ -15,7 +15,7 @@ export function shopifyPlatform(
   const { handoffs, handlers } = shopifyHandoffs(admin, settings.url, context);
   const sync = catalogSync(admin, settings, context);
   return {
-    checkout: { name: "shopify", ...handoffs, fetch: shopifyWebhooks(context, sync.changed) },
+    checkout: { ...handoffs, fetch: shopifyWebhooks(context, sync.changed) },
     handlers: { ...handlers, ...sync.handlers },
     recurring: sync.recurring,
     check: () => checkShopify(admin, context),

@@ -61,18 +61,20 @@ export function claimSku(variant: Variant, taken: Set<string>): string | undefin
   return undefined;
 }
 
-/** Undefined for what no offer can sell. */
+/** Undefined for what no offer can sell, or none could keep above its cost. */
 export function toProduct(listing: Listing, currency: string): Omit<Product, "sku"> | undefined {
   const price = readAmount(listing.price, currency);
   if (!price || !canBeOffered(listing)) return undefined;
   const { product, inventoryItem, inventoryQuantity, barcode } = listing;
   const { unitCost, tracked } = inventoryItem;
+  const cost = unitCost ? toMinorRoundedUp(unitCost) : 0;
+  if (cost === undefined || (cost > 0 && unitCost?.currencyCode !== currency)) return undefined;
   const limited = tracked && listing.inventoryPolicy === "DENY";
   const options = listing.selectedOptions.map(({ value }) => value);
   return {
     title: variantTitle(product.title, options),
     price,
-    cost: unitCost?.currencyCode === currency ? toMinorRoundedUp(unitCost) : undefined,
+    cost: cost || undefined,
     stock: limited ? Math.max(0, inventoryQuantity ?? 0) : undefined,
     available: listing.availableForSale,
     tags: product.tags,

@@ -61,7 +61,8 @@ export async function readBatch(
 export function notesOf({ renamed, leftOut }: Progress): string[] {
   const counts = {
     "Variants named by handle and options, because their SKU is repeated or unusable": renamed,
-    "Gift cards, bundles, subscriptions and variants without a price, left out": leftOut,
+    "Gift cards, bundles, subscriptions and variants with no price or an unusable cost, left out":
+      leftOut,
   };
   return Object.entries(counts).flatMap(([what, count]) => (count ? [`${what}: ${count}`] : []));
 }

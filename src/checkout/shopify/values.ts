@@ -54,11 +54,11 @@ export function toMinor({ amount, currencyCode }: Money): Minor {
 }
 
 /** A cost may be finer than the currency. Rounding it up keeps the floor safe. */
-export function toMinorRoundedUp({ amount, currencyCode }: Money): Minor {
+export function toMinorRoundedUp({ amount, currencyCode }: Money): Minor | undefined {
   const decimals = decimalsOf(currencyCode);
   const [whole, fraction = ""] = amount.split(".");
   const kept = readAmount(`${whole}.${fraction.slice(0, decimals)}`, currencyCode);
-  if (kept === undefined) throw new Error("Shopify gave a cost that is not an amount.");
+  if (kept === undefined) return undefined;
   return /[1-9]/.test(fraction.slice(decimals)) ? kept + 1 : kept;
 }
 

@@ -156,6 +156,19 @@ describe.each(KINDS)("accepting with a %s", (kind) => {
   });
 });
 
+it("records a code's use that Shopify counts only after expiry, with no webhook", async () => {
+  const { store, offer, accept, pay, elapse, status, onShopify } = await offered({ lag: MINUTE });
+  const { handoff } = (await accept("discount_code")).body;
+  await elapse(HOUR - MINUTE / 2);
+  expect(pay(handoff)).toBeDefined();
+  await elapse(MINUTE / 2);
+  expect(await status(offer)).toBe("expired");
+  await store.restart();
+  await elapse(11 * MINUTE);
+  expect(await status(offer)).toBe("redeemed");
+  expect(onShopify()).toHaveLength(1);
+});
+
 it("lists a code only where Shopify can enforce it", async () => {
   const { store, offer } = await offered();
   expect(offer.handoffs).toEqual(KINDS);

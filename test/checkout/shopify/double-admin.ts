@@ -64,7 +64,10 @@ function productFields(shop: ShopState, scoped: Scoped) {
     inventoryPolicy: variant.oversell ? "CONTINUE" : "DENY",
     inventoryItem: {
       tracked: variant.stock !== undefined,
-      unitCost: variant.cost && { amount: variant.cost, currencyCode: shop.currency },
+      unitCost: variant.cost && {
+        amount: variant.cost,
+        currencyCode: variant.costCurrency ?? shop.currency,
+      },
     },
     selectedOptions: (variant.options ?? ["Default Title"]).map((value) => ({ value })),
     product: product(variant),

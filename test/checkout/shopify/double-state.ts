@@ -7,6 +7,7 @@ export interface VariantInput {
   title?: string;
   options?: string[];
   cost?: string;
+  costCurrency?: string;
   /** Without it, stock is not tracked. */
   stock?: number;
   oversell?: boolean;

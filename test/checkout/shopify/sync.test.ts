@@ -71,6 +71,17 @@ describe("the synced catalog", () => {
     ]);
   });
 
+  it("leaves out a variant whose cost it cannot use, rather than sell it without one", async () => {
+    const { products, notes } = await synced([
+      { sku: "A", price: "10", cost: "9" },
+      { sku: "B", price: "10", cost: "9", costCurrency: "EUR" },
+      { sku: "C", price: "10", cost: "9".repeat(18) },
+      { sku: "D", price: "10", cost: "0.0", costCurrency: "EUR" },
+    ]);
+    expect(products.map(({ sku }) => sku)).toEqual(["A", "D"]);
+    expect(notes).toEqual([expect.stringMatching(/cost.*left out: 2$/)]);
+  });
+
   it("is refused from a shop in another currency", async () => {
     const { store, catalog } = await shopifyStore({ currency: "EUR" });
     await store.runJobs();
