@@ -107,6 +107,28 @@ describe.skipIf(!anvil)("x402 on a local chain", () => {
       expect(await takings()).toBe(amount);
     });
 
+    it("does not call a payment refused when another instance has just settled it", async () => {
+      const file = join(scratch(), "shared.sqlite");
+      const openDatabase = () => openSqlite(file);
+      const { entry, url, terms, send, amount, takings } = await rig.shop({}, { openDatabase });
+      const second = await testStore({
+        openDatabase,
+        platforms: { x402: x402Platform },
+        settings: { checkout: [entry] },
+      });
+      const payment = await payer.sign(terms);
+      hooks.verify = async (proceed) => {
+        delete hooks.verify;
+        await second.fetch(url, {
+          headers: { "PAYMENT-SIGNATURE": btoa(JSON.stringify(payment)) },
+        });
+        return proceed();
+      };
+      expect((await send(payment)).body.code).toBe("in_progress");
+      expect((await send(payment)).status).toBe(200);
+      expect(await takings()).toBe(amount);
+    });
+
     it("lets one authorisation pay for only one of two offers", async () => {
       const shop = await rig.shop();
       const deals = [shop, await shop.deal()];
@@ -239,6 +261,18 @@ describe.skipIf(!anvil)("x402 on a local chain", () => {
       },
     );
 
+    it("keeps the hold if a simulation failed, since the payment may be in a block that the node lacks", async () => {
+      const { store, send, terms, status, amount, takings } = await rig.shop();
+      const payment = await payer.sign(terms);
+      const errorReason = "invalid_exact_evm_transaction_simulation_failed";
+      hooks.settle = () => ({ success: false, errorReason, transaction: "", network: NETWORK });
+      expect((await send(payment)).body.code).toBe("in_progress");
+      await rig.token.write("transferWithAuthorization", transferArguments(payment));
+      store.advance(2 * MINUTE);
+      await store.runJobs();
+      expect([await status(), await takings()]).toEqual(["redeemed", amount]);
+    });
+
     it("frees the offer if the transaction reverted", async () => {
       const { send, terms } = await rig.shop();
       hooks.settle = async () => {
@@ -347,10 +381,10 @@ describe.skipIf(!anvil)("x402 on a local chain", () => {
   });
 
   describe("setting up", () => {
-    async function platform(x402, store?: object) {
+    async function platform(x402, store?: object, secrets = {}) {
       const checkout = [await rig.settings(x402)];
       const config = checkConfig(testConfig("https://shop.example", { store, checkout }));
-      return x402Platform(config.checkout[0], { config, secrets: {}, fetch, now: Date.now });
+      return x402Platform(config.checkout[0], { config, secrets, fetch, now: Date.now });
     }
     const token = (changes) => ({
       token: {
@@ -381,6 +415,31 @@ describe.skipIf(!anvil)("x402 on a local chain", () => {
       await expect(platform(token({ decimals: 1 }))).rejects.toThrow("has 1 decimals");
       const taxed = { prices_include_tax: true, tax_rate: "19%" };
       expect((await platform({ no_tax_due: false }, taxed)).checkout.name).toBe("x402");
+    });
+
+    it("takes no payment in a token whose decimals are not as configured", async () => {
+      const { store, send, terms, status, takings } = await rig.shop(token({ decimals: 2 }));
+      expect((await send(await payer.sign(terms))).body.code).toBe("checkout_unavailable");
+      expect([await status(), await takings()]).toEqual(["accepted", 0n]);
+      expect(JSON.stringify(store.logs)).toContain("has 6 decimals, not 2");
+    });
+
+    it("keeps the facilitator's token out of the log", async () => {
+      const secrets = { AGENT_OFFERS_X402_FACILITATOR_TOKEN: "hush-hush" };
+      const { store, send, terms } = await rig.shop({}, { secrets });
+      const payment = await payer.sign(terms);
+      for (const call of ["settle", "verify"]) {
+        hooks[call] = (_proceed, { headers }) =>
+          new Response(`Bad ${headers.get("authorization")}`, { status: 401 });
+      }
+      await send(payment);
+      delete hooks.verify;
+      await send(payment);
+      expect(JSON.stringify(store.logs).match(/Bad Bearer \[secret\]/g)).toHaveLength(2);
+      expect(JSON.stringify(store.logs)).not.toContain("hush");
+
+      const broken = { AGENT_OFFERS_X402_FACILITATOR_TOKEN: "hush\nhush" };
+      await expect(platform({}, {}, broken)).rejects.toThrow(/^\w+ must be ASCII with no spaces/);
     });
 
     it("checks the settings against the facilitator and the chain", async () => {

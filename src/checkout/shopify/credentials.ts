@@ -2,6 +2,7 @@ import { z } from "zod";
 import { SetupError } from "../../config/parse.js";
 import { type Instant, MINUTE, SECOND } from "../../protocol/time.js";
 import type { PlatformContext, Secrets } from "../platform.js";
+import { headerSecret, secret, withoutSecrets } from "../secrets.js";
 
 const RENEW_EARLY_MS = 5 * MINUTE;
 
@@ -18,10 +19,6 @@ export interface Credentials {
   redact(text: string): string;
 }
 
-function secret(secrets: Secrets, name: string): string | undefined {
-  return secrets[name]?.trim() || undefined;
-}
-
 export function webhookSecret(secrets: Secrets): string | undefined {
   return secret(secrets, "SHOPIFY_WEBHOOK_SECRET") ?? secret(secrets, "SHOPIFY_CLIENT_SECRET");
 }
@@ -31,21 +28,14 @@ export function credentials(
   url: string,
   { secrets, fetch, now }: Pick<PlatformContext, "secrets" | "fetch" | "now">,
 ): Credentials {
-  const fixed = secret(secrets, "SHOPIFY_ACCESS_TOKEN");
+  const fixed = headerSecret(secrets, "SHOPIFY_ACCESS_TOKEN");
   const clientId = secret(secrets, "SHOPIFY_CLIENT_ID");
   const clientSecret = secret(secrets, "SHOPIFY_CLIENT_SECRET");
   // Only a finished grant is shared: on Workers, one request may not await another's fetch.
   let held: { token: string; renewAt: Instant } | undefined;
 
-  const redact = (text: string): string =>
-    [fixed, clientSecret, held?.token].reduce<string>(
-      (rest, value) => (value ? rest.replaceAll(value, "[secret]") : rest),
-      text,
-    );
+  const redact = (text: string): string => withoutSecrets(text, [fixed, clientSecret, held?.token]);
 
-  if (fixed && !/^[!-~]+$/.test(fixed)) {
-    throw new SetupError("SHOPIFY_ACCESS_TOKEN must be ASCII with no spaces.");
-  }
   if (fixed) return { token: async () => fixed, discard: () => false, redact };
   if (!clientId || !clientSecret) {
     throw new SetupError(

@@ -27,14 +27,20 @@ async function checkFacilitator({ facilitator, network }: Till): Promise<Finding
     : { level: "error", message: `does not offer version 2's exact scheme on ${network}` };
 }
 
-async function checkToken({ rpc, terms: { token } }: Till): Promise<Finding> {
-  const read = (getter: string): Promise<string> => rpc.call(token.address, encodeCall(getter));
-  const decimals = Number(decodeWord(await read("decimals()")));
-  if (decimals !== token.decimals) {
-    return { level: "error", message: `has ${decimals} decimals, not ${token.decimals}` };
-  }
-  const name = decodeString(await read("name()"));
+/** With the wrong decimals, every amount would be out by a power of ten. */
+export async function decimalsFault({ rpc, terms: { token } }: Till): Promise<string | undefined> {
+  const decimals = Number(decodeWord(await rpc.call(token.address, encodeCall("decimals()"))));
+  return decimals === token.decimals
+    ? undefined
+    : `has ${decimals} decimals, not ${token.decimals}`;
+}
+
+async function checkToken(till: Till): Promise<Finding> {
+  const fault = await decimalsFault(till);
+  if (fault) return { level: "error", message: fault };
+  const { token } = till.terms;
+  const name = decodeString(await till.rpc.call(token.address, encodeCall("name()")));
   return name === token.name
-    ? { level: "ok", message: `is ${name}, with ${decimals} decimals` }
+    ? { level: "ok", message: `is ${name}, with ${token.decimals} decimals` }
     : { level: "warning", message: `calls itself ${JSON.stringify(name)}, not "${token.name}"` };
 }

@@ -1,14 +1,18 @@
 import type { PaymentRequirements } from "@x402/core/types";
 import { errorText, type Log } from "../../log.js";
 import { SECOND } from "../../protocol/time.js";
+import { withoutSecrets } from "../secrets.js";
 import { forFacilitator, type Rejection, type SignedPayment } from "./authorization.js";
 import { official } from "./official.js";
 
 const TIMEOUT = 30 * SECOND;
 
-/** The refusals that come before anything is sent to the chain. Any other may have moved money. */
+/**
+ * The refusals that come before anything is sent to the chain. Any other may have moved money: a
+ * simulation also fails when the payment is already in a block, which our node may not have yet.
+ */
 const NOTHING_SENT =
-  /insufficient_(funds|balance)|signature|valid_(before|after)|simulation_failed|_(recipient|value|network)_mismatch|^(invalid|unsupported)_(payload|scheme|network|payment_requirements)$/;
+  /insufficient_(funds|balance)|signature|valid_(before|after)|_(recipient|value|network)_mismatch|^(invalid|unsupported)_(payload|scheme|network|payment_requirements)$/;
 
 export interface Settlement {
   /** Set if the facilitator refused and sent nothing. */
@@ -34,18 +38,23 @@ export function createFacilitator(url: string, token: string | undefined, log: L
     createAuthHeaders: async () => ({ verify: headers, settle: headers, supported: headers }),
   });
 
+  /** The client's errors quote the facilitator's answer, which may quote the token. */
+  function fail(error: unknown): never {
+    throw new Error(withoutSecrets(errorText(error), [token]));
+  }
+
   return {
     async verify(payment, required) {
       const { isValid, invalidReason } = await client
         .verify(forFacilitator(payment, required), required)
-        .catch((error: unknown) => ({ isValid: false, ...verdictIn(error) }));
+        .catch((error: unknown) => ({ isValid: false, ...(verdictIn(error) ?? fail(error)) }));
       return isValid ? undefined : rejection(invalidReason);
     },
     async settle(payment, required) {
       try {
         const { success, errorReason, transaction } = await client
           .settle(forFacilitator(payment, required), required)
-          .catch((error: unknown) => ({ success: false, ...verdictIn(error) }));
+          .catch((error: unknown) => ({ success: false, ...(verdictIn(error) ?? fail(error)) }));
         if (!success) log("warn", "x402_not_settled", { cause: errorReason, transaction });
         if (transaction && /^0x[\da-f]{64}$/i.test(transaction)) return { success, transaction };
         const refused = !success && NOTHING_SENT.test(errorReason ?? "");
@@ -56,7 +65,7 @@ export function createFacilitator(url: string, token: string | undefined, log: L
       }
     },
     async supports(network) {
-      const { kinds } = await client.getSupported();
+      const { kinds } = await client.getSupported().catch(fail);
       return kinds.some(
         (kind) => kind.x402Version === 2 && kind.scheme === "exact" && kind.network === network,
       );
@@ -71,11 +80,11 @@ interface Verdict {
 }
 
 /** Some facilitators refuse with a 4xx status, which the official client throws. */
-function verdictIn(error: unknown): Verdict {
+function verdictIn(error: unknown): Verdict | undefined {
   const { statusCode, invalidReason, errorReason, transaction } = error as Verdict & {
     statusCode?: number;
   };
-  if (statusCode === undefined || statusCode >= 500) throw error;
+  if (statusCode === undefined || statusCode >= 500) return undefined;
   return { invalidReason, errorReason, transaction };
 }
 

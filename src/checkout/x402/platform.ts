@@ -4,6 +4,7 @@ import { createRpc } from "../../evm/rpc.js";
 import type { LocalCheckout } from "../../negotiation/checkout.js";
 import { PATHS } from "../../protocol/constants.js";
 import type { Platform, PlatformContext } from "../platform.js";
+import { headerSecret } from "../secrets.js";
 import { checkTill } from "./check.js";
 import { createFacilitator } from "./facilitator.js";
 import { paymentRoute } from "./route.js";
@@ -20,7 +21,7 @@ export function x402Platform(settings: X402Settings, context: PlatformContext): 
     terms: readTerms(settings, config.store),
     facilitator: createFacilitator(
       settings.facilitator_url,
-      secrets.AGENT_OFFERS_X402_FACILITATOR_TOKEN,
+      headerSecret(secrets, "AGENT_OFFERS_X402_FACILITATOR_TOKEN"),
       log,
     ),
     rpc: createRpc({ url: secrets.AGENT_OFFERS_X402_RPC_URL || settings.rpc_url, network, fetch }),

@@ -6,6 +6,7 @@ import { refuse } from "../../protocol/problems.js";
 import { MINUTE, SECOND } from "../../protocol/time.js";
 import { paymentRequired, problem, receipt, wrongMethod } from "./answers.js";
 import { PAYMENT_HEADER, readPayment, type SignedPayment } from "./authorization.js";
+import { decimalsFault } from "./check.js";
 import {
   isSamePayment,
   type Outcome,
@@ -37,6 +38,7 @@ type Route = (request: Request, context: { path: string; payments: Payments }) =
 export function paymentRoute(till: Till, urlOf: (reference: string) => string): Route {
   const busy = new Set<string>();
   const attempts = new Buckets(10_000);
+  let isTokenChecked = false;
 
   /** One attempt at a time spares the facilitator. Between instances, the hold decides. */
   async function attempt({ intent }: Sale, work: () => Promise<Outcome>): Promise<Outcome> {
@@ -56,6 +58,14 @@ export function paymentRoute(till: Till, urlOf: (reference: string) => string): 
     } finally {
       busy.delete(intent.reference);
     }
+  }
+
+  /** A store need not have run `check`, so its first payment waits for the token's decimals. */
+  async function take(sale: Sale, signed: SignedPayment): Promise<Outcome> {
+    const fault = isTokenChecked ? undefined : await decimalsFault(till);
+    if (fault) throw new Error(`The token ${fault}`);
+    isTokenChecked = true;
+    return takePayment(till, sale, signed);
   }
 
   /** An offer that some payment holds or has paid. Only that payment gets the receipt. */
@@ -85,7 +95,7 @@ export function paymentRoute(till: Till, urlOf: (reference: string) => string): 
     if (payment) outcome = await held(sale, payment, signed);
     else if (!payable) return problem(EXPIRED);
     else if (intent.currency !== till.terms.token.currency) return problem(UNAVAILABLE);
-    else if (signed) outcome = await attempt(sale, () => takePayment(till, sale, signed));
+    else if (signed) outcome = await attempt(sale, () => take(sale, signed));
 
     if (outcome?.is === "paid") return receipt(intent, outcome.transfer);
     if (outcome?.is === "pending") return problem(PENDING);

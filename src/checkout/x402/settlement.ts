@@ -54,12 +54,16 @@ export async function takePayment(till: Till, sale: Sale, signed: SignedPayment)
 
   const head = await till.rpc.block("latest");
   const invalid = await till.facilitator.verify(signed, required);
-  if (invalid) return { is: "rejected", rejection: invalid };
+  if (invalid) return unlessHeld(sale, invalid);
 
   const memo = JSON.stringify(describe(signed, required, head.number));
   const payment = { orderId: orderIdOf(signed), memo, confirmed: false };
   const held = await sale.payments.hold(sale.intent.reference, payment);
-  if (!held.ok) return notHeld(sale, held);
+  if (!held.ok) {
+    // Either another payment won this offer, or this authorisation is tied to another offer.
+    const isTaken = held.problem.code === "code_used";
+    return isTaken ? unlessHeld(sale, TAKEN) : { is: "refused", refusal: held };
+  }
 
   return orPending(till, sale, async () => {
     const { success, rejection, transaction } = await till.facilitator.settle(signed, required);
@@ -71,11 +75,10 @@ export async function takePayment(till: Till, sale: Sale, signed: SignedPayment)
   });
 }
 
-/** Either another payment won this offer, or this authorisation is tied to another offer. */
-async function notHeld({ intent, payments }: Sale, refusal: Refusal): Promise<Outcome> {
-  if (refusal.problem.code !== "code_used") return { is: "refused", refusal };
+/** Another instance may have taken a payment meanwhile, and it may be this very one. */
+async function unlessHeld({ intent, payments }: Sale, rejection: Rejection): Promise<Outcome> {
   const found = await payments.find(intent.reference);
-  return found?.payment ? { is: "pending" } : { is: "rejected", rejection: TAKEN };
+  return found?.payment ? { is: "pending" } : { is: "rejected", rejection };
 }
 
 /** Carries on with a held payment. Its payer may send it again, in case it never reached the chain. */
