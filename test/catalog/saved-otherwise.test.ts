@@ -76,6 +76,20 @@ it.each([
   [`${HEAD}A,Hat,19.99,4.1234\nB,Bike,1999,1.300\n`, "row 3: the cost is ambiguous"],
   [`Preisliste EUR 2027\n${HEAD}A,Hat,5,\n`, "the file is in EUR"],
   ["sku,title,Price€\nA,Hat,5\n", 'the column "Price€" is in EUR'],
+  ["sku,title,price,€ Cost\nA,Hat,5,2\n", 'the column "€ Cost" is in EUR'],
+  ["sku,title,price,Cost (£)*\nA,Hat,5,2\n", "is in another currency (£)"],
+  ["sku,title,Price (¢)\nA,Hat,500\n", 'has "¢", which is not a currency'],
+  ["sku,title,price,Floor %\nA,Hat,500,80\n", 'the column "Floor %" has "%"'],
+  [`Prices in USD; costs in EUR\n${HEAD}A,Hat,5,2\n`, "the file is in EUR"],
+  [`,,USD,EUR\n${HEAD}A,Hat,5,2\n`, "the file is in EUR"],
+  [`Prices in cents\n${HEAD}A,Hat,500,\n`, 'the file has "cents"'],
+  ['{"currencyCode":"EUR","items":[{"sku":"A","title":"Hat","price":5}]}', "the file is in EUR"],
+  [`${SHOPIFY},Cost per item,Cost currency\nhat,Hat,S,A,5,2,EUR\n`, "row 2: is in EUR"],
+  [`${WOO},Cost,Cost currency\n1,variable,P,Hat,,,2,EUR\n2,variation,A,,5,P,,\n`, "is in EUR"],
+  [`${SHOPIFY},Cost per item,Landed cost\nhat,Hat,S,A,5,,2\n`, '"Landed cost" may be the cost'],
+  ["sku,title,price,floor,MAP\nA,Hat,5,0,2\n", '"MAP" may be the floor'],
+  ["sku,title,price,sale price\nA,Bike,1999,1.300\nB,Pin,2,0.500\n", 'sale price "1.300" is ambig'],
+  [`${WOO},Cost\n1,variable,P,Hat,,,2\n2,variation,A,,5,P,#DIV/0!\n`, "row 3: the cost"],
   ["A,Hat,5\n", "has no header"],
   [HEAD, "holds no products"],
   ["", "is empty"],
@@ -95,6 +109,47 @@ it.each([
 ])("refuses %j", async (content, cause) => {
   await expect(reading(content)).rejects.toThrow(cause);
 });
+
+it.each([
+  ["floor", ["Variant Floor", "Floor per unit", "MAP (USD)", "MAP price", "Minimum offer"]],
+  ["floor", ["Min. Preis", "Preisuntergrenze", "Prezzo minimo", "Floor incl. shipping"]],
+  ["cost", ["EK netto", "Inkoopprijs", "Coût unitaire", "Cost incl. freight"]],
+  ["sale_price", ["Current price", "Aktionspreis", "Prix promo"]],
+  ["sale_from", ["special_from_date", "Gültig ab"]],
+  ["sale_until", ["Expires", "Sale dates", "Special To Date", "Gültig bis", "Valid through"]],
+])("asks whether the %s is in %j", async (field, headings) => {
+  const other = field === "sale_price" ? "stock" : "sale price";
+  for (const heading of headings) {
+    await expect(reading(`sku,title,price,${other},${heading}\nA,Hat,5,4,3\n`)).rejects.toThrow(
+      `Set catalog.columns.${field} `,
+    );
+  }
+});
+
+it("reads past columns that only share a word with a limit", async () => {
+  const others = "Cost %,Floor type,Flooring,Shipping cost,Min order qty,Sitemap";
+  expect(await productsIn(`sku,title,price,cost,${others}\nA,Hat,5,2,40,a,b,1,2,c\n`)).toEqual([
+    { sku: "A", title: "Hat", price: 500, cost: 200 },
+  ]);
+});
+
+it("checks the unit of a column that the configuration names", async () => {
+  const named = (cost: string) =>
+    productsIn(`sku,title,price,${cost}\nA,Hat,5,2\n`, { columns: { cost } });
+  await expect(named("EUR landed")).rejects.toThrow("is in EUR");
+  await expect(named("C$ landed")).rejects.toThrow("is in CAD");
+  expect(await named("Landed with 5% duty")).toMatchObject([{ cost: 200 }]);
+});
+
+it.each(["0", "0.00", "$0", "-", "n/a", " $-   "])(
+  "keeps the parent's limits for a variation that has %j",
+  async (none) => {
+    const rows = `1,variable,P,Hat,,,2,4\n2,variation,A,Hat,5,P,${none},${none}\n`;
+    expect(await productsIn(`${WOO},Cost,Floor\n${rows}`)).toMatchObject([
+      { cost: 200, floor: 400 },
+    ]);
+  },
+);
 
 it("refuses a million rows before it reads them", async () => {
   await expect(reading(HEAD + "x\n".repeat(1_000_001))).rejects.toThrow(
@@ -123,6 +178,8 @@ it("refuses a named column that the format cannot use", async () => {
 
 it.each([
   [`${WOO},Meta: _min_price\n1,simple,A,Hat,5,,4\n`, "may be the floor"],
+  [`${WOO},Cost of goods,Meta: _wc_cog_cost\n1,simple,A,Hat,5,,,4\n`, "may be the cost"],
+  ["sku,title,price,floor\nA,Hat,200,0.8\n", "row 2: the floor is under 1% of the price"],
   [`${SHOPIFY},Floor\nhat,Hat,S,A,5,4\nhat,,M,B,5,\n`, "row 3: has no floor"],
   [
     `${SHOPIFY},Variant Compare At Price\nhat,Hat,S,A,9,5\nhat,,M,B,9,12\n`,

@@ -47,7 +47,7 @@ export class Amounts {
     }
   }
 
-  /** For a cost or floor, `price` is its product's. */
+  /** For any other field, `price` is its product's regular one. */
   amount(field: AmountField, text: string, price = 0): Minor | CellFault {
     // Nearly every amount is written so, and a large file has hundreds of thousands.
     if (this.#decimals === 2 && this.#shown?.mark === "." && PLAIN_CENTS.test(text)) {

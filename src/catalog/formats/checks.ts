@@ -6,15 +6,24 @@ import { isScientific } from "./numerals.js";
 import { CellFault, quoted, type Report } from "./report.js";
 import { LIST_MARK, type Table } from "./table.js";
 
-/** What people type for "none". A spreadsheet's #N/A is a lookup that failed, and is refused. */
+/**
+ * What people type for "none", and the `$ -` of a spreadsheet's accounting format. Its #N/A is a
+ * lookup that failed, and is refused.
+ */
 export function isNone(text: string): boolean {
-  return text === "" || /^([-–—]|n\/a|none|null)$/i.test(text);
+  return text === "" || /^(\p{Sc}?\s*[-–—]|-\s*\p{Sc}|n\/a|none|null)$/iu.test(text);
+}
+
+/** A cost or floor of zero says as little as an empty one. */
+export function isUnset(amount: string): boolean {
+  return isNone(amount) || /^\p{Sc}?\s*0+([.,]0+)?\s*\p{Sc}?$/u.test(amount);
 }
 
 /** Refuses a file whose title or headings name a currency that is not the store's. */
 export function checkCurrency(table: Table, { signs }: Drafts["columns"], amounts: Amounts): void {
   const claims = signs.map(({ heading, sign }) => [`the column ${quoted(heading)}`, sign]);
-  for (const [subject, sign] of [["the file", table.currency], ...claims]) {
+  const stated = (table.currencies ?? []).map((sign) => ["the file", sign]);
+  for (const [subject, sign] of [...stated, ...claims]) {
     const fault = sign && amounts.foreign(sign);
     if (fault) throw amounts.report.error(`${subject} ${fault.cause}`);
   }
@@ -30,7 +39,13 @@ export function amountAt(
 ): Minor | undefined {
   if (isNone(text)) return undefined;
   const amount = amounts.amount(field, text, price);
-  if (!(amount instanceof CellFault)) return amount;
+  if (!(amount instanceof CellFault)) {
+    // Such as 0.8 for 80%, or a 1.300 from which a spreadsheet has dropped the zeros.
+    if (field === "floor" && amount > 0 && amount * 100 < (price ?? 0)) {
+      amounts.report.note("the floor is under 1% of the price. Is it the amount you meant?", place);
+    }
+    return amount;
+  }
   // Faults reach logs, where no cost or floor may stand.
   const shown = field === "cost" || field === "floor" ? "" : ` ${quoted(text)}`;
   const cause = text.includes(LIST_MARK) ? "is a list, or is given twice" : amount.cause;

@@ -1,7 +1,7 @@
 import { type CatalogSettings, NAMED_COLUMNS } from "../../config/catalog.js";
 import { fold } from "../fold.js";
 import { AMOUNT_FIELDS, type AmountField } from "./amounts.js";
-import { currenciesOf, currencyInHeading } from "./currency-signs.js";
+import { currenciesOf, currencyInHeading, unitInHeading } from "./currency-signs.js";
 import { quoted, type Report } from "./report.js";
 import type { Row } from "./table.js";
 
@@ -20,7 +20,7 @@ export interface Columns<Field extends string> {
   has(field: Field): boolean;
   /** Trimmed, and empty if there is no such column. */
   cell(row: Row, field: Field): string;
-  /** The currency codes or signs in the headings that are read. */
+  /** The currency codes, signs or other units in the headings of the amounts that are read. */
   readonly signs: readonly { readonly heading: string; readonly sign: string }[];
   readonly unread: readonly string[];
   /** The amount in the last column, which is where a file that was cut short still looks whole. */
@@ -47,7 +47,7 @@ export function findColumns<Field extends string>(
   report: Report,
 ): Columns<Field> {
   const all = header.map((heading, index) => {
-    const { name = heading, sign = "" } = currencyInHeading(heading) ?? {};
+    const { name = heading, sign = unitInHeading(heading) } = currencyInHeading(heading) ?? {};
     return {
       heading: heading.trim(),
       index,
@@ -125,36 +125,6 @@ export function requireColumns<Field extends string>(
     `has no ${missing} column. Head one "${missing}", or name it in catalog.columns.${missing}` +
       (columns.unread.length > 0 ? `; ${unreadNote(columns)}` : ""),
   );
-}
-
-const LOOKS_LIKE = {
-  cost: /cost(?!um)|cogs|einkauf|achat|(buy|purchase|wholesale|supplier)\w*price/,
-  floor:
-    /^(floo?r|min|minimum|lowest|map)$|floor(price|amount|value|net|gross|in[cv]|ex)|(min|lowest|reserve|bottom)\w*price|price(min|floor)/,
-  sale_price:
-    /^(sale|discount|offer|our|promo|special|reduced|clearance)\w*price(?!\w*(date|end|start))/,
-  sale_from: /^(valid)?from$|(sale|promo|offer)\w*(from|start|begin)|^start(s|date)?$/,
-  sale_until: /^(valid)?(to|until)$|(sale|promo|offer)\w*(until|end|expir)|^end(s|date)?$/,
-} as const;
-type Doubtful = keyof typeof LOOKS_LIKE;
-
-/** Finds an unread column that looks like one of `fields`, which the file otherwise lacks. */
-export function overlooked<Field extends Doubtful>(
-  { has, unread }: Pick<Columns<NoInfer<Field>>, "has" | "unread">,
-  fields: readonly Field[],
-  { columns: named }: ColumnOptions = {},
-): string | undefined {
-  for (const field of fields) {
-    if (has(field) || named?.[field] !== undefined) continue;
-    const heading = unread.find((name) => {
-      // Shopify puts a metafield's key after its name.
-      const key = headingKey(name.replace(/\(\w+\.metafields\..*/, ""));
-      return LOOKS_LIKE[field].test(key) && !/ship|deliver|freight|postage/.test(key);
-    });
-    if (heading === undefined) continue;
-    return `the column ${quoted(heading)} may be the ${field.replace("_", " ")}. Set catalog.columns.${field} to its name if it is, or to none`;
-  }
-  return undefined;
 }
 
 export function unreadNote({ unread }: Pick<Columns<string>, "unread">): string {

@@ -2,8 +2,9 @@ import type { Product } from "../catalog.js";
 import { LIMIT_FIELDS } from "../kept-limits.js";
 import { Amounts } from "./amounts.js";
 import { amountAt, checkCurrency, checkCurrencyCells, skuChecker } from "./checks.js";
-import { findColumns, headingKey, overlooked, unreadNote } from "./columns.js";
+import { findColumns, headingKey, unreadNote } from "./columns.js";
 import { type Draft, LIMIT_HEADINGS } from "./draft.js";
+import { overlooked } from "./lookalikes.js";
 import { type OpenEnd, openEndsOf } from "./open-end.js";
 import type { ReadOptions } from "./products.js";
 import { quoted, type Report } from "./report.js";
@@ -11,8 +12,8 @@ import { SHEET_HEADINGS } from "./sheet.js";
 import { eachInTurn, type Row, type Table } from "./table.js";
 import { unshielded } from "./text.js";
 
-const { sku, currency, cost_currency } = SHEET_HEADINGS;
-const HEADINGS = { sku, currency, cost_currency, ...LIMIT_HEADINGS };
+const { sku, currency } = SHEET_HEADINGS;
+const HEADINGS = { sku, currency, ...LIMIT_HEADINGS };
 
 /** Lays a table of costs and floors over the products. An empty cell leaves the catalog's value. */
 export async function overlayCosts(

@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { CsvError, type Options, parse } from "csv-parse";
 import { parse as parseAll } from "csv-parse/sync";
 import { FILE_LIMITS } from "../limits.js";
-import { currencyInTitle } from "./currency-signs.js";
+import { currenciesInTitle } from "./currency-signs.js";
 import type { Report } from "./report.js";
 import { CHUNK_BYTES, type Row, type Table, tooManyColumns, tooManyRows } from "./table.js";
 
@@ -37,7 +37,7 @@ export function readCsv(
   return {
     syntax: "csv",
     header,
-    currency: currencyInTitle(layout.top.slice(0, -1).flat().join(" ")),
+    currencies: currenciesInTitle(layout.top.slice(0, -1).flat().join(" ")),
     openEnded: ![LF, CR, QUOTE].includes(bytes.at(-1) ?? LF),
     eachRow: (visit) => eachRow(bytes, layout, report, visit),
   };

@@ -65,13 +65,26 @@ export function currencyInHeading(heading: string): { name: string; sign: string
 }
 
 /** Codes that are not also words, as ALL and TOP are, and so need no "in" before them. */
-const PLAIN_CURRENCY = /\b(EUR|USD|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|SEK|NOK|DKK|PLN|CZK)\b|[€£]/;
+const PLAIN_CODE = /\b(?:EUR|USD|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|SEK|NOK|DKK|PLN|CZK)\b/g;
 
-/** Finds "Prices in EUR", "Currency: EUR" or "EUR price list" in the rows above a header. */
-export function currencyInTitle(title: string): string | undefined {
+/**
+ * A unit anywhere else in a heading, as in "€ cost", "EUR landed" or "Floor %". Headings match
+ * without their punctuation, so it would go unseen. The % of "incl. 19% VAT" is not one.
+ */
+export function unitInHeading(heading: string): string {
+  const [lettered = "", sign] = /(?:\b[a-z]{1,3})?(\p{Sc})|(?<!\d ?)%/iu.exec(heading) ?? [];
+  const unit = currenciesOf(lettered).length > 0 ? lettered : (sign ?? lettered);
+  return heading.match(PLAIN_CODE)?.[0] ?? unit;
+}
+
+/** Finds each "Prices in EUR", "Currency: EUR", "EUR price list" or "in cents" above a header. */
+export function currenciesInTitle(title: string): string[] {
   const mentions = title.matchAll(
     /(?:\b(?:in|en|[Cc]urrency)\b[:\s]{1,5}|\()([A-Z]{3}\b|\p{Sc})/gu,
   );
-  const signs = [...mentions].map(([, sign = ""]) => sign);
-  return signs.find((sign) => currenciesOf(sign).length > 0) ?? PLAIN_CURRENCY.exec(title)?.[0];
+  return [
+    ...[...mentions].map(([, sign = ""]) => sign).filter((sign) => currenciesOf(sign).length > 0),
+    ...(title.match(PLAIN_CODE) ?? []),
+    ...(title.match(/[€£]|(?<=\bin )(?:cents|pence)\b/gi) ?? []),
+  ];
 }

@@ -41,11 +41,12 @@ export type FormatReader = (
   report: Report,
 ) => Promise<Drafts>;
 
-/** A merchant may add these two columns to any export. */
+/** A merchant may add these columns to any export. */
 export const LIMIT_HEADINGS = {
   cost: `cost, costs, cost price, unit cost, item cost, product cost, cost per item, cost per unit,
     cost of goods, cost of goods sold, cogs, purchase price, einkaufspreis, ek, prix d'achat, coût,
     coste, costo; Meta: _wc_cog_cost, Meta: _alg_wc_cog_cost, Meta: _cogs_total_value`,
   floor: `floor, floor price, price floor, min price, minimum price, lowest price, mindestpreis,
     prix minimum, prix plancher, precio mínimo; auto_pricing_min_price`,
+  cost_currency: "cost currency",
 } as const;

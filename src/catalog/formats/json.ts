@@ -27,7 +27,11 @@ export async function readJson(bytes: Buffer, report: Report): Promise<Table> {
       Object.entries(item).map(([name, value]) => [name, cellOf(value)]),
     );
   });
-  return records.table("json", cellOf(wrapper.currency) || undefined);
+  const stated = Object.keys(wrapper).filter((key) => /^currency_?(code)?$/i.test(key));
+  return records.table(
+    "json",
+    stated.map((key) => cellOf(wrapper[key])),
+  );
 }
 
 function isObject(value: unknown): value is JsonObject {

@@ -82,7 +82,7 @@ function productOf(draft: Draft, amounts: Amounts, dates: Dates): Product | unde
 function saleOf(draft: Draft, regular: Minor, amounts: Amounts, dates: Dates): Product["sale"] {
   const { place } = draft;
   const { report } = amounts;
-  const price = amountAt(amounts, "sale_price", draft.sale_price ?? "", place);
+  const price = amountAt(amounts, "sale_price", draft.sale_price ?? "", place, regular);
   if (price === undefined) return undefined;
   if (price === 0 || price >= regular) {
     report.note("a sale price was ignored, as it is zero or not below the price", place);

@@ -135,7 +135,10 @@ function formatOf({ syntax, header }: Table): CatalogFormat {
 }
 
 function statedCurrency(table: Table, { drafts, columns }: Drafts): string | undefined {
-  const stated = new Set([table.currency, ...columns.signs.map(({ sign }) => sign)]);
+  const stated = new Set<string | undefined>([
+    ...(table.currencies ?? []),
+    ...columns.signs.map(({ sign }) => sign),
+  ]);
   for (const { price, currencies = [] } of drafts) {
     const numeral = readNumeral(price);
     for (const sign of numeral instanceof CellFault ? [] : numeral.affixes) stated.add(sign);

@@ -1,8 +1,8 @@
 import { readDuration } from "../../config/values.js";
-import { LIMIT_FIELDS } from "../kept-limits.js";
 import { PRODUCT_LIMITS } from "../limits.js";
-import { findColumns, overlooked, requireColumns, unreadNote } from "./columns.js";
+import { findColumns, requireColumns, unreadNote } from "./columns.js";
 import { type Draft, type FormatReader, LIMIT_HEADINGS } from "./draft.js";
+import { overlooked, overlookedLimit } from "./lookalikes.js";
 import { quoted, type Report } from "./report.js";
 import { LIST_MARK, type Row } from "./table.js";
 import { descriptionOf, remembered, splitList, unshielded, yesOrNo } from "./text.js";
@@ -23,7 +23,6 @@ export const SHEET_HEADINGS = {
   sale_dates: "sale_price_effective_date",
   ...LIMIT_HEADINGS,
   currency: "currency, currency code, price currency, währung, devise, moneda",
-  cost_currency: "cost currency",
   stock: `stock, stock quantity, stock level, inventory, inventory quantity, on hand, bestand,
     lagerbestand; quantity, qty`,
   available: "available, availability; in stock, active",
@@ -57,7 +56,7 @@ export function sheetReader({ isFeed }: { isFeed: boolean }): FormatReader {
     // A feed's attributes have fixed names. In a sheet, a sale whose dates go unread would never end.
     const sale = columns.has("sale_price") ? SALE_DATES : (["sale_price"] as const);
     const hasOwnNames = !isFeed && !columns.has("sale_dates");
-    const doubt = overlooked(columns, [...LIMIT_FIELDS, ...(hasOwnNames ? sale : [])], options);
+    const doubt = overlooked(columns, hasOwnNames ? sale : [], options);
     if (doubt) throw report.error(doubt);
     if (!isFeed && columns.unread.length > 0) report.note(unreadNote(columns));
     const { cell } = columns;
@@ -98,6 +97,8 @@ export function sheetReader({ isFeed }: { isFeed: boolean }): FormatReader {
         description: descriptionOf(cell(row, "description")),
       });
     });
+    const limit = overlookedLimit(columns.unread, drafts, options);
+    if (limit) throw report.error(limit);
     return { drafts, columns };
   };
 }

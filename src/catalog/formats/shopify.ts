@@ -1,7 +1,8 @@
 import { LIMIT_FIELDS } from "../kept-limits.js";
 import { variantSku, variantTitle } from "../variant-sku.js";
-import { type Columns, findColumns, overlooked, requireColumns } from "./columns.js";
+import { type Columns, findColumns, requireColumns } from "./columns.js";
 import { type Draft, type FormatReader, LIMIT_HEADINGS } from "./draft.js";
+import { overlookedLimit } from "./lookalikes.js";
 import { quoted, type Report } from "./report.js";
 import { eachInTurn, type Row } from "./table.js";
 import { descriptionOf, splitList, unshielded, yesOrNo } from "./text.js";
@@ -41,9 +42,7 @@ interface Parent extends Pick<Draft, "title" | "tags" | "brand" | "description">
 export const readShopify: FormatReader = async (table, options, report) => {
   const columns = findColumns(table.header, SHOPIFY_HEADINGS, options, report);
   requireColumns(columns, ["title", "price"], report);
-  const doubt = overlooked(columns, LIMIT_FIELDS, options);
-  if (doubt) throw report.error(doubt);
-  const { cell } = columns;
+  const { cell, has } = columns;
 
   const parents = new Map<string, Parent>();
   const variants: { handle: string; options: string[]; draft: Draft }[] = [];
@@ -74,6 +73,7 @@ export const readShopify: FormatReader = async (table, options, report) => {
       price,
       cost: cell(row, "cost"),
       floor: cell(row, "floor"),
+      currencies: has("cost_currency") ? [cell(row, "cost_currency")] : undefined,
       stock: stockLimitsSales(row, columns) ? cell(row, "stock") : "",
       tags: [],
       gtin: cell(row, "barcode"),
@@ -105,6 +105,8 @@ export const readShopify: FormatReader = async (table, options, report) => {
     draft.description = parent.description;
     drafts.push(draft);
   });
+  const doubt = overlookedLimit(columns.unread, drafts, options);
+  if (doubt) throw report.error(doubt);
   return { drafts, columns };
 };
 

@@ -19,8 +19,8 @@ export interface Row {
 export interface Table {
   readonly syntax: "csv" | "xml" | "json";
   readonly header: readonly string[];
-  /** A currency code or sign that the file states for all its amounts. */
-  readonly currency?: string;
+  /** The currency codes or signs that the file states outside its rows and headings. */
+  readonly currencies?: readonly string[];
   /** True if nothing shows that the last cell was written to its end. */
   readonly openEnded?: boolean;
   eachRow(visit: (row: Row) => void): Promise<void>;
@@ -62,9 +62,9 @@ export class Records {
     if (this.#rows.push({ place, cells }) > FILE_LIMITS.rows) throw tooManyRows(this.report);
   }
 
-  table(syntax: Table["syntax"], currency?: string): Table {
+  table(syntax: Table["syntax"], currencies?: readonly string[]): Table {
     if (this.#rows.length === 0) throw this.report.error("holds no products");
     const header = [...this.#columns.keys()];
-    return { syntax, header, currency, eachRow: (visit) => eachInTurn(this.#rows, visit) };
+    return { syntax, header, currencies, eachRow: (visit) => eachInTurn(this.#rows, visit) };
   }
 }

@@ -1,6 +1,8 @@
 import { LIMIT_FIELDS } from "../kept-limits.js";
-import { type Columns, findColumns, overlooked, requireColumns } from "./columns.js";
+import { isUnset } from "./checks.js";
+import { type Columns, findColumns, requireColumns } from "./columns.js";
 import { type Draft, type FormatReader, LIMIT_HEADINGS } from "./draft.js";
+import { overlookedLimit } from "./lookalikes.js";
 import { quoted } from "./report.js";
 import { eachInTurn, type Row } from "./table.js";
 import { decodeEntities, descriptionOf, splitList, unshielded, yesOrNo } from "./text.js";
@@ -44,14 +46,6 @@ interface Entry {
 export const readWooCommerce: FormatReader = async (table, options, report) => {
   const columns = findColumns(table.header, WOOCOMMERCE_HEADINGS, options, report);
   requireColumns(columns, ["title", "price"], report);
-  // Plugins leave all manner of prices under "Meta:". Any other column was added by the merchant.
-  const added = columns.unread.filter((heading) => !/^meta\s*:/i.test(heading));
-  const doubt = overlooked({ ...columns, unread: added }, LIMIT_FIELDS, options);
-  if (doubt) throw report.error(doubt);
-  for (const field of LIMIT_FIELDS) {
-    const hint = overlooked(columns, [field], options);
-    if (hint) report.note(hint);
-  }
   if (!columns.has("sale_price")) report.note("has no sale price column, so no sale is known");
   else if (!columns.has("sale_until")) report.note("has no sale dates, so every sale is running");
   const { cell } = columns;
@@ -91,10 +85,19 @@ export const readWooCommerce: FormatReader = async (table, options, report) => {
     }
     drafts.push(parent ? inherit(draft, parent.draft) : draft);
   });
+
+  // Plugins leave all manner of prices under "Meta:". Any other column was added by the merchant.
+  const added = columns.unread.filter((heading) => !/^meta\s*:/i.test(heading));
+  const doubt = overlookedLimit(added, drafts, options);
+  if (doubt) throw report.error(doubt);
+  for (const field of LIMIT_FIELDS) {
+    const hint = overlookedLimit(columns.unread, drafts, options, [field]);
+    if (hint) report.note(hint);
+  }
   return { drafts, columns };
 };
 
-function draftOf(row: Row, { cell }: WooColumns): Draft {
+function draftOf(row: Row, { cell, has }: WooColumns): Draft {
   const id = /^([1-9]\d*)(?:[.,]0)?$/.exec(cell(row, "id"))?.[1];
   const backorders = cell(row, "backorders");
   const oversells = backorders.toLowerCase() === "notify" || yesOrNo(backorders);
@@ -109,6 +112,7 @@ function draftOf(row: Row, { cell }: WooColumns): Draft {
     sale_until: cell(row, "sale_until"),
     cost: cell(row, "cost"),
     floor: cell(row, "floor"),
+    currencies: has("cost_currency") ? [cell(row, "cost_currency")] : undefined,
     stock: oversells ? "" : unshielded(cell(row, "stock")),
     available: yesOrNo(cell(row, "in_stock")) !== false,
     tags: [...terms(cell(row, "tags")), ...terms(cell(row, "categories"))],
@@ -129,8 +133,9 @@ function inherit(variation: Draft, parent: Draft): Draft {
     ...variation,
     parent: parent.sku,
     title: variation.title || parent.title,
-    cost: variation.cost || parent.cost,
-    floor: variation.floor || parent.floor,
+    cost: isUnset(variation.cost) ? parent.cost : variation.cost,
+    floor: isUnset(variation.floor) ? parent.floor : variation.floor,
+    currencies: variation.currencies?.concat(parent.currencies ?? []),
     stock: /^(parent)?$/i.test(variation.stock) ? parent.stock : variation.stock,
     tags: [...parent.tags, ...variation.tags],
     brand: variation.brand || parent.brand,
