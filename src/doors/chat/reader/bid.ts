@@ -10,7 +10,9 @@ const EACH_BEFORE = pattern(anyOf("unit price, per unit, each (?:one )?(?:for|at
 const IN_ALL = pattern(
   anyOf("total, altogether, in all, all in, for (?:all|both|everything|the (?:lot|pair|set))"),
 );
-const OFF = pattern(`^(?:(?:each|per \\w+) )?${anyOf("off, discount, less, cheaper, lower")}`);
+const OFF = pattern(
+  `^(?:(?:each|per \\w+) )?${anyOf("off, discount, less, cheaper, lower, (?:under|below|from) (?:the )?(?:list|price)")}`,
+);
 const LOWERS = anyOf(
   "down, (?:drop|lower|reduce|cut)(?: (?:it|that|(?:the|your) (?:price|offer)))?",
 );
@@ -85,7 +87,8 @@ export function readBid(clauses: readonly (readonly Figure[])[], table: Table): 
     let role: Role = "named";
     return figures.flatMap((figure, index) => {
       // Both ends of "500 to 550" have one role, but "from 600 to 550" moves to the second.
-      const inRange = index > 0 && JOINS_RANGE.test(figure.before) && role !== "set_aside";
+      const movesOn = role === "set_aside" && /^(?:to|and)$/.test(figure.before);
+      const inRange = index > 0 && JOINS_RANGE.test(figure.before) && !movesOn;
       if (!inRange) role = roleOf(figure);
       if (role === "unknown" && isReduction(figure)) role = "named";
       const total = role === "set_aside" ? undefined : totalOf(figure, role, table);

@@ -41,9 +41,12 @@ const AGREEABLE = clause(
 const GLAD = /[👍🤝🎉🙂😊]/gu;
 const UNSURE_MARK = /[^\p{L}\p{N}\p{Sc} .,!;'-]|\.\.|\S-|-\S/u;
 
+/** "Go ahead, accept" tells the store to take the shopper's bid. */
+const URGES = /\bgo ahead\W+accept\b/;
+
 /** `text` is the whole message, because marks between clauses count too: "Deal. :(" is no Accept. */
 export function accepts(text: string, clauses: readonly string[]): boolean {
-  if (UNSURE_MARK.test(text.replace(GLAD, ""))) return false;
+  if (UNSURE_MARK.test(text.replace(GLAD, "")) || URGES.test(text)) return false;
   const plain = clauses.map((words) => words.replace(GLAD, "").replace(/ +/g, " ").trim());
   return (
     plain.some((words) => ACCEPTING.test(words)) &&

@@ -22,8 +22,8 @@ const CURRENCIES_BY_NAME: readonly (readonly [RegExp, string])[] = [
   [/^(₹|rupees?)$/, "INR"],
   [/^₩$/, "KRW"],
   [/^us\$$/, "USD"],
-  [/^ca?\$$/, "CAD"],
-  [/^au?\$$/, "AUD"],
+  [/^(ca?\$|canadian)$/, "CAD"],
+  [/^(au?\$|australian)$/, "AUD"],
   [/^nz\$$/, "NZD"],
   [/^hk\$$/, "HKD"],
   [/^sg?\$$/, "SGD"],
@@ -87,7 +87,7 @@ export function figureFinder(currency: string): (clause: string) => Figure[] {
     `(?<minus>(?<![\\p{L}\\d])-)?(?<lead>(?:\\b(?:us|ca?|au?|nz|hk|sg?|mx|nt|r))?\\$|\\p{Sc}|\\b${code})? ?` +
       `(?<![\\d.,#/:]|(?<!${code})\\p{L}-?)(?<digits>\\d+(?:[.,']\\d+| \\d{3}(?!\\d))*)` +
       `(?: ?(?<scale>k|grand|thousand|hundred)\\b)?` +
-      `(?: ?(?<trail>%|\\p{Sc}(?! ?\\d)|(?:${code}|dollars?|bucks?|euros?|pounds?|quid|yen|yuan|rupees?)\\b))?`,
+      `(?: ?(?:in |\\()?(?<trail>%|\\p{Sc}(?! ?\\d)|(?:${code}|dollars?|bucks?|euros?|pounds?|quid|yen|yuan|rupees?|canadian|australian)\\b))?`,
     "gu",
   );
 

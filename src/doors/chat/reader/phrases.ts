@@ -11,4 +11,5 @@ export function pattern(source: string, flags = ""): RegExp {
 /** Apostrophes are gone by the time that this is used. */
 export const NEGATION = anyOf(`
   not, no, never, cannot, cant, wont, dont, doesnt, didnt, isnt, wouldnt, couldnt, shouldnt,
-  unable, unwilling, refuse, reject, decline`);
+  arent, aint, wasnt, werent, havent, hasnt, shant, hardly, impossible, unable, unwilling,
+  refuse, reject, decline`);

@@ -54,7 +54,7 @@ const TURNED_DOWN = pattern(
     not, pushing, a lot, ridiculous, crazy`)}|(?:is |does |will |would )?${NEGATION}(?! more)|${anyOf(`
     too, elsewhere, online, on (?:ebay|amazon), warranty, one(?=[.?!]?$),
     (?:for|in|of) (?:shipping|delivery|tax), shipping, delivery, fee, deposit, extra, more, gift,
-    coupon, voucher, new`)})`,
+    coupon, voucher, new, rebate, back, down, in stock, (?:in )?(?:store )?credit(?! card), in gift`)})`,
 );
 const ASKS_FOR_FACTS = pattern(
   `^${anyOf("is, are, was, does, did, why, when, where, which, what(?! if| do you say)")}`,
@@ -74,22 +74,39 @@ const OF_OTHERS = pattern(
   `${anyOf(`
     nobody, no one, who, someone, people, others, similar, they, friend, neighbou?r,
     competitors?, crazy to, (?:other|another) (?:shop|store|seller|site)s?,
-    (?:its|it is|theyre|are) going for`)}(?!.*\\b(?:i|ill|id|im|we|you|how|what)\\b)`,
+    (?:its|it is|theyre|are) going for, elsewhere, fool, (?:silly|stupid|mad) to,
+    (?:get|buy) (?:it|one|them) (?:at|from|on) \\w+ for, used one, (?:anything|something) for,
+    ^(?!(?:i|we|you|u|that|it|${BUYER}) )\\w+ (?:will|can) (?:do|sell)`)}(?!.*\\b(?:i|ill|id|im|we|you|how|what)\\b)`,
+);
+
+/** The shopper speaks of paying or of a bid, and makes none. */
+const MENTIONED = leadsUp(`
+  (?:expect|want|ask)(?:ing)? (?:me|us) to pay, (?:do|will|would|must) (?:i|we) (?:have to )?pay,
+  should (?:i|we) (?:pay|offer|bid), (?:used to|usually|normally|than) pay, what can (?:i|we) get,
+  (?:withdraw|retract|cancel|forget|ignore|rejected|refused|did you (?:get|see)) (?:my|our) (?:offer|bid)`);
+/** A remark on a figure, as in "$600 is a joke", makes it a bid only if it owns or welcomes it. */
+const REMARK = /^(?:is|was|at) /;
+const OWNED = pattern(
+  anyOf(
+    "i, im, id, my, me, we, our, us, most, max, best, good, better, fine, great, right, perfect",
+  ),
 );
 
 /** "Another $20" is no bid, though "another $20 off" is. */
 const ADDED = leadsUp("extra, another");
+const RAISED = pattern(`${anyOf("(?:go|going|come|coming) up")}$`);
 
 export function roleOf({ before, after }: Figure): Role {
   if (CEILING.test(before)) return "proposed";
   if (NEGATED.test(before) || DOUBTED.test(before) || TURNED_DOWN.test(after)) return "set_aside";
   if (CITED.test(before) && !/\b(?:how|what) about$/.test(before)) return "set_aside";
-  if (OF_OTHERS.test(before)) return "set_aside";
+  if (OF_OTHERS.test(before) || MENTIONED.test(before) || RAISED.test(before)) return "set_aside";
   if (ADDED.test(before) && !after.startsWith("off")) return "set_aside";
   if (/^(?:why(?! not)|when|where|which|does it)\b/.test(before)) return "set_aside";
   if (PROPOSES.test(before) || PROPOSES_AFTER.test(after)) return "proposed";
   if (ASKS_FOR_FACTS.test(before)) {
     return ASKS_FOR_ASSENT.test(after) && !/\bthe$/.test(before) ? "named" : "set_aside";
   }
+  if (REMARK.test(after) && !OWNED.test(after) && !ASKS_FOR_ASSENT.test(after)) return "unknown";
   return STANDS_ALONE.test(before) ? "named" : "unknown";
 }
