@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { HOUR } from "../../src/protocol/time.js";
 import { openSqlite } from "../../src/storage/sqlite/node.js";
+import { wordsOf } from "../support/chance.js";
 import { type Json, testStore } from "../support/gateway.js";
 
 // The seven promises, checked on the wire. The arithmetic here shares nothing with the gateway's.
@@ -108,9 +109,7 @@ function checkOffer(drawn: Scenario, offer: Json) {
   expect(minor(offer.total)).toBe(total);
   expect(offer.terms.tax).toBe(drawn.taxPercent === undefined ? "excluded" : "included");
   checkDisclosure(drawn, offer);
-  expect(JSON.stringify({ ...offer, proof: "" }), "never leaks").not.toMatch(
-    /SECRET|floor|cost|margin|reserve|limit/i,
-  );
+  expect(wordsOf(offer), "never leaks").not.toMatch(/SECRET|floor|cost|margin|reserve|limit/i);
 }
 
 function checkDisclosure({ buyerType }: Scenario, { disclosure }: Json) {

@@ -2,9 +2,11 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { discountsFor } from "../../src/negotiation/discount.js";
 import { DAY, HOUR } from "../../src/protocol/time.js";
-import { type Json, testStore } from "../support/gateway.js";
+import { type Json, PRODUCTS, testStore } from "../support/gateway.js";
 
 const rules = [{ name: "flat", opening_discount: "10%" }];
+// Under some secrets the vacuum's floor would put its reserve above that opening price.
+const products = PRODUCTS.map(({ floor: _, ...product }) => product);
 const items = [
   { sku: "V15", quantity: 1 },
   { sku: "HELMET", quantity: 4 },
@@ -16,7 +18,7 @@ const cart = (vacuum: string, helmet: string, helmets = 4) => [
 
 /** One vacuum at 584.10 and four helmets at 22.50: 674.10, from a list total of 749.00. */
 async function accepted() {
-  const store = await testStore({ settings: { policy: { stance: "firm", rules } } });
+  const store = await testStore({ products, settings: { policy: { stance: "firm", rules } } });
   const offer = await store.offer({ items });
   const { body: handoff } = await store.accept(offer);
   const settle = (held: Json, verb: string) =>

@@ -9,6 +9,7 @@ import {
   registrationFile,
   startSite,
 } from "../support/chain-registry.js";
+import { wordsOf } from "../support/chance.js";
 import { AGENT, OTHER_AGENT, TOKEN, testStore } from "../support/gateway.js";
 import { testWorker } from "../support/worker.js";
 
@@ -131,13 +132,13 @@ describe("an agent's score", () => {
   });
 
   it("opens a rule", async () => {
-    const rules = [{ name: "pays", when: { min_reputation: 0.6 }, opening_discount: "10%" }];
+    const rules = [{ name: "pays", when: { min_reputation: 0.6 }, opening_discount: "8%" }];
     const { pay, answerTo } = await shop({ reputation: {} }, { rules });
     const before = await answerTo();
     await pay();
-    expect((await answerTo()).total).toBe("584.10");
+    expect((await answerTo()).total).toBe("597.08");
     expect((await answerTo(OTHER_AGENT)).total).toBe(before.total);
-    expect(Number(before.total)).toBeGreaterThan(584.1);
+    expect(Number(before.total)).toBeGreaterThan(597.08);
   });
 });
 
@@ -152,7 +153,7 @@ describe("identity.min_reputation", () => {
 
     const gated = await answerTo(agent);
     expect(gated).toMatchObject({ type: "ListPrices", total: "649.00" });
-    expect(JSON.stringify(gated)).not.toMatch(/reputation|score|0\.32|0\.4\b/);
+    expect(wordsOf(gated)).not.toMatch(/reputation|score|0\.32|0\.4\b/);
     const { body } = await store.counter(earlier, { total: "570.00" }, { agent });
     expect(body.total).toBe(earlier.total);
     expect((await store.accept(body, {}, { agent })).status).toBe(200);

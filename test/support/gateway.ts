@@ -14,7 +14,9 @@ import { generateAgentKey } from "../../src/identity/keygen.js";
 import { createSigner, type SignatureOverrides } from "../../src/identity/sign.js";
 import { nodeFetchPublic } from "../../src/runtime/node/fetch-public.js";
 import type { Database } from "../../src/storage/database.js";
+import { ensureKeys } from "../../src/storage/keys.js";
 import { openSqlite } from "../../src/storage/sqlite/node.js";
+import { seededBytes } from "./chance.js";
 
 export const TOKEN = "the-merchant-token-for-tests";
 
@@ -104,6 +106,7 @@ export async function testStore(options: StoreOptions = {}) {
 
   async function open() {
     database = await (openDatabase?.() ?? openSqlite(join(folder, "store.sqlite")));
+    await ensureKeys(database, rest.random ?? seededBytes);
     gateway = await createGateway({
       config,
       database,

@@ -1,4 +1,4 @@
 import fc from "fast-check";
+import { SEED } from "./chance.js";
 
-// Set SEED to explore further. A failure prints the seed that reproduces it.
-fc.configureGlobal({ seed: Number(process.env.SEED ?? 9421) });
+fc.configureGlobal({ seed: SEED });

@@ -1,6 +1,7 @@
 import { Webhook } from "standardwebhooks";
 import { afterEach, beforeEach, expect, it, vi } from "vitest";
 import { DAY, HOUR, SECOND } from "../../src/protocol/time.js";
+import { wordsOf } from "../support/chance.js";
 import { AGENT, testStore } from "../support/gateway.js";
 
 const secretOf = (byte: number) => `whsec_${Buffer.alloc(32, byte).toString("base64")}`;
@@ -72,9 +73,7 @@ it("reports a negotiation to its payment, with nothing private", async () => {
     handoff: "discount_code",
     order_id: "order-1",
   });
-  expect(JSON.stringify(all)).not.toMatch(
-    new RegExp(`${handoff.handoff.code}|561\\.?37|400\\.?00`),
-  );
+  expect(wordsOf(all)).not.toMatch(new RegExp(`${handoff.handoff.code}|561\\.?37|400\\.?00`));
 });
 
 it("reports a review, a rejection, an expiry and a failed checkout", async () => {
