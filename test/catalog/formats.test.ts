@@ -201,6 +201,38 @@ describe("a Google feed", () => {
       { sku: "A", title: "Hat", price: 500, url: "https://shop.example/a" },
     ]);
   });
+
+  const item = (fields: string) =>
+    `<rss>\n<item><id>A</id><title>Hat</title>${fields}</item></rss>`;
+
+  it.each([
+    ["price", "<price><whole>5</whole><cents>99</cents></price>"],
+    ["price", "<price>5<sup>99</sup> USD</price>"],
+    ["price", "<price>5<br/>99</price>"],
+    ["price", "<price>\n<whole>5</whole>\n<mills>990</mills>\n</price>"],
+    ["price", "<price><amount_micros>5990000</amount_micros></price>"],
+    ["sale price", "<price>900</price><sale_price>5<sup>99</sup></sale_price>"],
+    ["cost", "<price>900</price><cost><a>5</a><b>99</b></cost>"],
+    ["floor", "<price>900</price><floor><a>5</a><b>99</b></floor>"],
+  ])("refuses a %s in child elements: %s", async (field, fields) => {
+    await expect(productsIn(item(fields))).rejects.toThrow(
+      `line 2: the ${field} is a list, is given twice, or has elements inside it`,
+    );
+  });
+
+  it("keeps other child elements apart too", async () => {
+    const fields = `<price>5<!-- c -->.<![CDATA[99]]></price><tags><t>new</t><t>gift</t></tags>
+      <description>A <b>red</b> hat</description>`;
+    expect(await productsIn(item(fields))).toMatchObject([
+      { price: 599, tags: ["new", "gift"], description: "A red hat" },
+    ]);
+    const stock = item("<price>5</price><stock><a>1</a><b>2</b></stock>");
+    await expect(productsIn(stock)).rejects.toThrow("line 2: the stock");
+  });
+
+  it.each(["currency", "currencyCode", "g:currency"])("heeds the attribute %s", async (name) => {
+    await expect(productsIn(item(`<price ${name}="EUR">5</price>`))).rejects.toThrow("is in EUR");
+  });
 });
 
 it.each([

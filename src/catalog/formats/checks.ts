@@ -47,8 +47,11 @@ export function amountAt(
     return amount;
   }
   // Faults reach logs, where no cost or floor may stand.
-  const shown = field === "cost" || field === "floor" ? "" : ` ${quoted(text)}`;
-  const cause = text.includes(LIST_MARK) ? "is a list, or is given twice" : amount.cause;
+  const isList = text.includes(LIST_MARK);
+  const shown = isList || field === "cost" || field === "floor" ? "" : ` ${quoted(text)}`;
+  const cause = isList
+    ? "is a list, is given twice, or has elements inside it. Write it as one amount"
+    : amount.cause;
   amounts.report.fault(place, `the ${field.replace("_", " ")}${shown} ${cause}`);
   return undefined;
 }

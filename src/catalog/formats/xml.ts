@@ -2,7 +2,7 @@ import { StringDecoder } from "node:string_decoder";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { SaxesParser } from "saxes";
 import type { Report } from "./report.js";
-import { CHUNK_BYTES, Records, type Table } from "./table.js";
+import { CHUNK_BYTES, LIST_MARK, Records, type Table } from "./table.js";
 import { HTML_ENTITIES } from "./text.js";
 
 const MAX_DEPTH = 50;
@@ -20,6 +20,13 @@ export async function readXml(bytes: Buffer, report: Report): Promise<Table> {
   let item: { depth: number; line: number; fields: Map<string, string[]> } | undefined;
   let text = "";
 
+  // Child elements stay apart, as a list: 5<sup>99</sup> is not 599, nor <cents>599</cents> a price.
+  let isPartOpen = false;
+  const endPart = (): void => {
+    if (isPartOpen) text += LIST_MARK;
+    isPartOpen = false;
+  };
+
   parser.on("error", ({ message }) => {
     const cause = message.replace(/^\d+:\d+: /, "").slice(0, 200);
     throw report.error(`is not well-formed XML: ${cause}`, line());
@@ -30,17 +37,21 @@ export async function readXml(bytes: Buffer, report: Report): Promise<Table> {
       item = { depth, line: line(), fields: new Map() };
     } else if (item && depth === item.depth + 1) {
       text = attributes.href ?? "";
-    }
+      isPartOpen = false;
+    } else if (item) endPart();
   });
   // Only an item's own children count: <g:shipping> has a <g:price> too.
   const gather = (more: string): void => {
-    if (item && depth > item.depth) text += more;
+    if (!item || depth <= item.depth) return;
+    text += more;
+    isPartOpen ||= /\S/.test(more);
   };
   parser.on("text", gather);
   parser.on("cdata", gather);
   parser.on("closetag", ({ name, attributes }) => {
-    if (item && depth === item.depth + 1) {
-      const value = `${text.trim()} ${attributes.currency ?? ""}`.trim();
+    if (item && depth > item.depth + 1) endPart();
+    else if (item && depth === item.depth + 1) {
+      const value = `${text.trim()} ${currencyAmong(attributes)}`.trim();
       item.fields.get(name)?.push(value) ?? item.fields.set(name, [value]);
     } else if (item && depth === item.depth) {
       records.add(item.line, ownFields(item.fields));
@@ -56,6 +67,11 @@ export async function readXml(bytes: Buffer, report: Report): Promise<Table> {
   }
   parser.close();
   return records.table("xml");
+}
+
+function currencyAmong(attributes: Readonly<Record<string, string>>): string {
+  const name = Object.keys(attributes).find((key) => /^currency_?(code|id)?$/.test(localName(key)));
+  return (name && attributes[name]) ?? "";
 }
 
 function localName(name: string): string {
