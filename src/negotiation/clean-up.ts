@@ -38,7 +38,8 @@ function checkoutNamed({ checkouts }: Services, name: string): Checkout {
   return checkout;
 }
 
-async function hidingCode<T>(code: string, call: () => T): Promise<Awaited<T>> {
+/** For a job's calls to a platform, whose errors may quote the code and are logged. */
+export async function hidingCode<T>(code: string, call: () => T): Promise<Awaited<T>> {
   try {
     return await call();
   } catch (error) {

@@ -3,7 +3,7 @@ import { pause } from "../../deadline.js";
 import type { Created, Intent, Revocation } from "../../negotiation/checkout.js";
 import { formatMoney } from "../../protocol/money.js";
 import type { Admin } from "./admin-api.js";
-import { orderOfDraft } from "./orders.js";
+import { orderOfDraft, orderWithTag } from "./orders.js";
 import {
   anyOf,
   assertDone,
@@ -161,7 +161,8 @@ export async function deleteDrafts(
       assertDone("delete the draft order", draftOrderDelete.userErrors);
     }
   }
-  return order;
+  // A draft can be paid between its reading and its deletion. Only its order shows that.
+  return order ?? orderWithTag(admin, revocation.reference, signal);
 }
 
 async function findDrafts(

@@ -1,5 +1,6 @@
 import type { JobHandlers } from "../../jobs/jobs.js";
 import type { Deal, PlatformCheckout, Revocation } from "../../negotiation/checkout.js";
+import { hidingCode } from "../../negotiation/clean-up.js";
 import type { RevokePayload } from "../../negotiation/consequences.js";
 import type { HandoffKind } from "../../protocol/fields.js";
 import { MINUTE } from "../../protocol/time.js";
@@ -9,7 +10,6 @@ import { codeEnforces, createCode } from "./create-code.js";
 import { createDraft, deleteDrafts } from "./draft-orders.js";
 import { REPRICE, repriceHandler } from "./reprice-code.js";
 import { revokeCode } from "./revoke-code.js";
-import { hidingCode } from "./values.js";
 import { resolveLines } from "./variants.js";
 
 const SWEEP = "shopify-sweep";
@@ -31,7 +31,7 @@ export function shopifyHandoffs(
 ): { handoffs: Handoffs; handlers: JobHandlers } {
   const remove = (target: Revocation, signal: AbortSignal): Promise<string | undefined> =>
     target.kind === "discount_code"
-      ? hidingCode(target.code, revokeCode(admin, target, signal))
+      ? hidingCode(target.code, () => revokeCode(admin, target, signal))
       : deleteDrafts(admin, target, signal);
 
   const handoffs: Handoffs = {
@@ -52,16 +52,12 @@ export function shopifyHandoffs(
     async revoke(revocation, signal) {
       const paidOrderId = await remove(revocation, signal);
       if (paidOrderId) return { paidOrderId };
-      const { kind, reference, memo } = revocation;
-      // Only a draft that was deleted by its id is certainly gone.
-      if (kind === "discount_code" || !memo) {
-        await jobs.schedule({
-          id: `${SWEEP}:${reference}`,
-          kind: SWEEP,
-          runAt: now() + SWEEP_AFTER_MS,
-          payload: revocation,
-        });
-      }
+      await jobs.schedule({
+        id: `${SWEEP}:${revocation.reference}`,
+        kind: SWEEP,
+        runAt: now() + SWEEP_AFTER_MS,
+        payload: revocation,
+      });
       return undefined;
     },
   };
@@ -71,7 +67,8 @@ export function shopifyHandoffs(
     async [SWEEP](job, signal) {
       const revocation = job.payload as Revocation;
       // Without its memo a code is deleted, and not only ended.
-      const order = await remove({ ...revocation, memo: undefined }, signal);
+      const memo = revocation.kind === "discount_code" ? undefined : revocation.memo;
+      const order = await remove({ ...revocation, memo }, signal);
       if (!order) return undefined;
       // Shopify counted the sale late. Revoking again names the order, which records it.
       const payload: RevokePayload = { checkout: handoffs.name, revocation };

@@ -17,6 +17,15 @@ const ORDERS_WITH_CODE = {
   }),
 };
 
+const ORDERS_WITH_TAG = {
+  query: `query OrdersWithTag($search: String!) {
+    orders(first: 10, query: $search) { nodes { id tags } }
+  }`,
+  data: z.object({
+    orders: z.object({ nodes: z.array(Node.extend({ tags: z.array(z.string()) })) }),
+  }),
+};
+
 export async function orderOfDraft(
   admin: Admin,
   id: string,
@@ -37,6 +46,17 @@ export async function orderWithCode(
   const order = data?.orders.nodes.find(({ discountCodes }) =>
     discountCodes.some((used) => used.toUpperCase() === code.toUpperCase()),
   );
+  return order && numericId(order.id);
+}
+
+export async function orderWithTag(
+  admin: Admin,
+  tag: string,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const search = anyOf("tag", [tag]);
+  const data = await admin(ORDERS_WITH_TAG, { search }, signal).catch(unlessDenied);
+  const order = data?.orders.nodes.find(({ tags }) => tags.includes(tag));
   return order && numericId(order.id);
 }
 

@@ -1,11 +1,12 @@
 import { z } from "zod";
-import type { Job, JobHandler } from "../../jobs/jobs.js";
+import type { Job, JobHandler, NextRun } from "../../jobs/jobs.js";
+import { hidingCode } from "../../negotiation/clean-up.js";
 import { formatMoney, type Minor } from "../../protocol/money.js";
 import { type Instant, MINUTE } from "../../protocol/time.js";
 import type { PlatformContext } from "../platform.js";
 import type { Admin } from "./admin-api.js";
 import { deactivateCode } from "./revoke-code.js";
-import { hidingCode, Money, toMinor } from "./values.js";
+import { Money, toMinor } from "./values.js";
 
 // A code is an amount off, so it must follow its variant's price. Asking Shopify, and not waiting
 // for a webhook or a sync, also serves the shops that have neither.
@@ -104,11 +105,10 @@ export function repriceHandler(
   admin: Admin,
   { now, log }: Pick<PlatformContext, "now" | "log">,
 ): JobHandler {
-  return async ({ payload }, signal) => {
-    const open = OpenCode.parse(payload);
+  async function follow(open: OpenCode, signal: AbortSignal): Promise<NextRun | undefined> {
     const { code, id, variantId, currency } = open;
     if (now() >= open.endsAt) return undefined;
-    const seen = await hidingCode(code, admin(WATCH, { code, variantId }, signal));
+    const seen = await admin(WATCH, { code, variantId }, signal);
     const { productVariant, codeDiscountNodeByCode: state } = seen;
     if (!productVariant || state?.status !== "ACTIVE" || state.asyncUsageCount) return undefined;
 
@@ -123,6 +123,11 @@ export function repriceHandler(
       }
     }
     return repriceJob(open, now());
+  }
+
+  return async ({ payload }, signal) => {
+    const open = OpenCode.parse(payload);
+    return hidingCode(open.code, () => follow(open, signal));
   };
 }
 

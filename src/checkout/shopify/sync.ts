@@ -50,8 +50,7 @@ export function catalogSync(
 
   async function resume({ payload, attempts }: ClaimedJob): Promise<Progress> {
     const { data: saved } = Progress.safeParse(payload);
-    const fresh = saved && now() < saved.startedAt + settings.stale_after;
-    if (fresh && attempts <= MAX_ATTEMPTS_TO_RESUME) return saved;
+    if (saved && attempts <= MAX_ATTEMPTS_TO_RESUME) return saved;
     return noProgress(await catalog.begin(SOURCE), now());
   }
 
@@ -60,6 +59,8 @@ export function catalogSync(
     const { importId, startedAt } = from;
     const { store } = config;
     const { products, progress, more } = await readBatch(admin, from, { store, signal });
+    const staleAt = startedAt + settings.stale_after;
+    if (now() >= staleAt) return afterTooLong();
     const staged = await catalog.stage(importId, from.batch, products);
     if (!staged.ok) return afterRefusal(staged);
     if (more) return { runAt: now() + STEP_GAP_MS, payload: progress };
@@ -67,13 +68,21 @@ export function catalogSync(
     // The catalog is as old as its first page.
     const activated = await catalog.activate(importId, {
       now: startedAt,
-      staleAt: startedAt + settings.stale_after,
+      staleAt,
       notes: notesOf(progress),
     });
     if (!activated.ok) return afterRefusal(activated);
     const { products: count, added, changed, removed } = activated.value;
     log("info", "shopify_catalog_synced", { products: count, added, changed, removed });
     return undefined;
+  }
+
+  /** It does not throw, because a retry would resume the same sync. */
+  async function afterTooLong(): Promise<NextRun> {
+    const cause = "The sync outlasted stale_after, and begins again. If this repeats, raise it.";
+    log("warn", "shopify_sync_too_slow", { cause });
+    await catalog.recordFailure({ at: now(), source: SOURCE, cause });
+    return { runAt: now() + STEP_GAP_MS, payload: null };
   }
 
   function afterRefusal({ problem }: Refusal): NextRun {

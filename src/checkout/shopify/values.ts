@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { errorText } from "../../log.js";
 import type { TaxBasis } from "../../protocol/fields.js";
 import { decimalsOf, type Minor, parseMoney } from "../../protocol/money.js";
 
@@ -31,13 +30,6 @@ export function assertTerms(made: string, terms: Readonly<Record<string, boolean
 /** What marks a discount as ours. */
 export function codeTitle(reference: string): string {
   return `Agent offer ${reference}`;
-}
-
-/** Shopify's messages may quote what was sent, and errors are logged. */
-export function hidingCode<T>(code: string, work: Promise<T>): Promise<T> {
-  return work.catch((error: unknown) => {
-    throw new Error(errorText(error).replaceAll(code, "[code]"));
-  });
 }
 
 /** Shopify pads amounts with zeros, whatever the currency: 1200 yen is "1200.0" or "1200.00". */

@@ -13,7 +13,7 @@ const CREATE_CALLS = {
 };
 
 const REVOKE_CALLS = {
-  checkout_link: ["DraftState", "DeleteDraft"],
+  checkout_link: ["DraftState", "DeleteDraft", "OrdersWithTag"],
   discount_code: ["CodeState", "OrdersWithCode", "DeactivateCode"],
 };
 
@@ -168,6 +168,22 @@ it("records a code's use that Shopify counts only after expiry, with no webhook"
   expect(await status(offer)).toBe("redeemed");
   expect(onShopify()).toHaveLength(1);
 });
+
+it.each([0, MINUTE])(
+  "records a draft that is paid just before its deletion, with no webhook (search lags %i ms)",
+  async (lag) => {
+    const { shop, offer, accept, pay, elapse, status } = await offered({ lag });
+    const { handoff } = (await accept("checkout_link")).body;
+    shop.wire.intercept = ({ name, proceed }) => {
+      if (name === "DeleteDraft") pay(handoff);
+      return proceed();
+    };
+    await elapse(HOUR);
+    expect([shop.orders.length, await status(offer)]).toEqual([1, lag ? "expired" : "redeemed"]);
+    await elapse(11 * MINUTE);
+    expect(await status(offer)).toBe("redeemed");
+  },
+);
 
 it("lists a code only where Shopify can enforce it", async () => {
   const { store, offer } = await offered();

@@ -95,6 +95,12 @@ describe("revoking a checkout link", () => {
     expect(shop.drafts).toHaveLength(1);
   });
 
+  it("does not take another reference's order for its own", async () => {
+    const { shop, link, revoke } = setUp();
+    shop.payLink((await link([KETTLES], { reference: "ao-12" })).handoff.url);
+    expect(await revoke(await link([KETTLES], { reference: "ao-1" }))).toBeUndefined();
+  });
+
   it("works without read_orders", async () => {
     const { shop, link, revoke } = setUp({ scopes: ["read_products", "write_draft_orders"] });
     const [paid, open] = [await link(), await link()];

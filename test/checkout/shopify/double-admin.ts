@@ -26,9 +26,10 @@ export function adminRoot(shop: ShopState) {
     orders: scoped("read_orders", (args) => {
       const found = search(shop.orders.filter(shop.indexed), args.query, {
         discount_code: ({ codes }) => codes,
+        tag: ({ tags }) => tags,
       });
       return connection(
-        found.map(({ id, codes }) => ({ id, discountCodes: codes })),
+        found.map(({ id, codes, tags }) => ({ id, discountCodes: codes, tags })),
         args,
       );
     }),

@@ -51,9 +51,9 @@ describe("a code whose price changes after Accept", () => {
     expect(store.logs).toContainEqual(expect.objectContaining({ event: "shopify_code_ended" }));
   });
 
-  it("catches up after an outage, without its code in the log", async () => {
+  it.each(["WatchCode", "RepriceCode"])("catches up after %s fails, without its code in the log", async (call) => {
     const { shop, store, handoff, setPrice, elapse, costOf } = await accepted();
-    shop.wire.intercept = () => Response.json({ errors: [{ message: `Bad ${handoff.code}` }] });
+    shop.wire.intercept = ({ name, proceed }) => name === call ? Response.json({ errors: [{ message: `Bad ${handoff.code}` }] }) : proceed();
     await setPrice("95.00");
     shop.wire.intercept = ({ proceed }) => proceed();
     await elapse(MINUTE);

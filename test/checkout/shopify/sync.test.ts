@@ -118,6 +118,20 @@ describe("a sync", () => {
     expect((await catalog().status()).last).toMatchObject({ source: "Shopify", products: 1001 });
   });
 
+  it.each([
+    ["a middle", 2001],
+    ["its last", 1001],
+  ])("that outlasts stale_after at %s step says so, and begins again", async (_, count) => {
+    const { store, catalog, elapse } = await shopifyStore({ variants: many(count) });
+    await elapse(0);
+    await elapse(DAY);
+    const cause = expect.stringContaining("stale_after");
+    expect(await catalog().status()).toEqual({ failed: expect.objectContaining({ cause }) });
+    expect(store.logs).toContainEqual(expect.objectContaining({ cause }));
+    for (const wait of [MINUTE, SECOND, SECOND]) await elapse(wait);
+    expect(await catalog().status()).toEqual({ last: expect.objectContaining({ products: count }) });
+  });
+
   it("runs on its schedule", async () => {
     const { shop, catalog, elapse } = await offered();
     shop.variants.pop();
