@@ -70,6 +70,15 @@ it("keeps looking for a lost session while its creation is in flight", async () 
   await expect(adapterFor("acp", { intercept }).revoke()).rejects.toThrow("in_flight");
 });
 
+it("waits for a session that is in_progress, at expiry and for an order event", async () => {
+  const { shop, clock, create, revoke, route } = adapterFor("acp");
+  const { memo, handoff } = await create();
+  shop.open[0].status = "in_progress";
+  await expect(revoke({ memo })).rejects.toThrow("being paid");
+  const event = shop.orderEvent(handoff.session_id, { secret: WEBHOOK_SECRET, ...clock });
+  expect((await route("/webhooks", event)).status).toBe(503);
+});
+
 it("cancels a session whose cart it cannot read, at once and when sweeping", async () => {
   const intercept = async (url, init) => {
     const body = await (await shop.fetch(url, init)).json();

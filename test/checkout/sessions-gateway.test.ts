@@ -106,6 +106,16 @@ describe.each(["acp", "ucp rest", "ucp mcp"])("%s behind the gateway", (variant)
     expect((await store.accept(offer)).body.handoff.kind).toBe("discount_code");
   });
 
+  it("discloses no Shopify code that is not the offer, though the session is", async () => {
+    const { shop, shopify, store, accept, wait } = await sessionStore(variant, { from: "shopify" });
+    shop.tax = { amount: 100, included: false };
+    shopify.taxesIncluded = true;
+    expect((await accept()).body.code).toBe("checkout_unavailable");
+    expect(JSON.stringify(store.logs)).toContain("tax is included");
+    await wait(0);
+    expect([shop.open, shopify.discounts]).toEqual([[], []]);
+  });
+
   it("carries a Shopify code, for the offers that one can enforce", async () => {
     const { store, shop, shopify, offer, accept, status } = await sessionStore(variant, {
       from: "shopify",

@@ -49,6 +49,13 @@ describe.each(VARIANTS)("%s", (variant) => {
     expect(readBack.total).toBe(25997);
   });
 
+  it("needs the code for a perk, at list price too", async () => {
+    const perks = [{ code: "free_shipping", description: "Free shipping" }];
+    await expect(adapterFor(variant).create({ code: "NEVER", total: 25997, perks })).rejects.toThrow(
+      "did not apply",
+    );
+  });
+
   it("finds and cancels a session whose id was lost", async () => {
     const { shop, create, revoke } = adapterFor(variant);
     await create();
@@ -100,6 +107,25 @@ describe.each(VARIANTS)("%s", (variant) => {
     expect(await revoke({ memo })).toEqual({ paidOrderId: "order-1" });
   });
 
+  it.each(["<h1>Not Found</h1>", '{"message":"No route"}'])(
+    "does not take a proxy's 404 (%s) for a session that is gone",
+    async (body) => {
+      let isRouted = true;
+      const intercept = (url) =>
+        isRouted || url.includes("well-known") ? undefined : new Response(body, { status: 404 });
+      const { shop, clock, platform, create, revoke, route } = adapterFor(variant, { intercept });
+      const { memo, handoff } = await create();
+      shop.pay(handoff.session_id);
+      isRouted = false;
+      await expect(revoke({ memo })).rejects.toThrow("404");
+      const event = shop.orderEvent(handoff.session_id, { secret: WEBHOOK_SECRET, ...clock });
+      expect((await route("/webhooks", event)).status).toBe(503);
+      expect(await platform.check()).toMatchObject([{ level: "error" }]);
+      isRouted = true;
+      expect(await revoke({ memo })).toEqual({ paidOrderId: "order-1" });
+    },
+  );
+
   it("does not count a session that was paid without the code", async () => {
     const { shop, create, revoke } = adapterFor(variant);
     const { memo, handoff } = await create();
@@ -112,7 +138,7 @@ describe.each(VARIANTS)("%s", (variant) => {
     const revoked = [];
     let down = "nothing";
     const codes = {
-      create: async ({ code }) => ({ handoff: { code }, memo: "discount-7" }),
+      create: async ({ code }) => ({ handoff: { code }, readBack: INTENT, memo: "discount-7" }),
       async revoke({ kind, memo }) {
         if (down === "codes") throw new Error("codes are down");
         revoked.push([kind, memo]);

@@ -48,6 +48,16 @@ it.each([
   ]);
 });
 
+it.each([
+  { code: "RESOURCE_NOT_FOUND", detail: "No such session" },
+  { ucp: { status: "error" }, messages: [{ type: "error", code: "not_found" }] },
+])("believes a 404 that the shop explains with %j", async (body) => {
+  const intercept = (url) =>
+    url.includes("checkout-sessions") ? Response.json(body, { status: 404 }) : undefined;
+  const { revoke } = adapterFor("ucp rest", { intercept });
+  expect(await revoke({ memo: '{"session":"cs_1"}' })).toBeUndefined();
+});
+
 it("shakes hands again when an MCP server has lost its session", async () => {
   const { shop, create, revoke } = adapterFor("ucp mcp with sessions");
   const { memo } = await create();

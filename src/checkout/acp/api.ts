@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { PlatformContext } from "../platform.js";
-import { apiKey, callJson, fetchDiscovery, under } from "../sessions/http.js";
+import { headerSecret } from "../secrets.js";
+import { callJson, fetchDiscovery, under } from "../sessions/http.js";
 import { chooseVersion, type Session, type SessionApi } from "../sessions/session.js";
 import { readDocument, SessionDocument, Version, WebUrl } from "../sessions/wire.js";
 
@@ -40,7 +41,7 @@ export async function discoverAcp(
   { fetch, secrets, config }: PlatformContext,
   signal: AbortSignal,
 ): Promise<SessionApi> {
-  const key = apiKey(secrets, ACP_KEY);
+  const key = headerSecret(secrets, ACP_KEY);
   if (!key) throw new Error(`Set ${ACP_KEY} to the shop's API key.`);
   const document = await fetchDiscovery(fetch, `${shopUrl}/.well-known/acp.json`, signal);
   const discovery = readDocument(Discovery, document, "discovery document");

@@ -1,6 +1,7 @@
 import type { AcpConfig } from "../../config/checkout/session.js";
 import type { Checkout } from "../../negotiation/checkout.js";
 import type { Platform, PlatformContext } from "../platform.js";
+import { secret } from "../secrets.js";
 import { type SessionPlatform, sessionPlatform } from "../sessions/platform.js";
 import { ACP_KEY, ACP_VERSIONS, discoverAcp } from "./api.js";
 import { receiveOrderEvent } from "./webhook.js";
@@ -11,7 +12,7 @@ export function acpPlatform(
   codes: Checkout,
   context: PlatformContext,
 ): Platform {
-  const secret = context.secrets.ACP_WEBHOOK_SECRET?.trim();
+  const webhookSecret = secret(context.secrets, "ACP_WEBHOOK_SECRET");
   const protocol: SessionPlatform = {
     name: "acp",
     kind: "acp_session",
@@ -20,9 +21,9 @@ export function acpPlatform(
     discover: (signal) => discoverAcp(settings.url, context, signal),
     route: async (request, route) =>
       request.method === "POST" && route.path === "/webhooks"
-        ? receiveOrderEvent(request, { secret, now: context.now() }, route)
+        ? receiveOrderEvent(request, { secret: webhookSecret, now: context.now() }, route)
         : undefined,
-    warnings: () => (secret ? [] : ["ACP_WEBHOOK_SECRET is not set, so order events are refused."]),
+    warnings: () => (webhookSecret ? [] : ["ACP_WEBHOOK_SECRET is not set, so order events are refused."]),
   };
   return sessionPlatform(protocol, codes, context);
 }

@@ -8,12 +8,14 @@ import type {
   PlatformCheckout,
   Revocation,
 } from "../../negotiation/checkout.js";
+import { discrepancy } from "../../negotiation/deal.js";
 import { type Clock, HOUR } from "../../protocol/time.js";
 import { ShopRefusal, unlessGone } from "./http.js";
 import {
   type Cart,
   carriesCode,
   type Item,
+  isBeingPaid,
   type Session,
   type SessionApi,
   type SessionProtocol,
@@ -70,7 +72,7 @@ export function sessionCheckout(
           },
           readBack: {
             currency: cart.currency,
-            tax: goods.tax ?? minted.readBack?.tax ?? intent.tax,
+            tax: goods.tax ?? intent.tax,
             total: goods.total,
             lines: cart.lines.map(({ id, quantity }) => ({ sku: skus.get(id) ?? "", quantity })),
           },
@@ -103,8 +105,13 @@ async function mint(
   codes: Checkout,
   intent: Intent,
   signal: AbortSignal,
-): Promise<Pick<Created, "handoff"> & Partial<Created>> {
-  return "issue" in codes ? { handoff: codes.issue(intent) } : codes.create(intent, signal);
+): Promise<Omit<Created, "readBack">> {
+  if ("issue" in codes) return { handoff: codes.issue(intent) };
+  const minted = await codes.create(intent, signal);
+  // The code is disclosed too, and works without the session.
+  const difference = discrepancy(intent, minted.readBack);
+  if (difference) throw new Error(`The session's code is not the offer: ${difference}.`);
+  return minted;
 }
 
 function sessionRequest(intent: Intent, items: readonly Item[] | undefined): SessionRequest {
@@ -121,9 +128,10 @@ function sessionRequest(intent: Intent, items: readonly Item[] | undefined): Ses
   };
 }
 
-/** A refused code is only a warning in both protocols. A deal at list price can do without it. */
+/** A refused code is only a warning in both protocols. A deal that gives nothing can do without it. */
 function isForOffer(session: Session, intent: Intent): boolean {
-  return intent.total === intent.listTotal || carriesCode(session, intent.code);
+  const givesNothing = intent.total === intent.listTotal && intent.perks.length === 0;
+  return givesNothing || carriesCode(session, intent.code);
 }
 
 function isOver({ status }: Session): boolean {
@@ -161,7 +169,7 @@ async function close(
   signal: AbortSignal,
 ): Promise<Paid> {
   let session = await unlessGone(api.read(id, signal));
-  if (session && !isOver(session) && session.status !== "complete_in_progress") {
+  if (session && !isOver(session) && !isBeingPaid(session)) {
     session = await api.cancel(session.id, signal);
   }
   if (session && !isOver(session)) throw new Error("The session is still open, or being paid.");

@@ -2,12 +2,19 @@ import { z } from "zod";
 import { isConfidential } from "../../config/values.js";
 import { readBounded } from "../../protocol/read-body.js";
 import { jsonIn } from "../../protocol/read-json.js";
-import type { Secrets } from "../platform.js";
 import { Objection } from "./wire.js";
 
 export const MAX_BODY_BYTES = 2 * 1024 * 1024;
 
 const ErrorBody = z.object({ code: Objection });
+
+/** Either protocol's way to explain a refusal. A proxy's page is neither. */
+const Explained = z.union([
+  z.object({ code: z.string() }),
+  z.object({ messages: z.array(z.unknown()) }),
+]);
+
+const GONE = [404, 410];
 
 /** The shop answered, and the answer was no. `status` is the HTTP status, or the nearest to it. */
 export class ShopRefusal extends Error {
@@ -26,7 +33,7 @@ export async function unlessGone<T>(call: Promise<T>): Promise<T | undefined> {
   try {
     return await call;
   } catch (error) {
-    if (error instanceof ShopRefusal && [404, 410].includes(error.status)) return undefined;
+    if (error instanceof ShopRefusal && GONE.includes(error.status)) return undefined;
     throw error;
   }
 }
@@ -76,6 +83,10 @@ export async function callJson(send: typeof fetch, call: Call): Promise<unknown>
   const { response, text } = await exchange(send, call);
   const body = jsonIn(text);
   if (response.ok) return body;
+  // Taken for a session that is gone, it would leave one open, or its order unrecorded.
+  if (GONE.includes(response.status) && !Explained.safeParse(body).success) {
+    throw new Error(`The shop's endpoint answered ${response.status}, with no error code.`);
+  }
   throw new ShopRefusal(response.status, ErrorBody.safeParse(body).data?.code);
 }
 
@@ -94,11 +105,4 @@ export function under(endpoint: string, ...segments: string[]): string {
   const url = new URL(endpoint);
   url.pathname = [url.pathname.replace(/\/$/, ""), ...segments.map(encodeURIComponent)].join("/");
   return url.href;
-}
-
-/** Checked here because `fetch` would quote a bad header's value in its error. */
-export function apiKey(secrets: Secrets, name: string): string | undefined {
-  const key = secrets[name]?.trim();
-  if (key && !/^[!-~]+$/.test(key)) throw new Error(`${name} must be ASCII with no spaces.`);
-  return key || undefined;
 }

@@ -1,6 +1,7 @@
 import type { Payments } from "../../negotiation/checkout.js";
 import { SECOND } from "../../protocol/time.js";
 import { unlessGone } from "./http.js";
+import { isBeingPaid } from "./session.js";
 import type { Shop } from "./shop.js";
 
 const READ_TIMEOUT_MS = 10 * SECOND;
@@ -12,7 +13,7 @@ const READ_TIMEOUT_MS = 10 * SECOND;
 export async function confirmSession(shop: Shop, id: string, payments: Payments): Promise<void> {
   const signal = AbortSignal.timeout(READ_TIMEOUT_MS);
   const session = await shop(signal, (api) => unlessGone(api.read(id, signal)));
-  if (session?.status === "complete_in_progress") throw new Error("The session is being paid.");
+  if (session && isBeingPaid(session)) throw new Error("The session is being paid.");
   if (session?.status !== "completed") return;
   for (const code of session.appliedCodes) {
     const reference = await payments.referenceOf(code);

@@ -69,6 +69,11 @@ export function chooseVersion(known: SessionProtocol["versions"], offered: strin
   throw new Error(`The shop speaks ${offered.join(", ")}, and offers need ${known[0]} or later.`);
 }
 
+/** `in_progress` comes between `ready_for_payment` and `completed` in ACP. */
+export function isBeingPaid({ status }: Session): boolean {
+  return status === "complete_in_progress" || status === "in_progress";
+}
+
 export function carriesCode(session: Session, code: string): boolean {
   return session.appliedCodes.some((applied) => applied.toUpperCase() === code.toUpperCase());
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { PlatformContext } from "../platform.js";
-import { apiKey, type Call, callJson, ShopRefusal, under } from "../sessions/http.js";
+import { headerSecret } from "../secrets.js";
+import { type Call, callJson, ShopRefusal, under } from "../sessions/http.js";
 import type { Session, SessionApi } from "../sessions/session.js";
 import { Objection, readDocument, SessionDocument } from "../sessions/wire.js";
 import { findService } from "./discovery.js";
@@ -69,7 +70,7 @@ export async function discoverUcp(
   { fetch: send, secrets, config }: PlatformContext,
   signal: AbortSignal,
 ): Promise<SessionApi> {
-  const key = apiKey(secrets, UCP_KEY);
+  const key = headerSecret(secrets, UCP_KEY);
   const { version, transport, endpoint } = await findService(send, shopUrl, signal);
   const profile = profileUrl(config.store, version);
   const headers = {
