@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import type { ReadOptions } from "../../src/catalog/formats/products.js";
+import { decimalsOf, isCurrency } from "../../src/protocol/money.js";
 import { productsIn, reading } from "../support/catalog.js";
 
 const sheet = (prices: string[]) =>
@@ -138,6 +139,55 @@ describe("amounts", () => {
     const rows = cells.map((stock, n) => `S${n};Hat;5.50;${stock}\n`).join("");
     const products = await productsIn(`sku;title;price;stock\n${rows}`);
     expect(products.map(({ stock }) => stock)).toEqual([1200, 12, 0, undefined, 0, 4]);
+  });
+});
+
+describe("the store's own sign", () => {
+  it.each([
+    ["CRC", "₡"],
+    ["GHS", "GH₵"],
+    ["KES", "Ksh"],
+    ["GTQ", "Q"],
+    ["PEN", "S/"],
+    ["PEN", "S/."],
+    ["PAB", "B/."],
+    ["BGN", "лв."],
+    ["LKR", "රු."],
+    ["AED", "د.إ.\u200f"],
+    ["NIO", "C$"],
+    ["ZMW", "K"],
+    ["CRC", "CRC ₡"],
+  ])("of %s, %s, is read in cells, headings and costs", async (currency, sign) => {
+    const file = `sku;title;Price (${sign})\nA;Hat;${sign}50\n`;
+    const costs = `sku;Cost (${sign});floor\nA;20;${sign} 30.50\n`;
+    expect(await productsIn(file, { currency }, costs)).toMatchObject([
+      { price: 5000, cost: 2000, floor: 3050 },
+    ]);
+  });
+
+  it("is read for every currency", async () => {
+    for (const currency of Intl.supportedValuesOf("currency").filter(isCurrency)) {
+      const style = { style: "currency", currency, currencyDisplay: "narrowSymbol" } as const;
+      const price = new Intl.NumberFormat("en", { ...style, maximumFractionDigits: 0 }).format(50);
+      expect(await pricesIn([price], { currency })).toEqual([50 * 10 ** decimalsOf(currency)]);
+    }
+  });
+
+  it.each([
+    ["USD", sheet(["₡50"]), "is in another currency (₡)"],
+    ["USD", `Prices in ₡\n${sheet(["50"])}`, "is in another currency (₡)"],
+    ["USD", sheet(["Q50"]), "not a currency"],
+    ["CRC", sheet(["$50"]), "is in another currency ($)"],
+    ["ZMW", sheet(["5K"]), "could mean thousands"],
+    ["ZMW", sheet(["K1.5 k"]), "could mean thousands"],
+  ])("lets no other pass in %s: %j", async (currency, file, cause) => {
+    await expect(productsIn(file, { currency })).rejects.toThrow(cause);
+  });
+
+  it("does not make a variation's zero a floor", async () => {
+    const file = `ID,Type,SKU,Name,Regular price,Parent,Floor
+1,variable,P,Hat,,,Ksh 40\n2,variation,A,Hat,50,P,Ksh 0\n`;
+    expect(await productsIn(file, { currency: "KES" })).toMatchObject([{ floor: 4000 }]);
   });
 });
 

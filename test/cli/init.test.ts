@@ -37,6 +37,18 @@ const plan = (fixture: string, options = {}) =>
 
 describe("the configuration", () => {
   it.each([
+    ["KES", "sku,title,Price (Ksh),cost\nA,Hat,50,20\n", { currency: "KES" }],
+    ["EUR", "sku,title,Price USD,Price EUR,cost\nA,Hat,60,50,20\n", { currency: "EUR" }],
+    ["CRC", "sku,title,price,currency,cost\nA,Hat,₡50,CRC,20\n", {}],
+  ])("is written for a sheet in %s", async (currency, text, flags) => {
+    const file = join(scratch(), "export.csv");
+    writeFileSync(file, text);
+    const { catalog } = await plan("", { catalog: file, ...flags });
+    expect(catalog.fault).toBeUndefined();
+    expect(catalog).toMatchObject({ currency, found: { products: 1, withCosts: 1 } });
+  });
+
+  it.each([
     ["shopify-old.csv", "shopify"],
     ["shopify-new.csv", "shopify"],
     ["woocommerce.csv", "code"],

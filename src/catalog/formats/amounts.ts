@@ -1,7 +1,7 @@
 import type { CatalogSettings } from "../../config/catalog.js";
 import { decimalsOf, type Minor } from "../../protocol/money.js";
 import { PRODUCT_LIMITS } from "../limits.js";
-import { currenciesOf } from "./currency-signs.js";
+import { currenciesOf, isSign, standsFor } from "./currency-signs.js";
 import { type Mark, type Numeral, otherMark, ROUNDED, readNumeral } from "./numerals.js";
 import { CellFault, quoted, type Report } from "./report.js";
 
@@ -60,6 +60,13 @@ export class Amounts {
       const fault = this.foreign(affix);
       if (fault) return fault;
     }
+    // K is also the sign of the kwacha, the kina and the kyat.
+    if (
+      written.affixes.length > 0 &&
+      /\p{N}\P{L}*k\P{L}*$/u.test(text.normalize("NFKC").toLowerCase())
+    ) {
+      return new CellFault("is ambiguous: a K after it could mean thousands. Leave the K out");
+    }
     const numeral = this.#settle(written, this.#decimals === 3 || this.#precise.has(field));
     if (numeral instanceof CellFault) return numeral;
 
@@ -95,11 +102,9 @@ export class Amounts {
 
   /** Why a code or sign does not stand for the store's currency. */
   foreign(sign: string): CellFault | undefined {
-    if (sign === this.currency) return undefined;
+    if (standsFor(sign, this.currency)) return undefined;
+    if (!isSign(sign)) return new CellFault(`has ${quoted(sign)}, which is not a currency`);
     const currencies = currenciesOf(sign);
-    if (currencies.includes(this.currency)) return undefined;
-    if (currencies.length === 0)
-      return new CellFault(`has ${quoted(sign)}, which is not a currency`);
     const name = currencies.length === 1 ? currencies[0] : `another currency (${sign})`;
     return new CellFault(`is in ${name}, but store.currency is ${this.currency}`);
   }

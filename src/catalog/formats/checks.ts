@@ -16,7 +16,7 @@ export function isNone(text: string): boolean {
 
 /** A cost or floor of zero says as little as an empty one. */
 export function isUnset(amount: string): boolean {
-  return isNone(amount) || /^\p{Sc}?\s*0+([.,]0+)?\s*\p{Sc}?$/u.test(amount);
+  return isNone(amount) || /^[^\p{N}#]*0+([.,]0+)?\P{N}*$/u.test(amount);
 }
 
 /** Refuses a file whose title or headings name a currency that is not the store's. */

@@ -1,7 +1,7 @@
 import { type CatalogSettings, NAMED_COLUMNS } from "../../config/catalog.js";
 import { fold } from "../fold.js";
 import { AMOUNT_FIELDS, type AmountField } from "./amounts.js";
-import { currenciesOf, currencyInHeading, unitInHeading } from "./currency-signs.js";
+import { currencyInHeading, standsFor, unitInHeading } from "./currency-signs.js";
 import { quoted, type Report } from "./report.js";
 import type { Row } from "./table.js";
 
@@ -47,7 +47,8 @@ export function findColumns<Field extends string>(
   report: Report,
 ): Columns<Field> {
   const all = header.map((heading, index) => {
-    const { name = heading, sign = unitInHeading(heading) } = currencyInHeading(heading) ?? {};
+    const { name = heading, sign = unitInHeading(heading, currency) } =
+      currencyInHeading(heading, currency) ?? {};
     return {
       heading: heading.trim(),
       index,
@@ -76,7 +77,7 @@ export function findColumns<Field extends string>(
       const found = free.filter(({ key, bare }) =>
         keys.includes(AMOUNTS.includes(field) ? bare : key),
       );
-      const own = found.filter(({ sign }) => !sign || currenciesOf(sign).includes(currency ?? ""));
+      const own = found.filter(({ sign }) => !sign || standsFor(sign, currency));
       if (found.length > 0) return own.length > 0 ? own : found;
     }
     return [];

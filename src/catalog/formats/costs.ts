@@ -23,9 +23,10 @@ export async function overlayCosts(
   report: Report,
 ): Promise<{ products: Product[]; openEnds: OpenEnd[] }> {
   // catalog.columns describes the catalog's file, not this one.
-  const columns = findColumns(table.header, HEADINGS, { currency: options.currency }, report);
+  const own = { currency: options.currency };
+  const columns = findColumns(table.header, HEADINGS, own, report);
   const { cell, has } = columns;
-  if (!has("sku") || !(has("cost") || has("floor")) || overlooked(columns, LIMIT_FIELDS)) {
+  if (!has("sku") || !(has("cost") || has("floor")) || overlooked(columns, LIMIT_FIELDS, own)) {
     throw report.error(
       'must head its columns "sku", and "cost" or "floor" or both' +
         (columns.unread.length > 0 ? `; ${unreadNote(columns)}` : ""),

@@ -34,22 +34,22 @@ type Doubtful = keyof typeof LOOKS_LIKE;
 const CARRIAGE =
   /(?<!incl|inc|including|excl|ex|excluding|with|without|plus)(ship|deliver(?!ed)|freight|postage)/;
 
-function keyOf(heading: string): string {
+function keyOf(heading: string, currency: string | undefined): string {
   // Shopify puts a metafield's key after its name.
   const name = heading.replace(/\(\w+\.metafields\..*/, "");
-  return headingKey(currencyInHeading(name)?.name ?? name);
+  return headingKey(currencyInHeading(name, currency)?.name ?? name);
 }
 
 /** Finds an unread column that looks like one of `fields`, which the file otherwise lacks. */
 export function overlooked<Field extends Doubtful>(
   { has, unread }: Pick<Columns<NoInfer<Field>>, "has" | "unread">,
   fields: readonly Field[],
-  { columns: named }: ColumnOptions = {},
+  { currency, columns: named }: ColumnOptions,
 ): string | undefined {
   for (const field of fields) {
     if (has(field) || named?.[field] !== undefined) continue;
     const heading = unread.find((name) => {
-      const key = keyOf(name);
+      const key = keyOf(name, currency);
       return LOOKS_LIKE[field].test(key) && !CARRIAGE.test(key);
     });
     if (heading === undefined) continue;

@@ -51,9 +51,9 @@ export function readNumeral(cell: string): Numeral | CellFault {
     .replace(/(?<=\d[.,])[-–]{1,2}(?!\d)/, "00");
   if (isScientific(text)) return expand(text);
   if (/^\D*[-−–(]\D*\d|\d-$/.test(text)) return new CellFault("is negative");
-  // The point of "Rs.500" belongs to the sign; that of "$.50" to the number.
+  // The point of "Rs.500" or "S/.50" belongs to the sign; that of "$.50" to the number.
   const [, before = "", digits, after = ""] =
-    /^(\D*\p{L}\.|[^\d.,]*?) ?([.,]?\d(?:[\d., ']*\d)?) ?([^\d.,]\D*)?$/u.exec(text) ?? [];
+    /^(\D*[\p{L}\p{M}/]\.|[^\d.,]*?) ?([.,]?\d(?:[\d., ']*\d)?) ?([^\d.,]\D*)?$/u.exec(text) ?? [];
   const number = digits === undefined ? undefined : readDigits(digits);
   if (!number) return UNREADABLE;
   return { ...number, affixes: [before.trim(), after.trim()].filter((affix) => affix !== "") };

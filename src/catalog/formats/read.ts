@@ -3,7 +3,7 @@ import { isNone } from "./checks.js";
 import { type ColumnOptions, headingKey, keysOf } from "./columns.js";
 import { overlayCosts } from "./costs.js";
 import { readCsv } from "./csv.js";
-import { currenciesOf, currencyInHeading } from "./currency-signs.js";
+import { currenciesOf, currencyInHeading, standsFor } from "./currency-signs.js";
 import { toUtf8 } from "./decode.js";
 import type { Drafts, FormatReader } from "./draft.js";
 import { readJson } from "./json.js";
@@ -116,7 +116,8 @@ async function readTable(
   const named = Object.values(options.columns ?? {}).map((name) => headingKey(name ?? ""));
   const known = new Set([...KNOWN_HEADINGS, ...named]);
   const isHeading = (cell: string): boolean =>
-    known.has(headingKey(cell)) || known.has(headingKey(currencyInHeading(cell)?.name ?? ""));
+    known.has(headingKey(cell)) ||
+    known.has(headingKey(currencyInHeading(cell, options.currency)?.name ?? ""));
   return readCsv(bytes, isHeading, report);
 }
 
@@ -144,7 +145,8 @@ function statedCurrency(table: Table, { drafts, columns }: Drafts): string | und
     for (const sign of numeral instanceof CellFault ? [] : numeral.affixes) stated.add(sign);
     stated.add(currencies[0]);
   }
-  const [first = [], ...others] = [...stated].flatMap((sign) => (sign ? [currenciesOf(sign)] : []));
-  const agreed = first.filter((code) => others.every((codes) => codes.includes(code)));
+  const signs = [...stated].flatMap((sign) => sign || []);
+  const named = new Set(signs.flatMap(currenciesOf));
+  const agreed = [...named].filter((code) => signs.every((sign) => standsFor(sign, code)));
   return agreed.length === 1 ? agreed[0] : undefined;
 }

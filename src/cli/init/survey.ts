@@ -1,4 +1,4 @@
-import type { Inspection } from "../../catalog/formats/read.js";
+import type { Inspection, Reading } from "../../catalog/formats/read.js";
 import { SetupError } from "../../config/parse.js";
 import { inspectCatalog, readCatalogFiles } from "../../runtime/node/catalog-file.js";
 
@@ -19,10 +19,14 @@ export async function surveyCatalog(file: string, flag: string | undefined): Pro
   let found: Inspection | undefined;
   let currency = flag;
   try {
-    found = await inspectCatalog(file);
-    currency ??= found.currency;
-    const { notes } = await readCatalogFiles({ file }, currency ?? ASSUMED_CURRENCY, ".");
-    return { found, currency, notes };
+    found = await inspectCatalog(file).catch((error: unknown) => {
+      // Only the currency tells "Price (Ksh)", or which of two prices is the store's.
+      if (flag && error instanceof SetupError) return undefined;
+      throw error;
+    });
+    currency ??= found?.currency;
+    const reading = await readCatalogFiles({ file }, currency ?? ASSUMED_CURRENCY, ".");
+    return { found: found ?? inspectionOf(reading), currency, notes: reading.notes };
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
     if (/\bcatalog\.(columns|dates|decimal|encoding|time_zone)\b/.test(error.message)) {
@@ -33,4 +37,14 @@ export async function surveyCatalog(file: string, flag: string | undefined): Pro
       `${error.message}\nThe file names no currency, so it was read as ${ASSUMED_CURRENCY}. If that is wrong, give --currency.`,
     );
   }
+}
+
+function inspectionOf({ format, products, notes }: Reading): Inspection {
+  return {
+    format,
+    products: products.length,
+    withCosts: products.filter(({ cost }) => cost).length,
+    withFloors: products.filter(({ floor }) => floor).length,
+    notes,
+  };
 }
