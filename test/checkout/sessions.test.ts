@@ -51,9 +51,9 @@ describe.each(VARIANTS)("%s", (variant) => {
 
   it("needs the code for a perk, at list price too", async () => {
     const perks = [{ code: "free_shipping", description: "Free shipping" }];
-    await expect(adapterFor(variant).create({ code: "NEVER", total: 25997, perks })).rejects.toThrow(
-      "did not apply",
-    );
+    await expect(
+      adapterFor(variant).create({ code: "NEVER", total: 25997, perks }),
+    ).rejects.toThrow("did not apply");
   });
 
   it("finds and cancels a session whose id was lost", async () => {

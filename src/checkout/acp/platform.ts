@@ -23,7 +23,8 @@ export function acpPlatform(
       request.method === "POST" && route.path === "/webhooks"
         ? receiveOrderEvent(request, { secret: webhookSecret, now: context.now() }, route)
         : undefined,
-    warnings: () => (webhookSecret ? [] : ["ACP_WEBHOOK_SECRET is not set, so order events are refused."]),
+    warnings: () =>
+      webhookSecret ? [] : ["ACP_WEBHOOK_SECRET is not set, so order events are refused."],
   };
   return sessionPlatform(protocol, codes, context);
 }

@@ -51,15 +51,19 @@ describe("a code whose price changes after Accept", () => {
     expect(store.logs).toContainEqual(expect.objectContaining({ event: "shopify_code_ended" }));
   });
 
-  it.each(["WatchCode", "RepriceCode"])("catches up after %s fails, without its code in the log", async (call) => {
-    const { shop, store, handoff, setPrice, elapse, costOf } = await accepted();
-    shop.wire.intercept = ({ name, proceed }) => name === call ? Response.json({ errors: [{ message: `Bad ${handoff.code}` }] }) : proceed();
-    await setPrice("95.00");
-    shop.wire.intercept = ({ proceed }) => proceed();
-    await elapse(MINUTE);
-    expect(costOf(2)).toBe(18000);
-    expect(JSON.stringify(store.logs)).toContain("Bad [code]");
-  });
+  it.each(["WatchCode", "RepriceCode"])(
+    "catches up after %s fails, without its code in the log",
+    async (call) => {
+      const { shop, store, handoff, setPrice, elapse, costOf } = await accepted();
+      shop.wire.intercept = ({ name, proceed }) =>
+        name === call ? Response.json({ errors: [{ message: `Bad ${handoff.code}` }] }) : proceed();
+      await setPrice("95.00");
+      shop.wire.intercept = ({ proceed }) => proceed();
+      await elapse(MINUTE);
+      expect(costOf(2)).toBe(18000);
+      expect(JSON.stringify(store.logs)).toContain("Bad [code]");
+    },
+  );
 
   it.each(["used", "revoked", "expired"])("is no longer followed once it is %s", async (fate) => {
     const { store, offer, handoff, pay, elapse, setPrice, count } = await accepted();

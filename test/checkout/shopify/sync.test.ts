@@ -129,7 +129,9 @@ describe("a sync", () => {
     expect(await catalog().status()).toEqual({ failed: expect.objectContaining({ cause }) });
     expect(store.logs).toContainEqual(expect.objectContaining({ cause }));
     for (const wait of [MINUTE, SECOND, SECOND]) await elapse(wait);
-    expect(await catalog().status()).toEqual({ last: expect.objectContaining({ products: count }) });
+    expect(await catalog().status()).toEqual({
+      last: expect.objectContaining({ products: count }),
+    });
   });
 
   it("runs on its schedule", async () => {
