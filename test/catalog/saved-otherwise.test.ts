@@ -189,6 +189,37 @@ it.each([
   expect((await reading(content)).notes).toContainEqual(expect.stringContaining(note));
 });
 
+describe("an export's other columns", () => {
+  const GOOGLE = "id,title,link,availability,price";
+
+  it.each([
+    `${SHOPIFY},Included / Costa Rica,Price / Costa Rica\nhat,Hat,S,A,5,TRUE,2500\n`,
+    `${SHOPIFY},Price / Minnesota,Compare At Price / Minnesota\nhat,Hat,S,A,5,6,7\n`,
+    `${WOO},Note de l'achat,Méta : _min_variation_price\n1,simple,A,Hat,5,,Merci,4\n`,
+    `${GOOGLE},subscription_cost,pickup_cost,expiration_date\nA,Hat,,,5,month:12:3 USD,1 USD,2027-01-01\n`,
+  ])("do not stop %j", async (content) => {
+    expect(await productsIn(content)).toMatchObject([
+      { sku: "A", price: 500, cost: undefined, floor: undefined },
+    ]);
+  });
+
+  it("are no market's for a slash alone", async () => {
+    const content = `${SHOPIFY},Price / Minimum\nhat,Hat,S,A,5,4\n`;
+    await expect(reading(content)).rejects.toThrow("may be the floor");
+  });
+
+  it("are settled without giving up the export's own cost", async () => {
+    const content = `${SHOPIFY},Cost per item,Cost per wear\nhat,Hat,S,A,5,,1\n`;
+    await expect(reading(content)).rejects.toThrow('if it is, or to "Cost per item"');
+    expect(await productsIn(content, { columns: { cost: "Cost per item" } })).toHaveLength(1);
+  });
+
+  it("include both French names for backorders", async () => {
+    const content = `${WOO},Stock,Autoriser les commandes de produits en rupture ?\n1,simple,A,Hat,5,,0,1\n`;
+    expect(await productsIn(content)).toMatchObject([{ stock: undefined }]);
+  });
+});
+
 describe("a file of costs", () => {
   const overlaid = (costs: string) => reading(fixture("sheet.csv"), {}, costs);
 

@@ -18,6 +18,7 @@ export interface ColumnOptions {
 
 export interface Columns<Field extends string> {
   has(field: Field): boolean;
+  heading(field: Field): string | undefined;
   /** Trimmed, and empty if there is no such column. */
   cell(row: Row, field: Field): string;
   /** The currency codes, signs or other units in the headings of the amounts that are read. */
@@ -101,6 +102,7 @@ export function findColumns<Field extends string>(
   const read = new Set(chosen.values());
   return {
     has: (field) => chosen.has(field),
+    heading: (field) => chosen.get(field)?.heading,
     cell(row, field) {
       const column = chosen.get(field);
       return column ? (row.cells[column.index]?.trim() ?? "") : "";

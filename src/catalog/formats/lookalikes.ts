@@ -34,6 +34,9 @@ type Doubtful = keyof typeof LOOKS_LIKE;
 const CARRIAGE =
   /(?<!incl|inc|including|excl|ex|excluding|with|without|plus)(ship|deliver(?!ed)|freight|postage)/;
 
+/** Google's fees to the buyer, and a French WooCommerce's purchase note. */
+const STANDARD = /^(pickup|subscription)cost|^note(del|d)achat$/;
+
 function keyOf(heading: string, currency: string | undefined): string {
   // Shopify puts a metafield's key after its name.
   const name = heading.replace(/\(\w+\.metafields\..*/, "");
@@ -42,29 +45,31 @@ function keyOf(heading: string, currency: string | undefined): string {
 
 /** Finds an unread column that looks like one of `fields`, which the file otherwise lacks. */
 export function overlooked<Field extends Doubtful>(
-  { has, unread }: Pick<Columns<NoInfer<Field>>, "has" | "unread">,
+  { has, heading, unread }: Pick<Columns<NoInfer<Field>>, "has" | "heading" | "unread">,
   fields: readonly Field[],
   { currency, columns: named }: ColumnOptions,
 ): string | undefined {
   for (const field of fields) {
     if (has(field) || named?.[field] !== undefined) continue;
-    const heading = unread.find((name) => {
+    const lookalike = unread.find((name) => {
       const key = keyOf(name, currency);
-      return LOOKS_LIKE[field].test(key) && !CARRIAGE.test(key);
+      return LOOKS_LIKE[field].test(key) && !CARRIAGE.test(key) && !STANDARD.test(key);
     });
-    if (heading === undefined) continue;
-    return `the column ${quoted(heading)} may be the ${field.replace("_", " ")}. Set catalog.columns.${field} to its name if it is, or to none`;
+    if (lookalike === undefined) continue;
+    // With none, an export's own column would stay unread once the shop fills it in.
+    const own = heading(field);
+    return `the column ${quoted(lookalike)} may be the ${field.replace("_", " ")}. Set catalog.columns.${field} to its name if it is, or to ${own ? quoted(own) : "none"}`;
   }
   return undefined;
 }
 
 /** Goes by the rows, since an export has its own cost column even where the shop leaves it empty. */
 export function overlookedLimit(
-  unread: readonly string[],
+  { heading, unread }: Pick<Columns<LimitField>, "heading" | "unread">,
   drafts: readonly Draft[],
   options: ColumnOptions,
   fields: readonly LimitField[] = LIMIT_FIELDS,
 ): string | undefined {
   const has = (field: LimitField): boolean => drafts.some((draft) => !isUnset(draft[field]));
-  return overlooked({ has, unread }, fields, options);
+  return overlooked({ has, heading, unread }, fields, options);
 }

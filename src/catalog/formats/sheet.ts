@@ -97,7 +97,7 @@ export function sheetReader({ isFeed }: { isFeed: boolean }): FormatReader {
         description: descriptionOf(cell(row, "description")),
       });
     });
-    const limit = overlookedLimit(columns.unread, drafts, options);
+    const limit = overlookedLimit(columns, drafts, options);
     if (limit) throw report.error(limit);
     return { drafts, columns };
   };

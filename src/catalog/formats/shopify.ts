@@ -105,10 +105,22 @@ export const readShopify: FormatReader = async (table, options, report) => {
     draft.description = parent.description;
     drafts.push(draft);
   });
-  const doubt = overlookedLimit(columns.unread, drafts, options);
+  const doubt = overlookedLimit(
+    { ...columns, unread: withoutMarkets(columns.unread) },
+    drafts,
+    options,
+  );
   if (doubt) throw report.error(doubt);
   return { drafts, columns };
 };
+
+/** A market has its own "Price / Costa Rica", beside one of these. Its name says nothing. */
+function withoutMarkets(headings: readonly string[]): string[] {
+  const markets = headings.flatMap(
+    (heading) => /^(?:included|compare.at price)( \/ .+)/i.exec(heading)?.[1] ?? [],
+  );
+  return headings.filter((heading) => !markets.some((market) => heading.endsWith(market)));
+}
 
 function parentOf(row: Row, { cell }: ShopifyColumns, report: Report): Parent {
   const status = cell(row, "status").toLowerCase();

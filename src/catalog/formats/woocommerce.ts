@@ -26,7 +26,7 @@ export const WOOCOMMERCE_HEADINGS = {
   in_stock: "In stock?, Vorrätig?, En stock ?, ¿En inventario?, ¿Existencias?",
   stock: "Stock, Lager, Bestand, Inventario",
   backorders: `Backorders allowed?, Lieferrückstande erlaubt?, Autoriser les commandes en rupture ?,
-    ¿Permitir reservas de productos agotados?`,
+    Autoriser les commandes de produits en rupture ?, ¿Permitir reservas de productos agotados?`,
   categories: "Categories, Kategorien, Categorías",
   tags: "Tags, Schlagwörter, Étiquettes, Etiquetas",
   brand: "Brands, Marken, Marques, Marcas",
@@ -87,11 +87,11 @@ export const readWooCommerce: FormatReader = async (table, options, report) => {
   });
 
   // Plugins leave all manner of prices under "Meta:". Any other column was added by the merchant.
-  const added = columns.unread.filter((heading) => !/^meta\s*:/i.test(heading));
-  const doubt = overlookedLimit(added, drafts, options);
+  const added = columns.unread.filter((heading) => !/^m[eé]ta\p{L}*\s*:/iu.test(heading));
+  const doubt = overlookedLimit({ ...columns, unread: added }, drafts, options);
   if (doubt) throw report.error(doubt);
   for (const field of LIMIT_FIELDS) {
-    const hint = overlookedLimit(columns.unread, drafts, options, [field]);
+    const hint = overlookedLimit(columns, drafts, options, [field]);
     if (hint) report.note(hint);
   }
   return { drafts, columns };
