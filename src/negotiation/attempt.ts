@@ -1,10 +1,9 @@
 import { withDeadline } from "../deadline.js";
-import { errorText } from "../log.js";
 import { HandoffDetail } from "../protocol/responses.js";
 import { type Instant, SECOND } from "../protocol/time.js";
 import { amend, changed, UNCHANGED } from "./amend.js";
 import type { PlatformCheckout } from "./checkout.js";
-import { newCode } from "./codes.js";
+import { newCode, withoutCode } from "./codes.js";
 import { revokeJob } from "./consequences.js";
 import { discrepancy, intentOf, type Route } from "./deal.js";
 import { referenceOf } from "./ids.js";
@@ -59,11 +58,6 @@ export async function callPlatform(
     await giveUp(services, negotiation, { ...attempt, memo }, cause);
     return undefined;
   }
-}
-
-/** A platform's error may quote the code, and goes to the log. */
-export function withoutCode(error: unknown, code: string): string {
-  return errorText(error).replaceAll(code, "[code]");
 }
 
 /** Reopens the offer, and has whatever the attempt left on the platform swept. */

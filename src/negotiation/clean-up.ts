@@ -1,8 +1,9 @@
 import type { JobHandlers, NextRun } from "../jobs/jobs.js";
 import type { Result } from "../protocol/problems.js";
 import { amend, changed, UNCHANGED } from "./amend.js";
-import { giveUp, withoutCode } from "./attempt.js";
+import { giveUp } from "./attempt.js";
 import type { Checkout, Payments } from "./checkout.js";
+import { hidingCode } from "./codes.js";
 import { lapsesAt, type RevokePayload } from "./consequences.js";
 import { intentOf } from "./deal.js";
 import { advance, stateAt } from "./lifecycle.js";
@@ -36,15 +37,6 @@ function checkoutNamed({ checkouts }: Services, name: string): Checkout {
   const checkout = checkouts.find((candidate) => candidate.name === name);
   if (!checkout) throw new Error(`the checkout "${name}" is no longer configured`);
   return checkout;
-}
-
-/** For a job's calls to a platform, whose errors may quote the code and are logged. */
-export async function hidingCode<T>(code: string, call: () => T): Promise<Awaited<T>> {
-  try {
-    return await call();
-  } catch (error) {
-    throw new Error(withoutCode(error, code));
-  }
 }
 
 function orThrow(result: Result<void>): void {

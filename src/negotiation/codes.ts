@@ -1,3 +1,4 @@
+import { errorText } from "../log.js";
 import type { Random } from "./ids.js";
 
 /** Without 0 and O, 1 and I and L, 2 and Z, 5 and S, 8 and B, U and V. */
@@ -22,4 +23,19 @@ export function normaliseCode(typed: string): string {
     .normalize("NFKC")
     .replace(/[\s\p{Dash}\p{C}]/gu, "")
     .toUpperCase();
+}
+
+/** A platform's error goes to the log, and may quote the code in any spelling that would redeem. */
+export function withoutCode(error: unknown, code: string): string {
+  const spellings = new RegExp([...normaliseCode(code)].join("[\\s-]?"), "gi");
+  return errorText(error).replace(spellings, "[code]");
+}
+
+/** For a job's calls to a platform. */
+export async function hidingCode<T>(code: string, call: () => T): Promise<Awaited<T>> {
+  try {
+    return await call();
+  } catch (error) {
+    throw new Error(withoutCode(error, code));
+  }
 }

@@ -132,8 +132,13 @@ test("a failure is logged under its request's id, through HTTP and MCP alike", a
   );
 });
 
-test("a checkout's errors are logged without the code that they quote", async () => {
-  const fail = ({ code }: { code: string }) => Promise.reject(new Error(`${code} is locked`));
+test.each([
+  ["as it is", (code: string) => code],
+  ["in lower case", (code: string) => code.toLowerCase()],
+  ["without its dashes", (code: string) => code.replaceAll("-", "")],
+])("a checkout's errors are logged without a code that they quote %s", async (_, spell) => {
+  const fail = ({ code }: { code: string }) =>
+    Promise.reject(new Error(`${spell(code)} is locked`));
   const store = await testStore({
     checkouts: [{ name: "own", kinds: ["discount_code"], create: fail, revoke: fail }],
   });

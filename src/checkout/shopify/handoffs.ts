@@ -1,6 +1,6 @@
 import type { JobHandlers } from "../../jobs/jobs.js";
 import type { Deal, PlatformCheckout, Revocation } from "../../negotiation/checkout.js";
-import { hidingCode } from "../../negotiation/clean-up.js";
+import { hidingCode } from "../../negotiation/codes.js";
 import type { RevokePayload } from "../../negotiation/consequences.js";
 import type { HandoffKind } from "../../protocol/fields.js";
 import { MINUTE } from "../../protocol/time.js";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Job, JobHandler, NextRun } from "../../jobs/jobs.js";
-import { hidingCode } from "../../negotiation/clean-up.js";
+import { hidingCode } from "../../negotiation/codes.js";
 import { formatMoney, type Minor } from "../../protocol/money.js";
 import { type Instant, MINUTE } from "../../protocol/time.js";
 import type { PlatformContext } from "../platform.js";
