@@ -2,7 +2,7 @@ import type { JSX } from "hono/jsx/jsx-runtime";
 import type { StoreConfig } from "../../config/store.js";
 import { formatMoney } from "../../protocol/money.js";
 import type { Handoff, Offer } from "../../protocol/responses.js";
-import { browserHandoffs, webUrl } from "../shoppers/moves.js";
+import { browserHandoffs, isForBrowsers, webUrl } from "../shoppers/moves.js";
 import {
   BUYER_CONFIRMS,
   countersNote,
@@ -127,7 +127,6 @@ function Replies({ offer, links }: { offer: Offer; links: Links }): JSX.Element 
 
 function Checkout({ handoff: { handoff, expires_at } }: { handoff: Handoff }): JSX.Element {
   const url = webUrl(handoff.url);
-  const isForBrowsers = handoff.kind === "discount_code" || handoff.kind === "checkout_link";
   return (
     <section>
       <h2>Check out by {moment(expires_at)}</h2>
@@ -136,7 +135,9 @@ function Checkout({ handoff: { handoff, expires_at } }: { handoff: Handoff }): J
           Single-use discount code: <code class="code">{handoff.code}</code>
         </p>
       )}
-      {!isForBrowsers && <p>This checkout ({handoff.kind}) is for an agent to complete.</p>}
+      {!isForBrowsers(handoff.kind) && (
+        <p>This checkout ({handoff.kind}) is for an agent to complete.</p>
+      )}
       {handoff.session_id && (
         <p>
           Checkout session: <code class="code">{handoff.session_id}</code>

@@ -24,9 +24,13 @@ export function freshId(random: Random): string {
   return base64url.encode(random(18));
 }
 
+export function isForBrowsers(kind: string): boolean {
+  return kind === "discount_code" || kind === "checkout_link";
+}
+
 /** The offer's handoffs that need only a browser, in the store's order. Undefined if it has none. */
 export function browserHandoffs({ handoffs }: Offer): string[] | undefined {
-  const usable = handoffs.filter((kind) => kind === "discount_code" || kind === "checkout_link");
+  const usable = handoffs.filter(isForBrowsers);
   return usable.length > 0 ? usable : undefined;
 }
 
