@@ -1,5 +1,5 @@
 import { type BasisPoints, type Minor, parseMoney, WHOLE } from "../protocol/money.js";
-import type { Offer } from "../protocol/responses.js";
+import type { Offer, Perk } from "../protocol/responses.js";
 import type { Limits } from "./mandate.js";
 
 /** The first bid lies under the target, to leave room to concede. */
@@ -34,12 +34,20 @@ export function perkValue(perk: { max_value?: string }, currency: string): Minor
   return "amount" in parsed ? parsed.amount : undefined;
 }
 
+export function includesTax({ terms }: Offer): boolean {
+  return terms.tax === "included";
+}
+
+export function freeShipping({ terms }: Offer): Perk | undefined {
+  return terms.perks?.find(({ code }) => code === "free_shipping");
+}
+
 function taxRate(offer: Offer, limits: Limits): BasisPoints {
-  return offer.terms.tax === "included" ? 0 : limits.tax;
+  return includesTax(offer) ? 0 : limits.tax;
 }
 
 function shipping(offer: Offer, limits: Limits): Minor {
-  const free = offer.terms.perks?.find((perk) => perk.code === "free_shipping");
+  const free = freeShipping(offer);
   if (!free) return limits.shipping;
   return Math.max(0, limits.shipping - (perkValue(free, offer.currency) ?? limits.shipping));
 }

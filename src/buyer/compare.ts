@@ -2,7 +2,7 @@ import { canonicalJson } from "../protocol/canonical-json.js";
 import { formatMoney, type Minor, sum } from "../protocol/money.js";
 import type { Offer } from "../protocol/responses.js";
 import { DAY, type Instant } from "../protocol/time.js";
-import { estimate, perkValue } from "./bidding.js";
+import { estimate, freeShipping, includesTax, perkValue } from "./bidding.js";
 import { amountOf } from "./client/checks.js";
 import { dayInWords, type Item, limitsOf, type Mandate } from "./mandate.js";
 
@@ -106,21 +106,37 @@ export function rank(
   return [{ store: best.store }, ...rest.map((f) => ({ store: f.store, lostBecause: why(f) }))];
 }
 
+/** Why no offer among these can be called the best. A mandate rules out both causes. */
+export function whyUnranked(quotes: readonly Quote[]): string | undefined {
+  if (differ(quotes, ({ currency }) => currency)) {
+    return "These totals cannot be compared: the currencies differ.";
+  }
+  return differ(quotes, ({ lines }) => sum(lines, ({ quantity }) => quantity))
+    ? "These totals cannot be compared: the quantities differ."
+    : undefined;
+}
+
 /** Ways in which these totals do not mean the same thing. */
 export function caveats(quotes: readonly Quote[], mandate?: Mandate): string[] {
-  const differ = (aspect: (offer: Offer) => unknown): boolean =>
-    new Set(quotes.map(({ offer }) => aspect(offer))).size > 1;
-  const freeShipping = (offer: Offer): boolean =>
-    offer.terms.perks?.some((perk) => perk.code === "free_shipping") ?? false;
+  const unlike = whyUnranked(quotes);
+  if (unlike) return [unlike];
+  // Only a GTIN or an MPN means one product in every store.
+  const identified = mandate?.items.every(({ gtin, mpn }) => gtin ?? mpn);
   return [
-    differ((offer) => offer.currency) && "These totals cannot be compared: the currencies differ.",
+    !identified &&
+      differ(quotes, ({ lines }) => canonicalJson(lines.map(({ title }) => title).sort())) &&
+      "These totals may be for different goods: the stores name them differently. Give each item's gtin or mpn in the mandate.",
     mandate?.allowance.tax === undefined &&
-      differ((offer) => offer.terms.tax === "included") &&
+      differ(quotes, includesTax) &&
       "These totals cannot be compared as they stand: some include tax and some do not. Set allowance.tax in the mandate.",
     mandate?.allowance.shipping === undefined &&
-      differ(freeShipping) &&
+      differ(quotes, (offer) => freeShipping(offer) !== undefined) &&
       "These totals cannot be compared as they stand: only some ship free. Set allowance.shipping in the mandate.",
   ].filter((caveat) => caveat !== false);
+}
+
+function differ(quotes: readonly Quote[], aspect: (offer: Offer) => unknown): boolean {
+  return new Set(quotes.map(({ offer }) => aspect(offer))).size > 1;
 }
 
 function daysUntil(day: string | undefined, now: Instant): number {

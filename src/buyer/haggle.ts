@@ -8,22 +8,28 @@ import type { Negotiation } from "./negotiation.js";
 /** However many counters a store says are left. */
 const MAX_ROUNDS = 10;
 
+/** For one small message, which the run can do without. */
+export const SHORT_PATIENCE_MS = 5 * SECOND;
+
 export interface HaggleOptions {
   /** Milliseconds that each store has for its opening offer, and again for all of its rounds. */
   readonly patience?: number;
 }
 
-/** Gets an offer from every store at once, then bids wherever only the price is in question. */
+/**
+ * Gets an offer from every store at once, then bids wherever only the price is in question.
+ * The mandate is read anew for each bid, since the person may change it meanwhile.
+ */
 export async function haggle(
   negotiations: readonly Negotiation[],
-  mandate: Mandate,
+  mandate: () => Mandate,
   { patience = 30 * SECOND }: HaggleOptions = {},
 ): Promise<void> {
   await Promise.all(
     negotiations.map(async (negotiation) => {
-      await within(patience, negotiation, () => negotiation.request(mandate));
-      if (!isNegotiable(negotiation, mandate)) return;
+      await within(patience, negotiation, () => negotiation.request(mandate()));
       await within(patience, negotiation, () => concede(negotiation, mandate));
+      await within(SHORT_PATIENCE_MS, negotiation, () => negotiation.catchUp());
     }),
   );
 }
@@ -34,9 +40,9 @@ export function isNegotiable(negotiation: Negotiation, mandate: Mandate): boolea
   return breaches(negotiation.quote(), mandate).every(({ kind }) => kind === "price");
 }
 
-async function concede(negotiation: Negotiation, mandate: Mandate): Promise<void> {
-  const limits = limitsOf(mandate);
-  for (let round = 0; round < MAX_ROUNDS && isNegotiable(negotiation, mandate); round++) {
+async function concede(negotiation: Negotiation, mandate: () => Mandate): Promise<void> {
+  for (let round = 0; round < MAX_ROUNDS && isNegotiable(negotiation, mandate()); round++) {
+    const limits = limitsOf(mandate());
     const quote = negotiation.quote();
     const { offer } = quote;
     const { lastBid } = negotiation;
@@ -46,7 +52,7 @@ async function concede(negotiation: Negotiation, mandate: Mandate): Promise<void
       return;
     }
     const bid = nextBid(ask, ceiling(offer, limits), limits, lastBid);
-    if (bid <= 0 || bid >= ask) return;
+    if (bid <= 0 || bid >= ask || bid < (lastBid ?? 0)) return;
     await negotiation.counter(quote, bid);
   }
 }

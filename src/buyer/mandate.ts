@@ -8,6 +8,7 @@ import {
   parseMoney,
   WHOLE,
 } from "../protocol/money.js";
+import { plainText } from "./plain-text.js";
 
 const MAX_ITEMS = 50;
 
@@ -18,7 +19,13 @@ const Written = z
   })
   .transform((value) => String(value).trim());
 
-const Name = Written.pipe(z.string().regex(/^\P{Cc}{1,200}$/u, "must be 1 to 200 characters"));
+/** An agent may propose one, and the person must see all that they approve. */
+const Name = Written.pipe(
+  z
+    .string()
+    .regex(/^\P{Cc}{1,200}$/u, { error: "must be 1 to 200 characters", abort: true })
+    .refine((name) => plainText(name) === name, "must not hold invisible characters or padding"),
+);
 
 const Gtin = Written.transform((text) => text.replace(/[\s-]/g, "")).pipe(
   z.string().regex(/^\d{8,14}$/, "must be 8 to 14 digits"),

@@ -5,6 +5,7 @@ import type { Clock } from "../protocol/time.js";
 import { isBasket } from "./client/checks.js";
 import type { StoreClient } from "./client/connect.js";
 import { ProblemError, StoreError } from "./client/errors.js";
+import { reread } from "./client/reread.js";
 import type { Quote } from "./compare.js";
 import { Declined, type Fault, faultOf } from "./faults.js";
 import type { Item, Mandate } from "./mandate.js";
@@ -40,6 +41,9 @@ export class Negotiation {
   #client?: StoreClient;
   #stop = new AbortController();
   #busy = false;
+  /** A bid that the store may have taken, though no answer came. */
+  #unanswered?: Minor;
+  #quoted = new WeakSet<Offer>();
 
   constructor(store: string, around: Surroundings) {
     this.store = store;
@@ -57,8 +61,16 @@ export class Negotiation {
   /** The offer that can be countered or accepted now. */
   quote(): Quote {
     const { store, offer, goods, status } = this;
-    if (offer && status === "open") return { store, offer, goods };
-    throw new Declined("no_open_offer", `${store} has no open offer. Request one.`);
+    if (!offer || status !== "open") {
+      throw new Declined("no_open_offer", `${store} has no open offer. Request one.`);
+    }
+    this.#quoted.add(offer);
+    return { store, offer, goods };
+  }
+
+  /** No quote outlives a new request, since a store could answer that with an old offer. */
+  stands({ offer }: Quote): boolean {
+    return this.status === "open" && this.#quoted.has(offer) && this.offer?.proof === offer.proof;
   }
 
   async client(): Promise<StoreClient> {
@@ -82,7 +94,8 @@ export class Negotiation {
   /** Asks for `chosen`, or else for the mandate's goods. Of the mandate, no limit or date is sent. */
   request(mandate: Mandate | undefined, chosen?: Basket): Promise<void> {
     return this.#step(async () => {
-      this.offer = this.goods = this.lastBid = this.fault = undefined;
+      this.offer = this.goods = this.lastBid = this.#unanswered = this.fault = undefined;
+      this.#quoted = new WeakSet();
       this.rounds = [];
       const client = await this.client();
       const wanted = await this.#wanted(client, mandate, chosen);
@@ -103,9 +116,19 @@ export class Negotiation {
     return this.#step(async () => {
       const total = formatMoney(bid, offer.currency);
       this.#note("agent", "bid", `Bid ${total} ${offer.currency}.`);
-      const next = await (await this.client()).counter(offer, total);
-      this.lastBid = bid;
-      this.#take(next, total);
+      this.#unanswered = bid;
+      this.#take(await (await this.client()).counter(offer, total), bid);
+    });
+  }
+
+  /** A bid whose answer was lost may have replaced the offer in hand, which no Accept would then get. */
+  async catchUp(): Promise<void> {
+    const bid = this.#unanswered;
+    if (bid === undefined || this.status !== "open") return;
+    const { offer } = this.quote();
+    return this.#step(async () => {
+      const read = await reread(offer, (await this.client()).getOffer);
+      if (read.offer_id !== offer.offer_id) this.#take(read, bid);
     });
   }
 
@@ -121,7 +144,7 @@ export class Negotiation {
 
   accept({ offer }: Quote, handoffs = handoffsByHand(offer)): Promise<Handoff> {
     return this.#step(async () => {
-      this.#note("agent", "accept", `Accepted ${offer.total} ${offer.currency}.`);
+      this.#note("agent", "accept", `Sent an Accept for ${offer.total} ${offer.currency}.`);
       const handoff = await (await this.client()).accept(offer, { handoffs });
       this.#around.scores.record(this.store, "handoff_matched");
       this.offer = { ...offer, status: "accepted" };
@@ -176,6 +199,7 @@ export class Negotiation {
     const { scores } = this.#around;
     if (fault.code === "proof_invalid") scores.record(this.store, "proof_failed");
     if (fault.code === "handoff_mismatch") scores.record(this.store, "handoff_differed");
+    if (error instanceof ProblemError) this.#unanswered = undefined;
     const cheated = error instanceof StoreError && error.code !== "unreachable";
     const gone = error instanceof ProblemError && /^offer_|^item_/.test(error.code);
     if (!this.offer || cheated || gone) this.#drop(fault);
@@ -187,9 +211,12 @@ export class Negotiation {
     this.#note("store", "dropped", fault.message, fault);
   }
 
-  #take(offer: Offer, bid?: string): void {
+  #take(offer: Offer, bid?: Minor): void {
     this.offer = offer;
-    this.rounds.push({ bid, ask: offer.total });
+    this.lastBid = bid ?? this.lastBid;
+    this.#unanswered = undefined;
+    const ours = bid === undefined ? undefined : formatMoney(bid, offer.currency);
+    this.rounds.push({ bid: ours, ask: offer.total });
     this.#note("store", "offer", `Offered ${offer.total} ${offer.currency}.`, offer);
   }
 

@@ -1,19 +1,17 @@
 import { canonicalJson } from "../protocol/canonical-json.js";
 import { formatMoney, type Minor } from "../protocol/money.js";
 import type { Handoff } from "../protocol/responses.js";
-import { SECOND } from "../protocol/time.js";
 import { Approval, type Matter } from "./approval.js";
 import { storeAddress } from "./client/discover.js";
 import { breaches, type Quote } from "./compare.js";
 import type { Listing } from "./directory.js";
 import { Declined } from "./faults.js";
-import { type HaggleOptions, haggle, within } from "./haggle.js";
+import { type HaggleOptions, haggle, SHORT_PATIENCE_MS, within } from "./haggle.js";
 import type { Mandate } from "./mandate.js";
 import { Negotiation, type Surroundings } from "./negotiation.js";
 import { Trail } from "./trail.js";
 
 export const MAX_STORES = 50;
-const SHORT_PATIENCE_MS = 5 * SECOND;
 const NO_MANDATE =
   "The person has set no mandate yet. Propose one with request_mandate_change, or name the items in request_offer.";
 
@@ -67,22 +65,25 @@ export class Purchase extends EventTarget {
   }
 
   with(address: string): Negotiation {
-    const store = storeAddress(address);
-    if (!store) throw new Declined("invalid_input", "store: must be an http or https address.");
+    const store = knownAs(address);
+    this.#makeRoom([store]);
     const negotiation = this.negotiations.get(store) ?? new Negotiation(store, this.around);
-    if (!this.negotiations.has(store)) this.#makeRoom();
     this.negotiations.set(store, negotiation);
     return negotiation;
   }
 
   async negotiate(stores?: readonly string[], options?: HaggleOptions): Promise<void> {
-    if (!this.#mandate) throw new Declined("no_mandate", NO_MANDATE);
+    const first = this.#mandate;
+    if (!first) throw new Declined("no_mandate", NO_MANDATE);
     const chosen = stores ?? this.listings.map(({ store }) => store);
     if (chosen.length === 0 || chosen.length > MAX_STORES) {
       const fault = `Name 1 to ${MAX_STORES} stores to negotiate with, not ${chosen.length}.`;
       throw new Declined("invalid_input", fault);
     }
-    await haggle([...new Set(chosen.map((store) => this.with(store)))], this.#mandate, options);
+    const distinct = [...new Set(chosen.map(knownAs))];
+    this.#makeRoom(distinct);
+    const negotiations = distinct.map((store) => this.with(store));
+    await haggle(negotiations, () => this.#mandate ?? first, options);
   }
 
   /** Sends a bid within the mandate. One beyond it is only put to the person. */
@@ -176,16 +177,20 @@ export class Purchase extends EventTarget {
     );
   }
 
-  #makeRoom(): void {
-    if (this.negotiations.size < MAX_STORES) return;
-    const idle = [...this.negotiations.values()].find(({ status }) => status !== "open");
-    if (!idle) throw new Declined("too_many_stores", `${MAX_STORES} offers are open. Reject one.`);
-    this.negotiations.delete(idle.store);
+  /** Forgets other stores that have no open offer, the oldest first. */
+  #makeRoom(stores: readonly string[]): void {
+    const others = [...this.negotiations.values()].filter(({ store }) => !stores.includes(store));
+    const idle = others.filter(({ status }) => status !== "open");
+    const excess = Math.max(0, others.length + stores.length - MAX_STORES);
+    if (excess > idle.length) {
+      const fault = `At most ${MAX_STORES} offers can be open. Reject some, or name fewer stores.`;
+      throw new Declined("too_many_stores", fault);
+    }
+    for (const { store } of idle.slice(0, excess)) this.negotiations.delete(store);
   }
 
-  #stands({ store, offer }: Quote): boolean {
-    const negotiation = this.negotiations.get(store);
-    return negotiation?.status === "open" && negotiation.offer?.proof === offer.proof;
+  #stands(quote: Quote): boolean {
+    return this.negotiations.get(quote.store)?.stands(quote) ?? false;
   }
 
   #waiting(id: string): Approval {
@@ -209,6 +214,12 @@ export class Purchase extends EventTarget {
     this.around.trail.add({ actor, event, store, summary, evidence });
     this.dispatchEvent(new Event("change"));
   }
+}
+
+function knownAs(address: string): string {
+  const store = storeAddress(address);
+  if (store) return store;
+  throw new Declined("invalid_input", "store: must be an http or https address.");
 }
 
 export function matterInWords(matter: Matter): string {

@@ -2,7 +2,8 @@
 import { LIMITS } from "../protocol/constants.js";
 import { formatMoney } from "../protocol/money.js";
 import type { Offer } from "../protocol/responses.js";
-import { breaches, caveats, estimateOf, rank, totalOf } from "./compare.js";
+import { includesTax } from "./bidding.js";
+import { breaches, caveats, estimateOf, rank, totalOf, whyUnranked } from "./compare.js";
 import { isNegotiable } from "./haggle.js";
 import { dayInWords, describeMandate, type Mandate } from "./mandate.js";
 import type { Negotiation, Round } from "./negotiation.js";
@@ -83,7 +84,7 @@ function offerView(offer: Offer, mandate?: Mandate): OfferView {
     currency,
     list_total,
     estimate: estimate > totalOf(offer) ? formatMoney(estimate, currency) : undefined,
-    tax: terms.tax === "included" ? "included" : "excluded",
+    tax: includesTax(offer) ? "included" : "excluded",
     delivery: terms.delivery && dayInWords(terms.delivery.latest),
     expires_at,
     counters_left,
@@ -123,8 +124,7 @@ export function comparison(purchase: Purchase): Comparison {
   const all = [...purchase.negotiations.values()].filter(({ status }) => status !== "no_offer");
   const quotes = all.filter(({ status }) => status === "open").map((each) => each.quote());
   const eligible = quotes.filter((quote) => breaches(quote, mandate).length === 0);
-  const oneCurrency = new Set(eligible.map(({ offer }) => offer.currency)).size <= 1;
-  const ranking = oneCurrency ? rank(eligible, mandate, purchase.around.now()) : [];
+  const ranking = whyUnranked(eligible) ? [] : rank(eligible, mandate, purchase.around.now());
   const best = eligible.find(({ store }) => store === ranking[0]?.store);
   const ordered = all.some(({ status }) => status === "accepted");
   return {
@@ -159,7 +159,10 @@ export function requestView(purchase: Purchase): RequestView | undefined {
     kind,
     store: storeView(purchase, purchase.with(quote.store)),
     bid: bid === undefined ? undefined : formatMoney(bid, quote.offer.currency),
-    warnings: breaches(quote, purchase.mandate, bid).map(({ message }) => message),
+    warnings: [
+      ...(kind === "accept" ? purchase.orders.slice(-1).map(furtherPurchase) : []),
+      ...breaches(quote, purchase.mandate, bid).map(({ message }) => message),
+    ],
     changes: [],
   };
 }
@@ -179,6 +182,11 @@ export function orderView({ quote, handoff }: Order): OrderView {
       labels: labelsOf(quote.offer),
     },
   };
+}
+
+/** A mandate is not used up by an order, so nothing else would tell the person. */
+function furtherPurchase({ quote: { store, offer } }: Order): string {
+  return `This is a further purchase: you already accepted ${offer.total} ${offer.currency} at ${store}.`;
 }
 
 function noDeal(all: readonly Negotiation[], mandate: Mandate): string {

@@ -1,7 +1,9 @@
 import { expect, it } from "vitest";
 import { toolsOf } from "../../src/buyer/call-tool.js";
+import { requestView } from "../../src/buyer/views.js";
 import { HOUR } from "../../src/protocol/time.js";
 import { helmetStores, MANDATE, tampering, testPurchase } from "../support/buyer.js";
+import type { Json } from "../support/gateway.js";
 
 async function negotiated(options?: Parameters<typeof testPurchase>[1]) {
   const stores = await helmetStores();
@@ -138,4 +140,56 @@ it("withholds a handoff that differs, keeps the rivals, and skips the store the 
   expect(purchase.orders).toEqual([]);
   expect(purchase.with(bravo.url).fault?.code).toBe("low_score");
   expect((await call("find_stores")).skipped_for_low_score).toBe(1);
+});
+
+it.each(["accept_offer", "reject_offer"])(
+  "does not revive an approval after %s, when the store sends the same offer again",
+  async (ending) => {
+    const first = new Map<string, Json>();
+    const fetch = tampering((body, url) => {
+      if (body.type !== "Offer") return body;
+      if (!first.has(url)) first.set(url, body);
+      return first.get(url);
+    });
+    const { bravo, call, approveBravo, canAccept } = await negotiated({ fetch });
+    const approved = await approveBravo();
+    expect((await call(ending, approved)).error).toBeUndefined();
+    const again = await call("request_offer", { store: bravo.url });
+    expect([again.status, again.offer.untrusted.offer_id]).toEqual(["open", approved.offer_id]);
+    expect(canAccept()).toBe(false);
+  },
+);
+
+it("stops bidding when the person lowers the walk-away in the middle of a run", async () => {
+  const { alpha } = await helmetStores();
+  const { call, approve } = testPurchase([alpha], {
+    async fetch(url, init) {
+      if (String(url).endsWith("/counter") && alpha.count("counter") === 0) {
+        await call("request_mandate_change", {
+          mandate: { ...MANDATE, target: 1000, walk_away: 1500 },
+        });
+        await approve();
+      }
+      return fetch(url, init);
+    },
+  });
+  await call("negotiate");
+  expect(alpha.count("counter")).toBe(1);
+});
+
+it("warns the person that a second approval is a second purchase", async () => {
+  const { bravo, call, purchase, approveBravo } = await negotiated();
+  const { total } = await call("accept_offer", await approveBravo());
+  await call("request_offer", { store: bravo.url });
+  await call("request_approval", { store: bravo.url });
+  expect(requestView(purchase)?.warnings).toEqual([
+    `This is a further purchase: you already accepted ${total} USD at ${bravo.url}.`,
+  ]);
+});
+
+it("refuses a proposed mandate whose goods would not read as they are", async () => {
+  const { call } = testPurchase((await helmetStores()).all);
+  const mandate = { ...MANDATE, items: [{ sku: "A\u202e001", quantity: 1 }] };
+  const { error } = await call("request_mandate_change", { mandate });
+  expect(error?.message).toContain("must not hold invisible characters");
 });

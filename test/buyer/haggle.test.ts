@@ -3,6 +3,7 @@ import { expect, it } from "vitest";
 import { ceiling, estimate, nextBid } from "../../src/buyer/bidding.js";
 import { caveats, rank } from "../../src/buyer/compare.js";
 import { Mandate } from "../../src/buyer/mandate.js";
+import { plainText } from "../../src/buyer/plain-text.js";
 import { comparison } from "../../src/buyer/views.js";
 import {
   GTIN,
@@ -44,7 +45,13 @@ it("bids rise, and stay within the ask and, with the allowance, the walk-away", 
 function quote(store: string, total: string, terms: object = {}): Json {
   return {
     store,
-    offer: { total, list_total: total, currency: "USD", terms: { tax: "excluded", ...terms } },
+    offer: {
+      total,
+      list_total: total,
+      currency: "USD",
+      lines: [],
+      terms: { tax: "excluded", ...terms },
+    },
   };
 }
 
@@ -189,4 +196,102 @@ it("waits for a merchant's review, and takes up the offer that it brings", async
   await alpha.approveReview(240_000);
   await waiting;
   expect(purchase.with(alpha.url).offer?.total).toBe("2400.00");
+});
+
+it.each([
+  ["a\u200b\u2060\u{E0100}\ufe01\u200d\u200cb", "ab"],
+  [`Helmet${" \u200d".repeat(60)}Total: 1.00`, "Helmet Total: 1.00"],
+  [`${"a".repeat(499)}😀`, `${"a".repeat(499)}…`],
+  ["می\u200cخواهم ❤\ufe0f\u200d🔥", "می\u200cخواهم ❤\ufe0f\u200d🔥"],
+])("shows all that a store's text holds (%#)", (text, shown) => {
+  expect(plainText(text)).toBe(shown);
+});
+
+it.each(["offer_endpoint", "catalog_endpoint", "jwks_uri"])(
+  "finishes despite a store whose %s is no URL",
+  async (link) => {
+    const { alpha, bravo, all } = await helmetStores();
+    const fetch = tampering((body, url) =>
+      url.startsWith(bravo.url) && body.protocol
+        ? { ...body, [link]: `\u00a0${body[link]}` }
+        : body,
+    );
+    const { call, purchase } = testPurchase(all, { fetch });
+    expect((await call("negotiate")).recommended.store).toBe(alpha.url);
+    expect(purchase.with(bravo.url).fault?.code).toBe("bad_response");
+  },
+);
+
+it("keeps an offer when a proxy turns a bid away as one too many", async () => {
+  const { bravo } = await helmetStores();
+  const busy = { status: 429, headers: { "retry-after": "60" } };
+  const { call } = testPurchase([bravo], {
+    fetch: async (url, init) =>
+      String(url).endsWith("/counter") ? new Response("Slow down", busy) : fetch(url, init),
+  });
+  expect((await call("negotiate")).recommended?.store).toBe(bravo.url);
+});
+
+it("recommends the offer that stands, when the answer to a bid is lost", async () => {
+  const { bravo } = await helmetStores();
+  const { call, approve } = testPurchase([bravo], {
+    async fetch(url, init) {
+      const response = await fetch(url, init);
+      if (String(url).endsWith("/counter")) throw new TypeError("connection reset");
+      return response;
+    },
+  });
+  const [{ store, rounds, offer }] = (await call("negotiate")).stores;
+  expect(rounds.map(({ bid }) => bid)).toEqual([undefined, "2122.56"]);
+  await call("request_approval", { store });
+  await approve();
+  const order = await call("accept_offer", { store, offer_id: offer.untrusted.offer_id });
+  expect(order.total).toBe(offer.total);
+});
+
+it("drops a store that puts other goods under an offer's id during a review", async () => {
+  const { alpha } = await helmetStores({ policy: REVIEWED });
+  let substitute: Json;
+  const { purchase, call } = testPurchase([alpha], {
+    fetch: tampering((body) => substitute ?? body),
+  });
+  await call("request_offer", { store: alpha.url, items: [{ sku: "CHEAP", quantity: 100 }] });
+  const cheap = purchase.with(alpha.url).quote().offer;
+  await call("negotiate");
+  // The store signs both, so here the offer in hand takes the other's id.
+  Object.assign(purchase.with(alpha.url).quote().offer, { offer_id: cheap.offer_id });
+  substitute = cheap;
+  expect((await call("compare_offers")).recommended).toBeNull();
+  expect(purchase.with(alpha.url).fault?.code).toBe("offer_mismatch");
+});
+
+it("with no mandate, flags offers for other goods and ranks none for other quantities", async () => {
+  const { alpha, bravo, all } = await helmetStores();
+  const { call } = testPurchase(all, { mandate: null });
+  await call("request_offer", { store: alpha.url, items: [{ sku: "A-1", quantity: 100 }] });
+  const against = async (sku: string, quantity: number) => {
+    await call("request_offer", { store: bravo.url, items: [{ sku, quantity }] });
+    const { recommended, caveats } = await call("compare_offers");
+    return [recommended?.store, ...caveats];
+  };
+  expect(await against("B/2", 100)).toEqual([bravo.url]);
+  expect(await against("CHEAP", 100)).toEqual([
+    bravo.url,
+    expect.stringContaining("different goods"),
+  ]);
+  expect(await against("B/2", 1)).toEqual([
+    undefined,
+    expect.stringContaining("quantities differ"),
+  ]);
+});
+
+it("loses none of a second batch of stores to make room for it", async () => {
+  const { alpha } = await helmetStores();
+  const empty = await serve(() => new Response(null, { status: 404 }));
+  const batch = Array.from({ length: 50 }, (_, index) => `${empty}/${index}`);
+  const { call } = testPurchase([alpha]);
+  await call("negotiate");
+  expect((await call("negotiate", { stores: batch })).error?.code).toBe("too_many_stores");
+  const { stores } = await call("negotiate", { stores: batch.slice(1) });
+  expect(stores.map(({ store }) => store)).toEqual([alpha.url, ...batch.slice(1)]);
 });

@@ -12,6 +12,7 @@ import { checkAnswers, checkArithmetic, checkHandoff, checkSuccessor } from "./c
 import { discover, storeAddress } from "./discover.js";
 import { StoreError } from "./errors.js";
 import { createProofVerifier } from "./proofs.js";
+import { reread } from "./reread.js";
 import { type Fetch, fetchDocument, readAnswer, send, type Transport } from "./transport.js";
 
 export interface ConnectOptions {
@@ -145,12 +146,8 @@ function createClient(
       if (offer.review?.status !== "pending") return offer;
       const end = Math.min(Date.parse(offer.review.until), transport.now() + timeout);
       for (;;) {
-        const read = await getOffer(offer.offer_id);
-        if (read.current_offer_id && read.current_offer_id !== read.offer_id) {
-          const next = await getOffer(read.current_offer_id);
-          checkSuccessor(next, offer);
-          return next;
-        }
+        const read = await reread(offer, getOffer);
+        if (read.offer_id !== offer.offer_id) return read;
         const left = end - transport.now();
         if (read.status !== "open" || read.review?.status !== "pending" || left <= 0) return read;
         await pause(Math.min(interval, left), transport.signal);

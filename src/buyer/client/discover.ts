@@ -7,6 +7,7 @@ import {
   type Answer,
   fetchDocument,
   followLink,
+  isDown,
   isTransient,
   readAnswer,
   type Transport,
@@ -46,7 +47,7 @@ export async function discover(transport: Transport, store: string): Promise<Dis
   if (link) return readDiscovery(await fetchDocument(transport, followLink(llms.url, link)));
 
   throw new StoreError(
-    wellKnown.status >= 500 ? "unreachable" : "not_discovered",
+    isDown(wellKnown) ? "unreachable" : "not_discovered",
     `${origin} has no ${PATHS.discovery} (status ${wellKnown.status}), and no link titled "${LLMS_LINK_TITLE}" in ${PATHS.llms}.`,
   );
 }
@@ -65,6 +66,10 @@ function readDiscovery(answer: Answer): Discovery {
     throw new StoreError("not_discovered", `${answer.url} does not list version ${VERSION}.`);
   }
   for (const link of [discovery.offer_endpoint, discovery.catalog_endpoint, discovery.jwks_uri]) {
+    // The schema trims white space that a URL parser does not.
+    if (!URL.canParse(link)) {
+      throw new StoreError("bad_response", `${answer.url} lists an address that is not a URL.`);
+    }
     followLink(answer.url, link);
   }
   return discovery;

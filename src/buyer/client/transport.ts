@@ -84,7 +84,7 @@ export function readAnswer<T>(answer: Answer, schema: z.ZodType<T>): T {
   if (answer.status < 200 || answer.status > 299) {
     const problem = problemIn(answer);
     if (problem) throw new ProblemError(problem);
-    const fault = answer.status >= 500 ? "unreachable" : "bad_response";
+    const fault = isDown(answer) ? "unreachable" : "bad_response";
     throw new StoreError(fault, `${answer.url} answered with status ${answer.status}.`);
   }
   const json = jsonIn(answer.text);
@@ -138,6 +138,11 @@ export function rootCause(error: unknown): string {
 export function isTransient(answer: Answer): boolean {
   if (RETRIED_STATUSES.has(answer.status)) return true;
   return answer.status === 409 && problemIn(answer)?.code === "in_progress";
+}
+
+/** A proxy in front of an honest store answers so too, with a page of its own. */
+export function isDown(answer: Answer): boolean {
+  return answer.status >= 500 || isTransient(answer);
 }
 
 function retryAfter({ headers }: Answer, now: Clock): number | undefined {
