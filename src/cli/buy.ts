@@ -3,7 +3,7 @@ import { Command } from "commander";
 import { type Quote, totalOf } from "../buyer/compare.js";
 import { faultOf } from "../buyer/faults.js";
 import { dayInWords } from "../buyer/mandate.js";
-import { plainText } from "../buyer/plain-text.js";
+import { plainJson, plainText } from "../buyer/plain-text.js";
 import { MAX_STORES, type Order, type Purchase } from "../buyer/purchase.js";
 import { comparisonText, orderText } from "../buyer/report.js";
 import { storeFetch } from "../buyer/store-fetch.js";
@@ -44,7 +44,7 @@ async function buy(opened: OpenPurchase, options: Options): Promise<void> {
   await awaitReviews(purchase, options.wait * SECOND);
   const result = comparison(purchase);
   if (options.json) {
-    console.log(JSON.stringify({ ...result, trace: purchase.around.trail.entries }, null, 2));
+    console.log(plainJson({ ...result, trace: purchase.around.trail.entries }));
     return;
   }
   console.log(`${comparisonText(result)}\n`);

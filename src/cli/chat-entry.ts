@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError } from "commander";
+import { plainJson } from "../buyer/plain-text.js";
 import { SetupError } from "../config/parse.js";
 import { CHAT_PATHS } from "../doors/chat/addresses.js";
 import { Described, directoryEntry } from "../doors/chat/directory-entry.js";
@@ -16,7 +17,7 @@ export function command(): Command {
     .requiredOption("--categories <tags>", "one to six tags, with commas between", parseTags)
     .action(async (origin: URL, { categories }: { categories: string[] }) => {
       const listing = { domain: origin.host, categories, added: dayOf(Date.now()) };
-      console.log(JSON.stringify(directoryEntry(await describe(origin), listing), null, 2));
+      console.log(plainJson(directoryEntry(await describe(origin), listing)));
     });
 }
 

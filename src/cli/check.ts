@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { plainText } from "../buyer/plain-text.js";
+import { plainJson, plainText } from "../buyer/plain-text.js";
 import type { Finding } from "../checkout/platform.js";
 import { SetupError } from "../config/parse.js";
 import { errorText } from "../log.js";
@@ -42,7 +42,7 @@ async function check(options: Options): Promise<void> {
   const report = await withStore(options, (store) => examine(store, options)).catch((error) => {
     if (options.json && error instanceof SetupError) {
       const findings = [{ level: "error", message: error.message }];
-      console.log(JSON.stringify({ ok: false, findings, products: [] }));
+      console.log(plainJson({ ok: false, findings, products: [] }, 0));
     }
     throw error;
   });
@@ -125,7 +125,7 @@ function* asJson({ currency, exact, rows, findings }: Report, ok: boolean): Gene
     rule: rule ?? null,
     min_quantity: quantity,
   });
-  yield `${JSON.stringify({ ok, currency, exact, findings }).slice(0, -1)},"products":[`;
+  yield `${plainJson({ ok, currency, exact, findings }, 0).slice(0, -1)},"products":[`;
   for (const [index, { product, listPrice, deepest, ordinary }] of rows.entries()) {
     const { sku, title } = product;
     const row = {
@@ -135,7 +135,7 @@ function* asJson({ currency, exact, rows, findings }: Report, ok: boolean): Gene
       ...fields(deepest),
       ordinary: fields(ordinary),
     };
-    yield JSON.stringify(row) + (index < rows.length - 1 ? "," : "");
+    yield plainJson(row, 0) + (index < rows.length - 1 ? "," : "");
   }
   yield "]}";
 }

@@ -1,4 +1,4 @@
-import { plainText } from "../buyer/plain-text.js";
+import { plainJson, plainText } from "../buyer/plain-text.js";
 import { SetupError } from "../config/parse.js";
 import { errorText } from "../log.js";
 import type { DocumentName } from "../protocol/json-schema.js";
@@ -47,7 +47,7 @@ export async function checkFile(
   const lines = faults.map((fault) => `  ${plainText(fault)}`);
   console.log(
     json
-      ? JSON.stringify({ ok, type: kind, faults }, null, 2)
+      ? plainJson({ ok, type: kind, faults })
       : [`${path} is ${ok ? "a" : "not a"} valid ${kind}.`, ...lines].join("\n"),
   );
   return ok;

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { Command, Option } from "commander";
 import { storeAddress } from "../buyer/client/discover.js";
+import { plainJson } from "../buyer/plain-text.js";
 import { storeFetch } from "../buyer/store-fetch.js";
 import { SetupError } from "../config/parse.js";
 import { pause } from "../deadline.js";
@@ -146,9 +147,7 @@ async function checkStore(address: string, flags: Flags): Promise<boolean> {
       signal: stop.signal,
     };
     const report = await validate(options);
-    console.log(
-      flags.json ? JSON.stringify(report, null, 2) : (flags.junit ? asJunit : asText)(report),
-    );
+    console.log(flags.json ? plainJson(report) : (flags.junit ? asJunit : asText)(report));
     return report.ok;
   } finally {
     for (const server of servers) server.close();

@@ -8,6 +8,7 @@ import { timestamp } from "../../protocol/time.js";
 import { attempt, callTool, checked } from "../call-tool.js";
 import { Declined } from "../faults.js";
 import { Mandate } from "../mandate.js";
+import { plainJson } from "../plain-text.js";
 import type { Purchase } from "../purchase.js";
 import { PAGE, STYLE } from "./page.js";
 import { deskState } from "./state.js";
@@ -94,7 +95,7 @@ async function jsonBody(c: Context): Promise<unknown> {
 }
 
 function download(c: Context, content: object): Response {
-  return c.body(`${JSON.stringify(content, null, 2)}\n`, 200, {
+  return c.body(`${plainJson(content)}\n`, 200, {
     "content-type": "application/json",
     "content-disposition": "attachment",
   });
