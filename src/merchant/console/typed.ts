@@ -1,4 +1,4 @@
-import { currenciesOf } from "../../catalog/formats/currency-signs.js";
+import { standsFor } from "../../catalog/formats/currency-signs.js";
 import { readNumeral } from "../../catalog/formats/numerals.js";
 import { CellFault } from "../../catalog/formats/report.js";
 import { decimalsOf } from "../../protocol/money.js";
@@ -12,10 +12,11 @@ export function typedAmount(text: string, currency: string): string {
   const numeral = readNumeral(text);
   if (numeral instanceof CellFault || numeral.rounded) return text;
   const { whole, fraction, mark, ambiguous, affixes } = numeral;
-  if (affixes.some((sign) => sign !== currency && !currenciesOf(sign).includes(currency))) {
-    return text;
-  }
-  if (ambiguous) return mark === "," && decimalsOf(currency) < 3 ? whole + fraction : text;
+  if (!affixes.every((sign) => standsFor(sign, currency))) return text;
+  // Even where K is the currency's sign, 5K may mean thousands.
+  if (/\d\P{L}*k\P{L}*$/iu.test(text.normalize("NFKC"))) return text;
+  if (ambiguous && decimalsOf(currency) < 3) return mark === "," ? whole + fraction : text;
+  if (ambiguous && mark === ",") return text;
   return fraction ? `${whole}.${fraction}` : whole;
 }
 
