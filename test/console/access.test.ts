@@ -141,6 +141,16 @@ describe("a session", () => {
     }
   });
 
+  it("is not renewed by a link that is no good", async () => {
+    const store = await testStore();
+    const merchant = await signedIn(store);
+    store.advance(11 * HOUR);
+    const { headers } = await merchant.get("/sign-in?link=stale&next=/reviews");
+    expect(headers.get("location")).toBe("/agent-offers/console/reviews");
+    store.advance(HOUR);
+    expect((await merchant.get("")).status).toBe(303);
+  });
+
   it("begins from a link that holds no token and lasts fifteen minutes", async () => {
     const store = await testStore();
     const { url } = (await store.merchant("/sign-in-links")).body;

@@ -28,12 +28,16 @@ export function access(context: MerchantContext, token: string, site: Site): Hon
     sameSite: "Lax",
   };
 
-  async function admit(c: Context, next = ""): Promise<Response> {
+  function leadOn(c: Context, next = ""): Response {
+    return c.redirect(site.href(CONSOLE_PAGE.test(next) ? next : ""), 303);
+  }
+
+  async function admit(c: Context, next?: string): Promise<Response> {
     for (const purpose of ["session", "browser"] as const) {
       const maxAge = LIFETIMES[purpose] / SECOND;
       setCookie(c, cookies[purpose], await issuePass(context, purpose), { ...scope, maxAge });
     }
-    return c.redirect(site.href(CONSOLE_PAGE.test(next) ? next : ""), 303);
+    return leadOn(c, next);
   }
 
   async function passIn(c: Context, purpose: keyof typeof cookies): Promise<string | undefined> {
@@ -61,8 +65,9 @@ export function access(context: MerchantContext, token: string, site: Site): Hon
   routes.get("/sign-in", async (c) => {
     const { link, next } = c.req.query();
     if (link === undefined) return page(c, <SignIn site={site} next={next} />);
-    if ((await isPass(context, "link", link)) || (await passIn(c, "session")))
-      return admit(c, next);
+    if (await isPass(context, "link", link)) return admit(c, next);
+    // Without new cookies, or a session could renew itself for ever.
+    if (await passIn(c, "session")) return leadOn(c, next);
     const error = "That link is no longer good. Sign in with the token, or make a new link.";
     return page(c, <SignIn site={site} next={next} error={error} />, 401);
   });
