@@ -18,6 +18,9 @@ const COLUMNS = [
   ...["currency", "tax", ...AMOUNTS, "review", "handoff", "order_id", "expires_at"],
 ];
 
+/** Where Excel splits rows at semicolons, it does so inside our quotes too, and a new cell begins. */
+const BEFORE_FORMULA = /;(?="*[=+\-@＝＋－＠])/g;
+
 function csvRows(summaries: readonly Summary[]): string {
   const rows = summaries.map((summary) => ({
     ...summary,
@@ -32,7 +35,9 @@ function csvRows(summaries: readonly Summary[]): string {
     cast: {
       // A margin below zero is a number, and must stay one.
       string: (value, { column }) =>
-        AMOUNTS.includes(String(column)) ? { value, escape_formulas: false } : value,
+        AMOUNTS.includes(String(column))
+          ? { value, escape_formulas: false }
+          : value.replace(BEFORE_FORMULA, ";'"),
     },
   });
 }

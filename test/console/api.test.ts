@@ -1,6 +1,8 @@
+import { randomUUID } from "node:crypto";
 import { parse } from "csv-parse/sync";
 import { describe, expect, it } from "vitest";
 import { createRefusals } from "../../src/merchant/refusals.js";
+import { DIRECTORY_PATH } from "../../src/protocol/agent-url.js";
 import { DAY, dayOf } from "../../src/protocol/time.js";
 import { AGENT, type Json, OTHER_AGENT, PRODUCTS, TOKEN, testStore } from "../support/gateway.js";
 import { allRows } from "../support/rows.js";
@@ -38,6 +40,16 @@ it("finds a negotiation by any name that the merchant has for it", async () => {
   }
   for (const q of ["nothing", "' or 1=1 --", "0".repeat(35), "x".repeat(512)])
     expect(await found({ q })).toEqual([]);
+});
+
+it("does not list one agent's negotiations under another's name", async () => {
+  const lookalike = `https://agent.ex${DIRECTORY_PATH}ample`;
+  const store = await testStore();
+  const caller = { strength: "bound", agent: lookalike } as const;
+  await store.gateway.current().operations.requestOffer(caller, { id: randomUUID(), ...HELMETS });
+  const found = async (q: string) => (await ask(store, `/negotiations?q=${q}`)).body.negotiations;
+  expect(await found(lookalike)).toHaveLength(1);
+  expect(await found(AGENT.url)).toEqual([]);
 });
 
 it("names what is wrong with a query", async () => {
@@ -233,6 +245,14 @@ describe("an export", () => {
     expect(parse((await ask(store, "/export")).text, { columns: true, bom: true })).toMatchObject([
       { items: `1 × V15 (${title})`, order_id: "'=SUM(1,2)", margin: "-5.00" },
     ]);
+  });
+
+  it("keeps formulas as text where a spreadsheet splits rows at semicolons", async () => {
+    const store = await testStore();
+    await buy(store, await store.offer(), 'a;=1+1;"@b;c');
+    const { text } = await ask(store, "/export");
+    expect(text).not.toMatch(/;"*[=@]/);
+    expect(parse(text, { columns: true, bom: true })[0].order_id).toBe(`a;'=1+1;'"@b;c`);
   });
 });
 

@@ -4,7 +4,7 @@ import { STAGES, type Subject } from "../../merchant/reports.js";
 import { hasReached } from "../../merchant/stages.js";
 import { idPrefixAt } from "../../negotiation/ids.js";
 import type { Negotiation } from "../../negotiation/negotiation.js";
-import { DIRECTORY_PATH } from "../../protocol/agent-url.js";
+import { agentName } from "../../protocol/agent-url.js";
 import { param, params, query, type Work } from "../database.js";
 
 /** The term, or the stage, that every negotiation has. */
@@ -38,7 +38,7 @@ const deleteWaiting = query(({ db, t }) =>
 );
 
 export function termOf({ kind, name }: Subject): string {
-  return `${kind}:${kind === "agent" ? name.replace(DIRECTORY_PATH, "") : fold(name)}`;
+  return `${kind}:${kind === "agent" ? agentName(name) : fold(name)}`;
 }
 
 /** The rows that find a negotiation, each under a key of its own. */
