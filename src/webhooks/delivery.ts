@@ -31,17 +31,15 @@ interface Context extends Pick<PlatformContext, "secrets" | "fetch" | "now" | "l
 export function webhookHandlers({ config, secrets, fetch: send, now, log }: Context): JobHandlers {
   const urls = new Map(config.webhooks.map(({ url }) => [receiverId(url), url]));
   const keys = urls.size > 0 ? signingKeys(secrets.AGENT_OFFERS_WEBHOOK_SECRET) : [];
-  // Revocations share the queue, and must not wait behind a backlog for a receiver that hangs.
+  // Revocations share the queue, and must not wait behind a backlog for a receiver that is slow to fail.
   const pausedUntil = new Map<string, Instant>();
 
   /** The status, or undefined if there was no answer. */
   async function post(url: string, delivery: Delivery): Promise<number | undefined> {
-    const started = now();
-    if (started < (pausedUntil.get(url) ?? 0)) return undefined;
     const headers = {
       "Content-Type": "application/json",
       "User-Agent": "agent-offers",
-      ...signatureHeaders(keys, delivery, started),
+      ...signatureHeaders(keys, delivery, now()),
     };
     try {
       const response = await withDeadline(TIMEOUT_MS, (signal) =>
@@ -50,7 +48,6 @@ export function webhookHandlers({ config, secrets, fetch: send, now, log }: Cont
       response.body?.cancel().catch(() => {});
       return response.status;
     } catch {
-      if (now() - started >= SECOND) pausedUntil.set(url, now() + PAUSE_MS);
       return undefined;
     }
   }
@@ -60,8 +57,11 @@ export function webhookHandlers({ config, secrets, fetch: send, now, log }: Cont
       const delivery = payload as Delivery;
       const url = urls.get(delivery.receiver);
       if (url === undefined) return undefined;
-      const status = await post(url, delivery);
+      const started = now();
+      const isPaused = started < (pausedUntil.get(url) ?? 0);
+      const status = isPaused ? undefined : await post(url, delivery);
       if (status !== undefined && status >= 200 && status < 300) return undefined;
+      if (now() - started >= SECOND) pausedUntil.set(url, now() + PAUSE_MS);
       const cause = `${new URL(url).origin} ${status ? `answered ${status}` : "did not answer"}`;
       if (status !== 410 && now() - delivery.at < GIVE_UP_AFTER_MS) throw new Error(cause);
       log("error", "webhook_dropped", { id: delivery.id, cause });

@@ -162,11 +162,14 @@ it.each([
   expect(store.logs.filter(({ event }) => event === "webhook_dropped")).toHaveLength(1);
 });
 
-it("leaves a receiver that hangs alone for a while, and loses nothing", async () => {
+it.each([
+  ["hangs", () => Promise.reject(new Error("timed out"))],
+  ["is slow to fail", () => new Response(null, { status: 504 })],
+])("leaves a receiver that %s alone for a while, and loses nothing", async (_, failure) => {
   const { store, receiver, wait, events } = await setUp();
   receiver.answer = () => {
     vi.setSystemTime(Date.now() + 10 * SECOND);
-    throw new Error("timed out");
+    return failure();
   };
   await store.offer();
   await wait();
