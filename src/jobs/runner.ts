@@ -8,6 +8,8 @@ const JOB_TIMEOUT_MS = 60 * SECOND;
 const LEASE_MS = JOB_TIMEOUT_MS + 30 * SECOND;
 const FIRST_RETRY_MS = 2 * SECOND;
 const LONGEST_RETRY_MS = HOUR;
+/** About a week, in which another instance or a mended configuration may still run the job. */
+const MAX_ATTEMPTS_UNHANDLED = 7 * 24;
 
 export interface Runner {
   readonly jobs: Jobs;
@@ -27,6 +29,10 @@ export async function runDueJobs(runner: Runner): Promise<number> {
 async function run({ jobs, handlers, now, log }: Runner, job: ClaimedJob): Promise<void> {
   try {
     const handler = handlers[job.kind];
+    if (!handler && job.attempts > MAX_ATTEMPTS_UNHANDLED) {
+      log("error", "job_dropped", { job: job.id });
+      return await jobs.finish(job);
+    }
     if (!handler) throw new Error(`nothing in this configuration runs "${job.kind}" jobs`);
     await jobs.finish(job, await withDeadline(JOB_TIMEOUT_MS, (signal) => handler(job, signal)));
   } catch (error) {

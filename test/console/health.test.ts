@@ -1,5 +1,7 @@
 import { expect, it } from "vitest";
+import { HOUR } from "../../src/protocol/time.js";
 import { KINDS, offered } from "../checkout/shopify/store.js";
+import { testStore } from "../support/gateway.js";
 import { ask, idOf, signedIn } from "./support.js";
 
 it.each(KINDS)("shows a %s that Shopify would not revoke, and retries it", async (kind) => {
@@ -31,4 +33,20 @@ it.each(KINDS)("shows a %s that Shopify would not revoke, and retries it", async
   await store.runJobs();
   expect(pay({ ...handoff, items: [{ id: "KETTLE", quantity: 2 }] })).toBeUndefined();
   expect((await merchant.get("/health")).text).toContain("Nothing is stuck.");
+});
+
+it("shows a job that the configuration no longer runs for a week, and then drops it", async () => {
+  const store = await testStore();
+  const job = { id: "sync", kind: "shopify-sync-schedule", runAt: store.now(), payload: null };
+  await store.gateway.current().jobs.schedule(job);
+  async function stuckAfter(days: number) {
+    for (let hour = 0; hour < days * 24; hour++) {
+      await store.runJobs();
+      store.advance(HOUR);
+    }
+    return (await ask(store, "/health")).body.stuck_jobs;
+  }
+  expect(await stuckAfter(6)).toMatchObject([{ id: "sync" }]);
+  expect(await stuckAfter(2)).toEqual([]);
+  expect(store.logs.filter(({ event }) => event === "job_dropped")).toHaveLength(1);
 });
