@@ -7,6 +7,8 @@ import { createRegistry } from "./erc8004.js";
 
 const MAX_AGENTS = 5000;
 const MAX_LOOKUPS = 16;
+/** A host can publish any number of agents, and a slow one must leave room for the others. */
+const MAX_LOOKUPS_PER_HOST = 4;
 const RETRY_AFTER = MINUTE;
 
 export interface FirstScoreOptions {
@@ -44,9 +46,15 @@ export function createFirstScores(options: FirstScoreOptions): (agent: string) =
     }
   };
 
+  const hasRoomFor = (agent: string): boolean => {
+    const { hostname } = new URL(agent);
+    const ofHost = [...waits.keys()].filter((other) => new URL(other).hostname === hostname);
+    return waits.size < MAX_LOOKUPS && ofHost.length < MAX_LOOKUPS_PER_HOST;
+  };
+
   return async (agent) => {
     const due = (known.get(agent)?.until ?? 0) <= now();
-    if (due && !waits.has(agent) && waits.size < MAX_LOOKUPS) {
+    if (due && !waits.has(agent) && hasRoomFor(agent)) {
       waits.set(agent, atMost(waitMs, lookUp(agent)));
     }
     await waits.get(agent);

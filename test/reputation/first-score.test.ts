@@ -211,4 +211,16 @@ describe.skipIf(!anvil)("a first score from an ERC-8004 registry", () => {
     expect(new Set(await Promise.all(agents.map(score)))).toEqual(new Set([NEWCOMER]));
     expect(fetchPublic).toHaveBeenCalledTimes(16);
   });
+
+  it("does not let one slow host take the look-ups of others", async () => {
+    const honest = await rated();
+    const reach = webFetchPublic(fetch);
+    const { score } = store({
+      waitMs: undefined,
+      fetchPublic: (url, options) =>
+        url.startsWith(honest.origin) ? reach(url, options) : new Promise(() => {}),
+    });
+    await Promise.all(Array.from({ length: 20 }, (_, n) => score(`https://slow.example/${n}`)));
+    await expect.poll(() => score(honest.origin), { timeout: 10_000 }).toBe(0.9);
+  });
 });
