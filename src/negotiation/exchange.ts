@@ -126,8 +126,10 @@ export function exchange<T>(
       const decision = await decide({ isFirst: turn === 0, isOverBudget, commit });
       if (decision === "again") continue;
       // Another instance may have answered this very message since, and so closed the offer.
-      if (!decision.ok)
-        return (decision.problem.code === "offer_closed" && (await recall())) || decision;
+      if (!decision.ok) {
+        const isClosed = ["offer_closed", "offer_expired"].includes(decision.problem.code);
+        return (isClosed && (await recall())) || decision;
+      }
       const change = changeOf(decision.value);
       const outcome = change ? await ledger.commit(change) : "committed";
       const { status, message } = decision.value;

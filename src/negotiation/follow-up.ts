@@ -59,10 +59,10 @@ export function onOffer<M extends Message, T>(
     if (!parsed.ok) return parsed;
     const message = parsed.value;
     const envelope = { operation, offerId, id: message.id, content: content(message) };
-    return (
-      requireFeatures(services.config, message.requires) ??
-      followUp(services, caller.value, envelope, decider(services, message))
-    );
+    // After the look for a replay, since the store may have dropped a feature since it answered.
+    const lacking = requireFeatures(services.config, message.requires);
+    const decide = lacking ? async () => lacking : decider(services, message);
+    return followUp(services, caller.value, envelope, decide);
   };
 }
 

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { DAY, HOUR } from "../../src/protocol/time.js";
 import { AGENT, OTHER_AGENT, testStore } from "../support/gateway.js";
 
@@ -48,6 +48,29 @@ describe("a message id", () => {
     }
     expect((await store.request({ id }, { agent: OTHER_AGENT })).status).toBe(201);
   });
+
+  test("gets the first answer after the store has dropped a feature that it required", async () => {
+    const store = await testStore({ settings: { policy: { review: { min_total: 1 } } } });
+    const offer = await store.offer();
+    const message = { id: randomUUID(), total: 1, requires: ["review"] };
+    const first = await store.counter(offer, message);
+    await store.reconfigure({});
+    expect((await store.counter(offer, message)).text).toBe(first.text);
+    const fresh = await store.counter(first.body, { ...message, id: randomUUID() });
+    expect(fresh.body.code).toBe("unsupported_feature");
+  });
+
+  test.each(["counter", "accept", "reject", "expire"] as const)(
+    "gets the answer that another instance gave to its %s just after the look for a replay",
+    async (verb) => {
+      const store = await testStore();
+      const offer = await store.offer();
+      const message = { id: randomUUID(), total: 1 };
+      const first = await store[verb](offer, message);
+      vi.spyOn(store.gateway.current().services.ledger, "recall").mockResolvedValueOnce({});
+      expect((await store[verb](offer, message)).text).toBe(first.text);
+    },
+  );
 
   test("is not spent by a refusal", async () => {
     const store = await testStore();
