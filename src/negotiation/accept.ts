@@ -1,7 +1,7 @@
 import { ok, type Refusal, type Result, refuse } from "../protocol/problems.js";
 import { Accept } from "../protocol/requests.js";
 import type { Handoff } from "../protocol/responses.js";
-import { callPlatform, giveUp, LEASE_MS, newAttempt } from "./attempt.js";
+import { callPlatform, discard, LEASE_MS, newAttempt } from "./attempt.js";
 import { productsFor, requireSupply } from "./basket.js";
 import { intentOf, type Route, routesFor, standingDeal } from "./deal.js";
 import type { Decision } from "./exchange.js";
@@ -42,7 +42,7 @@ function decider(services: Services, message: Accept): DecideOn<Handoff> {
       const isMine =
         negotiation.state === "accepting" && negotiation.attempt?.reference === made.reference;
       if (isMine && now < made.expiresAt) return disclose(target, made, negotiation.attempts);
-      await giveUp(services, negotiation, made, "the platform answered too late");
+      await discard(services, negotiation, made, "the platform answered too late");
       failed.push(made);
       made = undefined;
       return "again";

@@ -1,7 +1,8 @@
 import { withDeadline } from "../deadline.js";
+import { ok } from "../protocol/problems.js";
 import { HandoffDetail } from "../protocol/responses.js";
 import { type Instant, SECOND } from "../protocol/time.js";
-import { amend, changed, UNCHANGED } from "./amend.js";
+import { amend } from "./amend.js";
 import type { PlatformCheckout } from "./checkout.js";
 import { newCode, withoutCode } from "./codes.js";
 import { revokeJob } from "./consequences.js";
@@ -55,32 +56,44 @@ export async function callPlatform(
     };
   } catch (error) {
     const cause = withoutCode(error, attempt.code).slice(0, 500);
-    await giveUp(services, negotiation, { ...attempt, memo }, cause);
+    await discard(services, negotiation, { ...attempt, memo }, cause);
     return undefined;
   }
 }
 
-/** Reopens the offer, and has whatever the attempt left on the platform swept. */
-export async function giveUp(
+/** Gives up an attempt whose call has ended. If its lease ran out first, that sweep came too early. */
+export async function discard(
   services: Services,
   negotiation: Negotiation,
   attempt: Attempt,
   cause: string,
 ): Promise<void> {
+  if (await giveUp(services, negotiation, attempt, cause)) return;
+  await services.ledger.commit({ jobs: [revokeJob(negotiation, attempt, services.now())] });
+}
+
+/** Reopens the offer, and has whatever the attempt left on the platform swept. False if it has moved on. */
+export async function giveUp(
+  services: Services,
+  negotiation: Negotiation,
+  attempt: Attempt,
+  cause: string,
+): Promise<boolean> {
   services.log("warn", "checkout_failed", {
     checkout: attempt.checkout,
     reference: attempt.reference,
     cause,
   });
-  await amend(
+  const result = await amend(
     services,
     () => services.ledger.load(negotiation.id),
     (current, now) => {
       if (current?.state !== "accepting" || current.attempt?.reference !== attempt.reference)
-        return UNCHANGED;
+        return ok({ value: false });
       const event = { type: "accept_failed", at: now, detail: cause } as const;
       const transition = advance(current, event, { attempt: undefined, payment: undefined });
-      return changed(transition, [revokeJob(current, attempt, now)]);
+      return ok({ value: true, transition, jobs: [revokeJob(current, attempt, now)] });
     },
   );
+  return result.ok && result.value;
 }

@@ -1,11 +1,14 @@
 import { canSupply, type Product } from "../catalog/catalog.js";
+import type { Config } from "../config/schema.js";
 import { taxBasis } from "../config/store.js";
 import { listPrice } from "../pricing/list-price.js";
 import type { Basket } from "../pricing/pricing.js";
 import { LIMITS } from "../protocol/constants.js";
+import { isWithin } from "../protocol/labels.js";
 import { sum } from "../protocol/money.js";
 import { invalidMessage } from "../protocol/parse.js";
 import { ok, type Refusal, type Result, refuse } from "../protocol/problems.js";
+import type { ReasonCode } from "../protocol/reasons.js";
 import type { Instant } from "../protocol/time.js";
 import { delivers } from "./deal.js";
 import type { Negotiation } from "./negotiation.js";
@@ -70,6 +73,19 @@ export function requireSupply(lines: Lines): Refusal | undefined {
       `${JSON.stringify(short.product.sku)} is not available in this quantity. Ask for fewer, or for another product.`,
     )
   );
+}
+
+/** Why the policy gives this basket list prices, if it does. */
+export function outsidePolicy(
+  { store, policy }: Config,
+  { lines, market = store.market }: Pick<Basket, "lines" | "market">,
+): ReasonCode | undefined {
+  const isServed = store.markets?.some(
+    (served) => market !== undefined && isWithin(market, served),
+  );
+  if (isServed === false) return "market_not_served";
+  const most = policy.max_quantity ?? Number.POSITIVE_INFINITY;
+  return lines.some(({ quantity }) => quantity > most) ? "offers_unavailable" : undefined;
 }
 
 export function basketOf(

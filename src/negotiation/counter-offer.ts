@@ -7,7 +7,7 @@ import { ok, type Result, refuse } from "../protocol/problems.js";
 import { CounterOffer } from "../protocol/requests.js";
 import type { Offer } from "../protocol/responses.js";
 import type { Instant } from "../protocol/time.js";
-import { currentBasket } from "./basket.js";
+import { currentBasket, outsidePolicy } from "./basket.js";
 import { dealOf, handoffsFor, standingDeal } from "./deal.js";
 import type { Decision } from "./exchange.js";
 import { contentOf, type OnOffer, onOffer, type Target } from "./follow-up.js";
@@ -55,11 +55,11 @@ async function decide(
     agent: caller.strength === "bound" ? caller.agent : undefined,
     reputation: admitted.reputation,
   };
-  const mayConcede = !admitted.refused && !target.isOverBudget;
   const basket = await currentBasket(services, negotiation, buyer, now);
-  const concession =
-    basket && mayConcede && concede(services, negotiation, basket, bid, countersLeft, now);
-  const { ask, notes, handoffs } = concession || hold(negotiation, basket, now);
+  const mayConcede =
+    basket && !admitted.refused && !target.isOverBudget && !outsidePolicy(services.config, basket);
+  const concession = mayConcede && concede(services, negotiation, basket, bid, countersLeft, now);
+  const { ask, notes, handoffs } = concession || hold(services, negotiation, basket, now);
 
   const reasons = countersLeft === 0 ? [...ask.reasons, "last_round" as const] : ask.reasons;
   const offer = {
@@ -113,7 +113,12 @@ function concede(
 }
 
 /** The standing ask again, except that no line stays above a list price that has fallen since. */
-function hold(negotiation: Negotiation, basket: Basket | undefined, now: Instant): Reply {
+function hold(
+  { checkouts }: Services,
+  negotiation: Negotiation,
+  basket: Basket | undefined,
+  now: Instant,
+): Reply {
   const { ask, handoffs } = standingOffer(negotiation);
   const lines = ask.lines.map(({ listUnitPrice, unitPrice }, index) => {
     const product = basket?.lines[index]?.product;
@@ -121,7 +126,9 @@ function hold(negotiation: Negotiation, basket: Basket | undefined, now: Instant
     return { listUnitPrice: list, unitPrice: Math.min(unitPrice, list) };
   });
   const kept = ask.reasons.filter((code) => code.startsWith("delivery_"));
-  return { ask: { ...ask, lines, reasons: ["price_held", ...kept] }, handoffs };
+  const held: Ask = { ...ask, lines, reasons: ["price_held", ...kept] };
+  const possible = handoffsFor(checkouts, dealOf(negotiation, held));
+  return { ask: held, handoffs: possible.length > 0 ? possible : handoffs };
 }
 
 /** Rests on the list total alone. If it rested on the bid or the floor, waiting would reveal them. */

@@ -2,14 +2,13 @@ import type { Config } from "../config/schema.js";
 import { taxBasis } from "../config/store.js";
 import { type Caller, isStrong, type Strong } from "../identity/caller.js";
 import { disclose } from "../pricing/disclosure.js";
-import { isWithin } from "../protocol/labels.js";
 import { parseMessage } from "../protocol/parse.js";
 import { ok, type Refusal, type Result, refuse } from "../protocol/problems.js";
-import { type ReasonCode, reason } from "../protocol/reasons.js";
+import { reason } from "../protocol/reasons.js";
 import { OfferRequest } from "../protocol/requests.js";
 import type { ListPrices, Offer, Reason } from "../protocol/responses.js";
 import { dayOf, type Instant } from "../protocol/time.js";
-import { basketOf, type Lines, requireSupply, resolveLines } from "./basket.js";
+import { basketOf, type Lines, outsidePolicy, requireSupply, resolveLines } from "./basket.js";
 import { dealOf, handoffsFor } from "./deal.js";
 import { type Answer, type Decision, exchange, type Turn } from "./exchange.js";
 import { requireFeatures } from "./features.js";
@@ -58,7 +57,9 @@ async function decide(
   if (unavailable) return unavailable;
 
   const isClosed = turn.isOverBudget || (await catalog.isStale?.(now));
-  const withheld = isClosed ? "offers_unavailable" : outsidePolicy(config, request, lines.value);
+  const withheld = isClosed
+    ? "offers_unavailable"
+    : outsidePolicy(config, { market: request.market, lines: lines.value });
   const transition = withheld
     ? undefined
     : open(services, caller, request, lines.value, standing.reputation, now);
@@ -101,21 +102,6 @@ function requireCurrency({ store }: Config, currency: string | undefined): Refus
     "unsupported_currency",
     `currency: this store sells in ${store.currency}. Ask in that.`,
   );
-}
-
-function outsidePolicy(
-  { store, policy }: Config,
-  request: OfferRequest,
-  lines: Lines,
-): ReasonCode | undefined {
-  const market = request.market ?? store.market;
-  const isServed = store.markets?.some(
-    (served) => market !== undefined && isWithin(market, served),
-  );
-
-  if (isServed === false) return "market_not_served";
-  const most = policy.max_quantity ?? Number.POSITIVE_INFINITY;
-  return lines.some(({ quantity }) => quantity > most) ? "offers_unavailable" : undefined;
 }
 
 /** A new negotiation, unless no checkout could enforce its first offer. */

@@ -117,12 +117,22 @@ describe("a counter", () => {
       () => PRODUCTS,
       { store: { prices_include_tax: true, tax_rate: "8%" } },
     ],
+    ["the store has left the buyer's market", () => PRODUCTS, { store: { markets: ["DE"] } }],
   ])("holds the ask if %s", async (_, products, settings) => {
     const store = await testStore();
     const offer = await store.offer();
     await store.reconfigure(settings);
     await store.setProducts(products());
     expect((await store.counter(offer, { total: "600.00" })).body.total).toBe(offer.total);
+  });
+
+  test("gets no concession on more units than the policy now allows", async () => {
+    const store = await testStore();
+    const offer = await store.offer({ items: [{ sku: "V15", quantity: 2 }] });
+    await store.reconfigure({ policy: { max_quantity: 1 } });
+    const { body } = await store.counter(offer, { total: "1200.00" });
+    expect(body.total).toBe(offer.total);
+    expect((await store.accept(body)).status).toBe(200);
   });
 
   test("gets no concession while the store is paused", async () => {

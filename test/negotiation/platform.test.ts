@@ -1,7 +1,7 @@
 import { afterEach, expect, test, vi } from "vitest";
 import type { Created, Intent, PlatformCheckout } from "../../src/index.js";
 import { HOUR, MINUTE } from "../../src/protocol/time.js";
-import { testStore } from "../support/gateway.js";
+import { PRODUCTS, testStore } from "../support/gateway.js";
 
 afterEach(() => vi.useRealTimers());
 
@@ -109,6 +109,19 @@ test("an Accept that outlasts its lease cannot disclose what has been swept", as
   expect([...shop.live]).toEqual([body.handoff.url]);
 });
 
+test("what a platform makes after its attempt was swept is swept too", async () => {
+  const { shop, store, offer } = await setUp();
+  shop.next.push(async (created) => {
+    store.advance(MINUTE);
+    await store.runJobs();
+    shop.live.add(created.handoff.url ?? "");
+    return created;
+  });
+  expect((await store.accept(offer)).body.code).toBe("checkout_unavailable");
+  await store.runJobs();
+  expect(shop.live.size).toBe(0);
+});
+
 test("an offer that expires during the call discloses nothing", async () => {
   const { shop, store, offer } = await setUp();
   store.advance(HOUR - 5000);
@@ -199,4 +212,18 @@ test("a basket that no checkout can enforce gets list prices", async () => {
   expect((await store.request({ items: [{ sku: "V15", quantity: 2 }] })).body.type).toBe(
     "ListPrices",
   );
+});
+
+test("a held offer that a sale has brought down names only the handoffs that can still be made", async () => {
+  const checkout: PlatformCheckout = {
+    ...linkShop().checkout,
+    kinds: ["discount_code", "checkout_link"],
+    enforces: ({ total, listTotal }, kind) => kind === "checkout_link" || total < listTotal,
+  };
+  const store = await testStore({ checkouts: [checkout] });
+  const offer = await store.offer();
+  expect(offer.handoffs).toEqual(["discount_code", "checkout_link"]);
+  await store.gateway.current().controls.setPaused(true);
+  await store.setProducts(PRODUCTS.map((product) => ({ ...product, sale: { price: 50_000 } })));
+  expect((await store.counter(offer, { total: 1 })).body.handoffs).toEqual(["checkout_link"]);
 });
