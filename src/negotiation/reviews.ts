@@ -1,3 +1,4 @@
+import { planDelivery } from "../pricing/delivery.js";
 import { disclose } from "../pricing/disclosure.js";
 import { formatMoney, type Minor } from "../protocol/money.js";
 import { type Result, refuse } from "../protocol/problems.js";
@@ -96,13 +97,19 @@ async function approve(
   const handoffs = handoffsFor(checkouts, dealOf(negotiation, quote.ask));
   if (handoffs.length === 0) return refuse("price_refused", "No checkout can enforce this price.");
 
+  // An approval may come days after the offer has lapsed, when its dates can no longer be met.
+  const { dates: delivery, reasons } =
+    now < standing.expiresAt
+      ? { dates: quote.ask.delivery, reasons: quote.ask.reasons }
+      : planDelivery(config, basket, now);
+  const { statement } = disclose(config, { buyerType, market, language, reviewed: true });
   const offer = {
-    ask: { ...quote.ask, reasons: ["review_approved" as const, ...quote.ask.reasons] },
+    ask: { ...quote.ask, delivery, reasons: ["review_approved" as const, ...reasons] },
     issuedAt: now,
     expiresAt: Math.max(standing.expiresAt, now + config.policy.offer_ttl),
     countersLeft: 0,
     handoffs,
-    disclosure: disclose(config, { buyerType, market, language, reviewed: true }),
+    disclosure: { ...standing.disclosure, statement },
   };
   return changed(
     advance(

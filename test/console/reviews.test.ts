@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { DAY, HOUR } from "../../src/protocol/time.js";
 import { type Json, PRODUCTS, type StoreOptions, testStore } from "../support/gateway.js";
-import { ask, buy, haggle, idOf, REVIEWING, signedIn } from "./support.js";
+import { ask, buy, HELMETS, haggle, idOf, REVIEWING, signedIn } from "./support.js";
 
 const withHelmet = (changes: object) =>
   PRODUCTS.map((product) => (product.sku === "HELMET" ? { ...product, ...changes } : product));
@@ -51,6 +51,36 @@ it("approves after the standing offer has expired, with a lifetime and a disclos
     margin: "600.00",
   });
   expect((await decide("approve")).body.code).toBe("review_closed");
+});
+
+it("keeps the offer's labels on an approval, though the store has changed them since", async () => {
+  const { store, offer, decide, successor } = await waiting();
+  await store.reconfigure({
+    policy: { ...REVIEWING.policy, labels: { uses_personal_data: false } },
+  });
+  await decide("approve");
+  expect(offer.disclosure.labels).toHaveLength(1);
+  expect((await successor()).disclosure.labels).toEqual(offer.disclosure.labels);
+});
+
+it.each([
+  ["keeps the dates of an offer that still binds", 0.5 * HOUR, "2027-01-07", []],
+  ["gives new dates once the offer has lapsed", 5 * DAY, "2027-01-12", ["delivery_window_unmet"]],
+])("%s", async (_, wait, earliest, reasons) => {
+  const store = await testStore({
+    now: () => Date.parse("2027-01-04T23:45:00Z"),
+    settings: {
+      store: { lead_time: "3d" },
+      policy: { review: { ...REVIEWING.policy.review, wait: "7d" } },
+    },
+  });
+  const request = { ...HELMETS, delivery_window: { latest: "2027-01-08" } };
+  const offer = await haggle(store, "2000.00", request);
+  store.advance(wait);
+  await store.merchant(`/reviews/${idOf(offer)}/approve`);
+  const { body } = await store.get({ offer_id: (await store.get(offer)).body.current_offer_id });
+  expect(body.terms.delivery.earliest).toBe(earliest);
+  expect(body.reasons.map(({ code }: Json) => code)).toEqual(["review_approved", ...reasons]);
 });
 
 it("names another price, between the bid and the standing offer", async () => {
