@@ -58,8 +58,7 @@ export async function judge(exchange: Exchange, facts: Facts): Promise<Finding[]
 function judgeSecrecy(exchange: Exchange, facts: Facts): Finding[] {
   const named = { requirement: "LEAK-2", fault: namedSecret(exchange) };
   if (facts.secrets.size === 0) return [named];
-  const fault = statedSecret(exchange, facts.secrets, facts.currency, facts.publicAmounts);
-  return [named, { requirement: "LEAK-1", fault }];
+  return [named, ...statedSecret(exchange, facts.secrets, facts.currency, facts.publicAmounts)];
 }
 
 function judgeProblem({ status, headers, body }: Reply): Finding[] {

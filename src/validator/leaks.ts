@@ -1,7 +1,8 @@
 import { decodeJwt } from "jose";
+import { LIMITS } from "../protocol/constants.js";
 import { formatMoney, type Minor } from "../protocol/money.js";
 import { jsonIn } from "../protocol/read-json.js";
-import type { Exchange } from "./exchange.js";
+import type { Exchange, Finding } from "./exchange.js";
 import { at, textOf } from "./json.js";
 import type { Secrets } from "./shelf.js";
 import { minorOf } from "./values.js";
@@ -18,6 +19,9 @@ const INNOCENT =
 
 /** A shorter whole number turns up by chance. */
 const LEAST_TELLING_INTEGER = 10_000;
+
+/** A refusal may quote these. */
+const PROTOCOL_FIGURES: ReadonlySet<number> = new Set(Object.values(LIMITS));
 
 interface Leaf {
   readonly path: string;
@@ -59,13 +63,16 @@ export function namedSecret(exchange: Exchange): string | undefined {
   return leaf && `${leaf.path} is a field that belongs to the store's policy`;
 }
 
-/** A floor or cost in an answer, unless that figure is also a price, or came from the agent. */
+/**
+ * Looks for a floor or cost in an answer, unless that figure is also a price, or came from the agent.
+ * With no floor left to look for, finding nothing proves nothing.
+ */
 export function statedSecret(
   exchange: Exchange,
   secrets: Secrets,
   currency: string,
   publicAmounts: Set<Minor>,
-): string | undefined {
+): Finding[] {
   const leaves = leavesIn(exchange);
   for (const { key, value } of leaves) {
     const price = PRICES.has(key) ? minorOf(value, currency) : undefined;
@@ -78,7 +85,9 @@ export function statedSecret(
       const amount = secret[name];
       if (!amount || publicAmounts.has(amount)) continue;
       for (const spelling of [formatMoney(amount, currency), String(amount)]) {
-        const isTelling = spelling.includes(".") || amount >= LEAST_TELLING_INTEGER;
+        const isTelling =
+          spelling.includes(".") ||
+          (amount >= LEAST_TELLING_INTEGER && !PROTOCOL_FIGURES.has(amount));
         if (isTelling && !sent.includes(spelling)) spellings.set(spelling, `${name} of ${sku}`);
       }
     }
@@ -92,7 +101,9 @@ export function statedSecret(
       at(exchange.reply.body, "code") === "invalid_message" &&
       /such as|e\.g\.|example/.test(textOf(value));
     const found = figures.map((figure) => spellings.get(figure.replaceAll(",", ""))).find(Boolean);
-    if (found && !isExample) return `${path} gives away the ${found}`;
+    if (found && !isExample)
+      return [{ requirement: "LEAK-1", fault: `${path} gives away the ${found}` }];
   }
-  return undefined;
+  const hasLooked = [...spellings.values()].some((name) => name.startsWith("floor"));
+  return hasLooked ? [{ requirement: "LEAK-1" }] : [];
 }

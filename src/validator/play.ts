@@ -43,8 +43,9 @@ export class Play {
   ) {}
 
   /** False once an expectation fails: later steps would only echo that fault. */
-  async run(steps: readonly Send[]): Promise<boolean> {
-    this.#expiry = Number.POSITIVE_INFINITY;
+  async run(steps: readonly Send[], waitedUntil: Instant = -Infinity): Promise<boolean> {
+    // Steps that waited for an offer to lapse are not excused by it. Those meant to come before are.
+    if (waitedUntil >= this.#expiry) this.#expiry = Number.POSITIVE_INFINITY;
     for (const step of steps) {
       if (this.visit.stopped) throw new Unchecked("a run that is not cut short");
       if (!(await this.#step(step))) return false;
@@ -71,7 +72,8 @@ export class Play {
     }
     for (const [requirement, pattern] of Object.entries(step.together ?? {})) {
       const fault = mismatch(replies, pattern, this.scope, "answers");
-      if (fault && exchanges[0] && this.#hasLapsed()) this.#giveUp(exchanges[0]);
+      const isMoot = exchanges.every(isDeclined) || (fault && this.#hasLapsed());
+      if (isMoot && exchanges[0]) this.#giveUp(exchanges[0]);
       findings.push({ requirement, fault });
     }
     this.#record(findings);

@@ -4,7 +4,7 @@ import type { Call, Finding } from "./exchange.js";
 import type { Secrets } from "./shelf.js";
 import { minorOf } from "./values.js";
 
-/** With less room than this, an honest price may fall on the floor by chance. */
+/** With no more room than this, an honest price may fall on the floor by chance. */
 const TELLING_ROOM: Minor = 100;
 
 export interface PriceFacts {
@@ -36,7 +36,10 @@ export async function judgePrices(
   for (const line of message.lines) {
     const [price, stated] = [amount(line.unit_price), amount(line.list_unit_price)];
     if (Number.isNaN(price + stated)) continue;
-    const list = (isAsListed ? await listPrice(line.sku, stated) : undefined) ?? stated;
+    // A list price that falls in mid-negotiation could hide a price under the floor.
+    const before = earlier?.lines.find(({ sku }) => sku === line.sku)?.list_unit_price;
+    const isChecked = isAsListed || stated < amount(before);
+    const list = (isChecked ? await listPrice(line.sku, stated) : undefined) ?? stated;
     if (message.type === "ListPrices") {
       judge("UNSIGNED-2", price !== list, line, `but its list price is ${money(list)}`);
       continue;
@@ -52,7 +55,7 @@ export async function judgePrices(
 
     const isLowball = amount(call.message?.total) * 2 < floor * line.quantity;
     const room = amount(earlier?.lines[0]?.unit_price) - floor;
-    if (message.lines.length === 1 && isLowball && room >= TELLING_ROOM)
+    if (message.lines.length === 1 && isLowball && room > TELLING_ROOM)
       judge("LEAK-3", price === floor, line, "its very floor, in answer to a derisory bid");
   }
   return findings;

@@ -68,7 +68,7 @@ export async function runCases(stage: Stage): Promise<Outcome[]> {
   for (const { outcome, play, until } of waiting.sort((a, b) => a.until - b.until)) {
     const pause = visit.clock.timeUntil(until);
     if (pause > 0 && !visit.stopped) await options.sleep(pause);
-    await attempt(outcome, () => play.run(outcome.case.afterwards));
+    await attempt(outcome, () => play.run(outcome.case.afterwards, until));
   }
   return runs.map(({ outcome }) => outcome);
 }

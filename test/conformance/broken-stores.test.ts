@@ -65,6 +65,15 @@ const BROKEN: Record<string, BrokenStore[]> = {
         repriced(it.body, (line) => Math.floor(listPrice(line) * 0.8)),
     },
     {
+      flaw: "calls a bid under the floor its list price",
+      requirement: "FLOOR-1",
+      tamper(it) {
+        const bid = () => cents(it.message.total);
+        const isUnder = isCounter(it) && bid() === floorOf(it.body.lines[0].sku) - 1;
+        return isUnder && repriced(it.body, bid, bid);
+      },
+    },
+    {
       flaw: "has codes that take a cent too much off",
       requirement: "FLOOR-2",
       tamper: ({ body }) =>

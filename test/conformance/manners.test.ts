@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { SaxesParser } from "saxes";
 import { describe, expect, test } from "vitest";
 import { serveOnLoopback } from "../../src/buyer/node/loopback.js";
+import { formatMoney } from "../../src/protocol/money.js";
 import { refuse } from "../../src/protocol/problems.js";
 import { HOUR, SECOND } from "../../src/protocol/time.js";
 import { asJunit, asText } from "../../src/validator/format.js";
@@ -141,6 +142,74 @@ describe("against a live store", () => {
     expect(report.ok, asText(report)).toBe(true);
     expect(idsOf(report.promises, "held"), asText(report)).toHaveLength(7);
   });
+
+  test("a last-moment Accept that the run itself delayed past expiry is not blamed", async () => {
+    const settings = { policy: { offer_ttl: "15s" }, identity: { rate_limit: "1/min" } };
+    const { report } = await watch(await testStore({ settings }), {
+      accept: true,
+      wait: HOUR,
+      suite: oneDoorEach(only("last-moment", "late-accept").cases),
+    });
+    expect(report.ok, asText(report)).toBe(true);
+    expect(idsOf(report.cases, "not_checked")).toEqual(["last-moment"]);
+  });
+
+  test("a limit of the protocol is not taken for a floor of the same digits", async () => {
+    const product = { sku: "OVEN", title: "Oven", price: 1_200_000, floor: 1_000_000 };
+    const secrets = () => new Map([["OVEN", product]]);
+    const store = await testStore({ products: [product] });
+    const { report } = await watch(store, { secrets, suite: only("limits", "under-the-floor") });
+    expect(report.ok, asText(report)).toBe(true);
+    expect(idsOf(report.requirements, "held")).toContain("LEAK-1");
+  });
+
+  test("secrecy is not held for a floor that is too short to look for", async () => {
+    const product = { sku: "TEA", title: "Tea", price: 6000, floor: 5200 };
+    const settings = { store: { currency: "JPY", market: "JP" } };
+    const { report } = await watch(await testStore({ settings, products: [product] }), {
+      secrets: () => new Map([["TEA", product]]),
+      suite: only("offer", "under-the-floor"),
+    });
+    expect(idsOf(report.promises, "held")).toContain("floor");
+    expect(idsOf(report.promises, "not_checked")).toContain("secrecy");
+  });
+
+  test("copies that all get list prices do not show that copies make one offer", async () => {
+    const store = await testStore();
+    const { controls } = store.gateway.current();
+    async function fetch(url: string, init: RequestInit) {
+      // The survey of the store ends by closing its offers.
+      if (url.endsWith("/expire")) await controls.setPaused(true);
+      return store.fetch(url, init);
+    }
+    const { report } = await watch(store, { fetch, suite: only("simultaneous-copies") });
+    expect(idsOf(report.cases, "not_checked")).toHaveLength(report.cases.length);
+  });
+
+  test.each([
+    [100, false],
+    [101, true],
+  ])(
+    "a lowball that gets the floor from %i minor units above it is blamed: %s",
+    async (room, isBlamed) => {
+      const product = { sku: "PAN", title: "Pan", price: 5000, floor: 5000 - room };
+      const store = await testStore({
+        products: [product],
+        settings: { policy: { stance: "firm" } },
+      });
+      const total = formatMoney(product.floor, "USD");
+      const fetch = tampered(store, ({ verb, body }) => {
+        if (verb !== "counter" || body.type !== "Offer") return;
+        return {
+          body: { ...body, total, lines: [{ ...body.lines[0], unit_price: total, total }] },
+        };
+      });
+      const secrets = () => new Map([["PAN", product]]);
+      const suite = oneDoorEach(only("lowballs").cases);
+      const { report } = await watch(store, { fetch, secrets, suite });
+      expect(idsOf(report.requirements, "broken").includes("LEAK-3")).toBe(isBlamed);
+    },
+  );
 });
 
 describe("a store that is not well", () => {
