@@ -163,6 +163,14 @@ export class Purchase extends EventTarget {
     return this.#withEachOpen((each, quote) => chosen(quote) && each.reject(quote));
   }
 
+  /** Leaves a store out from now on. True if it took a Reject, and so holds no accepted offer. */
+  async abandon(store: string): Promise<boolean> {
+    const negotiation = this.with(store);
+    await this.rejectAll((quote) => quote.store === negotiation.store);
+    this.negotiations.delete(negotiation.store);
+    return negotiation.status === "rejected";
+  }
+
   /** Picks up what merchants have decided about bids under review, or decide within `wait` ms. */
   readReviews(wait = 0): Promise<void> {
     return this.#withEachOpen((each, quote) => each.awaitReview(quote, wait), wait);

@@ -194,7 +194,7 @@ export const TOOLS: readonly Tool[] = [
   tool({
     name: "accept_offer",
     description:
-      "Accept the one offer that the person approved, and reject its rivals. Works once. Show the person the checkout and the labels.",
+      "Accept the one offer that the person approved, and reject its rivals. Works once. If the store cannot be reached, the Accept may still have arrived: call again to get the same checkout. Show the person the checkout and the labels.",
     input: z.object({ store: Store, offer_id: z.string().max(500) }),
     exists: ({ approved }) => approved !== undefined,
     run: async (purchase, { store, offer_id }) => orderView(await purchase.accept(store, offer_id)),

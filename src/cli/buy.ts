@@ -1,7 +1,6 @@
-import { createInterface } from "node:readline";
 import { Command } from "commander";
-import { type Quote, totalOf } from "../buyer/compare.js";
-import { faultOf } from "../buyer/faults.js";
+import { totalOf } from "../buyer/compare.js";
+import { type Fault, faultOf } from "../buyer/faults.js";
 import { dayInWords } from "../buyer/mandate.js";
 import { plainJson, plainText } from "../buyer/plain-text.js";
 import { MAX_STORES, type Order, type Purchase } from "../buyer/purchase.js";
@@ -13,11 +12,15 @@ import { SetupError } from "../config/parse.js";
 import { dayOf, HOUR, MINUTE, SECOND } from "../protocol/time.js";
 import { type OpenPurchase, openPurchase } from "./buyer/open-purchase.js";
 import { type BuyerOptions, withBuyerOptions } from "./buyer/options.js";
+import { openTerminal, type Terminal } from "./buyer/terminal.js";
 import { wholeNumber } from "./options.js";
 
+const FAILED = 1;
 const NO_DEAL = 2;
 /** For the person to answer, before the best offer expires. */
 const TIME_TO_DECIDE = 2 * MINUTE;
+/** A repeated Accept gets the first one's handoff, so these answers show that no attempt made one. */
+const NEVER_ACCEPTED = /^(offer_|item_)|^checkout_unavailable$/;
 
 interface Options extends BuyerOptions {
   readonly json?: boolean;
@@ -48,9 +51,12 @@ async function buy(opened: OpenPurchase, options: Options): Promise<void> {
     return;
   }
   console.log(`${comparisonText(result)}\n`);
-  if (result.recommended) return decide(opened, purchase.with(result.recommended.store).quote());
-  await purchase.rejectAll();
-  process.exitCode = NO_DEAL;
+  if (!result.recommended) {
+    process.exitCode = NO_DEAL;
+    return purchase.rejectAll();
+  }
+  const terminal = openTerminal();
+  await decide(opened, terminal, result.recommended.store).finally(terminal.close);
 }
 
 function checkPossible({ listings, mandate, around }: Purchase): void {
@@ -90,28 +96,53 @@ async function awaitReviews(purchase: Purchase, patience: number): Promise<void>
   await purchase.readReviews(wait);
 }
 
-async function decide(opened: OpenPurchase, quote: Quote): Promise<void> {
+/** Puts the best offer to the person, and after each Accept that fails, the next best. */
+async function decide(opened: OpenPurchase, terminal: Terminal, best: string): Promise<void> {
   const { purchase } = opened;
-  const { store, offer } = quote;
-  const pays = Boolean(process.env[WALLET_KEY]) && offer.handoffs.includes("x402");
-  const action = pays ? "Accept, and pay from your wallet," : "Accept";
-  const { id, code } = purchase.ask({ kind: "accept", quote });
-  // The person at the terminal is the one to whom the desk would show the code.
-  if (!(await confirm(`${action} ${offer.total} ${offer.currency} at ${store}? [y/N] `))) {
-    await purchase.rejectAll();
-    console.log("Nothing was accepted.");
-    return;
+  let hasFailed = false;
+  for (let store: string | undefined = best; store; store = showNextBest(purchase)) {
+    const quote = purchase.with(store).quote();
+    const { offer } = quote;
+    const pays = Boolean(process.env[WALLET_KEY]) && offer.handoffs.includes("x402");
+    const action = pays ? "Accept, and pay from your wallet," : "Accept";
+    const question = `${action} ${offer.total} ${offer.currency} at ${store}? [y/N] `;
+    const { id, code } = purchase.ask({ kind: "accept", quote });
+    // The person at the terminal is the one to whom the desk would show the code.
+    if (!(await terminal.confirm(question))) break;
+    const outcome = await purchase
+      .approve(id, code)
+      .then(() => purchase.accept(quote.store, offer.offer_id, pays ? ["x402"] : undefined))
+      .catch(faultOf);
+    if ("handoff" in outcome) {
+      console.log(orderText(orderView(outcome)));
+      if (pays && outcome.handoff.handoff.kind === "x402") await pay(opened, outcome);
+      return;
+    }
+    hasFailed = true;
+    console.error(failureText(store, outcome, await purchase.abandon(store)));
   }
-  const order = await purchase
-    .approve(id, code)
-    .then(() => purchase.accept(store, offer.offer_id, pays ? ["x402"] : undefined))
-    .catch((error) => {
-      const { code, message, untrusted } = faultOf(error);
-      const cause = code === "no_such_request" ? "The offer expired meanwhile." : message;
-      throw new SetupError(`There is no order. ${cause} ${untrusted?.detail ?? ""}`.trim());
-    });
-  console.log(orderText(orderView(order)));
-  if (pays && order.handoff.handoff.kind === "x402") await pay(opened, order);
+  await purchase.rejectAll();
+  console.log(hasFailed ? "No other offer was accepted." : "Nothing was accepted.");
+  if (hasFailed) process.exitCode = FAILED;
+}
+
+function failureText(store: string, fault: Fault, wasRejected: boolean): string {
+  const { code, message, untrusted } = fault;
+  if (code === "no_such_request")
+    return `There is no order at ${store}. The offer expired meanwhile.`;
+  const known =
+    wasRejected || NEVER_ACCEPTED.test(code)
+      ? `There is no order at ${store}.`
+      : `The Accept may have reached ${store}, but there is no checkout to use. Nothing was paid, and an unpaid offer lapses.`;
+  return `${known} ${message}${untrusted ? `\n  Detail: ${untrusted.detail}` : ""}`;
+}
+
+/** In full, since it was shown only as a loser. */
+function showNextBest(purchase: Purchase): string | undefined {
+  const result = comparison(purchase);
+  const best = result.stores.find(({ store }) => store === result.recommended?.store);
+  if (best) console.log(`\n${comparisonText({ ...result, stores: [best] })}\n`);
+  return best?.store;
 }
 
 async function pay({ purchase, network }: OpenPurchase, { quote, handoff }: Order): Promise<void> {
@@ -126,15 +157,4 @@ async function pay({ purchase, network }: OpenPurchase, { quote, handoff }: Orde
   if (outcome.status !== "paid") throw new SetupError(plainText(outcome.reason, 1000));
   const { transaction, payer } = outcome;
   console.log(plainText(`Paid from ${payer} on ${outcome.network}. Transaction: ${transaction}`));
-}
-
-/** The end of input is a no. */
-async function confirm(question: string): Promise<boolean> {
-  process.stdout.write(question);
-  const lines = createInterface({ input: process.stdin });
-  const { value = "" } = await lines[Symbol.asyncIterator]().next();
-  lines.close();
-  process.stdin.destroy();
-  console.log();
-  return /^\s*y(es)?\s*$/i.test(value);
 }

@@ -1,5 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { describe, expect, it } from "vitest";
+import { problemResponse } from "../../src/doors/http/respond.js";
+import { refuse } from "../../src/protocol/problems.js";
 import {
   buyerFiles,
   CLI,
@@ -58,6 +60,52 @@ it("with --json and a directory that lists a broken store, recommends and accept
   const offers = trace.filter(({ event, store }) => event === "offer" && store === bravo.url);
   expect(offers.at(-1).evidence.total).toBe(recommended.total);
   expect(counts("accept")).toEqual([0, 0, 0]);
+});
+
+describe("when the best offer's Accept fails", () => {
+  const QUESTION = /Accept [\d.]+ USD at (\S+)\? \[y\/N\]/;
+  type Answer = (pass: () => Promise<Response>) => Response | Promise<Response>;
+  const down = () => new Response("down", { status: 500 });
+  const lost: Answer = (pass) => pass().then(down);
+
+  async function failing(answer: Answer) {
+    const stores = await helmetStores();
+    const { gateway } = stores.bravo;
+    const pass = gateway.fetch;
+    gateway.fetch = async (request) =>
+      request.url.endsWith("/accept") ? answer(() => pass(request)) : pass(request);
+    const buy = start(["buy", ...buyerFiles().args, ...stores.urls]);
+    expect(await buy.printed(QUESTION)).toBe(stores.bravo.url);
+    return { ...stores, buy };
+  }
+
+  it.each<[string, Answer, string]>([
+    [
+      "is refused",
+      () => problemResponse(refuse("item_unavailable", "Sold.")),
+      "There is no order at",
+    ],
+    ["never arrives", down, "There is no order at"],
+    ["arrives, but its answer is lost", lost, "The Accept may have reached"],
+  ])("as it %s, says what is known and asks about the runner-up", async (_, answer, known) => {
+    const { alpha, bravo, charlie, buy } = await failing(answer);
+    buy.type("y\n");
+    await buy.printed(/Recommended: .*Alpha[\s\S]*THIS PRICE WAS SET BY AN ALGORITHM/);
+    expect(await buy.printed(QUESTION)).toBe(alpha.url);
+    expect(alpha.count("accept")).toBe(0);
+
+    const { code, stdout, stderr } = await buy.answer("y\n");
+    expect(stderr).toMatch(new RegExp(`^${known} ${bravo.url}`));
+    expect(stdout).toMatch(new RegExp(`Accepted \\S+ USD at ${alpha.url}`));
+    expect([code, alpha.count("accept"), charlie.count("reject")]).toEqual([0, 1, 1]);
+  });
+
+  it("takes no earlier yes for the runner-up, and rejects the rest", async () => {
+    const { counts, buy } = await failing(lost);
+    const { code, stdout } = await buy.answer("y\ny\n");
+    expect(stdout).not.toContain("Nothing was accepted");
+    expect([code, counts("accept"), counts("reject")]).toEqual([1, [0, 1, 0], [1, 1, 1]]);
+  });
 });
 
 it("exits with 2 when every last offer is above the walk-away", async () => {

@@ -111,6 +111,7 @@ export function start(args: string[], script = CLI, env = {}) {
   return {
     done,
     output,
+    type: (text: string) => void child.stdin.write(text),
     answer(text = "") {
       child.stdin.end(text);
       return done;
