@@ -80,6 +80,23 @@ describe("in front of a shop", () => {
     expect((await llms(() => new Response("down", { status: 502 }))).status).toBe(502);
   });
 
+  it("keeps apart the llms.txt of each path on its routes", async () => {
+    const own = (request: Request) => new Response(`# ${request.url}`);
+    const worker = await testWorker({
+      settings: (url) => ({ store: { url: `${url}/de` } }),
+      products: [],
+      shop: own,
+    });
+    for (const path of ["/de/llms.txt", "/llms.txt"])
+      expect((await get(worker, path)).text.split("\n")[0]).toBe(`# ${worker.url}${path}`);
+  });
+
+  it("with gateway_url on the shop's host, leaves the shop's other hosts alone", async () => {
+    const store = { url: "https://shop.example", gateway_url: "https://shop.example/offers" };
+    const worker = await testWorker({ settings: { store }, products: [], shop });
+    expect((await get(worker, "/cart")).text).toBe("shop /cart");
+  });
+
   it("answers 503 for a broken configuration, and leaves the shop alone", async () => {
     const worker = await testWorker({ config: () => "store:\n  nmae: x\n", products: [], shop });
     for (const path of [DISCOVERY, "/agent-offers/health"]) {

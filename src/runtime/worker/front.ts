@@ -1,5 +1,6 @@
 import { Context } from "hono";
 import type { Config } from "../../config/schema.js";
+import { publicUrl } from "../../config/store.js";
 import { addressOf } from "../../doors/http/address.js";
 import { identifyWith } from "../../doors/http/identify.js";
 import { createDirectories } from "../../identity/directories.js";
@@ -22,23 +23,25 @@ export function createFront(config: Config): Front {
   const { pathOf, publicUrlOf } = addressOf(store);
   const ours = chat.enabled ? [...CORE_PATHS, ...CHAT_DOOR_PATHS] : CORE_PATHS;
   const shopHost = new URL(store.url).host;
+  const isOnShopHost = new URL(publicUrl(store)).host === shopHost;
   const now = (): number => Date.now();
   const directories = createDirectories({ fetchPublic: workerFetchPublic(store), now });
   const identify = identifyWith(createVerifier({ identity, directories, now }), store);
   const cache = createReadCache();
 
   function hasShopBehind({ url }: Request): boolean {
-    return !store.gateway_url || new URL(url).host === shopHost;
+    return isOnShopHost || new URL(url).host === shopHost;
   }
 
-  function read(request: Request, load: () => Promise<Response>): Promise<Response> {
+  function read(request: Request, key: string, load: () => Promise<Response>): Promise<Response> {
     const isShared = request.method === "GET" && !request.headers.has("signature");
-    return isShared ? cache.through(publicUrlOf(request.url), load) : load();
+    return isShared ? cache.through(key, load) : load();
   }
 
   async function answer(request: Request, env: Env, path: string): Promise<Response> {
     if (isAmong(PUBLIC_READS, path)) {
-      return read(request, () => callStore(env, withVerdict(request, UNSIGNED, null)));
+      const key = publicUrlOf(request.url);
+      return read(request, key, () => callStore(env, withVerdict(request, UNSIGNED, null)));
     }
     if (isAmong(BACK_OFFICE_PATHS, path)) {
       const response = await callStore(env, withVerdict(request, UNSIGNED, await bodyOf(request)));
@@ -58,8 +61,9 @@ export function createFront(config: Config): Front {
     if (isAmong(ours, path) || !hasShopBehind(request)) {
       return answer(request, env, path).catch(unavailable);
     }
-    const isLlms = path === PATHS.llms && request.method === "GET";
-    return isLlms ? read(request, () => shopLlms(config, request)) : fetch(request);
+    if (path !== PATHS.llms || request.method !== "GET") return fetch(request);
+    // By the URL as it came: each host and prefix on the routes may have a file of its own.
+    return read(request, request.url, () => shopLlms(config, request));
   };
 }
 
