@@ -99,6 +99,13 @@ describe.each(Object.entries(GENERATIONS))("%s", (_, generation) => {
     expect(JSON.stringify(failed)).not.toMatch(/database|sql/i);
   });
 
+  test("takes an empty query or cursor for none, as the route does", async () => {
+    const { store, call } = await setUp(false);
+    const { body } = await store.send("GET", "/agent-offers/catalog?query=&cursor=");
+    const page = await call("list_products", { query: "", cursor: "" });
+    expect(page.structuredContent).toEqual(body);
+  });
+
   test("unsigned, gets list prices and is told how to get offers", async () => {
     const { store, call } = await setUp(false);
     expect(

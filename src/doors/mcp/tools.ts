@@ -54,7 +54,9 @@ export const TOOLS: ReadonlyMap<string, Tool> = new Map<string, Tool>([
       output: CatalogPage,
       effect: "reads",
       async run({ operations, message }) {
-        const page = await operations.listProducts(message);
+        // As in a URL, an empty argument is none. Models fill in what they could leave out.
+        const given = Object.entries(message).filter(([, value]) => value !== "");
+        const page = await operations.listProducts(Object.fromEntries(given));
         return page.ok ? ok({ status: 200, message: page.value }) : page;
       },
     },
