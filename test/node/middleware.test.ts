@@ -3,6 +3,7 @@ import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import connectApp from "connect";
 import express from "express";
 import { expect, onTestFinished, test } from "vitest";
@@ -16,7 +17,7 @@ const items = [{ sku: "V15", quantity: 1 }];
 
 async function shop(
   build: (offers: Json) => Json,
-  { prefix = "", products = PRODUCTS as Json[] } = {},
+  { prefix = "", products = PRODUCTS as Json[], checkouts = [] as Json[] } = {},
 ) {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
@@ -25,6 +26,7 @@ async function shop(
   const offers = await agentOffers({
     config: testConfig(url) as Json,
     data: scratch(),
+    checkouts,
     catalog: { get: async () => products, search: async () => ({ products }) },
     log: (_, __, fields) => logs.push(fields),
   });
@@ -41,7 +43,7 @@ async function shop(
       headers: { "content-type": "application/json" },
       body: JSON.stringify({ id: "an-unsigned-request", items }),
     });
-  return { url, offer, post, logs };
+  return { url, offers, offer, post, logs };
 }
 
 const echo = (request: Json, response: Json) => request.pipe(response);
@@ -75,6 +77,13 @@ test("after a body parser, the error says how to fix the order", async () => {
   expect(await (await post()).text()).toContain("before express.json()");
 });
 
+test("`fetch` says so too, when it is given a body that has been read", async () => {
+  const { url, offers } = await shop((offers) => express().use(offers));
+  const request = new Request(`${url}/agent-offers/offers`, { method: "POST", body: "{}" });
+  await request.json();
+  await expect(offers.fetch(request)).rejects.toThrow("before any middleware that reads");
+});
+
 test("after a body parser that kept the bytes, it works", async () => {
   const verify = (request: Json, _: Json, bytes: Buffer) =>
     Object.assign(request, { rawBody: bytes });
@@ -95,6 +104,12 @@ test.each([
     () => (_: Json, response: Json) =>
       response.writeHead(200, { "content-length": 6 }).end("# Mine"),
     "# Mine",
+  ],
+  [
+    "HTML with its headers as a list",
+    () => (_: Json, response: Json) =>
+      response.writeHead(200, "OK", ["Content-Type", "text/html"]).end("<p>App"),
+    "# Test Appliances",
   ],
   ["nothing", () => (_: Json, __: Json, next: Json) => next(), "# Test Appliances"],
   [
@@ -130,7 +145,37 @@ test.each([
   },
 );
 
+test("a proxied redirect of llms.txt keeps all of its headers", async () => {
+  const moved = "https://www.shop.example/llms.txt";
+  const rawHeaders = ["Location", moved, "Set-Cookie", "a=1", "Set-Cookie", "b=2"];
+  const handler = (_: Json, response: Json) => response.writeHead(301, rawHeaders).end();
+  const { url } = await shop((offers) => express().use(offers, handler));
+  const { status, headers } = await fetch(`${url}/llms.txt`, { redirect: "manual" });
+  expect([status, headers.get("location")]).toEqual([301, moved]);
+  expect(headers.getSetCookie()).toEqual(["a=1", "b=2"]);
+});
+
+test.each([
+  [200, /^# Mine$/],
+  [404, /^# Test Appliances\n/],
+])("an llms.txt that comes compressed with status %i can still be read", async (status, text) => {
+  const handler = (_: Json, response: Json) =>
+    response.writeHead(status, { "content-encoding": "gzip" }).end(gzipSync("# Mine"));
+  const { url } = await shop((offers) => express().use(offers, handler));
+  expect(await (await fetch(`${url}/llms.txt`)).text()).toMatch(text);
+});
+
 const adapter = { name: "mine", kinds: ["checkout_link"], create() {}, revoke() {} };
+
+test("a shop's own checkout gets a Request that it can copy or pass to fetch", async () => {
+  const copy = async (request: Request) => new Response(await new Request(request).text());
+  const { url } = await shop((offers) => express().use(offers), {
+    checkouts: [{ ...adapter, fetch: copy }],
+  });
+  const hook = `${url}/agent-offers/checkout/mine/hook`;
+  expect(await (await fetch(hook, { method: "POST", body: "paid" })).text()).toBe("paid");
+  expect((await fetch(hook)).status).toBe(200);
+});
 
 test.each([
   [{ config: undefined }, "needs `config`"],

@@ -1,10 +1,17 @@
-import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Config } from "../../config/schema.js";
 import { LLMS_HEADERS, llmsText, shopAnswer } from "../../doors/http/llms.js";
 
 /** With these the app could answer with something other than the whole text. */
 const SHORT_CUTS = ["accept-encoding", "if-none-match", "if-modified-since", "range"];
-const OUTDATED = ["content-length", "content-security-policy", "etag", "last-modified", "location"];
+const OUTDATED = [
+  "content-encoding",
+  "content-length",
+  "content-security-policy",
+  "etag",
+  "last-modified",
+  "location",
+];
 
 /** Lets the app answer a request for llms.txt, then sends its text with the link in it. */
 export function addLlmsLink(
@@ -26,12 +33,9 @@ export function addLlmsLink(
 
   response.writeHead = (status: number, ...rest: unknown[]) => {
     response.statusCode = status;
-    const headers = rest.find(
-      (argument) => typeof argument === "object" && !Array.isArray(argument),
-    );
-    for (const [name, value] of Object.entries((headers ?? {}) as OutgoingHttpHeaders)) {
-      if (value !== undefined) response.setHeader(name, value);
-    }
+    const headers = pairsOf(rest.find((argument) => typeof argument === "object"));
+    for (const [name] of headers) response.removeHeader(name);
+    for (const [name, value] of headers) response.appendHeader(name, value);
     return response;
   };
 
@@ -45,9 +49,20 @@ export function addLlmsLink(
     Object.assign(response, { writeHead, write, end });
     const body = Buffer.concat(chunks);
     const answer = shopAnswer(response.statusCode, (name) => response.getHeader(name));
-    if (answer === "stands") return response.end(body);
+    // A proxy that forwards `rawHeaders` still asks for compression, and gets it.
+    const isPacked = (response.getHeader("content-encoding") ?? "identity") !== "identity";
+    if (answer === "stands" || (answer === "text" && isPacked)) return response.end(body);
     for (const name of OUTDATED) response.removeHeader(name);
     response.writeHead(200, "OK", LLMS_HEADERS);
     return response.end(llmsText(config, answer === "text" ? body.toString() : undefined));
   };
+}
+
+/** `writeHead` takes an object, a list of pairs, or names and values in turn. */
+function pairsOf(headers: unknown): [string, string][] {
+  const list = Array.isArray(headers) ? headers : Object.entries(headers ?? {});
+  const pairs = Array.isArray(list[0])
+    ? list
+    : list.flatMap((name, index) => (index % 2 === 0 ? [[name, list[index + 1]]] : []));
+  return pairs.filter(([, value]) => value !== undefined);
 }

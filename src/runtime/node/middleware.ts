@@ -31,7 +31,13 @@ type Incoming = IncomingMessage & { originalUrl?: string; rawBody?: unknown };
 export async function agentOffers(options: NodeOptions): Promise<AgentOffers> {
   checkOptions(options);
   const { gateway, close } = await openGateway(options);
-  const listener = getRequestListener(gateway.fetch, { overrideGlobalObjects: false });
+  const pathOf = (url: string): string =>
+    addressOf(gateway.current().services.config.store).pathOf(url);
+  const listener = getRequestListener(
+    (request) =>
+      gateway.fetch(pathOf(request.url).startsWith(PATHS.checkout) ? native(request) : request),
+    { overrideGlobalObjects: false },
+  );
 
   function middleware(
     request: Incoming,
@@ -44,15 +50,14 @@ export async function agentOffers(options: NodeOptions): Promise<AgentOffers> {
     const { config } = gateway.current().services;
     if (!target.startsWith("/") || !gateway.handles(url)) {
       next();
-    } else if (addressOf(config.store).pathOf(url) === PATHS.llms) {
+    } else if (pathOf(url) === PATHS.llms) {
       if (request.method === "GET") addLlmsLink(config, request, response);
       next();
     } else if (isConsumed(request)) {
       next(
-        new Error(
-          "agent-offers needs the request's body as it was signed, but a body parser has read it. Put " +
-            "app.use(await agentOffers(...)) before express.json() and other parsers, or have the " +
-            "parser's `verify` hook keep the bytes in req.rawBody.",
+        bodyWasRead(
+          "Put app.use(await agentOffers(...)) before express.json() and other parsers, or have " +
+            "the parser's `verify` hook keep the bytes in req.rawBody.",
         ),
       );
     } else {
@@ -61,11 +66,27 @@ export async function agentOffers(options: NodeOptions): Promise<AgentOffers> {
     }
   }
 
-  const { fetch, handles } = gateway;
+  async function fetch(request: Request): Promise<Response> {
+    if (request.bodyUsed) throw bodyWasRead("Mount it before any middleware that reads the body.");
+    return gateway.fetch(request);
+  }
+
+  const { handles } = gateway;
   const redemptions = gateway.redemptions as AgentOffers["redemptions"];
   return Object.assign(middleware, { fetch, handles, redemptions, close });
 }
 
 function isConsumed(request: Incoming): boolean {
   return request.readableDidRead && !Buffer.isBuffer(request.rawBody);
+}
+
+function bodyWasRead(advice: string): Error {
+  return new Error(
+    `agent-offers needs the request's body as it was signed, but a body parser has read it. ${advice}`,
+  );
+}
+
+/** The adapter's light stand-in is faster, but a shop's own checkout could not copy or forward it. */
+function native({ url, method, headers, body, signal }: Request): Request {
+  return new Request(url, { method, headers, body, signal, duplex: "half" } as RequestInit);
 }
