@@ -6,6 +6,7 @@ import { formatMoney } from "../../src/protocol/money.js";
 import { refuse } from "../../src/protocol/problems.js";
 import { HOUR, SECOND } from "../../src/protocol/time.js";
 import { asJunit, asText } from "../../src/validator/format.js";
+import { parseFloors } from "../../src/validator/node/floors.js";
 import type { Options } from "../../src/validator/options.js";
 import {
   AGENT,
@@ -172,6 +173,14 @@ describe("against a live store", () => {
     });
     expect(idsOf(report.promises, "held")).toContain("floor");
     expect(idsOf(report.promises, "not_checked")).toContain("secrecy");
+  });
+
+  test("a floor of zero, as exports write for none, holds no promise", async () => {
+    const { report } = await watch(await testStore(), {
+      secrets: parseFloors("sku,floor\nV15,0.00"),
+      suite: only("under-the-floor"),
+    });
+    expect(report.promises[0]).toMatchObject({ id: "floor", verdict: "not_checked" });
   });
 
   test("copies that all get list prices do not show that copies make one offer", async () => {

@@ -37,7 +37,8 @@ export function parseFloors(text: string): (currency: string) => Secrets {
       const sku = cell("sku");
       if (sku === "") throw fault("has no sku");
       if (secrets.has(sku)) throw fault(`names ${show(sku)} for the second time`);
-      secrets.set(sku, { floor: amount("floor"), cost: amount("cost") });
+      // Exports write zero for a floor that nobody has filled in, and no price could break it.
+      secrets.set(sku, { floor: amount("floor") || undefined, cost: amount("cost") });
     }
     return secrets;
   };
