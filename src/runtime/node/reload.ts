@@ -1,4 +1,5 @@
 import { dirname, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { ImportSummary } from "../../catalog/catalog-store.js";
 import type { OptionalPlatforms } from "../../checkout/platforms.js";
 import { checkConfig } from "../../config/parse.js";
@@ -58,11 +59,19 @@ export async function followFiles(following: Following): Promise<{ stop(): Promi
     log("info", "configuration_loaded");
   }
 
+  function refuseConfig(error: unknown): void {
+    log("error", "configuration_refused", { cause: errorText(error) });
+  }
+
+  /** The configuration was read before the database opened, when nothing watched it yet. */
+  async function catchUp(): Promise<void> {
+    if (files.length > 0 && !isDeepStrictEqual(await readSource(source), inForce()))
+      await loadConfig();
+  }
+
   // Each by itself, so that a broken catalog does not hold back a tighter policy, nor the reverse.
   async function reload(): Promise<void> {
-    await loadConfig().catch((error) =>
-      log("error", "configuration_refused", { cause: errorText(error) }),
-    );
+    await loadConfig().catch(refuseConfig);
     await loadCatalog(inForce()).catch((error) =>
       log("error", "catalog_refused", { cause: errorText(error) }),
     );
@@ -77,7 +86,9 @@ export async function followFiles(following: Following): Promise<{ stop(): Promi
     },
   );
   try {
-    loading = loadCatalog(inForce());
+    loading = catchUp()
+      .catch(refuseConfig)
+      .then(() => loadCatalog(inForce()));
     await loading;
   } catch (error) {
     watcher.close();
