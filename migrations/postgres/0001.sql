@@ -59,6 +59,7 @@ CREATE TABLE "reputations" (
 CREATE TABLE "jobs" (
 	"id" text COLLATE "C" PRIMARY KEY NOT NULL,
 	"kind" text COLLATE "C" NOT NULL,
+	"lane" bigint NOT NULL,
 	"payload" text COLLATE "C" NOT NULL,
 	"run_at" bigint NOT NULL,
 	"revision" bigint NOT NULL,
@@ -142,7 +143,7 @@ CREATE INDEX "codes_negotiation" ON "codes" USING btree ("negotiation_id");
 --> statement-breakpoint
 CREATE INDEX "holds_negotiation" ON "holds" USING btree ("negotiation_id");
 --> statement-breakpoint
-CREATE INDEX "jobs_run_at" ON "jobs" USING btree ("run_at");
+CREATE INDEX "jobs_due" ON "jobs" USING btree ("lane","run_at");
 --> statement-breakpoint
 CREATE INDEX "jobs_attempts" ON "jobs" USING btree ("attempts");
 --> statement-breakpoint

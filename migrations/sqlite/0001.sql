@@ -67,6 +67,7 @@ CREATE TABLE `reputations` (
 CREATE TABLE `jobs` (
 	`id` text PRIMARY KEY NOT NULL,
 	`kind` text NOT NULL,
+	`lane` integer NOT NULL,
 	`payload` text NOT NULL,
 	`run_at` integer NOT NULL,
 	`revision` integer NOT NULL,
@@ -74,7 +75,7 @@ CREATE TABLE `jobs` (
 	`last_error` text
 );
 --> statement-breakpoint
-CREATE INDEX `jobs_run_at` ON `jobs` (`run_at`);
+CREATE INDEX `jobs_due` ON `jobs` (`lane`,`run_at`);
 --> statement-breakpoint
 CREATE INDEX `jobs_attempts` ON `jobs` (`attempts`);
 --> statement-breakpoint

@@ -1,8 +1,12 @@
 import { and, asc, desc, eq, gt, isNotNull, lte, type SQL, sql } from "drizzle-orm";
 import type { ClaimedJob, Job, Jobs } from "../jobs/jobs.js";
+import type { Instant } from "../protocol/time.js";
 import { type Builder, type Database, param, params, query, type Work } from "./database.js";
 
-const NEW_JOB = { ...params("id", "kind", "payload", "runAt"), revision: 0, attempts: 0 };
+/** One slow or dead receiver makes thousands of webhooks, which must not hold up a revocation. */
+const [OWN_LANE, WEBHOOK_LANE] = [0, 1];
+
+const NEW_JOB = { ...params("id", "kind", "lane", "payload", "runAt"), revision: 0, attempts: 0 };
 
 function isUnchanged({ jobs }: Builder["t"]): SQL | undefined {
   return and(eq(jobs.id, param("id")), eq(jobs.revision, param("revision")));
@@ -32,7 +36,7 @@ const selectDue = query(({ db, t: { jobs } }) =>
   db
     .select({ id: jobs.id, revision: jobs.revision })
     .from(jobs)
-    .where(lte(jobs.runAt, param("now")))
+    .where(and(eq(jobs.lane, param("lane")), lte(jobs.runAt, param("now"))))
     .orderBy(asc(jobs.runAt))
     .limit(sql.placeholder("limit")),
 );
@@ -61,10 +65,14 @@ const postpone = query(({ db, t }) =>
 );
 
 const selectNext = query(({ db, t: { jobs } }) =>
-  db.select({ runAt: jobs.runAt }).from(jobs).orderBy(asc(jobs.runAt)).limit(1),
+  db
+    .select({ runAt: jobs.runAt })
+    .from(jobs)
+    .where(eq(jobs.lane, param("lane")))
+    .orderBy(asc(jobs.runAt))
+    .limit(1),
 );
 
-/** Webhooks come last: one dead receiver makes hundreds, which would hide a stuck revocation. */
 const selectFailing = query(({ db, t: { jobs } }) =>
   db
     .select({
@@ -76,7 +84,7 @@ const selectFailing = query(({ db, t: { jobs } }) =>
     })
     .from(jobs)
     .where(and(gt(jobs.attempts, 0), isNotNull(jobs.lastError)))
-    .orderBy(sql`${jobs.kind} = 'webhook'`, desc(jobs.attempts))
+    .orderBy(asc(jobs.lane), desc(jobs.attempts))
     .limit(sql.placeholder("limit")),
 );
 
@@ -88,8 +96,23 @@ const hasten = query(({ db, t: { jobs } }) =>
     .returning({ id: jobs.id }),
 );
 
-function rowOf<T extends { readonly payload: unknown }>(job: T): object {
-  return { ...job, payload: JSON.stringify(job.payload ?? null) };
+function rowOf(job: Job): object {
+  const lane = job.kind === "webhook" ? WEBHOOK_LANE : OWN_LANE;
+  return { ...job, lane, payload: JSON.stringify(job.payload ?? null) };
+}
+
+/** Each lane gets half of the batch, and whatever the other leaves. */
+function* dueJobs(now: Instant, limit: number): Work<{ id: string; revision: number }[]> {
+  const own = yield* selectDue({ lane: OWN_LANE, now, limit });
+  const webhooks = yield* selectDue({ lane: WEBHOOK_LANE, now, limit });
+  const share = Math.max(Math.ceil(limit / 2), limit - webhooks.length);
+  return [...own.slice(0, share), ...webhooks].slice(0, limit);
+}
+
+function* nextRun(): Work<Instant | undefined> {
+  const own = yield* selectNext({ lane: OWN_LANE });
+  const firsts = [...own, ...(yield* selectNext({ lane: WEBHOOK_LANE }))];
+  return firsts.length === 0 ? undefined : Math.min(...firsts.map(({ runAt }) => runAt));
 }
 
 export function* scheduleJob(job: Job): Work<void> {
@@ -106,12 +129,12 @@ export function sqlJobs(database: Database): Jobs {
     ensure: (job) => write(() => insertOnce(rowOf(job))),
     async claim(now, leaseUntil, limit) {
       // Look first: an idle queue should cost no write.
-      const due = await database.read(() => selectDue({ now, limit }));
+      const due = await database.read(() => dueJobs(now, limit));
       if (due.length === 0) return [];
       return database.write(function* () {
         const claimed: ClaimedJob[] = [];
         for (const job of due) {
-          for (const { lastError, ...row } of yield* lease({ ...job, leaseUntil })) {
+          for (const { lane, lastError, ...row } of yield* lease({ ...job, leaseUntil })) {
             claimed.push({ ...row, payload: JSON.parse(row.payload) });
           }
         }
@@ -120,7 +143,7 @@ export function sqlJobs(database: Database): Jobs {
     },
     finish: (job, next) => write(() => (next ? repeat(rowOf({ ...job, ...next })) : remove(job))),
     fail: (job, runAt, error) => write(() => postpone({ ...job, runAt, error })),
-    nextRunAt: async () => (await database.read(selectNext))[0]?.runAt,
+    nextRunAt: () => database.read(nextRun),
     failing: (limit) => database.read(() => selectFailing({ limit })),
     retry: async (id, now) => (await database.write(() => hasten({ id, now }))).length > 0,
   };

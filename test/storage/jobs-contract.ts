@@ -33,6 +33,18 @@ export function jobsContract(open: Open) {
     expect(await jobs.nextRunAt()).toBe(2 ** 45);
   });
 
+  it("shares each batch between a backlog of webhooks and the other jobs", async () => {
+    const hooks = Array.from({ length: 7 }, (_, n) => ({ ...job(`h${n}`, n), kind: "webhook" }));
+    const { jobs } = await setUp(...hooks, job("a", 11), job("b", 12), job("c", 13));
+    const batch = async () => (await jobs.claim(20, 100, 4)).map(({ id }) => id).join(" ");
+    expect(await jobs.nextRunAt()).toBe(0);
+    expect([await batch(), await batch(), await batch()]).toEqual([
+      "a b h0 h1",
+      "c h2 h3 h4",
+      "h5 h6",
+    ]);
+  });
+
   it("gives each job to one of many runners", async () => {
     const { jobs } = await setUp(job("a", 1), job("b", 1), job("c", 1));
     const claimed = (await atOnce(8, () => jobs.claim(5, 100, 9))).flat();

@@ -15,13 +15,14 @@ export function storeTables({ table, text, integer, index }: TableKit) {
       {
         id: text().primaryKey(),
         kind: text().notNull(),
+        lane: integer().notNull(),
         payload: text().notNull(),
         runAt: integer().notNull(),
         revision: integer().notNull(),
         attempts: integer().notNull(),
         lastError: text(),
       },
-      (t) => [index("jobs_run_at").on(t.runAt), index("jobs_attempts").on(t.attempts)],
+      (t) => [index("jobs_due").on(t.lane, t.runAt), index("jobs_attempts").on(t.attempts)],
     ),
   };
 }
