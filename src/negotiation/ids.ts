@@ -4,12 +4,14 @@ import type { Instant } from "../protocol/time.js";
 export type Random = (length: number) => Uint8Array;
 
 const BASE32 = "0123456789abcdefghijklmnopqrstuv";
+const TIME_DIGITS = 9;
 const ID = "([0-9a-v]{35})";
 const NUMBER = "(0|[1-9]\\d{0,8})";
 
 /** The id with which negotiations from this time on begin to sort. */
 export function idPrefixAt(at: Instant): string {
-  return Math.max(0, Math.floor(at)).toString(32).padStart(9, "0");
+  const time = Math.min(32 ** TIME_DIGITS - 1, Math.max(0, Math.floor(at)));
+  return time.toString(32).padStart(TIME_DIGITS, "0");
 }
 
 /** The time, so that ids sort by age, and then 130 random bits. */

@@ -33,6 +33,7 @@ it("finds a negotiation by any name that the merchant has for it", async () => {
     expect(
       await found({ q, stage: "redeemed", from: "2027-01-04", to: "2027-01-04" }),
     ).toHaveLength(1);
+    expect(await found({ q, to: "3100-01-01" })).toEqual(await found({ q }));
     expect([await found({ q, stage: "lost" }), await found({ q, to: "2027-01-03" })]).toEqual([
       [],
       [],

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { memoize } from "../../src/memoize.js";
-import { agentName, DIRECTORY_PATH } from "../../src/protocol/agent-url.js";
+import { agentIdentity, agentName, DIRECTORY_PATH } from "../../src/protocol/agent-url.js";
 import { canonicalJson } from "../../src/protocol/canonical-json.js";
 import { dayOf, timestamp } from "../../src/protocol/time.js";
 
@@ -40,6 +40,20 @@ describe.each(["Node's own", "portable"])("%s cryptography", (kind) => {
     expect(await verify(signature, "text")).toBe(false);
     expect(await verify(signature.slice(1), "tëxt")).toBe(false);
   });
+});
+
+it("takes every agent's identity for an identity again", () => {
+  const identities = [10, 80, 81, 82, 400].map((length) =>
+    agentIdentity(`https://agent.example/${"é".repeat(length)}`),
+  );
+  expect(identities.map((identity) => identity?.length)).toEqual([
+    82,
+    502,
+    508,
+    undefined,
+    undefined,
+  ]);
+  for (const identity of identities.filter(Boolean)) expect(agentIdentity(identity)).toBe(identity);
 });
 
 it("never gives the same random bytes twice", async () => {

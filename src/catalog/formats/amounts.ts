@@ -2,7 +2,7 @@ import type { CatalogSettings } from "../../config/catalog.js";
 import { decimalsOf, type Minor } from "../../protocol/money.js";
 import { PRODUCT_LIMITS } from "../limits.js";
 import { currenciesOf, isSign, standsFor } from "./currency-signs.js";
-import { type Mark, type Numeral, otherMark, ROUNDED, readNumeral } from "./numerals.js";
+import { endsInK, type Mark, type Numeral, otherMark, ROUNDED, readNumeral } from "./numerals.js";
 import { CellFault, quoted, type Report } from "./report.js";
 
 export const AMOUNT_FIELDS = ["price", "sale_price", "cost", "floor"] as const;
@@ -60,11 +60,7 @@ export class Amounts {
       const fault = this.foreign(affix);
       if (fault) return fault;
     }
-    // K is also the sign of the kwacha, the kina and the kyat.
-    if (
-      written.affixes.length > 0 &&
-      /\p{N}\P{L}*k\P{L}*$/u.test(text.normalize("NFKC").toLowerCase())
-    ) {
+    if (written.affixes.length > 0 && endsInK(text)) {
       return new CellFault("is ambiguous: a K after it could mean thousands. Leave the K out");
     }
     const numeral = this.#settle(written, this.#decimals === 3 || this.#precise.has(field));

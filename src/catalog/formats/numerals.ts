@@ -35,6 +35,11 @@ export function isScientific(text: string): boolean {
   return /^\d(?:[.,]\d+e[+-]?|e[+-])\d+$/i.test(text);
 }
 
+/** K is the sign of the kwacha, the kina and the kyat, but after a number it may mean thousands. */
+export function endsInK(text: string): boolean {
+  return /\p{N}\P{L}*k\P{L}*$/iu.test(text.normalize("NFKC"));
+}
+
 export function readNumeral(cell: string): Numeral | CellFault {
   const plain = /^(\d{1,20})(?:\.(\d\d?))?$/.exec(cell);
   if (plain) {

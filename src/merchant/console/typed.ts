@@ -1,5 +1,5 @@
 import { standsFor } from "../../catalog/formats/currency-signs.js";
-import { readNumeral } from "../../catalog/formats/numerals.js";
+import { endsInK, readNumeral } from "../../catalog/formats/numerals.js";
 import { CellFault } from "../../catalog/formats/report.js";
 import { decimalsOf } from "../../protocol/money.js";
 import type { Fields } from "./site.js";
@@ -12,9 +12,7 @@ export function typedAmount(text: string, currency: string): string {
   const numeral = readNumeral(text);
   if (numeral instanceof CellFault || numeral.rounded) return text;
   const { whole, fraction, mark, ambiguous, affixes } = numeral;
-  if (!affixes.every((sign) => standsFor(sign, currency))) return text;
-  // Even where K is the currency's sign, 5K may mean thousands.
-  if (/\d\P{L}*k\P{L}*$/iu.test(text.normalize("NFKC"))) return text;
+  if (endsInK(text) || !affixes.every((sign) => standsFor(sign, currency))) return text;
   if (ambiguous && decimalsOf(currency) < 3) return mark === "," ? whole + fraction : text;
   if (ambiguous && mark === ",") return text;
   return fraction ? `${whole}.${fraction}` : whole;
