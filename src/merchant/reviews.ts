@@ -29,7 +29,7 @@ const Approval = z.strictObject({ total: MoneyInput.optional() });
 /** What a decision rests on, by today's catalog and policy. */
 export interface Waiting extends Summary {
   readonly bid: MarginView & { readonly total: string; readonly within_limits: boolean };
-  /** The least that may be approved. Absent while the catalog cannot price the goods. */
+  /** The least that may be approved. Absent while no price can be. */
   readonly lowest_total?: string;
 }
 

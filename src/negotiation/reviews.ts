@@ -89,6 +89,8 @@ async function approve(
       "The catalog is stale or no longer has these goods, so their floor is unknown.",
     );
   const quote = pricing.review(basket, standing.ask, total, now);
+  if (!quote)
+    return refuse("price_refused", "A floor has risen above your last offer. Decline the bid.");
   if ("lowest" in quote)
     return refuse(
       "price_refused",

@@ -77,6 +77,16 @@ export function createPricing(config: Config, secret: Uint8Array): Pricing {
     review(basket, standing, total, now) {
       const assessment = keepDelivery(assess(basket, now), standing);
       const { unitPrices, perks } = positionOf(standing, assessment.table);
+      // An approval is a new offer. It cannot rise, so it cannot follow a floor that has.
+      const floors = assessment.lines.map(({ terms, limits }) =>
+        Math.min(terms.list, limits.hardFloor ?? 0),
+      );
+      const room = totalOf(assessment.table, unitPrices) - totalOf(assessment.table, floors);
+      if (
+        unitPrices.some((price, index) => price < (floors[index] ?? 0)) ||
+        room < sum(perks, charge)
+      )
+        return undefined;
       const spans = assessment.lines.map((line, index) => {
         const high = unitPrices[index] ?? line.terms.list;
         return { quantity: line.terms.quantity, high, low: Math.min(high, lowestInReview(line)) };

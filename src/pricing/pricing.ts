@@ -66,11 +66,12 @@ export interface Pricing {
   /**
    * The price that a merchant names in a review. It may pass the reserve and `max_discount`, but
    * not the hard floor or `review.max_discount`: then the answer is the lowest total allowed.
+   * Undefined if a hard floor has risen above the standing ask.
    */
   review(
     basket: Basket,
     standing: Ask,
     total: Minor,
     now: Instant,
-  ): Quote | { readonly lowest: Minor };
+  ): Quote | { readonly lowest: Minor } | undefined;
 }

@@ -164,6 +164,21 @@ it("never crosses the hard floor as it is at the moment of the click", async () 
   expect((await decide("approve", { total: "2060" })).body.total).toBe("2060.00");
 });
 
+it.each([
+  ["alone", []],
+  ["in a basket", [{ sku: "FILTER", quantity: 60 }]],
+])("approves nothing once a floor has passed the standing price of a line %s", async (_, more) => {
+  const store = await testStore({ settings: REVIEWING });
+  const offer = await haggle(store, "2000.00", {
+    items: [{ sku: "HELMET", quantity: 100 }, ...more],
+  });
+  store.advance(5 * HOUR);
+  await store.setProducts(withHelmet({ floor: 2490 }));
+  const { body } = await store.merchant(`/reviews/${idOf(offer)}/approve`, { total: offer.total });
+  expect(body.code).toBe("price_refused");
+  expect((await ask(store, "/reviews")).body.reviews[0].lowest_total).toBeUndefined();
+});
+
 it("does not take a price left blank for an approval of the bid", async () => {
   const { store, offer } = await waiting();
   const merchant = await signedIn(store);

@@ -43,7 +43,7 @@ export function Decision({
       {!bid.within_limits && (
         <p class="caution">
           {lowest === undefined
-            ? "The catalog is stale or no longer has these goods, so no price can be approved now."
+            ? "The catalog is stale or no longer has these goods, or a floor has risen above your last offer, so no price can be approved now."
             : "The bid is below your limits. Name a higher price, or decline."}
         </p>
       )}
