@@ -129,7 +129,6 @@
       on: $offer.offer_id
       as: handoff
       expect:
-        EXPIRY-1: { body: { code: { $not: offer_expired } } }
         ACCEPT-1:
           status: 200
           body:

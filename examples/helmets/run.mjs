@@ -27,12 +27,12 @@ async function freePort() {
   return String(port);
 }
 
-async function startStore(id, name, leadDays, maxDiscount) {
+async function startStore(id, name, leadHours, maxDiscount) {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const config = join(folder, `${id}.json`);
   const settings = {
-    store: { name, url, currency: "USD", market: "US-NY", lead_time: `${leadDays}d` },
+    store: { name, url, currency: "USD", market: "US-NY", lead_time: `${leadHours}h` },
     catalog: here(`${id}.csv`),
     policy: { max_discount: maxDiscount, min_margin: "20%" },
     identity: { allow_private_hosts: true },
@@ -57,13 +57,14 @@ for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exi
 
 const untilFriday = (12 - new Date().getUTCDay()) % 7 || 7;
 const friday = new Date(Date.now() + untilFriday * 86_400_000).toISOString().slice(0, 10);
+const untilNoon = Math.round((Date.parse(`${friday}T12:00Z`) - Date.now()) / 3_600_000);
 const mandate = join(folder, "mandate.yaml");
 writeFileSync(mandate, `${readFileSync(here("mandate.yaml"), "utf8")}deliver_by: ${friday}\n`);
 
 const stores = await Promise.all([
-  startStore("alpha", "Alpha Industrial", untilFriday, "6%"),
-  startStore("bravo", "Bravo Safety Supply", untilFriday, "8%"),
-  startStore("charlie", "Charlie Works", untilFriday + 3, "6%"),
+  startStore("alpha", "Alpha Industrial", untilNoon, "6%"),
+  startStore("bravo", "Bravo Safety Supply", untilNoon, "8%"),
+  startStore("charlie", "Charlie Works", untilNoon + 72, "6%"),
 ]);
 
 const [command = "buy", ...options] = process.argv.slice(2);

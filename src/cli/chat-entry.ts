@@ -1,9 +1,9 @@
 import { Command, InvalidArgumentError } from "commander";
-import { plainJson } from "../buyer/plain-text.js";
 import { SetupError } from "../config/parse.js";
 import { CHAT_PATHS } from "../doors/chat/addresses.js";
 import { Described, directoryEntry } from "../doors/chat/directory-entry.js";
 import { errorText } from "../log.js";
+import { plainJson } from "../protocol/plain-json.js";
 import { readJson } from "../protocol/read-json.js";
 import { dayOf, SECOND } from "../protocol/time.js";
 

@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { plainJson, plainText } from "../buyer/plain-text.js";
+import { plainText } from "../buyer/plain-text.js";
 import type { Finding } from "../checkout/platform.js";
 import { SetupError } from "../config/parse.js";
 import { errorText } from "../log.js";
@@ -11,6 +11,7 @@ import {
 } from "../pricing/policy-table.js";
 import { policyWarnings } from "../pricing/warnings.js";
 import { formatMoney, type Minor } from "../protocol/money.js";
+import { plainJson } from "../protocol/plain-json.js";
 import { type Column, tabulate } from "./columns.js";
 import { configOption, dataOption } from "./options.js";
 import { NO_PRODUCTS, type Store, type StoreOptions, withStore } from "./read-store.js";
@@ -61,7 +62,7 @@ async function examine(store: Store, { offline }: Options): Promise<Report> {
     ...policyWarnings(config, rows, now),
     ...(platformFault ? [`${platformFault} The gateway will not start until then.`] : []),
     ...config.policy.perks
-      .filter(({ code }) => !platformFault && !store.deliverable(code))
+      .filter(({ code }) => !platformFault && !store.deliverable([code]))
       .map(({ code }) => `Perk "${code}" is never offered: no configured checkout can deliver it.`),
   ];
   const checked = (offline ? [] : platforms).map(async (platform): Promise<Finding[]> => {

@@ -32,7 +32,7 @@ export interface Store {
   readonly platforms: readonly Platform[];
   /** Why the platforms could not be set up. Prices can be looked at without their credentials. */
   readonly platformFault?: string;
-  deliverable(perk: string): boolean;
+  deliverable(perks: readonly string[]): boolean;
 }
 
 export const NO_PRODUCTS =
@@ -69,7 +69,7 @@ export async function withStore<T>(
       notes,
       platforms,
       platformFault,
-      deliverable: (perk) => platforms.some(({ checkout }) => delivers(checkout, perk)),
+      deliverable: (perks) => platforms.some(({ checkout }) => delivers(checkout, perks)),
     });
   } finally {
     await database.close();

@@ -1,7 +1,8 @@
-import { plainJson, plainText } from "../buyer/plain-text.js";
+import { plainText } from "../buyer/plain-text.js";
 import { SetupError } from "../config/parse.js";
 import { errorText } from "../log.js";
 import type { DocumentName } from "../protocol/json-schema.js";
+import { plainJson } from "../protocol/plain-json.js";
 import { jsonIn } from "../protocol/read-json.js";
 import { readInput } from "../runtime/node/read-input.js";
 import { documentFaults, kindOf } from "../validator/document.js";

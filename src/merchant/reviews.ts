@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { currentBasket } from "../negotiation/basket.js";
+import { basketInReview } from "../negotiation/basket.js";
 import { isReviewPending } from "../negotiation/lifecycle.js";
 import { bidsOf, standingOffer, totalOf } from "../negotiation/negotiation.js";
 import { MoneyInput } from "../protocol/fields.js";
@@ -51,7 +51,7 @@ export async function waitingOf(
   const bid = bidsOf(negotiation).at(-1) ?? 0;
   const standing = totalOf(items, ask);
 
-  const basket = await currentBasket(services, negotiation, { reputation }, now);
+  const basket = await basketInReview(services, negotiation, now);
   const atNothing = basket && services.pricing.review(basket, ask, 0, now);
   const lowest = atNothing && ("lowest" in atNothing ? atNothing.lowest : 0);
   const today = basket && services.pricing.review(basket, ask, standing, now);

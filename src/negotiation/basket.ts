@@ -98,8 +98,8 @@ export function basketOf(
   lines: Lines,
   { agent, reputation }: Pick<Basket, "agent" | "reputation">,
 ): Basket {
-  const deliverable = (perk: string): boolean =>
-    checkouts.some((checkout) => delivers(checkout, perk));
+  const deliverable = (perks: readonly string[]): boolean =>
+    checkouts.some((checkout) => delivers(checkout, perks));
   return { lines, buyerType, market, deliveryWindow, deliverable, agent, reputation };
 }
 
@@ -116,4 +116,15 @@ export async function currentBasket(
   if (await services.catalog.isStale?.(now)) return undefined;
   const lines = await resolveLines(services, negotiation.items, now);
   return lines.ok ? basketOf(services, negotiation, lines.value, buyer) : undefined;
+}
+
+/** As the rules saw it at the bid that waits for review. */
+export function basketInReview(
+  services: Services,
+  negotiation: Negotiation,
+  now: Instant,
+): Promise<Basket | undefined> {
+  const { review, reputation } = negotiation;
+  const agent = review?.isBound ? negotiation.agent : undefined;
+  return currentBasket(services, negotiation, { agent, reputation }, now);
 }

@@ -72,8 +72,7 @@ async function decide(
     handoffs,
   };
   const isUnmetLastBid = countersLeft === 0 && !isMet(totalOf(negotiation.items, ask), ask, bid);
-  const review =
-    isUnmetLastBid && !admitted.refused ? reviewFor(services, negotiation, now) : undefined;
+  const review = isUnmetLastBid && !admitted.refused ? reviewFor(services, target) : undefined;
   const transition = advance(
     negotiation,
     { type: "countered", at: now, notes },
@@ -132,12 +131,9 @@ function hold(
 }
 
 /** Rests on the list total alone. If it rested on the bid or the floor, waiting would reveal them. */
-function reviewFor(
-  { config }: Services,
-  negotiation: Negotiation,
-  now: Instant,
-): Review | undefined {
+function reviewFor({ config }: Services, { negotiation, caller, now }: Target): Review | undefined {
   const { review } = config.policy;
   if (!review || standingDeal(negotiation).listTotal < review.min_total) return undefined;
-  return { round: negotiation.offers.length, until: now + review.wait };
+  const isBound = caller.strength === "bound";
+  return { round: negotiation.offers.length, until: now + review.wait, isBound };
 }

@@ -49,8 +49,8 @@ export function intentOf(
   return { ...standingDeal(negotiation), reference, offerId, kind, code, expiresAt };
 }
 
-export function delivers({ perks }: Checkout, perk: string): boolean {
-  return perks === "all" || (perks?.includes(perk) ?? false);
+export function delivers({ perks }: Checkout, codes: readonly string[]): boolean {
+  return perks === "all" || codes.every((code) => perks?.includes(code));
 }
 
 export interface Route {
@@ -60,8 +60,9 @@ export interface Route {
 
 /** The ways to check out that can enforce the deal, in the store's order of preference. */
 export function routesFor(checkouts: readonly Checkout[], deal: Deal): Route[] {
+  const perks = deal.perks.map(({ code }) => code);
   return checkouts
-    .filter((checkout) => deal.perks.every(({ code }) => delivers(checkout, code)))
+    .filter((checkout) => delivers(checkout, perks))
     .flatMap((checkout) => checkout.kinds.map((kind) => ({ checkout, kind })))
     .filter(({ checkout, kind }) => checkout.enforces?.(deal, kind) ?? true);
 }

@@ -46,6 +46,8 @@ export interface Review {
   /** The round whose bid waits. */
   readonly round: number;
   readonly until: Instant;
+  /** The bid's signature covered its body, so rules that name the agent apply. */
+  readonly isBound: boolean;
   readonly decision?: "approved" | "declined";
 }
 

@@ -4,7 +4,7 @@ import { formatMoney, type Minor } from "../protocol/money.js";
 import { type Result, refuse } from "../protocol/problems.js";
 import type { Instant } from "../protocol/time.js";
 import { type Amendment, amend, changed } from "./amend.js";
-import { currentBasket } from "./basket.js";
+import { basketInReview } from "./basket.js";
 import { dealOf, handoffsFor } from "./deal.js";
 import { advance, isReviewPending, stateAt } from "./lifecycle.js";
 import { type Negotiation, type Review, standingOffer, totalOf } from "./negotiation.js";
@@ -71,7 +71,7 @@ async function approve(
   now: Instant,
 ): Promise<Decided> {
   const { config, pricing, checkouts } = services;
-  const { buyerType, market, language, currency, reputation } = negotiation;
+  const { buyerType, market, language, currency } = negotiation;
   const money = (amount: Minor): string => `${formatMoney(amount, currency)} ${currency}`;
   const standing = standingOffer(negotiation);
   const ask = totalOf(negotiation.items, standing.ask);
@@ -82,7 +82,7 @@ async function approve(
     return refuse("price_refused", `The agent bid ${money(standing.bid ?? 0)}. Name that or more.`);
   }
 
-  const basket = await currentBasket(services, negotiation, { reputation }, now);
+  const basket = await basketInReview(services, negotiation, now);
   if (!basket)
     return refuse(
       "price_refused",

@@ -28,7 +28,7 @@ export function planDelivery(
   const ready = dayOf(now + leadTime);
   // The order may come as late as the offer's last moment.
   const readyAtExpiry = dayOf(now + policy.offer_ttl + leadTime);
-  if (wanted.latest && wanted.latest < ready) {
+  if (wanted.latest && wanted.latest < readyAtExpiry) {
     const dates = { earliest: ready, latest: readyAtExpiry };
     return { dates, reasons: ["delivery_window_unmet"] };
   }

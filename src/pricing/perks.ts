@@ -10,7 +10,7 @@ export function isWorthGiving(perk: PerkConfig, tax: number): boolean {
   return perk.value > 0 && perk.value >= priceToCover(perk.cost, tax);
 }
 
-/** Picks the perks that the checkout can deliver and some line qualifies for, best value for cost first. */
+/** Picks the perks that one checkout can deliver and some line qualifies for, best value for cost first. */
 export function perkPicker(configured: readonly PerkConfig[], tax: number): PerkPicker {
   const ranked = configured
     .filter((perk) => isWorthGiving(perk, tax))
@@ -19,9 +19,12 @@ export function perkPicker(configured: readonly PerkConfig[], tax: number): Perk
       perk: { code, description, cost, ...(max_value !== undefined && { maxValue: max_value }) },
       matches: lineTest(when),
     }));
-  return (basket, situation) =>
-    ranked
-      .filter(({ perk }) => basket.deliverable(perk.code))
-      .filter(({ matches }) => basket.lines.some((line) => matches(line, situation)))
-      .map(({ perk }) => perk);
+  return (basket, situation) => {
+    const picked: GivenPerk[] = [];
+    for (const { perk, matches } of ranked) {
+      const fits = basket.deliverable([...picked, perk].map(({ code }) => code));
+      if (fits && basket.lines.some((line) => matches(line, situation))) picked.push(perk);
+    }
+    return picked;
+  };
 }

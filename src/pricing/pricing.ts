@@ -15,8 +15,8 @@ export interface Basket {
   readonly agent?: string;
   readonly reputation?: number;
   readonly deliveryWindow?: DeliveryWindow;
-  /** Whether the store's checkout can deliver the perk with this code. */
-  readonly deliverable: (perk: string) => boolean;
+  /** Whether one of the store's checkouts can deliver all the perks with these codes. */
+  readonly deliverable: (perks: readonly string[]) => boolean;
 }
 
 export interface GivenPerk {

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { DAY, HOUR } from "../../src/protocol/time.js";
-import { type Json, PRODUCTS, type StoreOptions, testStore } from "../support/gateway.js";
+import { AGENT, type Json, PRODUCTS, type StoreOptions, testStore } from "../support/gateway.js";
 import { ask, buy, HELMETS, haggle, idOf, REVIEWING, signedIn } from "./support.js";
 
 const withHelmet = (changes: object) =>
@@ -177,6 +177,14 @@ it.each([
   const { body } = await store.merchant(`/reviews/${idOf(offer)}/approve`, { total: offer.total });
   expect(body.code).toBe("price_refused");
   expect((await ask(store, "/reviews")).body.reviews[0].lowest_total).toBeUndefined();
+});
+
+it("keeps the margin of a rule that names the agent", async () => {
+  const rules = [{ when: { agents: [AGENT.url] }, min_margin: "35%" }];
+  const settings = { ...REVIEWING, policy: { ...REVIEWING.policy, rules } };
+  const { store, decide } = await waiting("2000.00", { settings });
+  expect((await ask(store, "/reviews")).body.reviews[0].lowest_total).toBe("2154.00");
+  expect((await decide("approve")).body.code).toBe("price_refused");
 });
 
 it("does not take a price left blank for an approval of the bid", async () => {

@@ -9,7 +9,7 @@ import {
 } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
-import { Writable } from "node:stream";
+import { PassThrough, Writable } from "node:stream";
 import { expect, onTestFinished, test } from "vitest";
 import { HOUR } from "../../src/protocol/time.js";
 import { logTo } from "../../src/runtime/node/log.js";
@@ -190,6 +190,15 @@ test("a log that nobody reads stops growing, and says later how much it lost", (
     .split("\n")
     .map((line) => JSON.parse(line));
   expect(lines.at(-2)).toMatchObject({ event: "log_lines_dropped", count: 102 - lines.length });
+});
+
+test("a stranger's text in the log cannot steer a terminal", () => {
+  const out = new PassThrough();
+  const cause = "\u009b2J\u202e\u001b[0m";
+  logTo(() => out)("warn", "checkout_failed", { cause });
+  const line = String(out.read());
+  expect(line).toMatch(/^[ -~]+\n$/);
+  expect(JSON.parse(line).cause).toBe(cause);
 });
 
 test("a backup taken under load restores every answer given before it", async () => {

@@ -145,6 +145,16 @@ describe("perks", () => {
     expect(last.perks).toEqual([]);
     expect(totalOf(ONE, last)).toBe(RESERVE);
   });
+
+  test("are never two that no one checkout delivers together", () => {
+    const basket = basketOf([product()], { deliverable: (codes) => codes.length < 2 });
+    const last = asks(
+      { perks: [perk("gift", 1, 5), perk("warranty", 1, 9)] },
+      [1, 2, 3],
+      basket,
+    ).at(-1);
+    expect(last.perks.map(({ code }) => code)).toEqual(["warranty"]);
+  });
 });
 
 describe("delivery", () => {
@@ -162,6 +172,15 @@ describe("delivery", () => {
     ["a window too soon", days("04", "06"), days("07", "07"), ["delivery_window_unmet"]],
   ])("with %s", (_, window, delivery, reasons) => {
     expect(ask(window)).toMatchObject({ delivery, reasons: ["list_price", ...reasons] });
+  });
+
+  test("meets a window only if an order at the offer's last moment would", () => {
+    const pricing = pricingOf({ offer_ttl: "24h" }, { lead_time: "3d" });
+    const basket = basketOf([product()], { deliveryWindow: days("05", "07") });
+    expect(pricing.open(basket, NOW).ask).toMatchObject({
+      delivery: days("07", "08"),
+      reasons: ["list_price", "delivery_window_unmet"],
+    });
   });
 
   test("waits for the slowest line", () => {

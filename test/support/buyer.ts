@@ -11,7 +11,7 @@ import { openScoreFile } from "../../src/buyer/node/score-file.js";
 import { Purchase } from "../../src/buyer/purchase.js";
 import { connect } from "../../src/client.js";
 import { parseOfferId } from "../../src/negotiation/ids.js";
-import { DAY, dayOf } from "../../src/protocol/time.js";
+import { DAY, dayOf, HOUR } from "../../src/protocol/time.js";
 import { AGENT, type Json, scratch, type TestStore, testStore } from "./gateway.js";
 
 export const CLI = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
@@ -31,13 +31,19 @@ export const MANDATE = {
 /** A policy under which only the merchant's own review can bring Alpha within the mandate. */
 export const REVIEWED = { max_discount: "2%", review: { min_total: 1000, max_discount: "15%" } };
 
+/** Until noon, so that the day is the same at whatever hour the tests run. */
+function leadTime(lateBy: number) {
+  const noon = Date.parse(`${MANDATE.deliver_by}T12:00Z`) + lateBy * DAY;
+  return `${Math.round((noon - Date.now()) / HOUR)}h`;
+}
+
 async function helmetStore(name: string, helmet: object, lateBy: number, settings: Json) {
   const store = await testStore({
     listen: true,
     settings: {
       policy: { max_discount: "7%" },
       ...settings,
-      store: { name, lead_time: `${untilFriday + lateBy}d`, ...settings.store },
+      store: { name, lead_time: leadTime(lateBy), ...settings.store },
     },
     products: [
       { title: "Type II safety helmet", gtin: GTIN, ...helmet },

@@ -1,5 +1,6 @@
 import type { Writable } from "node:stream";
 import type { Log } from "../../log.js";
+import { plainJson } from "../../protocol/plain-json.js";
 import { timestamp } from "../../protocol/time.js";
 
 /** A reader that has fallen this far behind loses lines, so that it cannot exhaust memory. */
@@ -35,7 +36,8 @@ export function logTo(stream: () => Writable): Log {
 }
 
 function lineOf(...[level, event, fields]: Parameters<Log>): string {
-  return `${JSON.stringify(Object.assign({ time: timestamp(Date.now()), level, event }, fields))}\n`;
+  const line = Object.assign({ time: timestamp(Date.now()), level, event }, fields);
+  return `${plainJson(line, 0)}\n`;
 }
 
 export const jsonLog: Log = logTo(() => process.stderr);

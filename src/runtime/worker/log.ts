@@ -1,6 +1,7 @@
 import type { Log } from "../../log.js";
+import { plainJson } from "../../protocol/plain-json.js";
 
 /** Workers Logs adds the time, and indexes the fields of JSON. */
 export const consoleLog: Log = (level, event, fields) => {
-  console[level](JSON.stringify({ level, event, ...fields }));
+  console[level](plainJson({ level, event, ...fields }, 0));
 };
