@@ -29,6 +29,15 @@ function reportRate(measure: string, rate: number, reference: number, least?: nu
   report(measure, `${whole(rate)}/s, ratio ${ratio.toFixed(2)}`, target);
 }
 
+function reportTail(measure: string, runs: number[][], most?: number) {
+  const [p50, p99] = [0.5, 0.99].map((rank) =>
+    median(runs.map((run) => run[Math.floor(run.length * rank)] ?? 0)),
+  ) as [number, number];
+  const figure = `p50 ${p50.toFixed(1)} ms, p99 ${p99.toFixed(1)} ms, ratio ${(p99 / p50).toFixed(1)}`;
+  const target = most === undefined ? undefined : { text: `${most}`, isMet: p99 <= most * p50 };
+  report(measure, figure, target);
+}
+
 const presigned = (count: number) =>
   Array.from({ length: count }, () => signed(OFFERS, offerRequest()));
 
@@ -99,15 +108,17 @@ async function compare(port: number, size: number, targets?: { signed: number; u
 async function sqlite() {
   const gateway = await startGateway();
   const half = (await compare(gateway.port, REQUESTS, { signed: 0.5, unsigned: 1.5 })) / 2;
-  const runs: number[][] = [];
-  for (let round = 0; round < ROUNDS; round++)
-    runs.push(await latencies(gateway.port, presigned(Math.round(3 * half)), half));
-  const [p50, p99] = [0.5, 0.99].map((rank) =>
-    median(runs.map((run) => run[Math.floor(run.length * rank)] ?? 0)),
-  ) as [number, number];
-  const figure = `p50 ${p50.toFixed(1)} ms, p99 ${p99.toFixed(1)} ms, ratio ${(p99 / p50).toFixed(1)}`;
-  report(`Latency at ${whole(half)}/s`, figure, { text: "5", isMet: p99 <= 5 * p50 });
-  await gateway.stop();
+  // The baseline's tail at the same rate is what the machine and the load add by themselves.
+  const baseline = await startBaseline();
+  await sendAll(baseline.port, presigned(REQUESTS));
+  const [ours, theirs]: [number[][], number[][]] = [[], []];
+  for (let round = 0; round < ROUNDS; round++) {
+    ours.push(await latencies(gateway.port, presigned(Math.round(3 * half)), half));
+    theirs.push(await latencies(baseline.port, presigned(Math.round(3 * half)), half));
+  }
+  reportTail(`Latency at ${whole(half)}/s`, ours, 5);
+  reportTail("The baseline's, at that rate", theirs);
+  await Promise.all([gateway.stop(), baseline.stop()]);
 }
 
 async function million() {

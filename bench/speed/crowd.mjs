@@ -5,7 +5,7 @@ import { importProducts } from "../../dist/catalog/import.js";
 import { checkConfig } from "../../dist/config/parse.js";
 import { createGateway } from "../../dist/gateway.js";
 import { openData } from "../../dist/runtime/node/data.js";
-import { keepHeapSmall } from "../../dist/runtime/node/heap.js";
+import { tuneHeap } from "../../dist/runtime/node/heap.js";
 import { startJobTimer } from "../../dist/runtime/node/job-timer.js";
 import { jsonLog } from "../../dist/runtime/node/log.js";
 import { listen } from "../../dist/runtime/node/server.js";
@@ -15,7 +15,7 @@ const directory = `{"keys":[${process.env.PUBLIC_KEY}]}`;
 let requests = 0;
 const now = () => start + requests * step;
 
-keepHeapSmall();
+tuneHeap();
 const gateway = await createGateway({
   config: checkConfig(settings),
   database: await openData(data),

@@ -2,7 +2,7 @@ import { Command } from "commander";
 import { publicUrl } from "../config/store.js";
 import { TOKEN_VARIABLE } from "../merchant/token.js";
 import { PATHS } from "../protocol/constants.js";
-import { keepHeapSmall } from "../runtime/node/heap.js";
+import { tuneHeap } from "../runtime/node/heap.js";
 import { jsonLog } from "../runtime/node/log.js";
 import { openGateway } from "../runtime/node/open.js";
 import { listen } from "../runtime/node/server.js";
@@ -29,7 +29,7 @@ export function command(): Command {
 }
 
 async function serve(options: Options): Promise<void> {
-  keepHeapSmall();
+  tuneHeap();
   const { gateway, close } = await openGateway(options);
   if (options.requestLog)
     gateway.traffic.onAnswered = (answered) => jsonLog("info", "request", answered);

@@ -26,6 +26,8 @@ export interface Step {
 /**
  * Storage logic is a generator of statements. SQLite runs it without a pause, so that no transaction
  * is ever open across an `await`; PostgreSQL awaits each step. The logic is the same for both.
+ * Declare those that run for every request at the top level: for each generator function that it
+ * makes, V8 keeps the enclosing scope until a full collection.
  */
 export type Work<T> = Generator<Step, T, unknown>;
 

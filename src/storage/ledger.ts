@@ -1,5 +1,5 @@
 import { and, eq, sql } from "drizzle-orm";
-import type { Change, CommitOutcome, Ledger } from "../negotiation/ledger.js";
+import type { Change, CommitOutcome, Ledger, Recollection } from "../negotiation/ledger.js";
 import type { Transition } from "../negotiation/lifecycle.js";
 import type { Negotiation } from "../negotiation/negotiation.js";
 import { moveScore } from "./controls.js";
@@ -134,6 +134,12 @@ function* record({ before, after, event }: Transition, { code, hold }: Change): 
   }
 }
 
+function* recall(keys: Parameters<Ledger["recall"]>[0]): Work<Recollection> {
+  const [answer] = keys.answer ? yield* selectAnswer({ key: keys.answer }) : [];
+  const [nonce] = keys.nonce ? yield* selectNonce({ key: keys.nonce }) : [];
+  return { answer, nonceTiedTo: nonce?.message };
+}
+
 export function sqlLedger(database: Database): Ledger {
   async function negotiationIn(
     work: () => Work<{ state: string }[]>,
@@ -145,12 +151,7 @@ export function sqlLedger(database: Database): Ledger {
   return {
     load: (id) => negotiationIn(() => selectById({ id })),
     loadByCode: (code) => negotiationIn(() => selectByCode({ code })),
-    recall: (keys) =>
-      database.read(function* () {
-        const [answer] = keys.answer ? yield* selectAnswer({ key: keys.answer }) : [];
-        const [nonce] = keys.nonce ? yield* selectNonce({ key: keys.nonce }) : [];
-        return { answer, nonceTiedTo: nonce?.message };
-      }),
+    recall: (keys) => database.read(() => recall(keys)),
     async commit(change) {
       try {
         await database.write(() => apply(change));

@@ -60,42 +60,52 @@ export function boardKey(board: Board, month: string, currency: string): string 
   return `${month} ${currency} ${board}`;
 }
 
+/** Whose change is counted, and on which day. */
+interface Entry {
+  readonly id: string;
+  readonly currency: string;
+  readonly day: string;
+}
+
+function* count({ id, currency, day }: Entry, totals: Partial<Totals>): Work<void> {
+  const shard = Number.parseInt(id.slice(-1), 32) % SHARDS;
+  yield* addTotals(Object.assign({ currency, day, shard }, NO_TOTALS, totals));
+}
+
+function* rank(
+  { currency, day }: Entry,
+  board: Board,
+  ranks: (Partial<Rank> & Pick<Rank, "name">)[],
+): Work<void> {
+  const key = boardKey(board, day.slice(0, 7), currency);
+  for (const each of ranks.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+    yield* addRank({ board: key, ...NO_RANK, ...each });
+  }
+}
+
 /**
  * Keeps the reports' tables, inside the commit of each change. Shared rows are always locked in one
  * order: the day, the agent, and then the products by SKU.
  */
 export function* tally({ before, after, event }: Transition): Work<void> {
   yield* reindex(before, after);
-  const { id, currency } = after;
-  const day = dayOf(event.at);
-
-  function* count(totals: Partial<Totals>): Work<void> {
-    const shard = Number.parseInt(id.slice(-1), 32) % SHARDS;
-    yield* addTotals(Object.assign({ currency, day, shard }, NO_TOTALS, totals));
-  }
-
-  function* rank(board: Board, ranks: (Partial<Rank> & Pick<Rank, "name">)[]): Work<void> {
-    const key = boardKey(board, day.slice(0, 7), currency);
-    for (const each of ranks.sort((a, b) => (a.name < b.name ? -1 : 1))) {
-      yield* addRank({ board: key, ...NO_RANK, ...each });
-    }
-  }
-
+  const entry = { id: after.id, currency: after.currency, day: dayOf(event.at) };
   const reaches = (stage: Stage): boolean => hasReached(after, stage) && !hasReached(before, stage);
 
-  if (!before) yield* count({ offers: 1 });
-  if (reaches("accepted")) yield* count({ accepts: 1 });
-  if (reaches("lost")) yield* rank("lost", lostBids(after));
+  if (!before) yield* count(entry, { offers: 1 });
+  if (reaches("accepted")) yield* count(entry, { accepts: 1 });
+  if (reaches("lost")) yield* rank(entry, "lost", lostBids(after));
   if (!reaches("redeemed")) return;
 
   const { total, listTotal, lines } = standingDeal(after);
-  const [history] = yield* loadHistories([id]);
+  const [history] = yield* loadHistories([after.id]);
   const notes = latestNotes(history?.events ?? []);
   const { margin = 0, net = 0 } = marginOf(after, standingOffer(after).ask, notes, total) ?? {};
   const discount = listTotal - total;
-  yield* count({ redemptions: 1, revenue: total, discount, margin, marginBase: net });
-  yield* rank("agents", [{ name: after.agent, score: total, discount }]);
+  yield* count(entry, { redemptions: 1, revenue: total, discount, margin, marginBase: net });
+  yield* rank(entry, "agents", [{ name: after.agent, score: total, discount }]);
   yield* rank(
+    entry,
     "products",
     lines.map(({ sku, title, quantity, unitPrice, listUnitPrice }) => ({
       name: sku,
