@@ -26,9 +26,15 @@ const SETTINGS = {
 
 const path = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
 
+// Last made, first undone: a server is killed before its folder goes.
+const cleanups: (() => void)[] = [];
+process.once("exit", () => {
+  for (const cleanup of cleanups.toReversed()) cleanup();
+});
+
 function scratch() {
   const folder = mkdtempSync(join(tmpdir(), "agent-offers-bench-"));
-  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
+  cleanups.push(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }
 
@@ -45,7 +51,7 @@ async function start(args: string[], cwd: string, env: object = {}) {
     },
     stdio: ["ignore", "pipe", openSync(log, "w")],
   });
-  process.prependOnceListener("exit", () => child.kill("SIGKILL"));
+  cleanups.push(() => child.kill("SIGKILL"));
   const exited = once(child, "exit");
   const [line] = await Promise.race([once(child.stdout ?? child, "data"), exited]);
   const port = Number(/127\.0\.0\.1:(\d+)/.exec(String(line))?.[1]);
