@@ -1,6 +1,6 @@
 // How well the chat reads real buyers' bids, and how its cost grows on awkward input.
 // Usage: npx tsx bench/chat-reading.ts [buyer-messages.json]
-import { MAX_MESSAGE_LENGTH, readMessage } from "../src/doors/chat/reader/read.js";
+import { MAX_MESSAGE_LENGTH, readMessage } from "../src/server/channels/chat/reader/read.js";
 import { scoreHalf } from "../test/support/buyer-messages.js";
 import { sharedData } from "../test/support/needs.js";
 

@@ -3,19 +3,19 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
-import { importProducts } from "../src/catalog/import.js";
+import { openSqlite } from "../src/adapters/storage/sqlite/node.js";
 import { checkConfig } from "../src/config/parse.js";
+import { importProducts } from "../src/core/catalog/import.js";
+import { newNegotiationId } from "../src/core/negotiation/ids.js";
+import type { Change } from "../src/core/negotiation/ledger.js";
+import type { Transition } from "../src/core/negotiation/lifecycle.js";
+import { createOperations } from "../src/core/negotiation/operations.js";
+import { createRedemptions } from "../src/core/negotiation/redemptions.js";
 import { createGateway, type Gateway } from "../src/gateway.js";
-import { signInLink } from "../src/merchant/console/session.js";
-import { newNegotiationId } from "../src/negotiation/ids.js";
-import type { Change } from "../src/negotiation/ledger.js";
-import type { Transition } from "../src/negotiation/lifecycle.js";
-import { createOperations } from "../src/negotiation/operations.js";
-import { createRedemptions } from "../src/negotiation/redemptions.js";
+import { DAY } from "../src/lib/time.js";
 import type { Result } from "../src/protocol/problems.js";
-import { DAY } from "../src/protocol/time.js";
 import { nodeFetchPublic } from "../src/runtime/node/fetch-public.js";
-import { openSqlite } from "../src/storage/sqlite/node.js";
+import { signInLink } from "../src/server/merchant/console/session.js";
 
 const SIZES = [1000, Number(process.argv[2] ?? 1_000_000)];
 const ROUNDS = 200;

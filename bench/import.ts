@@ -9,12 +9,12 @@ import { monitorEventLoopDelay } from "node:perf_hooks";
 import { fileURLToPath } from "node:url";
 import { parse } from "csv-parse/sync";
 import { stringify } from "csv-stringify/sync";
-import type { CatalogStore } from "../src/catalog/catalog-store.js";
-import { importProducts } from "../src/catalog/import.js";
+import { catalogStore } from "../src/adapters/storage/catalog/store.js";
+import { openSqlite } from "../src/adapters/storage/sqlite/node.js";
 import { checkConfig } from "../src/config/parse.js";
+import type { CatalogStore } from "../src/core/catalog/catalog-store.js";
+import { importProducts } from "../src/core/catalog/import.js";
 import { importCatalogFile } from "../src/runtime/node/catalog-file.js";
-import { catalogStore } from "../src/storage/catalog/store.js";
-import { openSqlite } from "../src/storage/sqlite/node.js";
 
 const VARIANTS = 100_000;
 const TARGET_RATIO = 5;

@@ -1,15 +1,15 @@
 // What an agent with unlimited identities, bids and baskets learns of a floor.
 // Run: npx tsx bench/prober.ts
 import fc from "fast-check";
-import type { Product } from "../src/catalog/catalog.js";
 import { checkConfig } from "../src/config/parse.js";
-import { createPricing } from "../src/pricing/create.js";
-import { listPrice } from "../src/pricing/list-price.js";
-import type { Basket, Pricing } from "../src/pricing/pricing.js";
+import type { Product } from "../src/core/catalog/catalog.js";
+import { createPricing } from "../src/core/pricing/create.js";
+import { listPrice } from "../src/core/pricing/list-price.js";
+import type { Basket, Pricing } from "../src/core/pricing/pricing.js";
 import { sum } from "../src/protocol/money.js";
-import { gatewaySeller } from "../src/simulation/gateway-seller.js";
-import { probe } from "../src/simulation/play.js";
-import { sampleSecret } from "../src/simulation/simulate.js";
+import { gatewaySeller } from "../src/tools/simulation/gateway-seller.js";
+import { probe } from "../src/tools/simulation/play.js";
+import { sampleSecret } from "../src/tools/simulation/simulate.js";
 
 const STORES = 200;
 const VARIANTS = 100;

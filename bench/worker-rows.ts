@@ -1,6 +1,6 @@
 // Counts what Cloudflare bills, in local workerd: npx tsx bench/worker-rows.ts
 import { setTimeout as sleep } from "node:timers/promises";
-import { DAY, HOUR } from "../src/protocol/time.js";
+import { DAY, HOUR } from "../src/lib/time.js";
 import { TOKEN } from "../test/support/gateway.js";
 import { testWorker } from "../test/support/worker.js";
 

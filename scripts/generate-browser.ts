@@ -1,15 +1,15 @@
-// Bundles each src/browser/NAME.ts and embeds it in the source as a string, because a Worker cannot
-// read files. Folders under src/browser hold what those scripts import. With --check it fails
-// instead of writing.
+// Bundles each page's script, OWNER/browser/main.ts, and embeds it in OWNER as a string, because a
+// Worker cannot read files. With --check it fails instead of writing.
 import { readdirSync } from "node:fs";
-import { basename } from "node:path";
 import { build } from "esbuild";
 import { emit } from "./emit.js";
 
-const entries = readdirSync("src/browser").filter((file) => /(?<!\.d)\.ts$/.test(file));
+const ENTRY = "browser/main.ts";
+const sources = readdirSync("src", { recursive: true, encoding: "utf8" })
+  .map((file) => `src/${file.replaceAll("\\", "/")}`)
+  .filter((file) => file.endsWith(ENTRY));
 
-for (const file of entries) {
-  const source = `src/browser/${file}`;
+for (const source of sources) {
   const { outputFiles } = await build({
     entryPoints: [source],
     bundle: true,
@@ -20,7 +20,7 @@ for (const file of entries) {
     write: false,
   });
   emit(
-    `src/browser-scripts/${basename(file, ".ts")}.generated.ts`,
+    source.replace(ENTRY, "script.generated.ts"),
     `// Generated from ${source} by \`npm run generate\`.\n` +
       `export const script: string = ${JSON.stringify(outputFiles[0].text)};\n`,
   );

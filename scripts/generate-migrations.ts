@@ -29,7 +29,7 @@ const DIALECTS = {
 const BREAK = "\n--> statement-breakpoint\n";
 
 for (const [dialect, { snapshot, diff }] of Object.entries(DIALECTS)) {
-  if (!existsSync(`src/storage/${dialect}/tables.ts`)) continue;
+  if (!existsSync(`src/adapters/storage/${dialect}/tables.ts`)) continue;
   const folder = `migrations/${dialect}`;
   mkdirSync(folder, { recursive: true });
   const files = () =>
@@ -38,7 +38,9 @@ for (const [dialect, { snapshot, diff }] of Object.entries(DIALECTS)) {
       .sort();
   const last = `${folder}/snapshot.json`;
   const before = existsSync(last) ? JSON.parse(readFileSync(last, "utf8")) : await snapshot({});
-  const after = await snapshot((await import(`../src/storage/${dialect}/tables.js`)).tables);
+  const after = await snapshot(
+    (await import(`../src/adapters/storage/${dialect}/tables.js`)).tables,
+  );
 
   const statements: string[] = await diff(before, after);
   if (statements.length > 0) {
@@ -49,7 +51,7 @@ for (const [dialect, { snapshot, diff }] of Object.entries(DIALECTS)) {
 
   const all = files().map((name) => readFileSync(`${folder}/${name}`, "utf8").trim().split(BREAK));
   emit(
-    `src/storage/${dialect}/migrations.generated.ts`,
+    `src/adapters/storage/${dialect}/migrations.generated.ts`,
     `// Generated from ${folder} by \`npm run generate\`.\n` +
       `export const migrations: readonly (readonly string[])[] = ${JSON.stringify(all, null, 2)};\n`,
   );

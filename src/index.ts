@@ -1,9 +1,8 @@
 // What a shop needs in order to write its own catalog or checkout, on any runtime.
 
-export type { Catalog, Product, ProductPage, Search } from "./catalog/catalog.js";
 export { SetupError } from "./config/parse.js";
 export type { ConfigInput } from "./config/schema.js";
-export type { Log } from "./log.js";
+export type { Catalog, Product, ProductPage, Search } from "./core/catalog/catalog.js";
 export type {
   Checkout,
   Created,
@@ -14,7 +13,8 @@ export type {
   Payments,
   PlatformCheckout,
   Revocation,
-} from "./negotiation/checkout.js";
-export type { Redemptions } from "./negotiation/redemptions.js";
+} from "./core/negotiation/checkout.js";
+export type { Redemptions } from "./core/negotiation/redemptions.js";
+export type { Log } from "./lib/log.js";
 export type { Problem, Result } from "./protocol/problems.js";
 export type { Redemption, RedemptionRequest, RedemptionStatus } from "./protocol/redemptions.js";

@@ -1,5 +1,5 @@
 import { createHash, generateKeyPairSync, randomBytes, randomUUID, sign } from "node:crypto";
-import { thumbprintOf } from "../../src/identity/keys.js";
+import { thumbprintOf } from "../../src/protocol/signatures/keys.js";
 
 const { privateKey, publicKey } = generateKeyPairSync("ed25519");
 

@@ -5,8 +5,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Miniflare } from "miniflare";
-import { importProducts } from "../../src/catalog/import.js";
-import { remoteCatalog } from "../../src/catalog/remote.js";
+import { remoteCatalog } from "../../src/cli/remote-catalog.js";
+import { importProducts } from "../../src/core/catalog/import.js";
 import { dryRun } from "../../test/support/wrangler.js";
 import { AGENT, HOST, PRODUCTS, PUBLIC_KEY } from "./requests.js";
 

@@ -1,4 +1,4 @@
-import { hashOf } from "../protocol/crypto.js";
+import { hashOf } from "../lib/crypto.js";
 import type { Minor } from "../protocol/money.js";
 import type { Quote } from "./compare.js";
 import { Declined } from "./faults.js";

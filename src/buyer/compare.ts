@@ -1,7 +1,7 @@
-import { canonicalJson } from "../protocol/canonical-json.js";
+import { canonicalJson } from "../lib/canonical-json.js";
+import { DAY, type Instant } from "../lib/time.js";
 import { formatMoney, type Minor, sum } from "../protocol/money.js";
 import type { Offer } from "../protocol/responses.js";
-import { DAY, type Instant } from "../protocol/time.js";
 import { estimate, freeShipping, includesTax, perkValue } from "./bidding.js";
 import { amountOf } from "./client/checks.js";
 import { dayInWords, type Item, limitsOf, type Mandate } from "./mandate.js";

@@ -1,4 +1,4 @@
-import { SECOND } from "../protocol/time.js";
+import { SECOND } from "../lib/time.js";
 import { ceiling, nextBid } from "./bidding.js";
 import { breaches, totalOf } from "./compare.js";
 import { Declined, faultOf } from "./faults.js";

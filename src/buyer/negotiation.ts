@@ -1,7 +1,7 @@
+import type { Clock } from "../lib/time.js";
 import { OFFER_STATUSES, type OfferStatus } from "../protocol/fields.js";
 import { formatMoney, type Minor } from "../protocol/money.js";
 import type { Handoff, ListPrices, Offer } from "../protocol/responses.js";
-import type { Clock } from "../protocol/time.js";
 import { isBasket } from "./client/checks.js";
 import type { StoreClient } from "./client/connect.js";
 import { ProblemError, StoreError } from "./client/errors.js";

@@ -1,4 +1,4 @@
-import { type FetchPublic, reachOfHost, urlFault } from "../identity/fetch-public.js";
+import { type FetchPublic, reachOfHost, urlFault } from "../lib/fetch-public.js";
 import { StoreError } from "./client/errors.js";
 
 export interface Network {

@@ -1,11 +1,11 @@
 import { Command, InvalidArgumentError } from "commander";
 import { SetupError } from "../config/parse.js";
-import { CHAT_PATHS } from "../doors/chat/addresses.js";
-import { Described, directoryEntry } from "../doors/chat/directory-entry.js";
-import { errorText } from "../log.js";
-import { plainJson } from "../protocol/plain-json.js";
-import { readJson } from "../protocol/read-json.js";
-import { dayOf, SECOND } from "../protocol/time.js";
+import { errorText } from "../lib/log.js";
+import { plainJson } from "../lib/plain-json.js";
+import { readJson } from "../lib/read-json.js";
+import { dayOf, SECOND } from "../lib/time.js";
+import { CHAT_PATHS } from "../server/channels/chat/addresses.js";
+import { Described, directoryEntry } from "../server/channels/chat/directory-entry.js";
 
 const MAX_DESCRIPTOR_BYTES = 16 * 1024 * 1024;
 const TIMEOUT_MS = 30 * SECOND;

@@ -1,17 +1,17 @@
 import { Command } from "commander";
+import type { Finding } from "../adapters/platforms/platform.js";
 import { plainText } from "../buyer/plain-text.js";
-import type { Finding } from "../checkout/platform.js";
 import { SetupError } from "../config/parse.js";
-import { errorText } from "../log.js";
 import {
   type Allowance,
   BOUND_WORDS,
   type PolicyRow,
   policyTable,
-} from "../pricing/policy-table.js";
-import { policyWarnings } from "../pricing/warnings.js";
+} from "../core/pricing/policy-table.js";
+import { policyWarnings } from "../core/pricing/warnings.js";
+import { errorText } from "../lib/log.js";
+import { plainJson } from "../lib/plain-json.js";
 import { formatMoney, type Minor } from "../protocol/money.js";
-import { plainJson } from "../protocol/plain-json.js";
 import { type Column, tabulate } from "./columns.js";
 import { configOption, dataOption } from "./options.js";
 import { NO_PRODUCTS, type Store, type StoreOptions, withStore } from "./read-store.js";

@@ -1,7 +1,7 @@
 import { Command } from "commander";
-import { nextSteps } from "../demo/next-steps.js";
-import { startDemo } from "../demo/start.js";
-import { bidForHelmets, buyVacuum, leaveKettle } from "../demo/story.js";
+import { nextSteps } from "../tools/demo/next-steps.js";
+import { startDemo } from "../tools/demo/start.js";
+import { bidForHelmets, buyVacuum, leaveKettle } from "../tools/demo/story.js";
 import { portOption } from "./options.js";
 import { stopSignal } from "./signals.js";
 

@@ -2,18 +2,18 @@ import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Command } from "commander";
-import { importProducts } from "../catalog/import.js";
-import { limitsLost } from "../catalog/kept-limits.js";
-import { remoteCatalog } from "../catalog/remote.js";
 import type { CatalogSettings } from "../config/catalog.js";
 import { SetupError } from "../config/parse.js";
 import type { Config } from "../config/schema.js";
 import { publicUrl } from "../config/store.js";
 import { BaseUrl, isConfidential } from "../config/values.js";
-import { TOKEN_VARIABLE } from "../merchant/token.js";
+import { importProducts } from "../core/catalog/import.js";
+import { limitsLost } from "../core/catalog/kept-limits.js";
 import { readCatalogFiles } from "../runtime/node/catalog-file.js";
 import { readConfigFile } from "../runtime/node/config-file.js";
+import { TOKEN_VARIABLE } from "../server/merchant/token.js";
 import { configOption } from "./options.js";
+import { remoteCatalog } from "./remote-catalog.js";
 
 interface Options {
   readonly config: string;

@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { SetupError } from "../config/parse.js";
 import { formatMoney } from "../protocol/money.js";
-import { ASSUMED_COST, type SellerResult, simulate } from "../simulation/simulate.js";
+import { ASSUMED_COST, type SellerResult, simulate } from "../tools/simulation/simulate.js";
 import { type Column, tabulate } from "./columns.js";
 import { configOption, dataOption } from "./options.js";
 import { NO_PRODUCTS, type Store, type StoreOptions, withStore } from "./read-store.js";

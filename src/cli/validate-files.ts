@@ -1,13 +1,13 @@
 import { plainText } from "../buyer/plain-text.js";
 import { SetupError } from "../config/parse.js";
-import { errorText } from "../log.js";
+import { errorText } from "../lib/log.js";
+import { plainJson } from "../lib/plain-json.js";
+import { jsonIn } from "../lib/read-json.js";
 import type { DocumentName } from "../protocol/json-schema.js";
-import { plainJson } from "../protocol/plain-json.js";
-import { jsonIn } from "../protocol/read-json.js";
 import { readInput } from "../runtime/node/read-input.js";
-import { documentFaults, kindOf } from "../validator/document.js";
-import { FloorsFault, parseFloors } from "../validator/node/floors.js";
-import type { Secrets } from "../validator/shelf.js";
+import { documentFaults, kindOf } from "../tools/validator/document.js";
+import { FloorsFault, parseFloors } from "../tools/validator/node/floors.js";
+import type { Secrets } from "../tools/validator/shelf.js";
 
 const MAX_DOCUMENT_BYTES = 2_000_000;
 const MAX_FLOORS_BYTES = 20_000_000;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { keyFault } from "../identity/keys.js";
+import { keyFault } from "../protocol/signatures/keys.js";
 import { type ReputationConfig, ReputationSection } from "./reputation.js";
 import { AgentUrl, duration, Flag, Rate, Score } from "./values.js";
 

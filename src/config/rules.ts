@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { DAY, type Instant } from "../lib/time.js";
 import { LIMITS } from "../protocol/constants.js";
 import { BUYER_TYPES, Market } from "../protocol/fields.js";
-import { DAY, type Instant } from "../protocol/time.js";
 import {
   AgentUrl,
   amount,

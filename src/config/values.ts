@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { DAY, HOUR, MINUTE, SECOND } from "../lib/time.js";
 import { agentIdentity } from "../protocol/agent-url.js";
 import { type BasisPoints, type Minor, parseMoney } from "../protocol/money.js";
-import { DAY, HOUR, MINUTE, SECOND } from "../protocol/time.js";
 
 export type Value<T> = z.ZodType<T, string | number>;
 

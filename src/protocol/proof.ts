@@ -1,5 +1,5 @@
-import { canonicalJson } from "./canonical-json.js";
-import { hashOf } from "./crypto.js";
+import { canonicalJson } from "../lib/canonical-json.js";
+import { hashOf } from "../lib/crypto.js";
 import type { Offer } from "./responses.js";
 
 export const PROOF_TYPE = "agent-offer+jwt";

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { toolsOf } from "../../src/buyer/call-tool.js";
 import { requestView } from "../../src/buyer/views.js";
-import { HOUR } from "../../src/protocol/time.js";
+import { HOUR } from "../../src/lib/time.js";
 import { helmetStores, MANDATE, tampering, testPurchase } from "../support/buyer.js";
 import type { Json } from "../support/gateway.js";
 

@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { describe, expect, it } from "vitest";
-import { problemResponse } from "../../src/doors/http/respond.js";
 import { refuse } from "../../src/protocol/problems.js";
+import { problemResponse } from "../../src/protocol/respond.js";
 import {
   buyerFiles,
   CLI,

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { connect, type Offer, ProblemError } from "../../src/client.js";
+import { HOUR } from "../../src/lib/time.js";
 import { refuse } from "../../src/protocol/problems.js";
-import { HOUR } from "../../src/protocol/time.js";
 import { serve, tampering } from "../support/buyer.js";
 import { AGENT, type Json, type TestStore, testStore } from "../support/gateway.js";
 

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
-import { visitor } from "../console/support.js";
+import { visitor } from "../server/merchant/support.js";
 import { scratch } from "../support/gateway.js";
 import { CLI, ROOT, runNode, startNode } from "../support/process.js";
 

@@ -18,7 +18,7 @@ import { scratch, testStore } from "../support/gateway.js";
 import { CLI, ROOT, runNode, startNode } from "../support/process.js";
 import { dryRun } from "../support/wrangler.js";
 
-const FIXTURES = join(ROOT, "test/catalog/fixtures");
+const FIXTURES = join(ROOT, "test/adapters/catalog-files/fixtures");
 
 function folder(fixture = "sheet.csv") {
   const cwd = scratch();

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
-import type { Product } from "../../src/catalog/catalog.js";
-import { DAY } from "../../src/protocol/time.js";
+import type { Product } from "../../src/core/catalog/catalog.js";
+import { DAY } from "../../src/lib/time.js";
 import type { Json, read, Send } from "../support/gateway.js";
 import { PRIVATE } from "./world.js";
 

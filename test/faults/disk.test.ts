@@ -2,11 +2,11 @@ import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { readSetting, writeSetting } from "../../src/adapters/storage/settings.js";
+import { loadDriver } from "../../src/adapters/storage/sqlite/driver.js";
+import { groupCommit } from "../../src/adapters/storage/sqlite/group-commit.js";
 import { databaseFile, openData } from "../../src/runtime/node/data.js";
-import { readSetting, writeSetting } from "../../src/storage/settings.js";
-import { loadDriver } from "../../src/storage/sqlite/driver.js";
-import { groupCommit } from "../../src/storage/sqlite/group-commit.js";
-import { atOnce } from "../storage/set-up.js";
+import { atOnce } from "../adapters/storage/set-up.js";
 import { scratch, testStore } from "../support/gateway.js";
 import { needs } from "../support/needs.js";
 

@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { openPostgres } from "../../src/adapters/storage/postgres/database.js";
+import { openSqlite } from "../../src/adapters/storage/sqlite/node.js";
 import { checkConfig, SetupError } from "../../src/config/parse.js";
 import { readDuration } from "../../src/config/values.js";
 import { formatMoney, parseMoney } from "../../src/protocol/money.js";
-import { openPostgres } from "../../src/storage/postgres/database.js";
-import { openSqlite } from "../../src/storage/sqlite/node.js";
-import type { Open } from "../storage/set-up.js";
+import type { Open } from "../adapters/storage/set-up.js";
 import { type Json, TOKEN, testConfig, testStore } from "../support/gateway.js";
 import { POSTGRES, usePostgres } from "../support/postgres.js";
 

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { createSigner } from "../../src/identity/sign.js";
-import { atOnce } from "../storage/set-up.js";
+import { createSigner } from "../../src/protocol/signatures/sign.js";
+import { atOnce } from "../adapters/storage/set-up.js";
 import { serve as receive } from "../support/buyer.js";
 import { AGENT, read } from "../support/gateway.js";
 import { PASSWORD, POSTGRES, usePostgres } from "../support/postgres.js";

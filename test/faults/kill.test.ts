@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { describe, expect, it } from "vitest";
-import { atOnce } from "../storage/set-up.js";
+import { atOnce } from "../adapters/storage/set-up.js";
 import { POSTGRES, usePostgres } from "../support/postgres.js";
 import {
   type Message,

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import type { Catalog } from "../../src/catalog/catalog.js";
-import type { FetchPublic } from "../../src/identity/fetch-public.js";
-import { createSigner } from "../../src/identity/sign.js";
-import { CAPACITY } from "../../src/traffic/stage.js";
-import { atOnce } from "../storage/set-up.js";
+import type { Catalog } from "../../src/core/catalog/catalog.js";
+import type { FetchPublic } from "../../src/lib/fetch-public.js";
+import { createSigner } from "../../src/protocol/signatures/sign.js";
+import { CAPACITY } from "../../src/server/traffic/stage.js";
+import { atOnce } from "../adapters/storage/set-up.js";
 import {
   AGENT,
   OTHER_AGENT,

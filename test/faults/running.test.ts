@@ -11,9 +11,9 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { PassThrough, Writable } from "node:stream";
 import { expect, onTestFinished, test } from "vitest";
-import { HOUR } from "../../src/protocol/time.js";
+import { HOUR } from "../../src/lib/time.js";
 import { logTo } from "../../src/runtime/node/log.js";
-import { atOnce } from "../storage/set-up.js";
+import { atOnce } from "../adapters/storage/set-up.js";
 import { scratch, TOKEN, testStore } from "../support/gateway.js";
 import { CLI, runNode } from "../support/process.js";
 import {

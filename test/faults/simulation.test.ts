@@ -1,6 +1,6 @@
 import { afterAll, expect, test } from "vitest";
-import { DAY, HOUR, MINUTE } from "../../src/protocol/time.js";
-import { openSqlite } from "../../src/storage/sqlite/node.js";
+import { openSqlite } from "../../src/adapters/storage/sqlite/node.js";
+import { DAY, HOUR, MINUTE } from "../../src/lib/time.js";
 import { AGENT, type Json, testStore } from "../support/gateway.js";
 import { Auditor, type Letter, minor, type Terms } from "./auditor.js";
 import { type Dice, dice, PRIVATE, unreliableDatabase, unreliablePlatform } from "./world.js";

@@ -1,5 +1,5 @@
-import type { PlatformCheckout } from "../../src/negotiation/checkout.js";
-import type { Database } from "../../src/storage/database.js";
+import type { Database } from "../../src/adapters/storage/database.js";
+import type { PlatformCheckout } from "../../src/core/negotiation/checkout.js";
 
 /** In the text of every injected failure, which no agent may ever see. */
 export const PRIVATE = "SECRET";

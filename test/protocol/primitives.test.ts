@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { memoize } from "../../src/memoize.js";
+import { canonicalJson } from "../../src/lib/canonical-json.js";
+import { memoize } from "../../src/lib/memoize.js";
+import { dayOf, timestamp } from "../../src/lib/time.js";
 import { agentIdentity, agentName, DIRECTORY_PATH } from "../../src/protocol/agent-url.js";
-import { canonicalJson } from "../../src/protocol/canonical-json.js";
-import { dayOf, timestamp } from "../../src/protocol/time.js";
 
 afterEach(() => vi.restoreAllMocks());
 
@@ -12,7 +12,7 @@ describe.each(["Node's own", "portable"])("%s cryptography", (kind) => {
   function load() {
     vi.resetModules();
     if (kind === "portable") vi.spyOn(process, "getBuiltinModule").mockReturnValue(undefined);
-    return import("../../src/protocol/crypto.js");
+    return import("../../src/lib/crypto.js");
   }
 
   it("hashes and encodes any text as UTF-8", async () => {
@@ -57,7 +57,7 @@ it("takes every agent's identity for an identity again", () => {
 });
 
 it("never gives the same random bytes twice", async () => {
-  const { randomBytes } = await import("../../src/protocol/crypto.js");
+  const { randomBytes } = await import("../../src/lib/crypto.js");
   const drawn = Array.from({ length: 1000 }, () => Buffer.from(randomBytes(26)).toString("hex"));
   expect(new Set(drawn).size).toBe(1000);
   expect(drawn.every((hex) => hex.length === 52)).toBe(true);

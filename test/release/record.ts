@@ -3,11 +3,11 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { HOUR } from "../../src/protocol/time.js";
-import { openPostgres } from "../../src/storage/postgres/database.js";
-import { migrations } from "../../src/storage/sqlite/migrations.generated.js";
-import { openSqlite } from "../../src/storage/sqlite/node.js";
-import { signedIn } from "../console/support.js";
+import { openPostgres } from "../../src/adapters/storage/postgres/database.js";
+import { migrations } from "../../src/adapters/storage/sqlite/migrations.generated.js";
+import { openSqlite } from "../../src/adapters/storage/sqlite/node.js";
+import { HOUR } from "../../src/lib/time.js";
+import { signedIn } from "../server/merchant/support.js";
 import type { Json, Send, StoreOptions } from "../support/gateway.js";
 import { postgresServer } from "../support/postgres.js";
 import { allRows } from "../support/rows.js";

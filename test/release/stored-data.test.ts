@@ -1,11 +1,11 @@
 import { copyFileSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { TRANSITIONS } from "../../src/negotiation/lifecycle.js";
-import { DAY } from "../../src/protocol/time.js";
-import { openPostgres } from "../../src/storage/postgres/database.js";
-import { migrations } from "../../src/storage/sqlite/migrations.generated.js";
-import { openSqlite } from "../../src/storage/sqlite/node.js";
+import { openPostgres } from "../../src/adapters/storage/postgres/database.js";
+import { migrations } from "../../src/adapters/storage/sqlite/migrations.generated.js";
+import { openSqlite } from "../../src/adapters/storage/sqlite/node.js";
+import { TRANSITIONS } from "../../src/core/negotiation/lifecycle.js";
+import { DAY } from "../../src/lib/time.js";
 import { type Json, type StoreOptions, scratch } from "../support/gateway.js";
 import { POSTGRES, sqlAt, usePostgres } from "../support/postgres.js";
 import { allRows } from "../support/rows.js";

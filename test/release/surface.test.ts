@@ -5,17 +5,17 @@ import { join } from "node:path";
 import type { Command } from "commander";
 import { expect, it, vi } from "vitest";
 import { z } from "zod";
+import { UCP_VERSIONS } from "../../src/adapters/platforms/ucp/profile.js";
 import { Mandate } from "../../src/buyer/mandate.js";
-import { UCP_VERSIONS } from "../../src/checkout/ucp/profile.js";
 import { COMMANDS } from "../../src/cli/commands.js";
 import { CatalogSettings } from "../../src/config/catalog.js";
 import { configSchema } from "../../src/config/schema.js";
-import { createApp } from "../../src/doors/http/app.js";
-import { TOOLS } from "../../src/doors/mcp/tools.js";
+import { createApp } from "../../src/server/app.js";
+import { TOOLS } from "../../src/server/channels/mcp/tools.js";
 import { type Json, testStore } from "../support/gateway.js";
 import { ROOT } from "../support/process.js";
 
-vi.mock("../../src/doors/http/app.js", { spy: true });
+vi.mock("../../src/server/app.js", { spy: true });
 
 const read = (path: string) => readFileSync(join(ROOT, path), "utf8");
 

@@ -2,8 +2,8 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { type Browser, chromium } from "playwright-core";
 import { afterAll, beforeAll, onTestFinished } from "vitest";
-import type { SignatureOverrides, Signer } from "../../src/identity/sign.js";
-import { HOUR } from "../../src/protocol/time.js";
+import { HOUR } from "../../src/lib/time.js";
+import type { SignatureOverrides, Signer } from "../../src/protocol/signatures/sign.js";
 
 /** The two forms in which ChatGPT's browser has been recorded signing. Neither covers a body. */
 export const CHATGPT_SHAPES = {

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { readMessage } from "../../src/doors/chat/reader/read.js";
+import { readMessage } from "../../src/server/channels/chat/reader/read.js";
 
 interface Row {
   text: string;

@@ -10,8 +10,8 @@ import { serveOnLoopback } from "../../src/buyer/node/loopback.js";
 import { openScoreFile } from "../../src/buyer/node/score-file.js";
 import { Purchase } from "../../src/buyer/purchase.js";
 import { connect } from "../../src/client.js";
-import { parseOfferId } from "../../src/negotiation/ids.js";
-import { DAY, dayOf, HOUR } from "../../src/protocol/time.js";
+import { parseOfferId } from "../../src/core/negotiation/ids.js";
+import { DAY, dayOf, HOUR } from "../../src/lib/time.js";
 import { AGENT, type Json, scratch, type TestStore, testStore } from "./gateway.js";
 
 export const CLI = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));

@@ -1,9 +1,12 @@
 import { readFileSync } from "node:fs";
-import type { ReadOptions } from "../../src/catalog/formats/products.js";
-import { readCatalog } from "../../src/catalog/formats/read.js";
+import type { ReadOptions } from "../../src/adapters/catalog-files/products.js";
+import { readCatalog } from "../../src/adapters/catalog-files/read.js";
 
 export function fixture(name: string) {
-  return readFileSync(new URL(`../catalog/fixtures/${name}`, import.meta.url), "utf8");
+  return readFileSync(
+    new URL(`../adapters/catalog-files/fixtures/${name}`, import.meta.url),
+    "utf8",
+  );
 }
 
 type Content = string | Buffer;

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { createSigner } from "../../src/identity/sign.js";
+import { createSigner } from "../../src/protocol/signatures/sign.js";
 import { AGENT, type Json, read, scratch, TOKEN, testConfig } from "./gateway.js";
 import { CLI, startNode } from "./process.js";
 

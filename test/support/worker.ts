@@ -5,10 +5,10 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Miniflare, Response as MiniflareResponse } from "miniflare";
 import { onTestFinished } from "vitest";
-import type { Product } from "../../src/catalog/catalog.js";
-import { importProducts } from "../../src/catalog/import.js";
-import { remoteCatalog } from "../../src/catalog/remote.js";
-import { createSigner } from "../../src/identity/sign.js";
+import { remoteCatalog } from "../../src/cli/remote-catalog.js";
+import type { Product } from "../../src/core/catalog/catalog.js";
+import { importProducts } from "../../src/core/catalog/import.js";
+import { createSigner } from "../../src/protocol/signatures/sign.js";
 import {
   AGENT,
   type Json,

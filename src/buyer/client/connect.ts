@@ -1,13 +1,13 @@
 import type { JWK } from "jose";
 import { z } from "zod";
-import { pause } from "../../deadline.js";
-import { createSigner, type Signer } from "../../identity/sign.js";
+import { pause } from "../../lib/deadline.js";
+import { type Clock, SECOND } from "../../lib/time.js";
 import { agentIdentity, agentName } from "../../protocol/agent-url.js";
 import { VERSION } from "../../protocol/constants.js";
 import { CatalogPage, type Discovery } from "../../protocol/discovery.js";
 import type { CatalogQuery, OfferRequest } from "../../protocol/requests.js";
 import { Closed, Handoff, ListPrices, Offer } from "../../protocol/responses.js";
-import { type Clock, SECOND } from "../../protocol/time.js";
+import { createSigner, type Signer } from "../../protocol/signatures/sign.js";
 import { checkAnswers, checkArithmetic, checkHandoff, checkSuccessor } from "./checks.js";
 import { discover, storeAddress } from "./discover.js";
 import { StoreError } from "./errors.js";

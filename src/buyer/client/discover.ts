@@ -1,7 +1,7 @@
-import { reachOfHost } from "../../identity/fetch-public.js";
+import { reachOfHost } from "../../lib/fetch-public.js";
+import { jsonIn } from "../../lib/read-json.js";
 import { LLMS_LINK_TITLE, PATHS, VERSION } from "../../protocol/constants.js";
 import { Discovery } from "../../protocol/discovery.js";
-import { jsonIn } from "../../protocol/read-json.js";
 import { StoreError } from "./errors.js";
 import {
   type Answer,

@@ -1,7 +1,7 @@
 import { type CompactVerifyResult, compactVerify, createLocalJWKSet, errors } from "jose";
 import { z } from "zod";
-import { errorText } from "../../log.js";
-import { canonicalJson } from "../../protocol/canonical-json.js";
+import { canonicalJson } from "../../lib/canonical-json.js";
+import { errorText } from "../../lib/log.js";
 import type { Discovery } from "../../protocol/discovery.js";
 import { PROOF_TYPE, proofClaims } from "../../protocol/proof.js";
 import type { Offer } from "../../protocol/responses.js";

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { pause } from "../../deadline.js";
-import type { Signer } from "../../identity/sign.js";
+import { pause } from "../../lib/deadline.js";
+import { readBounded } from "../../lib/read-body.js";
+import { jsonIn } from "../../lib/read-json.js";
+import { type Clock, SECOND } from "../../lib/time.js";
 import { sayRequired } from "../../protocol/parse.js";
 import { Problem } from "../../protocol/problems.js";
-import { readBounded } from "../../protocol/read-body.js";
-import { jsonIn } from "../../protocol/read-json.js";
-import { type Clock, SECOND } from "../../protocol/time.js";
+import type { Signer } from "../../protocol/signatures/sign.js";
 import { ProblemError, StoreError } from "./errors.js";
 
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;

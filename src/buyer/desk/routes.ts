@@ -1,16 +1,16 @@
 import { type Context, Hono } from "hono";
 import { secureHeaders } from "hono/secure-headers";
 import { z } from "zod";
-import { script } from "../../browser-scripts/desk.generated.js";
+import { plainJson } from "../../lib/plain-json.js";
+import { readBounded } from "../../lib/read-body.js";
+import { timestamp } from "../../lib/time.js";
 import { LIMITS } from "../../protocol/constants.js";
-import { plainJson } from "../../protocol/plain-json.js";
-import { readBounded } from "../../protocol/read-body.js";
-import { timestamp } from "../../protocol/time.js";
 import { attempt, callTool, checked } from "../call-tool.js";
 import { Declined } from "../faults.js";
 import { Mandate } from "../mandate.js";
 import type { Purchase } from "../purchase.js";
 import { PAGE, STYLE } from "./page.js";
+import { script } from "./script.generated.js";
 import { deskState } from "./state.js";
 
 const Answer = z.object({ id: z.string().max(100), code: z.string().max(100).default("") });

@@ -1,6 +1,6 @@
 import type { PaymentRequirements } from "@x402/core/types";
 import { z } from "zod";
-import { tokenUnits } from "../../evm/tokens.js";
+import { tokenUnits } from "../../lib/evm/tokens.js";
 import { formatMoney, type Minor } from "../../protocol/money.js";
 import { WALLET_TOKEN, type Wallet } from "./wallet.js";
 

@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { pause } from "../../deadline.js";
-import { reachOfHost } from "../../identity/fetch-public.js";
-import { errorText } from "../../log.js";
+import { pause } from "../../lib/deadline.js";
+import { reachOfHost } from "../../lib/fetch-public.js";
+import { errorText } from "../../lib/log.js";
+import { readJson } from "../../lib/read-json.js";
+import { type Clock, SECOND } from "../../lib/time.js";
 import { LIMITS } from "../../protocol/constants.js";
 import { parseMoney } from "../../protocol/money.js";
-import { readJson } from "../../protocol/read-json.js";
 import type { Handoff } from "../../protocol/responses.js";
-import { type Clock, SECOND } from "../../protocol/time.js";
 import { type Approved, chooseRequirements } from "./challenge.js";
 import { type Env, openWallet, type Wallet } from "./wallet.js";
 

@@ -1,5 +1,5 @@
 import type { PaymentRequirements } from "@x402/core/types";
-import { type Token, usdcOn } from "../../evm/tokens.js";
+import { type Token, usdcOn } from "../../lib/evm/tokens.js";
 import { decimalsOf, isCurrency } from "../../protocol/money.js";
 
 export const WALLET_KEY = "AGENT_OFFERS_WALLET_KEY";

@@ -1,11 +1,11 @@
 import type { JWK } from "jose";
 import { serveOnLoopback } from "../../buyer/node/loopback.js";
 import { SetupError } from "../../config/parse.js";
-import { reachOfHost } from "../../identity/fetch-public.js";
-import { directoryOf, generateAgentKey } from "../../identity/keygen.js";
-import { DIRECTORY_MEDIA_TYPE } from "../../identity/requirements.js";
-import { errorText } from "../../log.js";
+import { reachOfHost } from "../../lib/fetch-public.js";
+import { errorText } from "../../lib/log.js";
 import { agentIdentity } from "../../protocol/agent-url.js";
+import { directoryOf, generateAgentKey } from "../../protocol/signatures/keygen.js";
+import { DIRECTORY_MEDIA_TYPE } from "../../protocol/signatures/requirements.js";
 import { readKeyFile } from "../../runtime/node/key-file.js";
 import type { BuyerOptions } from "./options.js";
 

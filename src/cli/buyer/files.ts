@@ -5,8 +5,8 @@ import { Mandate } from "../../buyer/mandate.js";
 import { plainText } from "../../buyer/plain-text.js";
 import { type Network, storeFetch } from "../../buyer/store-fetch.js";
 import { parseSettings, SetupError } from "../../config/parse.js";
-import { reachOfHost } from "../../identity/fetch-public.js";
-import { SECOND } from "../../protocol/time.js";
+import { reachOfHost } from "../../lib/fetch-public.js";
+import { SECOND } from "../../lib/time.js";
 import { readSettingsText } from "../../runtime/node/config-file.js";
 
 export async function readMandate(path: string): Promise<Mandate> {

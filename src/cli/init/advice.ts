@@ -1,9 +1,9 @@
-import type { CatalogFormat } from "../../catalog/formats/read.js";
+import type { CatalogFormat } from "../../adapters/catalog-files/read.js";
 import { checkConfig } from "../../config/parse.js";
-import { llmsSection } from "../../doors/http/llms.js";
-import { TOKEN_VARIABLE } from "../../merchant/token.js";
 import { PATHS } from "../../protocol/constants.js";
 import { CORE_PATHS } from "../../runtime/worker/paths.js";
+import { llmsSection } from "../../server/llms.js";
+import { TOKEN_VARIABLE } from "../../server/merchant/token.js";
 import { CONFIG_FILE } from "./config-text.js";
 import { isOnShopHost, type Plan } from "./plan.js";
 import { ignored, type Written } from "./project.js";

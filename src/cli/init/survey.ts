@@ -1,4 +1,4 @@
-import type { Inspection, Reading } from "../../catalog/formats/read.js";
+import type { Inspection, Reading } from "../../adapters/catalog-files/read.js";
 import { SetupError } from "../../config/parse.js";
 import { inspectCatalog, readCatalogFiles } from "../../runtime/node/catalog-file.js";
 

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { SetupError } from "../../config/parse.js";
-import { errorText } from "../../log.js";
+import { errorText } from "../../lib/log.js";
 
 const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 

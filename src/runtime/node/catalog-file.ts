@@ -1,23 +1,23 @@
 import { basename, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import type { CatalogStore, ImportSummary } from "../../catalog/catalog-store.js";
-import { refuseCutAmounts } from "../../catalog/formats/open-end.js";
+import { refuseCutAmounts } from "../../adapters/catalog-files/open-end.js";
 import {
   type Inspection,
   inspect,
   type NamedBytes,
   type Reading,
   readCatalog,
-} from "../../catalog/formats/read.js";
-import { importProducts } from "../../catalog/import.js";
-import { limitsLost } from "../../catalog/kept-limits.js";
-import { FILE_LIMITS } from "../../catalog/limits.js";
+} from "../../adapters/catalog-files/read.js";
 import type { CatalogSettings } from "../../config/catalog.js";
 import { SetupError } from "../../config/parse.js";
 import type { Config } from "../../config/schema.js";
-import { errorText } from "../../log.js";
-import type { Clock } from "../../protocol/time.js";
+import type { CatalogStore, ImportSummary } from "../../core/catalog/catalog-store.js";
+import { importProducts } from "../../core/catalog/import.js";
+import { limitsLost } from "../../core/catalog/kept-limits.js";
+import { FILE_LIMITS } from "../../core/catalog/limits.js";
+import { errorText } from "../../lib/log.js";
+import type { Clock } from "../../lib/time.js";
 import { readInput } from "./read-input.js";
 
 const RIVAL_WAIT_MS = 60_000;

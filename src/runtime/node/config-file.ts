@@ -1,5 +1,5 @@
-import { toUtf8 } from "../../catalog/formats/decode.js";
-import { Report } from "../../catalog/formats/report.js";
+import { toUtf8 } from "../../adapters/catalog-files/decode.js";
+import { Report } from "../../adapters/catalog-files/report.js";
 import { MAX_SETTINGS_LENGTH, parseConfig } from "../../config/parse.js";
 import type { Config } from "../../config/schema.js";
 import { readInput } from "./read-input.js";

@@ -1,10 +1,10 @@
 import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
-import type { Secrets } from "../../checkout/platform.js";
+import type { Secrets } from "../../adapters/platforms/platform.js";
+import type { Database } from "../../adapters/storage/database.js";
+import { openSqlite } from "../../adapters/storage/sqlite/node.js";
 import { SetupError } from "../../config/parse.js";
-import { errorText } from "../../log.js";
-import type { Database } from "../../storage/database.js";
-import { openSqlite } from "../../storage/sqlite/node.js";
+import { errorText } from "../../lib/log.js";
 
 export function databaseFile(folder: string): string {
   return join(folder, "agent-offers.sqlite");
@@ -48,7 +48,7 @@ async function openServer(url: string): Promise<Database> {
     if (error.code !== "ERR_MODULE_NOT_FOUND") throw error;
     throw new SetupError("DATABASE_URL is set, and PostgreSQL needs its driver: npm install pg");
   });
-  const { openPostgres } = await import("../../storage/postgres/database.js");
+  const { openPostgres } = await import("../../adapters/storage/postgres/database.js");
   try {
     return await openPostgres(url);
   } catch (error) {

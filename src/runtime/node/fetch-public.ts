@@ -9,7 +9,7 @@ import {
   type Reach,
   reachOfAddress,
   reachOfHost,
-} from "../../identity/fetch-public.js";
+} from "../../lib/fetch-public.js";
 
 /** Every address of a host name. */
 type Lookup = (hostname: string) => Promise<LookupAddress[]>;

@@ -1,5 +1,5 @@
 import type { Gateway } from "../../gateway.js";
-import { errorText, type Log } from "../../log.js";
+import { errorText, type Log } from "../../lib/log.js";
 
 const IDLE_MS = 250;
 const AFTER_FAILURE_MS = 5000;

@@ -4,9 +4,9 @@ import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import type { JWK } from "jose";
 import { SetupError } from "../../config/parse.js";
-import { directoryOf, generateAgentKey } from "../../identity/keygen.js";
-import { importPrivateKey } from "../../identity/sign.js";
-import { errorText } from "../../log.js";
+import { errorText } from "../../lib/log.js";
+import { directoryOf, generateAgentKey } from "../../protocol/signatures/keygen.js";
+import { importPrivateKey } from "../../protocol/signatures/sign.js";
 
 const MAX_BYTES = 64 * 1024;
 const HINT = "`agent-offers keygen` makes one.";

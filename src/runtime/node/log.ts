@@ -1,7 +1,7 @@
 import type { Writable } from "node:stream";
-import type { Log } from "../../log.js";
-import { plainJson } from "../../protocol/plain-json.js";
-import { timestamp } from "../../protocol/time.js";
+import type { Log } from "../../lib/log.js";
+import { plainJson } from "../../lib/plain-json.js";
+import { timestamp } from "../../lib/time.js";
 
 /** A reader that has fallen this far behind loses lines, so that it cannot exhaust memory. */
 const MAX_BACKLOG = 4 * 1024 * 1024;

@@ -1,10 +1,10 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { getRequestListener } from "@hono/node-server";
-import { addressOf } from "../../doors/http/address.js";
-import type { Redemptions } from "../../negotiation/redemptions.js";
+import type { Redemptions } from "../../core/negotiation/redemptions.js";
 import { PATHS } from "../../protocol/constants.js";
 import type { Result } from "../../protocol/problems.js";
 import type { Redemption, RedemptionRequest } from "../../protocol/redemptions.js";
+import { addressOf } from "../../server/address.js";
 import { addLlmsLink } from "./llms.js";
 import { openGateway } from "./open.js";
 import { checkOptions, type NodeOptions } from "./options.js";

@@ -1,6 +1,6 @@
 import { SetupError } from "../../config/parse.js";
 import { createGateway, type Gateway } from "../../gateway.js";
-import { TOKEN_VARIABLE } from "../../merchant/token.js";
+import { TOKEN_VARIABLE } from "../../server/merchant/token.js";
 import { openData } from "./data.js";
 import { nodeFetchPublic } from "./fetch-public.js";
 import { startJobTimer } from "./job-timer.js";

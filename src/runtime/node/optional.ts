@@ -1,4 +1,4 @@
-import type { OptionalPlatforms } from "../../checkout/platforms.js";
+import type { OptionalPlatforms } from "../../adapters/platforms/platforms.js";
 import type { Config } from "../../config/schema.js";
 
 /** Loads the heavy platforms that this configuration names, and no others. */

@@ -1,6 +1,6 @@
 import { readFile, stat } from "node:fs/promises";
 import { SetupError } from "../../config/parse.js";
-import { errorText } from "../../log.js";
+import { errorText } from "../../lib/log.js";
 
 const CAUSES: Readonly<Record<string, string>> = {
   ENOENT: "there is no such file",

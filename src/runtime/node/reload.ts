@@ -1,13 +1,13 @@
 import { dirname, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { ImportSummary } from "../../catalog/catalog-store.js";
-import type { OptionalPlatforms } from "../../checkout/platforms.js";
+import type { OptionalPlatforms } from "../../adapters/platforms/platforms.js";
+import { catalogStore } from "../../adapters/storage/catalog/store.js";
+import type { Database } from "../../adapters/storage/database.js";
 import { checkConfig } from "../../config/parse.js";
 import type { Config, ConfigInput } from "../../config/schema.js";
+import type { ImportSummary } from "../../core/catalog/catalog-store.js";
 import type { Gateway } from "../../gateway.js";
-import { errorText, type Log } from "../../log.js";
-import { catalogStore } from "../../storage/catalog/store.js";
-import type { Database } from "../../storage/database.js";
+import { errorText, type Log } from "../../lib/log.js";
 import { catalogPaths, importCatalogFile } from "./catalog-file.js";
 import { readConfigFile } from "./config-file.js";
 import { loadOptionalPlatforms } from "./optional.js";

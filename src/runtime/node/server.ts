@@ -2,9 +2,9 @@ import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { SetupError } from "../../config/parse.js";
-import { REQUEST_ID } from "../../doors/http/app.js";
-import { errorText } from "../../log.js";
-import { SECOND } from "../../protocol/time.js";
+import { errorText } from "../../lib/log.js";
+import { SECOND } from "../../lib/time.js";
+import { REQUEST_ID } from "../../server/app.js";
 
 export interface Listening {
   readonly url: string;

@@ -1,5 +1,5 @@
-import { errorText } from "../../log.js";
-import { type Instant, MINUTE } from "../../protocol/time.js";
+import { errorText } from "../../lib/log.js";
+import { type Instant, MINUTE } from "../../lib/time.js";
 import type { AlarmStorage } from "./bindings.js";
 import { consoleLog } from "./log.js";
 

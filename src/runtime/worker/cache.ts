@@ -1,6 +1,6 @@
 import QuickLRU from "quick-lru";
-import { REQUEST_ID } from "../../doors/http/app.js";
-import { SECOND } from "../../protocol/time.js";
+import { SECOND } from "../../lib/time.js";
+import { REQUEST_ID } from "../../server/app.js";
 
 const LIFETIME_MS = 10 * SECOND;
 /** QuickLRU holds up to twice this many. */

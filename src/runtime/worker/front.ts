@@ -1,12 +1,12 @@
 import { Context } from "hono";
 import type { Config } from "../../config/schema.js";
 import { publicUrl } from "../../config/store.js";
-import { addressOf } from "../../doors/http/address.js";
-import { identifyWith } from "../../doors/http/identify.js";
-import { createDirectories } from "../../identity/directories.js";
-import { createVerifier } from "../../identity/verify.js";
+import { createDirectories } from "../../core/agents/directories.js";
+import { createVerifier } from "../../core/agents/verify.js";
 import { LIMITS, PATHS } from "../../protocol/constants.js";
 import { ok } from "../../protocol/problems.js";
+import { addressOf } from "../../server/address.js";
+import { identifyWith } from "../../server/identify.js";
 import { callStore, type Env } from "./bindings.js";
 import { createReadCache } from "./cache.js";
 import { shopLlms } from "./llms.js";

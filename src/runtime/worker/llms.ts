@@ -1,6 +1,6 @@
 import type { Config } from "../../config/schema.js";
-import { LLMS_HEADERS, llmsText, shopAnswer } from "../../doors/http/llms.js";
-import { readBounded } from "../../protocol/read-body.js";
+import { readBounded } from "../../lib/read-body.js";
+import { LLMS_HEADERS, llmsText, shopAnswer } from "../../server/llms.js";
 
 const MAX_BYTES = 2 * 1024 * 1024;
 

@@ -1,5 +1,5 @@
-import type { Log } from "../../log.js";
-import { plainJson } from "../../protocol/plain-json.js";
+import type { Log } from "../../lib/log.js";
+import { plainJson } from "../../lib/plain-json.js";
 
 /** Workers Logs adds the time, and indexes the fields of JSON. */
 export const consoleLog: Log = (level, event, fields) => {

@@ -1,5 +1,5 @@
-import { CHAT_PATHS } from "../../doors/chat/addresses.js";
 import { PATHS } from "../../protocol/constants.js";
+import { CHAT_PATHS } from "../../server/channels/chat/addresses.js";
 
 /** The paths that the gateway answers. A `*` stands for the rest, as in a Cloudflare route. */
 export const CORE_PATHS: readonly string[] = [`${PATHS.root}/*`, PATHS.discovery];

@@ -1,11 +1,11 @@
-import type { Secrets } from "../../checkout/platform.js";
-import type { OptionalPlatforms } from "../../checkout/platforms.js";
+import type { Secrets } from "../../adapters/platforms/platform.js";
+import type { OptionalPlatforms } from "../../adapters/platforms/platforms.js";
+import type { Database } from "../../adapters/storage/database.js";
+import { sqlJobs } from "../../adapters/storage/jobs.js";
+import { openDurable } from "../../adapters/storage/sqlite/durable.js";
 import type { Config } from "../../config/schema.js";
+import type { Checkout } from "../../core/negotiation/checkout.js";
 import { createGateway, type Gateway } from "../../gateway.js";
-import type { Checkout } from "../../negotiation/checkout.js";
-import type { Database } from "../../storage/database.js";
-import { sqlJobs } from "../../storage/jobs.js";
-import { openDurable } from "../../storage/sqlite/durable.js";
 import { type Alarm, createAlarm } from "./alarm.js";
 import { type ObjectState, secretsOf } from "./bindings.js";
 import { consoleLog } from "./log.js";

@@ -1,6 +1,6 @@
-import { CROSS_ORIGIN, problemResponse } from "../../doors/http/respond.js";
-import { errorText } from "../../log.js";
+import { errorText } from "../../lib/log.js";
 import { refuse } from "../../protocol/problems.js";
+import { CROSS_ORIGIN, problemResponse } from "../../protocol/respond.js";
 import { consoleLog } from "./log.js";
 
 /** The operator is told why, and the agent is not. */

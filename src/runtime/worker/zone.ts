@@ -1,5 +1,5 @@
 import type { StoreConfig } from "../../config/store.js";
-import { type FetchPublic, reachOfHost, webFetchPublic } from "../../identity/fetch-public.js";
+import { type FetchPublic, reachOfHost, webFetchPublic } from "../../lib/fetch-public.js";
 
 /** `shop.example` or `shop.co.uk`. Under a suffix that this misses, it is too wide, which is safe. */
 const DOMAIN = /[^.]+\.((ac|co|com|ne|net|or|org)\.[a-z]{2}|[^.]+)$/;

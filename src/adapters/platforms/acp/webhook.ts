@@ -1,0 +1,44 @@
+import { hexToBytes, utf8ToBytes } from "@noble/hashes/utils.js";
+import { z } from "zod";
+import { jsonIn } from "../../../lib/read-json.js";
+import { type Instant, MINUTE, SECOND } from "../../../lib/time.js";
+import { verifyHmac } from "../hmac.js";
+import { MAX_BODY_BYTES, readBody } from "../sessions/http.js";
+import type { RouteContext } from "../sessions/platform.js";
+import { SessionId } from "../sessions/wire.js";
+
+const TOLERANCE_MS = 5 * MINUTE;
+
+const OrderEvent = z.object({ data: z.object({ checkout_session_id: SessionId }) });
+
+/** Answers in ACP's own error format, which is what the sender reads. */
+export async function receiveOrderEvent(
+  request: Request,
+  { secret, now }: { secret: string | undefined; now: Instant },
+  { reportOrder }: RouteContext,
+): Promise<Response> {
+  const body = await readBody(request);
+  if (body === undefined) return error(413, "too_large", `The limit is ${MAX_BODY_BYTES} bytes.`);
+  const header = request.headers.get("Merchant-Signature") ?? "";
+  if (!secret || !(await isSigned(header, body, secret, now))) {
+    return error(401, "invalid_signature", "Merchant-Signature is missing, stale or wrong.");
+  }
+  const event = OrderEvent.safeParse(jsonIn(body));
+  if (!event.success) return error(400, "invalid_event", "data.checkout_session_id is required.");
+  return reportOrder(event.data.data.checkout_session_id);
+}
+
+async function isSigned(
+  header: string,
+  body: string,
+  secret: string,
+  now: Instant,
+): Promise<boolean> {
+  const [, seconds, signature] = /^t=(\d{1,12}),\s*v1=([\da-f]{64})$/i.exec(header) ?? [];
+  if (!signature || Math.abs(Number(seconds) * SECOND - now) > TOLERANCE_MS) return false;
+  return verifyHmac(secret, utf8ToBytes(`${seconds}.${body}`), hexToBytes(signature));
+}
+
+function error(status: number, code: string, message: string): Response {
+  return Response.json({ type: "invalid_request", code, message }, { status });
+}

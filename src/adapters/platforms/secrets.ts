@@ -1,0 +1,23 @@
+import { SetupError } from "../../config/parse.js";
+import type { Secrets } from "./platform.js";
+
+export function secret(secrets: Secrets, name: string): string | undefined {
+  return secrets[name]?.trim() || undefined;
+}
+
+/** Checked here because `fetch` would quote a bad header's value in its error. */
+export function headerSecret(secrets: Secrets, name: string): string | undefined {
+  const value = secret(secrets, name);
+  if (value && !/^[!-~]+$/.test(value)) {
+    throw new SetupError(`${name} must be ASCII with no spaces.`);
+  }
+  return value;
+}
+
+/** For text that came from elsewhere, and goes to the log. */
+export function withoutSecrets(text: string, values: readonly (string | undefined)[]): string {
+  return values.reduce<string>(
+    (rest, value) => (value ? rest.replaceAll(value, "[secret]") : rest),
+    text,
+  );
+}

@@ -1,0 +1,199 @@
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
+import type {
+  Checkout,
+  Created,
+  Deal,
+  Intent,
+  PlatformCheckout,
+  Revocation,
+} from "../../../core/negotiation/checkout.js";
+import { discrepancy } from "../../../core/negotiation/deal.js";
+import { type Clock, HOUR } from "../../../lib/time.js";
+import { ShopRefusal, unlessGone } from "./http.js";
+import {
+  type Cart,
+  carriesCode,
+  type Item,
+  isBeingPaid,
+  type Session,
+  type SessionApi,
+  type SessionProtocol,
+  type SessionRequest,
+} from "./session.js";
+import type { Shop } from "./shop.js";
+import { goodsOf } from "./totals.js";
+
+/**
+ * How long after expiry a lost session is still looked for. Nobody has seen it and its code is dead,
+ * so a shop that can never be reached must not leave a job behind for every Accept.
+ */
+const ORPHAN_SEARCH_MS = HOUR;
+
+/** A checkout whose platform has item ids of its own can look them up without making a code. */
+type Codes = Checkout & { itemsOf?(deal: Deal, signal: AbortSignal): Promise<Item[]> };
+
+type Paid = { paidOrderId: string } | undefined;
+
+interface Memo {
+  readonly session: string;
+  /** The memo of the platform that made the code. */
+  readonly code?: string;
+}
+
+/** Hands a deal over as a checkout session that carries a code made by `codes`. */
+export function sessionCheckout(
+  protocol: SessionProtocol,
+  shop: Shop,
+  codes: Codes,
+  now: Clock,
+): PlatformCheckout {
+  return {
+    name: protocol.name,
+    kinds: [protocol.kind],
+    perks: codes.perks,
+    redeemsCode: codes.redeemsCode,
+    enforces: (deal) => codes.enforces?.(deal, "discount_code") ?? true,
+
+    create: (intent, signal) =>
+      shop(signal, async (api) => {
+        const minted = await mint(codes, { ...intent, kind: "discount_code" }, signal);
+        const request = sessionRequest(intent, minted.handoff.items);
+        const session = await api.create(request, signal);
+        const { cart, goods } = await inspect(api, session, intent, signal);
+        const skus = new Map(request.items.map(({ id }, index) => [id, intent.lines[index]?.sku]));
+        const memo: Memo = { session: session.id, code: minted.memo };
+        return {
+          handoff: {
+            session_id: session.id,
+            url: session.url ?? minted.handoff.url,
+            code: intent.code,
+            items: [...request.items],
+          },
+          readBack: {
+            currency: cart.currency,
+            tax: goods.tax ?? intent.tax,
+            total: goods.total,
+            lines: cart.lines.map(({ id, quantity }) => ({ sku: skus.get(id) ?? "", quantity })),
+          },
+          memo: JSON.stringify(memo),
+        };
+      }),
+
+    async revoke(revocation, signal) {
+      const memo: Memo | undefined = revocation.memo ? JSON.parse(revocation.memo) : undefined;
+      const code: Revocation = { ...revocation, kind: "discount_code", memo: memo?.code };
+      const closeSession = async (api: SessionApi): Promise<Paid> => {
+        const id = memo?.session ?? (await findOrphan(api, codes, revocation, signal));
+        return id === undefined ? undefined : close(api, id, revocation, signal);
+      };
+      const isGivenUp = !memo && now() > revocation.expiresAt + ORPHAN_SEARCH_MS;
+      // Side by side, so that an outage of one leaves nothing usable on the other.
+      const outcomes = await Promise.allSettled([
+        "revoke" in codes ? codes.revoke(code, signal) : undefined,
+        isGivenUp ? undefined : shop(signal, closeSession),
+      ]);
+      const paid = outcomes.find((outcome) => outcome.status === "fulfilled" && outcome.value);
+      const outcome = paid ?? outcomes.find(({ status }) => status === "rejected");
+      if (outcome?.status === "rejected") throw outcome.reason;
+      return outcome?.value;
+    },
+  };
+}
+
+async function mint(
+  codes: Checkout,
+  intent: Intent,
+  signal: AbortSignal,
+): Promise<Omit<Created, "readBack">> {
+  if ("issue" in codes) return { handoff: codes.issue(intent) };
+  const minted = await codes.create(intent, signal);
+  // The code is disclosed too, and works without the session.
+  const difference = discrepancy(intent, minted.readBack);
+  if (difference) throw new Error(`The session's code is not the offer: ${difference}.`);
+  return minted;
+}
+
+function sessionRequest(intent: Intent, items: readonly Item[] | undefined): SessionRequest {
+  const hex = bytesToHex(sha256(utf8ToBytes(intent.reference)));
+  return {
+    // UCP wants a UUID.
+    idempotencyKey: hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5"),
+    offerId: intent.offerId,
+    currency: intent.currency,
+    code: intent.code,
+    items:
+      items ??
+      intent.lines.map(({ sku, platformId, quantity }) => ({ id: platformId ?? sku, quantity })),
+  };
+}
+
+/** A refused code is only a warning in both protocols. A deal that gives nothing can do without it. */
+function isForOffer(session: Session, intent: Intent): boolean {
+  const givesNothing = intent.total === intent.listTotal && intent.perks.length === 0;
+  return givesNothing || carriesCode(session, intent.code);
+}
+
+function isOver({ status }: Session): boolean {
+  return ["completed", "canceled", "expired"].includes(status);
+}
+
+function assertUsable(session: Session, intent: Intent): void {
+  if (isOver(session)) throw new Error(`The new session is already ${session.status}.`);
+  if (isForOffer(session, intent)) return;
+  const reason = session.objections.find((code) => code.startsWith("discount_"));
+  throw new Error(`The shop did not apply the offer's code (${reason ?? "no reason given"}).`);
+}
+
+/** A session that fails is cancelled at once, while its id is at hand. The sweep tries again. */
+async function inspect(
+  api: SessionApi,
+  session: Session,
+  intent: Intent,
+  signal: AbortSignal,
+): Promise<{ cart: Cart; goods: ReturnType<typeof goodsOf> }> {
+  try {
+    assertUsable(session, intent);
+    const cart = session.cart();
+    return { cart, goods: goodsOf(cart) };
+  } catch (error) {
+    if (!isOver(session)) await api.cancel(session.id, signal).catch(() => {});
+    throw error;
+  }
+}
+
+async function close(
+  api: SessionApi,
+  id: string,
+  revocation: Revocation,
+  signal: AbortSignal,
+): Promise<Paid> {
+  let session = await unlessGone(api.read(id, signal));
+  if (session && !isOver(session) && !isBeingPaid(session)) {
+    session = await api.cancel(session.id, signal);
+  }
+  if (session && !isOver(session)) throw new Error("The session is still open, or being paid.");
+  if (session?.status !== "completed" || !isForOffer(session, revocation)) return undefined;
+  // A shop that holds the code at the redemption API has named the order already.
+  return { paidOrderId: revocation.payment?.orderId ?? session.orderId ?? session.id };
+}
+
+/** Neither protocol can search. Repeating the request gives the lost session, or a new one to cancel. */
+async function findOrphan(
+  api: SessionApi,
+  codes: Codes,
+  intent: Intent,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const request = sessionRequest(intent, await codes.itemsOf?.(intent, signal));
+  try {
+    return (await api.create(request, signal)).id;
+  } catch (error) {
+    if (error instanceof ShopRefusal && isFinal(error)) return undefined;
+    throw error;
+  }
+}
+
+function isFinal({ status, code }: ShopRefusal): boolean {
+  return status === 409 ? code !== "idempotency_in_flight" : [400, 404, 422].includes(status);
+}

@@ -1,0 +1,179 @@
+import { z } from "zod";
+import type { Created, Intent, Revocation } from "../../../core/negotiation/checkout.js";
+import { pause } from "../../../lib/deadline.js";
+import { formatMoney } from "../../../protocol/money.js";
+import type { Admin } from "./admin-api.js";
+import { orderOfDraft, orderWithTag } from "./orders.js";
+import {
+  anyOf,
+  assertDone,
+  assertTerms,
+  Money,
+  Node,
+  taxBasisOf,
+  toMinor,
+  UserErrors,
+} from "./values.js";
+import { resolveLines, type ShopLine } from "./variants.js";
+
+/** Beside the reference, so that a merchant can filter for our drafts and their orders. */
+const OUR_TAG = "agent-offers";
+
+const READY_WAITS_MS = [200, 500, 1000, 2000];
+
+const DRAFT_FRAGMENT = `fragment Draft on DraftOrder {
+  id ready invoiceUrl tags taxesIncluded acceptAutomaticDiscounts allowDiscountCodesInCheckout
+  subtotalPriceSet { presentmentMoney { amount currencyCode } }
+  lineItems(first: 250) {
+    nodes { quantity variant { id } discountedTotalSet { presentmentMoney { amount currencyCode } } }
+  }
+}`;
+
+const Presented = z.object({ presentmentMoney: Money }).transform((bag) => bag.presentmentMoney);
+
+const Draft = Node.extend({
+  ready: z.boolean(),
+  invoiceUrl: z.string().nullable(),
+  tags: z.array(z.string()),
+  taxesIncluded: z.boolean(),
+  acceptAutomaticDiscounts: z.boolean().nullable(),
+  allowDiscountCodesInCheckout: z.boolean(),
+  subtotalPriceSet: Presented,
+  lineItems: z.object({
+    nodes: z.array(
+      z.object({ quantity: z.int(), variant: Node.nullable(), discountedTotalSet: Presented }),
+    ),
+  }),
+});
+type Draft = z.output<typeof Draft>;
+
+const DraftState = Node.extend({ status: z.string(), tags: z.array(z.string()) });
+type DraftState = z.output<typeof DraftState>;
+
+const CREATE = {
+  query: `mutation CreateDraft($input: DraftOrderInput!) {
+    draftOrderCreate(input: $input) { draftOrder { ...Draft } userErrors { message } }
+  } ${DRAFT_FRAGMENT}`,
+  data: z.object({
+    draftOrderCreate: z.object({ draftOrder: Draft.nullable(), userErrors: UserErrors }),
+  }),
+};
+
+const READ = {
+  query: `query ReadDraft($id: ID!) { draftOrder(id: $id) { ...Draft } } ${DRAFT_FRAGMENT}`,
+  data: z.object({ draftOrder: Draft }),
+};
+
+const STATE = {
+  query: "query DraftState($id: ID!) { draftOrder(id: $id) { id status tags } }",
+  data: z.object({ draftOrder: DraftState.nullable() }),
+};
+
+const FIND = {
+  query: `query FindDrafts($search: String!) {
+    draftOrders(first: 10, query: $search) { nodes { id status tags } }
+  }`,
+  data: z.object({ draftOrders: z.object({ nodes: z.array(DraftState) }) }),
+};
+
+const DELETE = {
+  query: `mutation DeleteDraft($input: DraftOrderDeleteInput!) {
+    draftOrderDelete(input: $input) { deletedId userErrors { message } }
+  }`,
+  data: z.object({ draftOrderDelete: z.object({ userErrors: UserErrors }) }),
+};
+
+export async function createDraft(
+  admin: Admin,
+  intent: Intent,
+  signal: AbortSignal,
+): Promise<Created> {
+  const lines = await resolveLines(admin, intent.lines, signal);
+  const { draftOrderCreate } = await admin(CREATE, { input: draftInput(intent, lines) }, signal);
+  assertDone("make the draft order", draftOrderCreate.userErrors);
+  let draft = draftOrderCreate.draftOrder;
+  if (!draft) throw new Error("Shopify made no draft order.");
+  for (const wait of READY_WAITS_MS) {
+    if (draft.ready) break;
+    await pause(wait, signal);
+    const read: { draftOrder: Draft } = await admin(READ, { id: draft.id }, signal);
+    draft = read.draftOrder;
+  }
+  return readBack(draft, intent, lines);
+}
+
+function draftInput({ currency, reference }: Intent, lines: readonly ShopLine[]): object {
+  return {
+    // Tags pass to the order, and unlike notes and attributes a buyer cannot write them.
+    tags: [OUR_TAG, reference],
+    presentmentCurrencyCode: currency,
+    acceptAutomaticDiscounts: false,
+    allowDiscountCodesInCheckout: false,
+    lineItems: lines.map(({ variantId, quantity, unitPrice }) => ({
+      variantId,
+      quantity,
+      priceOverride: { amount: formatMoney(unitPrice, currency), currencyCode: currency },
+    })),
+  };
+}
+
+function readBack(draft: Draft, intent: Intent, lines: readonly ShopLine[]): Created {
+  if (!draft.ready || !draft.invoiceUrl)
+    throw new Error("Shopify's draft order cannot be paid yet.");
+  const asked = new Map(lines.map((line) => [line.variantId, line]));
+  const made = draft.lineItems.nodes.map((item) => ({
+    ...item,
+    line: asked.get(item.variant?.id ?? ""),
+  }));
+  assertTerms("draft order", {
+    "automatic discounts": draft.acceptAutomaticDiscounts === false,
+    "discount codes": !draft.allowDiscountCodesInCheckout,
+    tags: draft.tags.includes(intent.reference),
+    lines: made.every(
+      ({ line, quantity, discountedTotalSet }) =>
+        line && toMinor(discountedTotalSet) === line.unitPrice * quantity,
+    ),
+  });
+  return {
+    handoff: { url: draft.invoiceUrl },
+    readBack: {
+      currency: draft.subtotalPriceSet.currencyCode,
+      tax: taxBasisOf(draft),
+      total: toMinor(draft.subtotalPriceSet),
+      lines: made.flatMap(({ line, quantity }) => (line ? [{ sku: line.sku, quantity }] : [])),
+    },
+    memo: draft.id,
+  };
+}
+
+/** Deletes the reference's open drafts. Returns the order, if one was completed. */
+export async function deleteDrafts(
+  admin: Admin,
+  revocation: Pick<Revocation, "reference" | "memo">,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  let order: string | undefined;
+  for (const { id, status } of await findDrafts(admin, revocation, signal)) {
+    if (status === "COMPLETED") {
+      order = (await orderOfDraft(admin, id, signal)) ?? id;
+    } else {
+      const { draftOrderDelete } = await admin(DELETE, { input: { id } }, signal);
+      assertDone("delete the draft order", draftOrderDelete.userErrors);
+    }
+  }
+  // A draft can be paid between its reading and its deletion. Only its order shows that.
+  return order ?? orderWithTag(admin, revocation.reference, signal);
+}
+
+async function findDrafts(
+  admin: Admin,
+  { reference, memo }: Pick<Revocation, "reference" | "memo">,
+  signal: AbortSignal,
+): Promise<DraftState[]> {
+  if (memo) {
+    const { draftOrder } = await admin(STATE, { id: memo }, signal);
+    return draftOrder ? [draftOrder] : [];
+  }
+  const { draftOrders } = await admin(FIND, { search: anyOf("tag", [reference]) }, signal);
+  return draftOrders.nodes.filter(({ tags }) => tags.includes(reference));
+}

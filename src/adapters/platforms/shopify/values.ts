@@ -1,0 +1,69 @@
+import { z } from "zod";
+import type { TaxBasis } from "../../../protocol/fields.js";
+import { decimalsOf, type Minor, parseMoney } from "../../../protocol/money.js";
+
+export const Money = z.object({ amount: z.string(), currencyCode: z.string() });
+export type Money = z.output<typeof Money>;
+
+export const Node = z.object({ id: z.string() });
+
+export const PageInfo = z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() });
+
+export const Shop = z.object({ currencyCode: z.string(), taxesIncluded: z.boolean() });
+export type Shop = z.output<typeof Shop>;
+
+export const UserErrors = z.array(z.object({ message: z.string(), code: z.string().nullish() }));
+
+export function assertDone(action: string, errors: z.output<typeof UserErrors>): void {
+  if (errors.length === 0) return;
+  throw new Error(
+    `Shopify would not ${action}: ${errors.map(({ message }) => message).join("; ")}`,
+  );
+}
+
+/** Throws unless each named term of what Shopify made is as it was asked for. */
+export function assertTerms(made: string, terms: Readonly<Record<string, boolean>>): void {
+  const wrong = Object.keys(terms).filter((name) => !terms[name]);
+  if (wrong.length > 0) throw new Error(`Shopify's ${made} differs in: ${wrong.join(", ")}.`);
+}
+
+/** What marks a discount as ours. */
+export function codeTitle(reference: string): string {
+  return `Agent offer ${reference}`;
+}
+
+/** Shopify pads amounts with zeros, whatever the currency: 1200 yen is "1200.0" or "1200.00". */
+export function readAmount(amount: string, currency: string): Minor | undefined {
+  const parsed = parseMoney(amount.replace(/(\.\d*?)0+$/, "$1").replace(/\.$/, ""), currency);
+  return "amount" in parsed ? parsed.amount : undefined;
+}
+
+export function toMinor({ amount, currencyCode }: Money): Minor {
+  const minor = readAmount(amount, currencyCode);
+  if (minor === undefined)
+    throw new Error(`Shopify gave ${amount} as an amount of ${currencyCode}.`);
+  return minor;
+}
+
+/** A cost may be finer than the currency. Rounding it up keeps the floor safe. */
+export function toMinorRoundedUp({ amount, currencyCode }: Money): Minor | undefined {
+  const decimals = decimalsOf(currencyCode);
+  const [whole, fraction = ""] = amount.split(".");
+  const kept = readAmount(`${whole}.${fraction.slice(0, decimals)}`, currencyCode);
+  if (kept === undefined) return undefined;
+  return /[1-9]/.test(fraction.slice(decimals)) ? kept + 1 : kept;
+}
+
+export function taxBasisOf({ taxesIncluded }: { taxesIncluded: boolean }): TaxBasis {
+  return taxesIncluded ? "included" : "excluded";
+}
+
+/** The number at the end of a global id, as links and the Shopify admin show it. */
+export function numericId(gid: string): string {
+  return gid.slice(gid.lastIndexOf("/") + 1);
+}
+
+/** A search for any of the values, each quoted so that it cannot be read as search syntax. */
+export function anyOf(field: string, values: readonly string[]): string {
+  return values.map((value) => `${field}:"${value.replace(/["\\]/g, "\\$&")}"`).join(" OR ");
+}

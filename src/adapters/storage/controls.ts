@@ -1,0 +1,81 @@
+import { desc, eq, sql } from "drizzle-orm";
+import type { Controls } from "../../core/agents/controls.js";
+import type { Change } from "../../core/negotiation/ledger.js";
+import { type Database, param, params, query, type Work } from "./database.js";
+import { readSetting, writeSetting } from "./settings.js";
+
+const PAUSED = "paused";
+/** Scores are stored in millionths. */
+export const MILLION = 1_000_000;
+
+// One statement, because it runs before every offer.
+const selectStanding = query(({ db, t: { settings, blocks, reputations } }) =>
+  db
+    .select({
+      paused: sql<string | null>`(select value from ${settings} where name = ${PAUSED})`,
+      blocked: sql<string | null>`(select agent from ${blocks} where agent = ${param("agent")})`,
+      score: sql<
+        number | string | null
+      >`(select score from ${reputations} where agent = ${param("agent")})`,
+    })
+    .from(sql`(select 1) as one`),
+);
+
+const insertBlock = query(({ db, t }) =>
+  db.insert(t.blocks).values(params("agent", "since")).onConflictDoNothing(),
+);
+
+const deleteBlock = query(({ db, t }) =>
+  db.delete(t.blocks).where(eq(t.blocks.agent, param("agent"))),
+);
+
+const selectBlocks = query(({ db, t }) =>
+  db.select().from(t.blocks).orderBy(desc(t.blocks.since)).limit(sql.placeholder("limit")),
+);
+
+const upsertScore = query(({ db, t: { reputations } }) =>
+  db
+    .insert(reputations)
+    .values({ ...params("agent", "score"), deals: 1 })
+    .onConflictDoUpdate({
+      target: reputations.agent,
+      set: {
+        score: sql`${reputations.score} * cast(${param("keep")} as bigint) / 1000000 + cast(${param("gain")} as bigint)`,
+        deals: sql`${reputations.deals} + 1`,
+      },
+    }),
+);
+
+export function* moveScore({
+  agent,
+  first,
+  outcome,
+  weight,
+}: NonNullable<Change["reputation"]>): Work<void> {
+  const keep = MILLION - Math.round(weight * MILLION);
+  const gain = outcome * (MILLION - keep);
+  yield* upsertScore({ agent, keep, gain, score: Math.round(first * keep) + gain });
+}
+
+export function sqlControls(database: Database): Controls {
+  return {
+    async standing(agent) {
+      const [row] = await database.read(() => selectStanding({ agent }));
+      const score = row?.score ?? undefined;
+      return {
+        paused: row?.paused === "true",
+        blocked: Boolean(row?.blocked),
+        score: score === undefined ? undefined : Number(score) / MILLION,
+      };
+    },
+    isPaused: async () => (await database.read(() => readSetting<boolean>(PAUSED))) ?? false,
+    setPaused: (paused) => database.write(() => writeSetting(PAUSED, paused)),
+    async block(agent, since) {
+      await database.write(() => insertBlock({ agent, since }));
+    },
+    async unblock(agent) {
+      await database.write(() => deleteBlock({ agent }));
+    },
+    blocked: (limit) => database.read(() => selectBlocks({ limit })),
+  };
+}

@@ -1,0 +1,150 @@
+import { and, asc, desc, eq, gt, isNotNull, lte, type SQL, sql } from "drizzle-orm";
+import type { ClaimedJob, Job, Jobs } from "../../core/jobs/jobs.js";
+import type { Instant } from "../../lib/time.js";
+import { type Builder, type Database, param, params, query, type Work } from "./database.js";
+
+/** One slow or dead receiver makes thousands of webhooks, which must not hold up a revocation. */
+const [OWN_LANE, WEBHOOK_LANE] = [0, 1];
+
+const NEW_JOB = { ...params("id", "kind", "lane", "payload", "runAt"), revision: 0, attempts: 0 };
+
+function isUnchanged({ jobs }: Builder["t"]): SQL | undefined {
+  return and(eq(jobs.id, param("id")), eq(jobs.revision, param("revision")));
+}
+
+function afresh({ jobs }: Builder["t"]): Record<string, SQL | number | null> {
+  const revision = sql`${jobs.revision} + 1`;
+  return {
+    payload: param("payload"),
+    runAt: param("runAt"),
+    revision,
+    attempts: 0,
+    lastError: null,
+  };
+}
+
+const upsert = query(({ db, t }) =>
+  db
+    .insert(t.jobs)
+    .values(NEW_JOB)
+    .onConflictDoUpdate({ target: t.jobs.id, set: afresh(t) }),
+);
+
+const insertOnce = query(({ db, t }) => db.insert(t.jobs).values(NEW_JOB).onConflictDoNothing());
+
+const selectDue = query(({ db, t: { jobs } }) =>
+  db
+    .select({ id: jobs.id, revision: jobs.revision })
+    .from(jobs)
+    .where(and(eq(jobs.lane, param("lane")), lte(jobs.runAt, param("now"))))
+    .orderBy(asc(jobs.runAt))
+    .limit(sql.placeholder("limit")),
+);
+
+const lease = query(({ db, t }) =>
+  db
+    .update(t.jobs)
+    .set({
+      runAt: param("leaseUntil"),
+      revision: sql`${t.jobs.revision} + 1`,
+      attempts: sql`${t.jobs.attempts} + 1`,
+    })
+    .where(isUnchanged(t))
+    .returning(),
+);
+
+const remove = query(({ db, t }) => db.delete(t.jobs).where(isUnchanged(t)));
+
+const repeat = query(({ db, t }) => db.update(t.jobs).set(afresh(t)).where(isUnchanged(t)));
+
+const postpone = query(({ db, t }) =>
+  db
+    .update(t.jobs)
+    .set({ runAt: param("runAt"), lastError: param("error") })
+    .where(isUnchanged(t)),
+);
+
+const selectNext = query(({ db, t: { jobs } }) =>
+  db
+    .select({ runAt: jobs.runAt })
+    .from(jobs)
+    .where(eq(jobs.lane, param("lane")))
+    .orderBy(asc(jobs.runAt))
+    .limit(1),
+);
+
+const selectFailing = query(({ db, t: { jobs } }) =>
+  db
+    .select({
+      id: jobs.id,
+      kind: jobs.kind,
+      runAt: jobs.runAt,
+      attempts: jobs.attempts,
+      lastError: sql<string>`${jobs.lastError}`,
+    })
+    .from(jobs)
+    .where(and(gt(jobs.attempts, 0), isNotNull(jobs.lastError)))
+    .orderBy(asc(jobs.lane), desc(jobs.attempts))
+    .limit(sql.placeholder("limit")),
+);
+
+const hasten = query(({ db, t: { jobs } }) =>
+  db
+    .update(jobs)
+    .set({ runAt: param("now") })
+    .where(and(eq(jobs.id, param("id")), isNotNull(jobs.lastError)))
+    .returning({ id: jobs.id }),
+);
+
+function rowOf(job: Job): object {
+  const lane = job.kind === "webhook" ? WEBHOOK_LANE : OWN_LANE;
+  return { ...job, lane, payload: JSON.stringify(job.payload ?? null) };
+}
+
+/** Each lane gets half of the batch, and whatever the other leaves. */
+function* dueJobs(now: Instant, limit: number): Work<{ id: string; revision: number }[]> {
+  const own = yield* selectDue({ lane: OWN_LANE, now, limit });
+  const webhooks = yield* selectDue({ lane: WEBHOOK_LANE, now, limit });
+  const share = Math.max(Math.ceil(limit / 2), limit - webhooks.length);
+  return [...own.slice(0, share), ...webhooks].slice(0, limit);
+}
+
+function* nextRun(): Work<Instant | undefined> {
+  const own = yield* selectNext({ lane: OWN_LANE });
+  const firsts = [...own, ...(yield* selectNext({ lane: WEBHOOK_LANE }))];
+  return firsts.length === 0 ? undefined : Math.min(...firsts.map(({ runAt }) => runAt));
+}
+
+export function* scheduleJob(job: Job): Work<void> {
+  yield* upsert(rowOf(job));
+}
+
+export function sqlJobs(database: Database): Jobs {
+  async function write(work: () => Work<unknown>): Promise<void> {
+    await database.write(work);
+  }
+
+  return {
+    schedule: (job) => write(() => scheduleJob(job)),
+    ensure: (job) => write(() => insertOnce(rowOf(job))),
+    async claim(now, leaseUntil, limit) {
+      // Look first: an idle queue should cost no write.
+      const due = await database.read(() => dueJobs(now, limit));
+      if (due.length === 0) return [];
+      return database.write(function* () {
+        const claimed: ClaimedJob[] = [];
+        for (const job of due) {
+          for (const { lane, lastError, ...row } of yield* lease({ ...job, leaseUntil })) {
+            claimed.push({ ...row, payload: JSON.parse(row.payload) });
+          }
+        }
+        return claimed;
+      });
+    },
+    finish: (job, next) => write(() => (next ? repeat(rowOf({ ...job, ...next })) : remove(job))),
+    fail: (job, runAt, error) => write(() => postpone({ ...job, runAt, error })),
+    nextRunAt: () => database.read(nextRun),
+    failing: (limit) => database.read(() => selectFailing({ limit })),
+    retry: async (id, now) => (await database.write(() => hasten({ id, now }))).length > 0,
+  };
+}

@@ -1,0 +1,165 @@
+import { and, eq, sql } from "drizzle-orm";
+import type { Change, CommitOutcome, Ledger, Recollection } from "../../core/negotiation/ledger.js";
+import type { Transition } from "../../core/negotiation/lifecycle.js";
+import type { Negotiation } from "../../core/negotiation/negotiation.js";
+import { moveScore } from "./controls.js";
+import { type Database, param, params, query, type Work } from "./database.js";
+import { scheduleJob } from "./jobs.js";
+import { tally } from "./reports/tally.js";
+
+const selectById = query(({ db, t }) =>
+  db
+    .select({ state: t.negotiations.state })
+    .from(t.negotiations)
+    .where(eq(t.negotiations.id, param("id"))),
+);
+
+const selectByCode = query(({ db, t }) =>
+  db
+    .select({ state: t.negotiations.state })
+    .from(t.codes)
+    .innerJoin(t.negotiations, eq(t.negotiations.id, t.codes.negotiationId))
+    .where(eq(t.codes.code, param("code"))),
+);
+
+const selectAnswer = query(({ db, t: { answers } }) =>
+  db
+    .select({ fingerprint: answers.fingerprint, status: answers.status, body: answers.body })
+    .from(answers)
+    .where(eq(answers.key, param("key"))),
+);
+
+const selectNonce = query(({ db, t }) =>
+  db
+    .select({ message: t.nonces.message })
+    .from(t.nonces)
+    .where(eq(t.nonces.key, param("key"))),
+);
+
+const insertAnswer = query(({ db, t }) =>
+  db
+    .insert(t.answers)
+    .values(params("key", "fingerprint", "status", "body", "keepUntil"))
+    .onConflictDoNothing()
+    .returning({ status: t.answers.status }),
+);
+
+// The update changes nothing. It makes the statement return the row that stands, new or old.
+const tieNonce = query(({ db, t }) =>
+  db
+    .insert(t.nonces)
+    .values(params("key", "message", "keepUntil"))
+    .onConflictDoUpdate({ target: t.nonces.key, set: { message: sql`${t.nonces.message}` } })
+    .returning({ message: t.nonces.message }),
+);
+
+const insertNegotiation = query(({ db, t }) =>
+  db.insert(t.negotiations).values(params("id", "revision", "state")),
+);
+
+const updateNegotiation = query(({ db, t: { negotiations } }) =>
+  db
+    .update(negotiations)
+    .set({ revision: param("revision"), state: param("state") })
+    .where(and(eq(negotiations.id, param("id")), eq(negotiations.revision, param("expected"))))
+    .returning({ revision: negotiations.revision }),
+);
+
+const insertEvent = query(({ db, t }) =>
+  db.insert(t.events).values(params("negotiationId", "revision", "event")),
+);
+
+const insertCode = query(({ db, t }) => db.insert(t.codes).values(params("code", "negotiationId")));
+
+const insertHold = query(({ db, t }) =>
+  db
+    .insert(t.holds)
+    .values(params("orderId", "negotiationId"))
+    .onConflictDoNothing()
+    .returning({ orderId: t.holds.orderId }),
+);
+
+const deleteHold = query(({ db, t }) =>
+  db.delete(t.holds).where(eq(t.holds.negotiationId, param("negotiationId"))),
+);
+
+const spend = query(({ db, t }) =>
+  db
+    .insert(t.budgets)
+    .values(params("day", "spent"))
+    .onConflictDoUpdate({
+      target: t.budgets.day,
+      set: { spent: sql`${t.budgets.spent} + excluded.spent` },
+    })
+    .returning({ spent: t.budgets.spent }),
+);
+
+/** Thrown to undo the writes made so far. */
+class Conflict {
+  constructor(readonly outcome: Exclude<CommitOutcome, "committed">) {}
+}
+
+/** Every condition is a single conditional write, so it holds without locks on any database. */
+function* apply(change: Change): Work<void> {
+  const { transition, answer, nonce, budget, reputation } = change;
+  if (answer && (yield* insertAnswer(answer)).length === 0) throw new Conflict("outdated");
+  if (nonce && (yield* tieNonce(nonce))[0]?.message !== nonce.message)
+    throw new Conflict("outdated");
+  if (transition) yield* record(transition, change);
+  for (const job of change.jobs ?? []) yield* scheduleJob(job);
+  if (transition) yield* tally(transition);
+  if (reputation) yield* moveScore(reputation);
+  if (budget) {
+    const [row] = yield* spend({ day: budget.day, spent: budget.amount });
+    if (budget.cap !== undefined && (row?.spent ?? 0) > budget.cap)
+      throw new Conflict("over_budget");
+  }
+}
+
+function* record({ before, after, event }: Transition, { code, hold }: Change): Work<void> {
+  const { id: negotiationId, revision } = after;
+  const row = {
+    id: negotiationId,
+    revision,
+    state: JSON.stringify(after),
+    expected: before?.revision,
+  };
+  if (!before) yield* insertNegotiation(row);
+  else if ((yield* updateNegotiation(row)).length === 0) throw new Conflict("outdated");
+  yield* insertEvent({ negotiationId, revision, event: JSON.stringify(event) });
+  if (code) yield* insertCode({ code, negotiationId });
+  if (hold === null) yield* deleteHold({ negotiationId });
+  if (hold && (yield* insertHold({ orderId: hold, negotiationId })).length === 0) {
+    throw new Conflict("order_holds_another");
+  }
+}
+
+function* recall(keys: Parameters<Ledger["recall"]>[0]): Work<Recollection> {
+  const [answer] = keys.answer ? yield* selectAnswer({ key: keys.answer }) : [];
+  const [nonce] = keys.nonce ? yield* selectNonce({ key: keys.nonce }) : [];
+  return { answer, nonceTiedTo: nonce?.message };
+}
+
+export function sqlLedger(database: Database): Ledger {
+  async function negotiationIn(
+    work: () => Work<{ state: string }[]>,
+  ): Promise<Negotiation | undefined> {
+    const [row] = await database.read(work);
+    return row && JSON.parse(row.state);
+  }
+
+  return {
+    load: (id) => negotiationIn(() => selectById({ id })),
+    loadByCode: (code) => negotiationIn(() => selectByCode({ code })),
+    recall: (keys) => database.read(() => recall(keys)),
+    async commit(change) {
+      try {
+        await database.write(() => apply(change));
+        return "committed";
+      } catch (error) {
+        if (error instanceof Conflict) return error.outcome;
+        throw error;
+      }
+    },
+  };
+}

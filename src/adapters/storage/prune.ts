@@ -1,0 +1,109 @@
+import { and, asc, eq, gt, inArray, lt, sql } from "drizzle-orm";
+import type { Job, JobHandlers } from "../../core/jobs/jobs.js";
+import { lapsesAt } from "../../core/negotiation/consequences.js";
+import { idPrefixAt, referenceOf } from "../../core/negotiation/ids.js";
+import type { Negotiation } from "../../core/negotiation/negotiation.js";
+import type { History } from "../../core/reporting/reports.js";
+import { type Clock, HOUR, type Instant } from "../../lib/time.js";
+import { type Database, inJson, param, query, type Work } from "./database.js";
+import { loadHistories } from "./reports/histories.js";
+import { reindex } from "./reports/terms.js";
+
+/** Small enough that offers get their turn between batches. */
+export const BATCH = { rows: 1000, negotiations: 100 };
+
+const deleteOutlived = (["answers", "nonces"] as const).map((name) =>
+  query(({ db, t: { [name]: table } }) => {
+    const outlived = db
+      .select({ key: table.key })
+      .from(table)
+      .where(lt(table.keepUntil, param("now")))
+      .orderBy(asc(table.keepUntil))
+      .limit(BATCH.rows);
+    return db.delete(table).where(inArray(table.key, outlived)).returning({ one: sql`1` });
+  }),
+);
+
+const selectOld = query(({ db, t: { negotiations } }) =>
+  db
+    .select({ id: negotiations.id })
+    .from(negotiations)
+    .where(and(gt(negotiations.id, param("after")), lt(negotiations.id, param("before"))))
+    .orderBy(asc(negotiations.id))
+    .limit(BATCH.negotiations),
+);
+
+const selectJobs = query((builder) => {
+  const { jobs } = builder.t;
+  return builder.db
+    .select({ id: jobs.id })
+    .from(jobs)
+    .where(inJson(builder, jobs.id, "ids"));
+});
+
+const deleteUnchanged = query(({ db, t: { negotiations } }) =>
+  db
+    .delete(negotiations)
+    .where(and(eq(negotiations.id, param("id")), eq(negotiations.revision, param("revision"))))
+    .returning({ id: negotiations.id }),
+);
+
+const deleteParts = (["events", "codes", "holds"] as const).map((name) =>
+  query((builder) => {
+    const table = builder.t[name];
+    return builder.db.delete(table).where(inJson(builder, table.negotiationId, "ids"));
+  }),
+);
+
+export function pruneJob(now: Instant): Job {
+  return { id: "prune", kind: "prune", runAt: now + HOUR, payload: "" };
+}
+
+/** One batch a run. The payload is the last id looked at, so that kept negotiations block nothing. */
+export function pruneHandlers(database: Database, retention: number, now: Clock): JobHandlers {
+  return {
+    async prune({ payload }) {
+      const at = now();
+      let isFull = false;
+      for (const remove of deleteOutlived) {
+        if ((await database.write(() => remove({ now: at }))).length === BATCH.rows) isFull = true;
+      }
+      const after = payload as string;
+      const ids = await database.write(() => pruneNegotiations(after, at - retention));
+      if (!isFull && ids.length < BATCH.negotiations) return pruneJob(at);
+      return { runAt: at, payload: ids.at(-1) ?? after };
+    },
+  };
+}
+
+/** Returns the ids that it looked at. Totals and rankings are left as they are. */
+function* pruneNegotiations(after: string, cutOff: Instant): Work<string[]> {
+  const ids = (yield* selectOld({ after, before: idPrefixAt(cutOff) })).map(({ id }) => id);
+  const ended = (yield* loadHistories(ids))
+    .filter((history) => hasEndedBy(history, cutOff))
+    .map(({ negotiation }) => negotiation);
+  const jobs = yield* selectJobs({ ids: JSON.stringify(ended.flatMap(cleanUpJobIds)) });
+  const pending = new Set(jobs.map(({ id }) => id));
+
+  const pruned: string[] = [];
+  for (const negotiation of ended) {
+    if (cleanUpJobIds(negotiation).some((id) => pending.has(id))) continue;
+    if ((yield* deleteUnchanged(negotiation)).length === 0) continue;
+    yield* reindex(negotiation);
+    pruned.push(negotiation.id);
+  }
+  for (const remove of deleteParts) yield* remove({ ids: JSON.stringify(pruned) });
+  return ids;
+}
+
+/** A hold never lapses, and a late confirmation starts the count again, so that it can be repeated. */
+function hasEndedBy({ negotiation, events }: History, cutOff: Instant): boolean {
+  if (negotiation.payment && !negotiation.payment.confirmed) return false;
+  return lapsesAt(negotiation) < cutOff && events.every(({ at }) => at < cutOff);
+}
+
+/** A revocation may yet find that the handoff was paid, and needs the negotiation to record that. */
+function cleanUpJobIds({ id, attempts }: Negotiation): string[] {
+  const revocations = Array.from({ length: attempts }, (_, n) => referenceOf(id, n + 1));
+  return [`lapse:${id}`, ...revocations.map((reference) => `revoke:${reference}`)];
+}

@@ -1,0 +1,99 @@
+import type { IdentityConfig } from "../../config/identity.js";
+import type { Rate } from "../../config/values.js";
+import { Buckets } from "../../lib/buckets.js";
+import { type Clock, MINUTE, SECOND } from "../../lib/time.js";
+import { type Refusal, refuse } from "../../protocol/problems.js";
+import type { ReasonCode } from "../../protocol/reasons.js";
+import type { Controls } from "./controls.js";
+
+export interface Admitted {
+  /** Why the agent gets list prices and no concessions, if it does. */
+  readonly refused?: ReasonCode;
+  readonly reputation?: number;
+}
+
+export interface Admission {
+  admit(agent: string): Promise<Admitted>;
+  /** The main rate limit, on new offers and counters. */
+  limit(agent: string): Refusal | undefined;
+  /** The separate allowance for what follows an offer. */
+  limitFollowUp(key: string): Refusal | undefined;
+}
+
+const DEFAULT_RATE: Rate = { count: 120, per: MINUTE };
+const FOLLOW_UP_RATE: Rate = { count: 300, per: MINUTE };
+/** Each of these is one identity for a great many buyers. */
+const HOSTED_ASSISTANTS = new Set(["chatgpt.com", "agent.bot.goog"]);
+const HOSTED_ASSISTANT_RATE: Rate = { count: 6000, per: MINUTE };
+/** A host can publish any number of directories. Together they get this many agents' allowances. */
+const AGENTS_PER_HOST = 5;
+
+/** Apart, so that no flood of strangers can push a listed agent's bucket out. They outlive a reload. */
+export interface Limiters {
+  readonly listed: Buckets;
+  readonly unlisted: Buckets;
+  readonly followUps: Buckets;
+}
+
+export function createLimiters(): Limiters {
+  return {
+    listed: new Buckets(2000),
+    unlisted: new Buckets(20_000),
+    followUps: new Buckets(10_000),
+  };
+}
+
+/** Tells whether the configuration keeps an agent out: at this score, or with none given, at any. */
+export function gateOf(identity: IdentityConfig): (agent: string, reputation?: number) => boolean {
+  const listed = new Set(identity.agents.map(({ url }) => url));
+  return (agent, reputation = Infinity) =>
+    !listed.has(agent) &&
+    (identity.unlisted_agents === "list_prices" || reputation < (identity.min_reputation ?? 0));
+}
+
+export function createAdmission(options: {
+  readonly identity: IdentityConfig;
+  readonly controls: Controls;
+  readonly limiters: Limiters;
+  /** Given if the store keeps scores. */
+  readonly firstScore?: (agent: string) => Promise<number>;
+  readonly now: Clock;
+}): Admission {
+  const { identity, controls, limiters, firstScore, now } = options;
+  const listed = new Map(identity.agents.map((agent) => [agent.url, agent]));
+  const isGated = gateOf(identity);
+
+  return {
+    async admit(agent) {
+      if (isGated(agent)) return { refused: "not_admitted" };
+      const { paused, blocked, score } = await controls.standing(agent);
+      if (paused) return { refused: "offers_unavailable" };
+      if (blocked) return { refused: "not_admitted" };
+      if (!firstScore) return {};
+      const reputation = score ?? (await firstScore(agent));
+      return isGated(agent, reputation) ? { refused: "not_admitted" } : { reputation };
+    },
+
+    limit(agent) {
+      const entry = listed.get(agent);
+      if (entry?.rate_limit) return waitFor(limiters.listed.take(now(), [agent, entry.rate_limit]));
+      const { hostname } = new URL(agent);
+      const rate =
+        identity.rate_limit ??
+        (HOSTED_ASSISTANTS.has(hostname) ? HOSTED_ASSISTANT_RATE : DEFAULT_RATE);
+      if (entry) return waitFor(limiters.listed.take(now(), [agent, rate]));
+      const shared = { count: rate.count * AGENTS_PER_HOST, per: rate.per };
+      return waitFor(limiters.unlisted.take(now(), [agent, rate], [hostname, shared]));
+    },
+
+    limitFollowUp: (key) => waitFor(limiters.followUps.take(now(), [key, FOLLOW_UP_RATE])),
+  };
+}
+
+function waitFor(milliseconds: number): Refusal | undefined {
+  if (milliseconds === 0) return undefined;
+  const seconds = Math.ceil(milliseconds / SECOND);
+  return refuse("rate_limited", `Wait ${seconds} s, then send the same message again.`, {
+    retry_after: seconds,
+  });
+}

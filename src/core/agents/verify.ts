@@ -1,0 +1,114 @@
+import type { IdentityConfig } from "../../config/identity.js";
+import { type Clock, type Instant, SECOND } from "../../lib/time.js";
+import { ok, type Refusal, type Result } from "../../protocol/problems.js";
+import { checkDigest } from "../../protocol/signatures/content-digest.js";
+import { coverageFault, unboundParts } from "../../protocol/signatures/coverage.js";
+import { MAX_AGE_SECONDS } from "../../protocol/signatures/requirements.js";
+import { claimedAgent } from "../../protocol/signatures/signature-agent.js";
+import { type Message, signatureBase } from "../../protocol/signatures/signature-base.js";
+import {
+  invalid,
+  readSignatures,
+  type Signature,
+} from "../../protocol/signatures/signature-headers.js";
+import {
+  checkParameters,
+  type SignatureParameters,
+} from "../../protocol/signatures/signature-parameters.js";
+import { type Caller, isStrong } from "./caller.js";
+import type { Directories } from "./directories.js";
+import { createKeyring } from "./keyring.js";
+
+/** `url` is the public URL: the configured origin and prefix, then the path and query received. */
+export type Verify = (request: {
+  method: string;
+  url: string;
+  headers: Headers;
+  body: Uint8Array;
+}) => Promise<Result<Caller>>;
+
+/** What a signature that verifies has shown. */
+interface Verified {
+  readonly parameters: SignatureParameters;
+  readonly agent: string;
+  readonly unbound: readonly string[];
+}
+
+/** Throws a SetupError if a configured key is unfit. */
+export function createVerifier(options: {
+  identity: IdentityConfig;
+  directories: Directories;
+  now: Clock;
+}): Verify {
+  const { identity, now } = options;
+  const keyFor = createKeyring(options);
+
+  /** The checks that cost nothing come first, so a request that fails them causes no fetch. */
+  async function check(
+    signature: Signature,
+    message: Message,
+    body: Uint8Array,
+  ): Promise<Result<Verified>> {
+    const { url, headers } = message;
+    const agent = claimedAgent(signature, headers.get("signature-agent"));
+    if (!agent.ok) return agent;
+    const uncovered = coverageFault(signature);
+    if (uncovered) return invalid(uncovered);
+    const parameters = checkParameters(signature.input[1], now(), identity.clock_skew);
+    if (!parameters.ok) return parameters;
+    const base = signatureBase(signature.input, message);
+    if (!base.ok) return base;
+    const digest = signature.input[0].some(([name]) => name === "content-digest")
+      ? checkDigest(headers.get("content-digest") ?? "", body)
+      : undefined;
+    if (digest === "differs") return invalid("Content-Digest does not match the body as sent.");
+
+    const key = await keyFor(agent.value, parameters.value);
+    if (!key.ok) return key;
+    if (!(await key.value.verify(signature.bytes, base.value))) {
+      return invalid(
+        `The signature does not match the key and this request, with @authority ${url.host} and @path ${url.pathname}.`,
+      );
+    }
+    const unbound = unboundParts(signature, {
+      hasQuery: url.search !== "",
+      hasBody: body.length > 0,
+      digestMatches: digest === "matches",
+    });
+    return ok({ parameters: parameters.value, agent: agent.value, unbound });
+  }
+
+  return async ({ method, url, headers, body }) => {
+    const signatures = readSignatures(headers);
+    if (!signatures.ok) return signatures;
+    let weak: Result<Caller> | undefined;
+    let refusal: Refusal | undefined;
+    for (const signature of signatures.value) {
+      const verified = await check(signature, { method, url: new URL(url), headers }, body);
+      if (verified.ok) {
+        const caller = callerOf(verified.value, now(), identity.require_body_digest);
+        if (isStrong(caller)) return ok(caller);
+        weak ??= ok(caller);
+      } else if (!refusal || verified.problem.code === "identity_unavailable") {
+        // That one might yet verify, so the agent should retry rather than give up.
+        refusal = verified;
+      }
+    }
+    return weak ?? refusal ?? ok({ strength: "unsigned" });
+  };
+}
+
+function callerOf(verified: Verified, now: Instant, boundOnly: boolean): Caller {
+  const { agent, unbound } = verified;
+  const { created, expires, nonce } = verified.parameters;
+  const weak = (shortfall: string): Caller => ({ strength: "weak", agent, shortfall });
+  const staleAt = Math.min(created + MAX_AGE_SECONDS * SECOND, expires);
+  if (now >= staleAt) {
+    return weak(`The signature is too old. Send one made in the last ${MAX_AGE_SECONDS} seconds.`);
+  }
+  if (unbound.length === 0) return { strength: "bound", agent };
+  const cover = `The signature must also cover ${unbound.join(", ")}`;
+  if (boundOnly) return weak(`${cover}.`);
+  if (nonce === undefined) return weak(`${cover}, or else have a nonce.`);
+  return { strength: "single-use", agent, nonce, staleAt };
+}

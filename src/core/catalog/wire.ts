@@ -1,0 +1,88 @@
+import { z } from "zod";
+import { SECOND, timestamp } from "../../lib/time.js";
+import { identifier, MoneyInput, Sku } from "../../protocol/fields.js";
+import { formatMoney, type Minor, parseMoney } from "../../protocol/money.js";
+import type { Product } from "./catalog.js";
+import type { ImportSummary } from "./catalog-store.js";
+import { PRODUCT_LIMITS } from "./limits.js";
+
+const Time = z.iso.datetime({ offset: true }).transform(Date.parse);
+const Name = identifier(PRODUCT_LIMITS.name);
+
+/** A product as the merchant API takes it. It is strict, because a misspelt floor is no floor. */
+export function wireProduct(currency: string): z.ZodType<Product> {
+  const Amount = MoneyInput.transform((value, context) => {
+    const parsed = parseMoney(value, currency);
+    if ("amount" in parsed && parsed.amount < PRODUCT_LIMITS.amount) return parsed.amount;
+    context.addIssue("fault" in parsed ? parsed.fault : "is too large");
+    return z.NEVER;
+  });
+  const Price = Amount.refine((amount) => amount > 0, "must be above zero");
+  return z
+    .strictObject({
+      sku: Sku,
+      title: identifier(PRODUCT_LIMITS.title),
+      price: Price,
+      sale: z
+        .strictObject({ price: Price, from: Time.optional(), until: Time.optional() })
+        .optional(),
+      cost: Amount.optional(),
+      floor: Amount.optional(),
+      stock: z.int().min(0).optional(),
+      available: z.boolean().optional(),
+      tags: z.array(Name).max(PRODUCT_LIMITS.tags).optional(),
+      lead_time_seconds: z
+        .int()
+        .min(0)
+        .max(PRODUCT_LIMITS.leadTime / SECOND)
+        .optional(),
+      platform_id: Name.optional(),
+      url: identifier(PRODUCT_LIMITS.url)
+        .regex(/^https?:\/\/\S+$/i, "must be an http or https URL")
+        .optional(),
+      gtin: z
+        .string()
+        .regex(/^\d{8,14}$/, "must be 8 to 14 digits")
+        .optional(),
+      mpn: Name.optional(),
+      brand: Name.optional(),
+      description: z.string().max(PRODUCT_LIMITS.description).optional(),
+    })
+    .refine(({ price, sale }) => !sale || sale.price < price, {
+      path: ["sale", "price"],
+      error: "must be below the price",
+    })
+    .transform(({ lead_time_seconds, platform_id, ...product }) => ({
+      ...product,
+      leadTime: ifSet(lead_time_seconds, (seconds) => seconds * SECOND),
+      platformId: platform_id,
+    }));
+}
+
+export function toWire(product: Product, currency: string): object {
+  const { sale, leadTime, platformId, ...rest } = product;
+  const money = (amount: Minor): string => formatMoney(amount, currency);
+  return {
+    ...rest,
+    price: money(product.price),
+    sale: sale && {
+      price: money(sale.price),
+      from: ifSet(sale.from, timestamp),
+      until: ifSet(sale.until, timestamp),
+    },
+    cost: ifSet(product.cost, money),
+    floor: ifSet(product.floor, money),
+    lead_time_seconds: ifSet(leadTime, (length) => length / SECOND),
+    platform_id: platformId,
+  };
+}
+
+export type WireSummary = Omit<ImportSummary, "at"> & { readonly at: string };
+
+export function wireSummary(summary: ImportSummary): WireSummary {
+  return { ...summary, at: timestamp(summary.at) };
+}
+
+function ifSet<T>(value: number | undefined, convert: (value: number) => T): T | undefined {
+  return value === undefined ? undefined : convert(value);
+}

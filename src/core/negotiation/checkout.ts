@@ -1,0 +1,120 @@
+import type { Instant } from "../../lib/time.js";
+import type { BuyerType, HandoffKind, TaxBasis } from "../../protocol/fields.js";
+import type { Minor } from "../../protocol/money.js";
+import type { Result } from "../../protocol/problems.js";
+import type { HandoffDetail } from "../../protocol/responses.js";
+
+export interface DealLine {
+  readonly sku: string;
+  readonly title: string;
+  readonly quantity: number;
+  readonly listUnitPrice: Minor;
+  readonly unitPrice: Minor;
+  readonly platformId?: string;
+}
+
+/** What a checkout must enforce. Amounts are minor units. */
+export interface Deal {
+  readonly currency: string;
+  readonly tax: TaxBasis;
+  readonly buyerType: BuyerType;
+  readonly market?: string;
+  readonly lines: readonly DealLine[];
+  readonly listTotal: Minor;
+  readonly total: Minor;
+  readonly perks: readonly {
+    readonly code: string;
+    readonly description: string;
+    readonly maxValue?: Minor;
+  }[];
+}
+
+/** One attempt to hand an accepted deal to a checkout. It is stored before the checkout sees it. */
+export interface Intent extends Deal {
+  /** At most 40 letters, digits and dashes. Mark what you make with it, so that `revoke` can find it. */
+  readonly reference: string;
+  readonly offerId: string;
+  readonly kind: HandoffKind;
+  /** A fresh, unguessable code, for a checkout that needs one. */
+  readonly code: string;
+  /** No checkout may begin after this time. */
+  readonly expiresAt: Instant;
+}
+
+export interface Created {
+  readonly handoff: Omit<HandoffDetail, "kind">;
+  /** As the platform reports it. If this differs from the deal, the handoff is revoked and never shown. */
+  readonly readBack: {
+    readonly currency: string;
+    readonly tax: TaxBasis;
+    /** The goods after discounts, without shipping. */
+    readonly total: Minor;
+    readonly lines: readonly { readonly sku: string; readonly quantity: number }[];
+  };
+  /** Kept privately and given to `revoke`: the platform's id for what it made, for instance. */
+  readonly memo?: string;
+}
+
+/** A payment that has begun or finished. */
+export interface Payment {
+  readonly orderId: string;
+  readonly confirmed: boolean;
+  /** Whatever the checkout stored with it, such as a receipt. */
+  readonly memo?: string;
+}
+
+export interface Revocation extends Intent {
+  /** Absent if `create` failed or never finished. */
+  readonly memo?: string;
+  /** A checkout that began in time, and holds the offer. */
+  readonly payment?: Payment;
+}
+
+/** How a checkout's own routes report payments. */
+export interface Payments {
+  /** The disclosed handoff that has this reference. `payable` is false once it is expired or paid. */
+  find(
+    reference: string,
+  ): Promise<{ intent: Intent; payable: boolean; payment?: Payment } | undefined>;
+  /** The reference of the handoff that carries this code. */
+  referenceOf(code: string): Promise<string | undefined>;
+  /** Reserves the offer for one order before money moves. Of racing orders, one wins. */
+  hold(reference: string, payment: Omit<Payment, "confirmed">): Promise<Result<void>>;
+  release(reference: string, orderId: string): Promise<Result<void>>;
+  /** Marks the offer redeemed, with or without a hold, and after expiry too. Safe to repeat. */
+  confirm(reference: string, payment: Omit<Payment, "confirmed">): Promise<Result<void>>;
+}
+
+interface CheckoutBase {
+  /** Lower-case letters, digits and dashes. It is stored with each handoff, so keep it stable. */
+  readonly name: string;
+  /** The handoffs that it can make, best first. */
+  readonly kinds: readonly HandoffKind[];
+  /** Whether this kind of handoff can enforce this deal. Without it, every kind can. */
+  enforces?(deal: Deal, kind: HandoffKind): boolean;
+  /** The perks that it can deliver, by code. None by default. */
+  readonly perks?: readonly string[] | "all";
+  /** True if the shop brings `Intent.code` to the gateway's redemption API. */
+  readonly redeemsCode?: boolean;
+  /** Answers requests under `/agent-offers/checkout/{name}`, such as webhooks. `path` is the rest. */
+  fetch?(request: Request, context: { path: string; payments: Payments }): Promise<Response>;
+  /** Asked about a hold made through `Payments` that has stood for a minute. Throw if it is too early to say. */
+  reconcile?(intent: Intent, payment: Payment): Promise<{ paid: boolean; memo?: string }>;
+}
+
+/** A checkout that makes something on another system. Throw for any failure. */
+export interface PlatformCheckout extends CheckoutBase {
+  create(intent: Intent, signal: AbortSignal): Promise<Created>;
+  /**
+   * Makes whatever exists under the reference unusable, unless it was paid: then it names the order.
+   * It is retried until it returns, and may find nothing.
+   */
+  revoke(revocation: Revocation, signal: AbortSignal): Promise<{ paidOrderId: string } | undefined>;
+}
+
+/** A checkout that the gateway itself enforces, so that there is nothing to call or revoke. */
+export interface LocalCheckout extends CheckoutBase {
+  issue(intent: Intent): Omit<HandoffDetail, "kind">;
+}
+
+export type Checkout = PlatformCheckout | LocalCheckout;

@@ -1,0 +1,107 @@
+import type { Result } from "../../protocol/problems.js";
+import type { JobHandlers, NextRun } from "../jobs/jobs.js";
+import { amend, changed, UNCHANGED } from "./amend.js";
+import { giveUp } from "./attempt.js";
+import type { Checkout, Payments } from "./checkout.js";
+import { hidingCode } from "./codes.js";
+import { lapsesAt, type RevokePayload } from "./consequences.js";
+import { intentOf } from "./deal.js";
+import { advance, stateAt } from "./lifecycle.js";
+import type { Negotiation } from "./negotiation.js";
+import { loadByReference } from "./payments.js";
+import type { Services } from "./services.js";
+
+/** The jobs that follow a negotiation. No decision waits for them. */
+export function cleanUpHandlers(services: Services, payments: Payments): JobHandlers {
+  return {
+    async lapse({ payload }) {
+      const negotiation = await services.ledger.load(payload as string);
+      // Only the platform knows whether its handoff was paid, so `revoke` ends those.
+      if (!negotiation || isOnPlatform(negotiation)) return undefined;
+      await lapse(services, negotiation.id);
+      return undefined;
+    },
+    revoke: ({ payload }, signal) => revoke(services, payments, payload as RevokePayload, signal),
+    async reconcile({ payload }) {
+      await reconcile(services, payments, payload as string);
+      return undefined;
+    },
+  };
+}
+
+function isOnPlatform({ attempt }: Negotiation): boolean {
+  return attempt?.leaseUntil !== undefined;
+}
+
+function checkoutNamed({ checkouts }: Services, name: string): Checkout {
+  const checkout = checkouts.find((candidate) => candidate.name === name);
+  if (!checkout) throw new Error(`the checkout "${name}" is no longer configured`);
+  return checkout;
+}
+
+function orThrow(result: Result<void>): void {
+  if (!result.ok) throw new Error(result.problem.detail);
+}
+
+async function lapse(services: Services, negotiationId: string): Promise<void> {
+  const result = await amend(
+    services,
+    () => services.ledger.load(negotiationId),
+    (negotiation, now) => {
+      const isLive = negotiation?.state === "open" || negotiation?.state === "accepted";
+      if (!isLive || now < lapsesAt(negotiation)) return UNCHANGED;
+      return changed(advance(negotiation, { type: "expired", at: now, detail: "by the clock" }));
+    },
+  );
+  orThrow(result);
+}
+
+async function revoke(
+  services: Services,
+  payments: Payments,
+  payload: RevokePayload,
+  signal: AbortSignal,
+): Promise<NextRun | undefined> {
+  const { revocation } = payload;
+  const negotiation = await loadByReference(services, revocation.reference);
+  const attempt =
+    negotiation?.attempt?.reference === revocation.reference ? negotiation.attempt : undefined;
+  if (negotiation && attempt) {
+    const state = stateAt(negotiation, services.now());
+    if (state === "redeemed") return undefined;
+    if (state === "accepted") return { runAt: attempt.expiresAt, payload };
+    if (state === "accepting") return { runAt: attempt.leaseUntil ?? 0, payload };
+    // Record the abandonment first, so that a slow Accept can no longer disclose what is swept.
+    if (!attempt.handoff) {
+      await giveUp(services, negotiation, attempt, "the attempt never finished");
+      return { runAt: services.now(), payload };
+    }
+  }
+
+  const checkout = checkoutNamed(services, payload.checkout);
+  if (!("revoke" in checkout)) throw new Error(`the checkout "${checkout.name}" cannot revoke`);
+  const paid = await hidingCode(revocation.code, () =>
+    checkout.revoke({ ...revocation, payment: attempt && negotiation?.payment }, signal),
+  );
+  if (!negotiation || !attempt) return undefined;
+  if (paid) orThrow(await payments.confirm(revocation.reference, { orderId: paid.paidOrderId }));
+  else await lapse(services, negotiation.id);
+  return undefined;
+}
+
+async function reconcile(services: Services, payments: Payments, reference: string): Promise<void> {
+  const negotiation = await loadByReference(services, reference);
+  const { attempt, payment } = negotiation ?? {};
+  if (!negotiation || !attempt || !payment || payment.confirmed) return;
+  const checkout = checkoutNamed(services, attempt.checkout);
+  const outcome = await hidingCode(attempt.code, () =>
+    checkout.reconcile?.(intentOf(negotiation, attempt), payment),
+  );
+  if (!outcome) return;
+  const { orderId, memo } = payment;
+  orThrow(
+    outcome.paid
+      ? await payments.confirm(reference, { orderId, memo: outcome.memo ?? memo })
+      : await payments.release(reference, orderId),
+  );
+}

@@ -1,0 +1,96 @@
+import { reputationSettings } from "../../config/identity.js";
+import type { Config } from "../../config/schema.js";
+import type { Instant } from "../../lib/time.js";
+import { type Minor, sum } from "../../protocol/money.js";
+import type { Job } from "../jobs/jobs.js";
+import type { Revocation } from "./checkout.js";
+import { normaliseCode } from "./codes.js";
+import { intentOf, standingDeal } from "./deal.js";
+import type { Change } from "./ledger.js";
+import { deadlineOf, type Transition } from "./lifecycle.js";
+import { type Attempt, type Negotiation, standingOffer } from "./negotiation.js";
+import type { Services } from "./services.js";
+
+/** A transition, with all the bookkeeping that must be committed together with it. */
+export function changeFor({ config, observers }: Services, transition: Transition): Change {
+  const { before, after, event } = transition;
+  const isNewAttempt = after.attempt && after.attempt.reference !== before?.attempt?.reference;
+  return {
+    transition,
+    code: isNewAttempt ? normaliseCode(after.attempt.code) : undefined,
+    hold: holdChange(transition),
+    budget: budgetChange(config, transition),
+    reputation: reputationChange(config, transition),
+    jobs: [...cleanUpJobs(transition), ...observers.flatMap((observe) => observe(event, after))],
+  };
+}
+
+function holdChange({ before, after, event }: Transition): Change["hold"] {
+  if (event.type === "held") return after.payment?.orderId;
+  return before?.payment && !after.payment ? null : undefined;
+}
+
+/** What the store stands to give away. An offer binds, so it counts from the moment it is made. */
+function exposure(negotiation: Negotiation | undefined): Minor {
+  if (!negotiation || negotiation.state === "rejected" || isOver(negotiation)) return 0;
+  const { listTotal, total } = standingDeal(negotiation);
+  return listTotal - total + sum(standingOffer(negotiation).ask.perks, ({ cost }) => cost);
+}
+
+function isOver({ state, payment }: Negotiation): boolean {
+  return state === "expired" && !payment;
+}
+
+function budgetChange({ policy }: Config, { before, after, event }: Transition): Change["budget"] {
+  if (after.budgetDay === undefined) return undefined;
+  const amount = exposure(after) - exposure(before);
+  if (amount === 0) return undefined;
+  // The merchant's own approval and a payment that has been made are counted, but never refused.
+  const isCapped = amount > 0 && (event.type === "offered" || event.type === "countered");
+  return { day: after.budgetDay, amount, cap: isCapped ? policy.daily_discount_budget : undefined };
+}
+
+function reputationChange(config: Config, { after, event }: Transition): Change["reputation"] {
+  const settings = reputationSettings(config.identity);
+  const isPaid = event.type === "redeemed";
+  if (!settings || !after.attempt?.handoff || !(isPaid || isOver(after))) return undefined;
+  return {
+    agent: after.agent,
+    first: after.reputation ?? settings.newcomer,
+    outcome: isPaid ? 1 : 0,
+    weight: settings.weight,
+  };
+}
+
+export interface RevokePayload {
+  readonly checkout: string;
+  readonly revocation: Revocation;
+}
+
+export function revokeJob(negotiation: Negotiation, attempt: Attempt, runAt: Instant): Job {
+  const revocation = { ...intentOf(negotiation, attempt), memo: attempt.memo };
+  const payload: RevokePayload = { checkout: attempt.checkout, revocation };
+  return { id: `revoke:${attempt.reference}`, kind: "revoke", runAt, payload };
+}
+
+/** When the clock ends the negotiation: its deadline, or the end of a review that outlasts it. */
+export function lapsesAt(negotiation: Negotiation): Instant {
+  const { review, attempt } = negotiation;
+  const isWaiting = review && !review.decision && !attempt?.handoff;
+  return Math.max(deadlineOf(negotiation), isWaiting ? review.until : 0);
+}
+
+function* cleanUpJobs({ after, event }: Transition): Generator<Job> {
+  const { attempt } = after;
+  if (attempt?.leaseUntil !== undefined) {
+    if (event.type === "accepting") yield revokeJob(after, attempt, attempt.leaseUntil);
+    if (event.type === "accepted") yield revokeJob(after, attempt, attempt.expiresAt);
+    if (event.type === "expired" && event.at < attempt.expiresAt)
+      yield revokeJob(after, attempt, event.at);
+  }
+  // Most offers are only looked at. They need no timer, because expiry is checked on every read.
+  const isLive = after.state === "open" || after.state === "accepted";
+  if (isLive && (event.type !== "offered" || after.budgetDay !== undefined)) {
+    yield { id: `lapse:${after.id}`, kind: "lapse", runAt: lapsesAt(after), payload: after.id };
+  }
+}

@@ -1,0 +1,139 @@
+import type { Instant } from "../../lib/time.js";
+import type { HandoffKind } from "../../protocol/fields.js";
+import { type Minor, parseMoney, shortestDecimal } from "../../protocol/money.js";
+import { invalidMessage } from "../../protocol/parse.js";
+import { ok, type Result, refuse } from "../../protocol/problems.js";
+import { CounterOffer } from "../../protocol/requests.js";
+import type { Offer } from "../../protocol/responses.js";
+import { listPrice } from "../pricing/list-price.js";
+import type { Ask, Basket, PriceNote } from "../pricing/pricing.js";
+import { currentBasket, outsidePolicy } from "./basket.js";
+import { dealOf, handoffsFor, standingDeal } from "./deal.js";
+import type { Decision } from "./exchange.js";
+import { contentOf, type OnOffer, onOffer, type Target } from "./follow-up.js";
+import { advance, requireState } from "./lifecycle.js";
+import { bidsOf, type Negotiation, type Review, standingOffer, totalOf } from "./negotiation.js";
+import { renderOffer } from "./render.js";
+import type { Services } from "./services.js";
+
+export const counterOffer: OnOffer<Offer> = onOffer(
+  "counter_offer",
+  CounterOffer,
+  (services, message) => (target) => decide(services, message, target),
+  (message) => contentOf({ ...message, total: shortestDecimal(message.total) }),
+);
+
+async function decide(
+  services: Services,
+  message: CounterOffer,
+  target: Target,
+): Promise<Result<Decision<Offer>>> {
+  const { negotiation, round, caller, now } = target;
+  const parsed = parseMoney(message.total, negotiation.currency);
+  if ("fault" in parsed) return invalidMessage([{ field: "total", message: parsed.fault }]);
+  const bid = parsed.amount;
+  const admitted = await services.admission.admit(caller.agent);
+  const refusal =
+    (target.isFirst ? services.admission.limit(caller.agent) : undefined) ??
+    requireState(negotiation, round, now, ["open"]);
+  if (refusal) return refusal;
+
+  const standing = standingOffer(negotiation);
+  if (bid >= totalOf(negotiation.items, standing.ask)) {
+    const same = await renderOffer(services, negotiation, round, now);
+    return ok({ status: 200, message: { ...same, in_reply_to: message.id }, negotiation });
+  }
+  if (standing.countersLeft === 0) {
+    return refuse(
+      "no_counters_left",
+      "No counter-offers are left. The offer is still open: accept or reject it.",
+    );
+  }
+
+  const countersLeft = standing.countersLeft - 1;
+  const buyer = {
+    agent: caller.strength === "bound" ? caller.agent : undefined,
+    reputation: admitted.reputation,
+  };
+  const basket = await currentBasket(services, negotiation, buyer, now);
+  const mayConcede =
+    basket && !admitted.refused && !target.isOverBudget && !outsidePolicy(services.config, basket);
+  const concession = mayConcede && concede(services, negotiation, basket, bid, countersLeft, now);
+  const { ask, notes, handoffs } = concession || hold(services, negotiation, basket, now);
+
+  const reasons = countersLeft === 0 ? [...ask.reasons, "last_round" as const] : ask.reasons;
+  const offer = {
+    ...standing,
+    ask: { ...ask, reasons },
+    bid,
+    inReplyTo: message.id,
+    issuedAt: now,
+    countersLeft,
+    handoffs,
+  };
+  const isUnmetLastBid = countersLeft === 0 && !isMet(totalOf(negotiation.items, ask), ask, bid);
+  const review = isUnmetLastBid && !admitted.refused ? reviewFor(services, target) : undefined;
+  const transition = advance(
+    negotiation,
+    { type: "countered", at: now, notes },
+    { offers: [...negotiation.offers, offer], review },
+  );
+  const answer = await renderOffer(services, transition.after, round + 1, now);
+  return ok({ status: 201, message: answer, negotiation: transition.after, transition });
+}
+
+/** Whole unit prices can leave a bid that was met a little short of the total. */
+function isMet(total: Minor, ask: Ask, bid: Minor): boolean {
+  return total <= bid || ask.reasons.includes("bid_rounded");
+}
+
+interface Reply {
+  readonly ask: Ask;
+  readonly handoffs: readonly HandoffKind[];
+  readonly notes?: readonly PriceNote[];
+}
+
+function concede(
+  { pricing, checkouts }: Services,
+  negotiation: Negotiation,
+  basket: Basket,
+  bid: Minor,
+  countersLeft: number,
+  now: Instant,
+): Reply | undefined {
+  const round = {
+    standing: standingOffer(negotiation).ask,
+    bids: [...bidsOf(negotiation), bid],
+    countersLeft,
+  };
+  const quote = pricing.counter(basket, round, now);
+  const handoffs = handoffsFor(checkouts, dealOf(negotiation, quote.ask));
+  return handoffs.length > 0 ? { ...quote, handoffs } : undefined;
+}
+
+/** The standing ask again, except that no line stays above a list price that has fallen since. */
+function hold(
+  { checkouts }: Services,
+  negotiation: Negotiation,
+  basket: Basket | undefined,
+  now: Instant,
+): Reply {
+  const { ask, handoffs } = standingOffer(negotiation);
+  const lines = ask.lines.map(({ listUnitPrice, unitPrice }, index) => {
+    const product = basket?.lines[index]?.product;
+    const list = Math.min(listUnitPrice, product ? listPrice(product, now) : listUnitPrice);
+    return { listUnitPrice: list, unitPrice: Math.min(unitPrice, list) };
+  });
+  const kept = ask.reasons.filter((code) => code.startsWith("delivery_"));
+  const held: Ask = { ...ask, lines, reasons: ["price_held", ...kept] };
+  const possible = handoffsFor(checkouts, dealOf(negotiation, held));
+  return { ask: held, handoffs: possible.length > 0 ? possible : handoffs };
+}
+
+/** Rests on the list total alone. If it rested on the bid or the floor, waiting would reveal them. */
+function reviewFor({ config }: Services, { negotiation, caller, now }: Target): Review | undefined {
+  const { review } = config.policy;
+  if (!review || standingDeal(negotiation).listTotal < review.min_total) return undefined;
+  const isBound = caller.strength === "bound";
+  return { round: negotiation.offers.length, until: now + review.wait, isBound };
+}

@@ -1,0 +1,83 @@
+import type { HandoffKind } from "../../protocol/fields.js";
+import { sum } from "../../protocol/money.js";
+import type { Ask } from "../pricing/pricing.js";
+import type { Checkout, Created, Deal, DealLine, Intent } from "./checkout.js";
+import { offerIdOf } from "./ids.js";
+import {
+  type Attempt,
+  type Item,
+  lastRound,
+  type Negotiation,
+  standingOffer,
+} from "./negotiation.js";
+
+export type Subject = Pick<Negotiation, "currency" | "tax" | "buyerType" | "market" | "items">;
+
+function linesOf(items: readonly Item[], ask: Ask): DealLine[] {
+  return items.map(({ sku, title, quantity, platformId }, index) => {
+    const prices = ask.lines[index];
+    if (!prices) throw new RangeError(`the ask has no price for line ${index}`);
+    const { listUnitPrice, unitPrice } = prices;
+    return { sku, title, quantity, platformId, listUnitPrice, unitPrice };
+  });
+}
+
+/** An ask as it may leave the gateway: without what its perks cost the store. */
+export function dealOf({ currency, tax, buyerType, market, items }: Subject, ask: Ask): Deal {
+  const lines = linesOf(items, ask);
+  return {
+    currency,
+    tax,
+    buyerType,
+    market,
+    lines,
+    listTotal: sum(lines, (line) => line.listUnitPrice * line.quantity),
+    total: sum(lines, (line) => line.unitPrice * line.quantity),
+    perks: ask.perks.map(({ code, description, maxValue }) => ({ code, description, maxValue })),
+  };
+}
+
+export function standingDeal(negotiation: Negotiation): Deal {
+  return dealOf(negotiation, standingOffer(negotiation).ask);
+}
+
+export function intentOf(
+  negotiation: Negotiation,
+  { reference, kind, code, expiresAt }: Attempt,
+): Intent {
+  const offerId = offerIdOf(negotiation.id, lastRound(negotiation));
+  return { ...standingDeal(negotiation), reference, offerId, kind, code, expiresAt };
+}
+
+export function delivers({ perks }: Checkout, codes: readonly string[]): boolean {
+  return perks === "all" || codes.every((code) => perks?.includes(code));
+}
+
+export interface Route {
+  readonly checkout: Checkout;
+  readonly kind: HandoffKind;
+}
+
+/** The ways to check out that can enforce the deal, in the store's order of preference. */
+export function routesFor(checkouts: readonly Checkout[], deal: Deal): Route[] {
+  const perks = deal.perks.map(({ code }) => code);
+  return checkouts
+    .filter((checkout) => delivers(checkout, perks))
+    .flatMap((checkout) => checkout.kinds.map((kind) => ({ checkout, kind })))
+    .filter(({ checkout, kind }) => checkout.enforces?.(deal, kind) ?? true);
+}
+
+export function handoffsFor(checkouts: readonly Checkout[], deal: Deal): HandoffKind[] {
+  return [...new Set(routesFor(checkouts, deal).map(({ kind }) => kind))];
+}
+
+/** How what a platform made differs from the deal, if it does. */
+export function discrepancy(deal: Deal, made: Created["readBack"]): string | undefined {
+  if (made.currency.toUpperCase() !== deal.currency) return `its currency is ${made.currency}`;
+  if (made.tax !== deal.tax) return `tax is ${made.tax} in its prices`;
+  if (made.total !== deal.total) return `its total is ${made.total} minor units, not ${deal.total}`;
+  const surplus = new Map(deal.lines.map(({ sku, quantity }) => [sku, -quantity]));
+  for (const { sku, quantity } of made.lines) surplus.set(sku, (surplus.get(sku) ?? 0) + quantity);
+  const wrong = [...surplus].find(([, units]) => units !== 0);
+  return wrong && `its quantity of ${wrong[0]} differs`;
+}

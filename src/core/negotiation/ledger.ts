@@ -1,0 +1,61 @@
+import type { Instant } from "../../lib/time.js";
+import type { Minor } from "../../protocol/money.js";
+import type { Job } from "../jobs/jobs.js";
+import type { Transition } from "./lifecycle.js";
+import type { Negotiation } from "./negotiation.js";
+
+export interface StoredAnswer {
+  /** Stands for the agent and its message id. */
+  readonly key: string;
+  readonly fingerprint: string;
+  readonly status: number;
+  readonly body: string;
+  readonly keepUntil: Instant;
+}
+
+/** Ties a single-use signature to the one message that it may carry. */
+export interface NonceTie {
+  readonly key: string;
+  readonly message: string;
+  readonly keepUntil: Instant;
+}
+
+/** All of a change is committed, or none of it. */
+export interface Change {
+  readonly transition?: Transition;
+  readonly answer?: StoredAnswer;
+  readonly nonce?: NonceTie;
+  readonly jobs?: readonly Job[];
+  /** A normalised code that now leads to the negotiation. */
+  readonly code?: string;
+  /** The order that now holds the offer, or null if it has let go. */
+  readonly hold?: string | null;
+  readonly budget?: { readonly day: string; readonly amount: Minor; readonly cap?: Minor };
+  /** Moves the agent's score, which starts at `first`, by `weight` of the way to `outcome`. */
+  readonly reputation?: {
+    readonly agent: string;
+    readonly first: number;
+    readonly outcome: 0 | 1;
+    readonly weight: number;
+  };
+}
+
+export type CommitOutcome =
+  | "committed"
+  /** The negotiation has moved on, or the message id or nonce is taken. Load and decide again. */
+  | "outdated"
+  | "order_holds_another"
+  | "over_budget";
+
+export interface Recollection {
+  readonly answer?: Omit<StoredAnswer, "key" | "keepUntil">;
+  readonly nonceTiedTo?: string;
+}
+
+export interface Ledger {
+  load(negotiationId: string): Promise<Negotiation | undefined>;
+  loadByCode(code: string): Promise<Negotiation | undefined>;
+  recall(keys: { readonly answer?: string; readonly nonce?: string }): Promise<Recollection>;
+  /** Resolves once the change is on disk. */
+  commit(change: Change): Promise<CommitOutcome>;
+}

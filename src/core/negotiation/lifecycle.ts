@@ -1,0 +1,111 @@
+import type { Instant } from "../../lib/time.js";
+import type { OfferStatus } from "../../protocol/fields.js";
+import { type Refusal, refuse } from "../../protocol/problems.js";
+import type { Event, EventType } from "./events.js";
+import { offerIdOf } from "./ids.js";
+import { lastRound, type Negotiation, type State, standingOffer } from "./negotiation.js";
+
+/** Where each event leads. `advance` is the only way to change a state, and it obeys this table. */
+export const TRANSITIONS: Record<State, Partial<Record<EventType, State>>> = {
+  open: {
+    countered: "open",
+    review_approved: "open",
+    review_declined: "open",
+    accepting: "accepting",
+    accept_failed: "open",
+    released: "open",
+    accepted: "accepted",
+    rejected: "rejected",
+    expired: "expired",
+  },
+  // A shop may hold the code while it builds the session that carries it.
+  accepting: {
+    accepted: "accepted",
+    accept_failed: "open",
+    held: "accepting",
+    released: "accepting",
+  },
+  accepted: { held: "accepted", released: "accepted", redeemed: "redeemed", expired: "expired" },
+  // Only for a checkout that began in time.
+  expired: { held: "expired", released: "expired", redeemed: "redeemed" },
+  rejected: {},
+  redeemed: {},
+};
+
+export interface Transition {
+  readonly before?: Negotiation;
+  readonly after: Negotiation;
+  readonly event: Event;
+}
+
+export function advance(
+  before: Negotiation,
+  event: Event,
+  changes: Partial<Omit<Negotiation, "id" | "revision" | "state">> = {},
+): Transition {
+  // An attempt that is late may still finish, as long as nothing else has happened since.
+  const isFinishing = changes.attempt && changes.attempt.reference === before.attempt?.reference;
+  const from = isAbandoned(before, event.at) && !isFinishing ? reopened(before) : before;
+  const state = TRANSITIONS[from.state][event.type];
+  if (!state) throw new Error(`a negotiation that is ${from.state} cannot be ${event.type}`);
+  return { before, after: { ...from, ...changes, state, revision: before.revision + 1 }, event };
+}
+
+/** Whoever was calling the platform has died, or is too late to matter. */
+function isAbandoned({ state, attempt }: Negotiation, now: Instant): boolean {
+  return state === "accepting" && now >= (attempt?.leaseUntil ?? 0);
+}
+
+function reopened(negotiation: Negotiation): Negotiation {
+  return { ...negotiation, state: "open", attempt: undefined, payment: undefined };
+}
+
+/** When the standing offer, or its handoff, runs out. */
+export function deadlineOf(negotiation: Negotiation): Instant {
+  const { attempt } = negotiation;
+  return attempt?.handoff ? attempt.expiresAt : standingOffer(negotiation).expiresAt;
+}
+
+/** The state by the clock. Every decision asks this, so expiry never waits for a timer. */
+export function stateAt(negotiation: Negotiation, now: Instant): State {
+  const state = isAbandoned(negotiation, now) ? "open" : negotiation.state;
+  const canLapse = state === "open" || state === "accepted";
+  return canLapse && now >= deadlineOf(negotiation) ? "expired" : state;
+}
+
+export function statusAt(negotiation: Negotiation, round: number, now: Instant): OfferStatus {
+  if (round < lastRound(negotiation)) return "superseded";
+  const state = stateAt(negotiation, now);
+  return state === "accepting" ? "open" : state;
+}
+
+/** A review outlasts the standing offer, but not the agent's own Accept, Reject or Expire. */
+export function isReviewPending({ review, state }: Negotiation, now: Instant): boolean {
+  if (!review || review.decision) return false;
+  return now < review.until && (state === "open" || state === "accepting");
+}
+
+/** Refuses a message on an offer unless the offer is in one of the states that allow it. */
+export function requireState(
+  negotiation: Negotiation,
+  round: number,
+  now: Instant,
+  allowed: readonly State[],
+): Refusal | undefined {
+  if (round < lastRound(negotiation)) {
+    return refuse("offer_closed", "A newer offer has replaced this one. Use current_offer_id.", {
+      offer_status: "superseded",
+      current_offer_id: offerIdOf(negotiation.id, lastRound(negotiation)),
+    });
+  }
+  const state = stateAt(negotiation, now);
+  if (allowed.includes(state)) return undefined;
+  if (state === "expired")
+    return refuse("offer_expired", "The offer has expired. Request a new one.");
+  if (state === "accepting") {
+    return refuse("in_progress", "The offer is being accepted. Send this message again shortly.");
+  }
+  return refuse("offer_closed", `The offer is ${state}. Request a new one to negotiate again.`, {
+    offer_status: state,
+  });
+}

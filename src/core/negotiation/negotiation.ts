@@ -1,0 +1,108 @@
+import type { Instant } from "../../lib/time.js";
+import type { BuyerType, HandoffKind, TaxBasis } from "../../protocol/fields.js";
+import { type Minor, sum } from "../../protocol/money.js";
+import type { DeliveryWindow } from "../../protocol/requests.js";
+import type { Disclosure, HandoffDetail } from "../../protocol/responses.js";
+import type { Ask } from "../pricing/pricing.js";
+import type { Payment } from "./checkout.js";
+
+export type State = "open" | "accepting" | "accepted" | "rejected" | "expired" | "redeemed";
+
+export interface Item {
+  readonly sku: string;
+  readonly title: string;
+  readonly quantity: number;
+  readonly platformId?: string;
+}
+
+export interface IssuedOffer {
+  readonly ask: Ask;
+  /** The bid that it answers. */
+  readonly bid?: Minor;
+  readonly inReplyTo?: string;
+  readonly issuedAt: Instant;
+  readonly expiresAt: Instant;
+  readonly countersLeft: number;
+  readonly handoffs: readonly HandoffKind[];
+  readonly disclosure: Disclosure;
+}
+
+/** One try at making the handoff. */
+export interface Attempt {
+  readonly reference: string;
+  readonly checkout: string;
+  readonly kind: HandoffKind;
+  readonly code: string;
+  readonly redeemsCode: boolean;
+  readonly expiresAt: Instant;
+  /** Set if a platform is called. An attempt still unfinished by then is abandoned. */
+  readonly leaseUntil?: Instant;
+  /** Set once the attempt has succeeded. Only then may an agent see it. */
+  readonly handoff?: HandoffDetail;
+  readonly memo?: string;
+}
+
+export interface Review {
+  /** The round whose bid waits. */
+  readonly round: number;
+  readonly until: Instant;
+  /** The bid's signature covered its body, so rules that name the agent apply. */
+  readonly isBound: boolean;
+  readonly decision?: "approved" | "declined";
+}
+
+/**
+ * An OfferRequest and all that followed from it. This is the unit that the ledger stores and
+ * changes atomically, so its shape is a stored format.
+ */
+export interface Negotiation {
+  readonly id: string;
+  /** Counts changes, from 1. */
+  readonly revision: number;
+  /** As last recorded. The clock may have moved it on since: see `stateAt`. */
+  readonly state: State;
+  readonly agent: string;
+  readonly currency: string;
+  readonly tax: TaxBasis;
+  /** The tax inside its prices, in the unit of `store.tax_rate`, if they include any and it is known. */
+  readonly taxRate?: number;
+  readonly buyerType: BuyerType;
+  readonly market?: string;
+  readonly language?: string;
+  readonly deliveryWindow?: DeliveryWindow;
+  readonly items: readonly Item[];
+  /** One for each round. The last is the standing offer, and the rest are superseded. */
+  readonly offers: readonly IssuedOffer[];
+  readonly review?: Review;
+  readonly attempts: number;
+  readonly attempt?: Attempt;
+  /** Counts holds, so that each has an id of its own. `payment` belongs to the last. */
+  readonly holds: number;
+  readonly payment?: Payment;
+  /** The day whose discount budget it draws on, if the store has one. */
+  readonly budgetDay?: string;
+  /** The agent's score when it began, if the store keeps scores. */
+  readonly reputation?: number;
+}
+
+export function lastRound(negotiation: Negotiation): number {
+  return negotiation.offers.length - 1;
+}
+
+export function offerAt(negotiation: Negotiation, round: number): IssuedOffer {
+  const offer = negotiation.offers[round];
+  if (!offer) throw new RangeError(`negotiation ${negotiation.id} has no round ${round}`);
+  return offer;
+}
+
+export function standingOffer(negotiation: Negotiation): IssuedOffer {
+  return offerAt(negotiation, lastRound(negotiation));
+}
+
+export function bidsOf(negotiation: Negotiation): Minor[] {
+  return negotiation.offers.flatMap(({ bid }) => bid ?? []);
+}
+
+export function totalOf(items: readonly Item[], ask: Ask): Minor {
+  return sum(ask.lines, ({ unitPrice }, index) => unitPrice * (items[index]?.quantity ?? 0));
+}

@@ -1,0 +1,154 @@
+import type { Instant } from "../../lib/time.js";
+import { formatMoney, parseMoney, sum } from "../../protocol/money.js";
+import { invalidMessage, parseInput } from "../../protocol/parse.js";
+import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
+import {
+  type Redemption,
+  RedemptionRequest,
+  type RedemptionStatus,
+} from "../../protocol/redemptions.js";
+import { type Amendment, amend } from "./amend.js";
+import type { Payment } from "./checkout.js";
+import { normaliseCode } from "./codes.js";
+import { standingDeal } from "./deal.js";
+import { type CartLine, discountsFor } from "./discount.js";
+import { held, redeemed, released, requireHoldable } from "./holds.js";
+import { offerIdOf, parseRedemptionId, redemptionIdOf } from "./ids.js";
+import type { Transition } from "./lifecycle.js";
+import { lastRound, type Negotiation } from "./negotiation.js";
+import { renderPerks } from "./render.js";
+import type { Services } from "./services.js";
+
+/** How a shop's checkout uses a code. The merchant API's routes are these three calls. */
+export interface Redemptions {
+  /** Checks the cart and holds the code for the order. With `dry_run` it only works out the discount. */
+  hold(request: RedemptionRequest): Promise<Result<Redemption>>;
+  /** Records the payment. It works after expiry too. */
+  confirm(redemptionId: string): Promise<Result<RedemptionStatus>>;
+  /** Frees the code after a failed payment. */
+  release(redemptionId: string): Promise<Result<RedemptionStatus>>;
+}
+
+export function createRedemptions(services: Services): Redemptions {
+  return {
+    async hold(input) {
+      const request = parseInput(RedemptionRequest, input);
+      if (!request.ok) return request;
+      const code = normaliseCode(request.value.code);
+      return amend(
+        services,
+        () => services.ledger.loadByCode(code),
+        (negotiation, now) => {
+          const { attempt } = negotiation ?? {};
+          if (negotiation && attempt?.redeemsCode && normaliseCode(attempt.code) === code) {
+            return hold(negotiation, request.value, now);
+          }
+          return refuse("code_invalid", "No offer has this code. Check it for typing mistakes.");
+        },
+      );
+    },
+
+    confirm: (redemptionId) =>
+      settle(services, redemptionId, "confirmed", (negotiation, payment, now) => {
+        if (!payment)
+          return refuse(
+            "redemption_closed",
+            "It was released. Hold the code again, then confirm that.",
+          );
+        if (negotiation.state === "accepting")
+          return refuse("in_progress", "The offer is still being accepted. Try again.");
+        return payment.confirmed ? undefined : redeemed(negotiation, payment, now);
+      }),
+
+    release: (redemptionId) =>
+      settle(services, redemptionId, "released", (negotiation, payment, now) => {
+        if (payment?.confirmed)
+          return refuse("redemption_closed", "It is confirmed. A refund does not revive a code.");
+        return payment && released(negotiation, now);
+      }),
+  };
+}
+
+function hold(
+  negotiation: Negotiation,
+  request: RedemptionRequest,
+  now: Instant,
+): Result<Amendment<Redemption>> {
+  const { order_id: orderId, dry_run: isDryRun } = request;
+  const taken = requireHoldable(negotiation, orderId, now);
+  if (taken) return taken;
+  const deal = standingDeal(negotiation);
+  const cart = cartOf(request, deal.currency);
+  const discounts = cart.ok ? discountsFor(deal, cart.value) : cart;
+  if (!discounts.ok) return discounts;
+
+  const isNew = !isDryRun && !negotiation.payment && orderId !== undefined;
+  const transition = isNew ? held(negotiation, { orderId }, now) : undefined;
+  const { holds } = transition?.after ?? negotiation;
+  const value = {
+    redemption_id: isDryRun ? undefined : redemptionIdOf(negotiation.id, holds),
+    offer_id: offerIdOf(negotiation.id, lastRound(negotiation)),
+    discount: formatMoney(
+      sum(discounts.value, (amount) => amount),
+      deal.currency,
+    ),
+    lines: deal.lines.map(({ sku, quantity }, index) => ({
+      sku,
+      quantity,
+      discount: formatMoney(discounts.value[index] ?? 0, deal.currency),
+    })),
+    perks: renderPerks(deal),
+  };
+  return ok({ value, transition });
+}
+
+function cartOf(request: RedemptionRequest, currency: string): Result<CartLine[]> {
+  if (request.currency !== currency)
+    return refuse("cart_mismatch", `currency: the offer is in ${currency}.`);
+  const cart: CartLine[] = [];
+  for (const [index, { sku, quantity, unit_price }] of request.lines.entries()) {
+    const price = parseMoney(unit_price, currency);
+    if ("fault" in price)
+      return invalidMessage([{ field: `lines[${index}].unit_price`, message: price.fault }]);
+    cart.push({ sku, quantity, unitPrice: price.amount });
+  }
+  if (Number.isSafeInteger(sum(cart, (line) => line.unitPrice * line.quantity))) return ok(cart);
+  return invalidMessage([{ field: "lines", message: "come to a total that is too large" }]);
+}
+
+/** `decide` is given the redemption's payment, or none if that redemption has been released. */
+function settle(
+  services: Services,
+  redemptionId: string,
+  status: RedemptionStatus["status"],
+  decide: (
+    negotiation: Negotiation,
+    payment: Payment | undefined,
+    now: Instant,
+  ) => Transition | Refusal | undefined,
+): Promise<Result<RedemptionStatus>> {
+  const part = parseRedemptionId(redemptionId);
+  return amend(
+    services,
+    async () => part && services.ledger.load(part.negotiationId),
+    (negotiation, now) => {
+      if (!part || !negotiation || part.number < 1 || part.number > negotiation.holds) {
+        return refuse(
+          "redemption_not_found",
+          "Use the redemption_id that holding the code returned.",
+        );
+      }
+      const outcome = decide(
+        negotiation,
+        part.number === negotiation.holds ? negotiation.payment : undefined,
+        now,
+      );
+      if (outcome && "problem" in outcome) return outcome;
+      const offerId = offerIdOf(negotiation.id, lastRound(negotiation));
+      return ok({
+        value: { redemption_id: redemptionId, offer_id: offerId, status },
+        transition: outcome,
+      });
+    },
+  );
+}

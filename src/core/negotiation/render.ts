@@ -1,0 +1,129 @@
+import { type Instant, timestamp } from "../../lib/time.js";
+import { agentName } from "../../protocol/agent-url.js";
+import { VERSION } from "../../protocol/constants.js";
+import { formatMoney } from "../../protocol/money.js";
+import { proofClaims } from "../../protocol/proof.js";
+import { reason } from "../../protocol/reasons.js";
+import type { Closed, Handoff, Line, Offer, Perk, Terms } from "../../protocol/responses.js";
+import type { Deal, DealLine } from "./checkout.js";
+import { dealOf } from "./deal.js";
+import { offerIdOf } from "./ids.js";
+import { isReviewPending, statusAt } from "./lifecycle.js";
+import {
+  type IssuedOffer,
+  lastRound,
+  type Negotiation,
+  offerAt,
+  standingOffer,
+} from "./negotiation.js";
+import type { Services } from "./services.js";
+
+// Each message is built field by field, so that nothing private can ride along in a spread.
+
+export function renderLine(line: DealLine, currency: string): Line {
+  return {
+    sku: line.sku,
+    title: line.title,
+    quantity: line.quantity,
+    list_unit_price: formatMoney(line.listUnitPrice, currency),
+    unit_price: formatMoney(line.unitPrice, currency),
+    total: formatMoney(line.unitPrice * line.quantity, currency),
+  };
+}
+
+export function renderPerks({ perks, currency }: Deal): Perk[] {
+  return perks.map(({ code, description, maxValue }) => ({
+    code,
+    description,
+    max_value: maxValue === undefined ? undefined : formatMoney(maxValue, currency),
+  }));
+}
+
+function renderTerms(deal: Deal, { ask }: IssuedOffer): Terms {
+  return {
+    tax: deal.tax,
+    shipping: "at_checkout",
+    delivery: ask.delivery,
+    perks: renderPerks(deal),
+  };
+}
+
+function renderReview(negotiation: Negotiation, round: number, now: Instant): Offer["review"] {
+  const { review } = negotiation;
+  if (!review || round < review.round) return undefined;
+  const status = isReviewPending(negotiation, now) ? "pending" : (review.decision ?? "declined");
+  return { status, until: timestamp(review.until) };
+}
+
+export async function renderOffer(
+  { config, prover }: Services,
+  negotiation: Negotiation,
+  round: number,
+  now: Instant,
+): Promise<Offer> {
+  const issued = offerAt(negotiation, round);
+  const deal = dealOf(negotiation, issued.ask);
+  const last = lastRound(negotiation);
+  const review = renderReview(negotiation, round, now);
+  const reasons = issued.ask.reasons.map(reason);
+  if (review?.status === "pending") reasons.push(reason("review_pending"));
+  const offer: Omit<Offer, "proof"> = {
+    type: "Offer",
+    version: VERSION,
+    id: `msg_${negotiation.id}_${round}`,
+    in_reply_to: issued.inReplyTo,
+    offer_id: offerIdOf(negotiation.id, round),
+    status: statusAt(negotiation, round, now),
+    current_offer_id: round < last ? offerIdOf(negotiation.id, last) : undefined,
+    pricing: "rule-based",
+    buyer_type: deal.buyerType,
+    market: deal.market,
+    currency: deal.currency,
+    lines: deal.lines.map((line) => renderLine(line, deal.currency)),
+    list_total: formatMoney(deal.listTotal, deal.currency),
+    total: formatMoney(deal.total, deal.currency),
+    terms: renderTerms(deal, issued),
+    issued_at: timestamp(issued.issuedAt),
+    expires_at: timestamp(issued.expiresAt),
+    counters_left: issued.countersLeft,
+    handoffs: [...issued.handoffs],
+    review,
+    reasons,
+    disclosure: issued.disclosure,
+  };
+  const claims = proofClaims(offer, config.store.url, agentName(negotiation.agent));
+  return Object.assign(offer, { proof: await prover.sign(claims) });
+}
+
+export function renderHandoff(negotiation: Negotiation, inReplyTo?: string): Handoff {
+  const { attempt } = negotiation;
+  if (!attempt?.handoff) throw new Error(`negotiation ${negotiation.id} has no handoff`);
+  const issued = standingOffer(negotiation);
+  const deal = dealOf(negotiation, issued.ask);
+  return {
+    type: "Handoff",
+    version: VERSION,
+    id: `msg_${negotiation.id}_handoff`,
+    in_reply_to: inReplyTo,
+    offer_id: offerIdOf(negotiation.id, lastRound(negotiation)),
+    currency: deal.currency,
+    lines: deal.lines.map((line) => renderLine(line, deal.currency)),
+    total: formatMoney(deal.total, deal.currency),
+    terms: renderTerms(deal, issued),
+    expires_at: timestamp(attempt.expiresAt),
+    handoff: attempt.handoff,
+    buyer_must_confirm: true,
+    disclosure: issued.disclosure,
+  };
+}
+
+export function renderClosed(negotiation: Negotiation, inReplyTo: string): Closed {
+  return {
+    type: "Closed",
+    version: VERSION,
+    id: `msg_${negotiation.id}_closed`,
+    in_reply_to: inReplyTo,
+    offer_id: offerIdOf(negotiation.id, lastRound(negotiation)),
+    status: negotiation.state,
+  };
+}

@@ -1,0 +1,170 @@
+import type { Config } from "../../config/schema.js";
+import { taxBasis } from "../../config/store.js";
+import { dayOf, type Instant } from "../../lib/time.js";
+import { parseMessage } from "../../protocol/parse.js";
+import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
+import { reason } from "../../protocol/reasons.js";
+import { OfferRequest } from "../../protocol/requests.js";
+import type { ListPrices, Offer, Reason } from "../../protocol/responses.js";
+import { type Caller, isStrong, type Strong } from "../agents/caller.js";
+import { disclose } from "../pricing/disclosure.js";
+import { basketOf, type Lines, outsidePolicy, requireSupply, resolveLines } from "./basket.js";
+import { dealOf, handoffsFor } from "./deal.js";
+import { type Answer, type Decision, exchange, type Turn } from "./exchange.js";
+import { requireFeatures } from "./features.js";
+import { contentOf } from "./follow-up.js";
+import { newNegotiationId } from "./ids.js";
+import type { Transition } from "./lifecycle.js";
+import { listPrices } from "./list-prices.js";
+import type { Negotiation } from "./negotiation.js";
+import { renderOffer } from "./render.js";
+import type { Services } from "./services.js";
+
+export async function requestOffer(
+  services: Services,
+  caller: Caller,
+  input: unknown,
+): Promise<Result<Answer<Offer | ListPrices>>> {
+  const parsed = parseMessage(OfferRequest, input);
+  if (!parsed.ok) return parsed;
+  const request = parsed.value;
+  if (isStrong(caller)) {
+    const envelope = { operation: "request_offer", id: request.id, content: contentOf(request) };
+    return exchange(services, caller, envelope, (turn) => decide(services, caller, request, turn));
+  }
+  if (caller.strength === "unsigned")
+    return atList(services, request, reason("signature_required"));
+  const weak = reason("signature_weak");
+  return atList(services, request, { ...weak, message: `${weak.message} ${caller.shortfall}` });
+}
+
+async function decide(
+  services: Services,
+  caller: Strong,
+  request: OfferRequest,
+  turn: Turn,
+): Promise<Result<Decision<Offer | ListPrices>>> {
+  const { admission, config, catalog } = services;
+  const standing = await admission.admit(caller.agent);
+  if (standing.refused) return atList(services, request, reason(standing.refused));
+  const limited = turn.isFirst && admission.limit(caller.agent);
+  if (limited) return limited;
+
+  const now = services.now();
+  const lines = await linesOf(services, request, now);
+  if (!lines.ok) return lines;
+  const unavailable = requireSupply(lines.value);
+  if (unavailable) return unavailable;
+
+  const isClosed = turn.isOverBudget || (await catalog.isStale?.(now));
+  const withheld = isClosed
+    ? "offers_unavailable"
+    : outsidePolicy(config, { market: request.market, lines: lines.value });
+  const transition = withheld
+    ? undefined
+    : open(services, caller, request, lines.value, standing.reputation, now);
+  if (!transition) return atList(services, request, reason(withheld ?? "offers_unavailable"));
+  const message = await renderOffer(services, transition.after, 0, now);
+  return ok({ status: 201, message, negotiation: transition.after, transition });
+}
+
+async function linesOf(
+  services: Services,
+  request: OfferRequest,
+  now: Instant,
+): Promise<Result<Lines>> {
+  return (
+    requireFeatures(services.config, request.requires) ??
+    requireCurrency(services.config, request.currency) ??
+    resolveLines(services, request.items, now)
+  );
+}
+
+async function atList(
+  services: Services,
+  request: OfferRequest,
+  why: Reason,
+): Promise<Result<Answer<ListPrices>>> {
+  const now = services.now();
+  const lines = await linesOf(services, request, now);
+  if (!lines.ok) return lines;
+  const prices = listPrices(services.config.store, lines.value, {
+    inReplyTo: request.id,
+    reason: why,
+    now,
+  });
+  return prices.ok ? ok({ status: 200, message: prices.value }) : prices;
+}
+
+function requireCurrency({ store }: Config, currency: string | undefined): Refusal | undefined {
+  if (currency === undefined || currency === store.currency) return undefined;
+  return refuse(
+    "unsupported_currency",
+    `currency: this store sells in ${store.currency}. Ask in that.`,
+  );
+}
+
+/** A new negotiation, unless no checkout could enforce its first offer. */
+function open(
+  services: Services,
+  caller: Strong,
+  request: OfferRequest,
+  lines: Lines,
+  reputation: number | undefined,
+  now: Instant,
+): Transition | undefined {
+  const { config } = services;
+  const { store, policy } = config;
+  const subject = {
+    currency: store.currency,
+    tax: taxBasis(store),
+    buyerType: request.buyer_type,
+    market: request.market ?? store.market,
+    language: request.language,
+    deliveryWindow: request.delivery_window,
+    items: lines.map(({ product: { sku, title, platformId }, quantity }) => ({
+      sku,
+      title,
+      quantity,
+      platformId,
+    })),
+  };
+  const agent = caller.strength === "bound" ? caller.agent : undefined;
+  const { ask, notes } = services.pricing.open(
+    basketOf(services, subject, lines, { agent, reputation }),
+    now,
+  );
+  const handoffs = handoffsFor(services.checkouts, dealOf(subject, ask));
+  if (handoffs.length === 0) return undefined;
+  const { currency, tax, buyerType, market, language, deliveryWindow, items } = subject;
+  const after: Negotiation = {
+    id: newNegotiationId(now, services.random),
+    revision: 1,
+    state: "open",
+    agent: caller.agent,
+    currency,
+    tax,
+    buyerType,
+    market,
+    language,
+    deliveryWindow,
+    items,
+    taxRate: store.prices_include_tax ? store.tax_rate : undefined,
+    offers: [
+      {
+        ask,
+        inReplyTo: request.id,
+        issuedAt: now,
+        expiresAt: now + policy.offer_ttl,
+        countersLeft: policy.max_counter_offers,
+        handoffs,
+        disclosure: disclose(config, { buyerType, market, language, reviewed: false }),
+      },
+    ],
+    attempts: 0,
+    holds: 0,
+    budgetDay: policy.daily_discount_budget === undefined ? undefined : dayOf(now),
+    reputation,
+  };
+  return { after, event: { type: "offered", at: now, notes } };
+}

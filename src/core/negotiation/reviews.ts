@@ -1,0 +1,123 @@
+import type { Instant } from "../../lib/time.js";
+import { formatMoney, type Minor } from "../../protocol/money.js";
+import { type Result, refuse } from "../../protocol/problems.js";
+import { planDelivery } from "../pricing/delivery.js";
+import { disclose } from "../pricing/disclosure.js";
+import { type Amendment, amend, changed } from "./amend.js";
+import { basketInReview } from "./basket.js";
+import { dealOf, handoffsFor } from "./deal.js";
+import { advance, isReviewPending, stateAt } from "./lifecycle.js";
+import { type Negotiation, type Review, standingOffer, totalOf } from "./negotiation.js";
+import type { Services } from "./services.js";
+
+/** The merchant's decisions on bids that wait for them. */
+export interface Reviews {
+  /** Makes a new offer at `total`, or without one at the agent's bid. */
+  approve(negotiationId: string, total?: Minor): Promise<Result<void>>;
+  decline(negotiationId: string): Promise<Result<void>>;
+}
+
+type Decided = Result<Amendment<void>>;
+
+export function createReviews(services: Services): Reviews {
+  function decide(
+    negotiationId: string,
+    decision: (
+      negotiation: Negotiation,
+      review: Review,
+      now: Instant,
+    ) => Decided | Promise<Decided>,
+  ): Promise<Result<void>> {
+    return amend(
+      services,
+      () => services.ledger.load(negotiationId),
+      (negotiation, now) => {
+        if (!negotiation) return refuse("offer_not_found", "There is no such negotiation.");
+        if (!negotiation.review || !isReviewPending(negotiation, now)) {
+          return refuse(
+            "review_closed",
+            "It was decided already, the agent has moved on, or the time has run out.",
+          );
+        }
+        if (stateAt(negotiation, now) === "accepting") {
+          return refuse("in_progress", "The agent is accepting the standing offer at this moment.");
+        }
+        return decision(negotiation, negotiation.review, now);
+      },
+    );
+  }
+
+  return {
+    approve: (id, total) =>
+      decide(id, (negotiation, review, now) => approve(services, negotiation, review, total, now)),
+    decline: (id) =>
+      decide(id, (negotiation, review, now) =>
+        changed(
+          advance(
+            negotiation,
+            { type: "review_declined", at: now },
+            { review: { ...review, decision: "declined" } },
+          ),
+        ),
+      ),
+  };
+}
+
+async function approve(
+  services: Services,
+  negotiation: Negotiation,
+  review: Review,
+  named: Minor | undefined,
+  now: Instant,
+): Promise<Decided> {
+  const { config, pricing, checkouts } = services;
+  const { buyerType, market, language, currency } = negotiation;
+  const money = (amount: Minor): string => `${formatMoney(amount, currency)} ${currency}`;
+  const standing = standingOffer(negotiation);
+  const ask = totalOf(negotiation.items, standing.ask);
+  const total = named ?? standing.bid ?? ask;
+  if (total > ask)
+    return refuse("price_refused", `An offer never rises. Name ${money(ask)} or less.`);
+  if (total < (standing.bid ?? 0)) {
+    return refuse("price_refused", `The agent bid ${money(standing.bid ?? 0)}. Name that or more.`);
+  }
+
+  const basket = await basketInReview(services, negotiation, now);
+  if (!basket)
+    return refuse(
+      "price_refused",
+      "The catalog is stale or no longer has these goods, so their floor is unknown.",
+    );
+  const quote = pricing.review(basket, standing.ask, total, now);
+  if (!quote)
+    return refuse("price_refused", "A floor has risen above your last offer. Decline the bid.");
+  if ("lowest" in quote)
+    return refuse(
+      "price_refused",
+      `The lowest total within your limits is ${money(quote.lowest)}.`,
+    );
+  const handoffs = handoffsFor(checkouts, dealOf(negotiation, quote.ask));
+  if (handoffs.length === 0) return refuse("price_refused", "No checkout can enforce this price.");
+
+  // An approval may come days after the offer has lapsed, when its dates can no longer be met.
+  const { dates: delivery, reasons } =
+    now < standing.expiresAt
+      ? { dates: quote.ask.delivery, reasons: quote.ask.reasons }
+      : planDelivery(config, basket, now);
+  const { statement } = disclose(config, { buyerType, market, language, reviewed: true });
+  const offer = {
+    ask: { ...quote.ask, delivery, reasons: ["review_approved" as const, ...reasons] },
+    issuedAt: now,
+    expiresAt: Math.max(standing.expiresAt, now + config.policy.offer_ttl),
+    countersLeft: 0,
+    handoffs,
+    disclosure: { ...standing.disclosure, statement },
+  };
+  return changed(
+    advance(
+      negotiation,
+      { type: "review_approved", at: now, notes: quote.notes },
+      { offers: [...negotiation.offers, offer], review: { ...review, decision: "approved" } },
+    ),
+  );
+}

@@ -1,0 +1,45 @@
+import type { Config } from "../../config/schema.js";
+import { dayOf, type Instant } from "../../lib/time.js";
+import type { ReasonCode } from "../../protocol/reasons.js";
+import type { Delivery } from "../../protocol/responses.js";
+import type { Basket } from "./pricing.js";
+
+export interface DeliveryPlan {
+  readonly dates?: Delivery;
+  /** How much longer the buyer will wait than the store needs, in milliseconds. */
+  readonly slack?: number;
+  readonly reasons: readonly ReasonCode[];
+}
+
+/** A basket arrives together, so its slowest line sets the date. Days are UTC calendar days. */
+export function planDelivery(
+  { store, policy }: Config,
+  basket: Basket,
+  now: Instant,
+): DeliveryPlan {
+  const wanted = basket.deliveryWindow ?? {};
+  const deadline = wanted.latest ?? wanted.earliest;
+  let leadTime = 0;
+  for (const { product } of basket.lines) {
+    const own = product.leadTime ?? store.lead_time;
+    if (own === undefined) return { reasons: deadline ? ["delivery_unconfirmed"] : [] };
+    leadTime = Math.max(leadTime, own);
+  }
+  const ready = dayOf(now + leadTime);
+  // The order may come as late as the offer's last moment.
+  const readyAtExpiry = dayOf(now + policy.offer_ttl + leadTime);
+  if (wanted.latest && wanted.latest < readyAtExpiry) {
+    const dates = { earliest: ready, latest: readyAtExpiry };
+    return { dates, reasons: ["delivery_window_unmet"] };
+  }
+  const earliest = later(ready, wanted.earliest);
+  return {
+    dates: { earliest, latest: wanted.latest ?? later(earliest, readyAtExpiry) },
+    slack: deadline ? Date.parse(deadline) - Date.parse(ready) : undefined,
+    reasons: [],
+  };
+}
+
+function later(day: string, other = day): string {
+  return other > day ? other : day;
+}

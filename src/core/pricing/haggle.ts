@@ -1,0 +1,107 @@
+import { type BasisPoints, type Minor, sum, WHOLE } from "../../protocol/money.js";
+import { scaleDown } from "./arithmetic.js";
+import type { GivenPerk } from "./pricing.js";
+import { highTotal, lowTotal, type Span, spread } from "./spread.js";
+import { askShare, type Stance } from "./stances.js";
+
+/** All that haggling knows of a line. Cost, floor and rule are not here, so no answer can betray them. */
+export interface HaggleLine {
+  readonly quantity: number;
+  readonly list: Minor;
+  readonly reserve: Minor;
+  readonly stance: Stance;
+  /** The first unit price, where the policy fixes one. From the reserve to list. */
+  readonly opening?: Minor;
+}
+
+export interface Table {
+  readonly lines: readonly HaggleLine[];
+  /** The perks that this basket may get, best value for cost first. */
+  readonly perks: readonly GivenPerk[];
+  /** How much of the lines' room a perk uses up. */
+  charge(perk: GivenPerk): Minor;
+}
+
+export interface Position {
+  readonly unitPrices: readonly Minor[];
+  readonly perks: readonly GivenPerk[];
+}
+
+export interface Answer extends Position {
+  /** Whether the store agreed to the bid, even if whole unit prices leave the total above it. */
+  readonly agreed: boolean;
+}
+
+function priceAt({ list, reserve }: HaggleLine, share: BasisPoints): Minor {
+  return list - scaleDown(list - reserve, share, WHOLE);
+}
+
+export function openingPrice(line: HaggleLine): Minor {
+  return line.opening ?? priceAt(line, line.stance.opening);
+}
+
+export function openingPosition(table: Table): Position {
+  const moves = table.lines.map((line) => ({
+    quantity: line.quantity,
+    high: line.opening ?? line.list,
+    low: openingPrice(line),
+  }));
+  const meets = sum(table.lines, (line) => line.quantity * priceAt(line, line.stance.meets));
+  return concede(table, moves, [], meets);
+}
+
+/** `standing` holds no price above today's list. `earlier` are the bids before this one. */
+export function answerBid(
+  table: Table,
+  standing: Position,
+  round: { readonly bid: Minor; readonly earlier: readonly Minor[]; readonly countersLeft: number },
+): Answer {
+  const { bid, earlier, countersLeft } = round;
+  const spansTo = (share: (stance: Stance) => BasisPoints): Span[] =>
+    table.lines.map((line, index) => {
+      const high = standing.unitPrices[index] ?? line.list;
+      return {
+        quantity: line.quantity,
+        high,
+        low: Math.min(high, priceAt(line, share(line.stance))),
+      };
+    });
+  const wholeRoom = spansTo(() => WHOLE);
+  const least = lowTotal(wholeRoom) + sum(standing.perks, table.charge);
+  const meets = Math.max(least, lowTotal(spansTo((stance) => stance.meets)));
+
+  // A buyer who repeats a bid has most likely reached its limit, and would leave if refused again.
+  const isFinal = countersLeft === 0 || earlier.includes(bid);
+  if (bid >= (isFinal ? least : meets)) {
+    return { unitPrices: spread(wholeRoom, bid, least), perks: standing.perks, agreed: true };
+  }
+  const moves = spansTo((stance) => askShare(stance, earlier.length + 1, countersLeft));
+  const stillToMeet = Math.min(meets, ...earlier.filter((each) => each >= least));
+  const position = concede(table, moves, standing.perks, countersLeft > 0 ? stillToMeet : Infinity);
+  return { ...position, agreed: false };
+}
+
+/**
+ * Gives what the moves are worth, in perks first and the rest in price. Perks never lift the least
+ * total above `stillToMeet`, so that a bid which would be met now is also met later.
+ */
+function concede(
+  table: Table,
+  moves: readonly Span[],
+  given: readonly GivenPerk[],
+  stillToMeet: Minor,
+): Position {
+  const standing = highTotal(moves);
+  const planned = lowTotal(moves);
+  const reserve = sum(table.lines, (line) => line.quantity * line.reserve);
+  const perks = [...given];
+  let charged = sum(given, table.charge);
+  for (const perk of table.perks) {
+    if (planned + charged >= standing) break;
+    if (given.some(({ code }) => code === perk.code)) continue;
+    if (reserve + charged + table.charge(perk) > Math.min(standing, stillToMeet)) continue;
+    perks.push(perk);
+    charged += table.charge(perk);
+  }
+  return { unitPrices: spread(moves, planned + charged), perks };
+}

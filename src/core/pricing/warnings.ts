@@ -1,0 +1,142 @@
+import { quoted } from "../../adapters/catalog-files/report.js";
+import type { Conditions, Rule } from "../../config/rules.js";
+import type { Config } from "../../config/schema.js";
+import type { Instant } from "../../lib/time.js";
+import { obstacleTo } from "./cases.js";
+import { foldTag, productTest } from "./conditions.js";
+import { includedTax } from "./limits.js";
+import { isWorthGiving } from "./perks.js";
+import type { Allowance, PolicyRow } from "./policy-table.js";
+
+const EXAMPLES = 5;
+
+/** What is valid but probably not meant. `rows` are the whole catalog's, or none if it is not to hand. */
+export function policyWarnings(config: Config, rows: readonly PolicyRow[], now: Instant): string[] {
+  return [
+    ...settingWarnings(config, now),
+    ...(rows.length > 0
+      ? [
+          ...unusedRules(config, rows, now),
+          ...unknownNames(config, rows),
+          ...productWarnings(config, rows),
+        ]
+      : []),
+  ];
+}
+
+function examples(names: readonly string[]): string {
+  const shown = names.slice(0, EXAMPLES).map((name) => quoted(name));
+  return shown.join(", ") + (names.length > EXAMPLES ? ` and ${names.length - EXAMPLES} more` : "");
+}
+
+function ruleName({ name }: Rule): string {
+  return `Rule ${quoted(name)}`;
+}
+
+/** Nothing checks what an agent says of its buyer, but its identity and its basket are facts. */
+function restsOnClaims(when: Conditions): boolean {
+  const isProven =
+    when.agents || when.min_reputation || when.min_total || (when.min_quantity ?? 1) > 1;
+  return !isProven && (when.buyer_type ?? when.markets) !== undefined;
+}
+
+function* settingWarnings(config: Config, now: Instant): Generator<string> {
+  const { store, policy } = config;
+  for (const rule of policy.rules) {
+    const obstacle = obstacleTo(rule.when, config, now);
+    if (obstacle) yield `${ruleName(rule)} never matches: ${obstacle}.`;
+    if (restsOnClaims(rule.when)) {
+      yield `${ruleName(rule)} rests on buyer type or market alone, and any agent can claim either. Add min_quantity, min_total or agents.`;
+    }
+  }
+  for (const perk of policy.perks) {
+    const obstacle = isWorthGiving(perk, includedTax(store))
+      ? obstacleTo(perk.when, config, now)
+      : "its value is below its cost, so a price cut is cheaper";
+    if (obstacle) yield `Perk "${perk.code}" is never offered: ${obstacle}.`;
+  }
+  if (!store.market) {
+    yield "store.market is not set, so an offer carries no price label unless the agent names the buyer's market.";
+  }
+}
+
+function* unusedRules(config: Config, rows: readonly PolicyRow[], now: Instant): Generator<string> {
+  const used = new Set(rows.flatMap(({ allowances }) => allowances.map(({ rule }) => rule)));
+  for (const rule of config.policy.rules) {
+    const { when } = rule;
+    if (used.has(rule.name) || obstacleTo(when, config, now) || now < (when.from ?? now)) continue;
+    const fits = productTest(when);
+    const fitting = rows.filter(({ product }) => fits(product, now));
+    const hasLeadTime = fitting.some(
+      ({ product }) => (product.leadTime ?? config.store.lead_time) !== undefined,
+    );
+    let cause = "earlier rules, exclusions or stock levels leave it no request";
+    if (when.min_delivery_slack && !hasLeadTime) cause = "delivery slack needs store.lead_time";
+    if (fitting.length === 0) cause = "no product fits it";
+    yield `${ruleName(rule)} never matches today's catalog: ${cause}.`;
+  }
+}
+
+/** A misspelt exclusion protects nothing. */
+function* unknownNames({ policy }: Config, rows: readonly PolicyRow[]): Generator<string> {
+  const skus = new Set(rows.map(({ product }) => product.sku));
+  const tags = new Set(rows.flatMap(({ product }) => product.tags ?? []).map(foldTag));
+  const selections = [
+    ["policy.exclude", policy.exclude] as const,
+    ...policy.rules.map((rule) => [ruleName(rule), rule.when] as const),
+    ...policy.perks.map((perk) => [`Perk "${perk.code}"`, perk.when] as const),
+  ];
+  for (const [owner, selection] of selections) {
+    const unknown = {
+      SKUs: selection.skus?.filter((sku) => !skus.has(sku)) ?? [],
+      tags: selection.tags?.filter((tag) => !tags.has(foldTag(tag))) ?? [],
+    };
+    for (const [kind, names] of Object.entries(unknown)) {
+      if (names.length > 0) yield `${owner} names ${kind} that no product has: ${examples(names)}.`;
+    }
+  }
+}
+
+function* productWarnings({ store }: Config, rows: readonly PolicyRow[]): Generator<string> {
+  const opensPastLimit = ({ settings, bound }: Allowance): boolean =>
+    !!settings.openingDiscount &&
+    (bound === "no_limit" || settings.openingDiscount >= (settings.maxDiscount ?? Infinity));
+  const taxUnknown = store.prices_include_tax && store.tax_rate === undefined;
+  const checks: [string, (row: PolicyRow) => boolean][] = [
+    [
+      // A floor that has lost a digit, or a margin over a small cost.
+      "With no max_discount to stop it, the floor or margin allows more than half off",
+      ({ listPrice, allowances }) =>
+        allowances.some(
+          ({ limit, settings }) => settings.maxDiscount === undefined && 2 * limit < listPrice,
+        ),
+    ],
+    [
+      "min_margin has no cost to work from",
+      ({ product, allowances }) =>
+        !product.cost && allowances.some(({ settings }) => settings.minMargin !== undefined),
+    ],
+    [
+      "Without store.tax_rate, an offer that includes tax may not cover the cost",
+      ({ product, deepest }) => taxUnknown && !!product.cost && deepest.limit < product.price,
+    ],
+    [
+      "No floor, margin or max_discount allows a discount",
+      ({ deepest }) => deepest.bound === "no_limit",
+    ],
+    [
+      "The limit is at or above the list price, which leaves no discount",
+      ({ deepest }) => deepest.bound === "limit_reaches_list",
+    ],
+    [
+      "opening_discount cannot be given in full without a larger max_discount",
+      ({ allowances }) => allowances.some(opensPastLimit),
+    ],
+  ];
+  for (const [fault, applies] of checks) {
+    const skus = rows.filter(applies).map(({ product }) => product.sku);
+    if (skus.length > 0) {
+      yield `${fault} for ${skus.length} of ${rows.length} products: ${examples(skus)}.`;
+    }
+  }
+}

@@ -1,0 +1,37 @@
+import { TAX_RATE_SCALE } from "../../config/store.js";
+import { type Minor, sum } from "../../protocol/money.js";
+import type { Event } from "../negotiation/events.js";
+import type { Negotiation } from "../negotiation/negotiation.js";
+import { scaleDown } from "../pricing/arithmetic.js";
+import type { Ask, PriceNote } from "../pricing/pricing.js";
+
+export interface Margin {
+  /** The total, net of tax. */
+  readonly net: Minor;
+  /** Of the goods and the perks. */
+  readonly cost: Minor;
+  readonly margin: Minor;
+}
+
+type Sale = Pick<Negotiation, "items" | "tax" | "taxRate">;
+
+/** The notes behind the standing prices. A round that only held the price has none of its own. */
+export function latestNotes(events: readonly Event[]): readonly PriceNote[] {
+  return events.findLast(({ notes }) => notes)?.notes ?? [];
+}
+
+/** Undefined if a product has no cost, or if prices include tax at an unknown rate. */
+export function marginOf(
+  { items, tax, taxRate }: Sale,
+  { perks }: Pick<Ask, "perks">,
+  notes: readonly PriceNote[],
+  total: Minor,
+): Margin | undefined {
+  const rate = tax === "included" ? taxRate : 0;
+  if (rate === undefined || items.some((_, line) => !notes[line]?.cost)) return undefined;
+  const goods = sum(items, ({ quantity }, line) => quantity * (notes[line]?.cost ?? 0));
+  const cost = goods + sum(perks, (perk) => perk.cost);
+  if (!Number.isSafeInteger(cost)) return undefined;
+  const net = scaleDown(total, TAX_RATE_SCALE, TAX_RATE_SCALE + rate);
+  return { net, cost, margin: net - cost };
+}

@@ -1,8 +1,0 @@
-import type { Refusal } from "../../protocol/problems.js";
-import type { HeaderSet } from "../http/respond.js";
-import { problemResponse } from "../http/respond.js";
-
-/** A refusal in a door's own format, with the status and headers that it has over HTTP. */
-export function refusedAs(refusal: Refusal, body: string, headers: HeaderSet): Response {
-  return new Response(body, problemResponse(refusal, headers));
-}

@@ -1,0 +1,81 @@
+import type { Config } from "../../../config/schema.js";
+import { publicUrl } from "../../../config/store.js";
+import type { Operations } from "../../../core/negotiation/operations.js";
+import { SECOND } from "../../../lib/time.js";
+import { LIMITS, PATHS } from "../../../protocol/constants.js";
+import type { ListedProduct } from "../../../protocol/discovery.js";
+import { webUrl } from "../shoppers/moves.js";
+import { HOW_TO_GET_OFFERS } from "../shoppers/wording.js";
+import { CHAT_PATHS, historyUrl, sayUrl, startUrl } from "./addresses.js";
+import { MAX_MESSAGE_LENGTH } from "./reader/read.js";
+
+/** The format requires these. They are advice: the gateway limits agents and rounds instead. */
+const ADVISED = { max_chat_starts_per_hour_per_ip: 120, max_messages_per_chat: 30 };
+
+async function firstProducts(operations: Operations, most: number): Promise<ListedProduct[]> {
+  const products: ListedProduct[] = [];
+  let cursor: string | undefined;
+  while (products.length < most) {
+    const limit = Math.min(LIMITS.pageSize, most - products.length);
+    const page = await operations.listProducts({ cursor, limit });
+    if (!page.ok) throw new Error(`the catalog refused its own cursor: ${page.problem.detail}`);
+    products.push(...page.value.products);
+    cursor = page.value.next_cursor;
+    if (cursor === undefined || page.value.products.length === 0) break;
+  }
+  return products;
+}
+
+export async function chatCatalog(
+  { store, chat }: Config,
+  operations: Operations,
+): Promise<object> {
+  const products = await firstProducts(operations, chat.max_products);
+  return {
+    store: {
+      name: store.name,
+      rep_name: chat.rep_name,
+      tagline: chat.tagline ?? "",
+      policy: `${HOW_TO_GET_OFFERS} They are set by rule. Other shoppers get list prices.`,
+      city: chat.city,
+    },
+    products: products
+      .filter(({ available }) => available)
+      .map(({ sku, title, brand, list_price, currency, url }) => ({
+        id: sku,
+        name: title,
+        subtitle: brand ?? "",
+        list_price: Number(list_price),
+        currency,
+        page_url: webUrl(url),
+        start_chat_url: startUrl(store, encodeURIComponent(sku)),
+      })),
+  };
+}
+
+export async function descriptor(config: Config, operations: Operations): Promise<object> {
+  const { store, policy } = config;
+  const base = publicUrl(store);
+  return {
+    negotiate_protocol: "negotiate.v1",
+    ...(await chatCatalog(config, operations)),
+    endpoints: {
+      start_chat: { method: "GET", url_template: startUrl(store, "{product_id}") },
+      send_message: { method: "GET", url_template: sayUrl(store, "{session_id}") },
+      read_history: { method: "GET", url_template: historyUrl(store, "{session_id}") },
+      catalog: { method: "GET", url: base + CHAT_PATHS.catalog },
+    },
+    limits: {
+      ...ADVISED,
+      session_idle_ttl_seconds: Math.floor(policy.offer_ttl / SECOND),
+      max_message_length_chars: MAX_MESSAGE_LENGTH,
+      currency: store.currency,
+    },
+    human_docs: { llms_txt: base + PATHS.llms },
+    negotiation_guidance: [
+      HOW_TO_GET_OFFERS,
+      'Send each message to the `next` of the reply before. Name one price, or say "I accept" or "no deal".',
+      `The product list may be partial. Any SKU from ${base + PATHS.catalog} is a product_id.`,
+    ],
+  };
+}

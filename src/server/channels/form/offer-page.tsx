@@ -1,0 +1,167 @@
+import type { JSX } from "hono/jsx/jsx-runtime";
+import type { StoreConfig } from "../../../config/store.js";
+import { formatMoney } from "../../../protocol/money.js";
+import type { Handoff, Offer } from "../../../protocol/responses.js";
+import { browserHandoffs, isForBrowsers, webUrl } from "../shoppers/moves.js";
+import {
+  BUYER_CONFIRMS,
+  countersNote,
+  moment,
+  price,
+  SHOW_LABELS,
+  termNotes,
+} from "../shoppers/wording.js";
+import { Field, type Links, linksFor, Page } from "./layout.js";
+
+const TITLES: Record<string, string> = {
+  open: "Your offer",
+  accepted: "Offer accepted",
+  superseded: "A newer offer has replaced this one",
+  rejected: "Offer declined",
+  expired: "This offer has expired",
+  redeemed: "This offer has been used",
+};
+
+interface OfferProps {
+  readonly store: StoreConfig;
+  readonly offer: Offer;
+  readonly handoff?: Handoff;
+  readonly alert?: string;
+}
+
+/** One offer as it stands now. Only an open one has forms, so an old page cannot spend a round. */
+export function OfferPage({ store, offer, handoff, alert }: OfferProps): JSX.Element {
+  const links = linksFor(store);
+  const shown = offer.status === "accepted" ? handoff : undefined;
+  const isOpen = offer.status === "open";
+  return (
+    <Page store={store} title={TITLES[offer.status] ?? "This offer is closed"} alert={alert}>
+      {shown && <Checkout handoff={shown} />}
+      {(isOpen || shown) && <Price offer={offer} />}
+      {offer.review?.status === "pending" && (
+        <section>
+          <p>The store will look at your last bid by {moment(offer.review.until)}.</p>
+          <a href={links.offer(offer.offer_id)}>Check for its answer</a>
+        </section>
+      )}
+      {isOpen && <Replies offer={offer} links={links} />}
+      {!isOpen && !shown && <WayOn offer={offer} links={links} />}
+    </Page>
+  );
+}
+
+/** The only place that shows an offered price, so none can appear without its labels. */
+function Price({ offer }: { offer: Offer }): JSX.Element {
+  const { currency, disclosure } = offer;
+  return (
+    <section>
+      <h2>{offer.lines.map(({ quantity, title }) => `${quantity} × ${title}`).join(", ")}</h2>
+      <div>
+        <p class="price">{price(offer.total, currency)}</p>
+        <p class="quiet">
+          {offer.lines
+            .filter(({ quantity }) => quantity > 1)
+            .map(({ unit_price }) => `${price(unit_price, currency)} each. `)}
+          List price: {price(offer.list_total, currency)}.
+        </p>
+      </div>
+      <div class="labels">
+        {disclosure.labels.map(({ language, text }) => (
+          <p lang={language}>
+            <strong>{text}</strong>
+          </p>
+        ))}
+        <p>{disclosure.statement}</p>
+        {disclosure.must_show && <p class="quiet">{SHOW_LABELS}</p>}
+      </div>
+      {offer.status === "open" && <p>{offer.reasons.map(({ message }) => message).join(" ")}</p>}
+      <ul class="quiet">
+        {termNotes(offer.terms, currency).map((note) => (
+          <li>{note}</li>
+        ))}
+        {offer.status === "open" && <li>Valid until {moment(offer.expires_at)}.</li>}
+      </ul>
+    </section>
+  );
+}
+
+function Replies({ offer, links }: { offer: Offer; links: Links }): JSX.Element {
+  const path = links.offer(offer.offer_id);
+  const step = formatMoney(1, offer.currency);
+  return (
+    <>
+      <form class="card" method="post" action={`${path}/accept`}>
+        <h2>Accept</h2>
+        <p>You get a code or a checkout link. The buyer must confirm the order at checkout.</p>
+        {browserHandoffs(offer)?.map((kind) => (
+          <input type="hidden" name="handoffs" value={kind} />
+        ))}
+        <button type="submit">Accept this offer</button>
+      </form>
+      {offer.counters_left > 0 && (
+        <form class="card" method="post" action={`${path}/counter`}>
+          <h2>Counter</h2>
+          <Field
+            name="total"
+            label={`Your total in ${offer.currency}`}
+            hint="for all units"
+            type="number"
+            min={step}
+            step={step}
+            required
+          />
+          <button type="submit" class="second">
+            Send counter-offer
+          </button>
+          <p class="quiet">{countersNote(offer.counters_left)}</p>
+        </form>
+      )}
+      <form method="post" action={`${path}/reject`}>
+        <button type="submit" class="second">
+          Decline this offer
+        </button>
+      </form>
+    </>
+  );
+}
+
+function Checkout({ handoff: { handoff, expires_at } }: { handoff: Handoff }): JSX.Element {
+  const url = webUrl(handoff.url);
+  return (
+    <section>
+      <h2>Check out by {moment(expires_at)}</h2>
+      {handoff.code && (
+        <p>
+          Single-use discount code: <code class="code">{handoff.code}</code>
+        </p>
+      )}
+      {!isForBrowsers(handoff.kind) && (
+        <p>This checkout ({handoff.kind}) is for an agent to complete.</p>
+      )}
+      {handoff.session_id && (
+        <p>
+          Checkout session: <code class="code">{handoff.session_id}</code>
+        </p>
+      )}
+      {url && (
+        <a class="button" href={url}>
+          Continue to checkout
+        </a>
+      )}
+      <p>{BUYER_CONFIRMS}</p>
+    </section>
+  );
+}
+
+function WayOn({ offer, links }: { offer: Offer; links: Links }): JSX.Element {
+  const sku = offer.lines[0]?.sku ?? "";
+  return offer.current_offer_id ? (
+    <a class="button" href={links.offer(offer.current_offer_id)}>
+      See the newest offer
+    </a>
+  ) : (
+    <a class="button" href={links.product(sku)}>
+      Ask for a new offer
+    </a>
+  );
+}

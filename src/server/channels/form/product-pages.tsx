@@ -1,0 +1,141 @@
+import type { JSX } from "hono/jsx/jsx-runtime";
+import { publicUrl, type StoreConfig } from "../../../config/store.js";
+import { LIMITS, PATHS } from "../../../protocol/constants.js";
+import type { CatalogPage, ListedProduct } from "../../../protocol/discovery.js";
+import { webUrl } from "../shoppers/moves.js";
+import { HOW_TO_GET_OFFERS, price, taxNote } from "../shoppers/wording.js";
+import { Field, linksFor, Page } from "./layout.js";
+
+interface SearchProps {
+  readonly store: StoreConfig;
+  readonly query: string | undefined;
+  readonly page: CatalogPage;
+}
+
+export function SearchPage({ store, query, page }: SearchProps): JSX.Element {
+  const links = linksFor(store);
+  const next = new URLSearchParams({ query: query ?? "", cursor: page.next_cursor ?? "" });
+  return (
+    <Page store={store} title="Choose a product">
+      <form class="card" action={links.home}>
+        <Field
+          name="query"
+          label="Product"
+          type="search"
+          value={query}
+          maxlength={LIMITS.queryLength}
+        />
+        <button type="submit">Search</button>
+      </form>
+      <section>
+        <h2>List prices</h2>
+        {page.products.length === 0 && <p>No product matches.</p>}
+        <ul class="products">
+          {page.products.map(({ sku, title, list_price, currency, available }) => (
+            <li>
+              <a href={links.product(sku)}>{title}</a>
+              <span>{available ? price(list_price, currency) : "Not available"}</span>
+            </li>
+          ))}
+        </ul>
+        {page.next_cursor && <a href={`${links.home}?${next}`}>More products</a>}
+      </section>
+    </Page>
+  );
+}
+
+interface ProductProps {
+  readonly store: StoreConfig;
+  readonly product: ListedProduct;
+  readonly alert?: string;
+  readonly children: JSX.Element;
+}
+
+export function ProductPage({ store, product, alert, children }: ProductProps): JSX.Element {
+  return (
+    <Page store={store} title={product.title} alert={alert}>
+      <section>
+        <h2>List price</h2>
+        <p class="price">{price(product.list_price, product.currency)}</p>
+        <p class="quiet">
+          For one unit of SKU {product.sku}. {taxNote(product.tax)}
+        </p>
+        {product.available ? (
+          <a href={webUrl(product.url) ?? store.url}>Buy at the list price</a>
+        ) : (
+          <p>This product is not available at present.</p>
+        )}
+      </section>
+      {product.available && children}
+    </Page>
+  );
+}
+
+export function NoOffer({ store, why }: { store: StoreConfig; why: string }): JSX.Element {
+  return (
+    <section>
+      <h2>How to get an offer</h2>
+      <p>{why}</p>
+      <p>
+        {HOW_TO_GET_OFFERS} The{" "}
+        <a href={publicUrl(store) + PATHS.discovery}>store's discovery document</a> says what a
+        signature must cover.
+      </p>
+    </section>
+  );
+}
+
+interface AskProps {
+  readonly store: StoreConfig;
+  readonly sku: string;
+  /** New for each page, and part of the message id: sending this form twice asks once. */
+  readonly token: string;
+  /** What was sent before, if it has to be corrected. */
+  readonly sent?: URLSearchParams;
+}
+
+export function AskForm({ store, sku, token, sent }: AskProps): JSX.Element {
+  return (
+    <form class="card" method="post" action={linksFor(store).home}>
+      <h2>Ask for an offer</h2>
+      <input type="hidden" name="sku" value={sku} />
+      <input type="hidden" name="token" value={token} />
+      <div class="fields">
+        <Field
+          name="quantity"
+          label="Quantity"
+          type="number"
+          min={1}
+          max={LIMITS.unitsPerLine}
+          value={sent?.get("quantity") ?? "1"}
+          required
+        />
+        <label>
+          Buyer
+          <select name="buyer_type">
+            <option value="consumer">Consumer</option>
+            <option value="business" selected={sent?.get("buyer_type") === "business"}>
+              Business
+            </option>
+          </select>
+        </label>
+        <Field
+          name="market"
+          label="Market"
+          hint="such as DE or US-NY"
+          maxlength={6}
+          value={sent?.get("market") ?? store.market}
+        />
+        <Field
+          name="needed_by"
+          label="Needed by"
+          hint="optional"
+          type="date"
+          value={sent?.get("needed_by")}
+        />
+      </div>
+      <button type="submit">Ask for an offer</button>
+      <p class="quiet">Asking commits the buyer to nothing.</p>
+    </form>
+  );
+}

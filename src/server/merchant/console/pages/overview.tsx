@@ -1,0 +1,162 @@
+import { DAY, dayOf, type Instant } from "../../../../lib/time.js";
+import type { Overview } from "../../overview.js";
+import { Chart } from "../chart.js";
+import { count, hostOf, moneyIn, monthName, plural, score, share } from "../format.js";
+import { Card, type Element, Figures, Table } from "../parts.js";
+import type { Visit } from "../site.js";
+
+interface Props {
+  readonly visit: Visit;
+  readonly overview: Overview;
+}
+
+export function OverviewPage({ visit, overview, now }: Props & { now: Instant }): Element {
+  const { month, totals, days } = overview;
+  const money = moneyIn(overview.currency);
+  const monthAt = (daysOn: number): string =>
+    dayOf(Date.parse(`${month}-01`) + daysOn * DAY).slice(0, 7);
+  const active = days.filter((day) => day.offers + day.accepts + day.redemptions > 0);
+  const hasMargin = Number(totals.margin_base) > 0;
+  const atList = Number(totals.revenue) + Number(totals.discount);
+  return (
+    <>
+      <div class="heading">
+        <h1>{monthName(month)}</h1>
+        <a href={visit.href("", { month: monthAt(-1) })}>← {monthName(monthAt(-1))}</a>
+        {monthAt(31) <= dayOf(now) && (
+          <a href={visit.href("", { month: monthAt(31) })}>{monthName(monthAt(31))} →</a>
+        )}
+      </div>
+      <div class="tiles">
+        <Figures
+          items={[
+            [
+              "Offers",
+              count(totals.offers),
+              `${count(totals.accepts)} accepted, ${count(totals.redemptions)} redeemed`,
+            ],
+            ["Revenue", money(totals.revenue), `from ${plural(totals.redemptions, "order")}`],
+            [
+              "Discount given",
+              money(totals.discount),
+              atList > 0
+                ? `${share(totals.discount, atList)} of list prices`
+                : "against list prices",
+            ],
+            [
+              "Margin kept",
+              money(hasMargin ? totals.margin : undefined),
+              hasMargin
+                ? `${share(totals.margin, totals.margin_base)} of net revenue${Number(totals.margin_base) < Number(totals.revenue) ? " with known costs" : ""}`
+                : "needs an order with known costs",
+            ],
+          ]}
+        />
+      </div>
+      <Card title="Day by day">
+        {active.length === 0 ? (
+          <p class="empty">
+            No offers in {monthName(month)}. They appear here when a signed agent asks for one. You
+            can <a href={visit.href("/policy")}>try your policy</a> now, or{" "}
+            <a href={visit.href("/health")}>see whether agents are being refused</a>.
+          </p>
+        ) : (
+          <>
+            <Chart days={days} />
+            <details>
+              <summary>Show as a table</summary>
+              <Table
+                label="Each day"
+                rows={active}
+                columns={[
+                  {
+                    heading: "Day",
+                    cell: ({ day }) => (
+                      <a href={visit.href("/negotiations", { from: day, to: day })}>{day}</a>
+                    ),
+                  },
+                  { heading: "Offers", figure: true, cell: (day) => count(day.offers) },
+                  { heading: "Accepted", figure: true, cell: (day) => count(day.accepts) },
+                  { heading: "Redeemed", figure: true, cell: (day) => count(day.redemptions) },
+                  { heading: "Revenue", figure: true, cell: (day) => money(day.revenue) },
+                ]}
+              />
+            </details>
+          </>
+        )}
+      </Card>
+      <Rankings visit={visit} overview={overview} />
+    </>
+  );
+}
+
+function Rankings({ visit, overview }: Props): Element {
+  const { top_products, top_agents, lost_bids } = overview;
+  const money = moneyIn(overview.currency);
+  const link = (text: string, q: string, stage: string): Element => (
+    <a href={visit.href("/negotiations", { q, stage })}>{text}</a>
+  );
+  return (
+    <>
+      <div class="pair">
+        <Card title="Top products">
+          <Table
+            label="Top products"
+            rows={top_products}
+            empty="Products are ranked once your checkout confirms an order."
+            columns={[
+              {
+                heading: "Product",
+                cell: ({ title, sku, discount }) => (
+                  <>
+                    {link(title, sku, "redeemed")}
+                    <small>Discount {money(discount)}</small>
+                  </>
+                ),
+              },
+              { heading: "Units", figure: true, cell: (row) => count(row.units) },
+              { heading: "Revenue", figure: true, cell: (row) => money(row.revenue) },
+            ]}
+          />
+        </Card>
+        <Card title="Top agents">
+          <Table
+            label="Top agents"
+            rows={top_agents}
+            empty="Agents are ranked by the revenue that they bring."
+            columns={[
+              {
+                heading: "Agent",
+                cell: ({ agent, reputation }) => (
+                  <>
+                    {link(hostOf(agent), agent, "redeemed")}
+                    {reputation !== undefined && <small>Reputation {score(reputation)}</small>}
+                  </>
+                ),
+              },
+              { heading: "Orders", figure: true, cell: (row) => count(row.redemptions) },
+              { heading: "Revenue", figure: true, cell: (row) => money(row.revenue) },
+            ]}
+          />
+        </Card>
+      </div>
+      <Card
+        title="Lost bids"
+        hint="Agents who named a price and then left. Prices are averages for one unit."
+      >
+        <Table
+          label="Lost bids"
+          rows={lost_bids}
+          empty="No bid was lost in this month."
+          columns={[
+            { heading: "Product", cell: ({ title, sku }) => link(title, sku, "lost") },
+            { heading: "Bids", figure: true, cell: (row) => count(row.bids) },
+            { heading: "Units", figure: true, cell: (row) => count(row.units) },
+            { heading: "Last bid", figure: true, cell: (row) => money(row.average_bid) },
+            { heading: "Last offer", figure: true, cell: (row) => money(row.average_ask) },
+          ]}
+        />
+      </Card>
+    </>
+  );
+}

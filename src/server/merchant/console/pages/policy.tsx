@@ -1,0 +1,145 @@
+import { BOUND_WORDS } from "../../../../core/pricing/policy-table.js";
+import type { AllowanceView, PolicyPage as Policy } from "../../policy.js";
+import type { Trial } from "../../trial.js";
+import { count, moneyIn } from "../format.js";
+import { Card, Choice, type Element, Field, Pager, Table } from "../parts.js";
+import type { Fields, Visit } from "../site.js";
+import { Timeline } from "./timeline.js";
+
+interface Props {
+  readonly visit: Visit;
+  readonly query: Fields;
+  readonly policy: Policy;
+  readonly trial?: Trial;
+}
+
+function TrialBox({ visit, query, policy, trial }: Props): Element {
+  const example = policy.products[0]?.sku ?? "SKU";
+  return (
+    <Card
+      title="Try a basket"
+      hint="See what an agent that may haggle would be offered now, apart from any pause or spent budget. Nothing is stored."
+    >
+      <form action={visit.href("/policy")} class="fields">
+        <label class="wide">
+          Basket, one SKU to a line
+          <textarea name="basket" rows={2} required placeholder={`10 x ${example}`}>
+            {query.basket}
+          </textarea>
+        </label>
+        <Field
+          wide
+          label="Bids for the total, with spaces between"
+          name="bids"
+          value={query.bids}
+          placeholder="500 550 580"
+        />
+        <div class="fields row">
+          <Choice
+            label="Buyer"
+            name="buyer_type"
+            value={query.buyer_type}
+            options={{ consumer: "Consumer", business: "Business" }}
+          />
+          <Field label="Market" name="market" value={query.market} placeholder="The store's" />
+          <Field label="Agent" name="agent" value={query.agent} placeholder="Any" />
+          <Field
+            label="Reputation, 0 to 1"
+            name="reputation"
+            value={query.reputation}
+            inputmode="decimal"
+            placeholder="A newcomer's"
+          />
+          <button type="submit" class="primary">
+            Try it
+          </button>
+        </div>
+      </form>
+      {trial && <Timeline steps={trial.timeline} currency={trial.currency} />}
+      {trial?.remarks.map((remark) => (
+        <p class="caution">{remark}</p>
+      ))}
+      {trial?.would_wait_for_review && (
+        <p class="caution">The last bid would wait for your review.</p>
+      )}
+    </Card>
+  );
+}
+
+function ruleOf({ rule = "General policy", min_quantity }: AllowanceView): string {
+  return min_quantity > 1 ? `${rule}, from ${count(min_quantity)} units` : rule;
+}
+
+export function PolicyPage(props: Props): Element {
+  const { visit, query, policy } = props;
+  const money = moneyIn(policy.currency);
+  const here = (cursor?: string): string => visit.href("/policy", { query: query.query, cursor });
+  return (
+    <>
+      <h1>Policy</h1>
+      {policy.warnings.map((warning) => (
+        <p class="caution">{warning}</p>
+      ))}
+      <TrialBox {...props} />
+      <Card
+        title="How low each product can go"
+        hint="For one unit. The lowest offer lies a secret step above the limit, so haggling cannot reveal it. Change these in the configuration file."
+      >
+        <form action={visit.href("/policy")} class="fields">
+          <Field wide label="Find a product" type="search" name="query" value={query.query} />
+          <button type="submit">Find</button>
+        </form>
+        <Table
+          label="Limits for each product"
+          rows={policy.products}
+          empty={
+            query.query ? (
+              "No product matches."
+            ) : (
+              <>
+                The catalog is empty. <a href={visit.href("/health")}>See the last import</a>.
+              </>
+            )
+          }
+          columns={[
+            {
+              heading: "Product",
+              cell: ({ sku, title, deepest }) => (
+                <>
+                  <a href={visit.href("/policy", { basket: `${deepest.min_quantity} x ${sku}` })}>
+                    {title}
+                  </a>
+                  <small>{sku}</small>
+                </>
+              ),
+            },
+            { heading: "Rule", long: true, cell: ({ deepest }) => ruleOf(deepest) },
+            { heading: "Set by", cell: ({ deepest }) => BOUND_WORDS[deepest.set_by] },
+            { heading: "List", figure: true, cell: (row) => money(row.list_price) },
+            { heading: "Limit", figure: true, cell: ({ deepest }) => money(deepest.limit) },
+            {
+              heading: "Lowest offer",
+              figure: true,
+              cell: ({ deepest }) => money(deepest.lowest_offer),
+            },
+            {
+              heading: "For 1 to a consumer",
+              figure: true,
+              cell: ({ ordinary }) => money(ordinary.lowest_offer),
+            },
+          ]}
+        />
+        {policy.next_cursor && (
+          <p class="hint">
+            <code>agent-offers check</code> goes through the whole catalog, and warns of missing
+            costs and unused rules.
+          </p>
+        )}
+        <Pager
+          first={query.cursor && here()}
+          next={policy.next_cursor && here(policy.next_cursor)}
+        />
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,115 @@
+import type { Child } from "hono/jsx";
+import type { Refusal, Result } from "../../../protocol/problems.js";
+import type { MerchantContext } from "../context.js";
+import { health } from "../health.js";
+import { detailOf, findHistory, listNegotiations } from "../negotiations.js";
+import { overview } from "../overview.js";
+import { showPolicy } from "../policy.js";
+import { listReputations } from "../reputations.js";
+import { listReviews, waitingOf } from "../reviews.js";
+import { listBlocked, showAgent, standingOf } from "../switches.js";
+import { tryBasket } from "../trial.js";
+import type { Section } from "./layout.js";
+import { AgentsPage } from "./pages/agents.js";
+import { HealthPage } from "./pages/health.js";
+import { NegotiationPage } from "./pages/negotiation.js";
+import { NegotiationsPage } from "./pages/negotiations.js";
+import { OverviewPage } from "./pages/overview.js";
+import { PolicyPage } from "./pages/policy.js";
+import { ReviewsPage } from "./pages/reviews.js";
+import { goodsOf } from "./parts.js";
+import type { Fields, Visit } from "./site.js";
+import { typedTrial } from "./typed.js";
+
+export interface Content {
+  readonly section: Section;
+  readonly title?: string;
+  /** Absent if the refusal leaves nothing to show. */
+  readonly body?: Child;
+  readonly refusal?: Refusal;
+}
+
+/** Reads what one page shows, through the merchant API's own functions. */
+export type Screen = (
+  context: MerchantContext,
+  request: { visit: Visit; query: Fields; id: string },
+) => Promise<Content>;
+
+function refusalIn(result?: Result<unknown>): Refusal | undefined {
+  return result?.ok ? undefined : result;
+}
+
+function valueIn<T>(result?: Result<T>): T | undefined {
+  return result?.ok ? result.value : undefined;
+}
+
+export const overviewScreen: Screen = async (context, { visit, query }) => {
+  const result = await overview(context, { month: query.month });
+  const body = result.ok && (
+    <OverviewPage visit={visit} overview={result.value} now={context.services.now()} />
+  );
+  return { section: "Overview", body, refusal: refusalIn(result) };
+};
+
+export const negotiationsScreen: Screen = async (context, { visit, query }) => {
+  const list = await listNegotiations(context, query);
+  const body = <NegotiationsPage visit={visit} query={query} list={valueIn(list)} />;
+  return { section: "Negotiations", body, refusal: refusalIn(list) };
+};
+
+export const negotiationScreen: Screen = async (context, { visit, id }) => {
+  const history = await findHistory(context, id);
+  if (!history.ok) return { section: "Negotiations", refusal: history };
+  const detail = detailOf(context, history.value);
+  const [agent, waiting] = await Promise.all([
+    standingOf(context, history.value.negotiation.agent),
+    waitingOf(context, history.value),
+  ]);
+  const body = (
+    <NegotiationPage {...{ visit, detail, agent, waiting }} now={context.services.now()} />
+  );
+  return { section: "Negotiations", title: goodsOf(detail), body };
+};
+
+export const reviewsScreen: Screen = async (context, { visit, query: { cursor } }) => {
+  const { config, now } = context.services;
+  const list = await listReviews(context, { cursor });
+  const isOn = config.policy.review !== undefined;
+  const body = list.ok && (
+    <ReviewsPage {...{ visit, isOn, cursor }} list={list.value} now={now()} />
+  );
+  return { section: "Reviews", body, refusal: refusalIn(list) };
+};
+
+export const policyScreen: Screen = async (context, { visit, query }) => {
+  const policy = await showPolicy(context, { query: query.query, cursor: query.cursor });
+  if (!policy.ok) return { section: "Policy", refusal: policy };
+  const trial = query.basket
+    ? await tryBasket(context, typedTrial(query, policy.value.currency))
+    : undefined;
+  const body = (
+    <PolicyPage visit={visit} query={query} policy={policy.value} trial={valueIn(trial)} />
+  );
+  return { section: "Policy", body, refusal: refusalIn(trial) };
+};
+
+export const agentsScreen: Screen = async (context, { visit, query: { agent, cursor } }) => {
+  const scores = await listReputations(context, { cursor });
+  if (!scores.ok) return { section: "Agents", refusal: scores };
+  const found = agent ? await showAgent(context, { agent }) : undefined;
+  const body = (
+    <AgentsPage
+      {...{ visit, cursor }}
+      scores={scores.value}
+      list={await listBlocked(context)}
+      typed={agent}
+      found={valueIn(found)}
+    />
+  );
+  return { section: "Agents", body, refusal: refusalIn(found) };
+};
+
+export const healthScreen: Screen = async (context, { visit }) => ({
+  section: "Health",
+  body: <HealthPage visit={visit} health={await health(context)} />,
+});

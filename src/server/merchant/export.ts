@@ -1,0 +1,90 @@
+import { stringify } from "csv-stringify/browser/esm/sync";
+import { z } from "zod";
+import { dayOf } from "../../lib/time.js";
+import { parseInput } from "../../protocol/parse.js";
+import { problemResponse } from "../../protocol/respond.js";
+import type { MerchantContext } from "./context.js";
+import { Filter, search } from "./negotiations.js";
+import { type Summary, summaryOf } from "./views.js";
+
+/** Small, because negotiations wait while a page is read. */
+const PAGE = 50;
+/** Long enough for an offer to take all its steps between two pages. */
+const REST_MS = 3;
+
+const AMOUNTS = ["list_total", "total", "discount", "last_bid", "net", "cost", "margin"];
+const COLUMNS = [
+  ...["id", "created_at", "status", "agent", "reputation", "buyer_type", "market", "items"],
+  ...["currency", "tax", ...AMOUNTS, "review", "handoff", "order_id", "expires_at"],
+];
+
+/** Where Excel splits rows at semicolons, it does so inside our quotes too, and a new cell begins. */
+const BEFORE_FORMULA = /;(?="*[=+\-@＝＋－＠])/g;
+
+function csvRows(summaries: readonly Summary[]): string {
+  const rows = summaries.map((summary) => ({
+    ...summary,
+    items: summary.lines.map((line) => `${line.quantity} × ${line.sku} (${line.title})`).join(", "),
+    review: summary.review?.status,
+  }));
+  return stringify(rows, {
+    columns: COLUMNS,
+    record_delimiter: "\r\n",
+    quoted_match: /[\r\n;]/,
+    escape_formulas: true,
+    cast: {
+      // A margin below zero is a number, and must stay one.
+      string: (value, { column }) =>
+        AMOUNTS.includes(String(column))
+          ? { value, escape_formulas: false }
+          : value.replace(BEFORE_FORMULA, ";'"),
+    },
+  });
+}
+
+const FORMATS = {
+  // Without the byte order mark, Excel does not read the file as UTF-8.
+  csv: { type: "text/csv; charset=utf-8", head: `\uFEFF${COLUMNS.join(",")}\r\n`, rows: csvRows },
+  jsonl: {
+    type: "application/jsonl; charset=utf-8",
+    head: "",
+    rows: (summaries: readonly Summary[]): string =>
+      summaries.map((summary) => `${JSON.stringify(summary)}\n`).join(""),
+  },
+};
+
+const ExportQuery = Filter.extend({ format: z.enum(["csv", "jsonl"]).default("csv") });
+
+/** Reads a page each time the receiver wants one, so memory stays flat however much is stored. */
+export async function exportNegotiations(
+  context: MerchantContext,
+  input: unknown,
+): Promise<Response> {
+  const query = parseInput(ExportQuery, input);
+  if (!query.ok) return problemResponse(query);
+  const { format, ...filter } = query.value;
+  const { type, head, rows } = FORMATS[format];
+  const pageAfter = await search(context, filter);
+  const now = context.services.now();
+  const encoder = new TextEncoder();
+  let cursor: string | undefined;
+
+  const body = new ReadableStream<Uint8Array>({
+    async pull(controller) {
+      // SQLite answers without leaving the event loop's turn, which would starve other requests.
+      await new Promise((resolve) => setTimeout(resolve, REST_MS));
+      const { histories, nextCursor } = await pageAfter({ cursor, limit: PAGE });
+      const text = rows(histories.map((history) => summaryOf(history, now)));
+      controller.enqueue(encoder.encode(cursor === undefined ? head + text : text));
+      cursor = nextCursor;
+      if (cursor === undefined) controller.close();
+    },
+  });
+  return new Response(body, {
+    headers: {
+      "content-type": type,
+      "content-disposition": `attachment; filename="negotiations-${dayOf(now)}.${format}"`,
+      "cache-control": "no-store",
+    },
+  });
+}

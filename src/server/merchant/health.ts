@@ -1,0 +1,90 @@
+import { z } from "zod";
+import { type WireSummary, wireSummary } from "../../core/catalog/wire.js";
+import { negotiationIdIn } from "../../core/negotiation/ids.js";
+import { timestamp } from "../../lib/time.js";
+import { identifier } from "../../protocol/fields.js";
+import { parseInput } from "../../protocol/parse.js";
+import { type Result, refuse } from "../../protocol/problems.js";
+import type { MerchantContext } from "./context.js";
+import { UNGUESSABLE_LENGTH } from "./guesses.js";
+import { TOKEN_VARIABLE } from "./token.js";
+
+const MAX_JOBS = 50;
+
+const Retry = z.strictObject({ id: identifier(512) });
+
+export interface Health {
+  readonly paused: boolean;
+  readonly warnings: readonly string[];
+  readonly catalog: {
+    readonly stale: boolean;
+    readonly last_import?: WireSummary;
+    readonly failed_import?: {
+      readonly at: string;
+      readonly source: string;
+      readonly cause: string;
+    };
+  };
+  readonly refused_signatures: {
+    readonly since: string;
+    readonly causes: readonly {
+      readonly code: string;
+      readonly detail: string;
+      readonly count: number;
+      readonly last_at: string;
+    }[];
+  };
+  readonly stuck_jobs: readonly {
+    readonly id: string;
+    readonly kind: string;
+    readonly negotiation_id?: string;
+    readonly attempts: number;
+    readonly error: string;
+    readonly next_try_at: string;
+  }[];
+}
+
+const SHORT_TOKEN = `${TOKEN_VARIABLE} has fewer than ${UNGUESSABLE_LENGTH} characters, so a stranger's wrong guesses can make your own checkout wait. Set a longer one.`;
+
+export async function health(context: MerchantContext): Promise<Health> {
+  const { services, controls, catalogStore, jobs, refusals, token = "" } = context;
+  const [paused, { last, failed }, stale = false, failing] = await Promise.all([
+    controls.isPaused(),
+    catalogStore.status(),
+    services.catalog.isStale?.(services.now()),
+    jobs.failing(MAX_JOBS),
+  ]);
+  return {
+    paused,
+    warnings: token.length < UNGUESSABLE_LENGTH ? [SHORT_TOKEN] : [],
+    catalog: {
+      stale,
+      last_import: last && wireSummary(last),
+      failed_import: failed && { ...failed, at: timestamp(failed.at) },
+    },
+    refused_signatures: {
+      since: timestamp(refusals.since),
+      causes: refusals
+        .causes()
+        .map(({ lastAt, ...cause }) => ({ ...cause, last_at: timestamp(lastAt) })),
+    },
+    stuck_jobs: failing.map(({ id, kind, attempts, lastError, runAt }) => ({
+      id,
+      kind,
+      negotiation_id: negotiationIdIn(id),
+      attempts,
+      error: lastError,
+      next_try_at: timestamp(runAt),
+    })),
+  };
+}
+
+export async function retryJob(
+  { jobs, services }: MerchantContext,
+  input: unknown,
+): Promise<Result<{ id: string }>> {
+  const parsed = parseInput(Retry, input);
+  if (!parsed.ok) return parsed;
+  if (await jobs.retry(parsed.value.id, services.now())) return parsed;
+  return refuse("not_found", "No such job is stuck. It may have gone through since.");
+}

@@ -1,0 +1,112 @@
+import { z } from "zod";
+import { normaliseCode } from "../../core/negotiation/codes.js";
+import { negotiationIdIn } from "../../core/negotiation/ids.js";
+import { offerAt } from "../../core/negotiation/negotiation.js";
+import {
+  type History,
+  type HistoryPage,
+  type Paging,
+  STAGES,
+  type Subject,
+} from "../../core/reporting/reports.js";
+import { hasReached } from "../../core/reporting/stages.js";
+import { DAY } from "../../lib/time.js";
+import { LIMITS } from "../../protocol/constants.js";
+import { identifier } from "../../protocol/fields.js";
+import { parseInput } from "../../protocol/parse.js";
+import { ok, type Result, refuse } from "../../protocol/problems.js";
+import type { MerchantContext } from "./context.js";
+import { Cursor, pageSize, typedAgent } from "./inputs.js";
+import { type Detail, type Summary, summaryOf, timelineOf } from "./views.js";
+
+/** A search by title looks for this many of the catalog's matches. */
+const PRODUCTS_BY_TITLE = 10;
+
+const Day = z.iso.date("must be a date such as 2027-01-04");
+
+export const Filter = z.strictObject({
+  q: identifier(512).optional(),
+  stage: z.enum(STAGES).optional(),
+  from: Day.optional(),
+  to: Day.optional(),
+});
+export type Filter = z.infer<typeof Filter>;
+
+const ListQuery = Filter.extend({ cursor: Cursor.optional(), limit: pageSize(25) });
+
+export interface NegotiationList {
+  readonly negotiations: readonly Summary[];
+  readonly next_cursor?: string;
+}
+
+async function historyNamed(context: MerchantContext, q: string): Promise<History | undefined> {
+  const id = negotiationIdIn(q) ?? (await context.services.ledger.loadByCode(normaliseCode(q)))?.id;
+  return id === undefined ? undefined : context.reports.history(id);
+}
+
+async function subjectsOf({ services }: MerchantContext, q: string): Promise<Subject[]> {
+  const agent = typedAgent(q);
+  const query = q.slice(0, LIMITS.queryLength);
+  const { products } = await services.catalog.search({ query, limit: PRODUCTS_BY_TITLE });
+  return [
+    { kind: "order", name: q },
+    { kind: "sku", name: q },
+    ...products.map(({ sku }): Subject => ({ kind: "sku", name: sku })),
+    ...(agent ? [{ kind: "agent", name: agent } as const] : []),
+  ];
+}
+
+/** Works out what the filter's words mean once, for any number of pages. */
+export async function search(
+  context: MerchantContext,
+  { q, stage, ...dates }: Filter,
+): Promise<(paging: Paging) => Promise<HistoryPage>> {
+  const from = dates.from === undefined ? undefined : Date.parse(dates.from);
+  const until = dates.to === undefined ? undefined : Date.parse(dates.to) + DAY;
+  const named = q === undefined ? undefined : await historyNamed(context, q);
+  if (named) {
+    const began = offerAt(named.negotiation, 0).issuedAt;
+    const isInRange = began >= (from ?? 0) && began < (until ?? Infinity);
+    const fits = isInRange && (!stage || hasReached(named.negotiation, stage));
+    return async () => ({ histories: fits ? [named] : [] });
+  }
+  const subjects = q === undefined ? undefined : await subjectsOf(context, q);
+  return (paging) => context.reports.list({ subjects, stage, from, until }, paging);
+}
+
+export async function listNegotiations(
+  context: MerchantContext,
+  input: unknown,
+): Promise<Result<NegotiationList>> {
+  const query = parseInput(ListQuery, input);
+  if (!query.ok) return query;
+  const { cursor, limit, ...filter } = query.value;
+  const { histories, nextCursor } = await (await search(context, filter))({ cursor, limit });
+  const now = context.services.now();
+  return ok({
+    negotiations: histories.map((each) => summaryOf(each, now)),
+    next_cursor: nextCursor,
+  });
+}
+
+/** By its own id, or that of one of its offers, which is all that an agent can quote. */
+export async function findHistory(
+  context: MerchantContext,
+  name: string,
+): Promise<Result<History>> {
+  const id = negotiationIdIn(name);
+  const history = id && (await context.reports.history(id));
+  return history ? ok(history) : refuse("offer_not_found", "There is no such negotiation.");
+}
+
+export function detailOf({ services }: MerchantContext, history: History): Detail {
+  return { ...summaryOf(history, services.now()), timeline: timelineOf(history) };
+}
+
+export async function showNegotiation(
+  context: MerchantContext,
+  id: string,
+): Promise<Result<Detail>> {
+  const history = await findHistory(context, id);
+  return history.ok ? ok(detailOf(context, history.value)) : history;
+}

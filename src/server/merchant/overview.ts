@@ -1,0 +1,123 @@
+import { z } from "zod";
+import type { Board, Rank, Totals } from "../../core/reporting/reports.js";
+import { DAY, dayOf } from "../../lib/time.js";
+import { agentName } from "../../protocol/agent-url.js";
+import { formatMoney, sum } from "../../protocol/money.js";
+import { parseInput } from "../../protocol/parse.js";
+import { ok, type Result } from "../../protocol/problems.js";
+import type { MerchantContext } from "./context.js";
+import { standingOf } from "./switches.js";
+
+const TOP = 5;
+
+const OverviewQuery = z.strictObject({
+  month: z
+    .string()
+    .regex(/^2\d{3}-(0[1-9]|1[0-2])$/, "must be a month such as 2027-01")
+    .optional(),
+});
+
+export interface TotalsView extends Pick<Totals, "offers" | "accepts" | "redemptions"> {
+  readonly revenue: string;
+  readonly discount: string;
+  readonly margin: string;
+  readonly margin_base: string;
+}
+
+export interface Overview {
+  readonly month: string;
+  readonly currency: string;
+  readonly totals: TotalsView;
+  readonly days: readonly (TotalsView & { readonly day: string })[];
+  readonly top_products: readonly {
+    readonly sku: string;
+    readonly title: string;
+    readonly units: number;
+    readonly revenue: string;
+    readonly discount: string;
+  }[];
+  readonly top_agents: readonly {
+    readonly agent: string;
+    readonly redemptions: number;
+    readonly revenue: string;
+    readonly discount: string;
+    readonly reputation?: number;
+  }[];
+  readonly lost_bids: readonly {
+    readonly sku: string;
+    readonly title: string;
+    readonly bids: number;
+    readonly units: number;
+    readonly average_bid: string;
+    readonly average_ask: string;
+  }[];
+}
+
+function daysOf(month: string): string[] {
+  const first = Date.parse(`${month}-01`);
+  const days = Array.from({ length: 31 }, (_, index) => dayOf(first + index * DAY));
+  return days.filter((day) => day.startsWith(month));
+}
+
+export async function overview(
+  context: MerchantContext,
+  input: unknown,
+): Promise<Result<Overview>> {
+  const query = parseInput(OverviewQuery, input);
+  if (!query.ok) return query;
+  const { reports, services } = context;
+  const { currency } = services.config.store;
+  const { month = dayOf(services.now()).slice(0, 7) } = query.value;
+  const money = (amount: number): string => formatMoney(Math.round(amount), currency);
+  const top = (board: Board): Promise<Rank[]> => reports.top(board, month, currency, TOP);
+
+  function totalsOf(rows: readonly Totals[]): TotalsView {
+    const total = (name: keyof Totals): number => sum(rows, (row) => row[name]);
+    return {
+      offers: total("offers"),
+      accepts: total("accepts"),
+      redemptions: total("redemptions"),
+      revenue: money(total("revenue")),
+      discount: money(total("discount")),
+      margin: money(total("margin")),
+      margin_base: money(total("marginBase")),
+    };
+  }
+
+  const [days, products, agents, lost] = await Promise.all([
+    reports.days(month, currency),
+    top("products"),
+    top("agents"),
+    top("lost"),
+  ]);
+  return ok({
+    month,
+    currency,
+    totals: totalsOf(days),
+    days: daysOf(month).map((day) => ({ day, ...totalsOf(days.filter((row) => row.day === day)) })),
+    top_products: products.map(({ name, title, units, score, discount }) => ({
+      sku: name,
+      title,
+      units,
+      revenue: money(score),
+      discount: money(discount),
+    })),
+    top_agents: await Promise.all(
+      agents.map(async ({ name, deals, score, discount }) => ({
+        agent: agentName(name),
+        redemptions: deals,
+        revenue: money(score),
+        discount: money(discount),
+        reputation: (await standingOf(context, name)).reputation,
+      })),
+    ),
+    lost_bids: lost.map(({ name, title, deals, units, bids, asks }) => ({
+      sku: name,
+      title,
+      bids: deals,
+      units,
+      average_bid: money(bids / deals),
+      average_ask: money(asks / deals),
+    })),
+  });
+}

@@ -1,0 +1,106 @@
+import { z } from "zod";
+import { basketInReview } from "../../core/negotiation/basket.js";
+import { isReviewPending } from "../../core/negotiation/lifecycle.js";
+import { bidsOf, standingOffer, totalOf } from "../../core/negotiation/negotiation.js";
+import { latestNotes, marginOf } from "../../core/reporting/margin.js";
+import type { History } from "../../core/reporting/reports.js";
+import { MoneyInput } from "../../protocol/fields.js";
+import { formatMoney, parseMoney } from "../../protocol/money.js";
+import { invalidMessage, parseInput } from "../../protocol/parse.js";
+import { ok, type Result } from "../../protocol/problems.js";
+import type { MerchantContext } from "./context.js";
+import { Cursor, pageSize } from "./inputs.js";
+import { findHistory, showNegotiation } from "./negotiations.js";
+import { standingOf } from "./switches.js";
+import {
+  type Detail,
+  type MarginView,
+  marginView,
+  optionalMoney,
+  type Summary,
+  summaryOf,
+} from "./views.js";
+
+const ReviewsQuery = z.strictObject({ cursor: Cursor.optional(), limit: pageSize(10) });
+
+// Strict, because a misspelt `total` would otherwise approve the agent's own bid.
+const Approval = z.strictObject({ total: MoneyInput.optional() });
+
+/** What a decision rests on, by today's catalog and policy. */
+export interface Waiting extends Summary {
+  readonly bid: MarginView & { readonly total: string; readonly within_limits: boolean };
+  /** The least that may be approved. Absent while no price can be. */
+  readonly lowest_total?: string;
+}
+
+export interface ReviewList {
+  readonly reviews: readonly Waiting[];
+  readonly next_cursor?: string;
+}
+
+export async function waitingOf(
+  context: MerchantContext,
+  history: History,
+): Promise<Waiting | undefined> {
+  const { services } = context;
+  const now = services.now();
+  const { negotiation, events } = history;
+  if (!isReviewPending(negotiation, now)) return undefined;
+  const { currency, reputation, items } = negotiation;
+  const { ask } = standingOffer(negotiation);
+  const bid = bidsOf(negotiation).at(-1) ?? 0;
+  const standing = totalOf(items, ask);
+
+  const basket = await basketInReview(services, negotiation, now);
+  const atNothing = basket && services.pricing.review(basket, ask, 0, now);
+  const lowest = atNothing && ("lowest" in atNothing ? atNothing.lowest : 0);
+  const today = basket && services.pricing.review(basket, ask, standing, now);
+  const notes = today && "notes" in today ? today.notes : latestNotes(events);
+  return {
+    ...summaryOf(history, now),
+    reputation: (await standingOf(context, negotiation.agent)).reputation ?? reputation,
+    ...marginView(marginOf(negotiation, ask, notes, standing), currency),
+    bid: {
+      total: formatMoney(bid, currency),
+      within_limits: lowest !== undefined && bid >= lowest,
+      ...marginView(marginOf(negotiation, ask, notes, bid), currency),
+    },
+    lowest_total: optionalMoney(lowest, currency),
+  };
+}
+
+export async function listReviews(
+  context: MerchantContext,
+  input: unknown,
+): Promise<Result<ReviewList>> {
+  const query = parseInput(ReviewsQuery, input);
+  if (!query.ok) return query;
+  const page = await context.reports.waiting(context.services.now(), query.value);
+  const reviews = await Promise.all(page.histories.map((history) => waitingOf(context, history)));
+  return ok({ reviews: reviews.flatMap((review) => review ?? []), next_cursor: page.nextCursor });
+}
+
+export async function approveReview(
+  context: MerchantContext,
+  id: string,
+  input: unknown,
+): Promise<Result<Detail>> {
+  const approval = parseInput(Approval, input);
+  if (!approval.ok) return approval;
+  const history = await findHistory(context, id);
+  if (!history.ok) return history;
+  const { total } = approval.value;
+  const named =
+    total === undefined ? undefined : parseMoney(total, history.value.negotiation.currency);
+  if (named && "fault" in named) return invalidMessage([{ field: "total", message: named.fault }]);
+  const decided = await context.reviews.approve(history.value.negotiation.id, named?.amount);
+  return decided.ok ? showNegotiation(context, id) : decided;
+}
+
+export async function declineReview(context: MerchantContext, id: string): Promise<Result<Detail>> {
+  const history = await findHistory(context, id);
+  const decided = history.ok
+    ? await context.reviews.decline(history.value.negotiation.id)
+    : history;
+  return decided.ok ? showNegotiation(context, id) : decided;
+}

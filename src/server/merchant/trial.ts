@@ -1,0 +1,95 @@
+import { z } from "zod";
+import { reputationSettings } from "../../config/identity.js";
+import { counterOffer } from "../../core/negotiation/counter-offer.js";
+import type { Event } from "../../core/negotiation/events.js";
+import type { Ledger } from "../../core/negotiation/ledger.js";
+import type { Negotiation } from "../../core/negotiation/negotiation.js";
+import { requestOffer } from "../../core/negotiation/request-offer.js";
+import type { Services } from "../../core/negotiation/services.js";
+import { MoneyInput } from "../../protocol/fields.js";
+import { parseInput } from "../../protocol/parse.js";
+import { ok, type Result } from "../../protocol/problems.js";
+import { OfferRequest } from "../../protocol/requests.js";
+import type { MerchantContext } from "./context.js";
+import { Agent } from "./inputs.js";
+import { type Step, timelineOf } from "./views.js";
+
+const ANY_AGENT = "https://trial.invalid/";
+
+const TrialRequest = z.strictObject({
+  ...OfferRequest.pick({ items: true, buyer_type: true, market: true, delivery_window: true })
+    .shape,
+  agent: Agent.optional(),
+  reputation: z.number().min(0).max(1).optional(),
+  bids: z.array(MoneyInput).max(10).default([]),
+});
+
+export interface Trial {
+  readonly currency: string;
+  readonly timeline: readonly Step[];
+  /** Why there is no offer, or why a bid brought no new one. */
+  readonly remarks: readonly string[];
+  readonly would_wait_for_review: boolean;
+}
+
+/** Holds one negotiation, and forgets its answers, jobs and budget. */
+class ScratchLedger implements Ledger {
+  negotiation?: Negotiation;
+  readonly events: Event[] = [];
+
+  load: Ledger["load"] = async () => this.negotiation;
+  loadByCode: Ledger["loadByCode"] = async () => undefined;
+  recall: Ledger["recall"] = async () => ({});
+  commit: Ledger["commit"] = async ({ transition }) => {
+    if (transition) {
+      this.negotiation = transition.after;
+      this.events.push(transition.event);
+    }
+    return "committed";
+  };
+}
+
+/** Runs the real operations on a ledger that is thrown away, so a trial cannot differ from the real thing. */
+export async function tryBasket(context: MerchantContext, input: unknown): Promise<Result<Trial>> {
+  const parsed = parseInput(TrialRequest, input);
+  if (!parsed.ok) return parsed;
+  const { config } = context.services;
+  const newcomer = reputationSettings(config.identity)?.newcomer;
+  const { agent = ANY_AGENT, reputation = newcomer, bids, ...request } = parsed.value;
+  const caller = { strength: "bound", agent } as const;
+  const ledger = new ScratchLedger();
+  const services: Services = {
+    ...context.services,
+    ledger,
+    observers: [],
+    admission: {
+      admit: async () => ({ reputation }),
+      limit: () => undefined,
+      limitFollowUp: () => undefined,
+    },
+  };
+
+  const first = await requestOffer(services, caller, { ...request, id: crypto.randomUUID() });
+  if (!first.ok) return first;
+  let answer = first.value.message;
+  const remarks: string[] = [];
+  if (answer.type === "ListPrices") {
+    remarks.push(`An agent would get list prices: ${answer.reasons[0]?.message}`);
+  } else {
+    for (const total of bids) {
+      const message = { id: crypto.randomUUID(), total };
+      const reply = await counterOffer(services, caller, answer.offer_id, message);
+      if (reply.ok) answer = reply.value.message;
+      if (!reply.ok) remarks.push(`The bid of ${total} is refused. ${reply.problem.detail}`);
+      else if (reply.value.status === 200)
+        remarks.push(`The bid of ${total} is not below the offer, so the offer stands.`);
+    }
+  }
+  const { negotiation, events } = ledger;
+  return ok({
+    currency: config.store.currency,
+    timeline: negotiation ? timelineOf({ negotiation, events }) : [],
+    remarks,
+    would_wait_for_review: negotiation?.review !== undefined,
+  });
+}

@@ -1,0 +1,163 @@
+import { dealOf, standingDeal } from "../../core/negotiation/deal.js";
+import type { Event, EventType } from "../../core/negotiation/events.js";
+import { offerIdOf } from "../../core/negotiation/ids.js";
+import { deadlineOf, isReviewPending, statusAt } from "../../core/negotiation/lifecycle.js";
+import {
+  bidsOf,
+  lastRound,
+  type Negotiation,
+  offerAt,
+  standingOffer,
+} from "../../core/negotiation/negotiation.js";
+import { renderLine, renderPerks } from "../../core/negotiation/render.js";
+import type { PriceNote } from "../../core/pricing/pricing.js";
+import { latestNotes, type Margin, marginOf } from "../../core/reporting/margin.js";
+import type { History } from "../../core/reporting/reports.js";
+import { type Instant, timestamp } from "../../lib/time.js";
+import { agentName } from "../../protocol/agent-url.js";
+import type { OfferStatus } from "../../protocol/fields.js";
+import { formatMoney, type Minor } from "../../protocol/money.js";
+import type { Line, Perk } from "../../protocol/responses.js";
+
+/** All absent if a cost or the tax rate is unknown. */
+export interface MarginView {
+  readonly net?: string;
+  readonly cost?: string;
+  readonly margin?: string;
+}
+
+export interface Summary extends MarginView {
+  readonly id: string;
+  readonly offer_id: string;
+  readonly status: OfferStatus;
+  readonly agent: string;
+  /** The agent's score when the negotiation began. */
+  readonly reputation?: number;
+  readonly buyer_type: string;
+  readonly market?: string;
+  readonly currency: string;
+  readonly tax: string;
+  readonly lines: readonly Line[];
+  readonly list_total: string;
+  readonly total: string;
+  readonly discount: string;
+  readonly last_bid?: string;
+  readonly review?: { readonly status: string; readonly until: string };
+  readonly handoff?: string;
+  readonly order_id?: string;
+  readonly created_at: string;
+  readonly expires_at: string;
+}
+
+export interface PricedLine extends Line {
+  readonly rule?: string;
+  readonly limit?: string;
+  readonly lowest_offer?: string;
+  readonly hard_floor?: string;
+  readonly cost?: string;
+}
+
+export interface OfferView extends MarginView {
+  readonly bid?: string;
+  readonly total: string;
+  readonly lines: readonly PricedLine[];
+  readonly perks: readonly Perk[];
+  readonly reasons: readonly string[];
+}
+
+export interface Step {
+  readonly type: EventType;
+  readonly at: string;
+  readonly detail?: string;
+  readonly order_id?: string;
+  readonly offer?: OfferView;
+}
+
+export interface Detail extends Summary {
+  readonly timeline: readonly Step[];
+}
+
+const MAKES_OFFER: readonly EventType[] = ["offered", "countered", "review_approved"];
+
+export function optionalMoney(amount: Minor | undefined, currency: string): string | undefined {
+  return amount === undefined ? undefined : formatMoney(amount, currency);
+}
+
+export function marginView(margin: Margin | undefined, currency: string): MarginView {
+  return {
+    net: optionalMoney(margin?.net, currency),
+    cost: optionalMoney(margin?.cost, currency),
+    margin: optionalMoney(margin?.margin, currency),
+  };
+}
+
+function reviewOf(negotiation: Negotiation, now: Instant): Summary["review"] {
+  const { review } = negotiation;
+  if (!review) return undefined;
+  const status = review.decision ?? (isReviewPending(negotiation, now) ? "pending" : "unanswered");
+  return { status, until: timestamp(review.until) };
+}
+
+export function summaryOf({ negotiation, events }: History, now: Instant): Summary {
+  const { id, currency, attempt } = negotiation;
+  const { lines, listTotal, total } = standingDeal(negotiation);
+  const margin = marginOf(negotiation, standingOffer(negotiation).ask, latestNotes(events), total);
+  return {
+    id,
+    offer_id: offerIdOf(id, lastRound(negotiation)),
+    status: statusAt(negotiation, lastRound(negotiation), now),
+    agent: agentName(negotiation.agent),
+    reputation: negotiation.reputation,
+    buyer_type: negotiation.buyerType,
+    market: negotiation.market,
+    currency,
+    tax: negotiation.tax,
+    lines: lines.map((line) => renderLine(line, currency)),
+    list_total: formatMoney(listTotal, currency),
+    total: formatMoney(total, currency),
+    discount: formatMoney(listTotal - total, currency),
+    last_bid: optionalMoney(bidsOf(negotiation).at(-1), currency),
+    ...marginView(margin, currency),
+    review: reviewOf(negotiation, now),
+    handoff: attempt?.handoff && attempt.kind,
+    order_id: negotiation.payment?.orderId,
+    created_at: timestamp(offerAt(negotiation, 0).issuedAt),
+    expires_at: timestamp(deadlineOf(negotiation)),
+  };
+}
+
+function offerOf(negotiation: Negotiation, round: number, notes: readonly PriceNote[]): OfferView {
+  const { currency } = negotiation;
+  const { ask, bid } = offerAt(negotiation, round);
+  const deal = dealOf(negotiation, ask);
+  return {
+    bid: optionalMoney(bid, currency),
+    total: formatMoney(deal.total, currency),
+    ...marginView(marginOf(negotiation, ask, notes, deal.total), currency),
+    lines: deal.lines.map((line, index) => ({
+      ...renderLine(line, currency),
+      rule: notes[index]?.rule,
+      limit: optionalMoney(notes[index]?.limit, currency),
+      lowest_offer: optionalMoney(notes[index]?.reserve, currency),
+      hard_floor: optionalMoney(notes[index]?.hardFloor, currency),
+      cost: optionalMoney(notes[index]?.cost, currency),
+    })),
+    perks: renderPerks(deal),
+    reasons: ask.reasons,
+  };
+}
+
+export function timelineOf({ negotiation, events }: History): Step[] {
+  let round = 0;
+  let notes: readonly PriceNote[] = [];
+  return events.map((event: Event) => {
+    notes = event.notes ?? notes;
+    return {
+      type: event.type,
+      at: timestamp(event.at),
+      detail: event.detail,
+      order_id: event.orderId,
+      offer: MAKES_OFFER.includes(event.type) ? offerOf(negotiation, round++, notes) : undefined,
+    };
+  });
+}

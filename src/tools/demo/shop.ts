@@ -1,0 +1,62 @@
+import { type Context, Hono } from "hono";
+import { getCookie, setCookie } from "hono/cookie";
+import QuickLRU from "quick-lru";
+import type { Gateway } from "../../gateway.js";
+import { readBody } from "../../server/body.js";
+import { cartPage, homePage, paidPage, productPage } from "./pages.js";
+import { billFor, type Cart } from "./till.js";
+
+/** An ordinary little shop, with the gateway in front of it. Its carts live in memory. */
+export function exampleShop(gateway: Gateway): (request: Request) => Response | Promise<Response> {
+  const carts = new QuickLRU<string, Cart>({ maxSize: 1000 });
+  let orders = 1000;
+
+  function cartOf(c: Context): Cart {
+    const id = getCookie(c, "cart") ?? crypto.randomUUID();
+    const cart = carts.get(id) ?? { quantities: new Map(), code: "" };
+    carts.set(id, cart);
+    setCookie(c, "cart", id, { httpOnly: true, sameSite: "Lax" });
+    return cart;
+  }
+
+  const shop = new Hono()
+    .get("/", async (c) => {
+      const page = await gateway.current().operations.listProducts({});
+      return c.html(homePage(page.ok ? page.value.products : []));
+    })
+    .get("/products/:sku", async (c) => {
+      const product = await gateway.current().operations.getProduct(c.req.param("sku"));
+      return product ? c.html(productPage(product)) : c.notFound();
+    })
+    .get("/cart", async (c) => {
+      const cart = cartOf(c);
+      cart.code = c.req.query("code")?.slice(0, 100) ?? cart.code;
+      return c.html(cartPage(await billFor(gateway, cart), cart.code));
+    })
+    .post("/cart", async (c) => {
+      const body = await readBody(c);
+      const form = new URLSearchParams(body.ok ? new TextDecoder().decode(body.value) : "");
+      const product = await gateway.current().operations.getProduct(form.get("sku") ?? "");
+      const quantity = form.get("quantity") ?? "";
+      if (!product || !/^\d{1,3}$/.test(quantity))
+        return c.text("Choose a product, and 0 to 999 of it.", 400);
+      const { quantities } = cartOf(c);
+      if (Number(quantity) > 0) quantities.set(product.sku, Number(quantity));
+      else quantities.delete(product.sku);
+      return c.redirect("/cart", 303);
+    })
+    .post("/orders", async (c) => {
+      const cart = cartOf(c);
+      if (cart.quantities.size === 0) return c.redirect("/cart", 303);
+      const orderId = String(++orders);
+      const bill = await billFor(gateway, cart, orderId);
+      if (bill.fault) return c.html(cartPage(bill, cart.code), 409);
+      // A real shop takes the payment here, and releases the code if that fails.
+      if (bill.redemptionId) await gateway.redemptions.confirm(bill.redemptionId);
+      cart.quantities.clear();
+      cart.code = "";
+      return c.html(paidPage(orderId, bill));
+    });
+
+  return (request) => (gateway.handles(request.url) ? gateway.fetch(request) : shop.fetch(request));
+}

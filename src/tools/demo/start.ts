@@ -1,0 +1,82 @@
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { SetupError } from "../../config/parse.js";
+import type { Gateway } from "../../gateway.js";
+import { directoryOf, generateAgentKey } from "../../protocol/signatures/keygen.js";
+import { DIRECTORY_MEDIA_TYPE } from "../../protocol/signatures/requirements.js";
+import { jsonLog } from "../../runtime/node/log.js";
+import { openGateway } from "../../runtime/node/open.js";
+import { listen } from "../../runtime/node/server.js";
+import { TOKEN_VARIABLE } from "../../server/merchant/token.js";
+import { configText, PRODUCTS_CSV } from "./files.js";
+import { exampleShop } from "./shop.js";
+import type { DemoAgent } from "./story.js";
+
+const HOST = "127.0.0.1";
+const USUAL_PORT = 8787;
+
+export interface Demo {
+  readonly url: string;
+  readonly gateway: Gateway;
+  readonly agent: DemoAgent;
+  readonly configFile: string;
+  readonly catalogFile: string;
+  readonly keyFile: string;
+  close(): Promise<void>;
+}
+
+/** The example shop and an agent's key directory, on loopback, in a folder that `close` removes. */
+export async function startDemo(port?: number): Promise<Demo> {
+  const folder = await mkdtemp(join(tmpdir(), "agent-offers-demo-"));
+  const closers = [() => rm(folder, { recursive: true, force: true })];
+  async function close(): Promise<void> {
+    for (const closer of closers.splice(0).reverse()) await closer();
+  }
+
+  try {
+    // The configuration names the shop's URL, so the port must be known before the gateway exists.
+    let shop: ReturnType<typeof exampleShop> = () => new Response("Starting.", { status: 503 });
+    const serveOn = (chosen: number) =>
+      listen((request) => shop(request), { host: HOST, port: chosen });
+    const server = await serveOn(port ?? USUAL_PORT).catch((error) => {
+      if (port === undefined && error instanceof SetupError) return serveOn(0);
+      throw error;
+    });
+    closers.push(server.close);
+
+    const { privateKey, publicKey } = await generateAgentKey();
+    const headers = { "content-type": DIRECTORY_MEDIA_TYPE };
+    const keys = JSON.stringify(directoryOf([publicKey]));
+    const directory = await listen(() => new Response(keys, { headers }), { host: HOST, port: 0 });
+    closers.push(directory.close);
+
+    const configFile = join(folder, "agent-offers.yaml");
+    const catalogFile = join(folder, "products.csv");
+    const keyFile = join(folder, "agent-key.json");
+    await writeFile(configFile, configText(server.url));
+    await writeFile(catalogFile, PRODUCTS_CSV);
+    await writeFile(keyFile, JSON.stringify(privateKey), { mode: 0o600 });
+
+    const { gateway, close: closeGateway } = await openGateway({
+      config: configFile,
+      data: folder,
+      env: { [TOKEN_VARIABLE]: process.env[TOKEN_VARIABLE] || crypto.randomUUID() },
+      log: (level, ...rest) => (level === "info" ? undefined : jsonLog(level, ...rest)),
+    });
+    closers.splice(1, 0, closeGateway);
+    shop = exampleShop(gateway);
+    return {
+      url: server.url,
+      gateway,
+      agent: { key: privateKey, agent: directory.url },
+      configFile,
+      catalogFile,
+      keyFile,
+      close,
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

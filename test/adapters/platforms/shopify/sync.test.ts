@@ -1,0 +1,189 @@
+import { describe, expect, it } from "vitest";
+import { DAY, HOUR, MINUTE, SECOND } from "../../../../src/lib/time.js";
+import { offered, shopifyStore } from "./store.js";
+
+const many = (count: number) =>
+  Array.from({ length: count }, (_, index) => ({ sku: `P${index}`, price: "10.00" }));
+const pages = (shop) => shop.wire.calls.filter((name) => name === "CatalogPage").length;
+const down = () => new Response(null, { status: 500 });
+
+async function synced(variants, currency = "USD") {
+  const { store, catalog } = await shopifyStore(
+    { variants, currency },
+    { settings: { store: { currency } } },
+  );
+  await store.runJobs();
+  const { products } = await catalog().search({ limit: 100 });
+  return { products, notes: (await catalog().status()).last?.notes };
+}
+
+describe("the synced catalog", () => {
+  it("has prices, costs, stock and variant ids", async () => {
+    const shirt = { handle: "shirt", title: "Shirt", options: ["M", "Red"], tags: ["summer"] };
+    const { products } = await synced([
+      { ...shirt, sku: " A ", price: "19.90", cost: "7.001", stock: 4, barcode: "4006381333931" },
+      { sku: "B", price: "100", barcode: "none" },
+      { sku: "C", price: "5", stock: -2, oversell: true },
+      { sku: "D", price: "5", stock: -2 },
+    ]);
+    expect(products[0]).toEqual({
+      sku: "A",
+      title: "Shirt - M / Red",
+      price: 1990,
+      cost: 701,
+      stock: 4,
+      available: true,
+      tags: ["summer"],
+      gtin: "4006381333931",
+      url: "https://shop.example/products/shirt",
+      platformId: expect.stringContaining("gid://shopify/ProductVariant/"),
+    });
+    expect(
+      products.slice(1).map(({ price, stock, available, gtin }) => [price, stock, available, gtin]),
+    ).toEqual([
+      [10000, undefined, true, undefined],
+      [500, undefined, true, undefined],
+      [500, 0, false, undefined],
+    ]);
+  });
+
+  it("reads a currency without decimals", async () => {
+    const { products } = await synced([{ sku: "A", price: "1200", cost: "700.5" }], "JPY");
+    expect(products).toMatchObject([{ price: 1200, cost: 701 }]);
+  });
+
+  it("names every variant once, and leaves out what no offer can sell", async () => {
+    const unfit = [{ giftCard: true }, { bundle: true }, { subscription: true }, { price: "0" }];
+    const hidden = [{ status: "DRAFT" }, { status: "UNLISTED" }, { unpublished: true }];
+    const named = [
+      { sku: "A" },
+      { sku: "A", handle: "twin" },
+      { handle: "cap", options: ["M"] },
+      { sku: "x\0", handle: "odd" },
+    ];
+    const { products, notes } = await synced(
+      [...named, ...unfit, ...hidden].map((v) => ({ price: "5", ...v })),
+    );
+    expect(products.map(({ sku }) => sku)).toEqual(["A", "cap/M", "odd", "twin"]);
+    expect(notes).toEqual([
+      expect.stringMatching(/repeated.*: 2$/),
+      expect.stringMatching(/left out: 4$/),
+    ]);
+  });
+
+  it("leaves out a variant whose cost it cannot use, rather than sell it without one", async () => {
+    const { products, notes } = await synced([
+      { sku: "A", price: "10", cost: "9" },
+      { sku: "B", price: "10", cost: "9", costCurrency: "EUR" },
+      { sku: "C", price: "10", cost: "9".repeat(18) },
+      { sku: "D", price: "10", cost: "0.0", costCurrency: "EUR" },
+    ]);
+    expect(products.map(({ sku }) => sku)).toEqual(["A", "D"]);
+    expect(notes).toEqual([expect.stringMatching(/cost.*left out: 2$/)]);
+  });
+
+  it("is refused from a shop in another currency", async () => {
+    const { store, catalog } = await shopifyStore({ currency: "EUR" });
+    await store.runJobs();
+    expect(await catalog().status()).toEqual({
+      failed: expect.objectContaining({ cause: expect.stringContaining("sells in EUR") }),
+    });
+  });
+});
+
+describe("a sync", () => {
+  it("resumes after a failure and a restart, and takes effect at once", async () => {
+    const twin = { sku: "P0", handle: "twin", price: "99.00" };
+    const { shop, store, catalog, elapse } = await shopifyStore({
+      variants: [...many(1300), twin],
+    });
+    await elapse(0);
+    expect(pages(shop)).toBe(4);
+    shop.wire.intercept = ({ proceed }) => (pages(shop) === 6 ? down() : proceed());
+    await elapse(SECOND);
+    expect(await catalog().get(["P0"])).toEqual([]);
+    shop.wire.intercept = ({ proceed }) => proceed();
+    await store.restart();
+    await elapse(MINUTE);
+    expect(pages(shop)).toBe(8);
+    expect((await catalog().status()).last?.products).toBe(1301);
+    expect(await catalog().get(["twin"])).toMatchObject([{ price: 9900 }]);
+  });
+
+  it("begins again if another import took over", async () => {
+    const { store, catalog, elapse } = await shopifyStore({ variants: many(1001) });
+    await elapse(0);
+    await store.setProducts([{ sku: "X", title: "Other", price: 1 }]);
+    for (const wait of [SECOND, MINUTE, SECOND]) await elapse(wait);
+    expect((await catalog().status()).last).toMatchObject({ source: "Shopify", products: 1001 });
+  });
+
+  it.each([
+    ["a middle", 2001],
+    ["its last", 1001],
+  ])("that outlasts stale_after at %s step says so, and begins again", async (_, count) => {
+    const { store, catalog, elapse } = await shopifyStore({ variants: many(count) });
+    await elapse(0);
+    await elapse(DAY);
+    const cause = expect.stringContaining("stale_after");
+    expect(await catalog().status()).toEqual({ failed: expect.objectContaining({ cause }) });
+    expect(store.logs).toContainEqual(expect.objectContaining({ cause }));
+    for (const wait of [MINUTE, SECOND, SECOND]) await elapse(wait);
+    expect(await catalog().status()).toEqual({
+      last: expect.objectContaining({ products: count }),
+    });
+  });
+
+  it("runs on its schedule", async () => {
+    const { shop, catalog, elapse } = await offered();
+    shop.variants.pop();
+    await elapse(HOUR - 1);
+    expect(await catalog().get(["MUG"])).toHaveLength(1);
+    await elapse(1);
+    expect(await catalog().get(["MUG"])).toEqual([]);
+  });
+
+  it("that keeps failing ends in list prices, until Shopify is back", async () => {
+    const { shop, store, elapse } = await offered();
+    const ask = async () =>
+      (await store.request({ items: [{ sku: "MUG", quantity: 1 }] })).body.type;
+    const working = shop.wire.intercept;
+    shop.wire.intercept = down;
+    await elapse(DAY - MINUTE);
+    expect(await ask()).toBe("Offer");
+    await elapse(2 * MINUTE);
+    expect(await ask()).toBe("ListPrices");
+    shop.wire.intercept = working;
+    await elapse(MINUTE);
+    expect(await ask()).toBe("Offer");
+  });
+
+  it("follows a burst of product webhooks once", async () => {
+    const { shop, catalog, deliver, elapse } = await offered();
+    shop.variant("MUG").price = "15.00";
+    for (let count = 0; count < 5; count++) await deliver(shop.webhook("products/update", {}));
+    await elapse(2 * SECOND);
+    expect(await catalog().get(["MUG"])).toMatchObject([{ price: 1500 }]);
+    await elapse(10 * MINUTE);
+    expect(pages(shop)).toBe(2);
+  });
+
+  it("is not restarted by a webhook, and is followed by one that has the change", async () => {
+    const { shop, catalog, deliver, elapse } = await shopifyStore({ variants: many(1001) });
+    await elapse(0);
+    shop.variant("P0").price = "8.00";
+    await deliver(shop.webhook("products/update", {}));
+    await elapse(2 * SECOND);
+    expect(await catalog().get(["P0"])).toMatchObject([{ price: 1000 }]);
+    for (const wait of [MINUTE, SECOND]) await elapse(wait);
+    expect(await catalog().get(["P0"])).toMatchObject([{ price: 800 }]);
+  });
+
+  it("stops when a catalog file is configured", async () => {
+    const { shop, store, checkout, elapse } = await offered();
+    await store.reconfigure({ checkout, catalog: "products.csv" });
+    await elapse(2 * HOUR);
+    expect(pages(shop)).toBe(1);
+    expect(await store.gateway.current().jobs.failing(10)).toEqual([]);
+  });
+});

@@ -1,0 +1,228 @@
+import { expect, it } from "vitest";
+import type { Database } from "../../../src/adapters/storage/database.js";
+import { pruneHandlers, pruneJob } from "../../../src/adapters/storage/prune.js";
+import type { Selection } from "../../../src/core/reporting/reports.js";
+import { DAY, HOUR } from "../../../src/lib/time.js";
+import { agentIdentity } from "../../../src/protocol/agent-url.js";
+import { buy, HELMETS, haggle, idOf, REVIEWING } from "../../server/merchant/support.js";
+import { AGENT, type Json, OTHER_AGENT, testStore } from "../../support/gateway.js";
+import { allRows } from "../../support/rows.js";
+
+const START = Date.parse("2027-01-30T12:00Z");
+const cents = (amount: string) => Math.round(Number(amount) * 100);
+
+/** What `Reports` must do on every database. `open` gives an empty one, which the test closes. */
+export function reportsContract(open: () => Database | Promise<Database>) {
+  async function shop(store?: object) {
+    const opened = await testStore({
+      openDatabase: open,
+      now: () => START,
+      settings: { ...REVIEWING, store },
+    });
+    const { reports } = opened.gateway.current();
+    async function ids(selection: Selection, limit = 2) {
+      const found: string[] = [];
+      let cursor: string | undefined;
+      do {
+        const page = await reports.list(selection, { cursor, limit });
+        found.push(...page.histories.map(({ negotiation }) => negotiation.id));
+        cursor = page.nextCursor;
+      } while (cursor);
+      return found;
+    }
+    return { store: opened, reports, ids };
+  }
+
+  it("counts each day's offers, and money only once it is paid", async () => {
+    const { store, reports } = await shop();
+    const [paid, unpaid] = await Promise.all(Array.from({ length: 12 }, () => store.offer()));
+    await store.accept(unpaid);
+    await store.accept(unpaid);
+    const handoff = await buy(store, paid);
+    await store.accept(paid);
+    store.advance(DAY);
+    await store.offer();
+    store.advance(DAY);
+    await store.offer();
+
+    const revenue = cents(handoff.total);
+    const money = {
+      revenue,
+      discount: 64_900 - revenue,
+      margin: revenue - 40_000,
+      marginBase: revenue,
+    };
+    const nothing = {
+      accepts: 0,
+      redemptions: 0,
+      revenue: 0,
+      discount: 0,
+      margin: 0,
+      marginBase: 0,
+    };
+    expect(await reports.days("2027-01", "USD")).toEqual([
+      { day: "2027-01-30", offers: 12, accepts: 2, redemptions: 1, ...money },
+      { day: "2027-01-31", offers: 1, ...nothing },
+    ]);
+    expect(await reports.days("2027-02", "USD")).toEqual([
+      { day: "2027-02-01", offers: 1, ...nothing },
+    ]);
+    expect(await reports.days("2027-01", "EUR")).toEqual([]);
+  });
+
+  it("takes tax out of the margin, at the rate of the day of the offer", async () => {
+    const { store, reports } = await shop({ prices_include_tax: true, tax_rate: "19%" });
+    const offer = await store.offer();
+    await store.reconfigure({ store: { prices_include_tax: true, tax_rate: "7%" } });
+    await buy(store, offer);
+    const net = Math.floor((cents(offer.total) * 100) / 119);
+    expect(await reports.days("2027-01", "USD")).toMatchObject([
+      { revenue: cents(offer.total), marginBase: net, margin: net - 40_000 },
+    ]);
+  });
+
+  it("ranks products and agents by revenue, while orders with crossed baskets race", async () => {
+    const { store, reports } = await shop();
+    const items = [
+      { sku: "FILTER", quantity: 2 },
+      { sku: "V15", quantity: 1 },
+    ];
+    const deals = await Promise.all(
+      [AGENT, OTHER_AGENT, OTHER_AGENT, OTHER_AGENT].map(async (agent, n) => {
+        const offer = await store.offer({ items: n % 2 ? items : items.toReversed() }, { agent });
+        return buy(store, offer, `order-${n}`, { agent });
+      }),
+    );
+    const vacuums = deals.flatMap(({ lines }) => lines).filter(({ sku }) => sku === "V15");
+    expect(await reports.top("products", "2027-01", "USD", 5)).toMatchObject([
+      {
+        name: "V15",
+        title: "Cordless vacuum",
+        units: 4,
+        score: vacuums.reduce((sum, { total }) => sum + cents(total), 0),
+      },
+      { name: "FILTER", units: 8, deals: 4 },
+    ]);
+    expect(await reports.top("agents", "2027-01", "USD", 1)).toMatchObject([
+      { name: agentIdentity(OTHER_AGENT.url), deals: 3 },
+    ]);
+    expect(await reports.top("agents", "2027-02", "USD", 5)).toEqual([]);
+  });
+
+  it("counts a bid as lost when the agent rejects or lets it lapse, and not otherwise", async () => {
+    const { store, reports } = await shop();
+    const bid = async (total: string) => (await store.counter(await store.offer(), { total })).body;
+    const [rejected, lapsed, accepted] = [
+      await bid("400.00"),
+      await bid("500.00"),
+      await bid("450.00"),
+    ];
+    await store.reject(rejected);
+    await store.accept(accepted);
+    await store.reject(await store.offer());
+    store.advance(2 * HOUR);
+    await store.runJobs();
+    expect(await reports.top("lost", "2027-01", "USD", 5)).toMatchObject([
+      { name: "V15", deals: 2, bids: 90_000, asks: cents(rejected.total) + cents(lapsed.total) },
+    ]);
+  });
+
+  it("finds negotiations by subject, stage and time, newest first, page by page", async () => {
+    const { store, reports, ids } = await shop();
+    const made: Json[] = [];
+    const both = { items: [{ sku: "V15", quantity: 1 }, ...HELMETS.items] };
+    for (const [request, agent] of [
+      [{}, AGENT],
+      [HELMETS, OTHER_AGENT],
+      [both, AGENT],
+      [{}, OTHER_AGENT],
+      [{}, AGENT],
+    ] as const) {
+      made.push(await store.offer(request, { agent }));
+      store.advance(1000);
+    }
+    await buy(store, made[0], "Order 7");
+    await store.reject(made[2]);
+    const only = (...indexes: number[]) => indexes.map((index) => idOf(made[index]));
+    const sku = (name: string) => ({ kind: "sku", name }) as const;
+    const other = { kind: "agent", name: agentIdentity(OTHER_AGENT.url) ?? "" } as const;
+
+    expect(await ids({})).toEqual(only(4, 3, 2, 1, 0));
+    expect(await ids({ subjects: [sku("helmet")] })).toEqual(only(2, 1));
+    expect(await ids({ subjects: [sku("HELMET"), other] }, 1)).toEqual(only(3, 2, 1));
+    expect(await ids({ subjects: [{ kind: "order", name: "order 7" }] })).toEqual(only(0));
+    expect(await ids({ stage: "accepted" })).toEqual(only(0));
+    expect(await ids({ subjects: [sku("V15")], stage: "rejected" })).toEqual(only(2));
+    expect(await ids({ subjects: [other], stage: "redeemed" })).toEqual([]);
+    expect(await ids({ subjects: [sku("%")] })).toEqual([]);
+    expect(await ids({ subjects: [] })).toEqual([]);
+    expect(await ids({ from: START + 1000, until: START + 3000 }, 1)).toEqual(only(2, 1));
+    const { events = [] } = (await reports.history(idOf(made[0]))) ?? {};
+    expect(events.map(({ type }) => type)).toEqual(["offered", "accepted", "held", "redeemed"]);
+    expect(await reports.history("0".repeat(35))).toBeUndefined();
+  });
+
+  it("forgets an order that lets go of its offer", async () => {
+    const { store, ids } = await shop();
+    const hold = await store.redeem((await store.accept(await store.offer())).body);
+    const byOrder = { subjects: [{ kind: "order", name: "order-1" }] } as const;
+    expect(await ids(byOrder)).toHaveLength(1);
+    await store.merchant(`/redemptions/${hold.body.redemption_id}/release`);
+    expect(await ids(byOrder)).toEqual([]);
+  });
+
+  it("lists waiting reviews, the most urgent first, until they are settled or run out", async () => {
+    const { store, reports } = await shop();
+    const waiting: Json[] = [];
+    for (let n = 0; n < 5; n++) {
+      waiting.push(await haggle(store));
+      store.advance(1000);
+    }
+    await store.merchant(`/reviews/${idOf(waiting[1])}/decline`);
+    await store.accept(waiting[2]);
+    const first = await reports.waiting(store.now(), { limit: 2 });
+    const second = await reports.waiting(store.now(), { limit: 2, cursor: first.nextCursor });
+    expect(
+      [...first.histories, ...second.histories].map(({ negotiation }) => negotiation.id),
+    ).toEqual([0, 3, 4].map((index) => idOf(waiting[index])));
+    expect(second.nextCursor).toBeUndefined();
+    expect(await reports.countWaiting(store.now(), 2)).toBe(2);
+    expect(await reports.countWaiting(START + DAY - 1, 9)).toBe(3);
+    expect(await reports.countWaiting(START + DAY, 9)).toBe(2);
+  });
+
+  it("lists the agents' scores, page by page", async () => {
+    const { store, reports } = await shop();
+    await store.reconfigure({ identity: { reputation: {} } });
+    for (const order of ["1", "2"]) await buy(store, await store.offer(), order);
+    const other = { agent: OTHER_AGENT };
+    await store.accept(await store.offer({}, other), {}, other);
+    store.advance(DAY);
+    await store.runJobs();
+    await store.merchant("/agents/block", { agent: OTHER_AGENT.url });
+    const first = await reports.reputations({ limit: 1 });
+    expect(first).toEqual([
+      { agent: agentIdentity(AGENT.url), score: 0.68, deals: 2, blocked: false },
+    ]);
+    expect(await reports.reputations({ cursor: first[0]?.agent, limit: 5 })).toEqual([
+      { agent: agentIdentity(OTHER_AGENT.url), score: 0.4, deals: 1, blocked: true },
+    ]);
+  });
+
+  it("keeps totals and rankings, and nothing else, when negotiations are pruned", async () => {
+    const { store, reports, ids } = await shop();
+    await buy(store, await store.offer());
+    await haggle(store);
+    const kept = () =>
+      Promise.all([reports.days("2027-01", "USD"), reports.top("products", "2027-01", "USD", 5)]);
+    const before = await kept();
+    store.advance(2 * DAY);
+    await store.runJobs();
+    store.advance(2 * DAY);
+    const job = { ...pruneJob(store.now()), attempts: 1, revision: 1 };
+    await pruneHandlers(store.database, DAY, store.now).prune?.(job, new AbortController().signal);
+    expect(await ids({})).toEqual([]);
+    expect(await kept()).toEqual(before);
+    expect(await allRows(store.database)).toMatchObject({ searchTerms: [], waitingReviews: [] });
+  });
+}

@@ -1,0 +1,42 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { expect, it } from "vitest";
+import { parseConfig } from "../../../src/config/parse.js";
+import { ROOT } from "../../support/process.js";
+import { rootBundle, testWorker } from "../../support/worker.js";
+import { dryRun } from "../../support/wrangler.js";
+
+const X402 = {
+  platform: "x402",
+  network: "eip155:8453",
+  pay_to: `0x${"1".repeat(40)}`,
+  goods: "all",
+  no_tax_due: true,
+  facilitator_url: "http://127.0.0.1:9",
+  rpc_url: "http://127.0.0.1:9",
+};
+
+it("passes `wrangler deploy --dry-run` without a warning, under 500 KiB gzipped", async () => {
+  const { script, output } = await rootBundle();
+  expect(output).toContain("AGENT_OFFERS");
+  expect(output).not.toContain("WARNING");
+  expect(gzipSync(script).length).toBeLessThan(500 * 1024);
+  expect(script).not.toContain("better-sqlite3");
+  const example = readFileSync(join(ROOT, "examples/worker/agent-offers.yaml"), "utf8");
+  expect(parseConfig(example).store.url).toBe("https://shop.example");
+});
+
+it("has x402 and a shop's own checkout only if the entry names them", async () => {
+  const settings = { checkout: [X402] };
+  const without = await testWorker({ settings, products: [] });
+  expect((await fetch(`${without.url}/agent-offers/health`)).status).toBe(503);
+  await expect.poll(() => JSON.stringify(without.logs)).toContain("agent-offers/x402");
+
+  const bundle = await dryRun(ROOT, "test/runtime/worker/x402-entry.js");
+  expect(bundle.script.length).toBeGreaterThan((await rootBundle()).script.length + 10_000);
+  const { url } = await testWorker({ settings, bundle, secrets: { OWN_KEY: "key" } });
+  const get = async (path: string) => (await fetch(url + path)).json();
+  expect((await get("/.well-known/agent-offers.json")).handoffs).toEqual(["discount_code", "x402"]);
+  expect(await get("/agent-offers/checkout/own/hook")).toEqual({ sees: "key" });
+});

@@ -1,0 +1,116 @@
+import axe from "axe-core";
+import type { Locator, Page } from "playwright-core";
+import { describe, expect, it } from "vitest";
+import { useChromium } from "../../support/browser.js";
+import { PRODUCTS, TOKEN, testStore } from "../../support/gateway.js";
+import { chromiumPath } from "../../support/needs.js";
+import { buy, haggle, idOf, REVIEWING } from "./support.js";
+
+const chromium = chromiumPath();
+
+/** Reaches a control with Tab alone, as someone without a mouse would. */
+async function tabTo(page: Page, control: Locator) {
+  for (let presses = 0; presses < 60; presses++) {
+    if (await control.evaluate((element) => element === document.activeElement)) return;
+    await page.keyboard.press("Tab");
+  }
+  throw new Error(`Tab never reached ${control}`);
+}
+
+async function activate(page: Page, role: "link" | "button", name: string | RegExp) {
+  await tabTo(page, page.getByRole(role, { name, exact: true }));
+  await Promise.all([page.waitForEvent("load"), page.keyboard.press("Enter")]);
+}
+
+async function faultsOn(page: Page) {
+  await page.evaluate(axe.source);
+  const { violations }: axe.AxeResults = await page.evaluate("axe.run({ preload: false })");
+  const overflows = await page.evaluate(() => document.documentElement.scrollWidth > innerWidth);
+  return [
+    ...violations.map(({ id, nodes }) => `${id}: ${nodes[0]?.html}`),
+    ...(overflows ? ["it scrolls sideways"] : []),
+  ];
+}
+
+describe.skipIf(!chromium)("the console in Chromium", { timeout: 180_000 }, () => {
+  const newPage = useChromium(chromium);
+
+  it("signs in, follows a deal, approves a review and pauses the store, by keyboard", async () => {
+    const store = await testStore({ listen: true, settings: REVIEWING });
+    await buy(store, await store.offer(), "1001");
+    const waiting = await haggle(store);
+    const page = await newPage();
+    const errors: string[] = [];
+    page.on("console", (message) => errors.push(message.text()));
+    const text = () => page.locator("main").innerText();
+
+    await page.goto(`${store.url}/agent-offers/console`);
+    await tabTo(page, page.getByLabel("Merchant token"));
+    await page.keyboard.type(TOKEN);
+    await activate(page, "button", "Sign in");
+    expect(await text()).toMatch(/^1 bid is waiting for you/);
+
+    await activate(page, "link", "Negotiations");
+    await activate(page, "link", "1 × Cordless vacuum");
+    expect(await text()).toMatch(
+      /The store offered.*\$561\.37.*The agent accepted.*Order 1001 was paid/s,
+    );
+
+    await activate(page, "link", "Decide");
+    expect(await text()).toMatch(/\$2,000\.00.*margin \$600\.00 \(30%\).*\$1,400\.00/s);
+    await activate(page, "button", "Approve $2,000.00");
+    expect(await text()).toContain("You approved $2,000.00");
+
+    await activate(page, "button", "Pause offers");
+    expect(await text()).toContain("Offers are paused.");
+    expect((await store.request()).body.type).toBe("ListPrices");
+    const offer_id = (await store.get(waiting)).body.current_offer_id;
+    expect((await store.accept({ offer_id })).body).toMatchObject({
+      type: "Handoff",
+      total: "2000.00",
+    });
+
+    await activate(page, "button", "Resume offers");
+    expect((await store.request()).body.type).toBe("Offer");
+    expect(errors).toEqual([]);
+  });
+
+  it.each([
+    ["empty", 1200, "light"],
+    ["full", 1200, "dark"],
+    ["full", 320, "light"],
+  ] as const)("passes axe when %s, %i px wide and %s", async (state, width, colorScheme) => {
+    const long = { sku: "L".repeat(200), title: "Unbroken".repeat(20), price: 99_999_900, cost: 1 };
+    const store = await testStore({
+      listen: true,
+      settings: {
+        ...REVIEWING,
+        identity: { reputation: {} },
+        webhooks: [{ url: "https://shop.example/hook", events: ["review.requested"] }],
+      },
+      secrets: { AGENT_OFFERS_WEBHOOK_SECRET: `whsec_${"A".repeat(44)}` },
+      fetch: async () => new Response(null, { status: 500 }),
+      products: state === "full" ? [...PRODUCTS, long] : [],
+    });
+    const paths = ["", "/negotiations", "/reviews", "/policy", "/agents", "/health", "/sign-in"];
+    if (state === "full") {
+      await buy(store, await store.offer({ items: [{ sku: long.sku, quantity: 100 }] }));
+      await store.reject(await haggle(store), { reason: "Too dear" });
+      paths.push(`/negotiations/${idOf(await haggle(store))}`, "/policy?basket=V15&bids=500");
+      await store.runJobs();
+      await store.request({}, { headers: { "content-digest": "sha-256=:AAAA:" } });
+      await store.merchant("/agents/block", { agent: "other.example" });
+      await store.merchant("/pause");
+    }
+    const page = await newPage();
+    await page.setViewportSize({ width, height: 800 });
+    await page.emulateMedia({ colorScheme });
+    await page.goto((await store.merchant("/sign-in-links")).body.url);
+    const faults = [];
+    for (const path of paths) {
+      expect((await page.goto(`${store.url}/agent-offers/console${path}`))?.status()).toBe(200);
+      faults.push(...(await faultsOn(page)).map((fault) => `${path}: ${fault}`));
+    }
+    expect(faults).toEqual([]);
+  });
+});

@@ -1,0 +1,98 @@
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { expect, onTestFinished } from "vitest";
+import { parse } from "yaml";
+import { readCatalog } from "../../../src/adapters/catalog-files/read.js";
+import { openSqlite } from "../../../src/adapters/storage/sqlite/node.js";
+import { fixtureOptions } from "../../../src/tools/validator/fixture.js";
+import { asText } from "../../../src/tools/validator/format.js";
+import { parseFloors } from "../../../src/tools/validator/node/floors.js";
+import { loadSuite, SUITE_FOLDER } from "../../../src/tools/validator/node/load-suite.js";
+import { serveOutage } from "../../../src/tools/validator/node/outage.js";
+import type { Options } from "../../../src/tools/validator/options.js";
+import type { Report } from "../../../src/tools/validator/report.js";
+import { validate } from "../../../src/tools/validator/validate.js";
+import { type StoreOptions, type TestStore, TOKEN, testStore } from "../../support/gateway.js";
+
+export const SUITE = await loadSuite();
+
+export const FIXTURE_CATALOG = fileURLToPath(new URL("fixture/products.csv", SUITE_FOLDER));
+
+export const { products: FIXTURE_PRODUCTS } = await readCatalog(
+  { name: "products.csv", bytes: readFileSync(FIXTURE_CATALOG) },
+  { currency: "USD" },
+);
+
+/** The fixture's configuration, with no catalog. Without a failing service it has one checkout. */
+export function fixtureConfig(url: string, outageUrl?: string) {
+  const text = readFileSync(new URL("fixture/agent-offers.yaml", SUITE_FOLDER), "utf8");
+  const { catalog, store, checkout, ...rest } = parse(text);
+  const [code, failing] = checkout;
+  return {
+    ...rest,
+    store: { ...store, url },
+    checkout: outageUrl ? [code, { ...failing, url: outageUrl }] : [code],
+  };
+}
+
+export async function testOutage() {
+  const outage = await serveOutage(0);
+  onTestFinished(outage.close);
+  return outage;
+}
+
+/** The fixture store on Node. */
+export function fixtureStore(options: StoreOptions = {}, outageUrl?: string) {
+  const config = fixtureConfig("", outageUrl);
+  const { url, ...store } = config.store;
+  const settings = { ...config, store, policy: { ...config.policy, min_margin: undefined } };
+  // No case restarts the store, so none needs to wait for the disk.
+  const openDatabase = () => openSqlite(":memory:");
+  return testStore({ settings, products: FIXTURE_PRODUCTS, openDatabase, ...options });
+}
+
+/** Reaches a test store, and moves its clock instead of waiting. */
+export function through(store: TestStore) {
+  const { url, fetch, now } = store;
+  return { url, fetch, now, sleep: async (time: number) => store.advance(time) };
+}
+
+type Reach = Pick<Options, "url" | "now" | "sleep"> & Partial<Options>;
+
+/** Runs the suite with no leave to do anything but what `options` gives. */
+export function runSuite(options: Reach) {
+  return validate({ suite: SUITE, timeout: 60_000, fetch, ...options });
+}
+
+/** Runs the suite with all that may be done to a store that is set up as the fixture. */
+export function runOnFixture(options: Reach) {
+  return runSuite({
+    ...fixtureOptions(SUITE),
+    merchantToken: TOKEN,
+    secrets: parseFloors(readFileSync(FIXTURE_CATALOG, "utf8")),
+    ...options,
+  });
+}
+
+/** The suite with only the cases of these ids. */
+export function only(...ids: string[]) {
+  const cases = SUITE.cases.filter(({ id }) => ids.includes(id));
+  expect(cases).toHaveLength(ids.length);
+  return { ...SUITE, cases };
+}
+
+/** The suite with each case run through its first door alone. */
+export function oneDoorEach(cases = SUITE.cases) {
+  return { ...SUITE, cases: cases.map((each) => ({ ...each, doors: each.doors.slice(0, 1) })) };
+}
+
+export function idsOf(judgements: Report["requirements"], wanted: string) {
+  return judgements.filter(({ verdict }) => verdict === wanted).map(({ id }) => id);
+}
+
+export function expectAllHeld(report: Report) {
+  const all = [...report.promises, ...report.requirements, ...report.cases];
+  expect([...idsOf(all, "broken"), ...idsOf(all, "not_checked")], asText(report)).toEqual([]);
+  expect(report).toMatchObject({ ok: true, left_open: 0 });
+  expect(report.cases.length).toBeGreaterThan(SUITE.cases.length);
+}
