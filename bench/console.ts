@@ -5,7 +5,7 @@ import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { openSqlite } from "../src/adapters/storage/sqlite/node.js";
 import { checkConfig } from "../src/config/parse.js";
-import { importProducts } from "../src/core/catalog/import.js";
+import { importProducts } from "../src/core/catalog/catalog-store.js";
 import { newNegotiationId } from "../src/core/negotiation/ids.js";
 import type { Change } from "../src/core/negotiation/ledger.js";
 import type { Transition } from "../src/core/negotiation/lifecycle.js";

@@ -12,8 +12,7 @@ import { stringify } from "csv-stringify/sync";
 import { catalogStore } from "../src/adapters/storage/catalog/store.js";
 import { openSqlite } from "../src/adapters/storage/sqlite/node.js";
 import { checkConfig } from "../src/config/parse.js";
-import type { CatalogStore } from "../src/core/catalog/catalog-store.js";
-import { importProducts } from "../src/core/catalog/import.js";
+import { type CatalogStore, importProducts } from "../src/core/catalog/catalog-store.js";
 import { importCatalogFile } from "../src/runtime/node/catalog-file.js";
 
 const VARIANTS = 100_000;

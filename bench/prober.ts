@@ -2,9 +2,8 @@
 // Run: npx tsx bench/prober.ts
 import fc from "fast-check";
 import { checkConfig } from "../src/config/parse.js";
-import type { Product } from "../src/core/catalog/catalog.js";
+import { listPrice, type Product } from "../src/core/catalog/catalog.js";
 import { createPricing } from "../src/core/pricing/create.js";
-import { listPrice } from "../src/core/pricing/list-price.js";
 import type { Basket, Pricing } from "../src/core/pricing/pricing.js";
 import { sum } from "../src/protocol/money.js";
 import { gatewaySeller } from "../src/tools/simulation/gateway-seller.js";

@@ -1,6 +1,5 @@
 // Writes schemas/ from the protocol's own definitions. With --check it fails instead of writing.
-import { DOCUMENTS, type DocumentName, jsonSchemaOf } from "../src/protocol/json-schema.js";
-import { openApi } from "../src/protocol/openapi.js";
+import { DOCUMENTS, type DocumentName, jsonSchemaOf, openApi } from "../src/protocol/openapi.js";
 import { emit } from "./emit.js";
 
 function write(file: string, document: object): void {

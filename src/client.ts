@@ -4,4 +4,4 @@ export { ProblemError, StoreError } from "./buyer/client/errors.js";
 export type { CatalogPage, Discovery, ListedProduct } from "./protocol/discovery.js";
 export type { Problem } from "./protocol/problems.js";
 export type { Closed, Handoff, ListPrices, Offer } from "./protocol/responses.js";
-export { signingFetch } from "./protocol/signatures/signing-fetch.js";
+export { signingFetch } from "./protocol/signatures/sign.js";

@@ -1,6 +1,6 @@
 import { webhookHandlers } from "./adapters/notifications/delivery.js";
 import { webhookObserver } from "./adapters/notifications/observer.js";
-import type { Platform, Secrets } from "./adapters/platforms/platform.js";
+import type { Platform } from "./adapters/platforms/platform.js";
 import { createPlatforms, type OptionalPlatforms } from "./adapters/platforms/platforms.js";
 import { catalogStore } from "./adapters/storage/catalog/store.js";
 import { sqlControls } from "./adapters/storage/controls.js";
@@ -20,24 +20,23 @@ import { createVerifier, type Verify } from "./core/agents/verify.js";
 import type { Catalog } from "./core/catalog/catalog.js";
 import type { CatalogStore } from "./core/catalog/catalog-store.js";
 import { checkedCatalog } from "./core/catalog/own.js";
-import type { JobHandlers } from "./core/jobs/jobs.js";
-import { runDueJobs } from "./core/jobs/runner.js";
-import { checkCheckouts } from "./core/negotiation/check-checkouts.js";
-import type { Checkout } from "./core/negotiation/checkout.js";
+import { type JobHandlers, runDueJobs } from "./core/jobs/jobs.js";
+import { type Checkout, checkCheckouts } from "./core/negotiation/checkout.js";
 import { cleanUpHandlers } from "./core/negotiation/clean-up.js";
 import type { Random } from "./core/negotiation/ids.js";
 import { createOperations, type Operations } from "./core/negotiation/operations.js";
 import { createPayments } from "./core/negotiation/payments.js";
-import { createProver } from "./core/negotiation/prover.js";
 import { createRedemptions, type Redemptions } from "./core/negotiation/redemptions.js";
+import { createProver } from "./core/negotiation/render.js";
 import { createReviews } from "./core/negotiation/reviews.js";
 import type { Services } from "./core/negotiation/services.js";
 import { createPricing } from "./core/pricing/create.js";
+import { KeyedMutex } from "./lib/concurrency.js";
 import { randomBytes } from "./lib/crypto.js";
 import type { FetchPublic } from "./lib/fetch-public.js";
 import type { Log } from "./lib/log.js";
+import type { Secrets } from "./lib/secrets.js";
 import type { Clock, Instant } from "./lib/time.js";
-import { createTurns } from "./lib/turns.js";
 import { type App, createApp } from "./server/app.js";
 import type { Door } from "./server/channels/channel.js";
 import { chatDoor } from "./server/channels/chat/channel.js";
@@ -116,7 +115,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   const jobs = sqlJobs(database);
   const directories = createDirectories({ fetchPublic, now });
   const limiters = createLimiters();
-  const inTurn = createTurns();
+  const mutex = new KeyedMutex();
   const traffic = new Traffic();
   const oversight = createOversight(
     { reports: sqlReports(database), signOuts: sqlSignOuts(database), secret: keys.secret },
@@ -140,9 +139,14 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       admission: createAdmission({ identity, controls, limiters, firstScore, now }),
       checkouts: checkCheckouts([...own, ...platforms.map(({ checkout }) => checkout)]),
       observers: [webhookObserver(config)],
+      catalogStore: stored,
+      secrets,
+      controls,
       ledger,
+      jobs,
       prover,
-      inTurn,
+      fetch,
+      mutex,
       now,
       random,
       log,

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Miniflare } from "miniflare";
 import { remoteCatalog } from "../../src/cli/remote-catalog.js";
-import { importProducts } from "../../src/core/catalog/import.js";
+import { importProducts } from "../../src/core/catalog/catalog-store.js";
 import { dryRun } from "../../test/support/wrangler.js";
 import { AGENT, HOST, PRODUCTS, PUBLIC_KEY } from "./requests.js";
 

@@ -1,4 +1,4 @@
-import { canonicalJson } from "../lib/canonical-json.js";
+import { canonicalJson } from "../lib/json.js";
 import { DAY, type Instant } from "../lib/time.js";
 import { formatMoney, type Minor, sum } from "../protocol/money.js";
 import type { Offer } from "../protocol/responses.js";

@@ -1,4 +1,4 @@
-import { canonicalJson } from "../lib/canonical-json.js";
+import { canonicalJson } from "../lib/json.js";
 import { formatMoney, type Minor } from "../protocol/money.js";
 import type { Handoff } from "../protocol/responses.js";
 import { Approval, type Matter } from "./approval.js";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { Command } from "commander";
-import { SetupError } from "../config/parse.js";
+import { SetupError } from "../lib/errors.js";
 import { backUp } from "../runtime/node/backup.js";
 import { databaseFile, databaseUrl } from "../runtime/node/data.js";
 import { dataOption } from "./options.js";

@@ -1,8 +1,6 @@
 import { Command, InvalidArgumentError } from "commander";
-import { SetupError } from "../config/parse.js";
-import { errorText } from "../lib/log.js";
-import { plainJson } from "../lib/plain-json.js";
-import { readJson } from "../lib/read-json.js";
+import { errorText, SetupError } from "../lib/errors.js";
+import { plainJson, readJson } from "../lib/json.js";
 import { dayOf, SECOND } from "../lib/time.js";
 import { CHAT_PATHS } from "../server/channels/chat/addresses.js";
 import { Described, directoryEntry } from "../server/channels/chat/directory-entry.js";

@@ -1,7 +1,6 @@
 import { Command } from "commander";
 import type { Finding } from "../adapters/platforms/platform.js";
 import { plainText } from "../buyer/plain-text.js";
-import { SetupError } from "../config/parse.js";
 import {
   type Allowance,
   BOUND_WORDS,
@@ -9,8 +8,8 @@ import {
   policyTable,
 } from "../core/pricing/policy-table.js";
 import { policyWarnings } from "../core/pricing/warnings.js";
-import { errorText } from "../lib/log.js";
-import { plainJson } from "../lib/plain-json.js";
+import { errorText, SetupError } from "../lib/errors.js";
+import { plainJson } from "../lib/json.js";
 import { formatMoney, type Minor } from "../protocol/money.js";
 import { type Column, tabulate } from "./columns.js";
 import { configOption, dataOption } from "./options.js";

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command } from "commander";
-import { SetupError } from "../config/parse.js";
+import { SetupError } from "../lib/errors.js";
 import { COMMANDS } from "./commands.js";
 
 const { version } = createRequire(import.meta.url)("../../package.json");

@@ -3,7 +3,7 @@ import { dirname, resolve } from "node:path";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { Command } from "commander";
 import { createBuyerMcpServer } from "../buyer/mcp-server.js";
-import { errorText } from "../lib/log.js";
+import { errorText } from "../lib/errors.js";
 import { type CodeChannel, openDesk } from "./buyer/open-desk.js";
 import { openPurchase } from "./buyer/open-purchase.js";
 import { type BuyerOptions, withBuyerOptions } from "./buyer/options.js";

@@ -1,10 +1,8 @@
 import { z } from "zod";
-import { SetupError } from "../config/parse.js";
-import type { ImportTarget } from "../core/catalog/import.js";
-import { LIMIT_FIELDS, type LimitField } from "../core/catalog/kept-limits.js";
-import { MAX_NOTES } from "../core/catalog/limits.js";
+import { MAX_NOTES } from "../core/catalog/catalog.js";
+import { type ImportTarget, LIMIT_FIELDS, type LimitField } from "../core/catalog/catalog-store.js";
 import { toWire } from "../core/catalog/wire.js";
-import { errorText } from "../lib/log.js";
+import { errorText, SetupError } from "../lib/errors.js";
 import { readBounded } from "../lib/read-body.js";
 import { MINUTE, SECOND } from "../lib/time.js";
 import { PATHS } from "../protocol/constants.js";

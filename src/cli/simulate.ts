@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { SetupError } from "../config/parse.js";
+import { SetupError } from "../lib/errors.js";
 import { formatMoney } from "../protocol/money.js";
 import { ASSUMED_COST, type SellerResult, simulate } from "../tools/simulation/simulate.js";
 import { type Column, tabulate } from "./columns.js";

@@ -1,9 +1,7 @@
 import { plainText } from "../buyer/plain-text.js";
-import { SetupError } from "../config/parse.js";
-import { errorText } from "../lib/log.js";
-import { plainJson } from "../lib/plain-json.js";
-import { jsonIn } from "../lib/read-json.js";
-import type { DocumentName } from "../protocol/json-schema.js";
+import { errorText, SetupError } from "../lib/errors.js";
+import { jsonIn, plainJson } from "../lib/json.js";
+import type { DocumentName } from "../protocol/openapi.js";
 import { readInput } from "../runtime/node/read-input.js";
 import { documentFaults, kindOf } from "../tools/validator/document.js";
 import { FloorsFault, parseFloors } from "../tools/validator/node/floors.js";

@@ -3,13 +3,12 @@ import { fileURLToPath } from "node:url";
 import { Command, Option } from "commander";
 import { storeAddress } from "../buyer/client/discover.js";
 import { storeFetch } from "../buyer/store-fetch.js";
-import { SetupError } from "../config/parse.js";
-import { pause } from "../lib/deadline.js";
+import { errorText, SetupError } from "../lib/errors.js";
 import { reachOfHost } from "../lib/fetch-public.js";
-import { errorText } from "../lib/log.js";
-import { plainJson } from "../lib/plain-json.js";
+import { plainJson } from "../lib/json.js";
 import { SECOND } from "../lib/time.js";
-import { DOCUMENTS, type DocumentName } from "../protocol/json-schema.js";
+import { sleep } from "../lib/timeout.js";
+import { DOCUMENTS, type DocumentName } from "../protocol/openapi.js";
 import { nodeFetchPublic } from "../runtime/node/fetch-public.js";
 import { TOKEN_VARIABLE } from "../server/merchant/token.js";
 import { fixtureOptions } from "../tools/validator/fixture.js";
@@ -142,7 +141,7 @@ async function checkStore(address: string, flags: Flags): Promise<boolean> {
         if (milliseconds >= 5 * SECOND)
           console.error(`Waiting ${Math.ceil(milliseconds / SECOND)} s.`);
         // An interruption ends this wait, but not those for closing what the run opened.
-        await pause(milliseconds, stop.signal.aborted ? undefined : stop.signal).catch(() => {});
+        await sleep(milliseconds, stop.signal.aborted ? undefined : stop.signal).catch(() => {});
       },
       signal: stop.signal,
     };

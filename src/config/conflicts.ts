@@ -1,5 +1,5 @@
 import { reputationSettings } from "./identity.js";
-import type { Conditions, Tier } from "./rules.js";
+import type { Conditions, Tier } from "./policy.js";
 import type { Config } from "./schema.js";
 
 type Path = readonly PropertyKey[];

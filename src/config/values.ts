@@ -1,4 +1,7 @@
+import { keccak_256 } from "@noble/hashes/sha3.js";
+import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import { z } from "zod";
+import type { Rate } from "../lib/rate-limiter.js";
 import { DAY, HOUR, MINUTE, SECOND } from "../lib/time.js";
 import { agentIdentity } from "../protocol/agent-url.js";
 import { type BasisPoints, type Minor, parseMoney } from "../protocol/money.js";
@@ -71,13 +74,7 @@ export function duration(min: string, max: string): Value<number> {
   });
 }
 
-export interface Rate {
-  readonly count: number;
-  /** Milliseconds. */
-  readonly per: number;
-}
-
-export const Rate: Value<Rate> = scalar("a rate such as 120/min", (value) => {
+export const RateLimit: Value<Rate> = scalar("a rate such as 120/min", (value) => {
   const [, amount, name = ""] = /^([1-9]\d{0,9})\s*\/\s*([A-Za-z]+)$/.exec(value) ?? [];
   const per = unitOf(name);
   return per === undefined ? undefined : { count: Number(amount), per };
@@ -119,4 +116,27 @@ export const BaseUrl = scalar(
 export const AgentUrl = scalar(
   "an agent's URL with no query, such as https://agent.example",
   agentIdentity,
+);
+
+/** EIP-55: the case of an address's letters is a checksum. One in a single case carries none. */
+function checksumHolds(digits: string): boolean {
+  const lower = digits.toLowerCase();
+  if (digits === lower || digits === digits.toUpperCase()) return true;
+  const hash = bytesToHex(keccak_256(utf8ToBytes(lower)));
+  const spell = (digit: string, at: number): string =>
+    hash.charAt(at) >= "8" ? digit.toUpperCase() : digit;
+  return digits === lower.replace(/[a-f]/g, spell);
+}
+
+/** In lower case, so that addresses compare as text. */
+export const Address = scalar(
+  "an address: 0x and 40 hex digits, not all zero, with a checksum that holds",
+  (value) =>
+    /^0x(?!0{40})[\da-fA-F]{40}$/.test(value) && checksumHolds(value.slice(2))
+      ? value.toLowerCase()
+      : undefined,
+);
+
+export const Network = scalar("an EVM network such as eip155:8453 (Base)", (value) =>
+  /^eip155:[1-9]\d{0,14}$/.test(value) ? (value as `eip155:${string}`) : undefined,
 );

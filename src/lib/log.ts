@@ -2,7 +2,3 @@ export type LogFields = Readonly<Record<string, string | number | boolean | unde
 
 /** For the operator. Never give it a secret, a code, a signature, a floor or a cost. */
 export type Log = (level: "info" | "warn" | "error", event: string, fields?: LogFields) => void;
-
-export function errorText(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}

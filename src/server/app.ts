@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import type { StoreConfig } from "../config/store.js";
-import { errorText, type Log } from "../lib/log.js";
+import { errorText } from "../lib/errors.js";
+import type { Log } from "../lib/log.js";
 import { PATHS } from "../protocol/constants.js";
 import { refuse } from "../protocol/problems.js";
 import { CROSS_ORIGIN, type HeaderSet, preflight, problemResponse } from "../protocol/respond.js";

@@ -1,6 +1,6 @@
 import type { Context } from "hono";
+import { isTooDeep, MAX_DEPTH } from "../lib/json.js";
 import { readBounded } from "../lib/read-body.js";
-import { isTooDeep, MAX_DEPTH } from "../lib/read-json.js";
 import { LIMITS } from "../protocol/constants.js";
 import { invalidMessage } from "../protocol/parse.js";
 import { ok, type Result, refuse } from "../protocol/problems.js";

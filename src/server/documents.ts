@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import type { Config } from "../config/schema.js";
 import { publicUrl } from "../config/store.js";
-import { featuresOf } from "../core/negotiation/features.js";
+import { featuresOf } from "../core/negotiation/follow-up.js";
 import { PATHS, VERSION } from "../protocol/constants.js";
 import type { Discovery } from "../protocol/discovery.js";
 import type { HandoffKind } from "../protocol/fields.js";

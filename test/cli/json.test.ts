@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { plainJson } from "../../src/lib/plain-json.js";
+import { plainJson } from "../../src/lib/json.js";
 import { buyerFiles, GTIN, serve, start } from "../support/buyer.js";
 import { testConfig, testStore } from "../support/gateway.js";
 

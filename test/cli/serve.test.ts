@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { connect } from "../../src/client.js";
-import { signingFetch } from "../../src/protocol/signatures/signing-fetch.js";
+import { signingFetch } from "../../src/protocol/signatures/sign.js";
 import { AGENT, scratch, testConfig } from "../support/gateway.js";
 import { CLI, freePort, runNode, startNode } from "../support/process.js";
 

@@ -4,7 +4,8 @@ import fc from "fast-check";
 import iconv from "iconv-lite";
 import { expect, it } from "vitest";
 import { z } from "zod";
-import { parseConfig, parseSettings, SetupError } from "../../src/config/parse.js";
+import { parseConfig, parseSettings } from "../../src/config/parse.js";
+import { SetupError } from "../../src/lib/errors.js";
 import { readConfigFile } from "../../src/runtime/node/config-file.js";
 import { scratch } from "../support/gateway.js";
 

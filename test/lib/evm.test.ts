@@ -2,7 +2,7 @@ import { findDefaultAsset } from "@x402/evm";
 import fc from "fast-check";
 import { encodeAbiParameters, encodeFunctionData, getAddress, parseAbi, toHex } from "viem";
 import { expect, it } from "vitest";
-import { Address } from "../../src/config/chain-values.js";
+import { Address } from "../../src/config/values.js";
 import { decodeString, encodeCall } from "../../src/lib/evm/abi.js";
 import { tokenUnits, USDC_NETWORKS, usdcOn } from "../../src/lib/evm/tokens.js";
 

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { jsonIn } from "../../src/lib/read-json.js";
+import { jsonIn } from "../../src/lib/json.js";
 import { parseJson } from "../../src/server/body.js";
 
 const nested = (depth: number, inner = "") => "[".repeat(depth) + inner + "]".repeat(depth);

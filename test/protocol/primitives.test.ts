@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { canonicalJson } from "../../src/lib/canonical-json.js";
+import { canonicalJson } from "../../src/lib/json.js";
 import { memoize } from "../../src/lib/memoize.js";
 import { dayOf, timestamp } from "../../src/lib/time.js";
 import { agentIdentity, agentName, DIRECTORY_PATH } from "../../src/protocol/agent-url.js";

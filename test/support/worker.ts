@@ -7,7 +7,7 @@ import { Miniflare, Response as MiniflareResponse } from "miniflare";
 import { onTestFinished } from "vitest";
 import { remoteCatalog } from "../../src/cli/remote-catalog.js";
 import type { Product } from "../../src/core/catalog/catalog.js";
-import { importProducts } from "../../src/core/catalog/import.js";
+import { importProducts } from "../../src/core/catalog/catalog-store.js";
 import { createSigner } from "../../src/protocol/signatures/sign.js";
 import {
   AGENT,

@@ -1,7 +1,8 @@
 import type { CatalogSettings } from "../../config/catalog.js";
+import { PRODUCT_LIMITS } from "../../core/catalog/catalog.js";
 import { currenciesOf, isSign, standsFor } from "../../core/catalog/currency-signs.js";
-import { PRODUCT_LIMITS } from "../../core/catalog/limits.js";
 import {
+  CellFault,
   endsInK,
   type Mark,
   type Numeral,
@@ -9,8 +10,9 @@ import {
   ROUNDED,
   readNumeral,
 } from "../../core/catalog/numerals.js";
+import { quoted } from "../../lib/errors.js";
 import { decimalsOf, type Minor } from "../../protocol/money.js";
-import { CellFault, quoted, type Report } from "./report.js";
+import type { Report } from "./report.js";
 
 export const AMOUNT_FIELDS = ["price", "sale_price", "cost", "floor"] as const;
 export type AmountField = (typeof AMOUNT_FIELDS)[number];

@@ -1,9 +1,10 @@
-import { isScientific } from "../../core/catalog/numerals.js";
+import { CellFault, isScientific } from "../../core/catalog/numerals.js";
+import { quoted } from "../../lib/errors.js";
 import { LIMITS } from "../../protocol/constants.js";
 import type { Minor } from "../../protocol/money.js";
 import type { AmountField, Amounts } from "./amounts.js";
 import type { Drafts } from "./draft.js";
-import { CellFault, quoted, type Report } from "./report.js";
+import type { Report } from "./report.js";
 import { LIST_MARK, type Table } from "./table.js";
 
 /**

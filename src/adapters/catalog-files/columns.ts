@@ -1,8 +1,9 @@
 import { type CatalogSettings, NAMED_COLUMNS } from "../../config/catalog.js";
+import { fold } from "../../core/catalog/catalog.js";
 import { currencyInHeading, standsFor, unitInHeading } from "../../core/catalog/currency-signs.js";
-import { fold } from "../../core/catalog/fold.js";
+import { quoted } from "../../lib/errors.js";
 import { AMOUNT_FIELDS, type AmountField } from "./amounts.js";
-import { quoted, type Report } from "./report.js";
+import type { Report } from "./report.js";
 import type { Row } from "./table.js";
 
 /**

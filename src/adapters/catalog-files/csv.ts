@@ -2,8 +2,8 @@ import { finished } from "node:stream/promises";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { CsvError, type Options, parse } from "csv-parse";
 import { parse as parseAll } from "csv-parse/sync";
+import { FILE_LIMITS } from "../../core/catalog/catalog.js";
 import { currenciesInTitle } from "../../core/catalog/currency-signs.js";
-import { FILE_LIMITS } from "../../core/catalog/limits.js";
 import type { Report } from "./report.js";
 import { CHUNK_BYTES, type Row, type Table, tooManyColumns, tooManyRows } from "./table.js";
 

@@ -1,6 +1,7 @@
 import type { CatalogSettings } from "../../config/catalog.js";
+import { CellFault } from "../../core/catalog/numerals.js";
 import { DAY, HOUR, type Instant, MINUTE, SECOND } from "../../lib/time.js";
-import { CellFault, type Report } from "./report.js";
+import type { Report } from "./report.js";
 
 type Order = NonNullable<CatalogSettings["dates"]>;
 type Day = readonly [year: number, month: number, day: number];

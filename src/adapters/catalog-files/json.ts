@@ -1,5 +1,5 @@
-import { errorText } from "../../lib/log.js";
-import { quoted, type Report } from "./report.js";
+import { errorText, quoted } from "../../lib/errors.js";
+import type { Report } from "./report.js";
 import { eachInTurn, LIST_MARK, Records, type Table } from "./table.js";
 
 const SHAPE = 'must be a list of products, or an object with such a list under "products"';

@@ -1,9 +1,9 @@
+import { LIMIT_FIELDS, type LimitField } from "../../core/catalog/catalog-store.js";
 import { currencyInHeading } from "../../core/catalog/currency-signs.js";
-import { LIMIT_FIELDS, type LimitField } from "../../core/catalog/kept-limits.js";
+import { quoted } from "../../lib/errors.js";
 import { isUnset } from "./checks.js";
 import { type ColumnOptions, type Columns, headingKey } from "./columns.js";
 import type { Draft } from "./draft.js";
-import { quoted } from "./report.js";
 
 // A column that goes unread can give money away: no floor, or a sale that never ends.
 

@@ -1,9 +1,9 @@
-import { SetupError } from "../../config/parse.js";
 import type { Catalog, Product } from "../../core/catalog/catalog.js";
+import { quoted, SetupError } from "../../lib/errors.js";
 import { formatMoney } from "../../protocol/money.js";
 import type { AmountField } from "./amounts.js";
 import type { Drafts } from "./draft.js";
-import { quoted, type Report } from "./report.js";
+import type { Report } from "./report.js";
 import type { Table } from "./table.js";
 
 /** An amount that ends its file, with no line break after it to show that all its digits are there. */

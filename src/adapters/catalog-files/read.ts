@@ -1,6 +1,6 @@
 import type { Product } from "../../core/catalog/catalog.js";
 import { currenciesOf, currencyInHeading, standsFor } from "../../core/catalog/currency-signs.js";
-import { readNumeral } from "../../core/catalog/numerals.js";
+import { CellFault, readNumeral } from "../../core/catalog/numerals.js";
 import { isNone } from "./checks.js";
 import { type ColumnOptions, headingKey, keysOf } from "./columns.js";
 import { overlayCosts } from "./costs.js";
@@ -10,7 +10,7 @@ import type { Drafts, FormatReader } from "./draft.js";
 import { readJson } from "./json.js";
 import { type OpenEnd, openEndsOf } from "./open-end.js";
 import { type ReadOptions, toProducts } from "./products.js";
-import { CellFault, Report } from "./report.js";
+import { Report } from "./report.js";
 import { SHEET_HEADINGS, sheetReader } from "./sheet.js";
 import { readShopify, SHOPIFY_HEADINGS } from "./shopify.js";
 import type { Table } from "./table.js";

@@ -1,12 +1,7 @@
-import { SetupError } from "../../config/parse.js";
+import { SetupError } from "../../lib/errors.js";
 
 const MAX_FAULTS = 20;
 const MAX_EXAMPLES = 5;
-
-/** Why a cell cannot be read. It completes a sentence that begins with the cell. */
-export class CellFault {
-  constructor(readonly cause: string) {}
-}
 
 /** Gathers what is wrong with one file, so that the merchant can mend it in one go. */
 export class Report {
@@ -51,10 +46,4 @@ export class Report {
   #locate(message: string, place?: number): string {
     return `${this.file}: ${place === undefined ? "" : `${this.unit} ${place}: `}${message}`;
   }
-}
-
-/** A user's text, made short and safe for a terminal. */
-export function quoted(text: string): string {
-  const short = text.length > 60 ? `${text.slice(0, 60)}…` : text;
-  return JSON.stringify(short).replace(/[\p{Cc}\p{Cf}]/gu, "\ufffd");
 }

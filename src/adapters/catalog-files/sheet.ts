@@ -1,9 +1,10 @@
 import { readDuration } from "../../config/values.js";
-import { PRODUCT_LIMITS } from "../../core/catalog/limits.js";
+import { PRODUCT_LIMITS } from "../../core/catalog/catalog.js";
+import { quoted } from "../../lib/errors.js";
 import { findColumns, requireColumns, unreadNote } from "./columns.js";
 import { type Draft, type FormatReader, LIMIT_HEADINGS } from "./draft.js";
 import { overlooked, overlookedLimit } from "./lookalikes.js";
-import { quoted, type Report } from "./report.js";
+import type { Report } from "./report.js";
 import { LIST_MARK, type Row } from "./table.js";
 import { descriptionOf, remembered, splitList, unshielded, yesOrNo } from "./text.js";
 

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { FILE_LIMITS } from "../../core/catalog/limits.js";
+import { FILE_LIMITS } from "../../core/catalog/catalog.js";
 import type { Report } from "./report.js";
 
 /** Ends each member of a list that the file itself kept apart, such as a JSON array. */

@@ -1,5 +1,5 @@
 import QuickLRU from "quick-lru";
-import { PRODUCT_LIMITS } from "../../core/catalog/limits.js";
+import { PRODUCT_LIMITS } from "../../core/catalog/catalog.js";
 import { LIST_MARK } from "./table.js";
 
 /** The entities that shops' editors write. Others are left as they stand. */

@@ -1,9 +1,9 @@
-import { LIMIT_FIELDS } from "../../core/catalog/kept-limits.js";
+import { LIMIT_FIELDS } from "../../core/catalog/catalog-store.js";
+import { quoted } from "../../lib/errors.js";
 import { isUnset } from "./checks.js";
 import { type Columns, findColumns, requireColumns } from "./columns.js";
 import { type Draft, type FormatReader, LIMIT_HEADINGS } from "./draft.js";
 import { overlookedLimit } from "./lookalikes.js";
-import { quoted } from "./report.js";
 import { eachInTurn, type Row } from "./table.js";
 import { decodeEntities, descriptionOf, splitList, unshielded, yesOrNo } from "./text.js";
 

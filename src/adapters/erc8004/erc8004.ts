@@ -1,4 +1,4 @@
-import type { Erc8004Config } from "../../config/reputation.js";
+import type { Erc8004Config } from "../../config/identity.js";
 import { decodeString, decodeWord, encodeCall } from "../../lib/evm/abi.js";
 import { createRpc, Reverted } from "../../lib/evm/rpc.js";
 import { createRegistrations, type RegistrationSources } from "./registration.js";

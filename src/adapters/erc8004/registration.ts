@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { Erc8004Config } from "../../config/reputation.js";
+import type { Erc8004Config } from "../../config/identity.js";
 import type { FetchPublic } from "../../lib/fetch-public.js";
-import { readJson } from "../../lib/read-json.js";
+import { readJson } from "../../lib/json.js";
 import { SECOND } from "../../lib/time.js";
 import { agentIdentity, agentName } from "../../protocol/agent-url.js";
 

@@ -1,8 +1,8 @@
-import type { WebhooksConfig } from "../../config/webhooks.js";
+import type { WebhooksConfig } from "../../config/schema.js";
 import type { JobHandlers } from "../../core/jobs/jobs.js";
 import { hashOf } from "../../lib/crypto.js";
-import { withDeadline } from "../../lib/deadline.js";
 import { DAY, type Instant, SECOND } from "../../lib/time.js";
+import { withTimeout } from "../../lib/timeout.js";
 import type { PlatformContext } from "../platforms/platform.js";
 import { signatureHeaders, signingKeys } from "./signature.js";
 
@@ -42,7 +42,7 @@ export function webhookHandlers({ config, secrets, fetch: send, now, log }: Cont
       ...signatureHeaders(keys, delivery, now()),
     };
     try {
-      const response = await withDeadline(TIMEOUT_MS, (signal) =>
+      const response = await withTimeout(TIMEOUT_MS, (signal) =>
         send(url, { method: "POST", headers, body: delivery.body, redirect: "manual", signal }),
       );
       response.body?.cancel().catch(() => {});

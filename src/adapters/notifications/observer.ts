@@ -1,9 +1,13 @@
-import type { WebhookEvent, WebhooksConfig } from "../../config/webhooks.js";
+import type { WebhookEvent, WebhooksConfig } from "../../config/schema.js";
 import type { Job } from "../../core/jobs/jobs.js";
 import { standingDeal } from "../../core/negotiation/deal.js";
-import type { Event, EventType, Observer } from "../../core/negotiation/events.js";
 import { offerIdOf } from "../../core/negotiation/ids.js";
-import { deadlineOf } from "../../core/negotiation/lifecycle.js";
+import {
+  deadlineOf,
+  type Event,
+  type EventType,
+  type Observer,
+} from "../../core/negotiation/lifecycle.js";
 import { lastRound, type Negotiation, standingOffer } from "../../core/negotiation/negotiation.js";
 import { renderLine, renderPerks } from "../../core/negotiation/render.js";
 import { timestamp } from "../../lib/time.js";

@@ -2,7 +2,7 @@ import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { utf8ToBytes } from "@noble/hashes/utils.js";
 import { z } from "zod";
-import { SetupError } from "../../config/parse.js";
+import { SetupError } from "../../lib/errors.js";
 import { type Instant, SECOND } from "../../lib/time.js";
 
 /** Standard Webhooks asks for 24 bytes or more, which is 32 characters. */

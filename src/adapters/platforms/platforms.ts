@@ -1,6 +1,6 @@
 import type { PlatformConfig } from "../../config/checkout/section.js";
 import type { X402Settings } from "../../config/checkout/x402.js";
-import { SetupError } from "../../config/parse.js";
+import { SetupError } from "../../lib/errors.js";
 import { acpPlatform } from "./acp/platform.js";
 import { codeCheckout } from "./code.js";
 import type { Platform, PlatformContext } from "./platform.js";

@@ -1,5 +1,5 @@
 import { desc, eq, sql } from "drizzle-orm";
-import type { Controls } from "../../core/agents/controls.js";
+import type { Controls } from "../../core/agents/admission.js";
 import type { Change } from "../../core/negotiation/ledger.js";
 import { type Database, param, params, query, type Work } from "./database.js";
 import { readSetting, writeSetting } from "./settings.js";

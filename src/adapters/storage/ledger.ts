@@ -1,5 +1,5 @@
 import { and, eq, sql } from "drizzle-orm";
-import type { Change, CommitOutcome, Ledger, Recollection } from "../../core/negotiation/ledger.js";
+import type { Change, CommitOutcome, Ledger, ReplayLookup } from "../../core/negotiation/ledger.js";
 import type { Transition } from "../../core/negotiation/lifecycle.js";
 import type { Negotiation } from "../../core/negotiation/negotiation.js";
 import { moveScore } from "./controls.js";
@@ -134,10 +134,10 @@ function* record({ before, after, event }: Transition, { code, hold }: Change): 
   }
 }
 
-function* recall(keys: Parameters<Ledger["recall"]>[0]): Work<Recollection> {
+function* findReplay(keys: Parameters<Ledger["findReplay"]>[0]): Work<ReplayLookup> {
   const [answer] = keys.answer ? yield* selectAnswer({ key: keys.answer }) : [];
   const [nonce] = keys.nonce ? yield* selectNonce({ key: keys.nonce }) : [];
-  return { answer, nonceTiedTo: nonce?.message };
+  return { answer, nonceBoundTo: nonce?.message };
 }
 
 export function sqlLedger(database: Database): Ledger {
@@ -151,7 +151,7 @@ export function sqlLedger(database: Database): Ledger {
   return {
     load: (id) => negotiationIn(() => selectById({ id })),
     loadByCode: (code) => negotiationIn(() => selectByCode({ code })),
-    recall: (keys) => database.read(() => recall(keys)),
+    findReplay: (keys) => database.read(() => findReplay(keys)),
     async commit(change) {
       try {
         await database.write(() => apply(change));

@@ -1,4 +1,4 @@
-import { SetupError } from "../../config/parse.js";
+import { SetupError } from "../../lib/errors.js";
 
 /** One migration's statements. */
 export type Migration = readonly string[];

@@ -1,4 +1,4 @@
-import { canonicalJson } from "../../lib/canonical-json.js";
+import { canonicalJson } from "../../lib/json.js";
 import { isCurrency, type Minor, parseMoney, sum } from "../../protocol/money.js";
 import type { Handoff, ListPrices, Offer } from "../../protocol/responses.js";
 import { StoreError } from "./errors.js";

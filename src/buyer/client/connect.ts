@@ -1,7 +1,7 @@
 import type { JWK } from "jose";
 import { z } from "zod";
-import { pause } from "../../lib/deadline.js";
 import { type Clock, SECOND } from "../../lib/time.js";
+import { sleep } from "../../lib/timeout.js";
 import { agentIdentity, agentName } from "../../protocol/agent-url.js";
 import { VERSION } from "../../protocol/constants.js";
 import { CatalogPage, type Discovery } from "../../protocol/discovery.js";
@@ -150,7 +150,7 @@ function createClient(
         if (read.offer_id !== offer.offer_id) return read;
         const left = end - transport.now();
         if (read.status !== "open" || read.review?.status !== "pending" || left <= 0) return read;
-        await pause(Math.min(interval, left), transport.signal);
+        await sleep(Math.min(interval, left), transport.signal);
       }
     },
   };

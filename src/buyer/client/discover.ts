@@ -1,5 +1,5 @@
 import { reachOfHost } from "../../lib/fetch-public.js";
-import { jsonIn } from "../../lib/read-json.js";
+import { jsonIn } from "../../lib/json.js";
 import { LLMS_LINK_TITLE, PATHS, VERSION } from "../../protocol/constants.js";
 import { Discovery } from "../../protocol/discovery.js";
 import { StoreError } from "./errors.js";

@@ -1,10 +1,9 @@
 import { type CompactVerifyResult, compactVerify, createLocalJWKSet, errors } from "jose";
 import { z } from "zod";
-import { canonicalJson } from "../../lib/canonical-json.js";
-import { errorText } from "../../lib/log.js";
+import { errorText } from "../../lib/errors.js";
+import { canonicalJson } from "../../lib/json.js";
 import type { Discovery } from "../../protocol/discovery.js";
-import { PROOF_TYPE, proofClaims } from "../../protocol/proof.js";
-import type { Offer } from "../../protocol/responses.js";
+import { type Offer, PROOF_TYPE, proofClaims } from "../../protocol/responses.js";
 import { StoreError } from "./errors.js";
 import { fetchDocument, readAnswer, type Transport } from "./transport.js";
 

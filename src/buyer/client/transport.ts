@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { pause } from "../../lib/deadline.js";
+import { jsonIn } from "../../lib/json.js";
 import { readBounded } from "../../lib/read-body.js";
-import { jsonIn } from "../../lib/read-json.js";
 import { type Clock, SECOND } from "../../lib/time.js";
+import { sleep } from "../../lib/timeout.js";
 import { sayRequired } from "../../protocol/parse.js";
 import { Problem } from "../../protocol/problems.js";
 import type { Signer } from "../../protocol/signatures/sign.js";
@@ -51,13 +51,13 @@ export async function send(transport: Transport, call: Call): Promise<Answer> {
     if (outcome instanceof StoreError) {
       if (outcome.cause instanceof Timeout) timeouts++;
       if (attempt === MAX_ATTEMPTS || timeouts === MAX_TIMEOUTS) throw outcome;
-      await pause(backoff, transport.signal);
+      await sleep(backoff, transport.signal);
       continue;
     }
     if (attempt === MAX_ATTEMPTS || !isTransient(outcome)) return outcome;
     const wait = retryAfter(outcome, transport.now) ?? backoff;
     if (wait > MAX_WAIT_MS) return outcome;
-    await pause(wait, transport.signal);
+    await sleep(wait, transport.signal);
   }
 }
 

@@ -1,7 +1,7 @@
 import { type Context, Hono } from "hono";
 import { secureHeaders } from "hono/secure-headers";
 import { z } from "zod";
-import { plainJson } from "../../lib/plain-json.js";
+import { plainJson } from "../../lib/json.js";
 import { readBounded } from "../../lib/read-body.js";
 import { timestamp } from "../../lib/time.js";
 import { LIMITS } from "../../protocol/constants.js";

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { pause } from "../../lib/deadline.js";
+import { errorText } from "../../lib/errors.js";
 import { reachOfHost } from "../../lib/fetch-public.js";
-import { errorText } from "../../lib/log.js";
-import { readJson } from "../../lib/read-json.js";
+import { readJson } from "../../lib/json.js";
 import { type Clock, SECOND } from "../../lib/time.js";
+import { sleep } from "../../lib/timeout.js";
 import { LIMITS } from "../../protocol/constants.js";
 import { parseMoney } from "../../protocol/money.js";
 import type { Handoff } from "../../protocol/responses.js";
@@ -88,7 +88,7 @@ export async function payOffer(options: PayOptions): Promise<PayOutcome> {
       return { status: "unknown", reason };
     }
     answerLost ||= lost && !headers.has("Retry-After");
-    await pause(PAUSE);
+    await sleep(PAUSE);
   }
 }
 

@@ -2,8 +2,7 @@ import { deskRoutes } from "../../buyer/desk/routes.js";
 import { type Served, serveOnLoopback } from "../../buyer/node/loopback.js";
 import { matterInWords, type Purchase } from "../../buyer/purchase.js";
 import { requestView } from "../../buyer/views.js";
-import { SetupError } from "../../config/parse.js";
-import { errorText } from "../../lib/log.js";
+import { errorText, SetupError } from "../../lib/errors.js";
 
 /** The way to the person that an agent in the page or the chat cannot read. */
 export interface CodeChannel {

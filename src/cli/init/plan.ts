@@ -1,8 +1,8 @@
 import { relative, sep } from "node:path";
 import type { z } from "zod";
 import { ShopifyConfig } from "../../config/checkout/shopify.js";
-import { SetupError } from "../../config/parse.js";
 import { StoreSection } from "../../config/store.js";
+import { SetupError } from "../../lib/errors.js";
 import { ASSUMED_CURRENCY, type Survey, surveyCatalog } from "./survey.js";
 
 export interface InitOptions {

@@ -1,7 +1,6 @@
 import { lstat, mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { SetupError } from "../../config/parse.js";
-import { errorText } from "../../lib/log.js";
+import { errorText, SetupError } from "../../lib/errors.js";
 import { CONFIG_FILE } from "./config-text.js";
 import type { Plan } from "./plan.js";
 import { manifest, packSelf, TARBALL } from "./tarball.js";

@@ -1,5 +1,5 @@
 import type { Inspection, Reading } from "../../adapters/catalog-files/read.js";
-import { SetupError } from "../../config/parse.js";
+import { SetupError } from "../../lib/errors.js";
 import { inspectCatalog, readCatalogFiles } from "../../runtime/node/catalog-file.js";
 
 export const ASSUMED_CURRENCY = "USD";

@@ -1,7 +1,6 @@
 import { z } from "zod";
-import { Address, Network } from "../chain-values.js";
 import { StoreCurrency } from "../store.js";
-import { BaseUrl, count, Endpoint, Flag, text } from "../values.js";
+import { Address, BaseUrl, count, Endpoint, Flag, Network, text } from "../values.js";
 
 const Token = z.strictObject({
   address: Address,

@@ -1,10 +1,24 @@
 import type { IdentityConfig } from "../../config/identity.js";
-import type { Rate } from "../../config/values.js";
-import { Buckets } from "../../lib/buckets.js";
-import { type Clock, MINUTE, SECOND } from "../../lib/time.js";
-import { type Refusal, refuse } from "../../protocol/problems.js";
-import type { ReasonCode } from "../../protocol/reasons.js";
-import type { Controls } from "./controls.js";
+import { type Rate, RateLimiter } from "../../lib/rate-limiter.js";
+import { type Clock, type Instant, MINUTE, SECOND } from "../../lib/time.js";
+import { type ReasonCode, type Refusal, refuse } from "../../protocol/problems.js";
+
+export interface Standing {
+  readonly paused: boolean;
+  readonly blocked: boolean;
+  /** From 0 to 1. Absent until one of the agent's deals has been paid or left unpaid. */
+  readonly score?: number;
+}
+
+/** The merchant's switches, and what the store remembers of each agent. Every instance shares them. */
+export interface Controls {
+  standing(agent: string): Promise<Standing>;
+  isPaused(): Promise<boolean>;
+  setPaused(paused: boolean): Promise<void>;
+  block(agent: string, now: Instant): Promise<void>;
+  unblock(agent: string): Promise<void>;
+  blocked(limit: number): Promise<{ agent: string; since: Instant }[]>;
+}
 
 export interface Admitted {
   /** Why the agent gets list prices and no concessions, if it does. */
@@ -30,16 +44,16 @@ const AGENTS_PER_HOST = 5;
 
 /** Apart, so that no flood of strangers can push a listed agent's bucket out. They outlive a reload. */
 export interface Limiters {
-  readonly listed: Buckets;
-  readonly unlisted: Buckets;
-  readonly followUps: Buckets;
+  readonly listed: RateLimiter;
+  readonly unlisted: RateLimiter;
+  readonly followUps: RateLimiter;
 }
 
 export function createLimiters(): Limiters {
   return {
-    listed: new Buckets(2000),
-    unlisted: new Buckets(20_000),
-    followUps: new Buckets(10_000),
+    listed: new RateLimiter(2000),
+    unlisted: new RateLimiter(20_000),
+    followUps: new RateLimiter(10_000),
   };
 }
 

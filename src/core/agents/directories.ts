@@ -2,8 +2,8 @@ import QuickLRU from "quick-lru";
 import { type FetchPublic, urlFault } from "../../lib/fetch-public.js";
 import { type Clock, DAY, type Instant, MINUTE, SECOND } from "../../lib/time.js";
 import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
+import { invalid } from "../../protocol/signatures/headers.js";
 import { findKey, type PublicKey } from "../../protocol/signatures/keys.js";
-import { invalid } from "../../protocol/signatures/signature-headers.js";
 import { createFetchBudget } from "./fetch-budget.js";
 import {
   type Directory,

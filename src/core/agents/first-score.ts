@@ -1,8 +1,9 @@
 import QuickLRU from "quick-lru";
 import { createRegistry } from "../../adapters/erc8004/erc8004.js";
-import type { ReputationConfig } from "../../config/reputation.js";
+import type { ReputationConfig } from "../../config/identity.js";
+import { errorText } from "../../lib/errors.js";
 import type { FetchPublic } from "../../lib/fetch-public.js";
-import { errorText, type Log } from "../../lib/log.js";
+import type { Log } from "../../lib/log.js";
 import { type Clock, type Instant, MINUTE } from "../../lib/time.js";
 
 const MAX_AGENTS = 5000;

@@ -1,11 +1,10 @@
 import type { IdentityConfig } from "../../config/identity.js";
-import { SetupError } from "../../config/parse.js";
+import { SetupError } from "../../lib/errors.js";
 import type { Clock } from "../../lib/time.js";
 import { agentName } from "../../protocol/agent-url.js";
 import { ok, type Result } from "../../protocol/problems.js";
+import { invalid, type SignatureParameters } from "../../protocol/signatures/headers.js";
 import { findKey, keyFault, type PublicKey, publicKeyOf } from "../../protocol/signatures/keys.js";
-import { invalid } from "../../protocol/signatures/signature-headers.js";
-import type { SignatureParameters } from "../../protocol/signatures/signature-parameters.js";
 import type { Directories } from "./directories.js";
 
 /** Keys are found by agent and keyid together, so one party's key never speaks for another. */

@@ -1,20 +1,22 @@
 import type { IdentityConfig } from "../../config/identity.js";
 import { type Clock, type Instant, SECOND } from "../../lib/time.js";
 import { ok, type Refusal, type Result } from "../../protocol/problems.js";
-import { checkDigest } from "../../protocol/signatures/content-digest.js";
-import { coverageFault, unboundParts } from "../../protocol/signatures/coverage.js";
-import { MAX_AGE_SECONDS } from "../../protocol/signatures/requirements.js";
-import { claimedAgent } from "../../protocol/signatures/signature-agent.js";
-import { type Message, signatureBase } from "../../protocol/signatures/signature-base.js";
 import {
+  checkParameters,
+  claimedAgent,
+  coverageFault,
   invalid,
   readSignatures,
   type Signature,
-} from "../../protocol/signatures/signature-headers.js";
-import {
-  checkParameters,
   type SignatureParameters,
-} from "../../protocol/signatures/signature-parameters.js";
+  unboundParts,
+} from "../../protocol/signatures/headers.js";
+import { MAX_AGE_SECONDS } from "../../protocol/signatures/requirements.js";
+import {
+  checkDigest,
+  type Message,
+  signatureBase,
+} from "../../protocol/signatures/signature-base.js";
 import { type Caller, isStrong } from "./caller.js";
 import type { Directories } from "./directories.js";
 import { createKeyring } from "./keyring.js";

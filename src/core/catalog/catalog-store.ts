@@ -1,7 +1,6 @@
-import type { Instant } from "../../lib/time.js";
+import type { Clock, Instant } from "../../lib/time.js";
 import { type Refusal, type Result, refuse } from "../../protocol/problems.js";
 import type { Catalog, Product } from "./catalog.js";
-import type { LimitField } from "./kept-limits.js";
 
 /** The most products that one call to `stage` takes. */
 export const MAX_BATCH = 2000;
@@ -54,4 +53,82 @@ export interface CatalogStore extends Required<Catalog> {
   activate(importId: string, activation: Activation): Promise<Result<ImportSummary>>;
   recordFailure(failure: NonNullable<ImportStatus["failed"]>): Promise<void>;
   status(): Promise<ImportStatus>;
+}
+
+export const LIMIT_FIELDS = ["cost", "floor"] as const;
+export type LimitField = (typeof LIMIT_FIELDS)[number];
+
+/** The kinds of limit that at least one of the products has. */
+export function limitsIn(products: readonly Product[]): LimitField[] {
+  return LIMIT_FIELDS.filter((field) => products.some((product) => product[field]));
+}
+
+/** A fresh export lacks the column that was added to the last, and a file of costs is soon forgotten. */
+export function limitsLost(
+  serving: readonly LimitField[] | undefined,
+  products: readonly Product[],
+  columns: Readonly<Partial<Record<LimitField, string>>> | undefined,
+): LimitField | undefined {
+  const kept = limitsIn(products);
+  return serving?.find(
+    (field) => !kept.includes(field) && columns?.[field]?.toLowerCase() !== "none",
+  );
+}
+
+/** Sorting more at once would hold up negotiations. */
+const SORT_RUN = 50_000;
+/** Keeps a batch of wordy products quick to store, and small enough to send. */
+const BATCH_CHARACTERS = 1_000_000;
+
+export type ImportTarget = Pick<CatalogStore, "begin" | "stage" | "activate">;
+
+export interface Import {
+  readonly source: string;
+  readonly products: readonly Product[];
+  readonly now: Clock;
+  readonly staleAt?: Instant;
+  readonly notes?: readonly string[];
+  /** Told how many products have been staged so far. */
+  onProgress?(products: number): void;
+}
+
+/** Replaces the whole catalog with these products. */
+export async function importProducts(
+  target: ImportTarget,
+  { source, products, now, staleAt, notes, onProgress }: Import,
+): Promise<Result<ImportSummary>> {
+  const id = await target.begin(source);
+  let [number, sent] = [0, 0];
+  for (const batch of batchesOf(products)) {
+    const staged = await target.stage(id, number++, batch);
+    if (!staged.ok) return staged;
+    sent += batch.length;
+    onProgress?.(sent);
+  }
+  const limits = limitsIn(products);
+  return target.activate(id, { now: now(), staleAt, products: products.length, limits, notes });
+}
+
+/** In SKU order, a batch touches a few pages of the index and not all of them. */
+function* batchesOf(products: readonly Product[]): Iterable<Product[]> {
+  let batch: Product[] = [];
+  let characters = 0;
+  for (let start = 0; start < products.length; start += SORT_RUN) {
+    const run = products.slice(start, start + SORT_RUN).sort((a, b) => (a.sku < b.sku ? -1 : 1));
+    for (const product of run) {
+      characters += lengthOf(product);
+      if (batch.push(product) < MAX_BATCH && characters < BATCH_CHARACTERS) continue;
+      yield batch;
+      batch = [];
+      characters = 0;
+    }
+  }
+  if (batch.length > 0) yield batch;
+}
+
+function lengthOf({ sku, title, description, url, brand, mpn, platformId, tags }: Product): number {
+  let length = sku.length + title.length;
+  for (const text of [description, url, brand, mpn, platformId]) length += text?.length ?? 0;
+  for (const tag of tags ?? []) length += tag.length + 3;
+  return length;
 }

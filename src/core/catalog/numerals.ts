@@ -1,5 +1,7 @@
-import { CellFault } from "../../adapters/catalog-files/report.js";
-
+/** Why a cell cannot be read. It completes a sentence that begins with the cell. */
+export class CellFault {
+  constructor(readonly cause: string) {}
+}
 export type Mark = "." | ",";
 
 /** A number as it was written. */

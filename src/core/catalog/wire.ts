@@ -2,9 +2,8 @@ import { z } from "zod";
 import { SECOND, timestamp } from "../../lib/time.js";
 import { identifier, MoneyInput, Sku } from "../../protocol/fields.js";
 import { formatMoney, type Minor, parseMoney } from "../../protocol/money.js";
-import type { Product } from "./catalog.js";
+import { PRODUCT_LIMITS, type Product } from "./catalog.js";
 import type { ImportSummary } from "./catalog-store.js";
-import { PRODUCT_LIMITS } from "./limits.js";
 
 const Time = z.iso.datetime({ offset: true }).transform(Date.parse);
 const Name = identifier(PRODUCT_LIMITS.name);

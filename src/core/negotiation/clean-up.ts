@@ -1,11 +1,11 @@
 import type { Result } from "../../protocol/problems.js";
 import type { JobHandlers, NextRun } from "../jobs/jobs.js";
-import { amend, changed, UNCHANGED } from "./amend.js";
-import { giveUp } from "./attempt.js";
+import { giveUp } from "./accept.js";
 import type { Checkout, Payments } from "./checkout.js";
-import { hidingCode } from "./codes.js";
+import { amend, changed, UNCHANGED } from "./commit.js";
 import { lapsesAt, type RevokePayload } from "./consequences.js";
 import { intentOf } from "./deal.js";
+import { hidingCode } from "./ids.js";
 import { advance, stateAt } from "./lifecycle.js";
 import type { Negotiation } from "./negotiation.js";
 import { loadByReference } from "./payments.js";

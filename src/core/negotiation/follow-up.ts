@@ -1,7 +1,8 @@
 import type { z } from "zod";
+import type { Config } from "../../config/schema.js";
 import type { Instant } from "../../lib/time.js";
 import { parseMessage } from "../../protocol/parse.js";
-import { ok, type Result, refuse } from "../../protocol/problems.js";
+import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
 import type { Caller, Strong } from "../agents/caller.js";
 import {
   type Answer,
@@ -10,11 +11,28 @@ import {
   exchange,
   requireStrong,
   type Turn,
-} from "./exchange.js";
-import { requireFeatures } from "./features.js";
+} from "./commit.js";
 import { parseOfferId } from "./ids.js";
 import type { Negotiation } from "./negotiation.js";
 import type { Services } from "./services.js";
+
+/** The optional parts of the protocol that this store has. */
+export function featuresOf({ policy }: Config): string[] {
+  return ["delivery_window", ...(policy.review ? ["review"] : [])];
+}
+
+export function requireFeatures(
+  config: Config,
+  required: readonly string[] | undefined,
+): Refusal | undefined {
+  const missing = required?.filter((feature) => !featuresOf(config).includes(feature));
+  if (!missing?.length) return undefined;
+  return refuse(
+    "unsupported_feature",
+    `requires: this store lacks ${missing.map((name) => JSON.stringify(name)).join(", ")}. ` +
+      `It has ${featuresOf(config).join(", ")}.`,
+  );
+}
 
 /** The offer that a message is about, as it stands in this turn. */
 export interface Target extends Turn {

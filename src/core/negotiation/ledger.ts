@@ -14,7 +14,7 @@ export interface StoredAnswer {
 }
 
 /** Ties a single-use signature to the one message that it may carry. */
-export interface NonceTie {
+export interface NonceBinding {
   readonly key: string;
   readonly message: string;
   readonly keepUntil: Instant;
@@ -24,7 +24,7 @@ export interface NonceTie {
 export interface Change {
   readonly transition?: Transition;
   readonly answer?: StoredAnswer;
-  readonly nonce?: NonceTie;
+  readonly nonce?: NonceBinding;
   readonly jobs?: readonly Job[];
   /** A normalised code that now leads to the negotiation. */
   readonly code?: string;
@@ -47,15 +47,15 @@ export type CommitOutcome =
   | "order_holds_another"
   | "over_budget";
 
-export interface Recollection {
+export interface ReplayLookup {
   readonly answer?: Omit<StoredAnswer, "key" | "keepUntil">;
-  readonly nonceTiedTo?: string;
+  readonly nonceBoundTo?: string;
 }
 
 export interface Ledger {
   load(negotiationId: string): Promise<Negotiation | undefined>;
   loadByCode(code: string): Promise<Negotiation | undefined>;
-  recall(keys: { readonly answer?: string; readonly nonce?: string }): Promise<Recollection>;
+  findReplay(keys: { readonly answer?: string; readonly nonce?: string }): Promise<ReplayLookup>;
   /** Resolves once the change is on disk. */
   commit(change: Change): Promise<CommitOutcome>;
 }

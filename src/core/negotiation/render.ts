@@ -1,10 +1,21 @@
+import { calculateJwkThumbprint, type JWK } from "jose";
+import { encodeText, signerOf } from "../../lib/crypto.js";
 import { type Instant, timestamp } from "../../lib/time.js";
 import { agentName } from "../../protocol/agent-url.js";
 import { VERSION } from "../../protocol/constants.js";
 import { formatMoney } from "../../protocol/money.js";
-import { proofClaims } from "../../protocol/proof.js";
-import { reason } from "../../protocol/reasons.js";
-import type { Closed, Handoff, Line, Offer, Perk, Terms } from "../../protocol/responses.js";
+import { reason } from "../../protocol/problems.js";
+import {
+  type Closed,
+  type Handoff,
+  type Line,
+  type Offer,
+  type Perk,
+  PROOF_TYPE,
+  type ProofClaims,
+  proofClaims,
+  type Terms,
+} from "../../protocol/responses.js";
 import type { Deal, DealLine } from "./checkout.js";
 import { dealOf } from "./deal.js";
 import { offerIdOf } from "./ids.js";
@@ -125,5 +136,25 @@ export function renderClosed(negotiation: Negotiation, inReplyTo: string): Close
     in_reply_to: inReplyTo,
     offer_id: offerIdOf(negotiation.id, lastRound(negotiation)),
     status: negotiation.state,
+  };
+}
+
+export interface Prover {
+  readonly jwks: { readonly keys: readonly JWK[] };
+  /** A compact JWS. */
+  sign(claims: ProofClaims): Promise<string>;
+}
+
+/** Ed25519 is deterministic, so an offer's proof is signed again on each read and never stored. */
+export async function createProver({ kty, crv, x, d }: JWK): Promise<Prover> {
+  const sign = await signerOf({ kty, crv, x, d });
+  const kid = await calculateJwkThumbprint({ kty, crv, x });
+  const header = encodeText(JSON.stringify({ alg: "EdDSA", typ: PROOF_TYPE, kid }));
+  return {
+    jwks: { keys: [{ kty, crv, x, kid, alg: "EdDSA", use: "sig" }] },
+    async sign(claims) {
+      const input = `${header}.${encodeText(JSON.stringify(claims))}`;
+      return `${input}.${await sign(input)}`;
+    },
   };
 }

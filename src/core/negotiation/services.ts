@@ -1,28 +1,43 @@
 import type { Config } from "../../config/schema.js";
+import type { KeyedMutex } from "../../lib/concurrency.js";
 import type { Log } from "../../lib/log.js";
+import type { Secrets } from "../../lib/secrets.js";
 import type { Clock } from "../../lib/time.js";
-import type { InTurn } from "../../lib/turns.js";
-import type { Admission } from "../agents/admission.js";
+import type { Admission, Controls } from "../agents/admission.js";
 import type { Catalog } from "../catalog/catalog.js";
+import type { CatalogStore } from "../catalog/catalog-store.js";
+import type { Jobs } from "../jobs/jobs.js";
 import type { Pricing } from "../pricing/pricing.js";
 import type { Checkout } from "./checkout.js";
-import type { Observer } from "./events.js";
 import type { Random } from "./ids.js";
 import type { Ledger } from "./ledger.js";
-import type { Prover } from "./prover.js";
+import type { Observer } from "./lifecycle.js";
+import type { Prover } from "./render.js";
 
-/** All that the operations depend on. A new configuration makes a new one of these. */
+/**
+ * All that a store runs on. `gateway.ts` makes a new one for each configuration. A part that must
+ * see less, such as a channel or a platform, takes a `Pick` of it.
+ */
 export interface Services {
   readonly config: Config;
+  readonly secrets: Secrets;
+  /** Where products are looked up: the stored catalog, or the shop's own lookup. */
   readonly catalog: Catalog;
+  /** Where imports and syncs write. */
+  readonly catalogStore: CatalogStore;
   readonly pricing: Pricing;
   readonly admission: Admission;
+  readonly controls: Controls;
   readonly ledger: Ledger;
+  readonly jobs: Jobs;
   /** In the store's order of preference. */
   readonly checkouts: readonly Checkout[];
   readonly observers: readonly Observer[];
   readonly prover: Prover;
-  readonly inTurn: InTurn;
+  /** Makes a duplicate message wait for the first one's answer. */
+  readonly mutex: KeyedMutex;
+  /** For addresses that the merchant configured. */
+  readonly fetch: typeof fetch;
   readonly now: Clock;
   readonly random: Random;
   readonly log: Log;

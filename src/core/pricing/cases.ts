@@ -1,11 +1,10 @@
-import type { Conditions, Rule } from "../../config/rules.js";
+import type { Conditions, Rule } from "../../config/policy.js";
 import type { Config } from "../../config/schema.js";
 import type { Instant } from "../../lib/time.js";
 import { BUYER_TYPES } from "../../protocol/fields.js";
 import { isWithin } from "../../protocol/labels.js";
-import type { Product } from "../catalog/catalog.js";
+import { listPrice, type Product } from "../catalog/catalog.js";
 import { isInForce, productTest } from "./conditions.js";
-import { listPrice } from "./list-price.js";
 
 /** One way in which a request can reach a product: under a rule or under none, from a quantity up. */
 export interface Case {

@@ -1,9 +1,8 @@
-import type { Conditions } from "../../config/rules.js";
+import type { Conditions } from "../../config/policy.js";
 import type { Instant } from "../../lib/time.js";
 import { isWithin } from "../../protocol/labels.js";
 import type { Minor } from "../../protocol/money.js";
-import type { Product } from "../catalog/catalog.js";
-import { listPrice } from "./list-price.js";
+import { listPrice, type Product } from "../catalog/catalog.js";
 import type { Basket } from "./pricing.js";
 
 /** What a condition can know of a request, beyond the line that it is tried on. */

@@ -1,13 +1,13 @@
 import type { Config } from "../../config/schema.js";
 import type { Instant } from "../../lib/time.js";
 import { type Minor, sum } from "../../protocol/money.js";
-import type { ReasonCode } from "../../protocol/reasons.js";
+import type { ReasonCode } from "../../protocol/problems.js";
+import { listPrice } from "../catalog/catalog.js";
 import type { Situation } from "./conditions.js";
 import { type DeliveryPlan, planDelivery } from "./delivery.js";
 import { type Answer, answerBid, openingPosition, type Position, type Table } from "./haggle.js";
 import { includedTax, limitsOf, priceToCover } from "./limits.js";
 import { type AssessedLine, assessLine, limitToday, noteOf } from "./line.js";
-import { listPrice } from "./list-price.js";
 import { perkPicker } from "./perks.js";
 import type { Ask, Basket, Pricing, Quote } from "./pricing.js";
 import { secretGaps } from "./reserve.js";

@@ -1,6 +1,6 @@
 import type { Config } from "../../config/schema.js";
 import { dayOf, type Instant } from "../../lib/time.js";
-import type { ReasonCode } from "../../protocol/reasons.js";
+import type { ReasonCode } from "../../protocol/problems.js";
 import type { Delivery } from "../../protocol/responses.js";
 import type { Basket } from "./pricing.js";
 

@@ -1,4 +1,4 @@
-import type { LabelsConfig } from "../../config/labels.js";
+import type { LabelsConfig } from "../../config/policy.js";
 import type { Config } from "../../config/schema.js";
 import { memoize } from "../../lib/memoize.js";
 import type { BuyerType } from "../../protocol/fields.js";

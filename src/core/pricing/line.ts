@@ -1,10 +1,9 @@
 import type { Instant } from "../../lib/time.js";
 import type { Minor } from "../../protocol/money.js";
-import type { Product } from "../catalog/catalog.js";
+import { listPrice, type Product } from "../catalog/catalog.js";
 import { discounted } from "./arithmetic.js";
 import type { HaggleLine } from "./haggle.js";
 import { type Limits, limitsOf } from "./limits.js";
-import { listPrice } from "./list-price.js";
 import type { Basket, PriceNote } from "./pricing.js";
 import { type Gaps, reserveOf } from "./reserve.js";
 import type { LineSettings } from "./rules.js";

@@ -1,4 +1,4 @@
-import type { PerkConfig } from "../../config/perks.js";
+import type { PerkConfig } from "../../config/policy.js";
 import { lineTest, type Situation } from "./conditions.js";
 import { priceToCover } from "./limits.js";
 import type { Basket, GivenPerk } from "./pricing.js";

@@ -1,12 +1,11 @@
 import type { Config } from "../../config/schema.js";
 import type { Instant } from "../../lib/time.js";
 import type { Minor } from "../../protocol/money.js";
-import type { Product } from "../catalog/catalog.js";
+import { listPrice, type Product } from "../catalog/catalog.js";
 import { caseFinder } from "./cases.js";
 import { openingPrice } from "./haggle.js";
 import { includedTax, type Limits } from "./limits.js";
 import { type AssessedLine, assessLine, limitToday } from "./line.js";
-import { listPrice } from "./list-price.js";
 import { type Gaps, NARROWEST_GAPS, secretGaps, WIDEST_GAPS } from "./reserve.js";
 import { EXCLUDED, exclusionTest, type LineSettings, rulebook, settingsUnder } from "./rules.js";
 

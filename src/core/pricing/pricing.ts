@@ -1,7 +1,7 @@
 import type { Instant } from "../../lib/time.js";
 import type { BuyerType } from "../../protocol/fields.js";
 import type { Minor } from "../../protocol/money.js";
-import type { ReasonCode } from "../../protocol/reasons.js";
+import type { ReasonCode } from "../../protocol/problems.js";
 import type { DeliveryWindow } from "../../protocol/requests.js";
 import type { Delivery } from "../../protocol/responses.js";
 import type { Product } from "../catalog/catalog.js";

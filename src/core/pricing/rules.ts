@@ -1,5 +1,4 @@
-import type { Policy } from "../../config/policy.js";
-import type { Rule, StanceName, Tier } from "../../config/rules.js";
+import type { Policy, Rule, StanceName, Tier } from "../../config/policy.js";
 import type { BasisPoints } from "../../protocol/money.js";
 import { lineTest, type ProductTest, productTest, type Situation } from "./conditions.js";
 import type { LimitSettings } from "./limits.js";

@@ -1,4 +1,4 @@
-import type { StanceName } from "../../config/rules.js";
+import type { StanceName } from "../../config/policy.js";
 import { type BasisPoints, WHOLE } from "../../protocol/money.js";
 
 /** Shares of the room between list price and reserve. bench/yardstick.ts scores them. */

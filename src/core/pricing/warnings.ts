@@ -1,6 +1,6 @@
-import { quoted } from "../../adapters/catalog-files/report.js";
-import type { Conditions, Rule } from "../../config/rules.js";
+import type { Conditions, Rule } from "../../config/policy.js";
 import type { Config } from "../../config/schema.js";
+import { quoted } from "../../lib/errors.js";
 import type { Instant } from "../../lib/time.js";
 import { obstacleTo } from "./cases.js";
 import { foldTag, productTest } from "./conditions.js";

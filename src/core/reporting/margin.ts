@@ -1,6 +1,6 @@
 import { TAX_RATE_SCALE } from "../../config/store.js";
 import { type Minor, sum } from "../../protocol/money.js";
-import type { Event } from "../negotiation/events.js";
+import type { Event } from "../negotiation/lifecycle.js";
 import type { Negotiation } from "../negotiation/negotiation.js";
 import { scaleDown } from "../pricing/arithmetic.js";
 import type { Ask, PriceNote } from "../pricing/pricing.js";

@@ -1,6 +1,6 @@
 import type { Instant } from "../../lib/time.js";
 import type { Minor } from "../../protocol/money.js";
-import type { Event } from "../negotiation/events.js";
+import type { Event } from "../negotiation/lifecycle.js";
 import type { Negotiation } from "../negotiation/negotiation.js";
 
 /** How far a negotiation got. It can have reached several. None depends on the clock. */
@@ -89,4 +89,24 @@ export interface Reports {
   reputations(paging: Paging): Promise<Reputation[]>;
   /** Stops counting at `most`. */
   countWaiting(now: Instant, most: number): Promise<number>;
+}
+
+const TESTS: Record<Stage, (negotiation: Negotiation) => boolean> = {
+  bid: ({ offers }) => offers.length > 1,
+  review: ({ review }) => review !== undefined,
+  accepted: ({ attempt }) => attempt?.handoff !== undefined,
+  redeemed: ({ state }) => state === "redeemed",
+  rejected: ({ state }) => state === "rejected",
+  lost: ({ offers, attempt, state }) =>
+    offers.length > 1 && !attempt?.handoff && (state === "rejected" || state === "expired"),
+};
+
+export function hasReached(negotiation: Negotiation | undefined, stage: Stage): boolean {
+  return negotiation !== undefined && TESTS[stage](negotiation);
+}
+
+/** Sessions are signed together with this count, so one more sign-out ends them on every instance. */
+export interface SignOuts {
+  count(): Promise<number>;
+  add(): Promise<void>;
 }

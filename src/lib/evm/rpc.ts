@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { errorText } from "../log.js";
-import { readJson } from "../read-json.js";
+import { errorText } from "../errors.js";
+import { readJson } from "../json.js";
 import { SECOND } from "../time.js";
 
 const TIMEOUT = 5 * SECOND;

@@ -1,8 +1,51 @@
-import { base64url } from "jose";
-import { canonicalJson } from "../../lib/canonical-json.js";
+import { base64url, type JWK } from "jose";
 import { hashOf, type Verifier, verifierOf } from "../../lib/crypto.js";
+import { canonicalJson } from "../../lib/json.js";
 import { type Instant, SECOND } from "../../lib/time.js";
-import { ALGORITHM_OF_KEY_TYPE, type SignatureAlgorithm } from "./algorithms.js";
+
+export interface SignatureAlgorithm {
+  /** The name in the RFC 9421 registry. */
+  readonly name: string;
+  readonly curve?: string;
+  /** The JWK members that hold the public key, and those that hold the private one. */
+  readonly publicParts: readonly string[];
+  readonly privateParts: readonly string[];
+  /** Serves WebCrypto's `importKey`, `sign` and `verify` alike. */
+  readonly webCrypto: Algorithm & Partial<EcKeyImportParams & EcdsaParams & RsaPssParams>;
+}
+
+/** By JWK `kty`. The key decides the algorithm; a signature's `alg` can only agree with it. */
+export const ALGORITHM_OF_KEY_TYPE: ReadonlyMap<unknown, SignatureAlgorithm> = new Map([
+  [
+    "OKP",
+    {
+      name: "ed25519",
+      curve: "Ed25519",
+      publicParts: ["x"],
+      privateParts: ["d"],
+      webCrypto: { name: "Ed25519" },
+    },
+  ],
+  [
+    "EC",
+    {
+      name: "ecdsa-p256-sha256",
+      curve: "P-256",
+      publicParts: ["x", "y"],
+      privateParts: ["d"],
+      webCrypto: { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" },
+    },
+  ],
+  [
+    "RSA",
+    {
+      name: "rsa-pss-sha512",
+      publicParts: ["n", "e"],
+      privateParts: ["d", "p", "q", "dp", "dq", "qi"],
+      webCrypto: { name: "RSA-PSS", hash: "SHA-512", saltLength: 64 },
+    },
+  ],
+]);
 
 /** A JWK as someone else wrote it: no member can be taken on trust. */
 type Members = Readonly<Record<string, unknown>>;
@@ -113,4 +156,26 @@ function instantOf(value: unknown): Instant | undefined {
 /** By thumbprint, or failing that by the `kid` that the same directory gives a key. */
 export function findKey(keys: readonly PublicKey[], keyid: string): PublicKey | undefined {
   return keys.find((key) => key.thumbprint === keyid) ?? keys.find((key) => key.kid === keyid);
+}
+
+/** A new Ed25519 key pair. Both halves carry the thumbprint as `kid`. */
+export async function generateAgentKey(): Promise<{ privateKey: JWK; publicKey: JWK }> {
+  const pair = (await crypto.subtle.generateKey("Ed25519", true, ["sign"])) as CryptoKeyPair;
+  const jwk = await crypto.subtle.exportKey("jwk", pair.privateKey);
+  const kid = thumbprintOf(jwk);
+  return {
+    privateKey: { ...bareKey(jwk, "private"), kid },
+    publicKey: { ...bareKey(jwk, "public"), kid },
+  };
+}
+
+/** The key directory for an agent to host. Private parts are left out, should a key have them. */
+export function directoryOf(publicKeys: readonly JWK[]): { keys: JWK[] } {
+  return {
+    keys: publicKeys.map((jwk) => ({
+      ...bareKey(jwk, "public"),
+      kid: thumbprintOf(jwk),
+      use: "sig",
+    })),
+  };
 }

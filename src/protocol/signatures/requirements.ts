@@ -1,4 +1,4 @@
-import { ALGORITHM_OF_KEY_TYPE } from "./algorithms.js";
+import { ALGORITHM_OF_KEY_TYPE } from "./keys.js";
 
 export const TAG = "web-bot-auth";
 

@@ -8,10 +8,9 @@ import {
 } from "structured-headers";
 import { type Clock, type Instant, SECOND } from "../../lib/time.js";
 import { agentIdentity, agentName } from "../agent-url.js";
-import { contentDigest } from "./content-digest.js";
 import { algorithmOf, bareKey, keyFault, thumbprintOf } from "./keys.js";
 import { BOUND_COMPONENTS, DEFAULT_LABEL, MAX_AGE_SECONDS, TAG } from "./requirements.js";
-import { signatureBase } from "./signature-base.js";
+import { contentDigest, signatureBase } from "./signature-base.js";
 
 /** Departures from a bound, fresh signature, for testing a verifier. */
 export interface SignatureOverrides {
@@ -136,4 +135,9 @@ export function signedFetch(
     const signal = init?.signal ?? (input instanceof Request ? input.signal : undefined);
     return fetch(url, { ...init, method, headers, body, redirect, signal });
   };
+}
+
+/** A `fetch` that signs each request as this agent: for an MCP client's `fetch` option, say. */
+export async function signingFetch(identity: { key: JWK; agent: string }): Promise<typeof fetch> {
+  return signedFetch(await createSigner(identity), (...args) => fetch(...args));
 }

@@ -1,8 +1,11 @@
-// The package's root loads Node's crypto module, which a Worker lacks; hence the pinned version.
+import { sha256, sha512 } from "@noble/hashes/sha2.js";
 import { deriveComponent, extractHeader } from "http-message-signatures/lib/httpbis/index.js";
 import { type InnerList, type Item, serializeItem, serializeParameters } from "structured-headers";
+import { hashOf } from "../../lib/crypto.js";
 import { ok, type Result } from "../problems.js";
-import { invalid } from "./signature-headers.js";
+import { dictionaryOf, invalid } from "./headers.js";
+
+// The package's root loads Node's crypto module, which a Worker lacks; hence the pinned version.
 
 export interface Message {
   readonly method: string;
@@ -63,4 +66,35 @@ function valuesOf(
     // Both the library and Headers throw for a component that cannot be had.
     return undefined;
   }
+}
+
+const HASHES = [
+  ["sha-256", sha256],
+  ["sha-512", sha512],
+] as const;
+
+/** The RFC 9530 header for these bytes. */
+export function contentDigest(body: Uint8Array): string {
+  return `sha-256=:${hashOf(body).replaceAll("-", "+").replaceAll("_", "/")}=:`;
+}
+
+export type DigestCheck = "matches" | "differs" | "unsupported";
+
+/** Every digest that we can compute must match. Others, such as MD5, prove nothing. */
+export function checkDigest(header: string, body: Uint8Array): DigestCheck {
+  if (header === contentDigest(body)) return "matches";
+  const digests = dictionaryOf(header);
+  if (!digests) return "differs";
+  let check: DigestCheck = "unsupported";
+  for (const [name, hash] of HASHES) {
+    const sent = digests.get(name)?.[0];
+    if (sent === undefined) continue;
+    if (!(sent instanceof ArrayBuffer && same(new Uint8Array(sent), hash(body)))) return "differs";
+    check = "matches";
+  }
+  return check;
+}
+
+function same(a: Uint8Array, b: Uint8Array): boolean {
+  return a.length === b.length && a.every((byte, index) => byte === b[index]);
 }

@@ -3,8 +3,7 @@ import { closeSync, existsSync, fsyncSync, openSync, renameSync, rmSync } from "
 import { dirname, resolve } from "node:path";
 import type BetterSqlite3 from "better-sqlite3";
 import { loadDriver } from "../../adapters/storage/sqlite/driver.js";
-import { SetupError } from "../../config/parse.js";
-import { errorText } from "../../lib/log.js";
+import { errorText, SetupError } from "../../lib/errors.js";
 
 /** Copies one moment of a database that may be in use. `target` appears only once it is whole. */
 export function backUp(source: string, target: string): void {

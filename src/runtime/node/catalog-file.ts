@@ -10,13 +10,15 @@ import {
   readCatalog,
 } from "../../adapters/catalog-files/read.js";
 import type { CatalogSettings } from "../../config/catalog.js";
-import { SetupError } from "../../config/parse.js";
 import type { Config } from "../../config/schema.js";
-import type { CatalogStore, ImportSummary } from "../../core/catalog/catalog-store.js";
-import { importProducts } from "../../core/catalog/import.js";
-import { limitsLost } from "../../core/catalog/kept-limits.js";
-import { FILE_LIMITS } from "../../core/catalog/limits.js";
-import { errorText } from "../../lib/log.js";
+import { FILE_LIMITS } from "../../core/catalog/catalog.js";
+import {
+  type CatalogStore,
+  type ImportSummary,
+  importProducts,
+  limitsLost,
+} from "../../core/catalog/catalog-store.js";
+import { errorText, SetupError } from "../../lib/errors.js";
 import type { Clock } from "../../lib/time.js";
 import { readInput } from "./read-input.js";
 

@@ -1,10 +1,9 @@
 import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
-import type { Secrets } from "../../adapters/platforms/platform.js";
 import type { Database } from "../../adapters/storage/database.js";
 import { openSqlite } from "../../adapters/storage/sqlite/node.js";
-import { SetupError } from "../../config/parse.js";
-import { errorText } from "../../lib/log.js";
+import { errorText, SetupError } from "../../lib/errors.js";
+import type { Secrets } from "../../lib/secrets.js";
 
 export function databaseFile(folder: string): string {
   return join(folder, "agent-offers.sqlite");

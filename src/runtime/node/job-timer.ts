@@ -1,5 +1,6 @@
 import type { Gateway } from "../../gateway.js";
-import { errorText, type Log } from "../../lib/log.js";
+import { errorText } from "../../lib/errors.js";
+import type { Log } from "../../lib/log.js";
 
 const IDLE_MS = 250;
 const AFTER_FAILURE_MS = 5000;

@@ -3,9 +3,8 @@ import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import type { JWK } from "jose";
-import { SetupError } from "../../config/parse.js";
-import { errorText } from "../../lib/log.js";
-import { directoryOf, generateAgentKey } from "../../protocol/signatures/keygen.js";
+import { errorText, SetupError } from "../../lib/errors.js";
+import { directoryOf, generateAgentKey } from "../../protocol/signatures/keys.js";
 import { importPrivateKey } from "../../protocol/signatures/sign.js";
 
 const MAX_BYTES = 64 * 1024;

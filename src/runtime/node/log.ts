@@ -1,6 +1,6 @@
 import type { Writable } from "node:stream";
+import { plainJson } from "../../lib/json.js";
 import type { Log } from "../../lib/log.js";
-import { plainJson } from "../../lib/plain-json.js";
 import { timestamp } from "../../lib/time.js";
 
 /** A reader that has fallen this far behind loses lines, so that it cannot exhaust memory. */

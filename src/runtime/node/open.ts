@@ -1,5 +1,5 @@
-import { SetupError } from "../../config/parse.js";
 import { createGateway, type Gateway } from "../../gateway.js";
+import { SetupError } from "../../lib/errors.js";
 import { TOKEN_VARIABLE } from "../../server/merchant/token.js";
 import { openData } from "./data.js";
 import { nodeFetchPublic } from "./fetch-public.js";

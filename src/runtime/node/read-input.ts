@@ -1,6 +1,5 @@
 import { readFile, stat } from "node:fs/promises";
-import { SetupError } from "../../config/parse.js";
-import { errorText } from "../../lib/log.js";
+import { errorText, SetupError } from "../../lib/errors.js";
 
 const CAUSES: Readonly<Record<string, string>> = {
   ENOENT: "there is no such file",

@@ -1,8 +1,7 @@
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import { SetupError } from "../../config/parse.js";
-import { errorText } from "../../lib/log.js";
+import { errorText, SetupError } from "../../lib/errors.js";
 import { SECOND } from "../../lib/time.js";
 import { REQUEST_ID } from "../../server/app.js";
 

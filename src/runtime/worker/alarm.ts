@@ -1,4 +1,4 @@
-import { errorText } from "../../lib/log.js";
+import { errorText } from "../../lib/errors.js";
 import { type Instant, MINUTE } from "../../lib/time.js";
 import type { AlarmStorage } from "./bindings.js";
 import { consoleLog } from "./log.js";

@@ -1,7 +1,7 @@
 // The few Workers types that are needed, so that nobody must install the whole set.
 
-import type { Secrets } from "../../adapters/platforms/platform.js";
 import type { DurableSql } from "../../adapters/storage/sqlite/durable-sql.js";
+import type { Secrets } from "../../lib/secrets.js";
 
 export interface Env {
   readonly AGENT_OFFERS?: {

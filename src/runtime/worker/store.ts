@@ -1,4 +1,3 @@
-import type { Secrets } from "../../adapters/platforms/platform.js";
 import type { OptionalPlatforms } from "../../adapters/platforms/platforms.js";
 import type { Database } from "../../adapters/storage/database.js";
 import { sqlJobs } from "../../adapters/storage/jobs.js";
@@ -6,6 +5,7 @@ import { openDurable } from "../../adapters/storage/sqlite/durable.js";
 import type { Config } from "../../config/schema.js";
 import type { Checkout } from "../../core/negotiation/checkout.js";
 import { createGateway, type Gateway } from "../../gateway.js";
+import type { Secrets } from "../../lib/secrets.js";
 import { type Alarm, createAlarm } from "./alarm.js";
 import { type ObjectState, secretsOf } from "./bindings.js";
 import { consoleLog } from "./log.js";

@@ -1,4 +1,4 @@
-import { errorText } from "../../lib/log.js";
+import { errorText } from "../../lib/errors.js";
 import { refuse } from "../../protocol/problems.js";
 import { CROSS_ORIGIN, problemResponse } from "../../protocol/respond.js";
 import { consoleLog } from "./log.js";

@@ -1,7 +1,7 @@
 import { type Context, Hono } from "hono";
 import { publicUrl } from "../../config/store.js";
 import type { Caller } from "../../core/agents/caller.js";
-import type { Answer } from "../../core/negotiation/exchange.js";
+import type { Answer } from "../../core/negotiation/commit.js";
 import { PATHS } from "../../protocol/constants.js";
 import type { Result } from "../../protocol/problems.js";
 import { CROSS_ORIGIN, jsonText, problemResponse, respond } from "../../protocol/respond.js";

@@ -1,9 +1,13 @@
 import { type Context, Hono } from "hono";
 import { z } from "zod";
 import type { Config } from "../../config/schema.js";
-import { batchTooLarge, type CatalogStore, MAX_BATCH } from "../../core/catalog/catalog-store.js";
-import { LIMIT_FIELDS } from "../../core/catalog/kept-limits.js";
-import { FILE_LIMITS, MAX_NOTES } from "../../core/catalog/limits.js";
+import { FILE_LIMITS, MAX_NOTES } from "../../core/catalog/catalog.js";
+import {
+  batchTooLarge,
+  type CatalogStore,
+  LIMIT_FIELDS,
+  MAX_BATCH,
+} from "../../core/catalog/catalog-store.js";
 import { wireProduct, wireSummary } from "../../core/catalog/wire.js";
 import { type Clock, timestamp } from "../../lib/time.js";
 import { Currency, identifier } from "../../protocol/fields.js";

@@ -1,4 +1,4 @@
-import type { Controls } from "../../core/agents/controls.js";
+import type { Controls } from "../../core/agents/admission.js";
 import type { CatalogStore } from "../../core/catalog/catalog-store.js";
 import type { Jobs } from "../../core/jobs/jobs.js";
 import type { Redemptions } from "../../core/negotiation/redemptions.js";

@@ -1,15 +1,14 @@
 import { z } from "zod";
-import { normaliseCode } from "../../core/negotiation/codes.js";
-import { negotiationIdIn } from "../../core/negotiation/ids.js";
+import { negotiationIdIn, normaliseCode } from "../../core/negotiation/ids.js";
 import { offerAt } from "../../core/negotiation/negotiation.js";
 import {
   type History,
   type HistoryPage,
+  hasReached,
   type Paging,
   STAGES,
   type Subject,
 } from "../../core/reporting/reports.js";
-import { hasReached } from "../../core/reporting/stages.js";
 import { DAY } from "../../lib/time.js";
 import { LIMITS } from "../../protocol/constants.js";
 import { identifier } from "../../protocol/fields.js";

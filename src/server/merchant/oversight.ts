@@ -1,13 +1,7 @@
-import type { Reports } from "../../core/reporting/reports.js";
+import type { Reports, SignOuts } from "../../core/reporting/reports.js";
 import type { Clock } from "../../lib/time.js";
 import { createGuesses, type Guesses } from "./guesses.js";
 import { createRefusals, type Refusals } from "./refusals.js";
-
-/** Sessions are signed together with this count, so one more sign-out ends them on every instance. */
-export interface SignOuts {
-  count(): Promise<number>;
-  add(): Promise<void>;
-}
 
 /** What the merchant's side keeps across a change of configuration. */
 export interface Oversight {

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { reputationSettings } from "../../config/identity.js";
 import { counterOffer } from "../../core/negotiation/counter-offer.js";
-import type { Event } from "../../core/negotiation/events.js";
 import type { Ledger } from "../../core/negotiation/ledger.js";
+import type { Event } from "../../core/negotiation/lifecycle.js";
 import type { Negotiation } from "../../core/negotiation/negotiation.js";
 import { requestOffer } from "../../core/negotiation/request-offer.js";
 import type { Services } from "../../core/negotiation/services.js";
@@ -39,7 +39,7 @@ class ScratchLedger implements Ledger {
 
   load: Ledger["load"] = async () => this.negotiation;
   loadByCode: Ledger["loadByCode"] = async () => undefined;
-  recall: Ledger["recall"] = async () => ({});
+  findReplay: Ledger["findReplay"] = async () => ({});
   commit: Ledger["commit"] = async ({ transition }) => {
     if (transition) {
       this.negotiation = transition.after;

@@ -1,7 +1,12 @@
 import { dealOf, standingDeal } from "../../core/negotiation/deal.js";
-import type { Event, EventType } from "../../core/negotiation/events.js";
 import { offerIdOf } from "../../core/negotiation/ids.js";
-import { deadlineOf, isReviewPending, statusAt } from "../../core/negotiation/lifecycle.js";
+import {
+  deadlineOf,
+  type Event,
+  type EventType,
+  isReviewPending,
+  statusAt,
+} from "../../core/negotiation/lifecycle.js";
 import {
   bidsOf,
   lastRound,

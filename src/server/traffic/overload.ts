@@ -3,7 +3,7 @@ import { type Caller, isStrong } from "../../core/agents/caller.js";
 import type { Verify } from "../../core/agents/verify.js";
 import type { Operations } from "../../core/negotiation/operations.js";
 import type { Result } from "../../protocol/problems.js";
-import { namedAgents } from "../../protocol/signatures/signature-agent.js";
+import { namedAgents } from "../../protocol/signatures/headers.js";
 import { Line } from "./line.js";
 import type { Stage } from "./stage.js";
 

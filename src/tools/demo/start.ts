@@ -1,9 +1,9 @@
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { SetupError } from "../../config/parse.js";
 import type { Gateway } from "../../gateway.js";
-import { directoryOf, generateAgentKey } from "../../protocol/signatures/keygen.js";
+import { SetupError } from "../../lib/errors.js";
+import { directoryOf, generateAgentKey } from "../../protocol/signatures/keys.js";
 import { DIRECTORY_MEDIA_TYPE } from "../../protocol/signatures/requirements.js";
 import { jsonLog } from "../../runtime/node/log.js";
 import { openGateway } from "../../runtime/node/open.js";

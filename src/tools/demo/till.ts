@@ -1,4 +1,4 @@
-import { listPrice } from "../../core/pricing/list-price.js";
+import { listPrice } from "../../core/catalog/catalog.js";
 import type { Gateway } from "../../gateway.js";
 import { formatMoney, parseMoney, sum } from "../../protocol/money.js";
 

@@ -1,6 +1,5 @@
 import type { Policy } from "../../config/policy.js";
-import type { Product } from "../../core/catalog/catalog.js";
-import { listPrice } from "../../core/pricing/list-price.js";
+import { listPrice, type Product } from "../../core/catalog/catalog.js";
 import type { Ask, Basket, Pricing } from "../../core/pricing/pricing.js";
 import type { Instant } from "../../lib/time.js";
 import { type Minor, sum } from "../../protocol/money.js";

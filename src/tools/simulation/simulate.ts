@@ -1,10 +1,9 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import type { Config } from "../../config/schema.js";
 import { TAX_RATE_SCALE } from "../../config/store.js";
-import { canSupply, type Product } from "../../core/catalog/catalog.js";
+import { canSupply, listPrice, type Product } from "../../core/catalog/catalog.js";
 import { createPricing } from "../../core/pricing/create.js";
 import { includedTax } from "../../core/pricing/limits.js";
-import { listPrice } from "../../core/pricing/list-price.js";
 import type { Basket } from "../../core/pricing/pricing.js";
 import type { Instant } from "../../lib/time.js";
 import { type Minor, sum } from "../../protocol/money.js";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { DOCUMENTS, type DocumentName } from "../../protocol/json-schema.js";
 import { isCurrency, sum } from "../../protocol/money.js";
+import { DOCUMENTS, type DocumentName } from "../../protocol/openapi.js";
 import { sayRequired } from "../../protocol/parse.js";
 import type { Handoff, ListPrices, Offer } from "../../protocol/responses.js";
 import { at, isObject, textOf } from "./json.js";

@@ -1,6 +1,6 @@
 import { StoreError } from "../../buyer/client/errors.js";
-import type { DocumentName } from "../../protocol/json-schema.js";
 import type { Minor } from "../../protocol/money.js";
+import type { DocumentName } from "../../protocol/openapi.js";
 import { PROBLEMS, type Problem } from "../../protocol/problems.js";
 import type { Handoff, ListPrices, Offer } from "../../protocol/responses.js";
 import { arithmeticFault, schemaFaults } from "./document.js";

@@ -1,5 +1,5 @@
 import { decodeJwt } from "jose";
-import { jsonIn } from "../../lib/read-json.js";
+import { jsonIn } from "../../lib/json.js";
 import { LIMITS } from "../../protocol/constants.js";
 import { formatMoney, type Minor } from "../../protocol/money.js";
 import type { Exchange, Finding } from "./exchange.js";

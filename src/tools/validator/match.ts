@@ -1,4 +1,4 @@
-import { canonicalJson } from "../../lib/canonical-json.js";
+import { canonicalJson } from "../../lib/json.js";
 import { isObject, show, textOf } from "./json.js";
 import { isComputed, minorOf, resolve, type Scope } from "./values.js";
 

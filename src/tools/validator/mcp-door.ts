@@ -2,7 +2,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { CallToolResultSchema, ListToolsResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import type { Transport } from "../../buyer/client/transport.js";
-import { jsonIn } from "../../lib/read-json.js";
+import { jsonIn } from "../../lib/json.js";
 import { MCP_META, VERSION } from "../../protocol/constants.js";
 import { type Call, type Door, type Reply, Silence } from "./exchange.js";
 import { at, clip, textOf } from "./json.js";

@@ -1,5 +1,5 @@
 import { type Clock, SECOND } from "../../lib/time.js";
-import { generateAgentKey } from "../../protocol/signatures/keygen.js";
+import { generateAgentKey } from "../../protocol/signatures/keys.js";
 import { createSigner, type Signer } from "../../protocol/signatures/sign.js";
 import type { Call } from "./exchange.js";
 import type { Identity, Signing, Suite } from "./suite.js";

@@ -1,6 +1,6 @@
 import { MAX_RESPONSE_BYTES, rootCause, type Transport } from "../../buyer/client/transport.js";
+import { jsonIn } from "../../lib/json.js";
 import { readBounded } from "../../lib/read-body.js";
-import { jsonIn } from "../../lib/read-json.js";
 import { SECOND } from "../../lib/time.js";
 import { type Reply, Silence } from "./exchange.js";
 import type { Outgoing } from "./signatures.js";

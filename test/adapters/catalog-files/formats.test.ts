@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { inspect } from "../../../src/adapters/catalog-files/read.js";
-import { variantSku } from "../../../src/core/catalog/variant-sku.js";
+import { variantSku } from "../../../src/core/catalog/catalog.js";
 import { fixture, productsIn, reading } from "../../support/catalog.js";
 import { sharedData } from "../../support/needs.js";
 

@@ -3,8 +3,8 @@ import { stringify } from "csv-stringify/sync";
 import fc from "fast-check";
 import iconv from "iconv-lite";
 import { describe, expect, it } from "vitest";
-import { SetupError } from "../../../src/config/parse.js";
 import { toWire, wireProduct } from "../../../src/core/catalog/wire.js";
+import { SetupError } from "../../../src/lib/errors.js";
 import { fixture, productsIn, reading } from "../../support/catalog.js";
 
 const SAVES: Record<string, (csv: string) => string | Buffer> = {

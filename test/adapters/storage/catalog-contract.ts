@@ -3,8 +3,11 @@ import { expect, it, onTestFinished } from "vitest";
 import { catalogStore } from "../../../src/adapters/storage/catalog/store.js";
 import { adHoc, type Database } from "../../../src/adapters/storage/database.js";
 import type { Product } from "../../../src/core/catalog/catalog.js";
-import { type CatalogStore, MAX_BATCH } from "../../../src/core/catalog/catalog-store.js";
-import { importProducts } from "../../../src/core/catalog/import.js";
+import {
+  type CatalogStore,
+  importProducts,
+  MAX_BATCH,
+} from "../../../src/core/catalog/catalog-store.js";
 
 const item = (sku: string, price = 100, more: Partial<Product> = {}): Product => ({
   sku,

@@ -33,7 +33,7 @@ export function ledgerContract(open: Open) {
         undefined,
         undefined,
       ]);
-      expect(await ledger.recall({ answer: key, nonce: key })).toEqual({});
+      expect(await ledger.findReplay({ answer: key, nonce: key })).toEqual({});
     }
   });
 
@@ -44,9 +44,9 @@ export function ledgerContract(open: Open) {
     const change = { transition, answer: answer("a", body), nonce: nonce("m"), code: "CODE" };
     expect(await ledger.commit(change)).toBe("committed");
     expect(await ledger.loadByCode("CODE")).toEqual(transition.after);
-    expect(await ledger.recall({ answer: "a", nonce: "nonce" })).toEqual({
+    expect(await ledger.findReplay({ answer: "a", nonce: "nonce" })).toEqual({
       answer: { fingerprint: "print", status: 201, body },
-      nonceTiedTo: "m",
+      nonceBoundTo: "m",
     });
   });
 
@@ -54,7 +54,7 @@ export function ledgerContract(open: Open) {
     const { ledger, negotiation } = await setUp();
     const transition = step(await negotiation());
     const outcomes = await atOnce(12, (n) => ledger.commit({ transition, answer: answer(`${n}`) }));
-    const kept = await atOnce(12, (n) => ledger.recall({ answer: `${n}` }));
+    const kept = await atOnce(12, (n) => ledger.findReplay({ answer: `${n}` }));
     expect(winners(outcomes)).toBe(1);
     expect(kept.map((each) => (each.answer ? "committed" : "outdated"))).toEqual(outcomes);
   });
@@ -65,9 +65,9 @@ export function ledgerContract(open: Open) {
     const nonces = await atOnce(12, (n) => ledger.commit({ nonce: nonce(`${n}`) }));
     expect([winners(answers), winners(nonces)]).toEqual([1, 1]);
     const first = `${nonces.indexOf("committed")}`;
-    expect(await ledger.recall({ answer: "a", nonce: "nonce" })).toMatchObject({
+    expect(await ledger.findReplay({ answer: "a", nonce: "nonce" })).toMatchObject({
       answer: { body: `${answers.indexOf("committed")}` },
-      nonceTiedTo: first,
+      nonceBoundTo: first,
     });
     expect(await ledger.commit({ nonce: nonce(first) })).toBe("committed");
   });
@@ -104,7 +104,7 @@ export function ledgerContract(open: Open) {
     expect(await ledger.commit(change)).toBe("over_budget");
     expect(await ledger.load(before.id)).toEqual(before);
     expect(await ledger.loadByCode("CODE")).toBeUndefined();
-    expect(await ledger.recall({ answer: "a", nonce: "nonce" })).toEqual({});
+    expect(await ledger.findReplay({ answer: "a", nonce: "nonce" })).toEqual({});
     expect(await jobs.claim(1, 2, 10)).toEqual([]);
     expect((await controls.standing("agent")).score).toBeUndefined();
   });

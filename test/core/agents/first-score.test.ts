@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
-import { ReputationSection } from "../../../src/config/reputation.js";
+import { ReputationSection } from "../../../src/config/identity.js";
 import { createFirstScores } from "../../../src/core/agents/first-score.js";
 import { webFetchPublic } from "../../../src/lib/fetch-public.js";
 import { MINUTE } from "../../../src/lib/time.js";

@@ -5,10 +5,9 @@ import { calculateJwkThumbprint } from "jose";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { command } from "../../../src/cli/keygen.js";
 import { IdentitySection } from "../../../src/config/identity.js";
-import { SetupError } from "../../../src/config/parse.js";
 import { createVerifier } from "../../../src/core/agents/verify.js";
-import { directoryOf } from "../../../src/protocol/signatures/keygen.js";
-import { keyFault } from "../../../src/protocol/signatures/keys.js";
+import { SetupError } from "../../../src/lib/errors.js";
+import { directoryOf, keyFault } from "../../../src/protocol/signatures/keys.js";
 import { createSigner } from "../../../src/protocol/signatures/sign.js";
 import { readKeyFile } from "../../../src/runtime/node/key-file.js";
 import {

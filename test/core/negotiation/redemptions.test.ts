@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { discountsFor } from "../../../src/core/negotiation/discount.js";
+import { discountsFor } from "../../../src/core/negotiation/redemptions.js";
 import { DAY, HOUR } from "../../../src/lib/time.js";
 import { type Json, PRODUCTS, testStore } from "../../support/gateway.js";
 

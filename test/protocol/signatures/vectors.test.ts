@@ -3,10 +3,13 @@ import { join } from "node:path";
 import { parseDictionary } from "structured-headers";
 import { describe, expect, it } from "vitest";
 import { agentIdentity } from "../../../src/protocol/agent-url.js";
-import { checkDigest, contentDigest } from "../../../src/protocol/signatures/content-digest.js";
+import { claimedAgent } from "../../../src/protocol/signatures/headers.js";
 import { publicKeyOf, thumbprintOf } from "../../../src/protocol/signatures/keys.js";
-import { claimedAgent } from "../../../src/protocol/signatures/signature-agent.js";
-import { signatureBase } from "../../../src/protocol/signatures/signature-base.js";
+import {
+  checkDigest,
+  contentDigest,
+  signatureBase,
+} from "../../../src/protocol/signatures/signature-base.js";
 import { sharedData } from "../../support/needs.js";
 import { bytes, expectCaller, expectInvalid, verifier } from "../../support/signatures.js";
 

@@ -6,7 +6,7 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
 import { localAgent } from "../../../examples/local-agent.mjs";
 import { connect } from "../../../src/client.js";
-import { signingFetch } from "../../../src/protocol/signatures/signing-fetch.js";
+import { signingFetch } from "../../../src/protocol/signatures/sign.js";
 import { AGENT, type Json, scratch, TOKEN } from "../../support/gateway.js";
 import { CLI, runNode } from "../../support/process.js";
 import { type TestWorker, testWorker } from "../../support/worker.js";

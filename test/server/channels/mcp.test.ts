@@ -2,7 +2,7 @@ import * as current from "@modelcontextprotocol/client";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { signingFetch } from "../../../src/protocol/signatures/signing-fetch.js";
+import { signingFetch } from "../../../src/protocol/signatures/sign.js";
 import { AGENT, type Json, testStore } from "../../support/gateway.js";
 
 const info = { name: "test", version: "1" };

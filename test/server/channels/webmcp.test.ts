@@ -1,6 +1,6 @@
 import type { Page } from "playwright-core";
 import { describe, expect, it } from "vitest";
-import { WebMcpSection } from "../../../src/config/webmcp.js";
+import { WebMcpSection } from "../../../src/config/schema.js";
 import { createSigner } from "../../../src/protocol/signatures/sign.js";
 import { CHATGPT_SHAPES, servePage, useChromium } from "../../support/browser.js";
 import { AGENT, type Json, type TestStore, testStore } from "../../support/gateway.js";

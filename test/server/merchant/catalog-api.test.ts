@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { command } from "../../../src/cli/import.js";
 import { remoteCatalog } from "../../../src/cli/remote-catalog.js";
-import { importProducts } from "../../../src/core/catalog/import.js";
+import { importProducts } from "../../../src/core/catalog/catalog-store.js";
 import { fixture } from "../../support/catalog.js";
 import { scratch, TOKEN, testConfig, testStore } from "../../support/gateway.js";
 

@@ -1,7 +1,7 @@
 import type { AcpConfig } from "../../../config/checkout/session.js";
 import type { Checkout } from "../../../core/negotiation/checkout.js";
+import { secret } from "../../../lib/secrets.js";
 import type { Platform, PlatformContext } from "../platform.js";
-import { secret } from "../secrets.js";
 import { type SessionPlatform, sessionPlatform } from "../sessions/platform.js";
 import { ACP_KEY, ACP_VERSIONS, discoverAcp } from "./api.js";
 import { receiveOrderEvent } from "./webhook.js";

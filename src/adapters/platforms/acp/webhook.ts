@@ -1,6 +1,6 @@
 import { hexToBytes, utf8ToBytes } from "@noble/hashes/utils.js";
 import { z } from "zod";
-import { jsonIn } from "../../../lib/read-json.js";
+import { jsonIn } from "../../../lib/json.js";
 import { type Instant, MINUTE, SECOND } from "../../../lib/time.js";
 import { verifyHmac } from "../hmac.js";
 import { MAX_BODY_BYTES, readBody } from "../sessions/http.js";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { isConfidential } from "../../../config/values.js";
+import { jsonIn } from "../../../lib/json.js";
 import { readBounded } from "../../../lib/read-body.js";
-import { jsonIn } from "../../../lib/read-json.js";
 import { Objection } from "./wire.js";
 
 export const MAX_BODY_BYTES = 2 * 1024 * 1024;

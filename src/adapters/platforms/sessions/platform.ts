@@ -1,5 +1,5 @@
 import type { Checkout } from "../../../core/negotiation/checkout.js";
-import { errorText } from "../../../lib/log.js";
+import { errorText } from "../../../lib/errors.js";
 import { SECOND } from "../../../lib/time.js";
 import { refuse } from "../../../protocol/problems.js";
 import { problemResponse } from "../../../protocol/respond.js";

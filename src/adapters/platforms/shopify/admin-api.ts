@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { pause } from "../../../lib/deadline.js";
-import { errorText } from "../../../lib/log.js";
+import { errorText } from "../../../lib/errors.js";
 import { SECOND } from "../../../lib/time.js";
+import { sleep } from "../../../lib/timeout.js";
 import type { PlatformContext } from "../platform.js";
 import { AccessDenied, addressHint, credentials } from "./credentials.js";
 
@@ -73,7 +73,7 @@ export function adminApi(
       if (tries === MAX_THROTTLED_TRIES || outcome.wait > MAX_WAIT_MS) {
         throw new Error("Shopify is throttling this app.");
       }
-      await pause(Math.max(outcome.wait, MIN_WAIT_MS), signal);
+      await sleep(Math.max(outcome.wait, MIN_WAIT_MS), signal);
     }
   }
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { StoreConfig } from "../../../config/store.js";
-import { errorText } from "../../../lib/log.js";
+import { errorText } from "../../../lib/errors.js";
 import { SECOND } from "../../../lib/time.js";
 import type { Finding, PlatformContext } from "../platform.js";
 import type { Admin } from "./admin-api.js";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { SetupError } from "../../../config/parse.js";
+import { SetupError } from "../../../lib/errors.js";
+import { headerSecret, type Secrets, secret, withoutSecrets } from "../../../lib/secrets.js";
 import { type Instant, MINUTE, SECOND } from "../../../lib/time.js";
-import type { PlatformContext, Secrets } from "../platform.js";
-import { headerSecret, secret, withoutSecrets } from "../secrets.js";
+import type { PlatformContext } from "../platform.js";
 
 const RENEW_EARLY_MS = 5 * MINUTE;
 

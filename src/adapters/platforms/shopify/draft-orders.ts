@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Created, Intent, Revocation } from "../../../core/negotiation/checkout.js";
-import { pause } from "../../../lib/deadline.js";
+import { sleep } from "../../../lib/timeout.js";
 import { formatMoney } from "../../../protocol/money.js";
 import type { Admin } from "./admin-api.js";
 import { orderOfDraft, orderWithTag } from "./orders.js";
@@ -95,7 +95,7 @@ export async function createDraft(
   if (!draft) throw new Error("Shopify made no draft order.");
   for (const wait of READY_WAITS_MS) {
     if (draft.ready) break;
-    await pause(wait, signal);
+    await sleep(wait, signal);
     const read: { draftOrder: Draft } = await admin(READ, { id: draft.id }, signal);
     draft = read.draftOrder;
   }

@@ -1,7 +1,7 @@
 import type { JobHandlers } from "../../../core/jobs/jobs.js";
 import type { Deal, PlatformCheckout, Revocation } from "../../../core/negotiation/checkout.js";
-import { hidingCode } from "../../../core/negotiation/codes.js";
 import type { RevokePayload } from "../../../core/negotiation/consequences.js";
+import { hidingCode } from "../../../core/negotiation/ids.js";
 import { MINUTE } from "../../../lib/time.js";
 import type { HandoffKind } from "../../../protocol/fields.js";
 import type { PlatformContext } from "../platform.js";

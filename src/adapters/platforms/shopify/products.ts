@@ -1,6 +1,5 @@
 import { z } from "zod";
-import type { Product } from "../../../core/catalog/catalog.js";
-import { variantTitle } from "../../../core/catalog/variant-sku.js";
+import { type Product, variantTitle } from "../../../core/catalog/catalog.js";
 import { hashOf } from "../../../lib/crypto.js";
 import { LIMITS } from "../../../protocol/constants.js";
 import { Money, PageInfo, readAmount, Shop, toMinorRoundedUp } from "./values.js";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Job, JobHandler, NextRun } from "../../../core/jobs/jobs.js";
-import { hidingCode } from "../../../core/negotiation/codes.js";
+import { hidingCode } from "../../../core/negotiation/ids.js";
 import { type Instant, MINUTE } from "../../../lib/time.js";
 import { formatMoney, type Minor } from "../../../protocol/money.js";
 import type { PlatformContext } from "../platform.js";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { ShopifyConfig } from "../../../config/checkout/shopify.js";
 import type { ClaimedJob, Job, JobHandlers, NextRun } from "../../../core/jobs/jobs.js";
-import { errorText } from "../../../lib/log.js";
+import { errorText } from "../../../lib/errors.js";
 import { MINUTE, SECOND } from "../../../lib/time.js";
 import type { Refusal } from "../../../protocol/problems.js";
 import type { PlatformContext } from "../platform.js";

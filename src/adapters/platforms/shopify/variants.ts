@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { variantSku } from "../../../core/catalog/variant-sku.js";
+import { variantSku } from "../../../core/catalog/catalog.js";
 import type { DealLine } from "../../../core/negotiation/checkout.js";
 import type { Admin } from "./admin-api.js";
 import { anyOf, Node, numericId, PageInfo } from "./values.js";

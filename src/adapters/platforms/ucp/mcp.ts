@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { jsonIn } from "../../../lib/read-json.js";
+import { jsonIn } from "../../../lib/json.js";
 import { VERSION } from "../../../protocol/constants.js";
 import { type Call, exchange, ShopRefusal } from "../sessions/http.js";
 import { Objection, readDocument } from "../sessions/wire.js";

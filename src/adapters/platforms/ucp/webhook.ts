@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { Buckets } from "../../../lib/buckets.js";
-import { jsonIn } from "../../../lib/read-json.js";
+import { jsonIn } from "../../../lib/json.js";
+import { RateLimiter } from "../../../lib/rate-limiter.js";
 import { type Clock, MINUTE, SECOND } from "../../../lib/time.js";
 import { parseInput } from "../../../protocol/parse.js";
 import { refuse } from "../../../protocol/problems.js";
@@ -20,7 +20,7 @@ const OrderEvent = z.object({ checkout_id: SessionId });
 export function orderEventReceiver(
   now: Clock,
 ): (request: Request, route: RouteContext) => Promise<Response> {
-  const buckets = new Buckets(1);
+  const buckets = new RateLimiter(1);
   return async (request, { reportOrder }) => {
     const body = await readBody(request);
     if (body === undefined) {

@@ -1,5 +1,5 @@
+import { errorText } from "../../../lib/errors.js";
 import { decodeString, decodeWord, encodeCall } from "../../../lib/evm/abi.js";
-import { errorText } from "../../../lib/log.js";
 import type { Finding } from "../platform.js";
 import type { Till } from "./settlement.js";
 

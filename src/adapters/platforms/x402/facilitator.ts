@@ -1,7 +1,8 @@
 import type { PaymentRequirements } from "@x402/core/types";
-import { errorText, type Log } from "../../../lib/log.js";
+import { errorText } from "../../../lib/errors.js";
+import type { Log } from "../../../lib/log.js";
+import { withoutSecrets } from "../../../lib/secrets.js";
 import { SECOND } from "../../../lib/time.js";
-import { withoutSecrets } from "../secrets.js";
 import { forFacilitator, type Rejection, type SignedPayment } from "./authorization.js";
 import { official } from "./official.js";
 

@@ -1,4 +1,4 @@
-import { SetupError } from "../../../config/parse.js";
+import { SetupError } from "../../../lib/errors.js";
 
 /** The official package is an optional peer, and a static import could not say what to install. */
 export const official = await import("@x402/core/http").catch((cause: unknown) => {

@@ -1,6 +1,6 @@
 import type { Payment, Payments } from "../../../core/negotiation/checkout.js";
-import { Buckets } from "../../../lib/buckets.js";
-import { errorText } from "../../../lib/log.js";
+import { errorText } from "../../../lib/errors.js";
+import { RateLimiter } from "../../../lib/rate-limiter.js";
 import { MINUTE, SECOND } from "../../../lib/time.js";
 import { refuse } from "../../../protocol/problems.js";
 import { preflight } from "../../../protocol/respond.js";
@@ -37,7 +37,7 @@ type Route = (request: Request, context: { path: string; payments: Payments }) =
 /** The handoff's URL: 402 until the offer is paid or expires. */
 export function paymentRoute(till: Till, urlOf: (reference: string) => string): Route {
   const busy = new Set<string>();
-  const attempts = new Buckets(10_000);
+  const attempts = new RateLimiter(10_000);
   let isTokenChecked = false;
 
   /** One attempt at a time spares the facilitator. Between instances, the hold decides. */

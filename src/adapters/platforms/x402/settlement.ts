@@ -1,9 +1,10 @@
 import type { PaymentRequirements } from "@x402/core/types";
 import type { Intent, Payment, Payments } from "../../../core/negotiation/checkout.js";
-import { pause } from "../../../lib/deadline.js";
+import { errorText } from "../../../lib/errors.js";
 import type { Rpc } from "../../../lib/evm/rpc.js";
-import { errorText, type Log } from "../../../lib/log.js";
+import type { Log } from "../../../lib/log.js";
 import type { Clock } from "../../../lib/time.js";
+import { sleep } from "../../../lib/timeout.js";
 import type { Refusal } from "../../../protocol/problems.js";
 import { mismatch, orderIdOf, type Rejection, type SignedPayment } from "./authorization.js";
 import type { Facilitator } from "./facilitator.js";
@@ -140,7 +141,7 @@ async function watch(till: Till, payment: Payment, expected: boolean): Promise<F
   let fate = await paymentFate(till, payment);
   for (const wait of expected ? CATCH_UP_PAUSES_MS : []) {
     if (fate.is !== "unused") break;
-    await pause(wait);
+    await sleep(wait);
     fate = await paymentFate(till, payment);
   }
   return fate;

@@ -1,8 +1,8 @@
 import type { PaymentRequirements } from "@x402/core/types";
 import type { X402Settings } from "../../../config/checkout/x402.js";
-import { SetupError } from "../../../config/parse.js";
 import type { StoreConfig } from "../../../config/store.js";
 import type { Deal, Intent } from "../../../core/negotiation/checkout.js";
+import { SetupError } from "../../../lib/errors.js";
 import { type Token, tokenUnits, USDC_NETWORKS, usdcOn } from "../../../lib/evm/tokens.js";
 import { type Instant, SECOND } from "../../../lib/time.js";
 import { decimalsOf } from "../../../protocol/money.js";

@@ -1,6 +1,5 @@
 import { gt, type SQL, sql } from "drizzle-orm";
-import type { Product } from "../../../core/catalog/catalog.js";
-import { fold } from "../../../core/catalog/fold.js";
+import { fold, type Product } from "../../../core/catalog/catalog.js";
 import { LIMITS } from "../../../protocol/constants.js";
 import { type Builder, param, query } from "../database.js";
 

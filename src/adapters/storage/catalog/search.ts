@@ -1,7 +1,6 @@
 import { and, not, or, type SQL, sql } from "drizzle-orm";
 import { base64url } from "jose";
-import type { ProductPage, Search } from "../../../core/catalog/catalog.js";
-import { fold } from "../../../core/catalog/fold.js";
+import { fold, type ProductPage, type Search } from "../../../core/catalog/catalog.js";
 import { type Builder, param, query, type Work } from "../database.js";
 import {
   gtinKey,

@@ -1,6 +1,5 @@
 import { and, eq, sql } from "drizzle-orm";
-import type { Product } from "../../../core/catalog/catalog.js";
-import { fold } from "../../../core/catalog/fold.js";
+import { fold, type Product } from "../../../core/catalog/catalog.js";
 import { ok, type Result } from "../../../protocol/problems.js";
 import { inJson, param, params, query, type Work } from "../database.js";
 import { bodyOf, gtinKey, servedAt, wordsOf } from "./rows.js";

@@ -1,5 +1,5 @@
 import pg from "pg";
-import { SetupError } from "../../../config/parse.js";
+import { SetupError } from "../../../lib/errors.js";
 import { SECOND } from "../../../lib/time.js";
 import type { Database, Work } from "../database.js";
 import { CREATE_VERSIONS, READ_VERSION, upgrade } from "../migrate.js";

@@ -1,5 +1,5 @@
 import { asc } from "drizzle-orm";
-import type { Event } from "../../../core/negotiation/events.js";
+import type { Event } from "../../../core/negotiation/lifecycle.js";
 import type { Negotiation } from "../../../core/negotiation/negotiation.js";
 import type { History } from "../../../core/reporting/reports.js";
 import { inJson, query, type Work } from "../database.js";

@@ -1,4 +1,4 @@
-import type { SignOuts } from "../../../server/merchant/oversight.js";
+import type { SignOuts } from "../../../core/reporting/reports.js";
 import type { Database } from "../database.js";
 import { readSetting, writeSetting } from "../settings.js";
 

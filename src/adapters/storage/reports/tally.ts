@@ -4,8 +4,13 @@ import type { Transition } from "../../../core/negotiation/lifecycle.js";
 import { bidsOf, type Negotiation, standingOffer } from "../../../core/negotiation/negotiation.js";
 import { scaleDown } from "../../../core/pricing/arithmetic.js";
 import { latestNotes, marginOf } from "../../../core/reporting/margin.js";
-import type { Board, Rank, Stage, Totals } from "../../../core/reporting/reports.js";
-import { hasReached } from "../../../core/reporting/stages.js";
+import {
+  type Board,
+  hasReached,
+  type Rank,
+  type Stage,
+  type Totals,
+} from "../../../core/reporting/reports.js";
 import { dayOf } from "../../../lib/time.js";
 import { params, query, type Work } from "../database.js";
 import { loadHistories } from "./histories.js";

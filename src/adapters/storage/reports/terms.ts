@@ -1,9 +1,8 @@
 import { and, eq } from "drizzle-orm";
-import { fold } from "../../../core/catalog/fold.js";
+import { fold } from "../../../core/catalog/catalog.js";
 import { idPrefixAt } from "../../../core/negotiation/ids.js";
 import type { Negotiation } from "../../../core/negotiation/negotiation.js";
-import { STAGES, type Subject } from "../../../core/reporting/reports.js";
-import { hasReached } from "../../../core/reporting/stages.js";
+import { hasReached, STAGES, type Subject } from "../../../core/reporting/reports.js";
 import { agentName } from "../../../protocol/agent-url.js";
 import { param, params, query, type Work } from "../database.js";
 

@@ -1,7 +1,6 @@
 import { createRequire } from "node:module";
 import type BetterSqlite3 from "better-sqlite3";
-import { SetupError } from "../../../config/parse.js";
-import { errorText } from "../../../lib/log.js";
+import { errorText, SetupError } from "../../../lib/errors.js";
 
 const require = createRequire(import.meta.url);
 

@@ -1,7 +1,6 @@
 import type { StoreConfig } from "../../../config/store.js";
 import type { Caller } from "../../../core/agents/caller.js";
-import type { History } from "../../../core/negotiation/get-offer.js";
-import type { Operations } from "../../../core/negotiation/operations.js";
+import type { History, Operations } from "../../../core/negotiation/operations.js";
 import { formatMoney } from "../../../protocol/money.js";
 import { invalidMessage } from "../../../protocol/parse.js";
 import { ok, type Refusal, type Result, refuse } from "../../../protocol/problems.js";

@@ -1,4 +1,4 @@
-import type { History } from "../../../core/negotiation/get-offer.js";
+import type { History } from "../../../core/negotiation/operations.js";
 import { formatMoney } from "../../../protocol/money.js";
 import { bidText, FAREWELL, handoffText, offerText } from "./replies.js";
 

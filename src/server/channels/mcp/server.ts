@@ -9,10 +9,10 @@ import {
 import { base64url } from "jose";
 import { z } from "zod";
 import type { Caller } from "../../../core/agents/caller.js";
-import type { Answer } from "../../../core/negotiation/exchange.js";
-import { canonicalJson } from "../../../lib/canonical-json.js";
+import type { Answer } from "../../../core/negotiation/commit.js";
 import { hashOf } from "../../../lib/crypto.js";
-import { errorText } from "../../../lib/log.js";
+import { errorText } from "../../../lib/errors.js";
+import { canonicalJson } from "../../../lib/json.js";
 import { MCP_META, VERSION } from "../../../protocol/constants.js";
 import { shortestDecimal } from "../../../protocol/money.js";
 import { parseInput } from "../../../protocol/parse.js";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Caller } from "../../../core/agents/caller.js";
-import type { Answer } from "../../../core/negotiation/exchange.js";
+import type { Answer } from "../../../core/negotiation/commit.js";
 import type { Operations } from "../../../core/negotiation/operations.js";
 import { CatalogPage } from "../../../protocol/discovery.js";
 import { ok, type Result } from "../../../protocol/problems.js";

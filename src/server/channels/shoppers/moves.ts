@@ -1,10 +1,9 @@
 import { base64url } from "jose";
 import type { Caller } from "../../../core/agents/caller.js";
-import type { History } from "../../../core/negotiation/get-offer.js";
 import type { Random } from "../../../core/negotiation/ids.js";
-import type { Operations } from "../../../core/negotiation/operations.js";
-import { canonicalJson } from "../../../lib/canonical-json.js";
+import type { History, Operations } from "../../../core/negotiation/operations.js";
 import { hashOf } from "../../../lib/crypto.js";
+import { canonicalJson } from "../../../lib/json.js";
 import type { Result } from "../../../protocol/problems.js";
 import type { Offer } from "../../../protocol/responses.js";
 

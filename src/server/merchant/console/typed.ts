@@ -1,6 +1,5 @@
-import { CellFault } from "../../../adapters/catalog-files/report.js";
 import { standsFor } from "../../../core/catalog/currency-signs.js";
-import { endsInK, readNumeral } from "../../../core/catalog/numerals.js";
+import { CellFault, endsInK, readNumeral } from "../../../core/catalog/numerals.js";
 import { decimalsOf } from "../../../protocol/money.js";
 import type { Fields } from "./site.js";
 

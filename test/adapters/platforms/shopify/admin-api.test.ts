@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { ShopifyConfig } from "../../../../src/config/checkout/shopify.js";
-import { SetupError } from "../../../../src/config/parse.js";
+import { SetupError } from "../../../../src/lib/errors.js";
 import { DAY, MINUTE } from "../../../../src/lib/time.js";
 import { prepare, schemaPath } from "./double-graphql.js";
 import { setUp } from "./setup.js";

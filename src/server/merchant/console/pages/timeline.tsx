@@ -1,4 +1,4 @@
-import type { EventType } from "../../../../core/negotiation/events.js";
+import type { EventType } from "../../../../core/negotiation/lifecycle.js";
 import type { OfferView, Step } from "../../views.js";
 import { count, type MoneyFormat, moneyIn, share, UNKNOWN } from "../format.js";
 import { type Element, Table, Time } from "../parts.js";

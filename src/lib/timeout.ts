@@ -1,5 +1,5 @@
 /** Rejects after the time, even if the task ignores its signal. */
-export async function withDeadline<T>(
+export async function withTimeout<T>(
   milliseconds: number,
   task: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
@@ -20,7 +20,7 @@ export async function withDeadline<T>(
 }
 
 /** Waits, or rejects as soon as the signal aborts. */
-export function pause(milliseconds: number, signal?: AbortSignal): Promise<void> {
+export function sleep(milliseconds: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
     const timer = setTimeout(end, milliseconds);

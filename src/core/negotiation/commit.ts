@@ -1,10 +1,11 @@
-import { canonicalJson } from "../../lib/canonical-json.js";
 import { hashOf } from "../../lib/crypto.js";
-import { DAY, MINUTE } from "../../lib/time.js";
+import { canonicalJson } from "../../lib/json.js";
+import { DAY, type Instant, MINUTE } from "../../lib/time.js";
 import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
 import { type Caller, isStrong, type Strong } from "../agents/caller.js";
+import type { Job } from "../jobs/jobs.js";
 import { changeFor } from "./consequences.js";
-import type { Change, CommitOutcome, NonceTie } from "./ledger.js";
+import type { Change, CommitOutcome, NonceBinding } from "./ledger.js";
 import { deadlineOf, type Transition } from "./lifecycle.js";
 import type { Negotiation } from "./negotiation.js";
 import type { Services } from "./services.js";
@@ -77,9 +78,9 @@ export function exchange<T>(
   const key = id === undefined ? undefined : hashOf(`${caller.agent} ${id}`);
   const nonce = nonceTie(caller, `${key ?? ""}.${fingerprint}`);
 
-  async function recall(): Promise<Result<Answer<T>> | undefined> {
-    const { answer, nonceTiedTo } = await ledger.recall({ answer: key, nonce: nonce?.key });
-    if (nonceTiedTo !== undefined && nonceTiedTo !== nonce?.message) return signatureReused();
+  async function findReplay(): Promise<Result<Answer<T>> | undefined> {
+    const { answer, nonceBoundTo } = await ledger.findReplay({ answer: key, nonce: nonce?.key });
+    if (nonceBoundTo !== undefined && nonceBoundTo !== nonce?.message) return signatureReused();
     if (!answer) return undefined;
     if (answer.fingerprint !== fingerprint) {
       return refuse(
@@ -88,7 +89,7 @@ export function exchange<T>(
       );
     }
     // A retry's fresh signature must be spent too, or it could be lifted onto another message.
-    if (nonce && nonceTiedTo === undefined) {
+    if (nonce && nonceBoundTo === undefined) {
       const limited = services.admission.limitFollowUp(`message ${key}`);
       if (limited) return limited;
       if ((await ledger.commit({ nonce })) !== "committed") return signatureReused();
@@ -121,14 +122,14 @@ export function exchange<T>(
   async function run(): Promise<Result<Answer<T>>> {
     let isOverBudget = false;
     for (let turn = 0; turn < MAX_TURNS; turn++) {
-      const earlier = await recall();
+      const earlier = await findReplay();
       if (earlier) return earlier;
       const decision = await decide({ isFirst: turn === 0, isOverBudget, commit });
       if (decision === "again") continue;
       // Another instance may have answered this very message since, and so closed the offer.
       if (!decision.ok) {
         const isClosed = ["offer_closed", "offer_expired"].includes(decision.problem.code);
-        return (isClosed && (await recall())) || decision;
+        return (isClosed && (await findReplay())) || decision;
       }
       const change = changeOf(decision.value);
       const outcome = change ? await ledger.commit(change) : "committed";
@@ -139,10 +140,10 @@ export function exchange<T>(
     return contended();
   }
 
-  return key === undefined ? run() : services.inTurn(key, run);
+  return key === undefined ? run() : services.mutex.runExclusive(key, run);
 }
 
-function nonceTie(caller: Strong, message: string): NonceTie | undefined {
+function nonceTie(caller: Strong, message: string): NonceBinding | undefined {
   if (caller.strength !== "single-use") return undefined;
   const key = hashOf(`${caller.agent} ${caller.nonce}`);
   return { key, message, keepUntil: caller.staleAt + KEEP_NONCES_MS };
@@ -153,4 +154,43 @@ function signatureReused(): Refusal {
     "signature_reused",
     "This nonce came with another message. Sign again with a new nonce.",
   );
+}
+
+export interface Amendment<T> {
+  readonly value: T;
+  readonly transition?: Transition;
+  readonly jobs?: readonly Job[];
+}
+
+export const UNCHANGED: Result<Amendment<void>> = ok({ value: undefined });
+
+export function changed(transition: Transition, jobs?: readonly Job[]): Result<Amendment<void>> {
+  return ok({ value: undefined, transition, jobs });
+}
+
+/** Load, decide, commit, for changes that answer no agent's message: the shop's and the clock's. */
+export async function amend<T>(
+  services: Services,
+  load: () => Promise<Negotiation | undefined>,
+  decide: (
+    negotiation: Negotiation | undefined,
+    now: Instant,
+  ) => Result<Amendment<T>> | Promise<Result<Amendment<T>>>,
+): Promise<Result<T>> {
+  for (let turn = 0; turn < MAX_TURNS; turn++) {
+    const decision = await decide(await load(), services.now());
+    if (!decision.ok) return decision;
+    const { value, transition, jobs = [] } = decision.value;
+    if (!transition) return ok(value);
+    const change = changeFor(services, transition);
+    const outcome = await services.ledger.commit({
+      ...change,
+      jobs: [...(change.jobs ?? []), ...jobs],
+    });
+    if (outcome === "committed") return ok(value);
+    if (outcome === "order_holds_another") {
+      return refuse("code_used", "This order holds another offer's code. Release that first.");
+    }
+  }
+  return contended();
 }

@@ -1,5 +1,7 @@
-import { SetupError } from "../../config/parse.js";
-import type { Secrets } from "./platform.js";
+import { SetupError } from "./errors.js";
+
+/** Environment variables, or a Worker's bindings. */
+export type Secrets = Readonly<Record<string, string | undefined>>;
 
 export function secret(secrets: Secrets, name: string): string | undefined {
   return secrets[name]?.trim() || undefined;

@@ -1,0 +1,14 @@
+/** A fault in what the operator supplied. Its message is complete, and is shown without a stack. */
+export class SetupError extends Error {
+  override readonly name: string = "SetupError";
+}
+
+export function errorText(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** A user's text, made short and safe for a terminal. */
+export function quoted(text: string): string {
+  const short = text.length > 60 ? `${text.slice(0, 60)}…` : text;
+  return JSON.stringify(short).replace(/[\p{Cc}\p{Cf}]/gu, "\ufffd");
+}
