@@ -38,12 +38,12 @@ import type { Log } from "./lib/log.js";
 import type { Secrets } from "./lib/secrets.js";
 import type { Clock, Instant } from "./lib/time.js";
 import { type App, createApp } from "./server/app.js";
-import type { Door } from "./server/channels/channel.js";
-import { chatDoor } from "./server/channels/chat/channel.js";
-import { formDoor } from "./server/channels/form/channel.js";
-import { httpDoor } from "./server/channels/http.js";
-import { mcpDoor } from "./server/channels/mcp/channel.js";
-import { webMcpDoor } from "./server/channels/webmcp/channel.js";
+import type { Channel } from "./server/channels/channel.js";
+import { chatChannel } from "./server/channels/chat/channel.js";
+import { formChannel } from "./server/channels/form/channel.js";
+import { httpChannel } from "./server/channels/http.js";
+import { mcpChannel } from "./server/channels/mcp/channel.js";
+import { webMcpChannel } from "./server/channels/webmcp/channel.js";
 import { checkoutRoutes } from "./server/checkout-routes.js";
 import { documents } from "./server/documents.js";
 import { health } from "./server/health.js";
@@ -56,7 +56,13 @@ import { metrics } from "./server/traffic/metrics.js";
 import { boundedOperations, boundedVerify } from "./server/traffic/overload.js";
 import { Traffic } from "./server/traffic/traffic.js";
 
-const DOORS: readonly Door[] = [httpDoor, mcpDoor, formDoor, chatDoor, webMcpDoor];
+const CHANNELS: readonly Channel[] = [
+  httpChannel,
+  mcpChannel,
+  formChannel,
+  chatChannel,
+  webMcpChannel,
+];
 
 export interface GatewayOptions {
   readonly config: Config;
@@ -192,7 +198,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       log,
     };
     const routes = [
-      ...DOORS.map((door) => door(context)),
+      ...CHANNELS.map((channel) => channel(context)),
       documents(
         config,
         services.checkouts.flatMap(({ kinds }) => kinds),

@@ -13,7 +13,7 @@ export function toolsOf(purchase: Purchase): Tool[] {
   return TOOLS.filter((tool) => tool.exists?.(purchase) ?? true);
 }
 
-/** Both doors call tools through here, so neither has to be trusted to hide one or check input. */
+/** Both channels call tools through here, so neither has to be trusted to hide one or check input. */
 export async function callTool(
   purchase: Purchase,
   deskUrl: string,

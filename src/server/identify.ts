@@ -3,9 +3,9 @@ import type { Verify } from "../core/agents/verify.js";
 import { ok } from "../protocol/problems.js";
 import { addressOf } from "./address.js";
 import { readBody } from "./body.js";
-import type { DoorContext } from "./channels/channel.js";
+import type { ChannelContext } from "./channels/channel.js";
 
-export function identifyWith(verify: Verify, store: StoreConfig): DoorContext["identify"] {
+export function identifyWith(verify: Verify, store: StoreConfig): ChannelContext["identify"] {
   const { publicUrlOf } = addressOf(store);
   return async (c) => {
     const body = await readBody(c);

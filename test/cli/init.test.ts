@@ -13,7 +13,7 @@ import { configText } from "../../src/cli/init/config-text.js";
 import { planFor } from "../../src/cli/init/plan.js";
 import { workerFiles } from "../../src/cli/init/worker-files.js";
 import { parseConfig } from "../../src/config/parse.js";
-import { CHAT_DOOR_PATHS, isAmong } from "../../src/runtime/worker/paths.js";
+import { CHAT_CHANNEL_PATHS, isAmong } from "../../src/runtime/worker/paths.js";
 import { scratch, testStore } from "../support/gateway.js";
 import { CLI, ROOT, runNode, startNode } from "../support/process.js";
 import { dryRun } from "../support/wrangler.js";
@@ -123,7 +123,7 @@ describe("the Worker's routes", () => {
     };
     expect(missedBy(/"shop\.example(.+)"/g)).toEqual([]);
     expect(missedBy(/^ +"shop\.example(.+)"/gm)).toEqual(
-      served.filter((path) => isAmong(CHAT_DOOR_PATHS, path)),
+      served.filter((path) => isAmong(CHAT_CHANNEL_PATHS, path)),
     );
   });
 

@@ -1,5 +1,5 @@
 import { PATHS } from "../../protocol/constants.js";
-import { CHAT_DOOR_PATHS, CORE_PATHS } from "../../runtime/worker/paths.js";
+import { CHAT_CHANNEL_PATHS, CORE_PATHS } from "../../runtime/worker/paths.js";
 import { CONFIG_FILE } from "./config-text.js";
 import { isOnShopHost, type Plan } from "./plan.js";
 
@@ -73,6 +73,6 @@ workers_dev = false
 routes = [
 ${[...CORE_PATHS, PATHS.llms].map((path) => `  ${route(path)},`).join("\n")}
   # With \`chat.enabled\`, these too:
-${CHAT_DOOR_PATHS.map((path) => `  # ${route(path)},`).join("\n")}
+${CHAT_CHANNEL_PATHS.map((path) => `  # ${route(path)},`).join("\n")}
 ]`;
 }

@@ -18,7 +18,7 @@ import type { Services } from "./services.js";
 type Reply<T> = Promise<Result<Answer<T>>>;
 
 /**
- * All that an agent can do, through any door. Messages arrive unchecked, so that no door can forget
+ * All that an agent can do, through any channel. Messages arrive unchecked, so that no channel can forget
  * a rule. Arguments and results are plain data.
  */
 export interface Operations {

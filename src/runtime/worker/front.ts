@@ -10,7 +10,13 @@ import { identifyWith } from "../../server/identify.js";
 import { callStore, type Env } from "./bindings.js";
 import { createReadCache } from "./cache.js";
 import { shopLlms } from "./llms.js";
-import { BACK_OFFICE_PATHS, CHAT_DOOR_PATHS, CORE_PATHS, isAmong, PUBLIC_READS } from "./paths.js";
+import {
+  BACK_OFFICE_PATHS,
+  CHAT_CHANNEL_PATHS,
+  CORE_PATHS,
+  isAmong,
+  PUBLIC_READS,
+} from "./paths.js";
 import { unavailable } from "./unavailable.js";
 import { UNSIGNED, withVerdict } from "./verdict.js";
 import { workerFetchPublic } from "./zone.js";
@@ -21,7 +27,7 @@ export type Front = (request: Request, env: Env) => Promise<Response>;
 export function createFront(config: Config): Front {
   const { store, identity, chat } = config;
   const { pathOf, publicUrlOf } = addressOf(store);
-  const ours = chat.enabled ? [...CORE_PATHS, ...CHAT_DOOR_PATHS] : CORE_PATHS;
+  const ours = chat.enabled ? [...CORE_PATHS, ...CHAT_CHANNEL_PATHS] : CORE_PATHS;
   const shopHost = new URL(store.url).host;
   const isOnShopHost = new URL(publicUrl(store)).host === shopHost;
   const now = (): number => Date.now();
@@ -49,7 +55,7 @@ export function createFront(config: Config): Front {
       if (response.ok && request.method !== "GET") cache.clear();
       return response;
     }
-    // A refusal is passed on too, because each door words it in its own way.
+    // A refusal is passed on too, because each channel words it in its own way.
     const sent = await identify(new Context(request));
     if (!sent.ok) return callStore(env, withVerdict(request, sent, null));
     const { caller, body } = sent.value;

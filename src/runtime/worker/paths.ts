@@ -4,7 +4,7 @@ import { CHAT_PATHS } from "../../server/channels/chat/addresses.js";
 /** The paths that the gateway answers. A `*` stands for the rest, as in a Cloudflare route. */
 export const CORE_PATHS: readonly string[] = [`${PATHS.root}/*`, PATHS.discovery];
 
-export const CHAT_DOOR_PATHS: readonly string[] = [
+export const CHAT_CHANNEL_PATHS: readonly string[] = [
   CHAT_PATHS.descriptor,
   CHAT_PATHS.wellKnown,
   CHAT_PATHS.catalog,

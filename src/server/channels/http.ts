@@ -8,12 +8,12 @@ import { CROSS_ORIGIN, jsonText, problemResponse, respond } from "../../protocol
 import type { Closed, Handoff, ListPrices, Offer } from "../../protocol/responses.js";
 import { ACCEPT_SIGNATURE } from "../../protocol/signatures/requirements.js";
 import { parseJson } from "../body.js";
-import type { DoorContext } from "./channel.js";
+import type { ChannelContext } from "./channel.js";
 
 type Reply = Result<Answer<Offer | ListPrices | Handoff | Closed>>;
 
 /** The protocol's own routes. */
-export function httpDoor({ config, operations, identify }: DoorContext): Hono {
+export function httpChannel({ config, operations, identify }: ChannelContext): Hono {
   const offers = publicUrl(config.store) + PATHS.offers;
 
   function answer(reply: Reply): Response {

@@ -23,7 +23,7 @@ export function boundedVerify(stage: Stage, verify: Verify, { agents }: Identity
   };
 }
 
-/** Every door leads here. The merchant's routes do not, so they are never shed. */
+/** Every channel leads here. The merchant's routes do not, so they are never shed. */
 export function boundedOperations(
   stage: Stage,
   operations: Operations,

@@ -70,7 +70,7 @@ describe("negotiating on workerd", () => {
     expect((await worker.send("GET", path)).status).toBe(200);
   });
 
-  it("passes the Worker's refusals on in each door's own form", async () => {
+  it("passes the Worker's refusals on in each channel's own form", async () => {
     const agent = { ...OTHER_AGENT, url: AGENT.url };
     const refused = await worker.post("", { items }, { agent });
     expect([refused.status, refused.body.code]).toEqual([403, "signature_invalid"]);

@@ -65,9 +65,9 @@ describe.each(Object.entries(GENERATIONS))("%s", (_, generation) => {
     expect((await call("get_offer", { offer_id })).structuredContent.status).toBe("expired");
   });
 
-  test("replays across doors by the id in _meta, and by the call itself without one", async () => {
+  test("replays across channels by the id in _meta, and by the call itself without one", async () => {
     const { store, call } = await setUp();
-    const id = "one-id-for-both-doors";
+    const id = "one-id-for-both-channels";
     const first = await store.offer({ id });
     expect(await call("request_offer", { items }, id)).toMatchObject({
       structuredContent: first,

@@ -4,7 +4,7 @@ import { invalidMessage } from "../../../protocol/parse.js";
 import { ok, type Refusal, type Result, refuse } from "../../../protocol/problems.js";
 import { CROSS_ORIGIN, type HeaderSet, json } from "../../../protocol/respond.js";
 import { ACCEPT_SIGNATURE } from "../../../protocol/signatures/requirements.js";
-import type { DoorContext } from "../channel.js";
+import type { ChannelContext } from "../channel.js";
 import { freshId, offerRequestFrom, readHistory } from "../shoppers/moves.js";
 import { refusedAs } from "../shoppers/refused.js";
 import { CHAT_PATHS, sayUrl } from "./addresses.js";
@@ -41,7 +41,7 @@ function acting(handler: (c: Context) => Promise<Response>): typeof handler {
 }
 
 /** negotiate.v1, for agents that can only GET. */
-export function chatDoor({ config, operations, identify, random }: DoorContext): Hono {
+export function chatChannel({ config, operations, identify, random }: ChannelContext): Hono {
   const { store, chat } = config;
   if (!chat.enabled) return new Hono();
 

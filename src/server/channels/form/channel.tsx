@@ -3,7 +3,7 @@ import { type Caller, isStrong } from "../../../core/agents/caller.js";
 import { PATHS } from "../../../protocol/constants.js";
 import { Language, Sku } from "../../../protocol/fields.js";
 import { type Refusal, refuse } from "../../../protocol/problems.js";
-import type { DoorContext } from "../channel.js";
+import type { ChannelContext } from "../channel.js";
 import { freshId, named, offerRequestFrom, readHistory } from "../shoppers/moves.js";
 import { linksFor, Page } from "./layout.js";
 import { OfferPage } from "./offer-page.js";
@@ -17,7 +17,12 @@ const NO_PRODUCT = refuse("not_found", "The store has no product with this SKU."
 const BID_NOT_LOWER = "Your bid was not below this offer, so the offer stands. No round was spent.";
 
 /** Pages for agents that drive a browser. A POST acts and then redirects, and a GET only reads. */
-export function formDoor({ config: { store }, operations, identify, random }: DoorContext): Hono {
+export function formChannel({
+  config: { store },
+  operations,
+  identify,
+  random,
+}: ChannelContext): Hono {
   const links = linksFor(store);
 
   function problemPage(refusal: Refusal, offerId?: string): Promise<Response> {

@@ -7,7 +7,7 @@ import { PATHS } from "../../../protocol/constants.js";
 import { CROSS_ORIGIN, json, problemResponse } from "../../../protocol/respond.js";
 import { ACCEPT_SIGNATURE } from "../../../protocol/signatures/requirements.js";
 import { parseJson } from "../../body.js";
-import type { DoorContext } from "../channel.js";
+import type { ChannelContext } from "../channel.js";
 import { mcpServer } from "./server.js";
 
 const PARSE_ERROR = -32700;
@@ -18,7 +18,7 @@ function rpcError(status: number, code: number, message: string): Response {
 }
 
 /** The operations as MCP tools over streamable HTTP, with no session. Identity is the request's signature. */
-export function mcpDoor(context: DoorContext): Hono {
+export function mcpChannel(context: ChannelContext): Hono {
   const { store, webmcp } = context.config;
   const origins = new Set(
     [store.url, publicUrl(store), ...webmcp.exposed_to].map((url) => new URL(url).origin),

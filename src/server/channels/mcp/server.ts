@@ -17,7 +17,7 @@ import { MCP_META, VERSION } from "../../../protocol/constants.js";
 import { shortestDecimal } from "../../../protocol/money.js";
 import { parseInput } from "../../../protocol/parse.js";
 import { ok, type Result, refuse } from "../../../protocol/problems.js";
-import type { DoorContext } from "../channel.js";
+import type { ChannelContext } from "../channel.js";
 import { OnOffer, type Output, TOOLS, type Tool } from "./tools.js";
 
 const HOW_TO_SIGN =
@@ -28,7 +28,7 @@ const HOW_TO_SIGN =
  * The low-level server, because the operations check the arguments themselves: a bad one then gets the
  * protocol's problem, as it would over HTTP.
  */
-export function mcpServer(context: DoorContext, caller: Caller): Server {
+export function mcpServer(context: ChannelContext, caller: Caller): Server {
   const { name } = context.config.store;
   const server = new Server(
     { name: "agent-offers", title: name, version: VERSION },
@@ -57,7 +57,7 @@ export function mcpServer(context: DoorContext, caller: Caller): Server {
 }
 
 async function call(
-  { operations, random }: DoorContext,
+  { operations, random }: ChannelContext,
   caller: Caller,
   tool: Tool,
   { name, arguments: args = {}, _meta }: CallToolRequest["params"],

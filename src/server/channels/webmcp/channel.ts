@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import { publicUrl } from "../../../config/store.js";
 import { PATHS } from "../../../protocol/constants.js";
 import { CROSS_ORIGIN } from "../../../protocol/respond.js";
-import type { DoorContext } from "../channel.js";
+import type { ChannelContext } from "../channel.js";
 import { script } from "./script.generated.js";
 import { routeTools } from "./tools.js";
 
@@ -15,7 +15,7 @@ const HEADERS = {
 };
 
 /** One script, which offers the HTTP routes to a browser's agent as tools. */
-export function webMcpDoor({ config: { store, webmcp } }: DoorContext): Hono {
+export function webMcpChannel({ config: { store, webmcp } }: ChannelContext): Hono {
   function source(): string {
     const settings = { tools: routeTools(publicUrl(store)), exposedTo: webmcp.exposed_to };
     return `(settings=>{${script}})(${JSON.stringify(settings)});\n`;
