@@ -4,7 +4,6 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { openSqlite } from "../src/adapters/storage/sqlite/node.js";
-import { checkConfig } from "../src/config/parse.js";
 import { importProducts } from "../src/core/catalog/catalog-store.js";
 import { newNegotiationId } from "../src/core/negotiation/ids.js";
 import type { Change } from "../src/core/negotiation/ledger.js";
@@ -14,6 +13,7 @@ import { createRedemptions } from "../src/core/negotiation/redemptions.js";
 import { createGateway, type Gateway } from "../src/gateway.js";
 import { DAY } from "../src/lib/time.js";
 import type { Result } from "../src/protocol/problems.js";
+import { checkConfig } from "../src/runtime/config.js";
 import { nodeFetchPublic } from "../src/runtime/node/fetch-public.js";
 import { signInLink } from "../src/server/merchant/console/session.js";
 

@@ -11,8 +11,8 @@ import { parse } from "csv-parse/sync";
 import { stringify } from "csv-stringify/sync";
 import { catalogStore } from "../src/adapters/storage/catalog/store.js";
 import { openSqlite } from "../src/adapters/storage/sqlite/node.js";
-import { checkConfig } from "../src/config/parse.js";
 import { type CatalogStore, importProducts } from "../src/core/catalog/catalog-store.js";
+import { checkConfig } from "../src/runtime/config.js";
 import { importCatalogFile } from "../src/runtime/node/catalog-file.js";
 
 const VARIANTS = 100_000;

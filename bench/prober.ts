@@ -1,11 +1,11 @@
 // What an agent with unlimited identities, bids and baskets learns of a floor.
 // Run: npx tsx bench/prober.ts
 import fc from "fast-check";
-import { checkConfig } from "../src/config/parse.js";
 import { listPrice, type Product } from "../src/core/catalog/catalog.js";
 import { createPricing } from "../src/core/pricing/create.js";
 import type { Basket, Pricing } from "../src/core/pricing/pricing.js";
 import { sum } from "../src/protocol/money.js";
+import { checkConfig } from "../src/runtime/config.js";
 import { gatewaySeller } from "../src/tools/simulation/gateway-seller.js";
 import { probe } from "../src/tools/simulation/play.js";
 import { sampleSecret } from "../src/tools/simulation/simulate.js";

@@ -1,6 +1,7 @@
 // Scores the real pricing against simulated buyers. Run: npx tsx bench/yardstick.ts
-import type { ConfigInput } from "../src/config/schema.js";
+
 import { sum } from "../src/protocol/money.js";
+import type { ConfigInput } from "../src/runtime/config.js";
 import { BASELINES } from "../src/tools/simulation/baselines.js";
 import { BUYERS, type Buyer } from "../src/tools/simulation/buyers.js";
 import { gatewaySellers, type SellerIn, score } from "../test/core/pricing/yardstick.js";

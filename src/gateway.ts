@@ -1,6 +1,6 @@
 import { webhookHandlers } from "./adapters/notifications/delivery.js";
 import { webhookObserver } from "./adapters/notifications/observer.js";
-import type { Platform } from "./adapters/platforms/platform.js";
+import type { Platform } from "./adapters/platforms/common/platform.js";
 import { createPlatforms, type OptionalPlatforms } from "./adapters/platforms/platforms.js";
 import { catalogStore } from "./adapters/storage/catalog/store.js";
 import { sqlControls } from "./adapters/storage/controls.js";

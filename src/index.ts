@@ -1,6 +1,5 @@
 // What a shop needs in order to write its own catalog or checkout, on any runtime.
 
-export type { ConfigInput } from "./config/schema.js";
 export type { Catalog, Product, ProductPage, Search } from "./core/catalog/catalog.js";
 export type {
   Checkout,
@@ -18,3 +17,4 @@ export { SetupError } from "./lib/errors.js";
 export type { Log } from "./lib/log.js";
 export type { Problem, Result } from "./protocol/problems.js";
 export type { Redemption, RedemptionRequest, RedemptionStatus } from "./protocol/redemptions.js";
+export type { ConfigInput } from "./runtime/config.js";

@@ -2,7 +2,7 @@
 // leave this machine. The gateway fetches only 300 new ones a minute, so its clock is made to move
 // with the requests, and every one of them is verified, priced and stored.
 import { importProducts } from "../../dist/catalog/import.js";
-import { checkConfig } from "../../dist/config/parse.js";
+import { checkConfig } from "../../dist/runtime/config.js";
 import { createGateway } from "../../dist/gateway.js";
 import { openData } from "../../dist/runtime/node/data.js";
 import { tuneHeap } from "../../dist/runtime/node/heap.js";

@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import type { Finding } from "../adapters/platforms/platform.js";
+import type { Finding } from "../adapters/platforms/common/platform.js";
 import { plainText } from "../buyer/plain-text.js";
 import {
   type Allowance,

@@ -1,5 +1,5 @@
 import { dirname, resolve } from "node:path";
-import type { Platform, PlatformContext } from "../adapters/platforms/platform.js";
+import type { Platform, PlatformContext } from "../adapters/platforms/common/platform.js";
 import { createPlatforms } from "../adapters/platforms/platforms.js";
 import { catalogStore } from "../adapters/storage/catalog/store.js";
 import { sqlJobs } from "../adapters/storage/jobs.js";

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { SetupError } from "../lib/errors.js";
 import { sayRequired } from "../protocol/parse.js";
 import { conflicts, type Fault } from "./conflicts.js";
-import { type Config, configSchema } from "./schema.js";
+import { type CheckoutSchema, type Config, configSchema } from "./schema.js";
 import { StoreCurrency } from "./store.js";
 import { readYaml } from "./yaml.js";
 
@@ -15,14 +15,14 @@ interface Source {
 }
 
 /** Reads YAML or JSON text. Throws a SetupError that gives each fault's file, line and cause. */
-export function parseConfig(text: string, file = "configuration"): Config {
+export function parseConfigWith(checkout: CheckoutSchema, text: string, file: string): Config {
   const { value, locate } = sourceOf(text, file);
-  return configOf({ value: withoutEmptySections(value), locate });
+  return configOf({ value: withoutEmptySections(value), locate }, checkout);
 }
 
 /** Checks a configuration that a program built. */
-export function checkConfig(value: unknown): Config {
-  return configOf({ value, locate: () => "configuration" });
+export function checkConfigWith(checkout: CheckoutSchema, value: unknown): Config {
+  return configOf({ value, locate: () => "configuration" }, checkout);
 }
 
 /** Reads any other file of settings as `parseConfig` reads the configuration. */
@@ -46,9 +46,9 @@ function withoutEmptySections(value: unknown): unknown {
   return Object.fromEntries(Object.entries(value).filter(([, section]) => section !== null));
 }
 
-function configOf(source: Source): Config {
+function configOf(source: Source, checkout: CheckoutSchema): Config {
   const stated = (source.value as { store?: { currency?: unknown } } | null)?.store?.currency;
-  const config = check(source, configSchema(StoreCurrency.safeParse(stated).data ?? "USD"));
+  const config = check(source, configSchema(StoreCurrency.safeParse(stated).data ?? "USD", checkout));
   const faults = [...conflicts(config)];
   if (faults.length > 0) throw errorOf(faults, source);
   return config;

@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { CatalogSection } from "./catalog.js";
-import { CheckoutSection } from "./checkout/section.js";
 import { IdentitySection } from "./identity.js";
 import { policySection } from "./policy.js";
 import { StoreSection } from "./store.js";
@@ -60,14 +59,21 @@ export const RetentionSection = z.strictObject({
   negotiations: duration("7d", "3650d").prefault("90d"),
 });
 
-/** Amounts are read in the store's currency, so the schema depends on it. */
-export function configSchema(currency: string) {
+/** An entry of the `checkout` list. Its other keys are known only to its platform. */
+export interface CheckoutEntry {
+  readonly platform: string;
+}
+
+export type CheckoutSchema = z.ZodType<readonly CheckoutEntry[]>;
+
+/** Amounts are read in the store's currency. `checkout` is built from the list of platforms. */
+export function configSchema<Checkout extends CheckoutSchema>(currency: string, checkout: Checkout) {
   return z.strictObject({
     store: StoreSection,
     catalog: CatalogSection.optional(),
     policy: policySection(currency).prefault({}),
     identity: IdentitySection.prefault({}),
-    checkout: CheckoutSection.optional(),
+    checkout: checkout.optional(),
     webhooks: WebhooksSection.default([]),
     chat: ChatSection.prefault({}),
     webmcp: WebMcpSection.prefault({}),
@@ -76,7 +82,4 @@ export function configSchema(currency: string) {
 }
 
 /** The configuration under its own key names: amounts in minor units, times in milliseconds. */
-export type Config = z.output<ReturnType<typeof configSchema>>;
-
-/** The configuration as a file or a program writes it. */
-export type ConfigInput = z.input<ReturnType<typeof configSchema>>;
+export type Config = z.output<ReturnType<typeof configSchema<CheckoutSchema>>>;

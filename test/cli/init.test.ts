@@ -12,7 +12,7 @@ import { describe, expect, it } from "vitest";
 import { configText } from "../../src/cli/init/config-text.js";
 import { planFor } from "../../src/cli/init/plan.js";
 import { workerFiles } from "../../src/cli/init/worker-files.js";
-import { parseConfig } from "../../src/config/parse.js";
+import { parseConfig } from "../../src/runtime/config.js";
 import { CHAT_CHANNEL_PATHS, isAmong } from "../../src/runtime/worker/paths.js";
 import { scratch, testStore } from "../support/gateway.js";
 import { CLI, ROOT, runNode, startNode } from "../support/process.js";

@@ -4,8 +4,9 @@ import fc from "fast-check";
 import iconv from "iconv-lite";
 import { expect, it } from "vitest";
 import { z } from "zod";
-import { parseConfig, parseSettings } from "../../src/config/parse.js";
+import { parseSettings } from "../../src/config/parse.js";
 import { SetupError } from "../../src/lib/errors.js";
+import { parseConfig } from "../../src/runtime/config.js";
 import { readConfigFile } from "../../src/runtime/node/config-file.js";
 import { scratch } from "../support/gateway.js";
 

@@ -6,6 +6,7 @@ import type { Command } from "commander";
 import { expect, it, vi } from "vitest";
 import { z } from "zod";
 import { UCP_VERSIONS } from "../../src/adapters/platforms/ucp/profile.js";
+import { CheckoutSection } from "../../src/adapters/platforms/platforms.js";
 import { Mandate } from "../../src/buyer/mandate.js";
 import { COMMANDS } from "../../src/cli/commands.js";
 import { CatalogSettings } from "../../src/config/catalog.js";
@@ -79,7 +80,7 @@ it("commands and flags", async () => {
 
 it("configuration keys", () =>
   matches("configuration", [
-    ...keysOf(jsonSchemaOf(configSchema("USD")), ""),
+    ...keysOf(jsonSchemaOf(configSchema("USD", CheckoutSection)), ""),
     ...keysOf(jsonSchemaOf(CatalogSettings), "catalog"),
     ...keysOf(jsonSchemaOf(Mandate), "mandate"),
   ]));

@@ -9,12 +9,12 @@ import { onTestFinished } from "vitest";
 import type { Database } from "../../src/adapters/storage/database.js";
 import { ensureKeys } from "../../src/adapters/storage/keys.js";
 import { openSqlite } from "../../src/adapters/storage/sqlite/node.js";
-import { checkConfig } from "../../src/config/parse.js";
 import type { Product } from "../../src/core/catalog/catalog.js";
 import { importProducts } from "../../src/core/catalog/catalog-store.js";
 import { createGateway, type Gateway, type GatewayOptions } from "../../src/gateway.js";
 import { generateAgentKey } from "../../src/protocol/signatures/keys.js";
 import { createSigner, type SignatureOverrides } from "../../src/protocol/signatures/sign.js";
+import { checkConfig } from "../../src/runtime/config.js";
 import { nodeFetchPublic } from "../../src/runtime/node/fetch-public.js";
 import { seededBytes } from "./chance.js";
 

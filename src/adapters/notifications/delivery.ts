@@ -3,7 +3,7 @@ import type { JobHandlers } from "../../core/jobs/jobs.js";
 import { hashOf } from "../../lib/crypto.js";
 import { DAY, type Instant, SECOND } from "../../lib/time.js";
 import { withTimeout } from "../../lib/timeout.js";
-import type { PlatformContext } from "../platforms/platform.js";
+import type { PlatformContext } from "../platforms/common/platform.js";
 import { signatureHeaders, signingKeys } from "./signature.js";
 
 const TIMEOUT_MS = 10 * SECOND;

@@ -1,11 +1,53 @@
-import type { PlatformConfig } from "../../config/checkout/section.js";
-import type { X402Settings } from "../../config/checkout/x402.js";
+import { z } from "zod";
+import type { CheckoutEntry } from "../../config/schema.js";
+import { Endpoint } from "../../config/values.js";
 import { SetupError } from "../../lib/errors.js";
 import { acpPlatform } from "./acp/platform.js";
-import { codeCheckout } from "./code.js";
-import type { Platform, PlatformContext } from "./platform.js";
+import { codeCheckout } from "./code/platform.js";
+import type { Platform, PlatformContext } from "./common/platform.js";
+import { AcpConfig, UcpConfig } from "./sessions/settings.js";
 import { shopifyPlatform } from "./shopify/platform.js";
+import { ShopifyConfig } from "./shopify/settings.js";
 import { ucpPlatform } from "./ucp/platform.js";
+import { X402Config, type X402Settings } from "./x402/settings.js";
+
+const CodeConfig = z.strictObject({
+  platform: z.literal("code"),
+  /** Where the buyer enters the code. `{code}` in it is filled in. */
+  url: Endpoint.optional(),
+});
+
+const Platform = z.discriminatedUnion(
+  "platform",
+  [CodeConfig, ShopifyConfig, AcpConfig, UcpConfig, X402Config],
+  {
+    error: "must be code, shopify, acp, ucp or x402",
+  },
+);
+export type PlatformConfig = z.output<typeof Platform>;
+
+export const CheckoutSection = z
+  .array(Platform)
+  .min(1)
+  .superRefine((entries, context) => {
+    const names = entries.map(({ platform }) => platform);
+    for (const [index, entry] of entries.entries()) {
+      if (names.indexOf(entry.platform) < index) {
+        context.addIssue({
+          code: "custom",
+          path: [index, "platform"],
+          message: "is listed for the second time",
+        });
+      }
+      if ("codes_from" in entry && entry.codes_from === "shopify" && !names.includes("shopify")) {
+        context.addIssue({
+          code: "custom",
+          path: [index, "codes_from"],
+          message: "needs a shopify entry in this list",
+        });
+      }
+    }
+  });
 
 /** Heavy platforms are passed in, so that a store without them never loads or bundles them. */
 export interface OptionalPlatforms {
@@ -14,10 +56,11 @@ export interface OptionalPlatforms {
 
 /** The configured platforms, in the store's order of preference. */
 export function createPlatforms(
-  entries: readonly PlatformConfig[],
+  checked: readonly CheckoutEntry[],
   context: PlatformContext,
   optional: OptionalPlatforms,
 ): Platform[] {
+  const entries = checked as readonly PlatformConfig[];
   const made = new Map<string, Platform>();
 
   function named(name: PlatformConfig["platform"]): Platform {

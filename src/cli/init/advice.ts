@@ -1,6 +1,6 @@
 import type { CatalogFormat } from "../../adapters/catalog-files/read.js";
-import { checkConfig } from "../../config/parse.js";
 import { PATHS } from "../../protocol/constants.js";
+import { checkConfig } from "../../runtime/config.js";
 import { CORE_PATHS } from "../../runtime/worker/paths.js";
 import { llmsSection } from "../../server/llms.js";
 import { TOKEN_VARIABLE } from "../../server/merchant/token.js";

@@ -1,6 +1,6 @@
 import { relative, sep } from "node:path";
 import type { z } from "zod";
-import { ShopifyConfig } from "../../config/checkout/shopify.js";
+import { ShopifyConfig } from "../../adapters/platforms/shopify/settings.js";
 import { StoreSection } from "../../config/store.js";
 import { SetupError } from "../../lib/errors.js";
 import { ASSUMED_CURRENCY, type Survey, surveyCatalog } from "./survey.js";

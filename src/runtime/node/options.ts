@@ -1,11 +1,11 @@
 // Apart from open.ts, whose types lead to Drizzle's, which compile only with `skipLibCheck`.
 
-import type { ConfigInput } from "../../config/schema.js";
 import type { Catalog } from "../../core/catalog/catalog.js";
 import type { Checkout } from "../../core/negotiation/checkout.js";
 import { SetupError } from "../../lib/errors.js";
 import type { Log } from "../../lib/log.js";
 import type { Secrets } from "../../lib/secrets.js";
+import type { ConfigInput } from "../config.js";
 
 export interface NodeOptions {
   /** The path of the configuration file, or the same settings as an object. */

@@ -1,6 +1,6 @@
-import { checkConfig, parseConfig } from "../../config/parse.js";
-import type { Config, ConfigInput } from "../../config/schema.js";
+import type { Config } from "../../config/schema.js";
 import { PATHS } from "../../protocol/constants.js";
+import { type ConfigInput, checkConfig, parseConfig } from "../config.js";
 import { callStore, type Env } from "./bindings.js";
 import { brokenFront, createFront, type Front } from "./front.js";
 import { type StoreClass, type StoreParts, storeClass } from "./store.js";

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { AcpConfig } from "../../../src/config/checkout/session.js";
+import { AcpConfig } from "../../../src/adapters/platforms/sessions/settings.js";
 import { adapterFor, INTENT, SECRETS, VARIANTS, WEBHOOK_SECRET } from "./sessions/platforms.js";
 import { API_KEY } from "./sessions/shop.js";
 

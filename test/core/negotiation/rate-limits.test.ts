@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
-import { checkConfig } from "../../../src/config/parse.js";
 import { createAdmission, createLimiters } from "../../../src/core/agents/admission.js";
 import { agentIdentity } from "../../../src/protocol/agent-url.js";
+import { checkConfig } from "../../../src/runtime/config.js";
 import { type Json, OTHER_AGENT, testConfig, testStore } from "../../support/gateway.js";
 
 test("the limit gates new offers and counters, and nothing that an offer needs to be kept", async () => {

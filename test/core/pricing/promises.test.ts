@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { checkConfig } from "../../../src/config/parse.js";
 import { createPricing } from "../../../src/core/pricing/create.js";
 import { policyTable } from "../../../src/core/pricing/policy-table.js";
+import { checkConfig } from "../../../src/runtime/config.js";
 import { configInput, grossOf, judge, worlds } from "./oracle.js";
 import { NOW, totalOf } from "./shop.js";
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { parseConfig } from "../../../src/config/parse.js";
 import { createPricing } from "../../../src/core/pricing/create.js";
 import { agentIdentity } from "../../../src/protocol/agent-url.js";
+import { parseConfig } from "../../../src/runtime/config.js";
 import { basketOf, configOf, NOW, pricingOf, product, SECRET } from "./shop.js";
 
 function matches(when, { fields = {}, quantity = 1, now = NOW, ...request }) {

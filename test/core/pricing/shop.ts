@@ -1,5 +1,5 @@
-import { checkConfig } from "../../../src/config/parse.js";
 import { createPricing } from "../../../src/core/pricing/create.js";
+import { checkConfig } from "../../../src/runtime/config.js";
 import { sampleSecret } from "../../../src/tools/simulation/simulate.js";
 
 export const NOW = Date.parse("2027-01-04T12:00:00Z");

@@ -1,7 +1,6 @@
-import { checkConfig } from "../../../src/config/parse.js";
-import type { ConfigInput } from "../../../src/config/schema.js";
 import { createPricing } from "../../../src/core/pricing/create.js";
 import { sum } from "../../../src/protocol/money.js";
+import { type ConfigInput, checkConfig } from "../../../src/runtime/config.js";
 import type { Buyer } from "../../../src/tools/simulation/buyers.js";
 import { gatewaySeller } from "../../../src/tools/simulation/gateway-seller.js";
 import { MARKETS, type Market, valuesIn } from "../../../src/tools/simulation/markets.js";

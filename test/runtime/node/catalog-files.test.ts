@@ -12,7 +12,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { catalogStore } from "../../../src/adapters/storage/catalog/store.js";
 import { openSqlite } from "../../../src/adapters/storage/sqlite/node.js";
-import { checkConfig } from "../../../src/config/parse.js";
+import { checkConfig } from "../../../src/runtime/config.js";
 import { importCatalogFile } from "../../../src/runtime/node/catalog-file.js";
 import { watchFiles } from "../../../src/runtime/node/watch.js";
 import { scratch, testConfig } from "../../support/gateway.js";

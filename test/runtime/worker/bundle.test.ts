@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, it } from "vitest";
-import { parseConfig } from "../../../src/config/parse.js";
+import { parseConfig } from "../../../src/runtime/config.js";
 import { ROOT } from "../../support/process.js";
 import { rootBundle, testWorker } from "../../support/worker.js";
 import { dryRun } from "../../support/wrangler.js";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { headerSecret } from "../../../lib/secrets.js";
-import type { PlatformContext } from "../platform.js";
+import type { PlatformContext } from "../common/platform.js";
 import { callJson, fetchDiscovery, under } from "../sessions/http.js";
 import { chooseVersion, type Session, type SessionApi } from "../sessions/session.js";
 import { readDocument, SessionDocument, Version, WebUrl } from "../sessions/wire.js";

@@ -1,8 +1,8 @@
-import type { AcpConfig } from "../../../config/checkout/session.js";
 import type { Checkout } from "../../../core/negotiation/checkout.js";
 import { secret } from "../../../lib/secrets.js";
-import type { Platform, PlatformContext } from "../platform.js";
+import type { Platform, PlatformContext } from "../common/platform.js";
 import { type SessionPlatform, sessionPlatform } from "../sessions/platform.js";
+import type { AcpConfig } from "../sessions/settings.js";
 import { ACP_KEY, ACP_VERSIONS, discoverAcp } from "./api.js";
 import { receiveOrderEvent } from "./webhook.js";
 

@@ -2,7 +2,7 @@ import { hexToBytes, utf8ToBytes } from "@noble/hashes/utils.js";
 import { z } from "zod";
 import { jsonIn } from "../../../lib/json.js";
 import { type Instant, MINUTE, SECOND } from "../../../lib/time.js";
-import { verifyHmac } from "../hmac.js";
+import { verifyHmac } from "../common/hmac.js";
 import { MAX_BODY_BYTES, readBody } from "../sessions/http.js";
 import type { RouteContext } from "../sessions/platform.js";
 import { SessionId } from "../sessions/wire.js";

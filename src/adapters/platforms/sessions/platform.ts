@@ -3,7 +3,7 @@ import { errorText } from "../../../lib/errors.js";
 import { SECOND } from "../../../lib/time.js";
 import { refuse } from "../../../protocol/problems.js";
 import { problemResponse } from "../../../protocol/respond.js";
-import type { Finding, Platform, PlatformContext } from "../platform.js";
+import type { Finding, Platform, PlatformContext } from "../common/platform.js";
 import { sessionCheckout } from "./checkout.js";
 import { ShopRefusal, unlessGone } from "./http.js";
 import { confirmSession } from "./orders.js";

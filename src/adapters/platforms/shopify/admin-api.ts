@@ -2,7 +2,7 @@ import { z } from "zod";
 import { errorText } from "../../../lib/errors.js";
 import { SECOND } from "../../../lib/time.js";
 import { sleep } from "../../../lib/timeout.js";
-import type { PlatformContext } from "../platform.js";
+import type { PlatformContext } from "../common/platform.js";
 import { AccessDenied, addressHint, credentials } from "./credentials.js";
 
 const API_VERSION = "2026-10";

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { StoreConfig } from "../../../config/store.js";
 import { errorText } from "../../../lib/errors.js";
 import { SECOND } from "../../../lib/time.js";
-import type { Finding, PlatformContext } from "../platform.js";
+import type { Finding, PlatformContext } from "../common/platform.js";
 import type { Admin } from "./admin-api.js";
 import { webhookSecret } from "./credentials.js";
 import { Shop } from "./values.js";

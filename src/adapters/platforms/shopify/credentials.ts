@@ -2,7 +2,7 @@ import { z } from "zod";
 import { SetupError } from "../../../lib/errors.js";
 import { headerSecret, type Secrets, secret, withoutSecrets } from "../../../lib/secrets.js";
 import { type Instant, MINUTE, SECOND } from "../../../lib/time.js";
-import type { PlatformContext } from "../platform.js";
+import type { PlatformContext } from "../common/platform.js";
 
 const RENEW_EARLY_MS = 5 * MINUTE;
 

@@ -4,7 +4,7 @@ import type { RevokePayload } from "../../../core/negotiation/consequences.js";
 import { hidingCode } from "../../../core/negotiation/ids.js";
 import { MINUTE } from "../../../lib/time.js";
 import type { HandoffKind } from "../../../protocol/fields.js";
-import type { PlatformContext } from "../platform.js";
+import type { PlatformContext } from "../common/platform.js";
 import type { Admin } from "./admin-api.js";
 import { codeEnforces, createCode } from "./create-code.js";
 import { createDraft, deleteDrafts } from "./draft-orders.js";

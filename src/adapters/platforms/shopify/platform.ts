@@ -1,9 +1,9 @@
-import type { ShopifyConfig } from "../../../config/checkout/shopify.js";
 import type { PlatformCheckout } from "../../../core/negotiation/checkout.js";
-import type { Platform, PlatformContext } from "../platform.js";
+import type { Platform, PlatformContext } from "../common/platform.js";
 import { adminApi } from "./admin-api.js";
 import { checkShopify } from "./check.js";
 import { shopifyHandoffs } from "./handoffs.js";
+import type { ShopifyConfig } from "./settings.js";
 import { catalogSync } from "./sync.js";
 import { shopifyWebhooks } from "./webhooks.js";
 

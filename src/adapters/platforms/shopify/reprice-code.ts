@@ -3,7 +3,7 @@ import type { Job, JobHandler, NextRun } from "../../../core/jobs/jobs.js";
 import { hidingCode } from "../../../core/negotiation/ids.js";
 import { type Instant, MINUTE } from "../../../lib/time.js";
 import { formatMoney, type Minor } from "../../../protocol/money.js";
-import type { PlatformContext } from "../platform.js";
+import type { PlatformContext } from "../common/platform.js";
 import type { Admin } from "./admin-api.js";
 import { deactivateCode } from "./revoke-code.js";
 import { Money, toMinor } from "./values.js";

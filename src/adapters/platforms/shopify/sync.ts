@@ -1,11 +1,11 @@
 import { z } from "zod";
-import type { ShopifyConfig } from "../../../config/checkout/shopify.js";
 import type { ClaimedJob, Job, JobHandlers, NextRun } from "../../../core/jobs/jobs.js";
 import { errorText } from "../../../lib/errors.js";
 import { MINUTE, SECOND } from "../../../lib/time.js";
 import type { Refusal } from "../../../protocol/problems.js";
-import type { PlatformContext } from "../platform.js";
+import type { PlatformContext } from "../common/platform.js";
 import type { Admin } from "./admin-api.js";
+import type { ShopifyConfig } from "./settings.js";
 import { noProgress, notesOf, Progress, readBatch } from "./sync-step.js";
 
 // The sync job exists only while a sync is under way. The other two ask for one by `ensure`, so

@@ -2,8 +2,8 @@ import QuickLRU from "quick-lru";
 import { z } from "zod";
 import type { Payments, PlatformCheckout } from "../../../core/negotiation/checkout.js";
 import { readBounded } from "../../../lib/read-body.js";
-import { verifyHmac } from "../hmac.js";
-import type { PlatformContext } from "../platform.js";
+import { verifyHmac } from "../common/hmac.js";
+import type { PlatformContext } from "../common/platform.js";
 import { webhookSecret } from "./credentials.js";
 import { numericId } from "./values.js";
 

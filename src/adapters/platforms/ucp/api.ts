@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { headerSecret } from "../../../lib/secrets.js";
-import type { PlatformContext } from "../platform.js";
+import type { PlatformContext } from "../common/platform.js";
 import { type Call, callJson, ShopRefusal, under } from "../sessions/http.js";
 import type { Session, SessionApi } from "../sessions/session.js";
 import { Objection, readDocument, SessionDocument } from "../sessions/wire.js";

@@ -1,8 +1,8 @@
-import type { UcpConfig } from "../../../config/checkout/session.js";
 import { publicUrl } from "../../../config/store.js";
 import type { Checkout } from "../../../core/negotiation/checkout.js";
-import type { Platform, PlatformContext } from "../platform.js";
+import type { Platform, PlatformContext } from "../common/platform.js";
 import { type SessionPlatform, sessionPlatform } from "../sessions/platform.js";
+import type { UcpConfig } from "../sessions/settings.js";
 import { Version } from "../sessions/wire.js";
 import { discoverUcp, UCP_KEY } from "./api.js";
 import { platformProfile, UCP_VERSIONS } from "./profile.js";

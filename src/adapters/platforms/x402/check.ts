@@ -1,6 +1,6 @@
 import { errorText } from "../../../lib/errors.js";
 import { decodeString, decodeWord, encodeCall } from "../../../lib/evm/abi.js";
-import type { Finding } from "../platform.js";
+import type { Finding } from "../common/platform.js";
 import type { Till } from "./settlement.js";
 
 /** Compares the settings with what the facilitator and the token say of themselves. */

@@ -1,13 +1,13 @@
-import type { X402Settings } from "../../../config/checkout/x402.js";
 import { publicUrl } from "../../../config/store.js";
 import type { LocalCheckout } from "../../../core/negotiation/checkout.js";
 import { createRpc } from "../../../lib/evm/rpc.js";
 import { headerSecret } from "../../../lib/secrets.js";
 import { PATHS } from "../../../protocol/constants.js";
-import type { Platform, PlatformContext } from "../platform.js";
+import type { Platform, PlatformContext } from "../common/platform.js";
 import { checkTill } from "./check.js";
 import { createFacilitator } from "./facilitator.js";
 import { paymentRoute } from "./route.js";
+import type { X402Settings } from "./settings.js";
 import { reconcile, type Till } from "./settlement.js";
 import { readTerms } from "./terms.js";
 

@@ -1,7 +1,7 @@
 import { afterEach, expect } from "vitest";
 import { acpPlatform } from "../../../../src/adapters/platforms/acp/platform.js";
 import { ucpPlatform } from "../../../../src/adapters/platforms/ucp/platform.js";
-import { checkConfig } from "../../../../src/config/parse.js";
+import { checkConfig } from "../../../../src/runtime/config.js";
 import { AcpShop } from "./acp-shop.js";
 import { API_KEY, SHOP_URL } from "./shop.js";
 import { UcpShop } from "./ucp-shop.js";

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { ShopifyConfig } from "../../../../src/config/checkout/shopify.js";
+import { ShopifyConfig } from "../../../../src/adapters/platforms/shopify/settings.js";
 import { SetupError } from "../../../../src/lib/errors.js";
 import { DAY, MINUTE } from "../../../../src/lib/time.js";
 import { prepare, schemaPath } from "./double-graphql.js";

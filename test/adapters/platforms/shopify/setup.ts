@@ -1,10 +1,10 @@
 import { shopifyPlatform } from "../../../../src/adapters/platforms/shopify/platform.js";
+import { ShopifyConfig } from "../../../../src/adapters/platforms/shopify/settings.js";
 import { catalogStore } from "../../../../src/adapters/storage/catalog/store.js";
 import { openSqlite } from "../../../../src/adapters/storage/sqlite/node.js";
-import { ShopifyConfig } from "../../../../src/config/checkout/shopify.js";
-import { checkConfig } from "../../../../src/config/parse.js";
 import { HOUR } from "../../../../src/lib/time.js";
 import { sum } from "../../../../src/protocol/money.js";
+import { checkConfig } from "../../../../src/runtime/config.js";
 import { shopifyDouble } from "./double.js";
 import type { ShopOptions } from "./double-state.js";
 

@@ -3,8 +3,8 @@ import { decodePaymentRequiredHeader, decodePaymentResponseHeader } from "@x402/
 import { encodeFunctionData, maxUint256 } from "viem";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { openSqlite } from "../../../../src/adapters/storage/sqlite/node.js";
-import { checkConfig } from "../../../../src/config/parse.js";
 import { HOUR, MINUTE } from "../../../../src/lib/time.js";
+import { checkConfig } from "../../../../src/runtime/config.js";
 import { x402Platform } from "../../../../src/x402.js";
 import { anvil, NETWORK } from "../../../support/chain.js";
 import { type PaymentsRig, startPayments, transferArguments } from "../../../support/chain-x402.js";

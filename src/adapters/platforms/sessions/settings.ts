@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { BaseUrl, isConfidential } from "../values.js";
+import { BaseUrl, isConfidential } from "../../../config/values.js";
 
 const session = {
   /** The shop. Its discovery document says where the API key goes, so it needs https as well. */

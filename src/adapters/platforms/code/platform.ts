@@ -1,4 +1,4 @@
-import type { LocalCheckout } from "../../core/negotiation/checkout.js";
+import type { LocalCheckout } from "../../../core/negotiation/checkout.js";
 
 /** The gateway's own single-use code, which the shop's checkout brings to the redemption API. */
 export function codeCheckout(url: string): LocalCheckout {

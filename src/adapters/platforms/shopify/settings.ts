@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { BaseUrl, duration, isConfidential } from "../values.js";
+import { BaseUrl, duration, isConfidential } from "../../../config/values.js";
 
 export const ShopifyConfig = z
   .strictObject({

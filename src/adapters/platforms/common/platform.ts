@@ -1,10 +1,10 @@
-import type { Config } from "../../config/schema.js";
-import type { CatalogStore } from "../../core/catalog/catalog-store.js";
-import type { Job, JobHandlers, Jobs } from "../../core/jobs/jobs.js";
-import type { Checkout } from "../../core/negotiation/checkout.js";
-import type { Log } from "../../lib/log.js";
-import type { Secrets } from "../../lib/secrets.js";
-import type { Clock } from "../../lib/time.js";
+import type { Config } from "../../../config/schema.js";
+import type { CatalogStore } from "../../../core/catalog/catalog-store.js";
+import type { Job, JobHandlers, Jobs } from "../../../core/jobs/jobs.js";
+import type { Checkout } from "../../../core/negotiation/checkout.js";
+import type { Log } from "../../../lib/log.js";
+import type { Secrets } from "../../../lib/secrets.js";
+import type { Clock } from "../../../lib/time.js";
 
 /** What the gateway lends to a built-in platform. */
 export interface PlatformContext {

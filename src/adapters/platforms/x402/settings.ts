@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { StoreCurrency } from "../store.js";
-import { Address, BaseUrl, count, Endpoint, Flag, Network, text } from "../values.js";
+import { StoreCurrency } from "../../../config/store.js";
+import { Address, BaseUrl, count, Endpoint, Flag, Network, text } from "../../../config/values.js";
 
 const Token = z.strictObject({
   address: Address,
