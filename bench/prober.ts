@@ -6,8 +6,8 @@ import { createPricing } from "../src/core/pricing/create.js";
 import type { Basket, Pricing } from "../src/core/pricing/pricing.js";
 import { sum } from "../src/protocol/money.js";
 import { checkConfig } from "../src/runtime/config.js";
-import { gatewaySeller } from "../src/tools/simulation/gateway-seller.js";
-import { probe } from "../src/tools/simulation/play.js";
+import { probe } from "../src/tools/simulation/buyers.js";
+import { gatewaySeller } from "../src/tools/simulation/sellers.js";
 import { sampleSecret } from "../src/tools/simulation/simulate.js";
 
 const STORES = 200;

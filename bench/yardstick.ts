@@ -2,8 +2,8 @@
 
 import { sum } from "../src/protocol/money.js";
 import type { ConfigInput } from "../src/runtime/config.js";
-import { BASELINES } from "../src/tools/simulation/baselines.js";
 import { BUYERS, type Buyer } from "../src/tools/simulation/buyers.js";
+import { BASELINES } from "../src/tools/simulation/sellers.js";
 import { gatewaySellers, type SellerIn, score } from "../test/core/pricing/yardstick.js";
 
 const SECRETS = 200;

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Miniflare } from "miniflare";
-import { remoteCatalog } from "../../src/cli/remote-catalog.js";
+import { remoteCatalog } from "../../src/cli/import.js";
 import { importProducts } from "../../src/core/catalog/catalog-store.js";
 import { dryRun } from "../../test/support/wrangler.js";
 import { AGENT, HOST, PRODUCTS, PUBLIC_KEY } from "./requests.js";

@@ -3,7 +3,7 @@ import { Command } from "commander";
 import { SetupError } from "../lib/errors.js";
 import { backUp } from "../runtime/node/backup.js";
 import { databaseFile, databaseUrl } from "../runtime/node/data.js";
-import { dataOption } from "./options.js";
+import { dataOption } from "./shared/options.js";
 
 export function command(): Command {
   return new Command("backup")

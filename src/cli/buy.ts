@@ -14,7 +14,7 @@ import { dayOf, HOUR, MINUTE, SECOND } from "../lib/time.js";
 import { type OpenPurchase, openPurchase } from "./buyer/open-purchase.js";
 import { type BuyerOptions, withBuyerOptions } from "./buyer/options.js";
 import { openTerminal, type Terminal } from "./buyer/terminal.js";
-import { wholeNumber } from "./options.js";
+import { wholeNumber } from "./shared/options.js";
 
 const FAILED = 1;
 const NO_DEAL = 2;

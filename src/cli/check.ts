@@ -11,9 +11,9 @@ import { policyWarnings } from "../core/pricing/warnings.js";
 import { errorText, SetupError } from "../lib/errors.js";
 import { plainJson } from "../lib/json.js";
 import { formatMoney, type Minor } from "../protocol/money.js";
-import { type Column, tabulate } from "./columns.js";
-import { configOption, dataOption } from "./options.js";
-import { NO_PRODUCTS, type Store, type StoreOptions, withStore } from "./read-store.js";
+import { NO_PRODUCTS, type Store, type StoreOptions, withStore } from "./shared/local-store.js";
+import { configOption, dataOption } from "./shared/options.js";
+import { type Column, tabulate } from "./shared/terminal.js";
 
 interface Options extends StoreOptions {
   readonly json?: boolean;

@@ -1,9 +1,15 @@
+import { existsSync } from "node:fs";
+import { relative } from "node:path";
+import { fileURLToPath } from "node:url";
 import { Command } from "commander";
-import { nextSteps } from "../tools/demo/next-steps.js";
-import { startDemo } from "../tools/demo/start.js";
-import { bidForHelmets, buyVacuum, leaveKettle } from "../tools/demo/story.js";
-import { portOption } from "./options.js";
-import { stopSignal } from "./signals.js";
+import { MINUTE } from "../lib/time.js";
+import { PATHS } from "../protocol/constants.js";
+import { LIFETIMES, signInLink } from "../server/merchant/console/session.js";
+import { TOKEN_VARIABLE } from "../server/merchant/token.js";
+import { bidForHelmets, buyVacuum, leaveKettle } from "../tools/demo/agent.js";
+import { type Demo, startDemo } from "../tools/demo/start.js";
+import { portOption } from "./shared/options.js";
+import { stopSignal } from "./shared/terminal.js";
 
 export function command(): Command {
   return new Command("demo")
@@ -24,4 +30,51 @@ async function demo(port: number | undefined): Promise<void> {
   } finally {
     await running.close();
   }
+}
+
+const MAIN = new URL("./main.js", import.meta.url);
+const HELMETS = new URL("../../examples/helmets/run.mjs", import.meta.url);
+
+function quoted(path: string): string {
+  return /^[\w./:\\-]+$/.test(path) ? path : `"${path}"`;
+}
+
+function node(script: URL): string {
+  return `node ${quoted(relative(".", fileURLToPath(script)))}`;
+}
+
+/** Every line can be pasted into a second terminal in the same folder. */
+export async function nextSteps(demo: Demo): Promise<string> {
+  const { url, gateway, agent, keyFile, configFile, catalogFile } = demo;
+  const store = gateway.current();
+  // The package ships no examples, and a clone has no `agent-offers` on its path.
+  const isClone = existsSync(HELMETS);
+  const cli = isClone ? node(MAIN) : "npx agent-offers";
+  const steps = {
+    "Read what an agent reads first": `curl ${url}${PATHS.discovery}`,
+    "Ask without a signature, and get list prices": `curl ${url}${PATHS.offers} -d '{"id":"my-first-request-1","items":[{"sku":"V15","quantity":1}]}'`,
+    "Check the shop against the specification": `${cli} validate ${url} --key ${quoted(keyFile)} --agent ${agent.agent} --floors ${quoted(catalogFile)}`,
+    "See the form that browser agents use (yours does not sign, so it gets list prices)": `${url}${PATHS.form}?sku=V15`,
+    "Haggle from the buyer's side, in a browser": `${cli} desk ${url}`,
+    "Let an MCP host, such as Claude Desktop, shop here": `${cli} mcp --setup ${url}`,
+    ...(isClone && { "Make three stores compete for 100 helmets": node(HELMETS) }),
+    "Change the policy while the shop runs": configFile,
+  };
+  // A token of the user's own may be a real one, so it is not shown.
+  const token = process.env[TOKEN_VARIABLE] ? `in ${TOKEN_VARIABLE}` : store.token;
+  return `
+The agent also walked away from a kettle, and its bid for 100 helmets waits for you.
+Open the merchant's console to decide:
+
+  ${await signInLink(store)}
+
+After ${LIFETIMES.link / MINUTE} minutes, sign in there with the token ${token}
+
+The shop is still running at ${url}. Next, try:
+
+${Object.entries(steps)
+  .map(([what, how]) => `  ${what}\n    ${how}`)
+  .join("\n")}
+
+Press Ctrl-C to stop. Nothing is kept.`;
 }

@@ -2,7 +2,7 @@ import { Command } from "commander";
 import { openDesk } from "./buyer/open-desk.js";
 import { openPurchase } from "./buyer/open-purchase.js";
 import { type BuyerOptions, withBuyerOptions } from "./buyer/options.js";
-import { portOption } from "./options.js";
+import { portOption } from "./shared/options.js";
 
 export function command(): Command {
   return withBuyerOptions(new Command("desk"))

@@ -2,7 +2,23 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
 import { SetupError } from "../lib/errors.js";
-import { COMMANDS } from "./commands.js";
+
+/** In the order that `--help` lists them. */
+const COMMANDS: Record<string, () => Promise<{ command(): Command }>> = {
+  init: () => import("./init.js"),
+  serve: () => import("./serve.js"),
+  demo: () => import("./demo.js"),
+  check: () => import("./check.js"),
+  simulate: () => import("./simulate.js"),
+  import: () => import("./import.js"),
+  backup: () => import("./backup.js"),
+  validate: () => import("./validate.js"),
+  "chat-entry": () => import("./chat-entry.js"),
+  keygen: () => import("./keygen.js"),
+  buy: () => import("./buy.js"),
+  desk: () => import("./desk.js"),
+  mcp: () => import("./mcp.js"),
+};
 
 const { version } = createRequire(import.meta.url)("../../package.json");
 const program = new Command("agent-offers")
@@ -10,6 +26,7 @@ const program = new Command("agent-offers")
   .version(version);
 
 try {
+  // Load only the named command, so that it starts quickly. Help and a mistyped name need them all.
   const named = Object.entries(COMMANDS).filter(([name]) => name === process.argv[2]);
   for (const [, load] of named.length > 0 ? named : Object.entries(COMMANDS)) {
     program.addCommand((await load()).command());

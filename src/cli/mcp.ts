@@ -8,7 +8,7 @@ import { type CodeChannel, openDesk } from "./buyer/open-desk.js";
 import { openPurchase } from "./buyer/open-purchase.js";
 import { type BuyerOptions, withBuyerOptions } from "./buyer/options.js";
 import { setup } from "./buyer/setup.js";
-import { portOption } from "./options.js";
+import { portOption } from "./shared/options.js";
 
 interface Options extends BuyerOptions {
   readonly port: number;

@@ -6,8 +6,8 @@ import { jsonLog } from "../runtime/node/log.js";
 import { openGateway } from "../runtime/node/open.js";
 import { listen } from "../runtime/node/server.js";
 import { TOKEN_VARIABLE } from "../server/merchant/token.js";
-import { configOption, dataOption, portOption } from "./options.js";
-import { stopSignal } from "./signals.js";
+import { configOption, dataOption, portOption } from "./shared/options.js";
+import { stopSignal } from "./shared/terminal.js";
 
 interface Options {
   readonly config: string;

@@ -2,9 +2,9 @@ import { Command } from "commander";
 import { SetupError } from "../lib/errors.js";
 import { formatMoney } from "../protocol/money.js";
 import { ASSUMED_COST, type SellerResult, simulate } from "../tools/simulation/simulate.js";
-import { type Column, tabulate } from "./columns.js";
-import { configOption, dataOption } from "./options.js";
-import { NO_PRODUCTS, type Store, type StoreOptions, withStore } from "./read-store.js";
+import { NO_PRODUCTS, type Store, type StoreOptions, withStore } from "./shared/local-store.js";
+import { configOption, dataOption } from "./shared/options.js";
+import { type Column, tabulate } from "./shared/terminal.js";
 
 interface Options extends StoreOptions {
   readonly json?: boolean;

@@ -18,8 +18,8 @@ import { serveOutage } from "../tools/validator/node/outage.js";
 import type { Options } from "../tools/validator/options.js";
 import { validate } from "../tools/validator/validate.js";
 import { type Agent, openAgent } from "./buyer/agent.js";
-import { wholeNumber } from "./options.js";
-import { stopSignal } from "./signals.js";
+import { wholeNumber } from "./shared/options.js";
+import { stopSignal } from "./shared/terminal.js";
 import { checkFile, readFloors } from "./validate-files.js";
 
 interface Flags {

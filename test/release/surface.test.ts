@@ -5,14 +5,14 @@ import { join } from "node:path";
 import type { Command } from "commander";
 import { expect, it, vi } from "vitest";
 import { z } from "zod";
-import { UCP_VERSIONS } from "../../src/adapters/platforms/ucp/profile.js";
 import { CheckoutSection } from "../../src/adapters/platforms/platforms.js";
+import { UCP_VERSIONS } from "../../src/adapters/platforms/ucp/profile.js";
 import { Mandate } from "../../src/buyer/mandate.js";
-import { COMMANDS } from "../../src/cli/commands.js";
 import { CatalogSettings } from "../../src/config/catalog.js";
 import { configSchema } from "../../src/config/schema.js";
 import { createApp } from "../../src/server/app.js";
 import { TOOLS } from "../../src/server/channels/mcp/tools.js";
+import { COMMANDS } from "../support/commands.js";
 import { type Json, testStore } from "../support/gateway.js";
 import { ROOT } from "../support/process.js";
 

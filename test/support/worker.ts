@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Miniflare, Response as MiniflareResponse } from "miniflare";
 import { onTestFinished } from "vitest";
-import { remoteCatalog } from "../../src/cli/remote-catalog.js";
+import { remoteCatalog } from "../../src/cli/import.js";
 import type { Product } from "../../src/core/catalog/catalog.js";
 import { importProducts } from "../../src/core/catalog/catalog-store.js";
 import { createSigner } from "../../src/protocol/signatures/sign.js";

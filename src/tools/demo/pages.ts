@@ -1,7 +1,7 @@
 import { html, raw } from "hono/html";
 import { PATHS } from "../../protocol/constants.js";
 import type { ListedProduct } from "../../protocol/discovery.js";
-import type { Bill } from "./till.js";
+import type { Bill } from "./shop.js";
 
 type Html = ReturnType<typeof html>;
 

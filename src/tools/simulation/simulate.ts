@@ -7,11 +7,8 @@ import { includedTax } from "../../core/pricing/limits.js";
 import type { Basket } from "../../core/pricing/pricing.js";
 import type { Instant } from "../../lib/time.js";
 import { type Minor, sum } from "../../protocol/money.js";
-import { BASELINES } from "./baselines.js";
-import { BUYERS } from "./buyers.js";
-import { gatewaySeller, oneUnit } from "./gateway-seller.js";
-import { MARKETS, valuesIn } from "./markets.js";
-import { type Outcome, play, profitOf } from "./play.js";
+import { BUYERS, MARKETS, type Outcome, play, profitOf, valuesIn } from "./buyers.js";
+import { BASELINES, gatewaySeller, oneUnit } from "./sellers.js";
 
 const MAX_PRODUCTS = 100;
 const VALUES = MARKETS.flatMap(({ values }) => valuesIn(values, 100));

@@ -1,10 +1,16 @@
 import { createPricing } from "../../../src/core/pricing/create.js";
 import { sum } from "../../../src/protocol/money.js";
 import { type ConfigInput, checkConfig } from "../../../src/runtime/config.js";
-import type { Buyer } from "../../../src/tools/simulation/buyers.js";
-import { gatewaySeller } from "../../../src/tools/simulation/gateway-seller.js";
-import { MARKETS, type Market, valuesIn } from "../../../src/tools/simulation/markets.js";
-import { play, profitOf, type Seller } from "../../../src/tools/simulation/play.js";
+import {
+  type Buyer,
+  MARKETS,
+  type Market,
+  play,
+  profitOf,
+  type Seller,
+  valuesIn,
+} from "../../../src/tools/simulation/buyers.js";
+import { gatewaySeller } from "../../../src/tools/simulation/sellers.js";
 import { sampleSecret } from "../../../src/tools/simulation/simulate.js";
 
 /** The yardstick's product lists at 1,000.00. */

@@ -1,8 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { command } from "../../../src/cli/import.js";
-import { remoteCatalog } from "../../../src/cli/remote-catalog.js";
+import { command, remoteCatalog } from "../../../src/cli/import.js";
 import { importProducts } from "../../../src/core/catalog/catalog-store.js";
 import { fixture } from "../../support/catalog.js";
 import { scratch, TOKEN, testConfig, testStore } from "../../support/gateway.js";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { sum } from "../../../src/protocol/money.js";
-import { BASELINES } from "../../../src/tools/simulation/baselines.js";
 import { BUYERS } from "../../../src/tools/simulation/buyers.js";
+import { BASELINES } from "../../../src/tools/simulation/sellers.js";
 import { simulate } from "../../../src/tools/simulation/simulate.js";
 import { configOf, NOW, product } from "../../core/pricing/shop.js";
 import { gatewaySellers, score } from "../../core/pricing/yardstick.js";

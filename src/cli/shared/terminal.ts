@@ -1,4 +1,4 @@
-import { plainText } from "../buyer/plain-text.js";
+import { plainText } from "../../buyer/plain-text.js";
 
 export interface Column<Row> {
   readonly heading: string;
@@ -19,4 +19,15 @@ export function tabulate<Row>(columns: readonly Column<Row>[], rows: readonly Ro
   const pad = (cell: string, index: number): string =>
     columns[index]?.figure ? cell.padStart(widths[index] ?? 0) : cell.padEnd(widths[index] ?? 0);
   return lines.map((cells) => cells.map(pad).join("  ").trimEnd());
+}
+
+/** Resolves on the first SIGINT or SIGTERM. A second one ends the process at once. */
+export function stopSignal(): Promise<void> {
+  return new Promise((resolve) => {
+    const stop = (): void => {
+      process.off("SIGINT", stop).off("SIGTERM", stop);
+      resolve();
+    };
+    process.on("SIGINT", stop).on("SIGTERM", stop);
+  });
 }

@@ -1,20 +1,20 @@
 import { dirname, resolve } from "node:path";
-import type { Platform, PlatformContext } from "../adapters/platforms/common/platform.js";
-import { createPlatforms } from "../adapters/platforms/platforms.js";
-import { catalogStore } from "../adapters/storage/catalog/store.js";
-import { sqlJobs } from "../adapters/storage/jobs.js";
-import { readKeys } from "../adapters/storage/keys.js";
-import { openSqlite } from "../adapters/storage/sqlite/node.js";
-import type { Config } from "../config/schema.js";
-import type { Catalog, Product } from "../core/catalog/catalog.js";
-import { delivers } from "../core/negotiation/deal.js";
-import { SetupError } from "../lib/errors.js";
-import { LIMITS } from "../protocol/constants.js";
-import { readCatalogFiles } from "../runtime/node/catalog-file.js";
-import { readConfigFile } from "../runtime/node/config-file.js";
-import { hasData, openData } from "../runtime/node/data.js";
-import { jsonLog } from "../runtime/node/log.js";
-import { loadOptionalPlatforms } from "../runtime/node/optional.js";
+import type { Platform, PlatformContext } from "../../adapters/platforms/common/platform.js";
+import { createPlatforms } from "../../adapters/platforms/platforms.js";
+import { catalogStore } from "../../adapters/storage/catalog/store.js";
+import { sqlJobs } from "../../adapters/storage/jobs.js";
+import { readKeys } from "../../adapters/storage/keys.js";
+import { openSqlite } from "../../adapters/storage/sqlite/node.js";
+import type { Config } from "../../config/schema.js";
+import type { Catalog, Product } from "../../core/catalog/catalog.js";
+import { delivers } from "../../core/negotiation/deal.js";
+import { SetupError } from "../../lib/errors.js";
+import { LIMITS } from "../../protocol/constants.js";
+import { readCatalogFiles } from "../../runtime/node/catalog-file.js";
+import { readConfigFile } from "../../runtime/node/config-file.js";
+import { hasData, openData } from "../../runtime/node/data.js";
+import { jsonLog } from "../../runtime/node/log.js";
+import { loadOptionalPlatforms } from "../../runtime/node/optional.js";
 
 export interface StoreOptions {
   readonly config: string;
