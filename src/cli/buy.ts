@@ -1,18 +1,22 @@
 import { Command } from "commander";
-import { totalOf } from "../buyer/compare.js";
-import { type Fault, faultOf } from "../buyer/faults.js";
-import { dayInWords } from "../buyer/mandate.js";
-import { plainText } from "../buyer/plain-text.js";
-import { MAX_STORES, type Order, type Purchase } from "../buyer/purchase.js";
-import { comparisonText, orderText } from "../buyer/report.js";
-import { storeFetch } from "../buyer/store-fetch.js";
-import { comparison, orderView } from "../buyer/views.js";
+import { storeFetch } from "../buyer/client/transport.js";
+import { totalOf } from "../buyer/mandate/compare.js";
+import { dayInWords } from "../buyer/mandate/mandate.js";
+import { type Fault, faultOf } from "../buyer/purchase/errors.js";
+import { MAX_STORES, type Order, type Purchase } from "../buyer/purchase/purchase.js";
+import { comparison, orderView } from "../buyer/purchase/view-models.js";
 import { openWallet, WALLET_KEY } from "../buyer/x402/wallet.js";
 import { SetupError } from "../lib/errors.js";
 import { plainJson } from "../lib/json.js";
+import { plainText } from "../lib/plain-text.js";
 import { dayOf, HOUR, MINUTE, SECOND } from "../lib/time.js";
-import { type OpenPurchase, openPurchase } from "./buyer/open-purchase.js";
-import { type BuyerOptions, withBuyerOptions } from "./buyer/options.js";
+import {
+  type BuyerOptions,
+  type OpenPurchase,
+  openPurchase,
+  withBuyerOptions,
+} from "./buyer/open-purchase.js";
+import { comparisonText, orderText } from "./buyer/report.js";
 import { openTerminal, type Terminal } from "./buyer/terminal.js";
 import { wholeNumber } from "./shared/options.js";
 

@@ -1,6 +1,5 @@
 import { Command } from "commander";
 import type { Finding } from "../adapters/platforms/common/platform.js";
-import { plainText } from "../buyer/plain-text.js";
 import {
   type Allowance,
   BOUND_WORDS,
@@ -10,6 +9,7 @@ import {
 import { policyWarnings } from "../core/pricing/warnings.js";
 import { errorText, SetupError } from "../lib/errors.js";
 import { plainJson } from "../lib/json.js";
+import { plainText } from "../lib/plain-text.js";
 import { formatMoney, type Minor } from "../protocol/money.js";
 import { NO_PRODUCTS, type Store, type StoreOptions, withStore } from "./shared/local-store.js";
 import { configOption, dataOption } from "./shared/options.js";

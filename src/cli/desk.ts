@@ -1,7 +1,6 @@
 import { Command } from "commander";
 import { openDesk } from "./buyer/open-desk.js";
-import { openPurchase } from "./buyer/open-purchase.js";
-import { type BuyerOptions, withBuyerOptions } from "./buyer/options.js";
+import { type BuyerOptions, openPurchase, withBuyerOptions } from "./buyer/open-purchase.js";
 import { portOption } from "./shared/options.js";
 
 export function command(): Command {

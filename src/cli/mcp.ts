@@ -2,11 +2,10 @@ import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { Command } from "commander";
-import { createBuyerMcpServer } from "../buyer/mcp-server.js";
+import { createBuyerMcpServer } from "../buyer/tools/mcp-server.js";
 import { errorText } from "../lib/errors.js";
 import { type CodeChannel, openDesk } from "./buyer/open-desk.js";
-import { openPurchase } from "./buyer/open-purchase.js";
-import { type BuyerOptions, withBuyerOptions } from "./buyer/options.js";
+import { type BuyerOptions, openPurchase, withBuyerOptions } from "./buyer/open-purchase.js";
 import { setup } from "./buyer/setup.js";
 import { portOption } from "./shared/options.js";
 

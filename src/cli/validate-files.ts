@@ -1,6 +1,6 @@
-import { plainText } from "../buyer/plain-text.js";
 import { errorText, SetupError } from "../lib/errors.js";
 import { jsonIn, plainJson } from "../lib/json.js";
+import { plainText } from "../lib/plain-text.js";
 import type { DocumentName } from "../protocol/openapi.js";
 import { readInput } from "../runtime/node/read-input.js";
 import { documentFaults, kindOf } from "../tools/validator/document.js";

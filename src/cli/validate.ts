@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { Command, Option } from "commander";
 import { storeAddress } from "../buyer/client/discover.js";
-import { storeFetch } from "../buyer/store-fetch.js";
+import { storeFetch } from "../buyer/client/transport.js";
 import { errorText, SetupError } from "../lib/errors.js";
 import { reachOfHost } from "../lib/fetch-public.js";
 import { plainJson } from "../lib/json.js";

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { toolsOf } from "../../src/buyer/call-tool.js";
-import { requestView } from "../../src/buyer/views.js";
+import { requestView } from "../../src/buyer/purchase/view-models.js";
+import { toolsOf } from "../../src/buyer/tools/tools.js";
 import { HOUR } from "../../src/lib/time.js";
 import { helmetStores, MANDATE, tampering, testPurchase } from "../support/buyer.js";
 import type { Json } from "../support/gateway.js";

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { ceiling, estimate, nextBid } from "../../src/buyer/bidding.js";
-import { caveats, rank } from "../../src/buyer/compare.js";
-import { Mandate } from "../../src/buyer/mandate.js";
-import { plainText } from "../../src/buyer/plain-text.js";
-import { comparison } from "../../src/buyer/views.js";
+import { ceiling, estimate, nextBid } from "../../src/buyer/mandate/bidding.js";
+import { caveats, rank } from "../../src/buyer/mandate/compare.js";
+import { Mandate } from "../../src/buyer/mandate/mandate.js";
+import { comparison } from "../../src/buyer/purchase/view-models.js";
+import { plainText } from "../../src/lib/plain-text.js";
 import {
   GTIN,
   helmetStores,

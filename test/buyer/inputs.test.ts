@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it, vi } from "vitest";
-import { Directory, searchListings } from "../../src/buyer/directory.js";
-import { Mandate } from "../../src/buyer/mandate.js";
-import { openScoreFile } from "../../src/buyer/node/score-file.js";
-import { storeFetch } from "../../src/buyer/store-fetch.js";
+import { storeFetch } from "../../src/buyer/client/transport.js";
+import { Mandate } from "../../src/buyer/mandate/mandate.js";
+import { Directory, searchListings } from "../../src/buyer/purchase/stores.js";
 import { readDirectory, readMandate } from "../../src/cli/buyer/files.js";
+import { openScoreFile } from "../../src/cli/buyer/score-file.js";
 import { buyerFiles } from "../support/buyer.js";
 
 const YAML = `items:

@@ -2,7 +2,7 @@ import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { parse } from "yaml";
-import { Mandate } from "../../src/buyer/mandate.js";
+import { Mandate } from "../../src/buyer/mandate/mandate.js";
 import { parseSettings } from "../../src/config/parse.js";
 import { checkConfig } from "../../src/runtime/config.js";
 import { documentFaults, kindOf } from "../../src/tools/validator/document.js";

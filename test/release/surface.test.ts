@@ -7,7 +7,7 @@ import { expect, it, vi } from "vitest";
 import { z } from "zod";
 import { CheckoutSection } from "../../src/adapters/platforms/platforms.js";
 import { UCP_VERSIONS } from "../../src/adapters/platforms/ucp/profile.js";
-import { Mandate } from "../../src/buyer/mandate.js";
+import { Mandate } from "../../src/buyer/mandate/mandate.js";
 import { CatalogSettings } from "../../src/config/catalog.js";
 import { configSchema } from "../../src/config/schema.js";
 import { createApp } from "../../src/server/app.js";

@@ -8,12 +8,17 @@ import { CatalogPage, type Discovery } from "../../protocol/discovery.js";
 import type { CatalogQuery, OfferRequest } from "../../protocol/requests.js";
 import { Closed, Handoff, ListPrices, Offer } from "../../protocol/responses.js";
 import { createSigner, type Signer } from "../../protocol/signatures/sign.js";
-import { checkAnswers, checkArithmetic, checkHandoff, checkSuccessor } from "./checks.js";
 import { discover, storeAddress } from "./discover.js";
 import { StoreError } from "./errors.js";
-import { createProofVerifier } from "./proofs.js";
-import { reread } from "./reread.js";
 import { type Fetch, fetchDocument, readAnswer, send, type Transport } from "./transport.js";
+import {
+  checkAnswers,
+  checkArithmetic,
+  checkHandoff,
+  checkSuccessor,
+  createProofVerifier,
+  reread,
+} from "./verify.js";
 
 export interface ConnectOptions {
   /** The agent's private key. Without one, a store gives list prices only. */

@@ -5,15 +5,25 @@ import { plainJson } from "../../lib/json.js";
 import { readBounded } from "../../lib/read-body.js";
 import { timestamp } from "../../lib/time.js";
 import { LIMITS } from "../../protocol/constants.js";
-import { attempt, callTool, checked } from "../call-tool.js";
-import { Declined } from "../faults.js";
-import { Mandate } from "../mandate.js";
-import type { Purchase } from "../purchase.js";
+import { describeMandate, Mandate } from "../mandate/mandate.js";
+import type { Entry } from "../purchase/audit-trail.js";
+import { Declined } from "../purchase/errors.js";
+import type { Purchase } from "../purchase/purchase.js";
+import {
+  type Comparison,
+  comparison,
+  type OrderView,
+  orderView,
+  type RequestView,
+  requestView,
+  type StoreView,
+  storeView,
+} from "../purchase/view-models.js";
+import { attempt, callTool, checked, toolsOf } from "../tools/tools.js";
 import { PAGE, STYLE } from "./page.js";
 import { script } from "./script.generated.js";
-import { deskState } from "./state.js";
 
-const Answer = z.object({ id: z.string().max(100), code: z.string().max(100).default("") });
+const ApprovalAnswer = z.object({ id: z.string().max(100), code: z.string().max(100).default("") });
 
 const SELF = ["'self'"];
 const NONE = ["'none'"];
@@ -65,10 +75,10 @@ export function deskRoutes(purchase: Purchase, origin: string, codeHint: string)
     purchase.ask({ kind: "mandate", mandate: checked(Mandate, body) }, "person");
   });
   post("/approve", (body) => {
-    const { id, code } = checked(Answer, body);
+    const { id, code } = checked(ApprovalAnswer, body);
     return purchase.approve(id, code);
   });
-  post("/refuse", (body) => purchase.refuse(checked(Answer, body).id));
+  post("/refuse", (body) => purchase.refuse(checked(ApprovalAnswer, body).id));
   post("/revoke", () => purchase.revoke());
   return app;
 }
@@ -99,4 +109,47 @@ function download(c: Context, content: object): Response {
     "content-type": "application/json",
     "content-disposition": "attachment",
   });
+}
+
+export interface PageTool {
+  readonly name: string;
+  readonly description: string;
+  readonly inputSchema: object;
+  readonly readOnly: boolean;
+}
+
+/** All that the page knows. An agent that drives the page can read it, so it holds no code. */
+export interface DeskState {
+  readonly mandate?: Mandate;
+  readonly mandateInWords?: Record<string, string>;
+  readonly listed: number;
+  readonly comparison: Comparison;
+  readonly request?: RequestView;
+  /** Where the person finds the code. */
+  readonly codeHint: string;
+  readonly approved?: StoreView;
+  readonly orders: OrderView[];
+  readonly trail: Omit<Entry, "evidence">[];
+  readonly tools: PageTool[];
+}
+
+export function deskState(purchase: Purchase, codeHint: string): DeskState {
+  const { mandate, approved } = purchase;
+  return {
+    mandate,
+    mandateInWords: mandate && describeMandate(mandate),
+    listed: purchase.listings.length,
+    comparison: comparison(purchase),
+    request: requestView(purchase),
+    codeHint,
+    approved: approved && storeView(purchase, purchase.with(approved.store)),
+    orders: purchase.orders.map(orderView),
+    trail: purchase.around.trail.latest(100),
+    tools: toolsOf(purchase).map(({ name, description, input, readOnly = false }) => ({
+      name,
+      description,
+      inputSchema: z.toJSONSchema(input, { io: "input" }),
+      readOnly,
+    })),
+  };
 }

@@ -1,12 +1,12 @@
 import type { JWK } from "jose";
-import { serveOnLoopback } from "../../buyer/node/loopback.js";
 import { errorText, SetupError } from "../../lib/errors.js";
 import { reachOfHost } from "../../lib/fetch-public.js";
 import { agentIdentity } from "../../protocol/agent-url.js";
 import { directoryOf, generateAgentKey } from "../../protocol/signatures/keys.js";
 import { DIRECTORY_MEDIA_TYPE } from "../../protocol/signatures/requirements.js";
 import { readKeyFile } from "../../runtime/node/key-file.js";
-import type { BuyerOptions } from "./options.js";
+import { serveOnLoopback } from "../../runtime/node/loopback.js";
+import type { BuyerOptions } from "./open-purchase.js";
 
 export interface Agent {
   readonly key: JWK;

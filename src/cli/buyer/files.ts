@@ -1,12 +1,11 @@
 import { StoreError } from "../../buyer/client/errors.js";
-import { fetchDocument } from "../../buyer/client/transport.js";
-import { Directory, type Listing } from "../../buyer/directory.js";
-import { Mandate } from "../../buyer/mandate.js";
-import { plainText } from "../../buyer/plain-text.js";
-import { type Network, storeFetch } from "../../buyer/store-fetch.js";
+import { fetchDocument, type Network, storeFetch } from "../../buyer/client/transport.js";
+import { Mandate } from "../../buyer/mandate/mandate.js";
+import { Directory, type Listing } from "../../buyer/purchase/stores.js";
 import { parseSettings } from "../../config/parse.js";
 import { SetupError } from "../../lib/errors.js";
 import { reachOfHost } from "../../lib/fetch-public.js";
+import { plainText } from "../../lib/plain-text.js";
 import { SECOND } from "../../lib/time.js";
 import { readSettingsText } from "../../runtime/node/config-file.js";
 

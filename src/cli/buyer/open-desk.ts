@@ -1,8 +1,8 @@
 import { deskRoutes } from "../../buyer/desk/routes.js";
-import { type Served, serveOnLoopback } from "../../buyer/node/loopback.js";
-import { matterInWords, type Purchase } from "../../buyer/purchase.js";
-import { requestView } from "../../buyer/views.js";
+import { matterInWords, type Purchase } from "../../buyer/purchase/purchase.js";
+import { requestView } from "../../buyer/purchase/view-models.js";
 import { errorText, SetupError } from "../../lib/errors.js";
+import { type Served, serveOnLoopback } from "../../runtime/node/loopback.js";
 
 /** The way to the person that an agent in the page or the chat cannot read. */
 export interface CodeChannel {

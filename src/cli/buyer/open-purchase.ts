@@ -1,13 +1,13 @@
 import { existsSync, statSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
+import { type Command, Option } from "commander";
 import { connect } from "../../buyer/client/connect.js";
 import { storeAddress } from "../../buyer/client/discover.js";
-import type { Listing } from "../../buyer/directory.js";
-import type { Mandate } from "../../buyer/mandate.js";
-import { openScoreFile } from "../../buyer/node/score-file.js";
-import { Purchase } from "../../buyer/purchase.js";
-import type { Scores } from "../../buyer/scores.js";
-import { type Network, storeFetch } from "../../buyer/store-fetch.js";
+import { type Network, storeFetch } from "../../buyer/client/transport.js";
+import type { Mandate } from "../../buyer/mandate/mandate.js";
+import { Purchase } from "../../buyer/purchase/purchase.js";
+import type { Listing, Scores } from "../../buyer/purchase/stores.js";
 import { errorText, SetupError } from "../../lib/errors.js";
 import { reachOfHost } from "../../lib/fetch-public.js";
 import { SECOND } from "../../lib/time.js";
@@ -15,7 +15,31 @@ import { PATHS } from "../../protocol/constants.js";
 import { nodeFetchPublic } from "../../runtime/node/fetch-public.js";
 import { openAgent } from "./agent.js";
 import { readDirectory, readMandate } from "./files.js";
-import type { BuyerOptions } from "./options.js";
+import { openScoreFile } from "./score-file.js";
+
+export interface BuyerOptions {
+  readonly mandate?: string;
+  readonly key?: string;
+  readonly agent?: string;
+  readonly directory?: string;
+  readonly data: string;
+}
+
+/** What `buy`, `desk` and `mcp` all take. */
+export function withBuyerOptions(command: Command): Command {
+  return command
+    .argument("[store...]", "the stores' addresses, such as https://shop.example")
+    .option("--mandate <file>", "what to buy, and within which limits (YAML or JSON)")
+    .option("--directory <file-or-url>", "a list of further stores")
+    .option("--key <file>", "the agent's private key")
+    .option("--agent <url>", "where its key directory is hosted; not needed for a local demo")
+    .addOption(
+      new Option("--data <dir>", "the folder for the stores' scores").default(
+        join(homedir(), ".agent-offers"),
+        "~/.agent-offers",
+      ),
+    );
+}
 
 const DIRECTORY_FILE = /\.(json|ya?ml|txt)$/i;
 

@@ -5,17 +5,16 @@ import type { JWK } from "jose";
 import { z } from "zod";
 import { ProblemError, StoreError } from "../../buyer/client/errors.js";
 import { readAnswer, send } from "../../buyer/client/transport.js";
-import { plainText } from "../../buyer/plain-text.js";
 import { errorText, SetupError } from "../../lib/errors.js";
 import { urlFault } from "../../lib/fetch-public.js";
+import { plainText } from "../../lib/plain-text.js";
 import { SECOND } from "../../lib/time.js";
 import { DIRECTORY_PATH } from "../../protocol/agent-url.js";
 import { directoryOf, generateAgentKey } from "../../protocol/signatures/keys.js";
 import { DIRECTORY_MEDIA_TYPE } from "../../protocol/signatures/requirements.js";
 import { readKeyFile } from "../../runtime/node/key-file.js";
 import { agentUrl } from "./agent.js";
-import { readInputs } from "./open-purchase.js";
-import type { BuyerOptions } from "./options.js";
+import { type BuyerOptions, readInputs } from "./open-purchase.js";
 
 type Options = BuyerOptions & { readonly port: number };
 

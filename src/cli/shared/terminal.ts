@@ -1,4 +1,4 @@
-import { plainText } from "../../buyer/plain-text.js";
+import { plainText } from "../../lib/plain-text.js";
 
 export interface Column<Row> {
   readonly heading: string;

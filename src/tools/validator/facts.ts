@@ -1,5 +1,5 @@
-import { createProofVerifier } from "../../buyer/client/proofs.js";
 import type { Transport } from "../../buyer/client/transport.js";
+import { createProofVerifier } from "../../buyer/client/verify.js";
 import { agentIdentity, agentName } from "../../protocol/agent-url.js";
 import type { Discovery, ListedProduct } from "../../protocol/discovery.js";
 import type { Minor } from "../../protocol/money.js";

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { SaxesParser } from "saxes";
 import { describe, expect, test } from "vitest";
-import { serveOnLoopback } from "../../../src/buyer/node/loopback.js";
 import { HOUR, SECOND } from "../../../src/lib/time.js";
 import { formatMoney } from "../../../src/protocol/money.js";
 import { refuse } from "../../../src/protocol/problems.js";
+import { serveOnLoopback } from "../../../src/runtime/node/loopback.js";
 import { asJunit, asText } from "../../../src/tools/validator/format.js";
 import { parseFloors } from "../../../src/tools/validator/node/floors.js";
 import type { Options } from "../../../src/tools/validator/options.js";

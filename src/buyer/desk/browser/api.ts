@@ -1,5 +1,5 @@
-import type { Outcome } from "../../call-tool.js";
-import type { DeskState } from "../state.js";
+import type { Outcome } from "../../tools/tools.js";
+import type { DeskState } from "../routes.js";
 
 type Listener = (state: DeskState | undefined) => Promise<void>;
 

@@ -1,5 +1,5 @@
-import type { RequestView, StoreView } from "../../views.js";
-import type { DeskState } from "../state.js";
+import type { RequestView, StoreView } from "../../purchase/view-models.js";
+import type { DeskState } from "../routes.js";
 import { post } from "./api.js";
 import { actions, button, type Child, facts, h, moment, money } from "./dom.js";
 import { labels, terms } from "./offers.js";

@@ -1,5 +1,5 @@
-import type { Outcome } from "../../call-tool.js";
-import type { Fault } from "../../faults.js";
+import type { Fault } from "../../purchase/errors.js";
+import type { Outcome } from "../../tools/tools.js";
 
 export type Child = Node | string | false | undefined | readonly Child[];
 

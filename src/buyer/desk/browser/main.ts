@@ -1,4 +1,4 @@
-import type { DeskState } from "../state.js";
+import type { DeskState } from "../routes.js";
 import { onRefresh, refresh } from "./api.js";
 import { decision, orders } from "./decision.js";
 import { type Child, children } from "./dom.js";

@@ -1,5 +1,5 @@
-import type { Item, Mandate } from "../../mandate.js";
-import type { DeskState } from "../state.js";
+import type { Item, Mandate } from "../../mandate/mandate.js";
+import type { DeskState } from "../routes.js";
 import { post } from "./api.js";
 import { actions, button, type Child, facts, h } from "./dom.js";
 

@@ -1,6 +1,6 @@
-import { shortName } from "../../plain-text.js";
-import type { OfferView, StoreView } from "../../views.js";
-import type { DeskState } from "../state.js";
+import { shortName } from "../../../lib/plain-text.js";
+import type { OfferView, StoreView } from "../../purchase/view-models.js";
+import type { DeskState } from "../routes.js";
 import { post } from "./api.js";
 import { actions, button, type Child, facts, h, moment, money } from "./dom.js";
 

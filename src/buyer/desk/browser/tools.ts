@@ -1,4 +1,4 @@
-import type { PageTool } from "../state.js";
+import type { PageTool } from "../routes.js";
 import { post } from "./api.js";
 
 interface ModelContext {

@@ -1,5 +1,5 @@
-import { shortName } from "../../plain-text.js";
-import type { DeskState } from "../state.js";
+import { shortName } from "../../../lib/plain-text.js";
+import type { DeskState } from "../routes.js";
 import { type Child, h } from "./dom.js";
 
 export function trail(state: DeskState): Child {

@@ -1,4 +1,4 @@
-import { serveOnLoopback } from "../../../buyer/node/loopback.js";
+import { serveOnLoopback } from "../../../runtime/node/loopback.js";
 import type { Outage } from "../options.js";
 
 /** The fixture's failing service, on loopback. Port 0 takes a free one. */

@@ -1,15 +1,15 @@
-import { canonicalJson } from "../lib/json.js";
-import { formatMoney, type Minor } from "../protocol/money.js";
-import type { Handoff } from "../protocol/responses.js";
+import { canonicalJson } from "../../lib/json.js";
+import { formatMoney, type Minor } from "../../protocol/money.js";
+import type { Handoff } from "../../protocol/responses.js";
+import { storeAddress } from "../client/discover.js";
+import { breaches, type Quote } from "../mandate/compare.js";
+import type { Mandate } from "../mandate/mandate.js";
 import { Approval, type Matter } from "./approval.js";
-import { storeAddress } from "./client/discover.js";
-import { breaches, type Quote } from "./compare.js";
-import type { Listing } from "./directory.js";
-import { Declined } from "./faults.js";
+import { Trail } from "./audit-trail.js";
+import { Declined } from "./errors.js";
 import { type HaggleOptions, haggle, SHORT_PATIENCE_MS, within } from "./haggle.js";
-import type { Mandate } from "./mandate.js";
 import { Negotiation, type Surroundings } from "./negotiation.js";
-import { Trail } from "./trail.js";
+import type { Listing } from "./stores.js";
 
 export const MAX_STORES = 50;
 const NO_MANDATE =

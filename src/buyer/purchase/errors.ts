@@ -1,6 +1,6 @@
-import { PROBLEMS, type ProblemCode } from "../protocol/problems.js";
-import { ProblemError, StoreError, type StoreFault } from "./client/errors.js";
-import { plainText } from "./plain-text.js";
+import { plainText } from "../../lib/plain-text.js";
+import { PROBLEMS, type ProblemCode } from "../../protocol/problems.js";
+import { ProblemError, StoreError, type StoreFault } from "../client/errors.js";
 
 /** The buyer's own side will not take this step. The message holds no word of a store's. */
 export class Declined extends Error {

@@ -1,5 +1,5 @@
-import { type BasisPoints, type Minor, parseMoney, WHOLE } from "../protocol/money.js";
-import type { Offer, Perk } from "../protocol/responses.js";
+import { type BasisPoints, type Minor, parseMoney, WHOLE } from "../../protocol/money.js";
+import type { Offer, Perk } from "../../protocol/responses.js";
 import type { Limits } from "./mandate.js";
 
 /** The first bid lies under the target, to leave room to concede. */

@@ -1,13 +1,14 @@
 // What people and models are shown. Every word that a store wrote stands under `untrusted`.
-import { LIMITS } from "../protocol/constants.js";
-import { formatMoney } from "../protocol/money.js";
-import type { Offer } from "../protocol/responses.js";
-import { includesTax } from "./bidding.js";
-import { breaches, caveats, estimateOf, rank, totalOf, whyUnranked } from "./compare.js";
+
+import { plainText } from "../../lib/plain-text.js";
+import { LIMITS } from "../../protocol/constants.js";
+import { formatMoney } from "../../protocol/money.js";
+import type { Offer } from "../../protocol/responses.js";
+import { includesTax } from "../mandate/bidding.js";
+import { breaches, caveats, estimateOf, rank, totalOf, whyUnranked } from "../mandate/compare.js";
+import { dayInWords, describeMandate, type Mandate } from "../mandate/mandate.js";
 import { isNegotiable } from "./haggle.js";
-import { dayInWords, describeMandate, type Mandate } from "./mandate.js";
 import type { Negotiation, Round } from "./negotiation.js";
-import { plainText } from "./plain-text.js";
 import type { Order, Purchase } from "./purchase.js";
 
 const MAX_LIST = 50;

@@ -1,8 +1,7 @@
 import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
-import { VERSION } from "../protocol/constants.js";
-import { callTool, toolsOf, UNTRUSTED_NOTICE } from "./call-tool.js";
-import type { Purchase } from "./purchase.js";
-import { TOOLS } from "./tools.js";
+import { VERSION } from "../../protocol/constants.js";
+import type { Purchase } from "../purchase/purchase.js";
+import { callTool, TOOLS, toolsOf, UNTRUSTED_NOTICE } from "./tools.js";
 
 /** The buyer's tools for an MCP host. The list follows what the person has approved. */
 export function createBuyerMcpServer(purchase: Purchase, deskUrl: string): McpServer {

@@ -1,7 +1,7 @@
-import type { ListedProduct } from "../protocol/discovery.js";
-import type { StoreClient } from "./client/connect.js";
-import { Declined } from "./faults.js";
-import { type Item, itemName } from "./mandate.js";
+import type { ListedProduct } from "../../protocol/discovery.js";
+import type { StoreClient } from "../client/connect.js";
+import { type Item, itemName } from "../mandate/mandate.js";
+import { Declined } from "./errors.js";
 
 const MAX_PAGES = 5;
 

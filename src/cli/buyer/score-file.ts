@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { z } from "zod";
+import { NEWCOMER_SCORE, nextScore, type Scores } from "../../buyer/purchase/stores.js";
 import { errorText } from "../../lib/errors.js";
-import { NEWCOMER_SCORE, nextScore, type Scores } from "../scores.js";
 
 const ScoreFile = z.record(z.string(), z.number().min(0).max(1));
 

@@ -1,18 +1,17 @@
-import type { Clock } from "../lib/time.js";
-import { OFFER_STATUSES, type OfferStatus } from "../protocol/fields.js";
-import { formatMoney, type Minor } from "../protocol/money.js";
-import type { Handoff, ListPrices, Offer } from "../protocol/responses.js";
-import { isBasket } from "./client/checks.js";
-import type { StoreClient } from "./client/connect.js";
-import { ProblemError, StoreError } from "./client/errors.js";
-import { reread } from "./client/reread.js";
-import type { Quote } from "./compare.js";
-import { Declined, type Fault, faultOf } from "./faults.js";
-import type { Item, Mandate } from "./mandate.js";
-import { type Basket, findBasket } from "./match.js";
-import { plainText } from "./plain-text.js";
-import { MIN_SCORE, type Scores } from "./scores.js";
-import type { Trail } from "./trail.js";
+import { plainText } from "../../lib/plain-text.js";
+import type { Clock } from "../../lib/time.js";
+import { OFFER_STATUSES, type OfferStatus } from "../../protocol/fields.js";
+import { formatMoney, type Minor } from "../../protocol/money.js";
+import type { Handoff, ListPrices, Offer } from "../../protocol/responses.js";
+import type { StoreClient } from "../client/connect.js";
+import { ProblemError, StoreError } from "../client/errors.js";
+import { isBasket, reread } from "../client/verify.js";
+import type { Quote } from "../mandate/compare.js";
+import type { Item, Mandate } from "../mandate/mandate.js";
+import type { Trail } from "./audit-trail.js";
+import { type Basket, findBasket } from "./basket.js";
+import { Declined, type Fault, faultOf } from "./errors.js";
+import { MIN_SCORE, type Scores } from "./stores.js";
 
 export interface Surroundings {
   readonly connect: (store: string, signal: AbortSignal) => Promise<StoreClient>;

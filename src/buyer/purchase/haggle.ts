@@ -1,8 +1,8 @@
-import { SECOND } from "../lib/time.js";
-import { ceiling, nextBid } from "./bidding.js";
-import { breaches, totalOf } from "./compare.js";
-import { Declined, faultOf } from "./faults.js";
-import { limitsOf, type Mandate } from "./mandate.js";
+import { SECOND } from "../../lib/time.js";
+import { ceiling, nextBid } from "../mandate/bidding.js";
+import { breaches, totalOf } from "../mandate/compare.js";
+import { limitsOf, type Mandate } from "../mandate/mandate.js";
+import { Declined, faultOf } from "./errors.js";
 import type { Negotiation } from "./negotiation.js";
 
 /** However many counters a store says are left. */

@@ -1,9 +1,9 @@
-import { canonicalJson } from "../lib/json.js";
-import { DAY, type Instant } from "../lib/time.js";
-import { formatMoney, type Minor, sum } from "../protocol/money.js";
-import type { Offer } from "../protocol/responses.js";
+import { canonicalJson } from "../../lib/json.js";
+import { DAY, type Instant } from "../../lib/time.js";
+import { formatMoney, type Minor, sum } from "../../protocol/money.js";
+import type { Offer } from "../../protocol/responses.js";
+import { amountOf } from "../client/verify.js";
 import { estimate, freeShipping, includesTax, perkValue } from "./bidding.js";
-import { amountOf } from "./client/checks.js";
 import { dayInWords, type Item, limitsOf, type Mandate } from "./mandate.js";
 
 /** An offer, with the mandate's items if it was found to be for exactly those. */

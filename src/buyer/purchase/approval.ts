@@ -1,8 +1,8 @@
-import { hashOf } from "../lib/crypto.js";
-import type { Minor } from "../protocol/money.js";
-import type { Quote } from "./compare.js";
-import { Declined } from "./faults.js";
-import type { Mandate } from "./mandate.js";
+import { hashOf } from "../../lib/crypto.js";
+import type { Minor } from "../../protocol/money.js";
+import type { Quote } from "../mandate/compare.js";
+import type { Mandate } from "../mandate/mandate.js";
+import { Declined } from "./errors.js";
 
 // 32 characters with no look-alikes, so a byte maps to one evenly.
 const ALPHABET = "23456789ABCDEFGHJKLMNPQRSTUVWXYZ";

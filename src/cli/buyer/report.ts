@@ -1,5 +1,10 @@
-import { shortName } from "./plain-text.js";
-import type { Comparison, OfferView, OrderView, StoreView } from "./views.js";
+import type {
+  Comparison,
+  OfferView,
+  OrderView,
+  StoreView,
+} from "../../buyer/purchase/view-models.js";
+import { shortName } from "../../lib/plain-text.js";
 
 /** The comparison as text for a terminal. */
 export function comparisonText({ stores, caveats, no_deal, recommended }: Comparison): string {

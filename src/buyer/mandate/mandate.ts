@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { BUYER_TYPES, Language, Market, Quantity } from "../protocol/fields.js";
+import { plainText } from "../../lib/plain-text.js";
+import { BUYER_TYPES, Language, Market, Quantity } from "../../protocol/fields.js";
 import {
   type BasisPoints,
   formatMoney,
@@ -7,8 +8,7 @@ import {
   type Minor,
   parseMoney,
   WHOLE,
-} from "../protocol/money.js";
-import { plainText } from "./plain-text.js";
+} from "../../protocol/money.js";
 
 const MAX_ITEMS = 50;
 

@@ -1,4 +1,4 @@
-import { type Clock, timestamp } from "../lib/time.js";
+import { type Clock, timestamp } from "../../lib/time.js";
 
 const MAX_ENTRIES = 5000;
 
