@@ -2,6 +2,8 @@
 // because a Worker cannot read files. With --check it fails instead of writing.
 import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { tables as postgresTables } from "../src/adapters/storage/postgres/database.js";
+import { tables as sqliteTables } from "../src/adapters/storage/sqlite/runner.js";
 import { emit } from "./emit.js";
 
 // The ES module build of drizzle-kit's API cannot load its own dependencies.
@@ -15,11 +17,13 @@ const withoutRowid = (statement: string) =>
 
 const DIALECTS = {
   sqlite: {
+    tables: sqliteTables,
     snapshot: (tables: object) => kit.generateSQLiteDrizzleJson(tables, undefined, "snake_case"),
     diff: async (before: object, after: object) =>
       (await kit.generateSQLiteMigration(before, after)).map(withoutRowid),
   },
   postgres: {
+    tables: postgresTables,
     snapshot: (tables: object) =>
       kit.generateDrizzleJson(tables, undefined, undefined, "snake_case"),
     diff: kit.generateMigration,
@@ -28,8 +32,7 @@ const DIALECTS = {
 
 const BREAK = "\n--> statement-breakpoint\n";
 
-for (const [dialect, { snapshot, diff }] of Object.entries(DIALECTS)) {
-  if (!existsSync(`src/adapters/storage/${dialect}/tables.ts`)) continue;
+for (const [dialect, { tables, snapshot, diff }] of Object.entries(DIALECTS)) {
   const folder = `migrations/${dialect}`;
   mkdirSync(folder, { recursive: true });
   const files = () =>
@@ -38,9 +41,7 @@ for (const [dialect, { snapshot, diff }] of Object.entries(DIALECTS)) {
       .sort();
   const last = `${folder}/snapshot.json`;
   const before = existsSync(last) ? JSON.parse(readFileSync(last, "utf8")) : await snapshot({});
-  const after = await snapshot(
-    (await import(`../src/adapters/storage/${dialect}/tables.js`)).tables,
-  );
+  const after = await snapshot(tables);
 
   const statements: string[] = await diff(before, after);
   if (statements.length > 0) {

@@ -4,11 +4,10 @@
 import { importProducts } from "../../dist/catalog/import.js";
 import { checkConfig } from "../../dist/runtime/config.js";
 import { createGateway } from "../../dist/gateway.js";
-import { openData } from "../../dist/runtime/node/data.js";
-import { tuneHeap } from "../../dist/runtime/node/heap.js";
+import { openDatabase } from "../../dist/runtime/node/database.js";
 import { startJobTimer } from "../../dist/runtime/node/job-timer.js";
 import { jsonLog } from "../../dist/runtime/node/log.js";
-import { listen } from "../../dist/runtime/node/server.js";
+import { listen, tuneHeap } from "../../dist/runtime/node/server.js";
 
 const { settings, products, data, start, step } = JSON.parse(process.env.CROWD);
 const directory = `{"keys":[${process.env.PUBLIC_KEY}]}`;
@@ -18,7 +17,7 @@ const now = () => start + requests * step;
 tuneHeap();
 const gateway = await createGateway({
   config: checkConfig(settings),
-  database: await openData(data),
+  database: await openDatabase(data),
   secrets: {},
   fetchPublic: async () => new Response(directory),
   log: jsonLog,

@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { Command } from "commander";
 import { SetupError } from "../lib/errors.js";
-import { backUp } from "../runtime/node/backup.js";
-import { databaseFile, databaseUrl } from "../runtime/node/data.js";
+import { backUp, databaseFile, databaseUrl } from "../runtime/node/database.js";
 import { dataOption } from "./shared/options.js";
 
 export function command(): Command {

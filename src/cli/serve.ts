@@ -1,10 +1,9 @@
 import { Command } from "commander";
 import { publicUrl } from "../config/store.js";
 import { PATHS } from "../protocol/constants.js";
-import { tuneHeap } from "../runtime/node/heap.js";
 import { jsonLog } from "../runtime/node/log.js";
 import { openGateway } from "../runtime/node/open.js";
-import { listen } from "../runtime/node/server.js";
+import { listen, tuneHeap } from "../runtime/node/server.js";
 import { TOKEN_VARIABLE } from "../server/merchant/token.js";
 import { configOption, dataOption, portOption } from "./shared/options.js";
 import { stopSignal } from "./shared/terminal.js";

@@ -3,9 +3,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { readSetting, writeSetting } from "../../src/adapters/storage/settings.js";
-import { loadDriver } from "../../src/adapters/storage/sqlite/driver.js";
-import { groupCommit } from "../../src/adapters/storage/sqlite/group-commit.js";
-import { databaseFile, openData } from "../../src/runtime/node/data.js";
+import { groupCommit } from "../../src/adapters/storage/sqlite/batching.js";
+import { loadDriver } from "../../src/adapters/storage/sqlite/node.js";
+import { databaseFile, openDatabase } from "../../src/runtime/node/database.js";
 import { atOnce } from "../adapters/storage/set-up.js";
 import { scratch, testStore } from "../support/gateway.js";
 import { needs } from "../support/needs.js";
@@ -21,7 +21,7 @@ function connect(file: string) {
 async function setUp() {
   const folder = scratch();
   const settings = { identity: { rate_limit: "9999/min" } };
-  const store = await testStore({ settings, openDatabase: () => openData(folder, {}) });
+  const store = await testStore({ settings, openDatabase: () => openDatabase(folder, {}) });
   return { folder, store, other: connect(databaseFile(folder)) };
 }
 
@@ -94,7 +94,7 @@ test("a brief lock is waited out without blocking the process", async () => {
 test("a database from a newer release is refused", async () => {
   const { folder, other } = await setUp();
   other.exec("insert into schema_versions values (99)");
-  await expect(openData(folder, {})).rejects.toThrow(
+  await expect(openDatabase(folder, {})).rejects.toThrow(
     /newer release \(format 99.*Nothing was changed/,
   );
 });

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { getRequestListener } from "@hono/node-server";
 import { onTestFinished } from "vitest";
 import type { Database } from "../../src/adapters/storage/database.js";
-import { ensureKeys } from "../../src/adapters/storage/keys.js";
+import { ensureKeys } from "../../src/adapters/storage/settings.js";
 import { openSqlite } from "../../src/adapters/storage/sqlite/node.js";
 import type { Product } from "../../src/core/catalog/catalog.js";
 import { importProducts } from "../../src/core/catalog/catalog-store.js";

@@ -1,5 +1,5 @@
 import { adHoc, type Database } from "../../src/adapters/storage/database.js";
-import { tables } from "../../src/adapters/storage/sqlite/tables.js";
+import { tables } from "../../src/adapters/storage/sqlite/runner.js";
 
 /** Every row of every table, to show that something stored nothing. */
 export function allRows(database: Database) {

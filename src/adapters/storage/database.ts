@@ -1,6 +1,7 @@
 import { type Placeholder, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { BaseSQLiteDatabase } from "drizzle-orm/sqlite-core";
-import type { Tables } from "./tables/all.js";
+import { SetupError } from "../../lib/errors.js";
+import type { Tables } from "./tables.js";
 
 /** What a query is built from. Use only what SQLite and PostgreSQL share, or ask `dialect`. */
 export interface Builder {
@@ -71,4 +72,28 @@ export function inJson({ dialect }: Builder, column: SQLWrapper, name: string): 
   return dialect === "sqlite"
     ? sql`${column} in (select value from json_each(${param(name)}))`
     : sql`${column} = any(array(select json_array_elements_text(${param(name)}::json)))`;
+}
+
+/** One migration's statements. */
+export type Migration = readonly string[];
+
+export const CREATE_VERSIONS =
+  "create table if not exists schema_versions (version integer primary key)";
+export const READ_VERSION = "select coalesce(max(version), 0) as version from schema_versions";
+
+/** The statements that bring a database from `version` to the present. Run them in one transaction. */
+export function upgrade(migrations: readonly Migration[], version: number): string[] {
+  if (version > migrations.length) {
+    throw new SetupError(
+      `The database was written by a newer release (format ${version}; this release reads up to ` +
+        `${migrations.length}). Upgrade agent-offers, or restore a backup. Nothing was changed.`,
+    );
+  }
+  return migrations
+    .map((statements, index) => [
+      ...statements,
+      `insert into schema_versions values (${index + 1})`,
+    ])
+    .slice(version)
+    .flat();
 }

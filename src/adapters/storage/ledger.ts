@@ -5,7 +5,7 @@ import type { Negotiation } from "../../core/negotiation/negotiation.js";
 import { moveScore } from "./controls.js";
 import { type Database, param, params, query, type Work } from "./database.js";
 import { scheduleJob } from "./jobs.js";
-import { tally } from "./reports/tally.js";
+import { tally } from "./report-updates.js";
 
 const selectById = query(({ db, t }) =>
   db

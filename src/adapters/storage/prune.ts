@@ -6,8 +6,8 @@ import type { Negotiation } from "../../core/negotiation/negotiation.js";
 import type { History } from "../../core/reporting/reports.js";
 import { type Clock, HOUR, type Instant } from "../../lib/time.js";
 import { type Database, inJson, param, query, type Work } from "./database.js";
-import { loadHistories } from "./reports/histories.js";
-import { reindex } from "./reports/terms.js";
+import { reindex } from "./report-updates.js";
+import { loadHistories } from "./reports.js";
 
 /** Small enough that offers get their turn between batches. */
 export const BATCH = { rows: 1000, negotiations: 100 };

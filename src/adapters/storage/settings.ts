@@ -1,5 +1,7 @@
 import { eq } from "drizzle-orm";
-import { param, params, query, type Work } from "./database.js";
+import { base64url, exportJWK, generateKeyPair, type JWK } from "jose";
+import type { SignOuts } from "../../core/reporting/reports.js";
+import { type Database, param, params, query, type Work } from "./database.js";
 
 const select = query(({ db, t }) =>
   db
@@ -33,4 +35,52 @@ export function* writeSetting(name: string, value: unknown): Work<void> {
 export function* settleSetting<T>(name: string, value: T): Work<T> {
   yield* insertOnce({ name, value: JSON.stringify(value) });
   return (yield* readSetting<T>(name)) ?? value;
+}
+
+const KEYS = "keys";
+
+export interface StoreKeys {
+  /** Draws the hidden reserves. A new one would show agents a second sample of every floor. */
+  readonly secret: Uint8Array;
+  /** The private Ed25519 key that signs offer proofs. */
+  readonly signingKey: JWK;
+}
+
+interface Stored {
+  readonly secret: string;
+  readonly signingKey: JWK;
+}
+
+function decode({ secret, signingKey }: Stored): StoreKeys {
+  return { secret: base64url.decode(secret), signingKey };
+}
+
+/** The store's keys, if a gateway has ever started on this database. */
+export async function readKeys(database: Database): Promise<StoreKeys | undefined> {
+  const stored = await database.read(() => readSetting<Stored>(KEYS));
+  return stored && decode(stored);
+}
+
+/** Makes the keys once. Of instances that start together, all get the first one's. */
+export async function ensureKeys(
+  database: Database,
+  random: (length: number) => Uint8Array,
+): Promise<StoreKeys> {
+  const existing = await readKeys(database);
+  if (existing) return existing;
+  const { privateKey } = await generateKeyPair("EdDSA", { extractable: true });
+  const fresh = { secret: base64url.encode(random(32)), signingKey: await exportJWK(privateKey) };
+  return decode(await database.write(() => settleSetting(KEYS, fresh)));
+}
+
+const SIGN_OUTS = "console_sign_outs";
+
+export function sqlSignOuts(database: Database): SignOuts {
+  return {
+    count: async () => (await database.read(() => readSetting<number>(SIGN_OUTS))) ?? 0,
+    add: () =>
+      database.write(function* () {
+        yield* writeSetting(SIGN_OUTS, ((yield* readSetting<number>(SIGN_OUTS)) ?? 0) + 1);
+      }),
+  };
 }

@@ -3,7 +3,7 @@ import type { Platform, PlatformContext } from "../../adapters/platforms/common/
 import { createPlatforms } from "../../adapters/platforms/platforms.js";
 import { catalogStore } from "../../adapters/storage/catalog/store.js";
 import { sqlJobs } from "../../adapters/storage/jobs.js";
-import { readKeys } from "../../adapters/storage/keys.js";
+import { readKeys } from "../../adapters/storage/settings.js";
 import { openSqlite } from "../../adapters/storage/sqlite/node.js";
 import type { Config } from "../../config/schema.js";
 import type { Catalog, Product } from "../../core/catalog/catalog.js";
@@ -12,7 +12,7 @@ import { SetupError } from "../../lib/errors.js";
 import { LIMITS } from "../../protocol/constants.js";
 import { readCatalogFiles } from "../../runtime/node/catalog-file.js";
 import { readConfigFile } from "../../runtime/node/config-file.js";
-import { hasData, openData } from "../../runtime/node/data.js";
+import { hasDatabase, openDatabase } from "../../runtime/node/database.js";
 import { jsonLog } from "../../runtime/node/log.js";
 import { loadOptionalPlatforms } from "../../runtime/node/optional.js";
 
@@ -45,7 +45,9 @@ export async function withStore<T>(
 ): Promise<T> {
   const config = await readConfigFile(options.config);
   const { currency } = config.store;
-  const database = hasData(options.data) ? await openData(options.data) : openSqlite(":memory:");
+  const database = hasDatabase(options.data)
+    ? await openDatabase(options.data)
+    : openSqlite(":memory:");
   try {
     const catalog = catalogStore(database, currency);
     const { products, notes } = config.catalog

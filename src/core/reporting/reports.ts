@@ -5,7 +5,7 @@ import type { Negotiation } from "../negotiation/negotiation.js";
 
 /** How far a negotiation got. It can have reached several. None depends on the clock. */
 export const STAGES = ["bid", "review", "accepted", "redeemed", "rejected", "lost"] as const;
-export type Stage = (typeof STAGES)[number];
+export type NegotiationStage = (typeof STAGES)[number];
 
 /** A negotiation with its events, oldest first. */
 export interface History {
@@ -13,15 +13,15 @@ export interface History {
   readonly events: readonly Event[];
 }
 
-export interface Subject {
+export interface SearchSubject {
   readonly kind: "agent" | "sku" | "order";
   readonly name: string;
 }
 
-export interface Selection {
+export interface NegotiationFilter {
   /** Any one of these. Absent selects every negotiation, and empty selects none. */
-  readonly subjects?: readonly Subject[];
-  readonly stage?: Stage;
+  readonly subjects?: readonly SearchSubject[];
+  readonly stage?: NegotiationStage;
   /** Begun at or after `from`, and before `until`. */
   readonly from?: Instant;
   readonly until?: Instant;
@@ -49,7 +49,7 @@ export interface Totals {
   readonly marginBase: Minor;
 }
 
-export type Board = "products" | "agents" | "lost";
+export type RankingKind = "products" | "agents" | "lost";
 
 export interface Rank {
   /** A SKU, or an agent's identity. */
@@ -79,9 +79,9 @@ export interface Reputation {
 export interface Reports {
   /** The UTC days of a month such as `2027-01` on which anything happened, in order. */
   days(month: string, currency: string): Promise<(Totals & { readonly day: string })[]>;
-  top(board: Board, month: string, currency: string, limit: number): Promise<Rank[]>;
+  top(board: RankingKind, month: string, currency: string, limit: number): Promise<Rank[]>;
   /** Newest first. */
-  list(selection: Selection, paging: Paging): Promise<HistoryPage>;
+  list(selection: NegotiationFilter, paging: Paging): Promise<HistoryPage>;
   history(negotiationId: string): Promise<History | undefined>;
   /** Reviews that wait for a decision, the first to run out first. */
   waiting(now: Instant, paging: Paging): Promise<HistoryPage>;
@@ -91,7 +91,7 @@ export interface Reports {
   countWaiting(now: Instant, most: number): Promise<number>;
 }
 
-const TESTS: Record<Stage, (negotiation: Negotiation) => boolean> = {
+const TESTS: Record<NegotiationStage, (negotiation: Negotiation) => boolean> = {
   bid: ({ offers }) => offers.length > 1,
   review: ({ review }) => review !== undefined,
   accepted: ({ attempt }) => attempt?.handoff !== undefined,
@@ -101,7 +101,7 @@ const TESTS: Record<Stage, (negotiation: Negotiation) => boolean> = {
     offers.length > 1 && !attempt?.handoff && (state === "rejected" || state === "expired"),
 };
 
-export function hasReached(negotiation: Negotiation | undefined, stage: Stage): boolean {
+export function hasReached(negotiation: Negotiation | undefined, stage: NegotiationStage): boolean {
   return negotiation !== undefined && TESTS[stage](negotiation);
 }
 

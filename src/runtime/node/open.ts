@@ -1,7 +1,7 @@
 import { createGateway, type Gateway } from "../../gateway.js";
 import { SetupError } from "../../lib/errors.js";
 import { TOKEN_VARIABLE } from "../../server/merchant/token.js";
-import { openData } from "./data.js";
+import { openDatabase } from "./database.js";
 import { nodeFetchPublic } from "./fetch-public.js";
 import { startJobTimer } from "./job-timer.js";
 import { jsonLog } from "./log.js";
@@ -19,7 +19,7 @@ export async function openGateway(options: NodeOptions): Promise<NodeGateway> {
   const { config: source, catalog, checkouts, env: secrets = process.env, log = jsonLog } = options;
   const config = await readSource(source);
   const platforms = { ...(await loadOptionalPlatforms(config)) };
-  const database = await openData(options.data, secrets);
+  const database = await openDatabase(options.data, secrets);
   try {
     const fetchPublic = nodeFetchPublic();
     const gateway = await createGateway({

@@ -1,5 +1,6 @@
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
+import { setFlagsFromString } from "node:v8";
 import { getRequestListener } from "@hono/node-server";
 import { errorText, SetupError } from "../../lib/errors.js";
 import { SECOND } from "../../lib/time.js";
@@ -61,4 +62,14 @@ async function drain(server: Server): Promise<void> {
   await new Promise((resolve) => server.close(resolve));
   clearInterval(sweep);
   clearTimeout(cutOff);
+}
+
+/** This changes the whole process, so the middleware does not call it. */
+export function tuneHeap(): void {
+  // On a large machine V8 lets the heap reach four times what is live before it collects, and a
+  // flood of new identities fills it.
+  setFlagsFromString("--heap-growing-percent=50");
+  // In a burst, requests wait for one commit together, and V8 concludes that their objects live
+  // long. It would make every later one in the old generation, and collect that once a second.
+  setFlagsFromString("--no-allocation-site-pretenuring");
 }

@@ -9,6 +9,7 @@ import { addressOf } from "../../server/address.js";
 import { identifyWith } from "../../server/identify.js";
 import { callStore, type Env } from "./bindings.js";
 import { createReadCache } from "./cache.js";
+import { workerFetchPublic } from "./fetch-public.js";
 import { shopLlms } from "./llms.js";
 import {
   BACK_OFFICE_PATHS,
@@ -19,7 +20,6 @@ import {
 } from "./paths.js";
 import { unavailable } from "./unavailable.js";
 import { UNSIGNED, withVerdict } from "./verdict.js";
-import { workerFetchPublic } from "./zone.js";
 
 export type Front = (request: Request, env: Env) => Promise<Response>;
 

@@ -8,10 +8,10 @@ import { createGateway, type Gateway } from "../../gateway.js";
 import type { Secrets } from "../../lib/secrets.js";
 import { type Alarm, createAlarm } from "./alarm.js";
 import { type ObjectState, secretsOf } from "./bindings.js";
+import { workerFetchPublic } from "./fetch-public.js";
 import { consoleLog } from "./log.js";
 import { unavailable } from "./unavailable.js";
 import { readVerdict } from "./verdict.js";
-import { workerFetchPublic } from "./zone.js";
 
 export interface StoreParts extends OptionalPlatforms {
   /** The shop's own checkouts. They come before those in the configuration. */

@@ -6,8 +6,8 @@ import {
   type HistoryPage,
   hasReached,
   type Paging,
+  type SearchSubject,
   STAGES,
-  type Subject,
 } from "../../core/reporting/reports.js";
 import { DAY } from "../../lib/time.js";
 import { LIMITS } from "../../protocol/constants.js";
@@ -43,14 +43,14 @@ async function historyNamed(context: MerchantContext, q: string): Promise<Histor
   return id === undefined ? undefined : context.reports.history(id);
 }
 
-async function subjectsOf({ services }: MerchantContext, q: string): Promise<Subject[]> {
+async function subjectsOf({ services }: MerchantContext, q: string): Promise<SearchSubject[]> {
   const agent = typedAgent(q);
   const query = q.slice(0, LIMITS.queryLength);
   const { products } = await services.catalog.search({ query, limit: PRODUCTS_BY_TITLE });
   return [
     { kind: "order", name: q },
     { kind: "sku", name: q },
-    ...products.map(({ sku }): Subject => ({ kind: "sku", name: sku })),
+    ...products.map(({ sku }): SearchSubject => ({ kind: "sku", name: sku })),
     ...(agent ? [{ kind: "agent", name: agent } as const] : []),
   ];
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Board, Rank, Totals } from "../../core/reporting/reports.js";
+import type { Rank, RankingKind, Totals } from "../../core/reporting/reports.js";
 import { DAY, dayOf } from "../../lib/time.js";
 import { agentName } from "../../protocol/agent-url.js";
 import { formatMoney, sum } from "../../protocol/money.js";
@@ -69,7 +69,7 @@ export async function overview(
   const { currency } = services.config.store;
   const { month = dayOf(services.now()).slice(0, 7) } = query.value;
   const money = (amount: number): string => formatMoney(Math.round(amount), currency);
-  const top = (board: Board): Promise<Rank[]> => reports.top(board, month, currency, TOP);
+  const top = (board: RankingKind): Promise<Rank[]> => reports.top(board, month, currency, TOP);
 
   function totalsOf(rows: readonly Totals[]): TotalsView {
     const total = (name: keyof Totals): number => sum(rows, (row) => row[name]);

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { moveScore, sqlControls } from "../../../src/adapters/storage/controls.js";
-import { ensureKeys } from "../../../src/adapters/storage/keys.js";
+import { ensureKeys } from "../../../src/adapters/storage/settings.js";
 import { atOnce, type Open, opened } from "./set-up.js";
 
 export function controlsContract(open: Open) {

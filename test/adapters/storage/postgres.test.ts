@@ -5,13 +5,13 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { adHoc } from "../../../src/adapters/storage/database.js";
 import { openPostgres } from "../../../src/adapters/storage/postgres/database.js";
 import { readSetting, writeSetting } from "../../../src/adapters/storage/settings.js";
-import { openData } from "../../../src/runtime/node/data.js";
+import { openDatabase } from "../../../src/runtime/node/database.js";
 import { scratch, testStore } from "../../support/gateway.js";
 import { PASSWORD, POSTGRES, sqlAt, usePostgres } from "../../support/postgres.js";
 import { freePort } from "../../support/process.js";
 import { atOnce, opened } from "./set-up.js";
 
-const openUrl = (url: string) => opened(() => openData(scratch(), { DATABASE_URL: url }));
+const openUrl = (url: string) => opened(() => openDatabase(scratch(), { DATABASE_URL: url }));
 const select = (expression: string) =>
   adHoc(({ db }) => db.select({ value: sql.raw(expression) }).from(sql`(select 1) as one`));
 

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { adHoc } from "../../../src/adapters/storage/database.js";
 import { BATCH } from "../../../src/adapters/storage/prune.js";
-import { sqlReports } from "../../../src/adapters/storage/reports/reports.js";
+import { sqlReports } from "../../../src/adapters/storage/reports.js";
 import type { PlatformCheckout } from "../../../src/core/negotiation/checkout.js";
 import { DAY, dayOf, HOUR } from "../../../src/lib/time.js";
 import { type StoreOptions, testStore } from "../../support/gateway.js";

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import type { Database } from "../../../src/adapters/storage/database.js";
 import { pruneHandlers, pruneJob } from "../../../src/adapters/storage/prune.js";
-import type { Selection } from "../../../src/core/reporting/reports.js";
+import type { NegotiationFilter } from "../../../src/core/reporting/reports.js";
 import { DAY, HOUR } from "../../../src/lib/time.js";
 import { agentIdentity } from "../../../src/protocol/agent-url.js";
 import { buy, HELMETS, haggle, idOf, REVIEWING } from "../../server/merchant/support.js";
@@ -20,7 +20,7 @@ export function reportsContract(open: () => Database | Promise<Database>) {
       settings: { ...REVIEWING, store },
     });
     const { reports } = opened.gateway.current();
-    async function ids(selection: Selection, limit = 2) {
+    async function ids(selection: NegotiationFilter, limit = 2) {
       const found: string[] = [];
       let cursor: string | undefined;
       do {

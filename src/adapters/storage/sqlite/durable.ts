@@ -1,10 +1,8 @@
 import { drizzle } from "drizzle-orm/durable-sqlite";
-import type { Database } from "../database.js";
-import { CREATE_VERSIONS, READ_VERSION, upgrade } from "../migrate.js";
+import { CREATE_VERSIONS, type Database, READ_VERSION, upgrade } from "../database.js";
 import type { DurableSql } from "./durable-sql.js";
 import { migrations } from "./migrations.generated.js";
-import { sqliteRunner } from "./runner.js";
-import { tables } from "./tables.js";
+import { sqliteRunner, tables } from "./runner.js";
 
 interface Prepared {
   execute(params: object): { sync(): unknown };

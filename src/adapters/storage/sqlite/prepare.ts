@@ -2,8 +2,7 @@ import type BetterSqlite3 from "better-sqlite3";
 import { is, Param, Placeholder, SQL } from "drizzle-orm";
 import { drizzle } from "drizzle-orm/better-sqlite3";
 import type { Builder, Statement } from "../database.js";
-import type { Execute } from "./runner.js";
-import { tables } from "./tables.js";
+import { type Execute, tables } from "./runner.js";
 
 /** What Drizzle's driver makes of a query. */
 interface Prepared {

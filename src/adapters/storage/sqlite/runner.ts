@@ -1,4 +1,14 @@
+import { index, integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { Statement, Work } from "../database.js";
+import { defineTables, type Tables } from "../tables.js";
+
+export const tables: Tables = defineTables({
+  table: sqliteTable,
+  text,
+  integer,
+  index,
+  primaryKey,
+});
 
 export type Runner = <T>(work: Work<T>) => T;
 

@@ -1,10 +1,10 @@
-import type { Stage } from "../../../../core/reporting/reports.js";
+import type { NegotiationStage } from "../../../../core/reporting/reports.js";
 import type { NegotiationList } from "../../negotiations.js";
 import { hostOf, moneyIn } from "../format.js";
 import { Choice, type Element, Field, goodsOf, Pager, Status, Table, Time } from "../parts.js";
 import type { Fields, Visit } from "../site.js";
 
-const STAGES: Record<Stage | "", string> = {
+const STAGES: Record<NegotiationStage | "", string> = {
   "": "All",
   bid: "With a bid",
   review: "Sent to review",

@@ -2,10 +2,8 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { readSetting, writeSetting } from "../../../src/adapters/storage/settings.js";
-import { loadDriver } from "../../../src/adapters/storage/sqlite/driver.js";
-import { groupCommit } from "../../../src/adapters/storage/sqlite/group-commit.js";
-import { groupRead } from "../../../src/adapters/storage/sqlite/group-read.js";
-import { openSqlite } from "../../../src/adapters/storage/sqlite/node.js";
+import { groupCommit, groupRead } from "../../../src/adapters/storage/sqlite/batching.js";
+import { loadDriver, openSqlite } from "../../../src/adapters/storage/sqlite/node.js";
 import { scratch } from "../../support/gateway.js";
 
 function connect(file = join(scratch(), "groups.sqlite")) {

@@ -12,13 +12,19 @@ import {
   type SQL,
   sql,
 } from "drizzle-orm";
-import { idPrefixAt } from "../../../core/negotiation/ids.js";
-import type { HistoryPage, Paging, Reports, Selection } from "../../../core/reporting/reports.js";
-import { MILLION } from "../controls.js";
-import { type Database, param, query, type Work } from "../database.js";
-import { loadHistories } from "./histories.js";
-import { boardKey } from "./tally.js";
-import { ANY, termOf } from "./terms.js";
+import { idPrefixAt } from "../../core/negotiation/ids.js";
+import type { Event } from "../../core/negotiation/lifecycle.js";
+import type { Negotiation } from "../../core/negotiation/negotiation.js";
+import type {
+  History,
+  HistoryPage,
+  NegotiationFilter,
+  Paging,
+  Reports,
+} from "../../core/reporting/reports.js";
+import { MILLION } from "./controls.js";
+import { type Database, inJson, param, query, type Work } from "./database.js";
+import { ANY, boardKey, termOf } from "./report-updates.js";
 
 /** Sorts after every id. */
 const END = "z";
@@ -128,7 +134,7 @@ function* pageOf(rows: readonly { id: string; key?: string }[], limit: number): 
   return { histories, nextCursor: last?.key ?? last?.id };
 }
 
-function* list(selection: Selection, { cursor = END, limit }: Paging): Work<HistoryPage> {
+function* list(selection: NegotiationFilter, { cursor = END, limit }: Paging): Work<HistoryPage> {
   const { subjects, stage = ANY, from = 0, until } = selection;
   const end = until === undefined ? END : idPrefixAt(until);
   const range = { from: idPrefixAt(from), before: cursor < end ? cursor : end, limit: limit + 1 };
@@ -175,4 +181,38 @@ export function sqlReports(database: Database): Reports {
       return row?.found ?? 0;
     },
   };
+}
+
+const selectNegotiations = query((builder) => {
+  const { negotiations } = builder.t;
+  return builder.db
+    .select({ id: negotiations.id, state: negotiations.state })
+    .from(negotiations)
+    .where(inJson(builder, negotiations.id, "ids"));
+});
+
+const selectEvents = query((builder) => {
+  const { events } = builder.t;
+  return builder.db
+    .select({ id: events.negotiationId, event: events.event })
+    .from(events)
+    .where(inJson(builder, events.negotiationId, "ids"))
+    .orderBy(asc(events.negotiationId), asc(events.revision));
+});
+
+/** In the order of `ids`, without any that are not stored. */
+export function* loadHistories(ids: readonly string[]): Work<History[]> {
+  if (ids.length === 0) return [];
+  const wanted = { ids: JSON.stringify(ids) };
+  const found = new Map<string, { negotiation: Negotiation; events: Event[] }>();
+  for (const { id, state } of yield* selectNegotiations(wanted)) {
+    found.set(id, { negotiation: JSON.parse(state), events: [] });
+  }
+  for (const { id, event } of yield* selectEvents(wanted)) {
+    const history = found.get(id);
+    // An event may have been committed between the two statements.
+    if (history && history.events.length < history.negotiation.revision)
+      history.events.push(JSON.parse(event));
+  }
+  return ids.flatMap((id) => found.get(id) ?? []);
 }

@@ -1,20 +1,24 @@
-import { type Column, type SQL, sql } from "drizzle-orm";
-import { standingDeal } from "../../../core/negotiation/deal.js";
-import type { Transition } from "../../../core/negotiation/lifecycle.js";
-import { bidsOf, type Negotiation, standingOffer } from "../../../core/negotiation/negotiation.js";
-import { scaleDown } from "../../../core/pricing/arithmetic.js";
-import { latestNotes, marginOf } from "../../../core/reporting/margin.js";
+import { and, type Column, eq, type SQL, sql } from "drizzle-orm";
+import { fold } from "../../core/catalog/catalog.js";
+import { standingDeal } from "../../core/negotiation/deal.js";
+import { idPrefixAt } from "../../core/negotiation/ids.js";
+import type { Transition } from "../../core/negotiation/lifecycle.js";
+import { bidsOf, type Negotiation, standingOffer } from "../../core/negotiation/negotiation.js";
+import { scaleDown } from "../../core/pricing/arithmetic.js";
+import { latestNotes, marginOf } from "../../core/reporting/margin.js";
 import {
-  type Board,
   hasReached,
+  type NegotiationStage,
   type Rank,
-  type Stage,
+  type RankingKind,
+  type SearchSubject,
+  STAGES,
   type Totals,
-} from "../../../core/reporting/reports.js";
-import { dayOf } from "../../../lib/time.js";
-import { params, query, type Work } from "../database.js";
-import { loadHistories } from "./histories.js";
-import { reindex } from "./terms.js";
+} from "../../core/reporting/reports.js";
+import { dayOf } from "../../lib/time.js";
+import { agentName } from "../../protocol/agent-url.js";
+import { param, params, query, type Work } from "./database.js";
+import { loadHistories } from "./reports.js";
 
 const SHARDS = 8;
 
@@ -61,7 +65,7 @@ const addRank = query(({ db, t: { rankings } }) =>
     }),
 );
 
-export function boardKey(board: Board, month: string, currency: string): string {
+export function boardKey(board: RankingKind, month: string, currency: string): string {
   return `${month} ${currency} ${board}`;
 }
 
@@ -79,7 +83,7 @@ function* count({ id, currency, day }: Entry, totals: Partial<Totals>): Work<voi
 
 function* rank(
   { currency, day }: Entry,
-  board: Board,
+  board: RankingKind,
   ranks: (Partial<Rank> & Pick<Rank, "name">)[],
 ): Work<void> {
   const key = boardKey(board, day.slice(0, 7), currency);
@@ -95,7 +99,8 @@ function* rank(
 export function* tally({ before, after, event }: Transition): Work<void> {
   yield* reindex(before, after);
   const entry = { id: after.id, currency: after.currency, day: dayOf(event.at) };
-  const reaches = (stage: Stage): boolean => hasReached(after, stage) && !hasReached(before, stage);
+  const reaches = (stage: NegotiationStage): boolean =>
+    hasReached(after, stage) && !hasReached(before, stage);
 
   if (!before) yield* count(entry, { offers: 1 });
   if (reaches("accepted")) yield* count(entry, { accepts: 1 });
@@ -135,4 +140,72 @@ function lostBids(negotiation: Negotiation): Rank[] {
     bids: total === 0 ? 0 : scaleDown(unitPrice, bid, total),
     asks: unitPrice,
   }));
+}
+
+/** The term, or the stage, that every negotiation has. */
+export const ANY = "";
+
+const insertTerm = query(({ db, t }) =>
+  db
+    .insert(t.searchTerms)
+    .values(params("term", "stage", "negotiationId"))
+    .onConflictDoNothing(),
+);
+
+const deleteTerm = query(({ db, t: { searchTerms } }) =>
+  db
+    .delete(searchTerms)
+    .where(
+      and(
+        eq(searchTerms.term, param("term")),
+        eq(searchTerms.stage, param("stage")),
+        eq(searchTerms.negotiationId, param("negotiationId")),
+      ),
+    ),
+);
+
+const insertWaiting = query(({ db, t }) =>
+  db.insert(t.waitingReviews).values(params("key", "negotiationId")).onConflictDoNothing(),
+);
+
+const deleteWaiting = query(({ db, t }) =>
+  db.delete(t.waitingReviews).where(eq(t.waitingReviews.key, param("key"))),
+);
+
+export function termOf({ kind, name }: SearchSubject): string {
+  return `${kind}:${kind === "agent" ? agentName(name) : fold(name)}`;
+}
+
+/** The rows that find a negotiation, each under a key of its own. */
+function rowsOf(negotiation: Negotiation | undefined): Map<string, object> {
+  const rows = new Map<string, object>();
+  if (!negotiation) return rows;
+  const { id: negotiationId, agent, items, payment } = negotiation;
+  const terms = [ANY, termOf({ kind: "agent", name: agent })];
+  for (const { sku } of items) terms.push(termOf({ kind: "sku", name: sku }));
+  if (payment) terms.push(termOf({ kind: "order", name: payment.orderId }));
+  for (const stage of [ANY, ...STAGES.filter((each) => hasReached(negotiation, each))]) {
+    for (const term of terms) rows.set(`${stage} ${term}`, { term, stage, negotiationId });
+  }
+  // The negotiations' own table already lists them all.
+  rows.delete(`${ANY} ${ANY}`);
+  return rows;
+}
+
+function waitingKey(negotiation: Negotiation | undefined): string | undefined {
+  if (!negotiation?.review || negotiation.review.decision) return undefined;
+  const { id, state, review } = negotiation;
+  return state === "open" || state === "accepting" ? idPrefixAt(review.until) + id : undefined;
+}
+
+/** Writes only the rows that differ. With no `after`, it removes a negotiation that is pruned. */
+export function* reindex(before: Negotiation | undefined, after?: Negotiation): Work<void> {
+  const [had, has] = [rowsOf(before), rowsOf(after)];
+  for (const [key, row] of had) if (!has.has(key)) yield* deleteTerm(row);
+  for (const [key, row] of has) if (!had.has(key)) yield* insertTerm(row);
+
+  const [waited, waits] = [waitingKey(before), waitingKey(after)];
+  if (waited === waits) return;
+  if (waited) yield* deleteWaiting({ key: waited });
+  if (waits) yield* insertWaiting({ key: waits, negotiationId: after?.id });
 }

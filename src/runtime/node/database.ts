@@ -1,7 +1,8 @@
-import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
-import { join } from "node:path";
+import { randomUUID } from "node:crypto";
+import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, renameSync, rmSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import type { Database } from "../../adapters/storage/database.js";
-import { openSqlite } from "../../adapters/storage/sqlite/node.js";
+import { loadDriver, openSqlite } from "../../adapters/storage/sqlite/node.js";
 import { errorText, SetupError } from "../../lib/errors.js";
 import type { Secrets } from "../../lib/secrets.js";
 
@@ -13,13 +14,13 @@ export function databaseUrl(env: Secrets): string | undefined {
   return env.DATABASE_URL?.trim() || undefined;
 }
 
-/** Whether `openData` would find a database, and not make a file. */
-export function hasData(folder: string, env: Secrets = process.env): boolean {
+/** Whether `openDatabase` would find a database, and not make a file. */
+export function hasDatabase(folder: string, env: Secrets = process.env): boolean {
   return databaseUrl(env) !== undefined || existsSync(databaseFile(folder));
 }
 
 /** PostgreSQL if the environment names a server, and otherwise SQLite in the folder. */
-export async function openData(folder: string, env: Secrets = process.env): Promise<Database> {
+export async function openDatabase(folder: string, env: Secrets = process.env): Promise<Database> {
   const url = databaseUrl(env);
   return url === undefined ? openFile(folder) : openServer(url);
 }
@@ -55,5 +56,40 @@ async function openServer(url: string): Promise<Database> {
     // A host with several addresses fails with one error for each, and no message of its own.
     const cause = errorText(error instanceof AggregateError ? error.errors[0] : error);
     throw new SetupError(`The database at DATABASE_URL cannot be opened: ${cause}`);
+  }
+}
+
+import type BetterSqlite3 from "better-sqlite3";
+
+/** Copies one moment of a database that may be in use. `target` appears only once it is whole. */
+export function backUp(source: string, target: string): void {
+  if (existsSync(target)) throw new SetupError(`${target} exists already. Name a new file.`);
+  // Not made here: it may be a disk that is not mounted.
+  if (!existsSync(dirname(target)))
+    throw new SetupError(`There is no folder ${dirname(target)}. Make it first.`);
+  const partial = resolve(`${target}.${randomUUID().slice(0, 8)}.partial`);
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(partial, "wx", 0o600);
+    // One read transaction. SQLite's backup API would begin again at each write by the gateway.
+    reading(source, (connection) => connection.prepare("vacuum into ?").run(partial));
+    const verdict = reading(partial, (copy) => copy.pragma("quick_check", { simple: true }));
+    if (verdict !== "ok") throw new Error(`the copy is damaged: ${verdict}`);
+    fsyncSync(descriptor);
+    renameSync(partial, target);
+  } catch (error) {
+    if (descriptor !== undefined) rmSync(partial, { force: true });
+    throw new SetupError(`${source} could not be backed up to ${target}: ${errorText(error)}`);
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}
+
+function reading<T>(file: string, use: (connection: BetterSqlite3.Database) => T): T {
+  const connection = new (loadDriver())(file, { readonly: true });
+  try {
+    return use(connection);
+  } finally {
+    connection.close();
   }
 }

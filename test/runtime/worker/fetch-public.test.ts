@@ -1,6 +1,6 @@
 import { afterEach, expect, it, vi } from "vitest";
 import { StoreSection } from "../../../src/config/store.js";
-import { workerFetchPublic } from "../../../src/runtime/worker/zone.js";
+import { workerFetchPublic } from "../../../src/runtime/worker/fetch-public.js";
 
 afterEach(() => vi.unstubAllGlobals());
 
