@@ -15,7 +15,7 @@ import { DAY } from "../src/lib/time.js";
 import type { Result } from "../src/protocol/problems.js";
 import { checkConfig } from "../src/runtime/config.js";
 import { nodeFetchPublic } from "../src/runtime/node/fetch-public.js";
-import { signInLink } from "../src/server/merchant/console/session.js";
+import { signInLink } from "../src/server/merchant/auth.js";
 
 const SIZES = [1000, Number(process.argv[2] ?? 1_000_000)];
 const ROUNDS = 200;

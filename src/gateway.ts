@@ -45,14 +45,12 @@ import { webMcpChannel } from "./server/channels/webmcp/channel.js";
 import { checkoutRoutes } from "./server/checkout-routes.js";
 import { documents } from "./server/documents.js";
 import { health } from "./server/health.js";
-import { identifyWith } from "./server/identify.js";
-import type { MerchantContext } from "./server/merchant/context.js";
-import { createOversight } from "./server/merchant/oversight.js";
+import { boundedOperations, boundedVerify } from "./server/load-shedding.js";
+import { TOKEN_VARIABLE } from "./server/merchant/auth.js";
 import { merchantRoutes } from "./server/merchant/routes.js";
-import { TOKEN_VARIABLE } from "./server/merchant/token.js";
-import { metrics } from "./server/traffic/metrics.js";
-import { boundedOperations, boundedVerify } from "./server/traffic/overload.js";
-import { Traffic } from "./server/traffic/traffic.js";
+import { createOversight, type MerchantContext } from "./server/merchant/state.js";
+import { metrics, Traffic } from "./server/metrics.js";
+import { identifyWith } from "./server/shared/request.js";
 
 const CHANNELS: readonly Channel[] = [
   httpChannel,

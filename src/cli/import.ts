@@ -24,7 +24,7 @@ import { isCurrency } from "../protocol/money.js";
 import { ok, Problem } from "../protocol/problems.js";
 import { readCatalogFiles } from "../runtime/node/catalog-file.js";
 import { readConfigFile } from "../runtime/node/config-file.js";
-import { TOKEN_VARIABLE } from "../server/merchant/token.js";
+import { TOKEN_VARIABLE } from "../server/merchant/auth.js";
 import { configOption } from "./shared/options.js";
 
 interface Options {

@@ -4,7 +4,7 @@ import { PATHS } from "../protocol/constants.js";
 import { jsonLog } from "../runtime/node/log.js";
 import { openGateway } from "../runtime/node/open.js";
 import { listen, tuneHeap } from "../runtime/node/server.js";
-import { TOKEN_VARIABLE } from "../server/merchant/token.js";
+import { TOKEN_VARIABLE } from "../server/merchant/auth.js";
 import { configOption, dataOption, portOption } from "./shared/options.js";
 import { stopSignal } from "./shared/terminal.js";
 

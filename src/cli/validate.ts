@@ -10,7 +10,7 @@ import { SECOND } from "../lib/time.js";
 import { sleep } from "../lib/timeout.js";
 import { DOCUMENTS, type DocumentName } from "../protocol/openapi.js";
 import { nodeFetchPublic } from "../runtime/node/fetch-public.js";
-import { TOKEN_VARIABLE } from "../server/merchant/token.js";
+import { TOKEN_VARIABLE } from "../server/merchant/auth.js";
 import { fixtureOptions } from "../tools/validator/fixture.js";
 import { asJunit, asText } from "../tools/validator/format.js";
 import { loadSuite, SUITE_FOLDER } from "../tools/validator/node/load-suite.js";

@@ -5,8 +5,8 @@ import type { Log } from "../lib/log.js";
 import { PATHS } from "../protocol/constants.js";
 import { refuse } from "../protocol/problems.js";
 import { CROSS_ORIGIN, type HeaderSet, preflight, problemResponse } from "../protocol/respond.js";
-import { addressOf } from "./address.js";
-import { type Answered, Traffic } from "./traffic/traffic.js";
+import { type Answered, Traffic } from "./metrics.js";
+import { addressOf } from "./shared/request.js";
 
 export interface App {
   fetch(request: Request): Promise<Response>;

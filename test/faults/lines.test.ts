@@ -2,9 +2,12 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { IdentitySection } from "../../src/config/identity.js";
 import { ok, refuse } from "../../src/protocol/problems.js";
-import { VERIFIED_AT_ONCE } from "../../src/server/traffic/line.js";
-import { boundedVerify } from "../../src/server/traffic/overload.js";
-import { CAPACITY, Stage } from "../../src/server/traffic/stage.js";
+import {
+  boundedVerify,
+  CAPACITY,
+  Stage,
+  VERIFIED_AT_ONCE,
+} from "../../src/server/load-shedding.js";
 import { atOnce } from "../adapters/storage/set-up.js";
 
 const [FIRST, SECOND] = ['"https://first.example"', 'sig1="https://second.example"'];

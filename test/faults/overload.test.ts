@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import type { Catalog } from "../../src/core/catalog/catalog.js";
 import type { FetchPublic } from "../../src/lib/fetch-public.js";
 import { createSigner } from "../../src/protocol/signatures/sign.js";
-import { CAPACITY } from "../../src/server/traffic/stage.js";
+import { CAPACITY } from "../../src/server/load-shedding.js";
 import { atOnce } from "../adapters/storage/set-up.js";
 import {
   AGENT,

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { jsonIn } from "../../src/lib/json.js";
-import { parseJson } from "../../src/server/body.js";
+import { parseJson } from "../../src/server/shared/request.js";
 
 const nested = (depth: number, inner = "") => "[".repeat(depth) + inner + "]".repeat(depth);
 

@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Config } from "../../config/schema.js";
-import { LLMS_HEADERS, llmsText, shopAnswer } from "../../server/llms.js";
+import { LLMS_HEADERS, llmsText, shopAnswer } from "../../server/documents.js";
 
 /** With these the app could answer with something other than the whole text. */
 const SHORT_CUTS = ["accept-encoding", "if-none-match", "if-modified-since", "range"];

@@ -4,7 +4,7 @@ import type { Redemptions } from "../../core/negotiation/redemptions.js";
 import { PATHS } from "../../protocol/constants.js";
 import type { Result } from "../../protocol/problems.js";
 import type { Redemption, RedemptionRequest } from "../../protocol/redemptions.js";
-import { addressOf } from "../../server/address.js";
+import { addressOf } from "../../server/shared/request.js";
 import { addLlmsLink } from "./llms.js";
 import { openGateway } from "./open.js";
 import { checkOptions, type NodeOptions } from "./options.js";

@@ -1,6 +1,6 @@
 import { createGateway, type Gateway } from "../../gateway.js";
 import { SetupError } from "../../lib/errors.js";
-import { TOKEN_VARIABLE } from "../../server/merchant/token.js";
+import { TOKEN_VARIABLE } from "../../server/merchant/auth.js";
 import { openDatabase } from "./database.js";
 import { nodeFetchPublic } from "./fetch-public.js";
 import { startJobTimer } from "./job-timer.js";

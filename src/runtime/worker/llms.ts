@@ -1,6 +1,6 @@
 import type { Config } from "../../config/schema.js";
 import { readBounded } from "../../lib/read-body.js";
-import { LLMS_HEADERS, llmsText, shopAnswer } from "../../server/llms.js";
+import { LLMS_HEADERS, llmsText, shopAnswer } from "../../server/documents.js";
 
 const MAX_BYTES = 2 * 1024 * 1024;
 

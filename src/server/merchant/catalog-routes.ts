@@ -14,7 +14,7 @@ import { Currency, identifier } from "../../protocol/fields.js";
 import { parseInput } from "../../protocol/parse.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
 import { json, problemResponse, respond } from "../../protocol/respond.js";
-import { readJson } from "../body.js";
+import { readJson } from "../shared/request.js";
 
 const MAX_BATCH_BYTES = 8 * 1024 * 1024;
 

@@ -3,8 +3,8 @@ import { z } from "zod";
 import { dayOf } from "../../lib/time.js";
 import { parseInput } from "../../protocol/parse.js";
 import { problemResponse } from "../../protocol/respond.js";
-import type { MerchantContext } from "./context.js";
 import { Filter, search } from "./negotiations.js";
+import type { MerchantContext } from "./state.js";
 import { type Summary, summaryOf } from "./views.js";
 
 /** Small, because negotiations wait while a page is read. */

@@ -5,9 +5,8 @@ import { timestamp } from "../../lib/time.js";
 import { identifier } from "../../protocol/fields.js";
 import { parseInput } from "../../protocol/parse.js";
 import { type Result, refuse } from "../../protocol/problems.js";
-import type { MerchantContext } from "./context.js";
-import { UNGUESSABLE_LENGTH } from "./guesses.js";
-import { TOKEN_VARIABLE } from "./token.js";
+import { TOKEN_VARIABLE, UNGUESSABLE_LENGTH } from "./auth.js";
+import type { MerchantContext } from "./state.js";
 
 const MAX_JOBS = 50;
 

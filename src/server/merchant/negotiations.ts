@@ -14,8 +14,8 @@ import { LIMITS } from "../../protocol/constants.js";
 import { identifier } from "../../protocol/fields.js";
 import { parseInput } from "../../protocol/parse.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
-import type { MerchantContext } from "./context.js";
 import { Cursor, pageSize, typedAgent } from "./inputs.js";
+import type { MerchantContext } from "./state.js";
 import { type Detail, type Summary, summaryOf, timelineOf } from "./views.js";
 
 /** A search by title looks for this many of the catalog's matches. */

@@ -5,7 +5,7 @@ import { agentName } from "../../protocol/agent-url.js";
 import { formatMoney, sum } from "../../protocol/money.js";
 import { parseInput } from "../../protocol/parse.js";
 import { ok, type Result } from "../../protocol/problems.js";
-import type { MerchantContext } from "./context.js";
+import type { MerchantContext } from "./state.js";
 import { standingOf } from "./switches.js";
 
 const TOP = 5;

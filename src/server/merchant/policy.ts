@@ -5,8 +5,8 @@ import { formatMoney } from "../../protocol/money.js";
 import { parseInput } from "../../protocol/parse.js";
 import { ok, type Result } from "../../protocol/problems.js";
 import { CatalogQuery } from "../../protocol/requests.js";
-import type { MerchantContext } from "./context.js";
 import { pageSize } from "./inputs.js";
+import type { MerchantContext } from "./state.js";
 import { optionalMoney } from "./views.js";
 
 const PolicyQuery = z.strictObject({ ...CatalogQuery.shape, limit: pageSize(50) });

@@ -5,8 +5,8 @@ import { agentName } from "../../protocol/agent-url.js";
 import { identifier } from "../../protocol/fields.js";
 import { parseInput } from "../../protocol/parse.js";
 import { ok, type Result } from "../../protocol/problems.js";
-import type { MerchantContext } from "./context.js";
 import { pageSize } from "./inputs.js";
+import type { MerchantContext } from "./state.js";
 
 /** An identity is 512 characters as it is sent, and up to nine times that once percent-encoded. */
 const ReputationsQuery = z.strictObject({

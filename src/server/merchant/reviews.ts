@@ -8,9 +8,9 @@ import { MoneyInput } from "../../protocol/fields.js";
 import { formatMoney, parseMoney } from "../../protocol/money.js";
 import { invalidMessage, parseInput } from "../../protocol/parse.js";
 import { ok, type Result } from "../../protocol/problems.js";
-import type { MerchantContext } from "./context.js";
 import { Cursor, pageSize } from "./inputs.js";
 import { findHistory, showNegotiation } from "./negotiations.js";
+import type { MerchantContext } from "./state.js";
 import { standingOf } from "./switches.js";
 import {
   type Detail,

@@ -4,8 +4,8 @@ import { timestamp } from "../../lib/time.js";
 import { agentName } from "../../protocol/agent-url.js";
 import { parseInput } from "../../protocol/parse.js";
 import { ok, type Result } from "../../protocol/problems.js";
-import type { MerchantContext } from "./context.js";
 import { Agent } from "./inputs.js";
+import type { MerchantContext } from "./state.js";
 
 const MAX_LISTED = 500;
 

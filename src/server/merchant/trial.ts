@@ -10,8 +10,8 @@ import { MoneyInput } from "../../protocol/fields.js";
 import { parseInput } from "../../protocol/parse.js";
 import { ok, type Result } from "../../protocol/problems.js";
 import { OfferRequest } from "../../protocol/requests.js";
-import type { MerchantContext } from "./context.js";
 import { Agent } from "./inputs.js";
+import type { MerchantContext } from "./state.js";
 import { type Step, timelineOf } from "./views.js";
 
 const ANY_AGENT = "https://trial.invalid/";

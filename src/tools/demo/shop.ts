@@ -4,7 +4,7 @@ import QuickLRU from "quick-lru";
 import { listPrice } from "../../core/catalog/catalog.js";
 import type { Gateway } from "../../gateway.js";
 import { formatMoney, parseMoney, sum } from "../../protocol/money.js";
-import { readBody } from "../../server/body.js";
+import { readBody } from "../../server/shared/request.js";
 import { cartPage, homePage, paidPage, productPage } from "./pages.js";
 
 /** An ordinary little shop, with the gateway in front of it. Its carts live in memory. */

@@ -8,7 +8,7 @@ import { DIRECTORY_MEDIA_TYPE } from "../../protocol/signatures/requirements.js"
 import { jsonLog } from "../../runtime/node/log.js";
 import { openGateway } from "../../runtime/node/open.js";
 import { listen } from "../../runtime/node/server.js";
-import { TOKEN_VARIABLE } from "../../server/merchant/token.js";
+import { TOKEN_VARIABLE } from "../../server/merchant/auth.js";
 import type { DemoAgent } from "./agent.js";
 import { exampleShop } from "./shop.js";
 

@@ -6,7 +6,7 @@ import type { Log, LogFields } from "../../../lib/log.js";
 import { PATHS } from "../../../protocol/constants.js";
 import { CROSS_ORIGIN, json, problemResponse } from "../../../protocol/respond.js";
 import { ACCEPT_SIGNATURE } from "../../../protocol/signatures/requirements.js";
-import { parseJson } from "../../body.js";
+import { parseJson } from "../../shared/request.js";
 import type { ChannelContext } from "../channel.js";
 import { mcpServer } from "./server.js";
 

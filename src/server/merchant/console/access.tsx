@@ -3,12 +3,11 @@ import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import type { CookieOptions } from "hono/utils/cookie";
 import { SECOND } from "../../../lib/time.js";
 import { PATHS } from "../../../protocol/constants.js";
-import type { MerchantContext } from "../context.js";
-import { isToken } from "../token.js";
-import { page, statusOf } from "./layout.js";
+import { csrfToken, isPass, issuePass, isToken, LIFETIMES } from "../auth.js";
+import type { MerchantContext } from "../state.js";
 import { Halt, SignIn } from "./pages/sign-in.js";
-import { csrfToken, isPass, issuePass, LIFETIMES } from "./session.js";
-import { type Env, readForm, type Site } from "./site.js";
+import { page, statusOf } from "./ui/layout.js";
+import { type Env, readForm, type Site } from "./ui/site.js";
 
 const CONSOLE_PAGE = /^(\/[a-z0-9]+){1,3}$/;
 

@@ -1,16 +1,15 @@
 import { type Context, Hono } from "hono";
 import { PATHS } from "../../../protocol/constants.js";
 import type { Refusal, Result } from "../../../protocol/problems.js";
-import type { MerchantContext } from "../context.js";
+import { TOKEN_VARIABLE } from "../auth.js";
 import { exportNegotiations } from "../export.js";
 import { retryJob } from "../health.js";
 import { queryOf } from "../inputs.js";
 import { approveReview, declineReview } from "../reviews.js";
+import type { MerchantContext } from "../state.js";
 import { setBlocked, setPaused } from "../switches.js";
-import { TOKEN_VARIABLE } from "../token.js";
 import { summaryOf } from "../views.js";
 import { access } from "./access.js";
-import { type Frame, Layout, MOST_COUNTED, page, statusOf } from "./layout.js";
 import { Halt } from "./pages/sign-in.js";
 import {
   agentsScreen,
@@ -22,9 +21,10 @@ import {
   reviewsScreen,
   type Screen,
 } from "./screens.js";
-import { type Env, type Fields, siteOf } from "./site.js";
-import { STYLE } from "./style.js";
 import { typedAmount } from "./typed.js";
+import { type Frame, Layout, MOST_COUNTED, page, statusOf } from "./ui/layout.js";
+import { type Env, type Fields, siteOf } from "./ui/site.js";
+import { STYLE } from "./ui/style.js";
 
 const HEADERS = {
   "content-security-policy":

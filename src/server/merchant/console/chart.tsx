@@ -1,7 +1,7 @@
 import { scaleBand, scaleLinear } from "d3-scale";
 import type { Overview } from "../overview.js";
-import { count } from "./format.js";
-import type { Element } from "./parts.js";
+import { count } from "./ui/format.js";
+import type { Element } from "./ui/parts.js";
 
 /** Each is narrower than the one behind it, so none can hide another. */
 const SERIES = [

@@ -1,15 +1,14 @@
 import type { Child } from "hono/jsx";
 import type { Refusal, Result } from "../../../protocol/problems.js";
-import type { MerchantContext } from "../context.js";
 import { health } from "../health.js";
 import { detailOf, findHistory, listNegotiations } from "../negotiations.js";
 import { overview } from "../overview.js";
 import { showPolicy } from "../policy.js";
 import { listReputations } from "../reputations.js";
 import { listReviews, waitingOf } from "../reviews.js";
+import type { MerchantContext } from "../state.js";
 import { listBlocked, showAgent, standingOf } from "../switches.js";
 import { tryBasket } from "../trial.js";
-import type { Section } from "./layout.js";
 import { AgentsPage } from "./pages/agents.js";
 import { HealthPage } from "./pages/health.js";
 import { NegotiationPage } from "./pages/negotiation.js";
@@ -17,9 +16,10 @@ import { NegotiationsPage } from "./pages/negotiations.js";
 import { OverviewPage } from "./pages/overview.js";
 import { PolicyPage } from "./pages/policy.js";
 import { ReviewsPage } from "./pages/reviews.js";
-import { goodsOf } from "./parts.js";
-import type { Fields, Visit } from "./site.js";
 import { typedTrial } from "./typed.js";
+import type { Section } from "./ui/layout.js";
+import { goodsOf } from "./ui/parts.js";
+import type { Fields, Visit } from "./ui/site.js";
 
 export interface Content {
   readonly section: Section;

@@ -1,7 +1,7 @@
 import { standsFor } from "../../../core/catalog/currency-signs.js";
 import { CellFault, endsInK, readNumeral } from "../../../core/catalog/numerals.js";
 import { decimalsOf } from "../../../protocol/money.js";
-import type { Fields } from "./site.js";
+import type { Fields } from "./ui/site.js";
 
 // Turns what a person types into the API's messages. Nothing is checked here: text that is not
 // understood goes on as it is, for the operation to refuse.

@@ -1,8 +1,8 @@
 import type { ReputationList } from "../../reputations.js";
 import type { AgentView, BlockList } from "../../switches.js";
-import { count, hostOf, score, share } from "../format.js";
-import { Action, Card, type Element, Field, Pager, Table, Time } from "../parts.js";
-import type { Visit } from "../site.js";
+import { count, hostOf, score, share } from "../ui/format.js";
+import { Action, Card, type Element, Field, Pager, Table, Time } from "../ui/parts.js";
+import type { Visit } from "../ui/site.js";
 
 interface Props {
   readonly visit: Visit;

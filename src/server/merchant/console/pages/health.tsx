@@ -1,7 +1,7 @@
 import type { Health } from "../../health.js";
-import { count, words } from "../format.js";
-import { Action, Card, type Element, Figures, Table, Time } from "../parts.js";
-import type { Fields, Visit } from "../site.js";
+import { count, words } from "../ui/format.js";
+import { Action, Card, type Element, Figures, Table, Time } from "../ui/parts.js";
+import type { Fields, Visit } from "../ui/site.js";
 
 const JOB_NAMES: Fields = {
   revoke: "Withdraw a checkout link or code",

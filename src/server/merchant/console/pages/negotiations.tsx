@@ -1,8 +1,8 @@
 import type { NegotiationStage } from "../../../../core/reporting/reports.js";
 import type { NegotiationList } from "../../negotiations.js";
-import { hostOf, moneyIn } from "../format.js";
-import { Choice, type Element, Field, goodsOf, Pager, Status, Table, Time } from "../parts.js";
-import type { Fields, Visit } from "../site.js";
+import { hostOf, moneyIn } from "../ui/format.js";
+import { Choice, type Element, Field, goodsOf, Pager, Status, Table, Time } from "../ui/parts.js";
+import type { Fields, Visit } from "../ui/site.js";
 
 const STAGES: Record<NegotiationStage | "", string> = {
   "": "All",

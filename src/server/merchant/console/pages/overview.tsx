@@ -1,9 +1,9 @@
 import { DAY, dayOf, type Instant } from "../../../../lib/time.js";
 import type { Overview } from "../../overview.js";
 import { Chart } from "../chart.js";
-import { count, hostOf, moneyIn, monthName, plural, score, share } from "../format.js";
-import { Card, type Element, Figures, Table } from "../parts.js";
-import type { Visit } from "../site.js";
+import { count, hostOf, moneyIn, monthName, plural, score, share } from "../ui/format.js";
+import { Card, type Element, Figures, Table } from "../ui/parts.js";
+import type { Visit } from "../ui/site.js";
 
 interface Props {
   readonly visit: Visit;

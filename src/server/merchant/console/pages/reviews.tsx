@@ -1,9 +1,9 @@
 import type { Instant } from "../../../../lib/time.js";
 import type { ReviewList, Waiting } from "../../reviews.js";
 import type { MarginView } from "../../views.js";
-import { hostOf, moneyIn, score, share, timeLeft } from "../format.js";
-import { Action, Card, type Element, Field, Figures, goodsOf, Pager } from "../parts.js";
-import type { Visit } from "../site.js";
+import { hostOf, moneyIn, score, share, timeLeft } from "../ui/format.js";
+import { Action, Card, type Element, Field, Figures, goodsOf, Pager } from "../ui/parts.js";
+import type { Visit } from "../ui/site.js";
 
 export function Decision({
   visit,

@@ -1,7 +1,7 @@
-import { TOKEN_VARIABLE } from "../../token.js";
-import { Alert, Document } from "../layout.js";
-import { type Element, Field } from "../parts.js";
-import type { Site } from "../site.js";
+import { TOKEN_VARIABLE } from "../../auth.js";
+import { Alert, Document } from "../ui/layout.js";
+import { type Element, Field } from "../ui/parts.js";
+import type { Site } from "../ui/site.js";
 
 export function SignIn({
   site,

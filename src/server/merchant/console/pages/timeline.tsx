@@ -1,7 +1,7 @@
 import type { EventType } from "../../../../core/negotiation/lifecycle.js";
 import type { OfferView, Step } from "../../views.js";
-import { count, type MoneyFormat, moneyIn, share, UNKNOWN } from "../format.js";
-import { type Element, Table, Time } from "../parts.js";
+import { count, type MoneyFormat, moneyIn, share, UNKNOWN } from "../ui/format.js";
+import { type Element, Table, Time } from "../ui/parts.js";
 
 function answerTo({ reasons }: OfferView): string {
   if (reasons.includes("bid_met")) return "met it at";

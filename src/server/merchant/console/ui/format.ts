@@ -1,5 +1,5 @@
-import { DAY, HOUR, type Instant, MINUTE } from "../../../lib/time.js";
-import { decimalsOf } from "../../../protocol/money.js";
+import { DAY, HOUR, type Instant, MINUTE } from "../../../../lib/time.js";
+import { decimalsOf } from "../../../../protocol/money.js";
 
 export const UNKNOWN = "–";
 

@@ -1,11 +1,57 @@
 import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { base64url } from "jose";
-import { publicUrl } from "../../../config/store.js";
-import { DAY, HOUR, MINUTE } from "../../../lib/time.js";
-import { PATHS } from "../../../protocol/constants.js";
-import type { MerchantContext } from "../context.js";
-import { isToken } from "../token.js";
+import QuickLRU from "quick-lru";
+import { publicUrl } from "../../config/store.js";
+import { hashOf } from "../../lib/crypto.js";
+import { type Clock, DAY, HOUR, type Instant, MINUTE, SECOND } from "../../lib/time.js";
+import { PATHS } from "../../protocol/constants.js";
+import { ok, type Result, refuse } from "../../protocol/problems.js";
+import type { MerchantContext } from "./state.js";
+
+export const TOKEN_VARIABLE = "AGENT_OFFERS_MERCHANT_TOKEN";
+
+/** Compares hashes, so that the time taken says nothing about the token. */
+export function isToken(given: string, token: string): boolean {
+  return hashOf(given) === hashOf(token);
+}
+
+const BURST = 10;
+const REFILL_MS = MINUTE / 2;
+const STRANGERS = "";
+
+/**
+ * A token this long is out of a guesser's reach, so it is never made to wait. Otherwise anyone could
+ * stop the shop's checkout by sending wrong ones.
+ */
+export const UNGUESSABLE_LENGTH = 20;
+
+/** One allowance of wrong tokens, for the sign-in page and the API together. */
+export interface Guesses {
+  /** A `browser` that has signed in before has its own allowance, which strangers cannot spend. */
+  check(given: string, token: string, browser?: string): Result<void>;
+}
+
+export function createGuesses(now: Clock): Guesses {
+  // When each allowance is whole again. Only someone with the token can add a key.
+  const wholeAt = new QuickLRU<string, Instant>({ maxSize: 1000 });
+  return {
+    check(given, token, browser = STRANGERS) {
+      const at = now();
+      const owed = Math.max(0, (wholeAt.get(browser) ?? at) - at);
+      const wait = Math.ceil((owed - (BURST - 1) * REFILL_MS) / SECOND);
+      const mayTry = wait <= 0 || token.length >= UNGUESSABLE_LENGTH;
+      if (mayTry && isToken(given, token)) return ok(undefined);
+      if (wait > 0) {
+        return refuse("rate_limited", `Too many wrong tokens. Try again in ${wait} s.`, {
+          retry_after: wait,
+        });
+      }
+      wholeAt.set(browser, at + owed + REFILL_MS);
+      return refuse("unauthorized", "That is not the merchant token.");
+    },
+  };
+}
 
 /** A `browser` pass grants nothing but an allowance of sign-in attempts. */
 export const LIFETIMES = { link: 15 * MINUTE, session: 12 * HOUR, browser: 365 * DAY };

@@ -1,10 +1,10 @@
 import type { Context } from "hono";
-import { publicUrl } from "../../../config/store.js";
-import { PATHS } from "../../../protocol/constants.js";
-import { ok, type Result } from "../../../protocol/problems.js";
-import { readBody } from "../../body.js";
-import type { MerchantContext } from "../context.js";
-import { fieldsOf } from "../inputs.js";
+import { publicUrl } from "../../../../config/store.js";
+import { PATHS } from "../../../../protocol/constants.js";
+import { ok, type Result } from "../../../../protocol/problems.js";
+import { readBody } from "../../../shared/request.js";
+import { fieldsOf } from "../../inputs.js";
+import type { MerchantContext } from "../../state.js";
 
 const MAX_FORM_BYTES = 8 * 1024;
 

@@ -1,9 +1,9 @@
 import type { Context } from "hono";
 import type { Child, PropsWithChildren } from "hono/jsx";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
-import type { Instant } from "../../../lib/time.js";
-import type { Refusal } from "../../../protocol/problems.js";
-import type { Summary } from "../views.js";
+import type { Instant } from "../../../../lib/time.js";
+import type { Refusal } from "../../../../protocol/problems.js";
+import type { Summary } from "../../views.js";
 import { moneyIn, plural, timeLeft } from "./format.js";
 import { Action, type Element, goodsOf } from "./parts.js";
 import type { Site, Visit } from "./site.js";

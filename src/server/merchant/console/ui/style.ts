@@ -1,4 +1,4 @@
-import { hashOf } from "../../../lib/crypto.js";
+import { hashOf } from "../../../../lib/crypto.js";
 
 export const STYLE = `
 :root {

@@ -1,6 +1,6 @@
 import type { Child, PropsWithChildren } from "hono/jsx";
 import type { JSX } from "hono/jsx/jsx-runtime";
-import type { Summary } from "../views.js";
+import type { Summary } from "../../views.js";
 import { count, words } from "./format.js";
 import type { Fields, Visit } from "./site.js";
 
