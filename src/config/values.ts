@@ -1,5 +1,4 @@
-import { keccak_256 } from "@noble/hashes/sha3.js";
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
+import { checksum } from "ox/Address";
 import { z } from "zod";
 import type { Rate } from "../lib/rate-limiter.js";
 import { DAY, HOUR, MINUTE, SECOND } from "../lib/time.js";
@@ -120,12 +119,8 @@ export const AgentUrl = scalar(
 
 /** EIP-55: the case of an address's letters is a checksum. One in a single case carries none. */
 function checksumHolds(digits: string): boolean {
-  const lower = digits.toLowerCase();
-  if (digits === lower || digits === digits.toUpperCase()) return true;
-  const hash = bytesToHex(keccak_256(utf8ToBytes(lower)));
-  const spell = (digit: string, at: number): string =>
-    hash.charAt(at) >= "8" ? digit.toUpperCase() : digit;
-  return digits === lower.replace(/[a-f]/g, spell);
+  const isOneCase = digits === digits.toLowerCase() || digits === digits.toUpperCase();
+  return isOneCase || checksum(`0x${digits.toLowerCase()}`) === `0x${digits}`;
 }
 
 /** In lower case, so that addresses compare as text. */

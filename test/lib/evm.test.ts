@@ -4,7 +4,7 @@ import { encodeAbiParameters, encodeFunctionData, getAddress, parseAbi, toHex } 
 import { expect, it } from "vitest";
 import { Address } from "../../src/config/values.js";
 import { decodeString, encodeCall } from "../../src/lib/evm/abi.js";
-import { tokenUnits, USDC_NETWORKS, usdcOn } from "../../src/lib/evm/tokens.js";
+import { tokenUnits, USDC_NETWORKS, usdcOn } from "../../src/protocol/tokens.js";
 
 const address = fc.bigInt(1n, 2n ** 160n - 1n).map((n) => getAddress(toHex(n, { size: 20 })));
 const text = fc.string({ unit: "grapheme", maxLength: 80 });

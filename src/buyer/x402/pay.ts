@@ -1,7 +1,6 @@
 import type { PaymentRequirements } from "@x402/core/types";
 import { z } from "zod";
 import { errorText } from "../../lib/errors.js";
-import { tokenUnits } from "../../lib/evm/tokens.js";
 import { reachOfHost } from "../../lib/fetch-public.js";
 import { readJson } from "../../lib/json.js";
 import { type Clock, SECOND } from "../../lib/time.js";
@@ -9,6 +8,7 @@ import { sleep } from "../../lib/timeout.js";
 import { LIMITS } from "../../protocol/constants.js";
 import { formatMoney, type Minor, parseMoney } from "../../protocol/money.js";
 import type { Handoff } from "../../protocol/responses.js";
+import { tokenUnits } from "../../protocol/tokens.js";
 import { type Env, openWallet, WALLET_TOKEN, type Wallet } from "./wallet.js";
 
 const REQUEST_TIMEOUT = 90 * SECOND;

@@ -1,6 +1,6 @@
 import type { PaymentRequirements } from "@x402/core/types";
-import { type Token, usdcOn } from "../../lib/evm/tokens.js";
 import { decimalsOf, isCurrency } from "../../protocol/money.js";
+import { type Token, usdcOn } from "../../protocol/tokens.js";
 
 export const WALLET_KEY = "AGENT_OFFERS_WALLET_KEY";
 export const WALLET_TOKEN = "AGENT_OFFERS_WALLET_TOKEN";

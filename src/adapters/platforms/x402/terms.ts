@@ -2,9 +2,9 @@ import type { PaymentRequirements } from "@x402/core/types";
 import type { StoreConfig } from "../../../config/store.js";
 import type { Deal, Intent } from "../../../core/negotiation/checkout.js";
 import { SetupError } from "../../../lib/errors.js";
-import { type Token, tokenUnits, USDC_NETWORKS, usdcOn } from "../../../lib/evm/tokens.js";
 import { type Instant, SECOND } from "../../../lib/time.js";
 import { decimalsOf } from "../../../protocol/money.js";
+import { type Token, tokenUnits, USDC_NETWORKS, usdcOn } from "../../../protocol/tokens.js";
 import type { X402Settings } from "./settings.js";
 
 /** How long a payer is asked to keep an authorisation valid. Below the least, none could settle. */

@@ -1,4 +1,4 @@
-import { decimalsOf, type Minor } from "../../protocol/money.js";
+import { decimalsOf, type Minor } from "./money.js";
 
 /** An EIP-3009 token that stands for a currency, one for one. */
 export interface Token {
