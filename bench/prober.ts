@@ -2,8 +2,8 @@
 // Run: npx tsx bench/prober.ts
 import fc from "fast-check";
 import { listPrice, type Product } from "../src/core/catalog/catalog.js";
-import { createPricing } from "../src/core/pricing/create.js";
-import type { Basket, Pricing } from "../src/core/pricing/pricing.js";
+import { createPricing, type Pricing } from "../src/core/pricing/pricing.js";
+import type { Basket } from "../src/core/pricing/quote.js";
 import { sum } from "../src/protocol/money.js";
 import { checkConfig } from "../src/runtime/config.js";
 import { probe } from "../src/tools/simulation/buyers.js";

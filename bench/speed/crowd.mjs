@@ -2,8 +2,8 @@
 // leave this machine. The gateway fetches only 300 new ones a minute, so its clock is made to move
 // with the requests, and every one of them is verified, priced and stored.
 import { importProducts } from "../../dist/catalog/import.js";
-import { checkConfig } from "../../dist/runtime/config.js";
 import { createGateway } from "../../dist/gateway.js";
+import { checkConfig } from "../../dist/runtime/config.js";
 import { openDatabase } from "../../dist/runtime/node/database.js";
 import { startJobTimer } from "../../dist/runtime/node/job-timer.js";
 import { jsonLog } from "../../dist/runtime/node/log.js";

@@ -48,7 +48,10 @@ function withoutEmptySections(value: unknown): unknown {
 
 function configOf(source: Source, checkout: CheckoutSchema): Config {
   const stated = (source.value as { store?: { currency?: unknown } } | null)?.store?.currency;
-  const config = check(source, configSchema(StoreCurrency.safeParse(stated).data ?? "USD", checkout));
+  const config = check(
+    source,
+    configSchema(StoreCurrency.safeParse(stated).data ?? "USD", checkout),
+  );
   const faults = [...conflicts(config)];
   if (faults.length > 0) throw errorOf(faults, source);
   return config;

@@ -67,7 +67,10 @@ export interface CheckoutEntry {
 export type CheckoutSchema = z.ZodType<readonly CheckoutEntry[]>;
 
 /** Amounts are read in the store's currency. `checkout` is built from the list of platforms. */
-export function configSchema<Checkout extends CheckoutSchema>(currency: string, checkout: Checkout) {
+export function configSchema<Checkout extends CheckoutSchema>(
+  currency: string,
+  checkout: Checkout,
+) {
   return z.strictObject({
     store: StoreSection,
     catalog: CatalogSection.optional(),

@@ -19,6 +19,11 @@ export async function withTimeout<T>(
   }
 }
 
+/** Waits for work that goes on by itself, and ignores its outcome. */
+export async function waitAtMost(milliseconds: number, work: Promise<unknown>): Promise<void> {
+  await Promise.allSettled([withTimeout(milliseconds, () => work)]);
+}
+
 /** Waits, or rejects as soon as the signal aborts. */
 export function sleep(milliseconds: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => {

@@ -1,6 +1,6 @@
 import type { IdentityConfig } from "../config/identity.js";
 import { type Caller, isStrong } from "../core/agents/caller.js";
-import type { Verify } from "../core/agents/verify.js";
+import type { Verify } from "../core/agents/verify-signature.js";
 import type { Operations } from "../core/negotiation/operations.js";
 import { type Refusal, type Result, refuse } from "../protocol/problems.js";
 import { namedAgents } from "../protocol/signatures/headers.js";

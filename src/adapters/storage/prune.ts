@@ -1,6 +1,6 @@
 import { and, asc, eq, gt, inArray, lt, sql } from "drizzle-orm";
 import type { Job, JobHandlers } from "../../core/jobs/jobs.js";
-import { lapsesAt } from "../../core/negotiation/consequences.js";
+import { lapsesAt } from "../../core/negotiation/bookkeeping.js";
 import { idPrefixAt, referenceOf } from "../../core/negotiation/ids.js";
 import type { Negotiation } from "../../core/negotiation/negotiation.js";
 import type { History } from "../../core/reporting/reports.js";

@@ -4,7 +4,6 @@ import { standingDeal } from "../../core/negotiation/deal.js";
 import { idPrefixAt } from "../../core/negotiation/ids.js";
 import type { Transition } from "../../core/negotiation/lifecycle.js";
 import { bidsOf, type Negotiation, standingOffer } from "../../core/negotiation/negotiation.js";
-import { scaleDown } from "../../core/pricing/arithmetic.js";
 import { latestNotes, marginOf } from "../../core/reporting/margin.js";
 import {
   hasReached,
@@ -17,6 +16,7 @@ import {
 } from "../../core/reporting/reports.js";
 import { dayOf } from "../../lib/time.js";
 import { agentName } from "../../protocol/agent-url.js";
+import { scaleDown } from "../../protocol/money.js";
 import { param, params, query, type Work } from "./database.js";
 import { loadHistories } from "./reports.js";
 

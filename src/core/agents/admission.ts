@@ -70,10 +70,10 @@ export function createAdmission(options: {
   readonly controls: Controls;
   readonly limiters: Limiters;
   /** Given if the store keeps scores. */
-  readonly firstScore?: (agent: string) => Promise<number>;
+  readonly initialScore?: (agent: string) => Promise<number>;
   readonly now: Clock;
 }): Admission {
-  const { identity, controls, limiters, firstScore, now } = options;
+  const { identity, controls, limiters, initialScore, now } = options;
   const listed = new Map(identity.agents.map((agent) => [agent.url, agent]));
   const isGated = gateOf(identity);
 
@@ -83,8 +83,8 @@ export function createAdmission(options: {
       const { paused, blocked, score } = await controls.standing(agent);
       if (paused) return { refused: "offers_unavailable" };
       if (blocked) return { refused: "not_admitted" };
-      if (!firstScore) return {};
-      const reputation = score ?? (await firstScore(agent));
+      if (!initialScore) return {};
+      const reputation = score ?? (await initialScore(agent));
       return isGated(agent, reputation) ? { refused: "not_admitted" } : { reputation };
     },
 

@@ -4,9 +4,9 @@ import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.j
 import { Accept } from "../../protocol/requests.js";
 import { type Handoff, HandoffDetail } from "../../protocol/responses.js";
 import { productsFor, requireSupply } from "./basket.js";
+import { revokeJob } from "./bookkeeping.js";
 import type { PlatformCheckout } from "./checkout.js";
 import { amend, type Decision } from "./commit.js";
-import { revokeJob } from "./consequences.js";
 import { discrepancy, intentOf, type Route, routesFor, standingDeal } from "./deal.js";
 import { type DecideOn, type OnOffer, onOffer, type Target } from "./follow-up.js";
 import { newCode, referenceOf, withoutCode } from "./ids.js";

@@ -1,9 +1,9 @@
 import type { Result } from "../../protocol/problems.js";
 import type { JobHandlers, NextRun } from "../jobs/jobs.js";
 import { giveUp } from "./accept.js";
+import { lapsesAt, type RevokePayload } from "./bookkeeping.js";
 import type { Checkout, Payments } from "./checkout.js";
 import { amend, changed, UNCHANGED } from "./commit.js";
-import { lapsesAt, type RevokePayload } from "./consequences.js";
 import { intentOf } from "./deal.js";
 import { hidingCode } from "./ids.js";
 import { advance, stateAt } from "./lifecycle.js";

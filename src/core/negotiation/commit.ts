@@ -4,7 +4,7 @@ import { DAY, type Instant, MINUTE } from "../../lib/time.js";
 import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
 import { type Caller, isStrong, type Strong } from "../agents/caller.js";
 import type { Job } from "../jobs/jobs.js";
-import { changeFor } from "./consequences.js";
+import { changeFor } from "./bookkeeping.js";
 import type { Change, CommitOutcome, NonceBinding } from "./ledger.js";
 import { deadlineOf, type Transition } from "./lifecycle.js";
 import type { Negotiation } from "./negotiation.js";

@@ -1,6 +1,6 @@
 import type { HandoffKind } from "../../protocol/fields.js";
 import { sum } from "../../protocol/money.js";
-import type { Ask } from "../pricing/pricing.js";
+import type { Ask } from "../pricing/quote.js";
 import type { Checkout, Created, Deal, DealLine, Intent } from "./checkout.js";
 import { offerIdOf } from "./ids.js";
 import {

@@ -2,7 +2,7 @@ import type { Instant } from "../../lib/time.js";
 import type { OfferStatus } from "../../protocol/fields.js";
 import { type Refusal, refuse } from "../../protocol/problems.js";
 import type { Job } from "../jobs/jobs.js";
-import type { PriceNote } from "../pricing/pricing.js";
+import type { PriceNote } from "../pricing/quote.js";
 import { offerIdOf } from "./ids.js";
 import { lastRound, type Negotiation, type State, standingOffer } from "./negotiation.js";
 

@@ -1,5 +1,3 @@
-import { calculateJwkThumbprint, type JWK } from "jose";
-import { encodeText, signerOf } from "../../lib/crypto.js";
 import { type Instant, timestamp } from "../../lib/time.js";
 import { agentName } from "../../protocol/agent-url.js";
 import { VERSION } from "../../protocol/constants.js";
@@ -11,8 +9,6 @@ import {
   type Line,
   type Offer,
   type Perk,
-  PROOF_TYPE,
-  type ProofClaims,
   proofClaims,
   type Terms,
 } from "../../protocol/responses.js";
@@ -136,25 +132,5 @@ export function renderClosed(negotiation: Negotiation, inReplyTo: string): Close
     in_reply_to: inReplyTo,
     offer_id: offerIdOf(negotiation.id, lastRound(negotiation)),
     status: negotiation.state,
-  };
-}
-
-export interface Prover {
-  readonly jwks: { readonly keys: readonly JWK[] };
-  /** A compact JWS. */
-  sign(claims: ProofClaims): Promise<string>;
-}
-
-/** Ed25519 is deterministic, so an offer's proof is signed again on each read and never stored. */
-export async function createProver({ kty, crv, x, d }: JWK): Promise<Prover> {
-  const sign = await signerOf({ kty, crv, x, d });
-  const kid = await calculateJwkThumbprint({ kty, crv, x });
-  const header = encodeText(JSON.stringify({ alg: "EdDSA", typ: PROOF_TYPE, kid }));
-  return {
-    jwks: { keys: [{ kty, crv, x, kid, alg: "EdDSA", use: "sig" }] },
-    async sign(claims) {
-      const input = `${header}.${encodeText(JSON.stringify(claims))}`;
-      return `${input}.${await sign(input)}`;
-    },
   };
 }

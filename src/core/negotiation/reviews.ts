@@ -1,8 +1,8 @@
 import type { Instant } from "../../lib/time.js";
 import { formatMoney, type Minor } from "../../protocol/money.js";
 import { type Result, refuse } from "../../protocol/problems.js";
-import { planDelivery } from "../pricing/delivery.js";
 import { disclose } from "../pricing/disclosure.js";
+import { planDelivery } from "../pricing/terms.js";
 import { basketInReview } from "./basket.js";
 import { type Amendment, amend, changed } from "./commit.js";
 import { dealOf, handoffsFor } from "./deal.js";

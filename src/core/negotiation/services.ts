@@ -12,7 +12,7 @@ import type { Checkout } from "./checkout.js";
 import type { Random } from "./ids.js";
 import type { Ledger } from "./ledger.js";
 import type { Observer } from "./lifecycle.js";
-import type { Prover } from "./render.js";
+import type { Prover } from "./proof.js";
 
 /**
  * All that a store runs on. `gateway.ts` makes a new one for each configuration. A part that must

@@ -1,13 +1,31 @@
+import type { Conditions, Rule } from "../../config/policy.js";
 import type { Config } from "../../config/schema.js";
 import type { Instant } from "../../lib/time.js";
+import { BUYER_TYPES } from "../../protocol/fields.js";
+import { isWithin } from "../../protocol/labels.js";
 import type { Minor } from "../../protocol/money.js";
 import { listPrice, type Product } from "../catalog/catalog.js";
-import { caseFinder } from "./cases.js";
 import { openingPrice } from "./haggle.js";
-import { includedTax, type Limits } from "./limits.js";
-import { type AssessedLine, assessLine, limitToday } from "./line.js";
-import { type Gaps, NARROWEST_GAPS, secretGaps, WIDEST_GAPS } from "./reserve.js";
-import { EXCLUDED, exclusionTest, type LineSettings, rulebook, settingsUnder } from "./rules.js";
+import {
+  type AssessedLine,
+  assessLine,
+  type Gaps,
+  includedTax,
+  type Limits,
+  limitToday,
+  NARROWEST_GAPS,
+  secretGaps,
+  WIDEST_GAPS,
+} from "./limits.js";
+import {
+  EXCLUDED,
+  exclusionTest,
+  isInForce,
+  type LineSettings,
+  productTest,
+  rulebook,
+  settingsUnder,
+} from "./rules.js";
 
 /** Why a product's price goes no lower. The last three mean that it stays at list. */
 export type Bound = NonNullable<Limits["setBy"]> | "excluded" | "no_limit" | "limit_reaches_list";
@@ -104,4 +122,92 @@ function boundOf(line: AssessedLine): Bound {
   if (line.settings.excluded) return "excluded";
   if (!line.limits.setBy) return "no_limit";
   return limitToday(line) < line.terms.list ? line.limits.setBy : "limit_reaches_list";
+}
+
+/** One way in which a request can reach a product: under a rule or under none, from a quantity up. */
+export interface Case {
+  readonly rule?: Rule;
+  readonly quantity: number;
+}
+
+/** Why no request can meet these conditions, whatever the catalog holds. */
+export function obstacleTo(when: Conditions, config: Config, now: Instant): string | undefined {
+  const { store, policy, identity } = config;
+  if (now >= (when.until ?? Infinity)) return "its dates have passed";
+  if ((when.min_quantity ?? 1) > (policy.max_quantity ?? Infinity)) {
+    return "its min_quantity is above policy.max_quantity";
+  }
+  const isServed = (market: string): boolean =>
+    store.markets?.some((served) => isWithin(market, served) || isWithin(served, market)) ?? true;
+  if (when.markets && !when.markets.some(isServed)) return "store.markets has none of its markets";
+  const isAdmitted = (agent: string): boolean =>
+    identity.unlisted_agents === "offers" || identity.agents.some(({ url }) => url === agent);
+  if (when.agents && !when.agents.some(isAdmitted)) return "identity.agents has none of its agents";
+  return undefined;
+}
+
+/** Whether every request that meets `inner` meets `outer` too, for a product that fits both. */
+function covers(outer: Conditions, inner: Conditions): boolean {
+  const least = ["min_quantity", "min_total", "min_reputation", "min_delivery_slack"] as const;
+  const most = ["max_quantity", "max_total"] as const;
+  const { markets, agents } = outer;
+  const isInMarkets = (market: string): boolean =>
+    !!markets?.some((area) => isWithin(market, area));
+  return (
+    least.every((key) => (outer[key] ?? -Infinity) <= (inner[key] ?? -Infinity)) &&
+    most.every((key) => (outer[key] ?? Infinity) >= (inner[key] ?? Infinity)) &&
+    (!outer.buyer_type || outer.buyer_type === inner.buyer_type) &&
+    (!markets || !!inner.markets?.every(isInMarkets)) &&
+    (!agents || !!inner.agents?.every((agent) => agents.includes(agent)))
+  );
+}
+
+/**
+ * Lists the cases that requests can reach now. Where earlier rules shut a case out only between
+ * them, it may still be listed: the list can be too long, but never too short.
+ */
+export function caseFinder(config: Config, now: Instant): (product: Product) => Case[] {
+  const { policy, store } = config;
+  const live = policy.rules
+    .filter(({ when }) => isInForce(when, now) && !obstacleTo(when, config, now))
+    .map((rule) => ({ rule, fits: productTest(rule.when) }));
+
+  function casesUnder(rule: Rule | undefined, earlier: Rule[], product: Product): Case[] {
+    const when = rule?.when ?? {};
+    if (when.min_delivery_slack && (product.leadTime ?? store.lead_time) === undefined) return [];
+    const list = listPrice(product, now);
+    const first = when.min_quantity ?? 1;
+    const last = Math.min(
+      when.max_quantity ?? Infinity,
+      policy.max_quantity ?? Infinity,
+      // A product that is out of stock is shown as it would be sold.
+      Math.max(1, product.stock ?? Infinity),
+      when.max_total === undefined || list === 0 ? Infinity : Math.floor(when.max_total / list),
+    );
+    const tiers = [...(rule?.tiers ?? []), ...(policy.tiers ?? [])].map(
+      (tier) => tier.min_quantity,
+    );
+    const starts = [...new Set([first, ...tiers])]
+      .filter((quantity) => quantity >= first && quantity <= last)
+      .sort((a, b) => a - b);
+    return starts.flatMap((quantity, index) => {
+      const request = {
+        ...when,
+        min_quantity: quantity,
+        max_quantity: (starts[index + 1] ?? last + 1) - 1,
+        min_total: Math.max(when.min_total ?? 0, quantity * list),
+      };
+      const isReached = (when.buyer_type ? [when.buyer_type] : BUYER_TYPES).some(
+        (buyer_type) => !earlier.some((other) => covers(other.when, { ...request, buyer_type })),
+      );
+      return isReached ? [{ rule, quantity }] : [];
+    });
+  }
+
+  return (product) => {
+    const fitting = live.filter(({ fits }) => fits(product, now)).map(({ rule }) => rule);
+    return [...fitting, undefined].flatMap((rule, index) =>
+      casesUnder(rule, fitting.slice(0, index), product),
+    );
+  };
 }

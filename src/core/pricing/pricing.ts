@@ -1,54 +1,23 @@
+import type { Config } from "../../config/schema.js";
 import type { Instant } from "../../lib/time.js";
-import type { BuyerType } from "../../protocol/fields.js";
-import type { Minor } from "../../protocol/money.js";
+import { type Minor, sum } from "../../protocol/money.js";
 import type { ReasonCode } from "../../protocol/problems.js";
-import type { DeliveryWindow } from "../../protocol/requests.js";
-import type { Delivery } from "../../protocol/responses.js";
-import type { Product } from "../catalog/catalog.js";
-
-/** What is asked for, and by whom. Its list total fits a safe integer. */
-export interface Basket {
-  readonly lines: readonly { readonly product: Product; readonly quantity: number }[];
-  readonly buyerType: BuyerType;
-  readonly market?: string;
-  /** The agent's identity, given only if its signature is bound. */
-  readonly agent?: string;
-  readonly reputation?: number;
-  readonly deliveryWindow?: DeliveryWindow;
-  /** Whether one of the store's checkouts can deliver all the perks with these codes. */
-  readonly deliverable: (perks: readonly string[]) => boolean;
-}
-
-export interface GivenPerk {
-  readonly code: string;
-  readonly description: string;
-  readonly maxValue?: Minor;
-  /** What it costs the store. Private. */
-  readonly cost: Minor;
-}
-
-/** The store's side of one round. Lines are in the basket's order. */
-export interface Ask {
-  readonly lines: readonly { readonly listUnitPrice: Minor; readonly unitPrice: Minor }[];
-  readonly perks: readonly GivenPerk[];
-  readonly delivery?: Delivery;
-  readonly reasons: readonly ReasonCode[];
-}
-
-/** Why a line has its price, for the merchant alone. Amounts are for one unit. */
-export interface PriceNote {
-  readonly sku: string;
-  readonly rule?: string;
-  readonly limit: Minor;
-  readonly reserve: Minor;
-  readonly hardFloor?: Minor;
-  readonly cost?: Minor;
-}
-
-export interface Quote {
-  readonly ask: Ask;
-  readonly notes: readonly PriceNote[];
-}
+import { listPrice } from "../catalog/catalog.js";
+import { type Answer, answerBid, openingPosition, type Position, type Table } from "./haggle.js";
+import {
+  type AssessedLine,
+  assessLine,
+  includedTax,
+  limitsOf,
+  limitToday,
+  noteOf,
+  priceToCover,
+  secretGaps,
+} from "./limits.js";
+import type { Ask, Basket, Quote } from "./quote.js";
+import { rulebook, type Situation } from "./rules.js";
+import { highTotal, lowTotal, spread } from "./spread.js";
+import { type DeliveryPlan, perkPicker, planDelivery } from "./terms.js";
 
 export interface Round {
   readonly standing: Ask;
@@ -74,4 +43,148 @@ export interface Pricing {
     total: Minor,
     now: Instant,
   ): Quote | { readonly lowest: Minor } | undefined;
+}
+
+interface Assessment {
+  readonly lines: readonly AssessedLine[];
+  readonly table: Table;
+  readonly delivery: DeliveryPlan;
+}
+
+export function createPricing(config: Config, secret: Uint8Array): Pricing {
+  const { policy } = config;
+  const tax = includedTax(config.store);
+  const gapsOf = secretGaps(secret);
+  const settingsOf = rulebook(policy);
+  const perksFor = perkPicker(policy.perks, tax);
+  const charge: Table["charge"] = (perk) => priceToCover(perk.cost, tax);
+
+  function assess(basket: Basket, now: Instant): Assessment {
+    const delivery = planDelivery(config, basket, now);
+    const situation: Situation = {
+      now,
+      buyerType: basket.buyerType,
+      market: basket.market ?? config.store.market,
+      agent: basket.agent,
+      reputation: basket.reputation,
+      listTotal: sum(basket.lines, ({ product, quantity }) => quantity * listPrice(product, now)),
+      deliverySlack: delivery.slack,
+    };
+    const lines = basket.lines.map((line) =>
+      assessLine(line, settingsOf(line, situation), { gaps: gapsOf(line.product.sku), tax, now }),
+    );
+    const table = {
+      lines: lines.map(({ terms }) => terms),
+      perks: perksFor(basket, situation),
+      charge,
+    };
+    return { lines, table, delivery };
+  }
+
+  function lowestInReview(line: AssessedLine): Minor {
+    const { product, settings } = line;
+    if (settings.excluded) return line.terms.list;
+    const bounds = { minMargin: settings.minMargin, maxDiscount: policy.review?.max_discount };
+    return limitsOf(product, bounds, tax).limit ?? limitToday(line);
+  }
+
+  return {
+    open(basket, now) {
+      const assessment = assess(basket, now);
+      const position = openingPosition(assessment.table);
+      return quote(assessment, position, openingReasons(assessment, position));
+    },
+
+    counter(basket, { standing, bids, countersLeft }, now) {
+      const assessment = keepDelivery(assess(basket, now), standing);
+      const { table } = assessment;
+      const bid = bids.at(-1);
+      if (bid === undefined) throw new TypeError("A counter-offer needs a bid");
+      const round = { bid, earlier: bids.slice(0, -1), countersLeft };
+      const position = answerBid(table, positionOf(standing, table), round);
+      return quote(assessment, position, answerReasons(table, standing, position, bid));
+    },
+
+    review(basket, standing, total, now) {
+      const assessment = keepDelivery(assess(basket, now), standing);
+      const { unitPrices, perks } = positionOf(standing, assessment.table);
+      // An approval is a new offer. It cannot rise, so it cannot follow a floor that has.
+      const floors = assessment.lines.map(({ terms, limits }) =>
+        Math.min(terms.list, limits.hardFloor ?? 0),
+      );
+      const room = totalOf(assessment.table, unitPrices) - totalOf(assessment.table, floors);
+      if (
+        unitPrices.some((price, index) => price < (floors[index] ?? 0)) ||
+        room < sum(perks, charge)
+      )
+        return undefined;
+      const spans = assessment.lines.map((line, index) => {
+        const high = unitPrices[index] ?? line.terms.list;
+        return { quantity: line.terms.quantity, high, low: Math.min(high, lowestInReview(line)) };
+      });
+      const lowest = Math.min(highTotal(spans), lowTotal(spans) + sum(perks, charge));
+      if (total < lowest) return { lowest };
+      const { ask } = quote(assessment, { unitPrices: spread(spans, total, lowest), perks }, []);
+      // This price stands on the review's own limit, with no secret step above it.
+      const notes = assessment.lines.map((line) => {
+        const limit = Math.min(line.terms.list, lowestInReview(line));
+        return { ...noteOf(line), limit, reserve: limit };
+      });
+      return { ask, notes };
+    },
+  };
+}
+
+function totalOf(table: Table, unitPrices: readonly Minor[]): Minor {
+  return sum(table.lines, ({ quantity, list }, index) => quantity * (unitPrices[index] ?? list));
+}
+
+/** A sale may have begun since the ask was made. */
+function positionOf(standing: Ask, table: Table): Position {
+  const unitPrices = table.lines.map(({ list }, index) =>
+    Math.min(list, standing.lines[index]?.unitPrice ?? list),
+  );
+  return { unitPrices, perks: standing.perks };
+}
+
+/** The dates of the first offer hold for the whole negotiation. */
+function keepDelivery(assessment: Assessment, standing: Ask): Assessment {
+  const reasons = standing.reasons.filter((code) => code.startsWith("delivery_"));
+  return { ...assessment, delivery: { dates: standing.delivery, reasons } };
+}
+
+function openingReasons({ lines }: Assessment, { unitPrices, perks }: Position): ReasonCode[] {
+  const cut = lines.filter(({ terms }, index) => unitPrices[index] !== terms.list);
+  const cause = cut.some(({ settings }) => settings.forVolume) ? "volume_price" : "agent_price";
+  const price = cut.length > 0 ? cause : "list_price";
+  return perks.length > 0 ? [price, "perk_added"] : [price];
+}
+
+function answerReasons(table: Table, standing: Ask, position: Answer, bid: Minor): ReasonCode[] {
+  const total = totalOf(table, position.unitPrices);
+  if (total <= bid) return ["bid_met"];
+  if (position.agreed) return ["bid_rounded"];
+  const before = totalOf(
+    table,
+    standing.lines.map(({ unitPrice }) => unitPrice),
+  );
+  const price = total < before ? "counter_offer" : "price_held";
+  return position.perks.length > standing.perks.length ? [price, "perk_added"] : [price];
+}
+
+function quote(
+  { lines, table, delivery }: Assessment,
+  position: Position,
+  reasons: ReasonCode[],
+): Quote {
+  const ask: Ask = {
+    lines: table.lines.map(({ list }, index) => ({
+      listUnitPrice: list,
+      unitPrice: position.unitPrices[index] ?? list,
+    })),
+    perks: position.perks,
+    ...(delivery.dates && { delivery: delivery.dates }),
+    reasons: [...reasons, ...delivery.reasons],
+  };
+  return { ask, notes: lines.map(noteOf) };
 }

@@ -1,8 +1,10 @@
-import type { Policy, Rule, StanceName, Tier } from "../../config/policy.js";
-import type { BasisPoints } from "../../protocol/money.js";
-import { lineTest, type ProductTest, productTest, type Situation } from "./conditions.js";
+import type { Conditions, Policy, Rule, StanceName, Tier } from "../../config/policy.js";
+import type { Instant } from "../../lib/time.js";
+import { isWithin } from "../../protocol/labels.js";
+import type { BasisPoints, Minor } from "../../protocol/money.js";
+import { listPrice, type Product } from "../catalog/catalog.js";
 import type { LimitSettings } from "./limits.js";
-import type { Basket } from "./pricing.js";
+import type { Basket } from "./quote.js";
 
 /** The policy as it applies to one line. */
 export interface LineSettings extends LimitSettings {
@@ -57,5 +59,74 @@ export function rulebook(policy: Policy): Rulebook {
     if (isExcluded(line.product, situation.now)) return EXCLUDED;
     const first = rules.find(({ matches }) => matches(line, situation));
     return settingsUnder(policy, first?.rule, line.quantity);
+  };
+}
+
+/** What a condition can know of a request, beyond the line that it is tried on. */
+export interface Situation extends Pick<Basket, "buyerType" | "market" | "agent" | "reputation"> {
+  readonly now: Instant;
+  readonly listTotal: Minor;
+  /** How much longer the buyer will wait than the store needs, in milliseconds. */
+  readonly deliverySlack?: number;
+}
+
+export type ProductTest = (product: Product, now: Instant) => boolean;
+export type LineTest = (line: Basket["lines"][number], situation: Situation) => boolean;
+
+/** What is not known meets no bound. */
+function between(value: number | undefined, min?: number, max?: number): boolean {
+  if (value === undefined) return min === undefined && max === undefined;
+  return value >= (min ?? -Infinity) && value <= (max ?? Infinity);
+}
+
+export function foldTag(tag: string): string {
+  return tag.normalize().toLowerCase();
+}
+
+// Every rule asks about the same product, so its tags are folded once.
+const foldedTags = new WeakMap<readonly string[], readonly string[]>();
+
+function tagsOf({ tags }: Product): readonly string[] {
+  if (!tags) return [];
+  let folded = foldedTags.get(tags);
+  if (!folded) {
+    folded = tags.map(foldTag);
+    foldedTags.set(tags, folded);
+  }
+  return folded;
+}
+
+/** The conditions that the catalog settles, whoever asks. */
+export function productTest(when: Conditions): ProductTest {
+  const skus = when.skus && new Set(when.skus);
+  const tags = when.tags && new Set(when.tags.map(foldTag));
+  return (product, now) =>
+    (!skus || skus.has(product.sku)) &&
+    (!tags || tagsOf(product).some((tag) => tags.has(tag))) &&
+    (when.on_sale === undefined || when.on_sale === listPrice(product, now) < product.price) &&
+    between(product.stock, when.min_stock, when.max_stock);
+}
+
+export function isInForce({ from, until }: Conditions, now: Instant): boolean {
+  return now >= (from ?? -Infinity) && now < (until ?? Infinity);
+}
+
+/** Every condition must hold. Within a list, one item is enough. */
+export function lineTest(when: Conditions): LineTest {
+  const fits = productTest(when);
+  const agents = when.agents && new Set(when.agents);
+  return ({ product, quantity }, situation) => {
+    const { market, agent, now } = situation;
+    return (
+      between(quantity, when.min_quantity, when.max_quantity) &&
+      between(situation.listTotal, when.min_total, when.max_total) &&
+      between(situation.reputation, when.min_reputation) &&
+      between(situation.deliverySlack, when.min_delivery_slack) &&
+      (!when.buyer_type || when.buyer_type === situation.buyerType) &&
+      (!when.markets || (!!market && when.markets.some((area) => isWithin(market, area)))) &&
+      (!agents || (!!agent && agents.has(agent))) &&
+      isInForce(when, now) &&
+      fits(product, now)
+    );
   };
 }

@@ -1,5 +1,4 @@
-import { type Minor, sum } from "../../protocol/money.js";
-import { scaleDown } from "./arithmetic.js";
+import { type Minor, scaleDown, sum } from "../../protocol/money.js";
 
 /** A line whose unit price may be anything from `low` to `high`. */
 export interface Span {

@@ -2,11 +2,10 @@ import type { Conditions, Rule } from "../../config/policy.js";
 import type { Config } from "../../config/schema.js";
 import { quoted } from "../../lib/errors.js";
 import type { Instant } from "../../lib/time.js";
-import { obstacleTo } from "./cases.js";
-import { foldTag, productTest } from "./conditions.js";
 import { includedTax } from "./limits.js";
-import { isWorthGiving } from "./perks.js";
-import type { Allowance, PolicyRow } from "./policy-table.js";
+import { type Allowance, obstacleTo, type PolicyRow } from "./policy-table.js";
+import { foldTag, productTest } from "./rules.js";
+import { isWorthGiving } from "./terms.js";
 
 const EXAMPLES = 5;
 

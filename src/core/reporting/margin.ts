@@ -1,9 +1,8 @@
 import { TAX_RATE_SCALE } from "../../config/store.js";
-import { type Minor, sum } from "../../protocol/money.js";
+import { type Minor, scaleDown, sum } from "../../protocol/money.js";
 import type { Event } from "../negotiation/lifecycle.js";
 import type { Negotiation } from "../negotiation/negotiation.js";
-import { scaleDown } from "../pricing/arithmetic.js";
-import type { Ask, PriceNote } from "../pricing/pricing.js";
+import type { Ask, PriceNote } from "../pricing/quote.js";
 
 export interface Margin {
   /** The total, net of tax. */

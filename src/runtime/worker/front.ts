@@ -1,8 +1,8 @@
 import { Context } from "hono";
 import type { Config } from "../../config/schema.js";
 import { publicUrl } from "../../config/store.js";
-import { createDirectories } from "../../core/agents/directories.js";
-import { createVerifier } from "../../core/agents/verify.js";
+import { createDirectories } from "../../core/agents/key-directories.js";
+import { createVerifier } from "../../core/agents/verify-signature.js";
 import { LIMITS, PATHS } from "../../protocol/constants.js";
 import { ok } from "../../protocol/problems.js";
 import { addressOf, identifyWith } from "../../server/shared/request.js";

@@ -1,7 +1,7 @@
 // The Worker verifies a signature, and tells the Durable Object what it found in one header.
 
 import type { Caller } from "../../core/agents/caller.js";
-import type { Verify } from "../../core/agents/verify.js";
+import type { Verify } from "../../core/agents/verify-signature.js";
 import { ok, type Result } from "../../protocol/problems.js";
 
 const HEADER = "agent-offers-verdict";

@@ -1,4 +1,4 @@
-import type { Verify } from "../../core/agents/verify.js";
+import type { Verify } from "../../core/agents/verify-signature.js";
 import type { Clock, Instant } from "../../lib/time.js";
 
 const MAX_CAUSES = 50;

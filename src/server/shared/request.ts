@@ -3,7 +3,7 @@
 import type { Context } from "hono";
 import { publicUrl, type StoreConfig } from "../../config/store.js";
 import type { Caller } from "../../core/agents/caller.js";
-import type { Verify } from "../../core/agents/verify.js";
+import type { Verify } from "../../core/agents/verify-signature.js";
 import { isTooDeep, MAX_DEPTH } from "../../lib/json.js";
 import { readBounded } from "../../lib/read-body.js";
 import { LIMITS } from "../../protocol/constants.js";

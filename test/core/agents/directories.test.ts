@@ -1,5 +1,5 @@
 import { describe, expect, it, vi } from "vitest";
-import { createDirectories } from "../../../src/core/agents/directories.js";
+import { createDirectories } from "../../../src/core/agents/key-directories.js";
 import { DAY, HOUR, MINUTE, SECOND } from "../../../src/lib/time.js";
 import { DIRECTORY_PATH } from "../../../src/protocol/agent-url.js";
 import { nodeFetchPublic } from "../../../src/runtime/node/fetch-public.js";

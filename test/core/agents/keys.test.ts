@@ -5,7 +5,7 @@ import { calculateJwkThumbprint } from "jose";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { command } from "../../../src/cli/keygen.js";
 import { IdentitySection } from "../../../src/config/identity.js";
-import { createVerifier } from "../../../src/core/agents/verify.js";
+import { createVerifier } from "../../../src/core/agents/verify-signature.js";
 import { SetupError } from "../../../src/lib/errors.js";
 import { directoryOf, keyFault } from "../../../src/protocol/signatures/keys.js";
 import { createSigner } from "../../../src/protocol/signatures/sign.js";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { listPrice } from "../../../src/core/catalog/catalog.js";
-import { createPricing } from "../../../src/core/pricing/create.js";
+import { createPricing } from "../../../src/core/pricing/pricing.js";
 import { sampleSecret } from "../../../src/tools/simulation/simulate.js";
 import { basketOf, configOf, NOW, negotiate, pricingOf, product } from "./shop.js";
 

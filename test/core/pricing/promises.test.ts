@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { createPricing } from "../../../src/core/pricing/create.js";
 import { policyTable } from "../../../src/core/pricing/policy-table.js";
+import { createPricing } from "../../../src/core/pricing/pricing.js";
 import { checkConfig } from "../../../src/runtime/config.js";
 import { configInput, grossOf, judge, worlds } from "./oracle.js";
 import { NOW, totalOf } from "./shop.js";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { createPricing } from "../../../src/core/pricing/create.js";
+import { createPricing } from "../../../src/core/pricing/pricing.js";
 import { agentIdentity } from "../../../src/protocol/agent-url.js";
 import { parseConfig } from "../../../src/runtime/config.js";
 import { basketOf, configOf, NOW, pricingOf, product, SECRET } from "./shop.js";

@@ -1,4 +1,4 @@
-import { createPricing } from "../../../src/core/pricing/create.js";
+import { createPricing } from "../../../src/core/pricing/pricing.js";
 import { checkConfig } from "../../../src/runtime/config.js";
 import { sampleSecret } from "../../../src/tools/simulation/simulate.js";
 

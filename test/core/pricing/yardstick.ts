@@ -1,4 +1,4 @@
-import { createPricing } from "../../../src/core/pricing/create.js";
+import { createPricing } from "../../../src/core/pricing/pricing.js";
 import { sum } from "../../../src/protocol/money.js";
 import { type ConfigInput, checkConfig } from "../../../src/runtime/config.js";
 import {

@@ -1,6 +1,6 @@
 import type { JobHandlers } from "../../../core/jobs/jobs.js";
+import type { RevokePayload } from "../../../core/negotiation/bookkeeping.js";
 import type { Deal, PlatformCheckout, Revocation } from "../../../core/negotiation/checkout.js";
-import type { RevokePayload } from "../../../core/negotiation/consequences.js";
 import { hidingCode } from "../../../core/negotiation/ids.js";
 import { MINUTE } from "../../../lib/time.js";
 import type { HandoffKind } from "../../../protocol/fields.js";

@@ -1,5 +1,7 @@
 import type { IdentityConfig } from "../../config/identity.js";
+import { SetupError } from "../../lib/errors.js";
 import { type Clock, type Instant, SECOND } from "../../lib/time.js";
+import { agentName } from "../../protocol/agent-url.js";
 import { ok, type Refusal, type Result } from "../../protocol/problems.js";
 import {
   checkParameters,
@@ -11,6 +13,7 @@ import {
   type SignatureParameters,
   unboundParts,
 } from "../../protocol/signatures/headers.js";
+import { findKey, keyFault, type PublicKey, publicKeyOf } from "../../protocol/signatures/keys.js";
 import { MAX_AGE_SECONDS } from "../../protocol/signatures/requirements.js";
 import {
   checkDigest,
@@ -18,8 +21,7 @@ import {
   signatureBase,
 } from "../../protocol/signatures/signature-base.js";
 import { type Caller, isStrong } from "./caller.js";
-import type { Directories } from "./directories.js";
-import { createKeyring } from "./keyring.js";
+import type { Directories } from "./key-directories.js";
 
 /** `url` is the public URL: the configured origin and prefix, then the path and query received. */
 export type Verify = (request: {
@@ -113,4 +115,50 @@ function callerOf(verified: Verified, now: Instant, boundOnly: boolean): Caller 
   if (boundOnly) return weak(`${cover}.`);
   if (nonce === undefined) return weak(`${cover}, or else have a nonce.`);
   return { strength: "single-use", agent, nonce, staleAt };
+}
+
+/** Keys are found by agent and keyid together, so one party's key never speaks for another. */
+export type Keyring = (agent: string, wanted: SignatureParameters) => Promise<Result<PublicKey>>;
+
+export function createKeyring(options: {
+  identity: IdentityConfig;
+  directories: Directories;
+  now: Clock;
+}): Keyring {
+  const { identity, directories, now } = options;
+  const listed = new Map(
+    identity.agents.map(({ url, keys }) => [url, keys && configuredKeys(url, keys)]),
+  );
+
+  function lookUp(agent: string, keyid: string): Result<PublicKey> | Promise<Result<PublicKey>> {
+    const configured = listed.get(agent);
+    if (!configured) {
+      const allowPrivate = identity.allow_private_hosts;
+      return directories.key({ agent, keyid, listed: listed.has(agent), allowPrivate });
+    }
+    const key = findKey(configured, keyid);
+    return key ? ok(key) : invalid(`The store knows no key of ${agentName(agent)} by this keyid.`);
+  }
+
+  return async (agent, { keyid, alg }) => {
+    const found = await lookUp(agent, keyid);
+    if (!found.ok) return found;
+    const { algorithm, notBefore, expiresAt } = found.value;
+    if (alg !== undefined && alg !== algorithm) {
+      return invalid(`The signature's alg must be ${algorithm}, as its key is.`);
+    }
+    if (now() + identity.clock_skew < notBefore) return invalid("The key is not yet valid (nbf).");
+    if (now() >= expiresAt) return invalid("The key has expired (exp).");
+    return found;
+  };
+}
+
+function configuredKeys(agent: string, jwks: readonly object[]): PublicKey[] {
+  return jwks.map((jwk, index) => {
+    const fault = keyFault(jwk);
+    if (fault) {
+      throw new SetupError(`identity.agents: key ${index + 1} of ${agentName(agent)} ${fault}`);
+    }
+    return publicKeyOf(jwk);
+  });
 }

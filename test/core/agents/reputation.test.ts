@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { ReputationSection } from "../../../src/config/identity.js";
-import { createFirstScores } from "../../../src/core/agents/first-score.js";
+import { createFirstScores } from "../../../src/core/agents/reputation.js";
 import { webFetchPublic } from "../../../src/lib/fetch-public.js";
 import { MINUTE } from "../../../src/lib/time.js";
 import { agentIdentity } from "../../../src/protocol/agent-url.js";

@@ -1,0 +1,73 @@
+import QuickLRU from "quick-lru";
+import { ConcurrencyLimiter } from "../../lib/concurrency.js";
+import { errorText } from "../../lib/errors.js";
+import type { Log } from "../../lib/log.js";
+import { type Clock, type Instant, MINUTE } from "../../lib/time.js";
+import { waitAtMost } from "../../lib/timeout.js";
+
+const MAX_AGENTS = 5000;
+const MAX_LOOKUPS = 16;
+/** A host can publish any number of agents, and a slow one must leave room for the others. */
+const MAX_LOOKUPS_PER_HOST = 4;
+const ALL_HOSTS = "";
+const RETRY_AFTER_MS = MINUTE;
+
+/** Somewhere outside the store that rates agents. */
+export interface ReputationRegistry {
+  /** From 0 to 1, or undefined if the agent has no rating. Throws if the registry cannot be read. */
+  scoreOf(agent: string): Promise<number | undefined>;
+  /** How long an answer is kept. */
+  readonly cacheMs: number;
+}
+
+export interface InitialScoreOptions {
+  /** The score of an agent that nobody has rated. */
+  readonly newcomer: number;
+  readonly registry?: ReputationRegistry;
+  readonly now: Clock;
+  readonly log: Log;
+  /** The longest that an offer waits. The look-up goes on, for the agent's next request. */
+  readonly waitMs?: number;
+}
+
+/** The score of an agent that has no deals with this store yet. It never throws. */
+export type InitialScore = (agent: string) => Promise<number>;
+
+export function createInitialScore(options: InitialScoreOptions): InitialScore {
+  const { newcomer, registry, now, log, waitMs = 400 } = options;
+  if (!registry) return async () => newcomer;
+
+  const known = new QuickLRU<string, { score: number; until: Instant }>({ maxSize: MAX_AGENTS });
+  const lookups = new ConcurrencyLimiter();
+  /** Requests share one wait for each look-up, so a slow registry delays an agent only once. */
+  const waits = new Map<string, Promise<void>>();
+  const lastScore = (agent: string): number => known.get(agent)?.score ?? newcomer;
+
+  const refresh = async (agent: string): Promise<void> => {
+    try {
+      const score = (await registry.scoreOf(agent)) ?? newcomer;
+      known.set(agent, { score, until: now() + registry.cacheMs });
+    } catch (error) {
+      log("warn", "reputation_registry_unavailable", { agent, cause: errorText(error) });
+      known.set(agent, { score: lastScore(agent), until: now() + RETRY_AFTER_MS });
+    }
+  };
+
+  function startRefresh(agent: string): void {
+    const { hostname } = new URL(agent);
+    const release = lookups.tryAcquire([ALL_HOSTS, MAX_LOOKUPS], [hostname, MAX_LOOKUPS_PER_HOST]);
+    if (!release) return;
+    const refreshed = refresh(agent).finally(() => {
+      release();
+      waits.delete(agent);
+    });
+    waits.set(agent, waitAtMost(waitMs, refreshed));
+  }
+
+  return async (agent) => {
+    const isDue = (known.get(agent)?.until ?? 0) <= now();
+    if (isDue && !waits.has(agent)) startRefresh(agent);
+    await waits.get(agent);
+    return lastScore(agent);
+  };
+}

@@ -1,0 +1,50 @@
+import type { BuyerType } from "../../protocol/fields.js";
+import type { Minor } from "../../protocol/money.js";
+import type { ReasonCode } from "../../protocol/problems.js";
+import type { DeliveryWindow } from "../../protocol/requests.js";
+import type { Delivery } from "../../protocol/responses.js";
+import type { Product } from "../catalog/catalog.js";
+
+/** What is asked for, and by whom. Its list total fits a safe integer. */
+export interface Basket {
+  readonly lines: readonly { readonly product: Product; readonly quantity: number }[];
+  readonly buyerType: BuyerType;
+  readonly market?: string;
+  /** The agent's identity, given only if its signature is bound. */
+  readonly agent?: string;
+  readonly reputation?: number;
+  readonly deliveryWindow?: DeliveryWindow;
+  /** Whether one of the store's checkouts can deliver all the perks with these codes. */
+  readonly deliverable: (perks: readonly string[]) => boolean;
+}
+
+export interface GivenPerk {
+  readonly code: string;
+  readonly description: string;
+  readonly maxValue?: Minor;
+  /** What it costs the store. Private. */
+  readonly cost: Minor;
+}
+
+/** The store's side of one round. Lines are in the basket's order. */
+export interface Ask {
+  readonly lines: readonly { readonly listUnitPrice: Minor; readonly unitPrice: Minor }[];
+  readonly perks: readonly GivenPerk[];
+  readonly delivery?: Delivery;
+  readonly reasons: readonly ReasonCode[];
+}
+
+/** Why a line has its price, for the merchant alone. Amounts are for one unit. */
+export interface PriceNote {
+  readonly sku: string;
+  readonly rule?: string;
+  readonly limit: Minor;
+  readonly reserve: Minor;
+  readonly hardFloor?: Minor;
+  readonly cost?: Minor;
+}
+
+export interface Quote {
+  readonly ask: Ask;
+  readonly notes: readonly PriceNote[];
+}
