@@ -1,3 +1,4 @@
+import { createRegistry } from "./adapters/erc8004/erc8004.js";
 import { webhookHandlers, webhookObserver } from "./adapters/notifications/webhooks.js";
 import type { Platform } from "./adapters/platforms/common/platform.js";
 import { createPlatforms, type OptionalPlatforms } from "./adapters/platforms/platforms.js";
@@ -13,7 +14,7 @@ import { reputationSettings } from "./config/identity.js";
 import type { Config } from "./config/schema.js";
 import { createAdmission, createLimiters } from "./core/agents/admission.js";
 import { createDirectories } from "./core/agents/key-directories.js";
-import { createFirstScores } from "./core/agents/reputation.js";
+import { createInitialScore } from "./core/agents/reputation.js";
 import { createVerifier, type Verify } from "./core/agents/verify-signature.js";
 import type { Catalog } from "./core/catalog/catalog.js";
 import type { CatalogStore } from "./core/catalog/catalog-store.js";
@@ -132,13 +133,18 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     const { identity } = config;
     const settings = reputationSettings(identity);
     const allowPrivate = identity.allow_private_hosts;
-    const firstScore =
-      settings && createFirstScores({ settings, fetch, fetchPublic, allowPrivate, now, log });
+    const erc8004 = settings?.erc8004;
+    const registry = erc8004 && {
+      scoreOf: createRegistry(erc8004, { fetch, fetchPublic, allowPrivate }),
+      cacheMs: erc8004.cache,
+    };
+    const initialScore =
+      settings && createInitialScore({ newcomer: settings.newcomer, registry, now, log });
     return {
       config,
       catalog: options.catalog ? checkedCatalog(options.catalog) : stored,
       pricing: createPricing(config, keys.secret),
-      admission: createAdmission({ identity, controls, limiters, firstScore, now }),
+      admission: createAdmission({ identity, controls, limiters, initialScore, now }),
       checkouts: checkCheckouts([...own, ...platforms.map(({ checkout }) => checkout)]),
       observers: [webhookObserver(config)],
       catalogStore: stored,

@@ -1,4 +1,19 @@
-/** A fault in what the operator supplied. Its message is complete, and is shown without a stack. */
+/**
+ * A mistake in what the operator supplied. Its message is complete, so show it without a stack.
+ *
+ * @example
+ * ```ts
+ * import { SetupError } from "agent-offers";
+ * import { agentOffers } from "agent-offers/node";
+ *
+ * try {
+ *   await agentOffers({ config: "agent-offers.yaml" });
+ * } catch (error) {
+ *   if (!(error instanceof SetupError)) throw error;
+ *   console.error(error.message);
+ * }
+ * ```
+ */
 export class SetupError extends Error {
   override readonly name: string = "SetupError";
 }

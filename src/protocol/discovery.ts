@@ -29,6 +29,18 @@ export const Discovery = z.object({
     summary: z.string(),
   }),
 });
+/**
+ * What a store publishes at `/.well-known/agent-offers.json`: its endpoints and what it supports.
+ *
+ * @example
+ * ```ts
+ * import type { Discovery } from "agent-offers/client";
+ *
+ * function canHaggle({ policy }: Discovery): boolean {
+ *   return policy.max_counter_offers > 0;
+ * }
+ * ```
+ */
 export type Discovery = z.infer<typeof Discovery>;
 
 export const ListedProduct = z.object({
@@ -44,10 +56,34 @@ export const ListedProduct = z.object({
   brand: z.string().optional(),
   description: z.string().optional(),
 });
+/**
+ * A product as anyone may see it. It never holds a cost, a floor or a stock count.
+ *
+ * @example
+ * ```ts
+ * import type { ListedProduct } from "agent-offers/client";
+ *
+ * function label({ title, list_price, currency }: ListedProduct): string {
+ *   return `${title}: ${list_price} ${currency}`;
+ * }
+ * ```
+ */
 export type ListedProduct = z.infer<typeof ListedProduct>;
 
 export const CatalogPage = z.object({
   products: z.array(ListedProduct),
   next_cursor: z.string().optional(),
 });
+/**
+ * One page of a catalog search. `next_cursor` is absent on the last page.
+ *
+ * @example
+ * ```ts
+ * import type { CatalogPage } from "agent-offers/client";
+ *
+ * function availableSkus({ products }: CatalogPage): string[] {
+ *   return products.filter(({ available }) => available).map(({ sku }) => sku);
+ * }
+ * ```
+ */
 export type CatalogPage = z.infer<typeof CatalogPage>;

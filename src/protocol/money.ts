@@ -95,3 +95,21 @@ export function scaleUp(amount: number, numerator: number, denominator: number):
 export function discounted(price: Minor, discount: BasisPoints): Minor {
   return scaleUp(price, WHOLE - discount, WHOLE);
 }
+
+/** Splits an amount in proportion to the weights, by largest remainder. */
+export function prorate(amount: Minor, weights: readonly Minor[]): Minor[] {
+  const whole = BigInt(
+    Math.max(
+      1,
+      sum(weights, (weight) => weight),
+    ),
+  );
+  const parts = weights.map((weight) => {
+    const exact = BigInt(amount) * BigInt(weight);
+    return { share: Number(exact / whole), remainder: Number(exact % whole) };
+  });
+  const left = amount - sum(parts, ({ share }) => share);
+  for (const part of parts.toSorted((a, b) => b.remainder - a.remainder).slice(0, left))
+    part.share += 1;
+  return parts.map(({ share }) => share);
+}

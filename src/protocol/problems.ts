@@ -58,6 +58,18 @@ export const Problem = z.object({
   current_offer_id: z.string().optional(),
   retry_after: z.int().optional().describe("Seconds, as in the Retry-After header."),
 });
+/**
+ * Why a request was refused, as RFC 9457 problem details. Switch on `code`, which is stable.
+ *
+ * @example
+ * ```ts
+ * import type { Problem } from "agent-offers";
+ *
+ * function forTheBuyer({ code, detail }: Problem): string {
+ *   return code === "offer_expired" ? "This offer has ended." : detail;
+ * }
+ * ```
+ */
 export type Problem = z.infer<typeof Problem>;
 
 type Extensions = Omit<Problem, "type" | "title" | "status" | "code" | "detail">;
@@ -67,7 +79,18 @@ export interface Refusal {
   readonly problem: Problem & { readonly code: ProblemCode };
 }
 
-/** An expected refusal is a value. Only bugs and broken infrastructure throw. */
+/**
+ * A value, or an expected refusal. Only bugs and broken infrastructure throw.
+ *
+ * @example
+ * ```ts
+ * import type { Redemption, Result } from "agent-offers";
+ *
+ * function describe(result: Result<Redemption>): string {
+ *   return result.ok ? `${result.value.discount} off` : result.problem.detail;
+ * }
+ * ```
+ */
 export type Result<T> = { readonly ok: true; readonly value: T } | Refusal;
 
 export function ok<T>(value: T): Result<T> {
@@ -81,7 +104,7 @@ export function refuse(code: ProblemCode, detail: string, extensions: Extensions
   return { ok: false, problem: { type, title, status, code, detail, ...retry, ...extensions } };
 }
 
-/** All that a store says about a price. Closed and bland, so that no wording can point at a limit. */
+/** All that a store says about a price. The list is fixed and vague, so no wording can reveal a limit. */
 const REASONS = {
   list_price: "This is the list price.",
   agent_price: "A price for signed agents.",

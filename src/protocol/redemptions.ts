@@ -27,6 +27,21 @@ export const RedemptionRequest = z
     message: "is required",
     path: ["order_id"],
   });
+/**
+ * A code and the cart that a buyer wants to use it on.
+ *
+ * @example
+ * ```ts
+ * import type { RedemptionRequest } from "agent-offers";
+ *
+ * const request: RedemptionRequest = {
+ *   code: "34679-ACDEF-GHJKM-NPQRT",
+ *   order_id: "order-1042",
+ *   currency: "USD",
+ *   lines: [{ sku: "VAC-100", quantity: 1, unit_price: "649.00" }],
+ * };
+ * ```
+ */
 export type RedemptionRequest = z.infer<typeof RedemptionRequest>;
 
 export const Redemption = z.object({
@@ -36,6 +51,18 @@ export const Redemption = z.object({
   lines: z.array(z.object({ sku: z.string(), quantity: z.int(), discount: Money })),
   perks: z.array(Perk),
 });
+/**
+ * What a code takes off a cart, in all and for each line, and the perks that come with it.
+ *
+ * @example
+ * ```ts
+ * import type { Redemption } from "agent-offers";
+ *
+ * function discountOn(sku: string, { lines }: Redemption): string {
+ *   return lines.find((line) => line.sku === sku)?.discount ?? "0";
+ * }
+ * ```
+ */
 export type Redemption = z.infer<typeof Redemption>;
 
 export const RedemptionStatus = z.object({
@@ -43,4 +70,16 @@ export const RedemptionStatus = z.object({
   offer_id: z.string(),
   status: z.enum(["confirmed", "released"]),
 });
+/**
+ * The answer to confirming or releasing a held code.
+ *
+ * @example
+ * ```ts
+ * import type { RedemptionStatus } from "agent-offers";
+ *
+ * function describe({ offer_id, status }: RedemptionStatus): string {
+ *   return `The code for ${offer_id} is ${status}.`;
+ * }
+ * ```
+ */
 export type RedemptionStatus = z.infer<typeof RedemptionStatus>;

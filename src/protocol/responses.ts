@@ -79,6 +79,19 @@ export const Offer = z.object({
   disclosure: Disclosure,
   proof: z.string().describe("A JWT over the offer, signed with a key at the store's `jwks_uri`."),
 });
+/**
+ * A price that binds the store until `expires_at`. Amounts are decimal strings in major units.
+ *
+ * @example
+ * ```ts
+ * import type { Offer } from "agent-offers/client";
+ *
+ * function describe({ total, currency, disclosure }: Offer): string {
+ *   const labels = disclosure.labels.map(({ text }) => text);
+ *   return [`${total} ${currency}`, disclosure.statement, ...labels].join("\n");
+ * }
+ * ```
+ */
 export type Offer = z.infer<typeof Offer>;
 
 export const ListPrices = z.object({
@@ -92,6 +105,18 @@ export const ListPrices = z.object({
   total: Money,
   reasons: z.array(Reason),
 });
+/**
+ * The answer when the store makes no offer, as to an unsigned agent. `reasons` says why.
+ *
+ * @example
+ * ```ts
+ * import type { ListPrices, Offer } from "agent-offers/client";
+ *
+ * function whyNoOffer(answer: Offer | ListPrices): string | undefined {
+ *   return answer.type === "ListPrices" ? answer.reasons[0]?.message : undefined;
+ * }
+ * ```
+ */
 export type ListPrices = z.infer<typeof ListPrices>;
 
 export const HandoffDetail = z.object({
@@ -119,6 +144,19 @@ export const Handoff = z.object({
   buyer_must_confirm: z.literal(true),
   disclosure: Disclosure,
 });
+/**
+ * The answer to an Accept: the code, link or session with which the buyer checks out.
+ *
+ * @example
+ * ```ts
+ * import type { Handoff } from "agent-offers/client";
+ *
+ * function nextStep({ handoff, expires_at }: Handoff): string {
+ *   const code = handoff.code ? ` with the code ${handoff.code}` : "";
+ *   return `Check out at ${handoff.url}${code} before ${expires_at}.`;
+ * }
+ * ```
+ */
 export type Handoff = z.infer<typeof Handoff>;
 
 export const Closed = z.object({
@@ -127,6 +165,18 @@ export const Closed = z.object({
   offer_id: z.string(),
   status: openEnum(["rejected", "expired"]),
 });
+/**
+ * The answer to a Reject or an Expire.
+ *
+ * @example
+ * ```ts
+ * import type { Closed } from "agent-offers/client";
+ *
+ * function describe({ offer_id, status }: Closed): string {
+ *   return `${offer_id} is ${status}.`;
+ * }
+ * ```
+ */
 export type Closed = z.infer<typeof Closed>;
 
 export const PROOF_TYPE = "agent-offer+jwt";

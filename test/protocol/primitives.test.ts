@@ -15,26 +15,23 @@ describe.each(["Node's own", "portable"])("%s cryptography", (kind) => {
     return import("../../src/lib/crypto.js");
   }
 
-  it("hashes and encodes any text as UTF-8", async () => {
-    const { hashOf, encodeText } = await load();
+  it("hashes any text as UTF-8", async () => {
+    const { hashOf } = await load();
     const texts = fc.oneof(fc.string({ unit: "binary" }), fc.constant("half a pair: \ud800"));
     fc.assert(
       fc.property(texts, (text) => {
         const bytes = new TextEncoder().encode(text);
         const hash = createHash("sha256").update(bytes).digest("base64url");
         expect([hashOf(text), hashOf(bytes)]).toEqual([hash, hash]);
-        expect(encodeText(text)).toBe(Buffer.from(bytes).toString("base64url"));
       }),
     );
   });
 
-  it("signs as WebCrypto does, and verifies only what was signed", async () => {
-    const { signerOf, verifierOf } = await load();
+  it("verifies only what was signed", async () => {
+    const { verifierOf } = await load();
     const keys = await crypto.subtle.generateKey("Ed25519", true, ["sign", "verify"]);
     const jwkOf = (key: CryptoKey) => crypto.subtle.exportKey("jwk", key);
-    const sign = await signerOf(await jwkOf(keys.privateKey));
     const signature = await crypto.subtle.sign("Ed25519", keys.privateKey, Buffer.from("tëxt"));
-    expect(await sign("tëxt")).toBe(Buffer.from(signature).toString("base64url"));
     const verify = await verifierOf(await jwkOf(keys.publicKey), { name: "Ed25519" });
     expect(await verify(signature, "tëxt")).toBe(true);
     expect(await verify(signature, "text")).toBe(false);

@@ -2,8 +2,9 @@ import type { IdentityConfig } from "../../config/identity.js";
 import { type Rate, RateLimiter } from "../../lib/rate-limiter.js";
 import { type Clock, type Instant, MINUTE, SECOND } from "../../lib/time.js";
 import { type ReasonCode, type Refusal, refuse } from "../../protocol/problems.js";
+import type { InitialScore } from "./reputation.js";
 
-export interface Standing {
+export interface AgentStatus {
   readonly paused: boolean;
   readonly blocked: boolean;
   /** From 0 to 1. Absent until one of the agent's deals has been paid or left unpaid. */
@@ -12,7 +13,7 @@ export interface Standing {
 
 /** The merchant's switches, and what the store remembers of each agent. Every instance shares them. */
 export interface Controls {
-  standing(agent: string): Promise<Standing>;
+  standing(agent: string): Promise<AgentStatus>;
   isPaused(): Promise<boolean>;
   setPaused(paused: boolean): Promise<void>;
   block(agent: string, now: Instant): Promise<void>;
@@ -20,17 +21,18 @@ export interface Controls {
   blocked(limit: number): Promise<{ agent: string; since: Instant }[]>;
 }
 
-export interface Admitted {
+export interface AdmissionResult {
   /** Why the agent gets list prices and no concessions, if it does. */
   readonly refused?: ReasonCode;
   readonly reputation?: number;
 }
 
+/** Decides which signed agents get offers, and how often. */
 export interface Admission {
-  admit(agent: string): Promise<Admitted>;
+  admit(agent: string): Promise<AdmissionResult>;
   /** The main rate limit, on new offers and counters. */
   limit(agent: string): Refusal | undefined;
-  /** The separate allowance for what follows an offer. */
+  /** A separate limit on messages about an existing offer, such as a read or an Accept. */
   limitFollowUp(key: string): Refusal | undefined;
 }
 
@@ -42,7 +44,7 @@ const HOSTED_ASSISTANT_RATE: Rate = { count: 6000, per: MINUTE };
 /** A host can publish any number of directories. Together they get this many agents' allowances. */
 const AGENTS_PER_HOST = 5;
 
-/** Apart, so that no flood of strangers can push a listed agent's bucket out. They outlive a reload. */
+/** Separate, so that a flood of strangers cannot evict a listed agent's bucket. They outlive a reload. */
 export interface Limiters {
   readonly listed: RateLimiter;
   readonly unlisted: RateLimiter;
@@ -70,7 +72,7 @@ export function createAdmission(options: {
   readonly controls: Controls;
   readonly limiters: Limiters;
   /** Given if the store keeps scores. */
-  readonly initialScore?: (agent: string) => Promise<number>;
+  readonly initialScore?: InitialScore;
   readonly now: Clock;
 }): Admission {
   const { identity, controls, limiters, initialScore, now } = options;
@@ -90,21 +92,22 @@ export function createAdmission(options: {
 
     limit(agent) {
       const entry = listed.get(agent);
-      if (entry?.rate_limit) return waitFor(limiters.listed.take(now(), [agent, entry.rate_limit]));
+      if (entry?.rate_limit)
+        return rateLimited(limiters.listed.take(now(), [agent, entry.rate_limit]));
       const { hostname } = new URL(agent);
       const rate =
         identity.rate_limit ??
         (HOSTED_ASSISTANTS.has(hostname) ? HOSTED_ASSISTANT_RATE : DEFAULT_RATE);
-      if (entry) return waitFor(limiters.listed.take(now(), [agent, rate]));
+      if (entry) return rateLimited(limiters.listed.take(now(), [agent, rate]));
       const shared = { count: rate.count * AGENTS_PER_HOST, per: rate.per };
-      return waitFor(limiters.unlisted.take(now(), [agent, rate], [hostname, shared]));
+      return rateLimited(limiters.unlisted.take(now(), [agent, rate], [hostname, shared]));
     },
 
-    limitFollowUp: (key) => waitFor(limiters.followUps.take(now(), [key, FOLLOW_UP_RATE])),
+    limitFollowUp: (key) => rateLimited(limiters.followUps.take(now(), [key, FOLLOW_UP_RATE])),
   };
 }
 
-function waitFor(milliseconds: number): Refusal | undefined {
+function rateLimited(milliseconds: number): Refusal | undefined {
   if (milliseconds === 0) return undefined;
   const seconds = Math.ceil(milliseconds / SECOND);
   return refuse("rate_limited", `Wait ${seconds} s, then send the same message again.`, {

@@ -1,7 +1,9 @@
 import QuickLRU from "quick-lru";
 import { type FetchPublic, reachOfHost, urlFault } from "../../lib/fetch-public.js";
+import { RateLimiter } from "../../lib/rate-limiter.js";
 import { readBounded } from "../../lib/read-body.js";
 import { type Clock, DAY, HOUR, type Instant, MINUTE, SECOND } from "../../lib/time.js";
+import { waitAtMost } from "../../lib/timeout.js";
 import { DIRECTORY_PATH } from "../../protocol/agent-url.js";
 import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
 import { invalid } from "../../protocol/signatures/headers.js";
@@ -12,172 +14,10 @@ const MAX_STALE_MS = DAY;
 const UNKNOWN_KEY_COOLDOWN_MS = MINUTE;
 const BACKOFF_MS = { first: SECOND, most: 5 * MINUTE };
 const CACHE_SIZE = 1000;
-
-interface KeyQuery {
-  readonly agent: string;
-  readonly keyid: string;
-  /** The merchant named this agent, so no flood of strangers may delay or evict it. */
-  readonly listed: boolean;
-  readonly allowPrivate: boolean;
-}
-
-/** Agents' key directories, fetched on demand. It holds no configuration, so it outlives a reload. */
-export interface Directories {
-  key(query: KeyQuery): Promise<Result<PublicKey>>;
-}
-
-interface Entry {
-  held?: Directory & { readonly fetchedAt: Instant };
-  /** How the latest fetch failed, if it did. */
-  failure?: FetchFailure & { readonly backoffMs: number; readonly retryAt: Instant };
-  /** Until then, an unknown keyid is no reason to fetch a fresh directory again. */
-  quietUntil?: Instant;
-  pending?: { readonly done: Promise<void>; readonly deadline: Instant };
-}
-
-export function createDirectories(options: { fetchPublic: FetchPublic; now: Clock }): Directories {
-  const { now } = options;
-  // Kept apart, so that made-up URLs evict and starve only each other.
-  const cache = (): QuickLRU<string, Entry> => new QuickLRU({ maxSize: CACHE_SIZE });
-  const caches = { listed: cache(), answered: cache(), unproven: cache() };
-  const budgets = { answered: createFetchBudget(now), unproven: createFetchBudget(now) };
-
-  /** Starts a fetch, or says why not. */
-  function start(entry: Entry, query: KeyQuery): Refusal | undefined {
-    const { agent, listed, allowPrivate } = query;
-    const url = new URL(agent);
-    const fault = urlFault(url, allowPrivate);
-    if (fault) return invalid(`The key directory ${agent} ${fault}, so it is not fetched.`);
-    const wait = listed ? 0 : budgets[entry.held ? "answered" : "unproven"](url);
-    if (wait > 0) return unavailable("The store is fetching too many key directories.", wait);
-
-    const id = cacheKey(query);
-    if (!entry.held) caches[listed ? "listed" : "unproven"].set(id, entry);
-    const done = fetchDirectory(url, { ...options, allowPrivate }).then((outcome) => {
-      if (entry.pending?.done !== done) return;
-      record(entry, outcome, now());
-      if (listed || !entry.held) return;
-      caches.unproven.delete(id);
-      caches.answered.set(id, entry);
-    });
-    entry.pending = { done, deadline: now() + FETCH_TIMEOUT_MS };
-    return undefined;
-  }
-
-  return {
-    async key(query): Promise<Result<PublicKey>> {
-      const id = cacheKey(query);
-      const entry: Entry =
-        (query.listed
-          ? caches.listed.get(id)
-          : (caches.answered.get(id) ?? caches.unproven.get(id))) ?? {};
-      const at = now();
-      const key = heldKey(entry, query.keyid, at);
-      const fresh = entry.held && at < entry.held.fetchedAt + entry.held.lifetimeMs;
-      if (key && fresh) return ok(key);
-
-      if (entry.pending && at < entry.pending.deadline) {
-        // While a directory is down, only the request that tries it again waits.
-        if (key && entry.failure) return ok(key);
-      } else {
-        const resting = Math.max(entry.failure?.retryAt ?? 0, (fresh && entry.quietUntil) || 0);
-        if (at < resting) return answer(entry, query, at);
-        const refusal = start(entry, query);
-        if (refusal) return key ? ok(key) : refusal;
-        if (fresh) entry.quietUntil = at + UNKNOWN_KEY_COOLDOWN_MS;
-      }
-      await settle(entry, now);
-      return answer(entry, query, now());
-    },
-  };
-}
-
-/** What was fetched from loopback is forgotten when a reload closes loopback. */
-function cacheKey({ agent, allowPrivate }: KeyQuery): string {
-  return allowPrivate ? `private ${agent}` : agent;
-}
-
-function heldKey({ held }: Entry, keyid: string, at: Instant): PublicKey | undefined {
-  return held && at < held.fetchedAt + MAX_STALE_MS ? findKey(held.keys, keyid) : undefined;
-}
-
-/** A directory replaces the keys that were held, removals included. A failure leaves them. */
-function record(entry: Entry, outcome: Directory | FetchFailure, at: Instant): void {
-  entry.pending = undefined;
-  if ("keys" in outcome) {
-    entry.held = { ...outcome, fetchedAt: at };
-    entry.failure = undefined;
-    return;
-  }
-  const doubled = entry.failure ? entry.failure.backoffMs * 2 : BACKOFF_MS.first;
-  const backoffMs = Math.min(Math.max(doubled, outcome.retryAfterMs ?? 0), BACKOFF_MS.most);
-  entry.failure = { ...outcome, backoffMs, retryAt: at + backoffMs };
-}
-
-/**
- * Waits for the pending fetch under a timer of this request's own. On Workers a fetch dies with
- * the request that began it, and would otherwise leave the others waiting for ever.
- */
-async function settle(entry: Entry, now: Clock): Promise<void> {
-  const { pending } = entry;
-  let timer: ReturnType<typeof setTimeout> | undefined;
-  const timeout = new Promise((resolve) => {
-    timer = setTimeout(resolve, FETCH_TIMEOUT_MS);
-  });
-  await Promise.race([pending?.done, timeout]);
-  clearTimeout(timer);
-  if (entry.pending === pending) record(entry, UNREACHABLE, now());
-}
-
-function answer(entry: Entry, { agent, keyid }: KeyQuery, at: Instant): Result<PublicKey> {
-  const key = heldKey(entry, keyid, at);
-  if (key) return ok(key);
-  const { held, failure } = entry;
-  const directory = `The key directory ${agent}`;
-  if (failure?.passing) return unavailable(`${directory} ${failure.cause}.`, failure.retryAt - at);
-  if (failure) return invalid(`${directory} ${failure.cause}.`);
-  if (!held) return unavailable(`${directory} ${UNREACHABLE.cause}.`, SECOND);
-  return invalid(`${directory} has no key with this keyid. ${held.unfit ?? ""}`.trimEnd());
-}
-
-function unavailable(cause: string, waitMs: number): Refusal {
-  const retry_after = Math.max(1, Math.ceil(waitMs / SECOND));
-  return refuse("identity_unavailable", `${cause} Try again later.`, { retry_after });
-}
-
-const FETCHES_A_MINUTE = { total: 300, host: 30 };
-
-/** Spends one fetch and gives 0, or gives the milliseconds until there is one to spend. */
-export type FetchBudget = (url: URL) => number;
-
 /** Anyone can name any URL, so this bounds what strangers can make the gateway send. */
-export function createFetchBudget(now: Clock): FetchBudget {
-  const byHost = new Map<string, number>();
-  let total = 0;
-  let resetAt = 0;
-  return (url) => {
-    const at = now();
-    if (at >= resetAt) {
-      byHost.clear();
-      total = 0;
-      resetAt = at + MINUTE;
-    }
-    const host = accountOf(url);
-    const spent = byHost.get(host) ?? 0;
-    if (total >= FETCHES_A_MINUTE.total || spent >= FETCHES_A_MINUTE.host) return resetAt - at;
-    byHost.set(host, spent + 1);
-    total += 1;
-    return 0;
-  };
-}
-
-function accountOf(url: URL): string {
-  if (reachOfHost(url) === "loopback") return url.host;
-  // Made-up paths and ports must not use up the allowance of a host's real directory.
-  return url.pathname === DIRECTORY_PATH && !url.port ? url.href : url.hostname;
-}
-
-export const FETCH_TIMEOUT_MS = 3 * SECOND;
+const FETCH_RATE = { total: { count: 300, per: MINUTE }, eachHost: { count: 30, per: MINUTE } };
+const ALL_HOSTS = "";
+const FETCH_TIMEOUT_MS = 3 * SECOND;
 const MAX_BYTES = 64 * 1024;
 const MAX_KEYS = 32;
 const LIFETIME_MS = { least: MINUTE, unstated: 5 * MINUTE, most: HOUR };
@@ -192,26 +32,171 @@ const PUBLISHED_TEST_KEYS = new Set([
   "NzbLsXh8uDCcd-6MNwXF4W_7noWXFZAfHkxZsRGC9Xs",
 ]);
 
-export interface Directory {
+interface KeyQuery {
+  readonly agent: string;
+  readonly keyid: string;
+  /** The merchant named this agent, so no flood of strangers may delay or evict it. */
+  readonly listed: boolean;
+  readonly allowPrivate: boolean;
+}
+
+/** Agents' key directories, fetched on demand. It holds no configuration, so it outlives a reload. */
+export interface Directories {
+  key(query: KeyQuery): Promise<Result<PublicKey>>;
+}
+
+interface Directory {
   readonly keys: readonly PublicKey[];
   /** Why a key was left out, if one was. */
-  readonly unfit: string | undefined;
+  readonly skippedKey: string | undefined;
   readonly lifetimeMs: number;
 }
 
-export interface FetchFailure {
+interface FetchFailure {
   /** A phrase to follow "The key directory". */
   readonly cause: string;
   /** Whether waiting may help. If not, the agent has something to put right. */
-  readonly passing: boolean;
+  readonly isTemporary: boolean;
   readonly retryAfterMs?: number;
 }
 
 /** One cause for every network fault, so that a stranger learns nothing of our network or DNS. */
-export const UNREACHABLE: FetchFailure = { cause: "could not be reached", passing: true };
+const UNREACHABLE: FetchFailure = { cause: "could not be reached", isTemporary: true };
+
+interface Entry {
+  cached?: Directory & { readonly fetchedAt: Instant };
+  /** How the latest fetch failed, if it did. */
+  failure?: FetchFailure & { readonly backoffMs: number; readonly retryAt: Instant };
+  /** Until then, an unknown keyid is no reason to fetch a fresh directory again. */
+  cooldownUntil?: Instant;
+  pending?: { readonly done: Promise<void>; readonly deadline: Instant };
+}
+
+export function createDirectories(options: { fetchPublic: FetchPublic; now: Clock }): Directories {
+  const { now } = options;
+  // Listed agents, directories that have answered and new URLs are kept apart, so that a flood of
+  // made-up URLs can evict and delay only other made-up URLs.
+  const cache = (): QuickLRU<string, Entry> => new QuickLRU({ maxSize: CACHE_SIZE });
+  const caches = { listed: cache(), reachable: cache(), unverified: cache() };
+  const limiters = {
+    reachable: new RateLimiter(CACHE_SIZE),
+    unverified: new RateLimiter(CACHE_SIZE),
+  };
+
+  /** Starts a fetch, or says why not. */
+  function startFetch(entry: Entry, query: KeyQuery): Refusal | undefined {
+    const { agent, listed, allowPrivate } = query;
+    const url = new URL(agent);
+    const fault = urlFault(url, allowPrivate);
+    if (fault) return invalid(`The key directory ${agent} ${fault}, so it is not fetched.`);
+    const limiter = limiters[entry.cached ? "reachable" : "unverified"];
+    const wait = listed
+      ? 0
+      : limiter.take(now(), [ALL_HOSTS, FETCH_RATE.total], [hostKey(url), FETCH_RATE.eachHost]);
+    if (wait > 0) return unavailable("The store is fetching too many key directories.", wait);
+
+    const id = cacheKey(query);
+    if (!entry.cached) caches[listed ? "listed" : "unverified"].set(id, entry);
+    const done = fetchDirectory(url, { ...options, allowPrivate }).then((outcome) => {
+      if (entry.pending?.done !== done) return;
+      record(entry, outcome, now());
+      if (listed || !entry.cached) return;
+      caches.unverified.delete(id);
+      caches.reachable.set(id, entry);
+    });
+    entry.pending = { done, deadline: now() + FETCH_TIMEOUT_MS };
+    return undefined;
+  }
+
+  return {
+    async key(query): Promise<Result<PublicKey>> {
+      const id = cacheKey(query);
+      const entry: Entry =
+        (query.listed
+          ? caches.listed.get(id)
+          : (caches.reachable.get(id) ?? caches.unverified.get(id))) ?? {};
+      const at = now();
+      const key = cachedKey(entry, query.keyid, at);
+      const fresh = entry.cached && at < entry.cached.fetchedAt + entry.cached.lifetimeMs;
+      if (key && fresh) return ok(key);
+
+      if (entry.pending && at < entry.pending.deadline) {
+        // While a directory is down, only the request that tries it again waits.
+        if (key && entry.failure) return ok(key);
+      } else {
+        const nextFetchAt = Math.max(
+          entry.failure?.retryAt ?? 0,
+          (fresh && entry.cooldownUntil) || 0,
+        );
+        if (at < nextFetchAt) return keyOrRefusal(entry, query, at);
+        const refusal = startFetch(entry, query);
+        if (refusal) return key ? ok(key) : refusal;
+        if (fresh) entry.cooldownUntil = at + UNKNOWN_KEY_COOLDOWN_MS;
+      }
+      await awaitFetch(entry, now);
+      return keyOrRefusal(entry, query, now());
+    },
+  };
+}
+
+/** What was fetched from loopback is forgotten when a reload closes loopback. */
+function cacheKey({ agent, allowPrivate }: KeyQuery): string {
+  return allowPrivate ? `private ${agent}` : agent;
+}
+
+function cachedKey({ cached }: Entry, keyid: string, at: Instant): PublicKey | undefined {
+  return cached && at < cached.fetchedAt + MAX_STALE_MS ? findKey(cached.keys, keyid) : undefined;
+}
+
+/** A directory replaces the keys that were cached, removals included. A failure leaves them. */
+function record(entry: Entry, outcome: Directory | FetchFailure, at: Instant): void {
+  entry.pending = undefined;
+  if ("keys" in outcome) {
+    entry.cached = { ...outcome, fetchedAt: at };
+    entry.failure = undefined;
+    return;
+  }
+  const doubled = entry.failure ? entry.failure.backoffMs * 2 : BACKOFF_MS.first;
+  const backoffMs = Math.min(Math.max(doubled, outcome.retryAfterMs ?? 0), BACKOFF_MS.most);
+  entry.failure = { ...outcome, backoffMs, retryAt: at + backoffMs };
+}
+
+/**
+ * Waits for the pending fetch under a timer of this request's own. On Workers a fetch dies with
+ * the request that began it, and would otherwise leave the others waiting for ever.
+ */
+async function awaitFetch(entry: Entry, now: Clock): Promise<void> {
+  const { pending } = entry;
+  if (pending) await waitAtMost(FETCH_TIMEOUT_MS, pending.done);
+  if (entry.pending === pending) record(entry, UNREACHABLE, now());
+}
+
+function keyOrRefusal(entry: Entry, { agent, keyid }: KeyQuery, at: Instant): Result<PublicKey> {
+  const key = cachedKey(entry, keyid, at);
+  if (key) return ok(key);
+  const { cached, failure } = entry;
+  const directory = `The key directory ${agent}`;
+  if (failure?.isTemporary)
+    return unavailable(`${directory} ${failure.cause}.`, failure.retryAt - at);
+  if (failure) return invalid(`${directory} ${failure.cause}.`);
+  if (!cached) return unavailable(`${directory} ${UNREACHABLE.cause}.`, SECOND);
+  return invalid(`${directory} has no key with this keyid. ${cached.skippedKey ?? ""}`.trimEnd());
+}
+
+function unavailable(cause: string, waitMs: number): Refusal {
+  const retry_after = Math.max(1, Math.ceil(waitMs / SECOND));
+  return refuse("identity_unavailable", `${cause} Try again later.`, { retry_after });
+}
+
+/** What counts as one host in the limit on fetches. */
+function hostKey(url: URL): string {
+  if (reachOfHost(url) === "loopback") return url.host;
+  // Made-up paths and ports must not use up the allowance of a host's real directory.
+  return url.pathname === DIRECTORY_PATH && !url.port ? url.href : url.hostname;
+}
 
 /** Never rejects, and gives plain data only: on Workers, other requests may be waiting for it. */
-export async function fetchDirectory(
+async function fetchDirectory(
   url: URL,
   options: { fetchPublic: FetchPublic; now: Clock; allowPrivate: boolean },
 ): Promise<Directory | FetchFailure> {
@@ -229,11 +214,12 @@ export async function fetchDirectory(
       return statusFailure(response, options.now());
     }
     const bytes = await readBounded(response.body, MAX_BYTES);
-    if (!bytes) return { cause: `is larger than ${MAX_BYTES / 1024} KiB`, passing: false };
+    if (!bytes) return { cause: `is larger than ${MAX_BYTES / 1024} KiB`, isTemporary: false };
     const jwks = keysIn(bytes);
-    if (!jwks) return { cause: "is not a JSON Web Key Set", passing: false };
-    if (jwks.length > MAX_KEYS) return { cause: `has more than ${MAX_KEYS} keys`, passing: false };
-    return { ...fitKeys(jwks, url), lifetimeMs: lifetimeOf(response.headers, options.now()) };
+    if (!jwks) return { cause: "is not a JSON Web Key Set", isTemporary: false };
+    if (jwks.length > MAX_KEYS)
+      return { cause: `has more than ${MAX_KEYS} keys`, isTemporary: false };
+    return { ...usableKeys(jwks, url), lifetimeMs: lifetimeOf(response.headers, options.now()) };
   } catch {
     return UNREACHABLE;
   }
@@ -241,12 +227,12 @@ export async function fetchDirectory(
 
 function statusFailure({ status, headers }: Response, now: Instant): FetchFailure {
   if (status >= 300 && status < 400) {
-    return { cause: "answered with a redirect, which is never followed", passing: false };
+    return { cause: "answered with a redirect, which is never followed", isTemporary: false };
   }
   const wait = headers.get("retry-after") ?? "";
   return {
     cause: `answered with status ${status}`,
-    passing: status >= 500 || status === 408 || status === 429,
+    isTemporary: status >= 500 || status === 408 || status === 429,
     retryAfterMs: (/^\d+$/.test(wait) ? Number(wait) * SECOND : Date.parse(wait) - now) || 0,
   };
 }
@@ -263,17 +249,17 @@ function keysIn(bytes: Uint8Array): unknown[] | undefined {
 }
 
 /** A key that we cannot use does not spoil the others. */
-function fitKeys(jwks: unknown[], url: URL): Pick<Directory, "keys" | "unfit"> {
+function usableKeys(jwks: unknown[], url: URL): Pick<Directory, "keys" | "skippedKey"> {
   const keys: PublicKey[] = [];
-  let unfit: string | undefined;
+  let skippedKey: string | undefined;
   for (const [index, jwk] of jwks.entries()) {
     const fault = keyFault(jwk);
     const key = fault ? undefined : publicKeyOf(jwk as object);
     const published = key && PUBLISHED_TEST_KEYS.has(key.thumbprint);
     if (key && !(published && reachOfHost(url) === "public")) keys.push(key);
-    else unfit ??= `Its key ${index + 1} ${fault ?? "is a published test key"}.`;
+    else skippedKey ??= `Its key ${index + 1} ${fault ?? "is a published test key"}.`;
   }
-  return { keys, unfit };
+  return { keys, skippedKey };
 }
 
 function lifetimeOf(headers: Headers, now: Instant): number {

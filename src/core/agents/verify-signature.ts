@@ -23,7 +23,10 @@ import {
 import { type Caller, isStrong } from "./caller.js";
 import type { Directories } from "./key-directories.js";
 
-/** `url` is the public URL: the configured origin and prefix, then the path and query received. */
+/**
+ * Checks a request's Web Bot Auth signatures (RFC 9421), and says who sent it. `url` is the public
+ * URL: the configured origin and prefix, then the path and query received.
+ */
 export type Verify = (request: {
   method: string;
   url: string;
@@ -38,7 +41,7 @@ interface Verified {
   readonly unbound: readonly string[];
 }
 
-/** Throws a SetupError if a configured key is unfit. */
+/** Throws a SetupError if a configured key is not a usable public key. */
 export function createVerifier(options: {
   identity: IdentityConfig;
   directories: Directories;
@@ -118,9 +121,9 @@ function callerOf(verified: Verified, now: Instant, boundOnly: boolean): Caller 
 }
 
 /** Keys are found by agent and keyid together, so one party's key never speaks for another. */
-export type Keyring = (agent: string, wanted: SignatureParameters) => Promise<Result<PublicKey>>;
+type Keyring = (agent: string, wanted: SignatureParameters) => Promise<Result<PublicKey>>;
 
-export function createKeyring(options: {
+function createKeyring(options: {
   identity: IdentityConfig;
   directories: Directories;
   now: Clock;

@@ -6,90 +6,164 @@ import { type Handoff, HandoffDetail } from "../../protocol/responses.js";
 import { productsFor, requireSupply } from "./basket.js";
 import { revokeJob } from "./bookkeeping.js";
 import type { PlatformCheckout } from "./checkout.js";
-import { amend, type Decision } from "./commit.js";
-import { discrepancy, intentOf, type Route, routesFor, standingDeal } from "./deal.js";
-import { type DecideOn, type OnOffer, onOffer, type Target } from "./follow-up.js";
+import {
+  type Answer,
+  type Commit,
+  type Decision,
+  type InterimStep,
+  updateNegotiation,
+} from "./commit.js";
+import {
+  type CheckoutOption,
+  checkoutOptions,
+  discrepancy,
+  intentOf,
+  standingDeal,
+} from "./deal.js";
+import { type CurrentOffer, type OfferOperation, offerOperation } from "./follow-up.js";
 import { newCode, referenceOf, withoutCode } from "./ids.js";
 import { advance, requireState, stateAt } from "./lifecycle.js";
 import { type Attempt, type Negotiation, standingOffer } from "./negotiation.js";
 import { renderHandoff } from "./render.js";
 import type { Services } from "./services.js";
 
-export const accept: OnOffer<Handoff> = onOffer("accept_offer", Accept, decider);
+const CREATE_TIMEOUT_MS = 20 * SECOND;
+/** After this, an unfinished attempt counts as abandoned and the offer is open again. */
+const LEASE_MS = CREATE_TIMEOUT_MS + 10 * SECOND;
+
+/** An attempt that is on record, and whose platform is still to be called. */
+interface RecordedIntent extends InterimStep {
+  readonly checkout: PlatformCheckout;
+  readonly attempt: Attempt;
+}
+
+export const accept: OfferOperation<Handoff> = offerOperation("accept_offer", Accept, acceptOffer);
 
 /**
- * A local checkout takes one commit. A platform takes two, with the call between them: the intent
- * first, so that a crash leaves a record of what to sweep, and then the result with the answer.
+ * Three steps: record the intent, call the platform, record the result. The intent comes first so
+ * that, after a crash, a job knows what to revoke. If one checkout fails, the next is tried.
  */
-function decider(services: Services, message: Accept): DecideOn<Handoff> {
-  const failed: Attempt[] = [];
-  let made: Attempt | undefined;
+async function acceptOffer(
+  services: Services,
+  message: Accept,
+  commit: Commit<Handoff, CurrentOffer>,
+  failed: readonly Attempt[] = [],
+): Promise<Result<Answer<Handoff>>> {
+  const intent = await commit<RecordedIntent>((offer) =>
+    recordIntent(services, message, offer, failed),
+  );
+  if (!intent.ok) return intent;
+  if (!("interim" in intent.value)) return ok(intent.value);
 
-  function disclose(
-    { negotiation, now }: Target,
-    attempt: Attempt,
-    attempts: number,
-  ): Result<Decision<Handoff>> {
-    const transition = advance(negotiation, { type: "accepted", at: now }, { attempt, attempts });
-    const { after } = transition;
-    return ok({
-      status: 200,
-      message: renderHandoff(after, message.id),
-      negotiation: after,
-      transition,
-    });
+  const made = await callPlatform(services, intent.value);
+
+  if (made) {
+    const result = await commit(async (offer) => recordResult(message, offer, made));
+    if (result.ok && !result.value.replayed) return result;
+    await discard(services, intent.value.interim.after, made, "the platform answered too late");
   }
+  return acceptOffer(services, message, commit, [...failed, intent.value.attempt]);
+}
 
-  return async (target) => {
-    const { negotiation, round, now } = target;
-    if (made) {
-      const isMine =
-        negotiation.state === "accepting" && negotiation.attempt?.reference === made.reference;
-      if (isMine && now < made.expiresAt) return disclose(target, made, negotiation.attempts);
-      await discard(services, negotiation, made, "the platform answered too late");
-      failed.push(made);
-      made = undefined;
-      return "again";
-    }
+/** Step 1. It is the only step if the offer is accepted already, or the checkout is the gateway's own. */
+async function recordIntent(
+  services: Services,
+  message: Accept,
+  offer: CurrentOffer,
+  failed: readonly Attempt[],
+): Promise<Result<Decision<Handoff> | RecordedIntent>> {
+  const { negotiation, round, now } = offer;
+  const closed = requireState(negotiation, round, now, ["open", "accepted"]);
+  if (closed) return closed;
+  if (stateAt(negotiation, now) === "accepted") {
+    return ok({ status: 200, message: renderHandoff(negotiation, message.id), negotiation });
+  }
+  const option = chooseCheckout(services, negotiation, message.handoffs, failed);
+  if (!option.ok) return option;
+  const soldOut = await requireStock(services, negotiation);
+  if (soldOut) return soldOut;
 
-    const closed = requireState(negotiation, round, now, ["open", "accepted"]);
-    if (closed) return closed;
-    if (stateAt(negotiation, now) === "accepted") {
-      return ok({ status: 200, message: renderHandoff(negotiation, message.id), negotiation });
-    }
-    const route = chooseRoute(services, negotiation, message.handoffs, failed);
-    if (!route.ok) return route;
-    const soldOut = await requireStock(services, negotiation);
-    if (soldOut) return soldOut;
+  const { checkout, kind } = option.value;
+  const attempts = negotiation.attempts + 1;
+  const fresh = newAttempt(services, negotiation, option.value, now);
+  if ("issue" in checkout) {
+    const handoff = { kind, ...checkout.issue(intentOf(negotiation, fresh)) };
+    return accepted(message, offer, { attempt: { ...fresh, handoff }, attempts });
+  }
+  const attempt = { ...fresh, leaseUntil: now + LEASE_MS };
+  const changes = { attempt, attempts, payment: undefined };
+  const interim = advance(negotiation, { type: "accepting", at: now }, changes);
+  return ok({ interim, checkout, attempt });
+}
 
-    const { checkout, kind } = route.value;
-    const attempts = negotiation.attempts + 1;
-    const attempt = newAttempt(services, negotiation, route.value, now);
-    if ("issue" in checkout) {
-      const handoff = { kind, ...checkout.issue(intentOf(negotiation, attempt)) };
-      return disclose(target, { ...attempt, handoff }, attempts);
-    }
-    const leased = { ...attempt, leaseUntil: now + LEASE_MS };
-    const intent = advance(
-      negotiation,
-      { type: "accepting", at: now },
-      { attempt: leased, attempts, payment: undefined },
+/** Step 2. Gives the attempt with its handoff if the platform made exactly the deal, or discards it. */
+async function callPlatform(
+  services: Services,
+  { interim: { after: negotiation }, checkout, attempt }: RecordedIntent,
+): Promise<Attempt | undefined> {
+  const intent = intentOf(negotiation, attempt);
+  let memo: string | undefined;
+  try {
+    const created = await withTimeout(CREATE_TIMEOUT_MS, (signal) =>
+      checkout.create(intent, signal),
     );
-    if ((await target.commit(intent)) === "committed") {
-      made = await callPlatform(services, checkout, negotiation, leased);
-      if (!made) failed.push(leased);
-    }
-    return "again";
-  };
+    memo = created.memo;
+    const difference = discrepancy(intent, created.readBack);
+    if (difference) throw new Error(`what the platform made is not the offer: ${difference}`);
+    // Parsing drops any field that is not the protocol's.
+    const handoff = HandoffDetail.parse({ ...created.handoff, kind: attempt.kind });
+    return { ...attempt, memo, handoff };
+  } catch (error) {
+    const cause = withoutCode(error, attempt.code).slice(0, 500);
+    await discard(services, negotiation, { ...attempt, memo }, cause);
+    return undefined;
+  }
+}
+
+/** Step 3. It refuses if the attempt expired or was abandoned while the platform was being called. */
+function recordResult(
+  message: Accept,
+  offer: CurrentOffer,
+  attempt: Attempt,
+): Result<Decision<Handoff>> {
+  const isInTime = isUnderWay(offer.negotiation, attempt) && offer.now < attempt.expiresAt;
+  return isInTime ? accepted(message, offer, { attempt }) : checkoutUnavailable();
+}
+
+function accepted(
+  message: Accept,
+  { negotiation, now }: CurrentOffer,
+  changes: { attempt: Attempt; attempts?: number },
+): Result<Decision<Handoff>> {
+  const transition = advance(negotiation, { type: "accepted", at: now }, changes);
+  const { after } = transition;
+  return ok({
+    status: 200,
+    message: renderHandoff(after, message.id),
+    negotiation: after,
+    transition,
+  });
+}
+
+function isUnderWay({ state, attempt }: Negotiation, { reference }: Attempt): boolean {
+  return state === "accepting" && attempt?.reference === reference;
+}
+
+function checkoutUnavailable(): Refusal {
+  return refuse(
+    "checkout_unavailable",
+    "The checkout could not be prepared. The offer stands: accept it again shortly.",
+    { retry_after: 2 },
+  );
 }
 
 /** The agent's preference decides between kinds, and the store's between checkouts. */
-function chooseRoute(
+function chooseCheckout(
   { checkouts }: Services,
   negotiation: Negotiation,
   wanted: readonly string[] | undefined,
   failed: readonly Attempt[],
-): Result<Route> {
+): Result<CheckoutOption> {
   const { handoffs } = standingOffer(negotiation);
   if (wanted && !handoffs.some((kind) => wanted.includes(kind))) {
     return refuse(
@@ -98,24 +172,17 @@ function chooseRoute(
     );
   }
   // A checkout that has just failed is tried again only for another kind that the agent asked for.
-  const hasFailed = ({ checkout, kind }: Route): boolean =>
+  const hasFailed = ({ checkout, kind }: CheckoutOption): boolean =>
     failed.some(
       (attempt) => attempt.checkout === checkout.name && (!wanted || attempt.kind === kind),
     );
-  const routes = routesFor(checkouts, standingDeal(negotiation)).filter(
-    (route) => !hasFailed(route),
+  const options = checkoutOptions(checkouts, standingDeal(negotiation)).filter(
+    (option) => !hasFailed(option),
   );
-  const [route] = wanted
-    ? wanted.flatMap((name) => routes.filter(({ kind }) => kind === name))
-    : routes;
-  if (route) return ok(route);
-  return refuse(
-    "checkout_unavailable",
-    "The checkout could not be prepared. The offer stands: accept it again shortly.",
-    {
-      retry_after: 2,
-    },
-  );
+  const [option] = wanted
+    ? wanted.flatMap((name) => options.filter(({ kind }) => kind === name))
+    : options;
+  return option ? ok(option) : checkoutUnavailable();
 }
 
 /** A product that has left the catalog passes: a new catalog does not withdraw an offer. */
@@ -132,14 +199,11 @@ async function requireStock(
   );
 }
 
-const CREATE_TIMEOUT_MS = 20 * SECOND;
-export const LEASE_MS = CREATE_TIMEOUT_MS + 10 * SECOND;
-
-/** Each attempt has a reference and a code of its own, so sweeping one never harms another. */
-export function newAttempt(
+/** Each attempt has a reference and a code of its own, so revoking one never harms another. */
+function newAttempt(
   { config, random }: Services,
   negotiation: Negotiation,
-  { checkout, kind }: Route,
+  { checkout, kind }: CheckoutOption,
   now: Instant,
 ): Attempt {
   return {
@@ -152,48 +216,22 @@ export function newAttempt(
   };
 }
 
-/** The attempt with its handoff, if the platform made exactly the deal. Otherwise it is given up. */
-export async function callPlatform(
-  services: Services,
-  checkout: PlatformCheckout,
-  negotiation: Negotiation,
-  attempt: Attempt,
-): Promise<Attempt | undefined> {
-  const intent = intentOf(negotiation, attempt);
-  let memo: string | undefined;
-  try {
-    const created = await withTimeout(CREATE_TIMEOUT_MS, (signal) =>
-      checkout.create(intent, signal),
-    );
-    memo = created.memo;
-    const difference = discrepancy(intent, created.readBack);
-    if (difference) throw new Error(`what the platform made is not the offer: ${difference}`);
-    // Parsing drops any field that is not the protocol's.
-    return {
-      ...attempt,
-      memo,
-      handoff: HandoffDetail.parse({ ...created.handoff, kind: attempt.kind }),
-    };
-  } catch (error) {
-    const cause = withoutCode(error, attempt.code).slice(0, 500);
-    await discard(services, negotiation, { ...attempt, memo }, cause);
-    return undefined;
-  }
-}
-
-/** Gives up an attempt whose call has ended. If its lease ran out first, that sweep came too early. */
-export async function discard(
+/**
+ * Abandons an attempt whose call has ended. If its lease ran out first, the job that revoked it may
+ * have run before the platform made anything, so the job is scheduled again.
+ */
+async function discard(
   services: Services,
   negotiation: Negotiation,
   attempt: Attempt,
   cause: string,
 ): Promise<void> {
-  if (await giveUp(services, negotiation, attempt, cause)) return;
+  if (await abandonAttempt(services, negotiation, attempt, cause)) return;
   await services.ledger.commit({ jobs: [revokeJob(negotiation, attempt, services.now())] });
 }
 
-/** Reopens the offer, and has whatever the attempt left on the platform swept. False if it has moved on. */
-export async function giveUp(
+/** Reopens the offer, and schedules the attempt's revocation. False if the attempt is no longer under way. */
+export async function abandonAttempt(
   services: Services,
   negotiation: Negotiation,
   attempt: Attempt,
@@ -204,12 +242,11 @@ export async function giveUp(
     reference: attempt.reference,
     cause,
   });
-  const result = await amend(
+  const result = await updateNegotiation(
     services,
     () => services.ledger.load(negotiation.id),
     (current, now) => {
-      if (current?.state !== "accepting" || current.attempt?.reference !== attempt.reference)
-        return ok({ value: false });
+      if (!current || !isUnderWay(current, attempt)) return ok({ value: false });
       const event = { type: "accept_failed", at: now, detail: cause } as const;
       const transition = advance(current, event, { attempt: undefined, payment: undefined });
       return ok({ value: true, transition, jobs: [revokeJob(current, attempt, now)] });

@@ -116,7 +116,7 @@ export async function currentBasket(
   return lines.ok ? basketOf(services, negotiation, lines.value, buyer) : undefined;
 }
 
-/** As the rules saw it at the bid that waits for review. */
+/** The basket for a review, with the identity and score that the rules saw at the bid. */
 export function basketInReview(
   services: Services,
   negotiation: Negotiation,

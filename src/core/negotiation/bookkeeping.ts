@@ -12,7 +12,11 @@ import { type Attempt, type Negotiation, standingOffer } from "./negotiation.js"
 import type { Services } from "./services.js";
 
 /** A transition, with all the bookkeeping that must be committed together with it. */
-export function changeFor({ config, observers }: Services, transition: Transition): Change {
+export function changeFor(
+  { config, observers }: Services,
+  transition: Transition,
+  jobs: readonly Job[] = [],
+): Change {
   const { before, after, event } = transition;
   const isNewAttempt = after.attempt && after.attempt.reference !== before?.attempt?.reference;
   return {
@@ -21,7 +25,11 @@ export function changeFor({ config, observers }: Services, transition: Transitio
     hold: holdChange(transition),
     budget: budgetChange(config, transition),
     reputation: reputationChange(config, transition),
-    jobs: [...cleanUpJobs(transition), ...observers.flatMap((observe) => observe(event, after))],
+    jobs: [
+      ...cleanUpJobs(transition),
+      ...observers.flatMap((observe) => observe(event, after)),
+      ...jobs,
+    ],
   };
 }
 

@@ -19,7 +19,18 @@ export interface DealLine {
   readonly platformId?: string;
 }
 
-/** What a checkout must enforce. Amounts are minor units. */
+/**
+ * What a checkout must enforce. Amounts are minor units, such as cents.
+ *
+ * @example
+ * ```ts
+ * import type { Deal } from "agent-offers";
+ *
+ * function discountOf({ listTotal, total }: Deal): number {
+ *   return listTotal - total;
+ * }
+ * ```
+ */
 export interface Deal {
   readonly currency: string;
   readonly tax: TaxBasis;
@@ -35,7 +46,19 @@ export interface Deal {
   }[];
 }
 
-/** One attempt to hand an accepted deal to a checkout. It is stored before the checkout sees it. */
+/**
+ * One attempt to hand an accepted deal to a checkout. It is stored before the checkout sees it.
+ *
+ * @example
+ * ```ts
+ * import type { Intent } from "agent-offers";
+ *
+ * function draftOrderFor({ reference, lines, expiresAt }: Intent): object {
+ *   const items = lines.map(({ sku, quantity, unitPrice }) => ({ sku, quantity, cents: unitPrice }));
+ *   return { external_id: reference, items, valid_until: new Date(expiresAt) };
+ * }
+ * ```
+ */
 export interface Intent extends Deal {
   /** At most 40 letters, digits and dashes. Mark what you make with it, so that `revoke` can find it. */
   readonly reference: string;
@@ -47,6 +70,25 @@ export interface Intent extends Deal {
   readonly expiresAt: Instant;
 }
 
+/**
+ * What `create` made: the handoff for the agent, and the platform's own account of it.
+ *
+ * @example
+ * ```ts
+ * import type { Created } from "agent-offers";
+ *
+ * const created: Created = {
+ *   handoff: { url: "https://shop.example/pay/1042" },
+ *   readBack: {
+ *     currency: "USD",
+ *     tax: "excluded",
+ *     total: 59_000,
+ *     lines: [{ sku: "VAC-100", quantity: 1 }],
+ *   },
+ *   memo: "1042",
+ * };
+ * ```
+ */
 export interface Created {
   readonly handoff: Omit<HandoffDetail, "kind">;
   /** As the platform reports it. If this differs from the deal, the handoff is revoked and never shown. */
@@ -61,7 +103,18 @@ export interface Created {
   readonly memo?: string;
 }
 
-/** A payment that has begun or finished. */
+/**
+ * A payment that has begun or, if `confirmed`, finished.
+ *
+ * @example
+ * ```ts
+ * import type { Payment } from "agent-offers";
+ *
+ * function paidOrder(payment: Payment | undefined): string | undefined {
+ *   return payment?.confirmed ? payment.orderId : undefined;
+ * }
+ * ```
+ */
 export interface Payment {
   readonly orderId: string;
   readonly confirmed: boolean;
@@ -69,6 +122,20 @@ export interface Payment {
   readonly memo?: string;
 }
 
+/**
+ * The intent whose handoff `revoke` must make unusable.
+ *
+ * @example
+ * ```ts
+ * import type { Revocation } from "agent-offers";
+ *
+ * async function revoke({ reference }: Revocation, signal: AbortSignal): Promise<undefined> {
+ *   const url = `https://shop.example/api/draft-orders/${reference}`;
+ *   const response = await fetch(url, { method: "DELETE", signal });
+ *   if (!response.ok && response.status !== 404) throw new Error(`status ${response.status}`);
+ * }
+ * ```
+ */
 export interface Revocation extends Intent {
   /** Absent if `create` failed or never finished. */
   readonly memo?: string;
@@ -76,7 +143,19 @@ export interface Revocation extends Intent {
   readonly payment?: Payment;
 }
 
-/** How a checkout's own routes report payments. */
+/**
+ * How a checkout's own routes, such as its webhook, report payments.
+ *
+ * @example
+ * ```ts
+ * import type { Payments } from "agent-offers";
+ *
+ * async function onPaid(payments: Payments, reference: string, orderId: string): Promise<Response> {
+ *   const confirmed = await payments.confirm(reference, { orderId });
+ *   return new Response(null, { status: confirmed.ok ? 204 : confirmed.problem.status });
+ * }
+ * ```
+ */
 export interface Payments {
   /** The disclosed handoff that has this reference. `payable` is false once it is expired or paid. */
   find(
@@ -108,7 +187,24 @@ interface CheckoutBase {
   reconcile?(intent: Intent, payment: Payment): Promise<{ paid: boolean; memo?: string }>;
 }
 
-/** A checkout that makes something on another system. Throw for any failure. */
+/**
+ * A checkout that makes something on another system. Throw for any failure.
+ *
+ * @example
+ * ```ts
+ * import type { Created, Intent, PlatformCheckout } from "agent-offers";
+ *
+ * declare function createDraftOrder(intent: Intent, signal: AbortSignal): Promise<Created>;
+ * declare function cancelDraftOrder(reference: string): Promise<{ paidOrderId: string } | undefined>;
+ *
+ * const checkout: PlatformCheckout = {
+ *   name: "my-shop",
+ *   kinds: ["checkout_link"],
+ *   create: createDraftOrder,
+ *   revoke: ({ reference }) => cancelDraftOrder(reference),
+ * };
+ * ```
+ */
 export interface PlatformCheckout extends CheckoutBase {
   create(intent: Intent, signal: AbortSignal): Promise<Created>;
   /**
@@ -118,25 +214,52 @@ export interface PlatformCheckout extends CheckoutBase {
   revoke(revocation: Revocation, signal: AbortSignal): Promise<{ paidOrderId: string } | undefined>;
 }
 
-/** A checkout that the gateway itself enforces, so that there is nothing to call or revoke. */
+/**
+ * A checkout that the gateway itself enforces, so that there is nothing to call or revoke.
+ *
+ * @example
+ * ```ts
+ * import type { LocalCheckout } from "agent-offers";
+ *
+ * const checkout: LocalCheckout = {
+ *   name: "cart-code",
+ *   kinds: ["discount_code"],
+ *   redeemsCode: true,
+ *   issue: ({ code }) => ({ code, url: `https://shop.example/cart?code=${code}` }),
+ * };
+ * ```
+ */
 export interface LocalCheckout extends CheckoutBase {
   issue(intent: Intent): Omit<HandoffDetail, "kind">;
 }
 
+/**
+ * Turns an accepted offer into something that a buyer can pay.
+ *
+ * @example
+ * ```ts
+ * import type { Checkout } from "agent-offers";
+ * import { agentOffers } from "agent-offers/node";
+ *
+ * declare const myCheckout: Checkout;
+ *
+ * await agentOffers({ config: "agent-offers.yaml", checkouts: [myCheckout] });
+ * ```
+ */
 export type Checkout = PlatformCheckout | LocalCheckout;
 
-/** A shop's own may be plain JavaScript, and a slip should stop the start, not a buyer's Accept. */
+/** A shop's own checkout may be untyped JavaScript. A mistake in it should fail at start-up, not at an Accept. */
 export function checkCheckouts(checkouts: readonly Checkout[]): readonly Checkout[] {
   const names = new Set<string>();
   for (const checkout of checkouts) {
-    const lack = lackOf(checkout, names);
-    if (lack) throw new SetupError(`The checkout "${checkout?.name}" needs ${lack}.`);
+    const missing = whatIsMissing(checkout, names);
+    if (missing) throw new SetupError(`The checkout "${checkout?.name}" needs ${missing}.`);
     names.add(checkout.name);
   }
   return checkouts;
 }
 
-function lackOf(
+function whatIsMissing(
   checkout: Partial<PlatformCheckout & LocalCheckout> | undefined,
   taken: ReadonlySet<string>,
 ): string | undefined {

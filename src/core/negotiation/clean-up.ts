@@ -1,9 +1,9 @@
 import type { Result } from "../../protocol/problems.js";
 import type { JobHandlers, NextRun } from "../jobs/jobs.js";
-import { giveUp } from "./accept.js";
+import { abandonAttempt } from "./accept.js";
 import { lapsesAt, type RevokePayload } from "./bookkeeping.js";
 import type { Checkout, Payments } from "./checkout.js";
-import { amend, changed, UNCHANGED } from "./commit.js";
+import { changed, UNCHANGED, updateNegotiation } from "./commit.js";
 import { intentOf } from "./deal.js";
 import { hidingCode } from "./ids.js";
 import { advance, stateAt } from "./lifecycle.js";
@@ -11,7 +11,7 @@ import type { Negotiation } from "./negotiation.js";
 import { loadByReference } from "./payments.js";
 import type { Services } from "./services.js";
 
-/** The jobs that follow a negotiation. No decision waits for them. */
+/** The jobs that record expiry, revoke unpaid handoffs and settle stuck holds. No request waits for them. */
 export function cleanUpHandlers(services: Services, payments: Payments): JobHandlers {
   return {
     async lapse({ payload }) {
@@ -44,7 +44,7 @@ function orThrow(result: Result<void>): void {
 }
 
 async function lapse(services: Services, negotiationId: string): Promise<void> {
-  const result = await amend(
+  const result = await updateNegotiation(
     services,
     () => services.ledger.load(negotiationId),
     (negotiation, now) => {
@@ -71,9 +71,9 @@ async function revoke(
     if (state === "redeemed") return undefined;
     if (state === "accepted") return { runAt: attempt.expiresAt, payload };
     if (state === "accepting") return { runAt: attempt.leaseUntil ?? 0, payload };
-    // Record the abandonment first, so that a slow Accept can no longer disclose what is swept.
+    // Record the abandonment first, so that a slow Accept can no longer hand out what is revoked.
     if (!attempt.handoff) {
-      await giveUp(services, negotiation, attempt, "the attempt never finished");
+      await abandonAttempt(services, negotiation, attempt, "the attempt never finished");
       return { runAt: services.now(), payload };
     }
   }

@@ -2,14 +2,90 @@ import { hashOf } from "../../lib/crypto.js";
 import { canonicalJson } from "../../lib/json.js";
 import { DAY, type Instant, MINUTE } from "../../lib/time.js";
 import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
-import { type Caller, isStrong, type Strong } from "../agents/caller.js";
+import type { Strong } from "../agents/caller.js";
 import type { Job } from "../jobs/jobs.js";
 import { changeFor } from "./bookkeeping.js";
-import type { Change, CommitOutcome, NonceBinding } from "./ledger.js";
+import type { Change, Ledger, NonceBinding } from "./ledger.js";
 import { deadlineOf, type Transition } from "./lifecycle.js";
 import type { Negotiation } from "./negotiation.js";
 import type { Services } from "./services.js";
 
+// Every change to a negotiation goes through `decideAndCommit`: an agent's message by way of
+// `runIdempotent`, and a change by the shop or the clock by way of `updateNegotiation`.
+
+/** Each lost race means that another change won, and a negotiation has few changes in it. */
+const MAX_TRIES = 24;
+const KEEP_ANSWERS_MS = 2 * DAY;
+/** Covers a clock that is set back, or that differs between instances. */
+const KEEP_NONCES_MS = 10 * MINUTE;
+
+/**
+ * Optimistic concurrency: the ledger refuses a change whose negotiation has moved on since it was
+ * read, and the change is then decided again. So `decide` must only read.
+ */
+async function decideAndCommit<T>(
+  ledger: Ledger,
+  decide: (isOverBudget: boolean) => Promise<Result<{ value: T; change?: Change }>>,
+): Promise<Result<T>> {
+  let isOverBudget = false;
+  for (let tries = 0; tries < MAX_TRIES; tries++) {
+    const decision = await decide(isOverBudget);
+    if (!decision.ok) return decision;
+    const { value, change } = decision.value;
+    const outcome = change ? await ledger.commit(change) : "committed";
+    if (outcome === "committed") return ok(value);
+    if (outcome === "order_holds_another") {
+      return refuse("code_used", "This order holds another offer's code. Release that first.");
+    }
+    isOverBudget ||= outcome === "over_budget";
+  }
+  return refuse(
+    "in_progress",
+    "Other requests keep changing this offer. Send this one again shortly.",
+  );
+}
+
+/** What to return to the caller, and what to commit first. */
+export interface Update<T> {
+  readonly value: T;
+  readonly transition?: Transition;
+  readonly jobs?: readonly Job[];
+}
+
+export const UNCHANGED: Result<Update<void>> = ok({ value: undefined });
+
+export function changed(transition: Transition, jobs?: readonly Job[]): Result<Update<void>> {
+  return ok({ value: undefined, transition, jobs });
+}
+
+/** Makes a change that answers no agent's message. */
+export function updateNegotiation<T>(
+  services: Services,
+  load: () => Promise<Negotiation | undefined>,
+  decide: (
+    negotiation: Negotiation | undefined,
+    now: Instant,
+  ) => Result<Update<T>> | Promise<Result<Update<T>>>,
+): Promise<Result<T>> {
+  return decideAndCommit(services.ledger, async () => {
+    const update = await decide(await load(), services.now());
+    if (!update.ok) return update;
+    const { value, transition, jobs } = update.value;
+    return ok({ value, change: transition && changeFor(services, transition, jobs) });
+  });
+}
+
+/** What makes a message the same message when it is sent again. */
+export interface MessageIdentity {
+  /** It is part of the stored fingerprint, so an operation's name never changes. */
+  readonly operation: string;
+  readonly offerId?: string;
+  /** Absent on a read, whose answer is not stored. */
+  readonly id?: string;
+  readonly content?: object;
+}
+
+/** The store's answer to an agent's message. */
 export interface Answer<T> {
   /** 201 if the message is a new offer. */
   readonly status: 200 | 201;
@@ -19,131 +95,111 @@ export interface Answer<T> {
   readonly replayed?: boolean;
 }
 
-export interface Envelope {
-  readonly operation: string;
-  readonly offerId?: string;
-  /** Absent on a read, whose answer is not stored. */
-  readonly id?: string;
-  readonly content?: object;
-}
-
+/** An answer, to be committed with the change that it reports. */
 export interface Decision<T> extends Answer<T> {
   /** What the answer is about. Without one, nothing is stored. */
   readonly negotiation?: Negotiation;
   readonly transition?: Transition;
 }
 
-export interface Turn {
-  /** False when deciding again after a lost race, so that one message is counted once. */
-  readonly isFirst: boolean;
-  /** The last decision would have passed the discount budget. */
+/** A change that is committed before the message has an answer. */
+export interface InterimStep {
+  readonly interim: Transition;
+}
+
+export interface RetryState {
+  /** False when a message is decided again, so that rate limits count it once. */
+  readonly isFirstTry: boolean;
+  /** An earlier decision was refused because it would pass the discount budget. */
   readonly isOverBudget: boolean;
-  /** Commits a step on the way to an answer. */
-  commit(transition: Transition): Promise<CommitOutcome>;
 }
 
-export type Decide<T> = (turn: Turn) => Promise<Result<Decision<T>> | "again">;
-
-/** Each lost race means that another message won, and a negotiation has few changes in it. */
-export const MAX_TURNS = 24;
-const KEEP_ANSWERS_MS = 2 * DAY;
-/** Covers a clock that is set back, or that differs between instances. */
-const KEEP_NONCES_MS = 10 * MINUTE;
-
-export function contended(): Refusal {
-  return refuse(
-    "in_progress",
-    "Other requests keep changing this offer. Send this one again shortly.",
-  );
-}
-
-export function requireStrong(caller: Caller): Result<Strong> {
-  if (isStrong(caller)) return ok(caller);
-  const cause = caller.strength === "weak" ? caller.shortfall : "The request is not signed.";
-  return refuse("signature_required", `${cause} Sign it as the Accept-Signature header asks.`);
-}
+/** Decides and commits, unless the message has been answered already: then it gives that answer. */
+export type Commit<T, Input = RetryState> = <Step extends InterimStep = never>(
+  decide: (input: Input) => Promise<Result<Decision<T> | NoInfer<Step>>>,
+) => Promise<Result<Answer<T> | NoInfer<Step>>>;
 
 /**
- * Answers one message exactly once: look for a replay, decide, and commit the answer with the
- * change that it reports. A decision that loses a race is made again on the new state.
+ * Answers an agent's message exactly once. The answer is stored in the same commit as the change
+ * that it reports, so a retry finds either both or neither.
  */
-export function exchange<T>(
+export function runIdempotent<T>(
   services: Services,
   caller: Strong,
-  { id, operation, offerId, content }: Envelope,
-  decide: Decide<T>,
+  { id, operation, offerId, content }: MessageIdentity,
+  handle: (commit: Commit<T>) => Promise<Result<Answer<T>>>,
 ): Promise<Result<Answer<T>>> {
-  const { ledger } = services;
   const fingerprint = hashOf(canonicalJson({ operation, offerId, content }));
   const key = id === undefined ? undefined : hashOf(`${caller.agent} ${id}`);
-  const nonce = nonceTie(caller, `${key ?? ""}.${fingerprint}`);
+  const nonce = nonceBinding(caller, `${key ?? ""}.${fingerprint}`);
+  const replay = (): Promise<Result<Answer<T>> | undefined> =>
+    findReplay(services, key, fingerprint, nonce);
 
-  async function findReplay(): Promise<Result<Answer<T>> | undefined> {
-    const { answer, nonceBoundTo } = await ledger.findReplay({ answer: key, nonce: nonce?.key });
-    if (nonceBoundTo !== undefined && nonceBoundTo !== nonce?.message) return signatureReused();
-    if (!answer) return undefined;
-    if (answer.fingerprint !== fingerprint) {
-      return refuse(
-        "message_id_reused",
-        "This id was used for a different message. Send a new id.",
-      );
-    }
-    // A retry's fresh signature must be spent too, or it could be lifted onto another message.
-    if (nonce && nonceBoundTo === undefined) {
-      const limited = services.admission.limitFollowUp(`message ${key}`);
-      if (limited) return limited;
-      if ((await ledger.commit({ nonce })) !== "committed") return signatureReused();
-    }
-    return ok({
-      status: answer.status as 200 | 201,
-      message: JSON.parse(answer.body),
-      text: answer.body,
-      replayed: true,
-    });
-  }
-
-  function changeOf({
-    status,
-    message: body,
-    negotiation,
-    transition,
-  }: Decision<T>): Change | undefined {
-    if (!negotiation) return undefined;
-    if (key === undefined) return nonce && { nonce };
+  function withAnswer(decision: Decision<T>): { value: Answer<T>; change?: Change } {
+    const { status, message, negotiation, transition } = decision;
+    if (!negotiation) return { value: { status, message } };
+    if (key === undefined) return { value: { status, message }, change: nonce && { nonce } };
+    const text = JSON.stringify(message);
     const keepUntil =
       deadlineOf(negotiation) + services.config.policy.checkout_grace + KEEP_ANSWERS_MS;
-    const answer = { key, fingerprint, status, body: JSON.stringify(body), keepUntil };
-    return Object.assign(transition ? changeFor(services, transition) : {}, { answer, nonce });
+    const answer = { key, fingerprint, status, body: text, keepUntil };
+    const change = Object.assign(transition ? changeFor(services, transition) : {}, {
+      answer,
+      nonce,
+    });
+    return { value: { status, message, text }, change };
   }
 
-  const commit: Turn["commit"] = (transition) =>
-    ledger.commit({ ...changeFor(services, transition), nonce });
-
-  async function run(): Promise<Result<Answer<T>>> {
-    let isOverBudget = false;
-    for (let turn = 0; turn < MAX_TURNS; turn++) {
-      const earlier = await findReplay();
-      if (earlier) return earlier;
-      const decision = await decide({ isFirst: turn === 0, isOverBudget, commit });
-      if (decision === "again") continue;
-      // Another instance may have answered this very message since, and so closed the offer.
-      if (!decision.ok) {
+  let tries = 0;
+  const commit: Commit<T> = <Step extends InterimStep>(
+    decide: (retry: RetryState) => Promise<Result<Decision<T> | Step>>,
+  ) =>
+    decideAndCommit<Answer<T> | Step>(services.ledger, async (isOverBudget) => {
+      let earlier = await replay();
+      if (!earlier) {
+        const decision = await decide({ isFirstTry: tries++ === 0, isOverBudget });
+        if (decision.ok) {
+          const { value } = decision;
+          if (!("interim" in value)) return ok(withAnswer(value));
+          return ok({ value, change: { ...changeFor(services, value.interim), nonce } });
+        }
+        // Another instance may have answered this very message since, and so closed the offer.
         const isClosed = ["offer_closed", "offer_expired"].includes(decision.problem.code);
-        return (isClosed && (await findReplay())) || decision;
+        earlier = (isClosed && (await replay())) || decision;
       }
-      const change = changeOf(decision.value);
-      const outcome = change ? await ledger.commit(change) : "committed";
-      const { status, message } = decision.value;
-      if (outcome === "committed") return ok({ status, message, text: change?.answer?.body });
-      isOverBudget ||= outcome === "over_budget";
-    }
-    return contended();
-  }
+      return earlier.ok ? ok({ value: earlier.value }) : earlier;
+    });
 
-  return key === undefined ? run() : services.mutex.runExclusive(key, run);
+  // The mutex only saves work. The ledger keeps instances that cannot see each other correct.
+  return key === undefined
+    ? handle(commit)
+    : services.mutex.runExclusive(key, () => handle(commit));
 }
 
-function nonceTie(caller: Strong, message: string): NonceBinding | undefined {
+/** The stored answer to this message, or a refusal if its id or nonce came with another message. */
+async function findReplay<T>(
+  { ledger, admission }: Services,
+  key: string | undefined,
+  fingerprint: string,
+  nonce: NonceBinding | undefined,
+): Promise<Result<Answer<T>> | undefined> {
+  const { answer, nonceBoundTo } = await ledger.findReplay({ answer: key, nonce: nonce?.key });
+  if (nonceBoundTo !== undefined && nonceBoundTo !== nonce?.message) return signatureReused();
+  if (!answer) return undefined;
+  if (answer.fingerprint !== fingerprint) {
+    return refuse("message_id_reused", "This id was used for a different message. Send a new id.");
+  }
+  // A retry's new nonce must be bound too, or its signature could be copied onto another message.
+  if (nonce && nonceBoundTo === undefined) {
+    const limited = admission.limitFollowUp(`message ${key}`);
+    if (limited) return limited;
+    if ((await ledger.commit({ nonce })) !== "committed") return signatureReused();
+  }
+  const status = answer.status as 200 | 201;
+  return ok({ status, message: JSON.parse(answer.body), text: answer.body, replayed: true });
+}
+
+function nonceBinding(caller: Strong, message: string): NonceBinding | undefined {
   if (caller.strength !== "single-use") return undefined;
   const key = hashOf(`${caller.agent} ${caller.nonce}`);
   return { key, message, keepUntil: caller.staleAt + KEEP_NONCES_MS };
@@ -154,43 +210,4 @@ function signatureReused(): Refusal {
     "signature_reused",
     "This nonce came with another message. Sign again with a new nonce.",
   );
-}
-
-export interface Amendment<T> {
-  readonly value: T;
-  readonly transition?: Transition;
-  readonly jobs?: readonly Job[];
-}
-
-export const UNCHANGED: Result<Amendment<void>> = ok({ value: undefined });
-
-export function changed(transition: Transition, jobs?: readonly Job[]): Result<Amendment<void>> {
-  return ok({ value: undefined, transition, jobs });
-}
-
-/** Load, decide, commit, for changes that answer no agent's message: the shop's and the clock's. */
-export async function amend<T>(
-  services: Services,
-  load: () => Promise<Negotiation | undefined>,
-  decide: (
-    negotiation: Negotiation | undefined,
-    now: Instant,
-  ) => Result<Amendment<T>> | Promise<Result<Amendment<T>>>,
-): Promise<Result<T>> {
-  for (let turn = 0; turn < MAX_TURNS; turn++) {
-    const decision = await decide(await load(), services.now());
-    if (!decision.ok) return decision;
-    const { value, transition, jobs = [] } = decision.value;
-    if (!transition) return ok(value);
-    const change = changeFor(services, transition);
-    const outcome = await services.ledger.commit({
-      ...change,
-      jobs: [...(change.jobs ?? []), ...jobs],
-    });
-    if (outcome === "committed") return ok(value);
-    if (outcome === "order_holds_another") {
-      return refuse("code_used", "This order holds another offer's code. Release that first.");
-    }
-  }
-  return contended();
 }

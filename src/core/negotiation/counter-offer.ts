@@ -10,31 +10,31 @@ import type { Ask, Basket, PriceNote } from "../pricing/quote.js";
 import { currentBasket, outsidePolicy } from "./basket.js";
 import type { Decision } from "./commit.js";
 import { dealOf, handoffsFor, standingDeal } from "./deal.js";
-import { contentOf, type OnOffer, onOffer, type Target } from "./follow-up.js";
+import { type CurrentOffer, contentOf, type OfferOperation, offerOperation } from "./follow-up.js";
 import { advance, requireState } from "./lifecycle.js";
 import { bidsOf, type Negotiation, type Review, standingOffer, totalOf } from "./negotiation.js";
 import { renderOffer } from "./render.js";
 import type { Services } from "./services.js";
 
-export const counterOffer: OnOffer<Offer> = onOffer(
+export const counterOffer: OfferOperation<Offer> = offerOperation(
   "counter_offer",
   CounterOffer,
-  (services, message) => (target) => decide(services, message, target),
+  (services, message, commit) => commit((current) => decide(services, message, current)),
   (message) => contentOf({ ...message, total: shortestDecimal(message.total) }),
 );
 
 async function decide(
   services: Services,
   message: CounterOffer,
-  target: Target,
+  current: CurrentOffer,
 ): Promise<Result<Decision<Offer>>> {
-  const { negotiation, round, caller, now } = target;
+  const { negotiation, round, caller, now } = current;
   const parsed = parseMoney(message.total, negotiation.currency);
   if ("fault" in parsed) return invalidMessage([{ field: "total", message: parsed.fault }]);
   const bid = parsed.amount;
   const admitted = await services.admission.admit(caller.agent);
   const refusal =
-    (target.isFirst ? services.admission.limit(caller.agent) : undefined) ??
+    (current.isFirstTry ? services.admission.limit(caller.agent) : undefined) ??
     requireState(negotiation, round, now, ["open"]);
   if (refusal) return refusal;
 
@@ -57,9 +57,9 @@ async function decide(
   };
   const basket = await currentBasket(services, negotiation, buyer, now);
   const mayConcede =
-    basket && !admitted.refused && !target.isOverBudget && !outsidePolicy(services.config, basket);
+    basket && !admitted.refused && !current.isOverBudget && !outsidePolicy(services.config, basket);
   const concession = mayConcede && concede(services, negotiation, basket, bid, countersLeft, now);
-  const { ask, notes, handoffs } = concession || hold(services, negotiation, basket, now);
+  const { ask, notes, handoffs } = concession || holdPrice(services, negotiation, basket, now);
 
   const reasons = countersLeft === 0 ? [...ask.reasons, "last_round" as const] : ask.reasons;
   const offer = {
@@ -72,7 +72,7 @@ async function decide(
     handoffs,
   };
   const isUnmetLastBid = countersLeft === 0 && !isMet(totalOf(negotiation.items, ask), ask, bid);
-  const review = isUnmetLastBid && !admitted.refused ? reviewFor(services, target) : undefined;
+  const review = isUnmetLastBid && !admitted.refused ? reviewFor(services, current) : undefined;
   const transition = advance(
     negotiation,
     { type: "countered", at: now, notes },
@@ -87,7 +87,7 @@ function isMet(total: Minor, ask: Ask, bid: Minor): boolean {
   return total <= bid || ask.reasons.includes("bid_rounded");
 }
 
-interface Reply {
+interface CounterTerms {
   readonly ask: Ask;
   readonly handoffs: readonly HandoffKind[];
   readonly notes?: readonly PriceNote[];
@@ -100,7 +100,7 @@ function concede(
   bid: Minor,
   countersLeft: number,
   now: Instant,
-): Reply | undefined {
+): CounterTerms | undefined {
   const round = {
     standing: standingOffer(negotiation).ask,
     bids: [...bidsOf(negotiation), bid],
@@ -112,12 +112,12 @@ function concede(
 }
 
 /** The standing ask again, except that no line stays above a list price that has fallen since. */
-function hold(
+function holdPrice(
   { checkouts }: Services,
   negotiation: Negotiation,
   basket: Basket | undefined,
   now: Instant,
-): Reply {
+): CounterTerms {
   const { ask, handoffs } = standingOffer(negotiation);
   const lines = ask.lines.map(({ listUnitPrice, unitPrice }, index) => {
     const product = basket?.lines[index]?.product;
@@ -130,8 +130,11 @@ function hold(
   return { ask: held, handoffs: possible.length > 0 ? possible : handoffs };
 }
 
-/** Rests on the list total alone. If it rested on the bid or the floor, waiting would reveal them. */
-function reviewFor({ config }: Services, { negotiation, caller, now }: Target): Review | undefined {
+/** Depends on the list total alone. If it depended on the floor, being sent to review would reveal it. */
+function reviewFor(
+  { config }: Services,
+  { negotiation, caller, now }: CurrentOffer,
+): Review | undefined {
   const { review } = config.policy;
   if (!review || standingDeal(negotiation).listTotal < review.min_total) return undefined;
   const isBound = caller.strength === "bound";

@@ -11,7 +11,7 @@ import {
   standingOffer,
 } from "./negotiation.js";
 
-export type Subject = Pick<Negotiation, "currency" | "tax" | "buyerType" | "market" | "items">;
+export type DealSubject = Pick<Negotiation, "currency" | "tax" | "buyerType" | "market" | "items">;
 
 function linesOf(items: readonly Item[], ask: Ask): DealLine[] {
   return items.map(({ sku, title, quantity, platformId }, index) => {
@@ -23,7 +23,7 @@ function linesOf(items: readonly Item[], ask: Ask): DealLine[] {
 }
 
 /** An ask as it may leave the gateway: without what its perks cost the store. */
-export function dealOf({ currency, tax, buyerType, market, items }: Subject, ask: Ask): Deal {
+export function dealOf({ currency, tax, buyerType, market, items }: DealSubject, ask: Ask): Deal {
   const lines = linesOf(items, ask);
   return {
     currency,
@@ -53,13 +53,14 @@ export function delivers({ perks }: Checkout, codes: readonly string[]): boolean
   return perks === "all" || codes.every((code) => perks?.includes(code));
 }
 
-export interface Route {
+/** A checkout, and one kind of handoff that it can make. */
+export interface CheckoutOption {
   readonly checkout: Checkout;
   readonly kind: HandoffKind;
 }
 
 /** The ways to check out that can enforce the deal, in the store's order of preference. */
-export function routesFor(checkouts: readonly Checkout[], deal: Deal): Route[] {
+export function checkoutOptions(checkouts: readonly Checkout[], deal: Deal): CheckoutOption[] {
   const perks = deal.perks.map(({ code }) => code);
   return checkouts
     .filter((checkout) => delivers(checkout, perks))
@@ -68,7 +69,7 @@ export function routesFor(checkouts: readonly Checkout[], deal: Deal): Route[] {
 }
 
 export function handoffsFor(checkouts: readonly Checkout[], deal: Deal): HandoffKind[] {
-  return [...new Set(routesFor(checkouts, deal).map(({ kind }) => kind))];
+  return [...new Set(checkoutOptions(checkouts, deal).map(({ kind }) => kind))];
 }
 
 /** How what a platform made differs from the deal, if it does. */

@@ -13,7 +13,7 @@ export interface StoredAnswer {
   readonly keepUntil: Instant;
 }
 
-/** Ties a single-use signature to the one message that it may carry. */
+/** Binds a single-use signature to the one message that it may carry. */
 export interface NonceBinding {
   readonly key: string;
   readonly message: string;
@@ -28,7 +28,7 @@ export interface Change {
   readonly jobs?: readonly Job[];
   /** A normalised code that now leads to the negotiation. */
   readonly code?: string;
-  /** The order that now holds the offer, or null if it has let go. */
+  /** The order that now holds the offer, or null if its hold has ended. */
   readonly hold?: string | null;
   readonly budget?: { readonly day: string; readonly amount: Minor; readonly cap?: Minor };
   /** Moves the agent's score, which starts at `first`, by `weight` of the way to `outcome`. */
@@ -52,6 +52,7 @@ export interface ReplayLookup {
   readonly nonceBoundTo?: string;
 }
 
+/** Where negotiations and their answers are stored. */
 export interface Ledger {
   load(negotiationId: string): Promise<Negotiation | undefined>;
   loadByCode(code: string): Promise<Negotiation | undefined>;

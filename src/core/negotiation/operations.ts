@@ -5,9 +5,16 @@ import { Expire, Reject } from "../../protocol/requests.js";
 import type { Closed, Handoff, ListPrices, Offer } from "../../protocol/responses.js";
 import type { Caller } from "../agents/caller.js";
 import { accept } from "./accept.js";
-import { type Answer, requireStrong } from "./commit.js";
+import type { Answer, Decision } from "./commit.js";
 import { counterOffer } from "./counter-offer.js";
-import { type DecideOn, findOffer, followUp, type OnOffer, onOffer } from "./follow-up.js";
+import {
+  type CurrentOffer,
+  findOffer,
+  type OfferOperation,
+  offerOperation,
+  requireStrong,
+  runOnOffer,
+} from "./follow-up.js";
 import { advance, type Event, requireState, stateAt } from "./lifecycle.js";
 import { listedProduct, listProducts } from "./list-prices.js";
 import type { State } from "./negotiation.js";
@@ -34,6 +41,13 @@ export interface Operations {
   expire(caller: Caller, offerId: string, message: unknown): Reply<Closed>;
 }
 
+export interface History {
+  /** Oldest first, each with the bid that it answered. */
+  readonly rounds: readonly { readonly bid?: Minor; readonly offer: Offer }[];
+  /** While the offer is accepted or redeemed. */
+  readonly handoff?: Handoff;
+}
+
 export function createOperations(services: Services): Operations {
   return {
     listProducts: (query) => listProducts(services, query),
@@ -51,34 +65,23 @@ export function createOperations(services: Services): Operations {
   };
 }
 
-export async function getOffer(
+async function getOffer(
   services: Services,
   sender: Caller,
   offerId: string,
 ): Promise<Result<Answer<Offer>>> {
   const caller = requireStrong(sender);
   if (!caller.ok) return caller;
-  return followUp(
-    services,
-    caller.value,
-    { operation: "get_offer", offerId },
-    async ({ negotiation, round, now }) =>
-      ok({
-        status: 200,
-        message: await renderOffer(services, negotiation, round, now),
-        negotiation,
-      }),
+  const identity = { operation: "get_offer", offerId };
+  return runOnOffer<Offer>(services, caller.value, identity, (commit) =>
+    commit(async ({ negotiation, round, now }) => {
+      const message = await renderOffer(services, negotiation, round, now);
+      return ok({ status: 200, message, negotiation });
+    }),
   );
 }
 
-export interface History {
-  /** Oldest first, each with the bid that it answered. */
-  readonly rounds: readonly { readonly bid?: Minor; readonly offer: Offer }[];
-  /** While the offer is accepted or redeemed. */
-  readonly handoff?: Handoff;
-}
-
-export async function history(
+async function history(
   services: Services,
   sender: Caller,
   offerId: string,
@@ -101,28 +104,28 @@ export async function history(
   });
 }
 
-export const reject: OnOffer<Closed> = onOffer("reject_offer", Reject, (_, { id, reason }) =>
-  close(id, ["open"], { type: "rejected", detail: reason }),
+const reject: OfferOperation<Closed> = offerOperation(
+  "reject_offer",
+  Reject,
+  (_, { id, reason }, commit) =>
+    commit(async (offer) => close(offer, id, ["open"], { type: "rejected", detail: reason })),
 );
 
-export const expire: OnOffer<Closed> = onOffer("expire_offer", Expire, (_, { id }) =>
-  close(id, ["open", "accepted"], { type: "expired", detail: "by the agent" }),
+const expire: OfferOperation<Closed> = offerOperation("expire_offer", Expire, (_, { id }, commit) =>
+  commit(async (offer) =>
+    close(offer, id, ["open", "accepted"], { type: "expired", detail: "by the agent" }),
+  ),
 );
 
 function close(
+  { negotiation, round, now }: CurrentOffer,
   messageId: string,
   from: readonly State[],
   event: Omit<Event, "at">,
-): DecideOn<Closed> {
-  return async ({ negotiation, round, now }) => {
-    const refusal = requireState(negotiation, round, now, from);
-    if (refusal) return refusal;
-    const transition = advance(negotiation, { ...event, at: now });
-    return ok({
-      status: 200,
-      message: renderClosed(transition.after, messageId),
-      negotiation,
-      transition,
-    });
-  };
+): Result<Decision<Closed>> {
+  const refusal = requireState(negotiation, round, now, from);
+  if (refusal) return refusal;
+  const transition = advance(negotiation, { ...event, at: now });
+  const message = renderClosed(transition.after, messageId);
+  return ok({ status: 200, message, negotiation, transition });
 }

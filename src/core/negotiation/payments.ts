@@ -1,101 +1,61 @@
 import { type Instant, MINUTE } from "../../lib/time.js";
-import { type Refusal, type Result, refuse } from "../../protocol/problems.js";
+import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
+import type { Job } from "../jobs/jobs.js";
 import type { Payment, Payments } from "./checkout.js";
-import { type Amendment, amend, changed, UNCHANGED } from "./commit.js";
+import { updateNegotiation } from "./commit.js";
 import { intentOf } from "./deal.js";
 import { normaliseCode, parseReference } from "./ids.js";
 import { advance, stateAt, type Transition } from "./lifecycle.js";
 import type { Negotiation } from "./negotiation.js";
 import type { Services } from "./services.js";
 
+// A payment is held, and then confirmed or released. These three rules serve a platform, which
+// names the handoff by its reference (`createPayments`), and a shop, which names it by its code
+// (`redemptions.ts`).
+
 const RECONCILE_AFTER_MS = MINUTE;
 
-export async function loadByReference(
-  { ledger }: Services,
-  reference: string,
-): Promise<Negotiation | undefined> {
-  const part = parseReference(reference);
-  return part && ledger.load(part.negotiationId);
+type Order = Omit<Payment, "confirmed">;
+
+/** No transition means that it has been done already, so each of the three is safe to repeat. */
+export type PaymentChange = Result<Transition | undefined>;
+
+/** Reserves the offer for one order. */
+export function holdPayment(negotiation: Negotiation, order: Order, now: Instant): PaymentChange {
+  const taken = requireHoldable(negotiation, order.orderId, now);
+  if (taken || negotiation.payment) return taken ?? ok(undefined);
+  const changes = { payment: { ...order, confirmed: false }, holds: negotiation.holds + 1 };
+  return ok(advance(negotiation, { type: "held", at: now, orderId: order.orderId }, changes));
 }
 
-export function createPayments(services: Services): Payments {
-  const { ledger } = services;
-
-  async function disclosed(reference: string): Promise<Negotiation | undefined> {
-    const negotiation = await loadByReference(services, reference);
-    return negotiation?.attempt?.handoff && negotiation.attempt.reference === reference
-      ? negotiation
-      : undefined;
-  }
-
-  function change(
-    reference: string,
-    decide: (negotiation: Negotiation, now: Instant) => Result<Amendment<void>>,
-  ): Promise<Result<void>> {
-    return amend(
-      services,
-      () => disclosed(reference),
-      (negotiation, now) =>
-        negotiation
-          ? decide(negotiation, now)
-          : refuse("offer_not_found", "No handoff has this reference."),
-    );
-  }
-
-  return {
-    async find(reference) {
-      const negotiation = await disclosed(reference);
-      if (!negotiation?.attempt) return undefined;
-      const payable = stateAt(negotiation, services.now()) === "accepted";
-      return {
-        intent: intentOf(negotiation, negotiation.attempt),
-        payable,
-        payment: negotiation.payment,
-      };
-    },
-
-    async referenceOf(typed) {
-      const code = normaliseCode(typed);
-      const { attempt } = (await ledger.loadByCode(code)) ?? {};
-      return attempt?.handoff && normaliseCode(attempt.code) === code
-        ? attempt.reference
-        : undefined;
-    },
-
-    hold: (reference, payment) =>
-      change(reference, (negotiation, now) => {
-        const taken = requireHoldable(negotiation, payment.orderId, now);
-        if (taken) return taken;
-        // Unlike a cart, a payment may not begin twice: the second would race the first to settle.
-        if (negotiation.payment)
-          return refuse("in_progress", "This payment has already begun. Ask again shortly.");
-        const runAt = now + RECONCILE_AFTER_MS;
-        const reconcile = {
-          id: `reconcile:${reference}`,
-          kind: "reconcile",
-          runAt,
-          payload: reference,
-        };
-        return changed(held(negotiation, payment, now), [reconcile]);
-      }),
-
-    release: (reference, orderId) =>
-      change(reference, (negotiation, now) => {
-        const { payment } = negotiation;
-        if (payment?.orderId !== orderId) return UNCHANGED;
-        return payment.confirmed
-          ? refuse("redemption_closed", "It is paid.")
-          : changed(released(negotiation, now));
-      }),
-
-    confirm: (reference, payment) =>
-      change(reference, (negotiation, now) =>
-        negotiation.state === "redeemed" ? UNCHANGED : changed(redeemed(negotiation, payment, now)),
-      ),
-  };
+/** Money has moved, so this needs no hold and works after expiry. */
+export function confirmPayment(
+  negotiation: Negotiation,
+  order: Order,
+  now: Instant,
+): PaymentChange {
+  const { state, payment, holds } = negotiation;
+  if (state === "redeemed") return ok(undefined);
+  if (state === "accepting")
+    return refuse("in_progress", "The offer is still being accepted. Try again.");
+  // Without a hold it takes a number of its own, so that a released redemption stays released.
+  const changes = { payment: { ...order, confirmed: true }, holds: payment ? holds : holds + 1 };
+  return ok(advance(negotiation, { type: "redeemed", at: now, orderId: order.orderId }, changes));
 }
 
-// The life of a payment, whether the shop reports it by code or a platform by reference.
+/** Frees the offer, if this order holds it. */
+export function releasePayment(
+  negotiation: Negotiation,
+  orderId: string,
+  now: Instant,
+): PaymentChange {
+  const { payment } = negotiation;
+  if (payment?.orderId !== orderId) return ok(undefined);
+  if (payment.confirmed) {
+    return refuse("redemption_closed", "It is confirmed. A refund does not revive a code.");
+  }
+  return ok(advance(negotiation, { type: "released", at: now, orderId }, { payment: undefined }));
+}
 
 /** Why this order may not take the offer to checkout, if it may not. */
 export function requireHoldable(
@@ -119,35 +79,82 @@ export function requireHoldable(
   return refuse("offer_expired", "The offer has expired. The buyer's agent can request a new one.");
 }
 
-export function held(
-  negotiation: Negotiation,
-  payment: Omit<Payment, "confirmed">,
-  now: Instant,
-): Transition {
-  return advance(
-    negotiation,
-    { type: "held", at: now, orderId: payment.orderId },
-    { payment: { ...payment, confirmed: false }, holds: negotiation.holds + 1 },
-  );
+export async function loadByReference(
+  { ledger }: Services,
+  reference: string,
+): Promise<Negotiation | undefined> {
+  const part = parseReference(reference);
+  return part && ledger.load(part.negotiationId);
 }
 
-export function released(negotiation: Negotiation, now: Instant): Transition {
-  const event = { type: "released", at: now, orderId: negotiation.payment?.orderId } as const;
-  return advance(negotiation, event, { payment: undefined });
-}
+export function createPayments(services: Services): Payments {
+  const { ledger } = services;
 
-export function redeemed(
-  negotiation: Negotiation,
-  payment: Omit<Payment, "confirmed">,
-  now: Instant,
-): Transition {
-  return advance(
-    negotiation,
-    { type: "redeemed", at: now, orderId: payment.orderId },
-    // Without a hold it takes a number of its own, so that a released redemption stays released.
-    {
-      payment: { ...payment, confirmed: true },
-      holds: negotiation.holds + (negotiation.payment ? 0 : 1),
+  async function withHandoff(reference: string): Promise<Negotiation | undefined> {
+    const negotiation = await loadByReference(services, reference);
+    return negotiation?.attempt?.handoff && negotiation.attempt.reference === reference
+      ? negotiation
+      : undefined;
+  }
+
+  function update(
+    reference: string,
+    decide: (negotiation: Negotiation, now: Instant) => PaymentChange,
+    jobsAt?: (now: Instant) => Job[],
+  ): Promise<Result<void>> {
+    return updateNegotiation(
+      services,
+      () => withHandoff(reference),
+      (negotiation, now) => {
+        if (!negotiation) return refuse("offer_not_found", "No handoff has this reference.");
+        const change = decide(negotiation, now);
+        return change.ok
+          ? ok({ value: undefined, transition: change.value, jobs: jobsAt?.(now) })
+          : change;
+      },
+    );
+  }
+
+  return {
+    async find(reference) {
+      const negotiation = await withHandoff(reference);
+      if (!negotiation?.attempt) return undefined;
+      const payable = stateAt(negotiation, services.now()) === "accepted";
+      return {
+        intent: intentOf(negotiation, negotiation.attempt),
+        payable,
+        payment: negotiation.payment,
+      };
     },
-  );
+
+    async referenceOf(typed) {
+      const code = normaliseCode(typed);
+      const { attempt } = (await ledger.loadByCode(code)) ?? {};
+      return attempt?.handoff && normaliseCode(attempt.code) === code
+        ? attempt.reference
+        : undefined;
+    },
+
+    hold: (reference, order) =>
+      update(
+        reference,
+        (negotiation, now) => {
+          const change = holdPayment(negotiation, order, now);
+          // Unlike a cart, a payment may not begin twice: the second would race the first to settle.
+          if (!change.ok || change.value) return change;
+          return refuse("in_progress", "This payment has already begun. Ask again shortly.");
+        },
+        (now) => [reconcileJob(reference, now)],
+      ),
+    confirm: (reference, order) =>
+      update(reference, (negotiation, now) => confirmPayment(negotiation, order, now)),
+    release: (reference, orderId) =>
+      update(reference, (negotiation, now) => releasePayment(negotiation, orderId, now)),
+  };
+}
+
+/** Asks the platform about a hold that was neither confirmed nor released, as after a crash. */
+function reconcileJob(reference: string, now: Instant): Job {
+  const runAt = now + RECONCILE_AFTER_MS;
+  return { id: `reconcile:${reference}`, kind: "reconcile", runAt, payload: reference };
 }

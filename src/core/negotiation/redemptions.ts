@@ -1,23 +1,46 @@
 import type { Instant } from "../../lib/time.js";
-import { formatMoney, type Minor, parseMoney, sum } from "../../protocol/money.js";
+import { formatMoney, type Minor, parseMoney, prorate, sum } from "../../protocol/money.js";
 import { invalidMessage, parseInput } from "../../protocol/parse.js";
-import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
+import { ok, type Result, refuse } from "../../protocol/problems.js";
 import {
   type Redemption,
   RedemptionRequest,
   type RedemptionStatus,
 } from "../../protocol/redemptions.js";
 import type { Deal, Payment } from "./checkout.js";
-import { type Amendment, amend } from "./commit.js";
+import { type Update, updateNegotiation } from "./commit.js";
 import { standingDeal } from "./deal.js";
 import { normaliseCode, offerIdOf, parseRedemptionId, redemptionIdOf } from "./ids.js";
-import type { Transition } from "./lifecycle.js";
 import { lastRound, type Negotiation } from "./negotiation.js";
-import { held, redeemed, released, requireHoldable } from "./payments.js";
+import {
+  confirmPayment,
+  holdPayment,
+  type PaymentChange,
+  releasePayment,
+  requireHoldable,
+} from "./payments.js";
 import { renderPerks } from "./render.js";
 import type { Services } from "./services.js";
 
-/** How a shop's checkout uses a code. The merchant API's routes are these three calls. */
+/**
+ * How a shop's checkout uses a code. The merchant API's routes are these three calls.
+ *
+ * @example
+ * ```ts
+ * import type { RedemptionRequest, Redemptions } from "agent-offers";
+ *
+ * async function checkOut(
+ *   redemptions: Redemptions,
+ *   cart: RedemptionRequest,
+ *   charge: (discount: string) => Promise<boolean>,
+ * ): Promise<void> {
+ *   const held = await redemptions.hold(cart);
+ *   if (!held.ok) throw new Error(held.problem.detail);
+ *   const { redemption_id: id = "", discount } = held.value;
+ *   await ((await charge(discount)) ? redemptions.confirm(id) : redemptions.release(id));
+ * }
+ * ```
+ */
 export interface Redemptions {
   /** Checks the cart and holds the code for the order. With `dry_run` it only works out the discount. */
   hold(request: RedemptionRequest): Promise<Result<Redemption>>;
@@ -33,7 +56,7 @@ export function createRedemptions(services: Services): Redemptions {
       const request = parseInput(RedemptionRequest, input);
       if (!request.ok) return request;
       const code = normaliseCode(request.value.code);
-      return amend(
+      return updateNegotiation(
         services,
         () => services.ledger.loadByCode(code),
         (negotiation, now) => {
@@ -47,23 +70,16 @@ export function createRedemptions(services: Services): Redemptions {
     },
 
     confirm: (redemptionId) =>
-      settle(services, redemptionId, "confirmed", (negotiation, payment, now) => {
-        if (!payment)
-          return refuse(
-            "redemption_closed",
-            "It was released. Hold the code again, then confirm that.",
-          );
-        if (negotiation.state === "accepting")
-          return refuse("in_progress", "The offer is still being accepted. Try again.");
-        return payment.confirmed ? undefined : redeemed(negotiation, payment, now);
-      }),
+      settle(services, redemptionId, "confirmed", (negotiation, payment, now) =>
+        payment
+          ? confirmPayment(negotiation, payment, now)
+          : refuse("redemption_closed", "It was released. Hold the code again, then confirm that."),
+      ),
 
     release: (redemptionId) =>
-      settle(services, redemptionId, "released", (negotiation, payment, now) => {
-        if (payment?.confirmed)
-          return refuse("redemption_closed", "It is confirmed. A refund does not revive a code.");
-        return payment && released(negotiation, now);
-      }),
+      settle(services, redemptionId, "released", (negotiation, payment, now) =>
+        payment ? releasePayment(negotiation, payment.orderId, now) : ok(undefined),
+      ),
   };
 }
 
@@ -71,17 +87,19 @@ function hold(
   negotiation: Negotiation,
   request: RedemptionRequest,
   now: Instant,
-): Result<Amendment<Redemption>> {
+): Result<Update<Redemption>> {
   const { order_id: orderId, dry_run: isDryRun } = request;
-  const taken = requireHoldable(negotiation, orderId, now);
-  if (taken) return taken;
+  const change =
+    isDryRun || orderId === undefined
+      ? (requireHoldable(negotiation, orderId, now) ?? ok(undefined))
+      : holdPayment(negotiation, { orderId }, now);
+  if (!change.ok) return change;
   const deal = standingDeal(negotiation);
   const cart = cartOf(request, deal.currency);
   const discounts = cart.ok ? discountsFor(deal, cart.value) : cart;
   if (!discounts.ok) return discounts;
 
-  const isNew = !isDryRun && !negotiation.payment && orderId !== undefined;
-  const transition = isNew ? held(negotiation, { orderId }, now) : undefined;
+  const transition = change.value;
   const { holds } = transition?.after ?? negotiation;
   const value = {
     redemption_id: isDryRun ? undefined : redemptionIdOf(negotiation.id, holds),
@@ -119,14 +137,10 @@ function settle(
   services: Services,
   redemptionId: string,
   status: RedemptionStatus["status"],
-  decide: (
-    negotiation: Negotiation,
-    payment: Payment | undefined,
-    now: Instant,
-  ) => Transition | Refusal | undefined,
+  decide: (negotiation: Negotiation, payment: Payment | undefined, now: Instant) => PaymentChange,
 ): Promise<Result<RedemptionStatus>> {
   const part = parseRedemptionId(redemptionId);
-  return amend(
+  return updateNegotiation(
     services,
     async () => part && services.ledger.load(part.negotiationId),
     (negotiation, now) => {
@@ -136,16 +150,13 @@ function settle(
           "Use the redemption_id that holding the code returned.",
         );
       }
-      const outcome = decide(
-        negotiation,
-        part.number === negotiation.holds ? negotiation.payment : undefined,
-        now,
-      );
-      if (outcome && "problem" in outcome) return outcome;
+      const payment = part.number === negotiation.holds ? negotiation.payment : undefined;
+      const change = decide(negotiation, payment, now);
+      if (!change.ok) return change;
       const offerId = offerIdOf(negotiation.id, lastRound(negotiation));
       return ok({
         value: { redemption_id: redemptionId, offer_id: offerId, status },
-        transition: outcome,
+        transition: change.value,
       });
     },
   );
@@ -199,22 +210,4 @@ function chargeFor(quantity: number, lines: readonly CartLine[]): Minor | undefi
     wanted -= units;
   }
   return wanted === 0 ? charge : undefined;
-}
-
-/** Splits an amount in proportion to the weights, by largest remainder. */
-function prorate(amount: Minor, weights: readonly Minor[]): Minor[] {
-  const whole = BigInt(
-    Math.max(
-      1,
-      sum(weights, (weight) => weight),
-    ),
-  );
-  const parts = weights.map((weight) => {
-    const exact = BigInt(amount) * BigInt(weight);
-    return { share: Number(exact / whole), remainder: Number(exact % whole) };
-  });
-  const left = amount - sum(parts, ({ share }) => share);
-  for (const part of parts.toSorted((a, b) => b.remainder - a.remainder).slice(0, left))
-    part.share += 1;
-  return parts.map(({ share }) => share);
 }

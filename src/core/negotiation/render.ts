@@ -25,7 +25,7 @@ import {
 } from "./negotiation.js";
 import type { Services } from "./services.js";
 
-// Each message is built field by field, so that nothing private can ride along in a spread.
+// Each message is built field by field, so that nothing private is copied into it by a spread.
 
 export function renderLine(line: DealLine, currency: string): Line {
   return {

@@ -8,7 +8,7 @@ import type { ListPrices, Offer, Reason } from "../../protocol/responses.js";
 import { type Caller, isStrong, type Strong } from "../agents/caller.js";
 import { disclose } from "../pricing/disclosure.js";
 import { basketOf, type Lines, outsidePolicy, requireSupply, resolveLines } from "./basket.js";
-import { type Answer, type Decision, exchange, type Turn } from "./commit.js";
+import { type Answer, type Decision, type RetryState, runIdempotent } from "./commit.js";
 import { dealOf, handoffsFor } from "./deal.js";
 import { contentOf, requireFeatures } from "./follow-up.js";
 import { newNegotiationId } from "./ids.js";
@@ -18,6 +18,7 @@ import type { Negotiation } from "./negotiation.js";
 import { renderOffer } from "./render.js";
 import type { Services } from "./services.js";
 
+/** Gives a signed, admitted agent an offer, and everyone else list prices with the reason. */
 export async function requestOffer(
   services: Services,
   caller: Caller,
@@ -27,25 +28,30 @@ export async function requestOffer(
   if (!parsed.ok) return parsed;
   const request = parsed.value;
   if (isStrong(caller)) {
-    const envelope = { operation: "request_offer", id: request.id, content: contentOf(request) };
-    return exchange(services, caller, envelope, (turn) => decide(services, caller, request, turn));
+    const identity = { operation: "request_offer", id: request.id, content: contentOf(request) };
+    return runIdempotent(services, caller, identity, (commit) =>
+      commit((retry) => decide(services, caller, request, retry)),
+    );
   }
   if (caller.strength === "unsigned")
-    return atList(services, request, reason("signature_required"));
+    return answerWithListPrices(services, request, reason("signature_required"));
   const weak = reason("signature_weak");
-  return atList(services, request, { ...weak, message: `${weak.message} ${caller.shortfall}` });
+  return answerWithListPrices(services, request, {
+    ...weak,
+    message: `${weak.message} ${caller.shortfall}`,
+  });
 }
 
 async function decide(
   services: Services,
   caller: Strong,
   request: OfferRequest,
-  turn: Turn,
+  retry: RetryState,
 ): Promise<Result<Decision<Offer | ListPrices>>> {
   const { admission, config, catalog } = services;
-  const standing = await admission.admit(caller.agent);
-  if (standing.refused) return atList(services, request, reason(standing.refused));
-  const limited = turn.isFirst && admission.limit(caller.agent);
+  const admitted = await admission.admit(caller.agent);
+  if (admitted.refused) return answerWithListPrices(services, request, reason(admitted.refused));
+  const limited = retry.isFirstTry && admission.limit(caller.agent);
   if (limited) return limited;
 
   const now = services.now();
@@ -54,14 +60,15 @@ async function decide(
   const unavailable = requireSupply(lines.value);
   if (unavailable) return unavailable;
 
-  const isClosed = turn.isOverBudget || (await catalog.isStale?.(now));
+  const isClosed = retry.isOverBudget || (await catalog.isStale?.(now));
   const withheld = isClosed
     ? "offers_unavailable"
     : outsidePolicy(config, { market: request.market, lines: lines.value });
   const transition = withheld
     ? undefined
-    : open(services, caller, request, lines.value, standing.reputation, now);
-  if (!transition) return atList(services, request, reason(withheld ?? "offers_unavailable"));
+    : openNegotiation(services, caller, request, lines.value, admitted.reputation, now);
+  if (!transition)
+    return answerWithListPrices(services, request, reason(withheld ?? "offers_unavailable"));
   const message = await renderOffer(services, transition.after, 0, now);
   return ok({ status: 201, message, negotiation: transition.after, transition });
 }
@@ -78,7 +85,7 @@ async function linesOf(
   );
 }
 
-async function atList(
+async function answerWithListPrices(
   services: Services,
   request: OfferRequest,
   why: Reason,
@@ -103,7 +110,7 @@ function requireCurrency({ store }: Config, currency: string | undefined): Refus
 }
 
 /** A new negotiation, unless no checkout could enforce its first offer. */
-function open(
+function openNegotiation(
   services: Services,
   caller: Strong,
   request: OfferRequest,
@@ -134,19 +141,12 @@ function open(
   );
   const handoffs = handoffsFor(services.checkouts, dealOf(subject, ask));
   if (handoffs.length === 0) return undefined;
-  const { currency, tax, buyerType, market, language, deliveryWindow, items } = subject;
   const after: Negotiation = {
     id: newNegotiationId(now, services.random),
     revision: 1,
     state: "open",
     agent: caller.agent,
-    currency,
-    tax,
-    buyerType,
-    market,
-    language,
-    deliveryWindow,
-    items,
+    ...subject,
     taxRate: store.prices_include_tax ? store.tax_rate : undefined,
     offers: [
       {
@@ -156,7 +156,7 @@ function open(
         expiresAt: now + policy.offer_ttl,
         countersLeft: policy.max_counter_offers,
         handoffs,
-        disclosure: disclose(config, { buyerType, market, language, reviewed: false }),
+        disclosure: disclose(config, { ...subject, reviewed: false }),
       },
     ],
     attempts: 0,

@@ -4,7 +4,7 @@ import { type Result, refuse } from "../../protocol/problems.js";
 import { disclose } from "../pricing/disclosure.js";
 import { planDelivery } from "../pricing/terms.js";
 import { basketInReview } from "./basket.js";
-import { type Amendment, amend, changed } from "./commit.js";
+import { changed, type Update, updateNegotiation } from "./commit.js";
 import { dealOf, handoffsFor } from "./deal.js";
 import { advance, isReviewPending, stateAt } from "./lifecycle.js";
 import { type Negotiation, type Review, standingOffer, totalOf } from "./negotiation.js";
@@ -17,7 +17,7 @@ export interface Reviews {
   decline(negotiationId: string): Promise<Result<void>>;
 }
 
-type Decided = Result<Amendment<void>>;
+type Decided = Result<Update<void>>;
 
 export function createReviews(services: Services): Reviews {
   function decide(
@@ -28,7 +28,7 @@ export function createReviews(services: Services): Reviews {
       now: Instant,
     ) => Decided | Promise<Decided>,
   ): Promise<Result<void>> {
-    return amend(
+    return updateNegotiation(
       services,
       () => services.ledger.load(negotiationId),
       (negotiation, now) => {

@@ -3,6 +3,8 @@ import { type BasisPoints, type Minor, scaleDown, sum, WHOLE } from "../../proto
 import type { GivenPerk } from "./quote.js";
 import { highTotal, lowTotal, type Span, spread } from "./spread.js";
 
+// How much of the room between list price and reserve each answer gives away.
+
 /** Shares of the room between list price and reserve. bench/yardstick.ts scores them. */
 export interface Stance {
   /** Given in the first offer. */
@@ -22,14 +24,14 @@ export const STANCES: Readonly<Record<StanceName, Stance>> = {
 };
 
 /** The share given in answer to counter-offer number `round`, from 1. */
-export function askShare(stance: Stance, round: number, countersLeft: number): BasisPoints {
+function askShare(stance: Stance, round: number, countersLeft: number): BasisPoints {
   if (countersLeft === 0) return stance.lastAsk;
   const [first, last] = stance.asks;
   const steps = round + countersLeft - 2;
   return Math.floor(first + (last - first) * (steps === 0 ? 0.5 : (round - 1) / steps));
 }
 
-/** All that haggling knows of a line. Cost, floor and rule are not here, so no answer can betray them. */
+/** All that haggling knows of a line. Cost, floor and rule are not here, so no answer can reveal them. */
 export interface HaggleLine {
   readonly quantity: number;
   readonly list: Minor;
@@ -39,7 +41,8 @@ export interface HaggleLine {
   readonly opening?: Minor;
 }
 
-export interface Table {
+/** The lines and perks that haggling can trade. */
+export interface HaggleBasket {
   readonly lines: readonly HaggleLine[];
   /** The perks that this basket may get, best value for cost first. */
   readonly perks: readonly GivenPerk[];
@@ -47,12 +50,13 @@ export interface Table {
   charge(perk: GivenPerk): Minor;
 }
 
+/** What the store is asking at one point in the haggling. */
 export interface Position {
   readonly unitPrices: readonly Minor[];
   readonly perks: readonly GivenPerk[];
 }
 
-export interface Answer extends Position {
+export interface BidAnswer extends Position {
   /** Whether the store agreed to the bid, even if whole unit prices leave the total above it. */
   readonly agreed: boolean;
 }
@@ -65,25 +69,28 @@ export function openingPrice(line: HaggleLine): Minor {
   return line.opening ?? priceAt(line, line.stance.opening);
 }
 
-export function openingPosition(table: Table): Position {
-  const moves = table.lines.map((line) => ({
+export function openingPosition(basket: HaggleBasket): Position {
+  const moves = basket.lines.map((line) => ({
     quantity: line.quantity,
     high: line.opening ?? line.list,
     low: openingPrice(line),
   }));
-  const meets = sum(table.lines, (line) => line.quantity * priceAt(line, line.stance.meets));
-  return concede(table, moves, [], meets);
+  const meets = sum(basket.lines, (line) => line.quantity * priceAt(line, line.stance.meets));
+  return concede(basket, moves, [], meets);
 }
 
-/** `standing` holds no price above today's list. `earlier` are the bids before this one. */
+/**
+ * Meets the bid, or concedes a step towards it. `standing` holds no price above today's list, and
+ * `earlier` are the bids before this one.
+ */
 export function answerBid(
-  table: Table,
+  basket: HaggleBasket,
   standing: Position,
   round: { readonly bid: Minor; readonly earlier: readonly Minor[]; readonly countersLeft: number },
-): Answer {
+): BidAnswer {
   const { bid, earlier, countersLeft } = round;
   const spansTo = (share: (stance: Stance) => BasisPoints): Span[] =>
-    table.lines.map((line, index) => {
+    basket.lines.map((line, index) => {
       const high = standing.unitPrices[index] ?? line.list;
       return {
         quantity: line.quantity,
@@ -92,7 +99,7 @@ export function answerBid(
       };
     });
   const wholeRoom = spansTo(() => WHOLE);
-  const least = lowTotal(wholeRoom) + sum(standing.perks, table.charge);
+  const least = lowTotal(wholeRoom) + sum(standing.perks, basket.charge);
   const meets = Math.max(least, lowTotal(spansTo((stance) => stance.meets)));
 
   // A buyer who repeats a bid has most likely reached its limit, and would leave if refused again.
@@ -102,7 +109,12 @@ export function answerBid(
   }
   const moves = spansTo((stance) => askShare(stance, earlier.length + 1, countersLeft));
   const stillToMeet = Math.min(meets, ...earlier.filter((each) => each >= least));
-  const position = concede(table, moves, standing.perks, countersLeft > 0 ? stillToMeet : Infinity);
+  const position = concede(
+    basket,
+    moves,
+    standing.perks,
+    countersLeft > 0 ? stillToMeet : Infinity,
+  );
   return { ...position, agreed: false };
 }
 
@@ -111,22 +123,22 @@ export function answerBid(
  * total above `stillToMeet`, so that a bid which would be met now is also met later.
  */
 function concede(
-  table: Table,
+  basket: HaggleBasket,
   moves: readonly Span[],
   given: readonly GivenPerk[],
   stillToMeet: Minor,
 ): Position {
   const standing = highTotal(moves);
   const planned = lowTotal(moves);
-  const reserve = sum(table.lines, (line) => line.quantity * line.reserve);
+  const reserve = sum(basket.lines, (line) => line.quantity * line.reserve);
   const perks = [...given];
-  let charged = sum(given, table.charge);
-  for (const perk of table.perks) {
+  let charged = sum(given, basket.charge);
+  for (const perk of basket.perks) {
     if (planned + charged >= standing) break;
     if (given.some(({ code }) => code === perk.code)) continue;
-    if (reserve + charged + table.charge(perk) > Math.min(standing, stillToMeet)) continue;
+    if (reserve + charged + basket.charge(perk) > Math.min(standing, stillToMeet)) continue;
     perks.push(perk);
-    charged += table.charge(perk);
+    charged += basket.charge(perk);
   }
   return { unitPrices: spread(moves, planned + charged), perks };
 }

@@ -16,45 +16,13 @@ import { type HaggleLine, STANCES } from "./haggle.js";
 import type { Basket, PriceNote } from "./quote.js";
 import type { LineSettings } from "./rules.js";
 
-/** A line with everything private that lies behind its price. Only `terms` goes on to haggling. */
-export interface AssessedLine {
-  readonly product: Product;
-  readonly settings: LineSettings;
-  readonly limits: Limits;
-  readonly terms: HaggleLine;
-}
+// How low a product's price may go. Its hard floor comes from its floor and cost. Its limit is the
+// higher of that and the deepest discount allowed. Its reserve lies a secret gap above the limit,
+// so that an agent that finds the lowest offer has not found the floor.
 
-export function assessLine(
-  { product, quantity }: Basket["lines"][number],
-  settings: LineSettings,
-  { gaps, tax, now }: { readonly gaps: Gaps; readonly tax: number; readonly now: Instant },
-): AssessedLine {
-  const list = listPrice(product, now);
-  const limits = settings.excluded ? {} : limitsOf(product, settings, tax);
-  const reserve = reserveOf({ regular: product.price, list }, limits, settings.maxDiscount, gaps);
-  const opening =
-    settings.openingDiscount === undefined
-      ? undefined
-      : Math.max(reserve, Math.min(list, discounted(product.price, settings.openingDiscount)));
-  const terms = { quantity, list, reserve, opening, stance: STANCES[settings.stance] };
-  return { product, settings, limits, terms };
-}
-
-/** The limit as it bears on today's price: never above list. */
-export function limitToday({ limits, terms }: AssessedLine): Minor {
-  return Math.min(terms.list, limits.limit ?? terms.list);
-}
-
-export function noteOf(line: AssessedLine): PriceNote {
-  return {
-    sku: line.product.sku,
-    rule: line.settings.rule,
-    limit: limitToday(line),
-    reserve: line.terms.reserve,
-    hardFloor: line.limits.hardFloor,
-    cost: line.product.cost || undefined,
-  };
-}
+const MILLION = 1_000_000;
+const LEAST_DRAW = MILLION / 10;
+const CACHED_PRODUCTS = 10_000;
 
 export interface LimitSettings {
   readonly maxDiscount?: BasisPoints;
@@ -98,10 +66,6 @@ export function limitsOf(product: Product, settings: LimitSettings, tax: number)
   };
 }
 
-const MILLION = 1_000_000;
-const LEAST_DRAW = MILLION / 10;
-const CACHED_PRODUCTS = 10_000;
-
 /** How far a product's reserve stays from its limits, in millionths. */
 export interface Gaps {
   /** Of the hard floor, added to it: 0.55% to 5.5%. */
@@ -110,7 +74,7 @@ export interface Gaps {
   readonly heldBack: number;
 }
 
-export type GapSource = (sku: string) => Gaps;
+type GapSource = (sku: string) => Gaps;
 
 /** Two numbers from 0.01 to 1, in millionths. Each is a product of two draws, so most are small. */
 type Draws = readonly [floor: number, discount: number];
@@ -155,7 +119,7 @@ export function secretGaps(secret: Uint8Array): GapSource {
  * The lowest price that haggling can reach. The list price only caps it: a gap that moved with the
  * list price would give the floor away to one probe before a sale and one during it.
  */
-export function reserveOf(
+function reserveOf(
   prices: { readonly regular: Minor; readonly list: Minor },
   { hardFloor = 0, limit }: Limits,
   maxDiscount: BasisPoints | undefined,
@@ -169,4 +133,44 @@ export function reserveOf(
       ? 0
       : scaleUp(prices.regular, whole - maxDiscount * (MILLION - gaps.heldBack), whole);
   return Math.min(prices.list, Math.max(limit + 1, overFloor, overDiscount));
+}
+
+/** A line with everything private that lies behind its price. Only `terms` goes on to haggling. */
+export interface AssessedLine {
+  readonly product: Product;
+  readonly settings: LineSettings;
+  readonly limits: Limits;
+  readonly terms: HaggleLine;
+}
+
+export function assessLine(
+  { product, quantity }: Basket["lines"][number],
+  settings: LineSettings,
+  { gaps, tax, now }: { readonly gaps: Gaps; readonly tax: number; readonly now: Instant },
+): AssessedLine {
+  const list = listPrice(product, now);
+  const limits = settings.excluded ? {} : limitsOf(product, settings, tax);
+  const reserve = reserveOf({ regular: product.price, list }, limits, settings.maxDiscount, gaps);
+  const opening =
+    settings.openingDiscount === undefined
+      ? undefined
+      : Math.max(reserve, Math.min(list, discounted(product.price, settings.openingDiscount)));
+  const terms = { quantity, list, reserve, opening, stance: STANCES[settings.stance] };
+  return { product, settings, limits, terms };
+}
+
+/** The limit as it bears on today's price: never above list. */
+export function limitToday({ limits, terms }: AssessedLine): Minor {
+  return Math.min(terms.list, limits.limit ?? terms.list);
+}
+
+export function noteOf(line: AssessedLine): PriceNote {
+  return {
+    sku: line.product.sku,
+    rule: line.settings.rule,
+    limit: limitToday(line),
+    reserve: line.terms.reserve,
+    hardFloor: line.limits.hardFloor,
+    cost: line.product.cost || undefined,
+  };
 }

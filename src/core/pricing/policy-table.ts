@@ -98,13 +98,13 @@ export function policyTable(
 
   return (product) => {
     const list = listPrice(product, now);
-    const situation = {
+    const facts = {
       buyerType: "consumer",
       market: store.market,
       listTotal: list,
       now,
     } as const;
-    const ordinary = allowance(product, 1, settingsOf({ product, quantity: 1 }, situation));
+    const ordinary = allowance(product, 1, settingsOf({ product, quantity: 1 }, facts));
     const allowances = isExcluded(product, now)
       ? [allowance(product, 1, EXCLUDED)]
       : casesOf(product).map(({ rule, quantity }) =>
@@ -125,13 +125,13 @@ function boundOf(line: AssessedLine): Bound {
 }
 
 /** One way in which a request can reach a product: under a rule or under none, from a quantity up. */
-export interface Case {
+interface ReachableCase {
   readonly rule?: Rule;
   readonly quantity: number;
 }
 
 /** Why no request can meet these conditions, whatever the catalog holds. */
-export function obstacleTo(when: Conditions, config: Config, now: Instant): string | undefined {
+export function whyUnreachable(when: Conditions, config: Config, now: Instant): string | undefined {
   const { store, policy, identity } = config;
   if (now >= (when.until ?? Infinity)) return "its dates have passed";
   if ((when.min_quantity ?? 1) > (policy.max_quantity ?? Infinity)) {
@@ -166,13 +166,13 @@ function covers(outer: Conditions, inner: Conditions): boolean {
  * Lists the cases that requests can reach now. Where earlier rules shut a case out only between
  * them, it may still be listed: the list can be too long, but never too short.
  */
-export function caseFinder(config: Config, now: Instant): (product: Product) => Case[] {
+function caseFinder(config: Config, now: Instant): (product: Product) => ReachableCase[] {
   const { policy, store } = config;
   const live = policy.rules
-    .filter(({ when }) => isInForce(when, now) && !obstacleTo(when, config, now))
+    .filter(({ when }) => isInForce(when, now) && !whyUnreachable(when, config, now))
     .map((rule) => ({ rule, fits: productTest(rule.when) }));
 
-  function casesUnder(rule: Rule | undefined, earlier: Rule[], product: Product): Case[] {
+  function casesUnder(rule: Rule | undefined, earlier: Rule[], product: Product): ReachableCase[] {
     const when = rule?.when ?? {};
     if (when.min_delivery_slack && (product.leadTime ?? store.lead_time) === undefined) return [];
     const list = listPrice(product, now);

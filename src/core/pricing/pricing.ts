@@ -3,7 +3,13 @@ import type { Instant } from "../../lib/time.js";
 import { type Minor, sum } from "../../protocol/money.js";
 import type { ReasonCode } from "../../protocol/problems.js";
 import { listPrice } from "../catalog/catalog.js";
-import { type Answer, answerBid, openingPosition, type Position, type Table } from "./haggle.js";
+import {
+  answerBid,
+  type BidAnswer,
+  type HaggleBasket,
+  openingPosition,
+  type Position,
+} from "./haggle.js";
 import {
   type AssessedLine,
   assessLine,
@@ -15,9 +21,12 @@ import {
   secretGaps,
 } from "./limits.js";
 import type { Ask, Basket, Quote } from "./quote.js";
-import { rulebook, type Situation } from "./rules.js";
+import { type RequestFacts, rulebook } from "./rules.js";
 import { highTotal, lowTotal, spread } from "./spread.js";
 import { type DeliveryPlan, perkPicker, planDelivery } from "./terms.js";
+
+// Where a price is set. `rules.ts` finds the settings for each line, `limits.ts` turns them into a
+// reserve, and `haggle.ts`, which sees only that reserve, answers the bid.
 
 export interface Round {
   readonly standing: Ask;
@@ -47,7 +56,7 @@ export interface Pricing {
 
 interface Assessment {
   readonly lines: readonly AssessedLine[];
-  readonly table: Table;
+  readonly haggling: HaggleBasket;
   readonly delivery: DeliveryPlan;
 }
 
@@ -57,11 +66,11 @@ export function createPricing(config: Config, secret: Uint8Array): Pricing {
   const gapsOf = secretGaps(secret);
   const settingsOf = rulebook(policy);
   const perksFor = perkPicker(policy.perks, tax);
-  const charge: Table["charge"] = (perk) => priceToCover(perk.cost, tax);
+  const charge: HaggleBasket["charge"] = (perk) => priceToCover(perk.cost, tax);
 
   function assess(basket: Basket, now: Instant): Assessment {
     const delivery = planDelivery(config, basket, now);
-    const situation: Situation = {
+    const facts: RequestFacts = {
       now,
       buyerType: basket.buyerType,
       market: basket.market ?? config.store.market,
@@ -71,14 +80,14 @@ export function createPricing(config: Config, secret: Uint8Array): Pricing {
       deliverySlack: delivery.slack,
     };
     const lines = basket.lines.map((line) =>
-      assessLine(line, settingsOf(line, situation), { gaps: gapsOf(line.product.sku), tax, now }),
+      assessLine(line, settingsOf(line, facts), { gaps: gapsOf(line.product.sku), tax, now }),
     );
-    const table = {
+    const haggling = {
       lines: lines.map(({ terms }) => terms),
-      perks: perksFor(basket, situation),
+      perks: perksFor(basket, facts),
       charge,
     };
-    return { lines, table, delivery };
+    return { lines, haggling, delivery };
   }
 
   function lowestInReview(line: AssessedLine): Minor {
@@ -91,28 +100,28 @@ export function createPricing(config: Config, secret: Uint8Array): Pricing {
   return {
     open(basket, now) {
       const assessment = assess(basket, now);
-      const position = openingPosition(assessment.table);
+      const position = openingPosition(assessment.haggling);
       return quote(assessment, position, openingReasons(assessment, position));
     },
 
     counter(basket, { standing, bids, countersLeft }, now) {
       const assessment = keepDelivery(assess(basket, now), standing);
-      const { table } = assessment;
+      const { haggling } = assessment;
       const bid = bids.at(-1);
       if (bid === undefined) throw new TypeError("A counter-offer needs a bid");
       const round = { bid, earlier: bids.slice(0, -1), countersLeft };
-      const position = answerBid(table, positionOf(standing, table), round);
-      return quote(assessment, position, answerReasons(table, standing, position, bid));
+      const position = answerBid(haggling, positionOf(standing, haggling), round);
+      return quote(assessment, position, answerReasons(haggling, standing, position, bid));
     },
 
     review(basket, standing, total, now) {
       const assessment = keepDelivery(assess(basket, now), standing);
-      const { unitPrices, perks } = positionOf(standing, assessment.table);
-      // An approval is a new offer. It cannot rise, so it cannot follow a floor that has.
+      const { unitPrices, perks } = positionOf(standing, assessment.haggling);
+      // An approval may not raise the price, so it is refused if a floor has risen above the ask.
       const floors = assessment.lines.map(({ terms, limits }) =>
         Math.min(terms.list, limits.hardFloor ?? 0),
       );
-      const room = totalOf(assessment.table, unitPrices) - totalOf(assessment.table, floors);
+      const room = totalOf(assessment.haggling, unitPrices) - totalOf(assessment.haggling, floors);
       if (
         unitPrices.some((price, index) => price < (floors[index] ?? 0)) ||
         room < sum(perks, charge)
@@ -125,7 +134,7 @@ export function createPricing(config: Config, secret: Uint8Array): Pricing {
       const lowest = Math.min(highTotal(spans), lowTotal(spans) + sum(perks, charge));
       if (total < lowest) return { lowest };
       const { ask } = quote(assessment, { unitPrices: spread(spans, total, lowest), perks }, []);
-      // This price stands on the review's own limit, with no secret step above it.
+      // The merchant named this price, so no secret gap separates the reserve from the limit.
       const notes = assessment.lines.map((line) => {
         const limit = Math.min(line.terms.list, lowestInReview(line));
         return { ...noteOf(line), limit, reserve: limit };
@@ -135,13 +144,13 @@ export function createPricing(config: Config, secret: Uint8Array): Pricing {
   };
 }
 
-function totalOf(table: Table, unitPrices: readonly Minor[]): Minor {
-  return sum(table.lines, ({ quantity, list }, index) => quantity * (unitPrices[index] ?? list));
+function totalOf(haggling: HaggleBasket, unitPrices: readonly Minor[]): Minor {
+  return sum(haggling.lines, ({ quantity, list }, index) => quantity * (unitPrices[index] ?? list));
 }
 
-/** A sale may have begun since the ask was made. */
-function positionOf(standing: Ask, table: Table): Position {
-  const unitPrices = table.lines.map(({ list }, index) =>
+/** The standing ask, capped at list prices, since a sale may have begun after it was made. */
+function positionOf(standing: Ask, haggling: HaggleBasket): Position {
+  const unitPrices = haggling.lines.map(({ list }, index) =>
     Math.min(list, standing.lines[index]?.unitPrice ?? list),
   );
   return { unitPrices, perks: standing.perks };
@@ -160,12 +169,17 @@ function openingReasons({ lines }: Assessment, { unitPrices, perks }: Position):
   return perks.length > 0 ? [price, "perk_added"] : [price];
 }
 
-function answerReasons(table: Table, standing: Ask, position: Answer, bid: Minor): ReasonCode[] {
-  const total = totalOf(table, position.unitPrices);
+function answerReasons(
+  haggling: HaggleBasket,
+  standing: Ask,
+  position: BidAnswer,
+  bid: Minor,
+): ReasonCode[] {
+  const total = totalOf(haggling, position.unitPrices);
   if (total <= bid) return ["bid_met"];
   if (position.agreed) return ["bid_rounded"];
   const before = totalOf(
-    table,
+    haggling,
     standing.lines.map(({ unitPrice }) => unitPrice),
   );
   const price = total < before ? "counter_offer" : "price_held";
@@ -173,12 +187,12 @@ function answerReasons(table: Table, standing: Ask, position: Answer, bid: Minor
 }
 
 function quote(
-  { lines, table, delivery }: Assessment,
+  { lines, haggling, delivery }: Assessment,
   position: Position,
   reasons: ReasonCode[],
 ): Quote {
   const ask: Ask = {
-    lines: table.lines.map(({ list }, index) => ({
+    lines: haggling.lines.map(({ list }, index) => ({
       listUnitPrice: list,
       unitPrice: position.unitPrices[index] ?? list,
     })),

@@ -16,7 +16,32 @@ export interface LineSettings extends LimitSettings {
   readonly forVolume: boolean;
 }
 
+/** What a condition can know of a request, beyond the line that it is tried on. */
+export interface RequestFacts
+  extends Pick<Basket, "buyerType" | "market" | "agent" | "reputation"> {
+  readonly now: Instant;
+  readonly listTotal: Minor;
+  /** How much longer the buyer will wait than the store needs, in milliseconds. */
+  readonly deliverySlack?: number;
+}
+
+export type ProductTest = (product: Product, now: Instant) => boolean;
+export type LineTest = (line: Basket["lines"][number], facts: RequestFacts) => boolean;
+
 export const EXCLUDED: LineSettings = { excluded: true, stance: "firm", forVolume: false };
+
+type Rulebook = (line: Basket["lines"][number], facts: RequestFacts) => LineSettings;
+
+/** Exclusions come first, and then the first rule that matches. */
+export function rulebook(policy: Policy): Rulebook {
+  const isExcluded = exclusionTest(policy);
+  const rules = policy.rules.map((rule) => ({ rule, matches: lineTest(rule.when) }));
+  return (line, facts) => {
+    if (isExcluded(line.product, facts.now)) return EXCLUDED;
+    const first = rules.find(({ matches }) => matches(line, facts));
+    return settingsUnder(policy, first?.rule, line.quantity);
+  };
+}
 
 /** Whether `policy.exclude` names the product, by SKU or by tag. */
 export function exclusionTest({ exclude: { skus, tags } }: Policy): ProductTest {
@@ -49,31 +74,7 @@ export function settingsUnder(
   };
 }
 
-export type Rulebook = (line: Basket["lines"][number], situation: Situation) => LineSettings;
-
-/** Exclusions come first, and then the first rule that matches. */
-export function rulebook(policy: Policy): Rulebook {
-  const isExcluded = exclusionTest(policy);
-  const rules = policy.rules.map((rule) => ({ rule, matches: lineTest(rule.when) }));
-  return (line, situation) => {
-    if (isExcluded(line.product, situation.now)) return EXCLUDED;
-    const first = rules.find(({ matches }) => matches(line, situation));
-    return settingsUnder(policy, first?.rule, line.quantity);
-  };
-}
-
-/** What a condition can know of a request, beyond the line that it is tried on. */
-export interface Situation extends Pick<Basket, "buyerType" | "market" | "agent" | "reputation"> {
-  readonly now: Instant;
-  readonly listTotal: Minor;
-  /** How much longer the buyer will wait than the store needs, in milliseconds. */
-  readonly deliverySlack?: number;
-}
-
-export type ProductTest = (product: Product, now: Instant) => boolean;
-export type LineTest = (line: Basket["lines"][number], situation: Situation) => boolean;
-
-/** What is not known meets no bound. */
+/** An unknown value fails any bound that is set. */
 function between(value: number | undefined, min?: number, max?: number): boolean {
   if (value === undefined) return min === undefined && max === undefined;
   return value >= (min ?? -Infinity) && value <= (max ?? Infinity);
@@ -115,14 +116,14 @@ export function isInForce({ from, until }: Conditions, now: Instant): boolean {
 export function lineTest(when: Conditions): LineTest {
   const fits = productTest(when);
   const agents = when.agents && new Set(when.agents);
-  return ({ product, quantity }, situation) => {
-    const { market, agent, now } = situation;
+  return ({ product, quantity }, facts) => {
+    const { market, agent, now } = facts;
     return (
       between(quantity, when.min_quantity, when.max_quantity) &&
-      between(situation.listTotal, when.min_total, when.max_total) &&
-      between(situation.reputation, when.min_reputation) &&
-      between(situation.deliverySlack, when.min_delivery_slack) &&
-      (!when.buyer_type || when.buyer_type === situation.buyerType) &&
+      between(facts.listTotal, when.min_total, when.max_total) &&
+      between(facts.reputation, when.min_reputation) &&
+      between(facts.deliverySlack, when.min_delivery_slack) &&
+      (!when.buyer_type || when.buyer_type === facts.buyerType) &&
       (!when.markets || (!!market && when.markets.some((area) => isWithin(market, area)))) &&
       (!agents || (!!agent && agents.has(agent))) &&
       isInForce(when, now) &&

@@ -19,7 +19,7 @@ interface Slot extends Span {
   price: Minor;
 }
 
-/** A total may fall short of its target by this part of it, to come out in whole unit prices. */
+/** A total may fall short of its target by one part in this many, to give whole unit prices. */
 const ROUNDING_PARTS = 1000;
 
 /** How far one unit price is moved in search of an exact total. */

@@ -5,11 +5,13 @@ import type { ReasonCode } from "../../protocol/problems.js";
 import type { Delivery } from "../../protocol/responses.js";
 import { priceToCover } from "./limits.js";
 import type { Basket, GivenPerk } from "./quote.js";
-import { lineTest, type Situation } from "./rules.js";
+import { lineTest, type RequestFacts } from "./rules.js";
 
-export type PerkPicker = (basket: Basket, situation: Situation) => GivenPerk[];
+// The terms of an offer other than its price: perks and delivery dates.
 
-/** A perk that the buyer values below its cost is dearer than a price cut. */
+type PerkPicker = (basket: Basket, facts: RequestFacts) => GivenPerk[];
+
+/** A perk that the buyer values below its cost is worse for the store than a price cut. */
 export function isWorthGiving(perk: PerkConfig, tax: number): boolean {
   return perk.value > 0 && perk.value >= priceToCover(perk.cost, tax);
 }
@@ -23,11 +25,11 @@ export function perkPicker(configured: readonly PerkConfig[], tax: number): Perk
       perk: { code, description, cost, ...(max_value !== undefined && { maxValue: max_value }) },
       matches: lineTest(when),
     }));
-  return (basket, situation) => {
+  return (basket, facts) => {
     const picked: GivenPerk[] = [];
     for (const { perk, matches } of ranked) {
       const fits = basket.deliverable([...picked, perk].map(({ code }) => code));
-      if (fits && basket.lines.some((line) => matches(line, situation))) picked.push(perk);
+      if (fits && basket.lines.some((line) => matches(line, facts))) picked.push(perk);
     }
     return picked;
   };

@@ -3,7 +3,7 @@ import type { Config } from "../../config/schema.js";
 import { quoted } from "../../lib/errors.js";
 import type { Instant } from "../../lib/time.js";
 import { includedTax } from "./limits.js";
-import { type Allowance, obstacleTo, type PolicyRow } from "./policy-table.js";
+import { type Allowance, type PolicyRow, whyUnreachable } from "./policy-table.js";
 import { foldTag, productTest } from "./rules.js";
 import { isWorthGiving } from "./terms.js";
 
@@ -42,7 +42,7 @@ function restsOnClaims(when: Conditions): boolean {
 function* settingWarnings(config: Config, now: Instant): Generator<string> {
   const { store, policy } = config;
   for (const rule of policy.rules) {
-    const obstacle = obstacleTo(rule.when, config, now);
+    const obstacle = whyUnreachable(rule.when, config, now);
     if (obstacle) yield `${ruleName(rule)} never matches: ${obstacle}.`;
     if (restsOnClaims(rule.when)) {
       yield `${ruleName(rule)} rests on buyer type or market alone, and any agent can claim either. Add min_quantity, min_total or agents.`;
@@ -50,7 +50,7 @@ function* settingWarnings(config: Config, now: Instant): Generator<string> {
   }
   for (const perk of policy.perks) {
     const obstacle = isWorthGiving(perk, includedTax(store))
-      ? obstacleTo(perk.when, config, now)
+      ? whyUnreachable(perk.when, config, now)
       : "its value is below its cost, so a price cut is cheaper";
     if (obstacle) yield `Perk "${perk.code}" is never offered: ${obstacle}.`;
   }
@@ -63,7 +63,8 @@ function* unusedRules(config: Config, rows: readonly PolicyRow[], now: Instant):
   const used = new Set(rows.flatMap(({ allowances }) => allowances.map(({ rule }) => rule)));
   for (const rule of config.policy.rules) {
     const { when } = rule;
-    if (used.has(rule.name) || obstacleTo(when, config, now) || now < (when.from ?? now)) continue;
+    if (used.has(rule.name) || whyUnreachable(when, config, now) || now < (when.from ?? now))
+      continue;
     const fits = productTest(when);
     const fitting = rows.filter(({ product }) => fits(product, now));
     const hasLeadTime = fitting.some(

@@ -14,9 +14,14 @@ import { agentIdentity, DIRECTORY_PATH } from "../agent-url.js";
 import { ok, type Refusal, type Result, refuse } from "../problems.js";
 import { TAG } from "./requirements.js";
 
+// Reads Signature, Signature-Input and Signature-Agent, and makes the checks that need no key.
+
 const MAX_SIGNATURES = 4;
 const MAX_HEADER_LENGTH = 8192;
 const MAX_COMPONENTS = 32;
+const MAX_NONCE_LENGTH = 256;
+const AGENT_FORM =
+  'Signature-Agent must be a quoted URL, or a dictionary such as sig1="https://…".';
 
 /** One Web Bot Auth signature as it was sent. Nothing in it has been checked. */
 export interface Signature {
@@ -28,7 +33,7 @@ export interface Signature {
   readonly inputs: Dictionary;
 }
 
-/** The signatures to try, in header order. Those with another tag are someone else's business. */
+/** The signatures to try, in header order. Those with another tag are ignored. */
 export function readSignatures(headers: Headers): Result<Signature[]> {
   const inputHeader = headers.get("signature-input");
   if (!inputHeader) {
@@ -82,15 +87,13 @@ function unreadable(header: string): Refusal {
   );
 }
 
-export function malformed(detail: string): Refusal {
+function malformed(detail: string): Refusal {
   return refuse("signature_malformed", detail);
 }
 
 export function invalid(detail: string): Refusal {
   return refuse("signature_invalid", detail);
 }
-
-const MAX_NONCE_LENGTH = 256;
 
 export interface SignatureParameters {
   readonly created: Instant;
@@ -134,9 +137,7 @@ function instantOf(seconds: unknown): Instant | undefined {
   return typeof seconds === "number" && Number.isInteger(seconds) ? seconds * SECOND : undefined;
 }
 
-const FORM = 'Signature-Agent must be a quoted URL, or a dictionary such as sig1="https://…".';
-
-/** An agent sends the same header every time. */
+/** Memoised, because an agent sends the same header every time. */
 const agentsIn = memoize(250, (header): ReadonlyMap<string, Result<string>> | undefined => {
   const members = dictionaryOf(header);
   return members && new Map([...members].map(([key, member]) => [key, identityOf(member)]));
@@ -154,7 +155,7 @@ export function claimedAgent({ label, input }: Signature, header: string | null)
   // The older form, a lone string, reads as a dictionary of one member.
   const lone = header.startsWith('"');
   const members = agentsIn(lone ? `${label}=${header}` : header);
-  if (!members || (lone && members.size > 1)) return malformed(FORM);
+  if (!members || (lone && members.size > 1)) return malformed(AGENT_FORM);
 
   const covered = new Set<unknown>();
   for (const [name, parameters] of input[0]) {
@@ -171,7 +172,7 @@ export function claimedAgent({ label, input }: Signature, header: string | null)
 }
 
 function identityOf([url, parameters]: Item | InnerList): Result<string> {
-  if (typeof url !== "string") return malformed(FORM);
+  if (typeof url !== "string") return malformed(AGENT_FORM);
   const agent = agentIdentity(url);
   if (!agent) {
     return invalid(

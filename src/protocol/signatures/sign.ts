@@ -12,6 +12,8 @@ import { algorithmOf, bareKey, keyFault, thumbprintOf } from "./keys.js";
 import { BOUND_COMPONENTS, DEFAULT_LABEL, MAX_AGE_SECONDS, TAG } from "./requirements.js";
 import { contentDigest, signatureBase } from "./signature-base.js";
 
+const encoder = new TextEncoder();
+
 /** Departures from a bound, fresh signature, for testing a verifier. */
 export interface SignatureOverrides {
   /** Plain names. In the dictionary form, `signature-agent` gets its `;key=` by itself. */
@@ -98,8 +100,6 @@ export async function createSigner(options: {
   };
 }
 
-const encoder = new TextEncoder();
-
 function boundComponents(url: URL, body: Uint8Array | undefined): string[] {
   const components = BOUND_COMPONENTS.filter((name) => name !== "content-digest" || body?.length);
   return url.search ? [...components, "@query"] : components;
@@ -137,7 +137,20 @@ export function signedFetch(
   };
 }
 
-/** A `fetch` that signs each request as this agent: for an MCP client's `fetch` option, say. */
+/**
+ * A `fetch` that signs each request as this agent, such as for an MCP client's `fetch` option.
+ * `key` is the private JWK, and `agent` is the origin or URL at which its public half is hosted.
+ *
+ * @example
+ * ```ts
+ * import { readFile } from "node:fs/promises";
+ * import { signingFetch } from "agent-offers/client";
+ *
+ * const key = JSON.parse(await readFile("agent-key.json", "utf8"));
+ * const fetchAsAgent = await signingFetch({ key, agent: "https://agent.example" });
+ * await fetchAsAgent("https://shop.example/agent-offers/catalog");
+ * ```
+ */
 export async function signingFetch(identity: { key: JWK; agent: string }): Promise<typeof fetch> {
   return signedFetch(await createSigner(identity), (...args) => fetch(...args));
 }

@@ -1,11 +1,10 @@
 import { sha256, sha512 } from "@noble/hashes/sha2.js";
+// The package's root loads Node's crypto module, which a Worker lacks; hence the pinned version.
 import { deriveComponent, extractHeader } from "http-message-signatures/lib/httpbis/index.js";
 import { type InnerList, type Item, serializeItem, serializeParameters } from "structured-headers";
 import { hashOf } from "../../lib/crypto.js";
 import { ok, type Result } from "../problems.js";
 import { dictionaryOf, invalid } from "./headers.js";
-
-// The package's root loads Node's crypto module, which a Worker lacks; hence the pinned version.
 
 export interface Message {
   readonly method: string;

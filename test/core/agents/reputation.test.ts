@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
+import { createRegistry } from "../../../src/adapters/erc8004/erc8004.js";
 import { ReputationSection } from "../../../src/config/identity.js";
-import { createFirstScores } from "../../../src/core/agents/reputation.js";
+import { createInitialScore } from "../../../src/core/agents/reputation.js";
 import { webFetchPublic } from "../../../src/lib/fetch-public.js";
 import { MINUTE } from "../../../src/lib/time.js";
 import { agentIdentity } from "../../../src/protocol/agent-url.js";
@@ -16,12 +17,9 @@ import {
 const PROOF = "/.well-known/agent-registration.json";
 const NEWCOMER = 0.4;
 
-it("gives the newcomer's score, and calls nothing, without a registry", async () => {
-  const fetch = vi.fn();
-  const settings = ReputationSection.parse({});
-  const score = createFirstScores({ settings, fetch, fetchPublic: fetch, now: Date.now });
+it("gives the newcomer's score without a registry", async () => {
+  const score = createInitialScore({ ...ReputationSection.parse({}), now: Date.now });
   expect(await score(agentIdentity("https://agent.example"))).toBe(0.5);
-  expect(fetch).not.toHaveBeenCalled();
 });
 
 describe.skipIf(!anvil)("a first score from an ERC-8004 registry", () => {
@@ -36,20 +34,23 @@ describe.skipIf(!anvil)("a first score from an ERC-8004 registry", () => {
   function store({ erc8004 = {}, ...options } = {}) {
     const clock = { time: 1 };
     const log = vi.fn();
-    const firstScore = createFirstScores({
-      settings: ReputationSection.parse({
-        newcomer: NEWCOMER,
-        erc8004: { ...registry.settings, ...erc8004 },
-      }),
-      fetch,
-      fetchPublic: webFetchPublic(fetch),
-      allowPrivate: true,
+    const settings = ReputationSection.parse({
+      newcomer: NEWCOMER,
+      erc8004: { ...registry.settings, ...erc8004 },
+    });
+    const sources = { fetch, fetchPublic: webFetchPublic(fetch), allowPrivate: true, ...options };
+    const initialScore = createInitialScore({
+      newcomer: settings.newcomer,
+      registry: {
+        scoreOf: createRegistry(settings.erc8004, sources),
+        cacheMs: settings.erc8004.cache,
+      },
       now: () => clock.time,
       log,
       waitMs: 30_000,
       ...options,
     });
-    const score = (agent: string) => firstScore(agentIdentity(agent));
+    const score = (agent: string) => initialScore(agentIdentity(agent));
     return { score, clock, log };
   }
 
