@@ -3,8 +3,7 @@ import { basename, dirname, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Command } from "commander";
 import { z } from "zod";
-import type { CatalogSettings } from "../config/catalog.js";
-import type { Config } from "../config/schema.js";
+import type { CatalogSettings, Config } from "../config/schema.js";
 import { publicUrl } from "../config/store.js";
 import { BaseUrl, isConfidential } from "../config/values.js";
 import { MAX_NOTES } from "../core/catalog/catalog.js";
@@ -23,7 +22,7 @@ import { PATHS } from "../protocol/constants.js";
 import { isCurrency } from "../protocol/money.js";
 import { ok, Problem } from "../protocol/problems.js";
 import { readCatalogFiles } from "../runtime/node/catalog-file.js";
-import { readConfigFile } from "../runtime/node/config-file.js";
+import { readConfigFile } from "../runtime/node/input-file.js";
 import { TOKEN_VARIABLE } from "../server/merchant/auth.js";
 import { configOption } from "./shared/options.js";
 

@@ -2,24 +2,13 @@ import { errorText, SetupError } from "../lib/errors.js";
 import { jsonIn, plainJson } from "../lib/json.js";
 import { plainText } from "../lib/plain-text.js";
 import type { DocumentName } from "../protocol/openapi.js";
-import { readInput } from "../runtime/node/read-input.js";
+import { readText } from "../runtime/node/input-file.js";
 import { documentFaults, kindOf } from "../tools/validator/document.js";
 import { FloorsFault, parseFloors } from "../tools/validator/node/floors.js";
 import type { Secrets } from "../tools/validator/shelf.js";
 
 const MAX_DOCUMENT_BYTES = 2_000_000;
 const MAX_FLOORS_BYTES = 20_000_000;
-
-async function readText(path: string, maxBytes: number): Promise<string> {
-  const bytes = await readInput(path, maxBytes);
-  // Windows PowerShell writes UTF-16 when output is redirected to a file.
-  const encoding = { 255: "utf-16le", 254: "utf-16be" }[bytes[0] ?? 0] ?? "utf-8";
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    throw new SetupError(`${path}: is not text in UTF-8. Save it in that encoding.`);
-  }
-}
 
 async function readDocument(path: string): Promise<unknown> {
   const text = await readText(path, MAX_DOCUMENT_BYTES);

@@ -2,15 +2,22 @@ import { reputationSettings } from "./identity.js";
 import type { Conditions, Tier } from "./policy.js";
 import type { Config } from "./schema.js";
 
+const RANGES = [
+  ["min_quantity", "max_quantity"],
+  ["min_total", "max_total"],
+  ["min_stock", "max_stock"],
+] as const;
+
 type Path = readonly PropertyKey[];
 
-export interface Fault {
+/** What is wrong with one key. The message completes a sentence that begins with the key. */
+export interface ConfigFault {
   readonly path: Path;
   readonly message: string;
 }
 
 /** Settings that are each valid, but not together. */
-export function* conflicts({ store, policy, identity }: Config): Generator<Fault> {
+export function* conflicts({ store, policy, identity }: Config): Generator<ConfigFault> {
   const settings = [
     { path: ["policy"], settings: policy },
     ...policy.rules.map((rule, index) => ({ path: ["policy", "rules", index], settings: rule })),
@@ -59,7 +66,7 @@ export function* conflicts({ store, policy, identity }: Config): Generator<Fault
   );
 }
 
-function* tierFaults(tiers: readonly Tier[], path: Path): Generator<Fault> {
+function* tierFaults(tiers: readonly Tier[], path: Path): Generator<ConfigFault> {
   for (const [index, tier] of tiers.entries()) {
     if (tier.min_quantity <= (tiers[index - 1]?.min_quantity ?? 0)) {
       yield { path: [...path, index, "min_quantity"], message: "must be above the tier before" };
@@ -70,13 +77,7 @@ function* tierFaults(tiers: readonly Tier[], path: Path): Generator<Fault> {
   }
 }
 
-const RANGES = [
-  ["min_quantity", "max_quantity"],
-  ["min_total", "max_total"],
-  ["min_stock", "max_stock"],
-] as const;
-
-function* emptyRanges(when: Conditions, path: Path): Generator<Fault> {
+function* emptyRanges(when: Conditions, path: Path): Generator<ConfigFault> {
   for (const [min, max] of RANGES) {
     if ((when[min] ?? 0) > (when[max] ?? Infinity)) {
       yield { path: [...path, max], message: `must not be below ${min}` };
@@ -92,7 +93,7 @@ function* repeats<Key extends string>(
   path: Path,
   key: Key,
   what: string,
-): Generator<Fault> {
+): Generator<ConfigFault> {
   const seen = new Set<string>();
   for (const [index, item] of items.entries()) {
     if (seen.has(item[key])) {

@@ -1,3 +1,5 @@
+// The `identity` section: which agents get offers, how often, and how their reputation is scored.
+
 import { z } from "zod";
 import { keyFault } from "../protocol/signatures/keys.js";
 import {
@@ -19,9 +21,9 @@ const Erc8004 = z.strictObject({
   rpc_url: Endpoint,
   identity_registry: Address,
   reputation_registry: Address,
-  /** Anyone can leave feedback, so only these count. */
+  /** Anyone can leave feedback, so only feedback from these addresses counts. */
   reviewers: z.array(Address).min(1).max(100),
-  /** Feedback has no common scale, so one tag is read, with the value that stands for 1. */
+  /** Feedback has no common scale, so only one tag is read. Its value `best` is a score of 1. */
   tag: text(100).default("starred"),
   best: count(1, 1_000_000).default(100),
   ipfs_gateway: BaseUrl.optional(),
@@ -62,7 +64,7 @@ export type IdentityConfig = z.output<typeof IdentitySection>;
 
 const DEFAULT_REPUTATION = ReputationSection.parse({});
 
-/** Scores are kept only by a store that asks for them. */
+/** Undefined if the store sets neither `reputation` nor `min_reputation`, and so keeps no scores. */
 export function reputationSettings(identity: IdentityConfig): ReputationConfig | undefined {
   return (
     identity.reputation ?? (identity.min_reputation === undefined ? undefined : DEFAULT_REPUTATION)

@@ -1,17 +1,27 @@
+// Checks settings against their schema, and reports each fault with its file and line.
+
+import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
 import { SetupError } from "../lib/errors.js";
 import { sayRequired } from "../protocol/parse.js";
-import { conflicts, type Fault } from "./conflicts.js";
+import { type ConfigFault, conflicts } from "./conflicts.js";
 import { type CheckoutSchema, type Config, configSchema } from "./schema.js";
 import { StoreCurrency } from "./store.js";
-import { readYaml } from "./yaml.js";
+import { readYaml, type YamlOptions } from "./yaml.js";
 
 export const MAX_SETTINGS_LENGTH = 1_000_000;
 const MAX_FAULTS = 50;
 
+/** Plain words for the types that Zod expects. */
+const KINDS: Readonly<Record<string, string>> = {
+  object: "a set of keys, each on an indented line as `key: value`",
+  array: "a list, such as [a, b]",
+};
+
+/** Settings not yet checked. `locate` gives the place of a key, such as `shop.yaml:12`. */
 interface Source {
   readonly value: unknown;
-  locate(path: Fault["path"]): string;
+  locate(path: ConfigFault["path"]): string;
 }
 
 /** Reads YAML or JSON text. Throws a SetupError that gives each fault's file, line and cause. */
@@ -25,20 +35,24 @@ export function checkConfigWith(checkout: CheckoutSchema, value: unknown): Confi
   return configOf({ value, locate: () => "configuration" }, checkout);
 }
 
-/** Reads any other file of settings as `parseConfig` reads the configuration. */
-export function parseSettings<T>(text: string, file: string, schema: z.ZodType<T>): T {
-  return check(sourceOf(text, file), schema);
+/** Reads any other file of settings, such as a mandate, with the same messages. */
+export function parseSettings<T>(
+  text: string,
+  file: string,
+  schema: z.ZodType<T>,
+  options?: YamlOptions,
+): T {
+  return check(sourceOf(text, file, options), schema);
 }
 
-function sourceOf(text: string, file: string): Source {
+function sourceOf(text: string, file: string, options?: YamlOptions): Source {
   if (text.length > MAX_SETTINGS_LENGTH) throw new SetupError(`${file}: is larger than 1 MB`);
-  const yaml = readYaml(text);
-  if ("fault" in yaml) throw new SetupError(`${file}:${yaml.line}: ${yaml.fault}`);
-  return { value: yaml.value, locate: (path) => `${file}:${yaml.lineOf(path)}` };
+  const { value, lineOf } = readYaml(text, file, options);
+  return { value, locate: (path) => `${file}:${lineOf(path)}` };
 }
 
 /**
- * A section whose lines are all commented out is no section. Deeper down, an empty value is a
+ * A section whose lines are all commented out counts as absent. Deeper down, an empty value is a
  * fault: a rule with an empty `tags:` must not become a rule for everything.
  */
 function withoutEmptySections(value: unknown): unknown {
@@ -63,7 +77,7 @@ function check<T>(source: Source, schema: z.ZodType<T>): T {
   throw errorOf(parsed.error.issues.flatMap(faultsOf), source);
 }
 
-function errorOf(faults: readonly Fault[], { locate }: Source): SetupError {
+function errorOf(faults: readonly ConfigFault[], { locate }: Source): SetupError {
   const lines = faults
     .slice(0, MAX_FAULTS)
     .map(
@@ -73,23 +87,21 @@ function errorOf(faults: readonly Fault[], { locate }: Source): SetupError {
   return new SetupError(lines.join("\n"));
 }
 
-const KINDS: Readonly<Record<string, string>> = {
-  object: "a set of keys, each on an indented line as `key: value`",
-  array: "a list, such as [a, b]",
-};
-
-/** Only here is the schema at hand. Unknown keys get one line each, which `faultsOf` splits. */
+/**
+ * Words Zod's issues. Suggestions for unknown keys are made here, since only a raw issue carries
+ * its schema. They are joined by line breaks, and `faultsOf` splits them again.
+ */
 function wording(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === "unrecognized_keys") {
     const known = issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape) : [];
-    const hints = issue.keys.slice(0, MAX_FAULTS).map((key) => nearest(key, known));
+    const hints = issue.keys.slice(0, MAX_FAULTS).map((key) => nearestKey(key, known));
     return hints.map((hint) => `is not a known key${hint ? `. Is it ${hint}?` : ""}`).join("\n");
   }
   const kind = issue.code === "invalid_type" ? KINDS[issue.expected] : undefined;
   return sayRequired(issue) ?? (kind && `must be ${kind}`);
 }
 
-function faultsOf(issue: z.core.$ZodIssue): Fault[] {
+function faultsOf(issue: z.core.$ZodIssue): ConfigFault[] {
   const { path } = issue;
   if (issue.input === null) return [{ path, message: "has no value. Give it one, or remove it" }];
   if (issue.code !== "unrecognized_keys") return [issue];
@@ -100,26 +112,10 @@ function faultsOf(issue: z.core.$ZodIssue): Fault[] {
   }));
 }
 
-/** The known word that this one is most likely a slip for. */
-export function nearest(word: string, known: readonly string[]): string | undefined {
-  const typed = word.slice(0, 80).toLowerCase().replace(/[\s-]/g, "_");
-  const allowed = Math.min(3, Math.floor(typed.length / 3) + 1);
-  return known
-    .map((candidate) => ({ candidate, edits: distance(typed, candidate) }))
-    .filter(({ edits }) => edits <= allowed)
-    .sort((a, b) => a.edits - b.edits)[0]?.candidate;
-}
-
-/** Levenshtein's. */
-function distance(a: string, b: string): number {
-  let above = Array.from({ length: b.length + 1 }, (_, index) => index);
-  for (let i = 0; i < a.length; i++) {
-    const row = [i + 1];
-    for (let j = 0; j < b.length; j++) {
-      const replace = (above[j] ?? 0) + (a[i] === b[j] ? 0 : 1);
-      row.push(Math.min(replace, (above[j + 1] ?? 0) + 1, (row[j] ?? 0) + 1));
-    }
-    above = row;
-  }
-  return above[b.length] ?? 0;
+/** The known key that this one is most likely a misspelling of. */
+function nearestKey(key: string, known: readonly string[]): string | undefined {
+  const typed = key.slice(0, 80).toLowerCase().replace(/[\s-]/g, "_");
+  const nearest: string | undefined = closest(typed, known);
+  const allowedEdits = Math.min(3, Math.floor(typed.length / 3) + 1);
+  return nearest && distance(typed, nearest) <= allowedEdits ? nearest : undefined;
 }

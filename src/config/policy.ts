@@ -1,3 +1,5 @@
+// The `policy` section: how far the store will discount, for whom, and with which perks.
+
 import { z } from "zod";
 import { DAY, type Instant } from "../lib/time.js";
 import { LIMITS } from "../protocol/constants.js";
@@ -9,11 +11,34 @@ import {
   duration,
   Flag,
   Percent,
+  type Scalar,
   Score,
   scalar,
   text,
-  type Value,
 } from "./values.js";
+
+const Quantity = count(1, LIMITS.unitsPerLine);
+const Stock = count(0, 1_000_000_000);
+
+const productSelection = {
+  skus: oneOrMore(text(LIMITS.skuLength), 10_000).optional(),
+  tags: oneOrMore(text(255), 1000).optional(),
+};
+
+const discounts = { opening_discount: Percent.optional(), max_discount: Percent.optional() };
+
+const Tier = z.strictObject({ min_quantity: Quantity, ...discounts });
+export type Tier = z.output<typeof Tier>;
+
+export const Stance = z.enum(["firm", "balanced", "eager"], "must be firm, balanced or eager");
+export type StanceName = z.output<typeof Stance>;
+
+/** The policy sets these for all products, and a rule for those that it matches. */
+const priceSettings = {
+  ...discounts,
+  min_margin: Percent.optional(),
+  tiers: z.array(Tier).max(20, "must list at most 20").optional(),
+};
 
 const Override = z.strictObject({
   market: Market,
@@ -21,7 +46,7 @@ const Override = z.strictObject({
   text: text(500),
 });
 
-export const LabelsSection = z.strictObject({
+const LabelsSection = z.strictObject({
   uses_personal_data: Flag.default(true),
   overrides: z.array(Override).max(200, "must list at most 200").default([]),
 });
@@ -30,111 +55,6 @@ export type LabelsConfig = z.output<typeof LabelsSection>;
 const PerkCode = scalar("lower-case letters, digits and _, such as free_shipping", (value) =>
   /^[a-z][a-z0-9_]{0,63}$/.test(value) ? value : undefined,
 );
-
-export function perksSection(currency: string) {
-  const Amount = amount(currency);
-  const Perk = z.strictObject({
-    code: PerkCode,
-    description: text(200),
-    /** To the store, for one order, net of tax. */
-    cost: Amount,
-    /** To the buyer, as the merchant judges it. */
-    value: Amount,
-    /** The most that the checkout takes off for it. The only amount that an agent sees. */
-    max_value: Amount.optional(),
-    when: conditionsSection(currency).prefault({}),
-  });
-  return z.array(Perk).max(20, "must list at most 20");
-}
-export type PerkConfig = z.output<ReturnType<typeof perksSection>>[number];
-
-const STANCE_NAMES = ["firm", "balanced", "eager"] as const;
-export type StanceName = (typeof STANCE_NAMES)[number];
-
-/** A list, of which a single item may be written without brackets. */
-function oneOrMore<T, Input>(
-  item: z.ZodType<T, Input>,
-  max: number,
-): z.ZodType<T[], Input | Input[]> {
-  const list = z
-    .array(item)
-    .min(1, "must not be an empty list")
-    .max(max, `must list at most ${max}`);
-  return z.preprocess((input: Input | Input[]) => (Array.isArray(input) ? input : [input]), list);
-}
-
-/** A bare date is a UTC day, and stands for the moment `dayOffset` after it begins. */
-function moment(dayOffset: number): Value<Instant> {
-  return scalar(
-    "a date such as 2027-01-04, or a time such as 2027-01-04T09:00:00+01:00",
-    (value) => {
-      if (z.iso.date().safeParse(value).success) return Date.parse(value) + dayOffset;
-      return z.iso.datetime({ offset: true }).safeParse(value).success
-        ? Date.parse(value)
-        : undefined;
-    },
-  );
-}
-
-const Quantity = count(1, LIMITS.unitsPerLine);
-const Stock = count(0, 1_000_000_000);
-
-export const productSelection = {
-  skus: oneOrMore(text(LIMITS.skuLength), 10_000).optional(),
-  tags: oneOrMore(text(255), 1000).optional(),
-};
-
-export function conditionsSection(currency: string) {
-  return z.strictObject({
-    ...productSelection,
-    on_sale: Flag.optional(),
-    min_stock: Stock.optional(),
-    max_stock: Stock.optional(),
-    min_quantity: Quantity.optional(),
-    max_quantity: Quantity.optional(),
-    min_total: amount(currency).optional(),
-    max_total: amount(currency).optional(),
-    buyer_type: z.enum(BUYER_TYPES, "must be consumer or business").optional(),
-    markets: oneOrMore(Market, 500).optional(),
-    agents: oneOrMore(AgentUrl, 1000).optional(),
-    min_reputation: Score.optional(),
-    min_delivery_slack: duration("1d", "730d").optional(),
-    from: moment(0).optional(),
-    until: moment(DAY).optional(),
-  });
-}
-export type Conditions = z.output<ReturnType<typeof conditionsSection>>;
-
-const discounts = { opening_discount: Percent.optional(), max_discount: Percent.optional() };
-
-const Tier = z.strictObject({ min_quantity: Quantity, ...discounts });
-export type Tier = z.output<typeof Tier>;
-
-export const Stance = z.enum(STANCE_NAMES, "must be firm, balanced or eager");
-
-/** What the policy sets for every line, and a rule for the lines that it matches. */
-export const priceSettings = {
-  ...discounts,
-  min_margin: Percent.optional(),
-  tiers: z.array(Tier).max(20, "must list at most 20").optional(),
-};
-
-export function rulesSection(currency: string) {
-  const Rule = z.strictObject({
-    name: text(200).optional(),
-    when: conditionsSection(currency).prefault({}),
-    ...priceSettings,
-    stance: Stance.optional(),
-    exclude: Flag.default(false),
-  });
-  return z
-    .array(Rule)
-    .max(500, "must list at most 500")
-    .transform((rules) =>
-      rules.map((rule, index) => ({ ...rule, name: rule.name ?? `rule ${index + 1}` })),
-    );
-}
-export type Rule = z.output<ReturnType<typeof rulesSection>>[number];
 
 export function policySection(currency: string) {
   const Amount = amount(currency);
@@ -161,3 +81,84 @@ export function policySection(currency: string) {
   });
 }
 export type Policy = z.output<ReturnType<typeof policySection>>;
+
+function rulesSection(currency: string) {
+  const Rule = z.strictObject({
+    name: text(200).optional(),
+    when: conditionsSection(currency).prefault({}),
+    ...priceSettings,
+    stance: Stance.optional(),
+    exclude: Flag.default(false),
+  });
+  return z
+    .array(Rule)
+    .max(500, "must list at most 500")
+    .transform((rules) =>
+      rules.map((rule, index) => ({ ...rule, name: rule.name ?? `rule ${index + 1}` })),
+    );
+}
+export type Rule = z.output<ReturnType<typeof rulesSection>>[number];
+
+function perksSection(currency: string) {
+  const Amount = amount(currency);
+  const Perk = z.strictObject({
+    code: PerkCode,
+    description: text(200),
+    /** What it costs the store for one order, net of tax. */
+    cost: Amount,
+    /** What it is worth to the buyer, as the merchant judges it. */
+    value: Amount,
+    /** The most that the checkout takes off for it. The only amount that an agent sees. */
+    max_value: Amount.optional(),
+    when: conditionsSection(currency).prefault({}),
+  });
+  return z.array(Perk).max(20, "must list at most 20");
+}
+export type PerkConfig = z.output<ReturnType<typeof perksSection>>[number];
+
+/** The `when` of a rule or a perk. */
+function conditionsSection(currency: string) {
+  return z.strictObject({
+    ...productSelection,
+    on_sale: Flag.optional(),
+    min_stock: Stock.optional(),
+    max_stock: Stock.optional(),
+    min_quantity: Quantity.optional(),
+    max_quantity: Quantity.optional(),
+    min_total: amount(currency).optional(),
+    max_total: amount(currency).optional(),
+    buyer_type: z.enum(BUYER_TYPES, "must be consumer or business").optional(),
+    markets: oneOrMore(Market, 500).optional(),
+    agents: oneOrMore(AgentUrl, 1000).optional(),
+    min_reputation: Score.optional(),
+    min_delivery_slack: duration("1d", "730d").optional(),
+    from: dateOrTime(0).optional(),
+    until: dateOrTime(DAY).optional(),
+  });
+}
+export type Conditions = z.output<ReturnType<typeof conditionsSection>>;
+
+/** A list, of which a single item may be written without brackets. */
+function oneOrMore<T, Input>(
+  item: z.ZodType<T, Input>,
+  max: number,
+): z.ZodType<T[], Input | Input[]> {
+  const list = z
+    .array(item)
+    .min(1, "must not be an empty list")
+    .max(max, `must list at most ${max}`);
+  return z.preprocess((input: Input | Input[]) => (Array.isArray(input) ? input : [input]), list);
+}
+
+/** A date without a time stands for midnight UTC plus `dayOffset`. */
+function dateOrTime(dayOffset: number): Scalar<Instant> {
+  return scalar(
+    "a date such as 2027-01-04, or a time such as 2027-01-04T09:00:00+01:00",
+    (value) => {
+      if (z.iso.date().safeParse(value).success) return Date.parse(value) + dayOffset;
+      return z.iso.datetime({ offset: true }).safeParse(value).success
+        ? Date.parse(value)
+        : undefined;
+    },
+  );
+}

@@ -1,11 +1,86 @@
+// The configuration's schema, with its small sections. The large ones have files of their own.
+
 import { z } from "zod";
-import { CatalogSection } from "./catalog.js";
 import { IdentitySection } from "./identity.js";
 import { policySection } from "./policy.js";
 import { StoreSection } from "./store.js";
 import { count, duration, Endpoint, Flag, isConfidential, scalar, text } from "./values.js";
 
-export const ChatSection = z.strictObject({
+/** Amounts are read in the store's currency. `checkout` is built from the list of platforms. */
+export function configSchema<Checkout extends CheckoutSchema>(
+  currency: string,
+  checkout: Checkout,
+) {
+  return z.strictObject({
+    store: StoreSection,
+    catalog: CatalogSection.optional(),
+    policy: policySection(currency).prefault({}),
+    identity: IdentitySection.prefault({}),
+    checkout: checkout.optional(),
+    webhooks: WebhooksSection.default([]),
+    chat: ChatSection.prefault({}),
+    webmcp: WebMcpSection.prefault({}),
+    retention: RetentionSection.prefault({}),
+  });
+}
+
+/** The configuration under its own key names: amounts in minor units, times in milliseconds. */
+export type Config = z.output<ReturnType<typeof configSchema<CheckoutSchema>>>;
+
+/** An entry of the `checkout` list. Its other keys are known only to its platform. */
+export interface CheckoutEntry {
+  readonly platform: string;
+}
+
+export type CheckoutSchema = z.ZodType<readonly CheckoutEntry[]>;
+
+const TimeZone = scalar("a time zone such as Europe/Berlin", (value) => {
+  try {
+    return new Intl.DateTimeFormat("en", { timeZone: value }).resolvedOptions().timeZone;
+  } catch {
+    return undefined;
+  }
+});
+
+const Encoding = scalar("an encoding such as utf-8, windows-1250 or shift_jis", (value) =>
+  /^[\w-]{2,30}$/.test(value) ? value.toLowerCase() : undefined,
+);
+
+const Heading = text(200).optional();
+const Columns = z.strictObject({
+  sku: Heading,
+  title: Heading,
+  price: Heading,
+  sale_price: Heading,
+  sale_from: Heading,
+  sale_until: Heading,
+  cost: Heading,
+  floor: Heading,
+  stock: Heading,
+});
+
+/** The fields whose column `catalog.columns` can name. */
+export const NAMED_COLUMNS: readonly string[] = Object.keys(Columns.shape);
+
+/** Every key but `file` and `costs` resolves something that a file can leave ambiguous. */
+export const CatalogSettings = z.strictObject({
+  file: text(4096),
+  costs: text(4096).optional(),
+  decimal: oneOf("point", "comma").optional(),
+  dates: oneOf("day-first", "month-first").optional(),
+  time_zone: TimeZone.optional(),
+  encoding: Encoding.optional(),
+  columns: Columns.optional(),
+});
+export type CatalogSettings = z.output<typeof CatalogSettings>;
+
+/** A path alone stands for `{ file: path }`. */
+const CatalogSection: z.ZodType<CatalogSettings, string | z.input<typeof CatalogSettings>> = z
+  .custom<string | z.input<typeof CatalogSettings>>()
+  .transform((value) => (typeof value === "string" ? { file: value } : value))
+  .pipe(CatalogSettings);
+
+const ChatSection = z.strictObject({
   enabled: Flag.default(false),
   rep_name: text(80).default("Offer Desk"),
   tagline: text(79).optional(),
@@ -51,38 +126,14 @@ const Subscription = z.strictObject({
     .optional(),
 });
 
-export const WebhooksSection = z.array(Subscription).max(10, "may have 10 entries at most");
+const WebhooksSection = z.array(Subscription).max(10, "may have 10 entries at most");
 export type WebhooksConfig = z.output<typeof WebhooksSection>;
 
-export const RetentionSection = z.strictObject({
-  /** The least is longer than stored answers last, so that no replay names an offer that is gone. */
+const RetentionSection = z.strictObject({
+  /** The minimum outlasts stored responses, so a replayed response never names a deleted offer. */
   negotiations: duration("7d", "3650d").prefault("90d"),
 });
 
-/** An entry of the `checkout` list. Its other keys are known only to its platform. */
-export interface CheckoutEntry {
-  readonly platform: string;
+function oneOf<const T extends string>(...words: T[]): z.ZodType<T, string | number> {
+  return scalar(words.join(" or "), (value) => words.find((word) => word === value.toLowerCase()));
 }
-
-export type CheckoutSchema = z.ZodType<readonly CheckoutEntry[]>;
-
-/** Amounts are read in the store's currency. `checkout` is built from the list of platforms. */
-export function configSchema<Checkout extends CheckoutSchema>(
-  currency: string,
-  checkout: Checkout,
-) {
-  return z.strictObject({
-    store: StoreSection,
-    catalog: CatalogSection.optional(),
-    policy: policySection(currency).prefault({}),
-    identity: IdentitySection.prefault({}),
-    checkout: checkout.optional(),
-    webhooks: WebhooksSection.default([]),
-    chat: ChatSection.prefault({}),
-    webmcp: WebMcpSection.prefault({}),
-    retention: RetentionSection.prefault({}),
-  });
-}
-
-/** The configuration under its own key names: amounts in minor units, times in milliseconds. */
-export type Config = z.output<ReturnType<typeof configSchema<CheckoutSchema>>>;

@@ -1,3 +1,5 @@
+// The `store` section: the shop's name, addresses, currency and tax.
+
 import { z } from "zod";
 import { Market } from "../protocol/fields.js";
 import { isCurrency } from "../protocol/money.js";

@@ -1,3 +1,5 @@
+// Schemas for the kinds of value that a configuration holds: percentages, durations, URLs and so on.
+
 import { checksum } from "ox/Address";
 import { z } from "zod";
 import type { Rate } from "../lib/rate-limiter.js";
@@ -5,10 +7,11 @@ import { DAY, HOUR, MINUTE, SECOND } from "../lib/time.js";
 import { agentIdentity } from "../protocol/agent-url.js";
 import { type BasisPoints, type Minor, parseMoney } from "../protocol/money.js";
 
-export type Value<T> = z.ZodType<T, string | number>;
+/** A value that is written as text or a number, and read as a `T`. */
+export type Scalar<T> = z.ZodType<T, string | number>;
 
-/** A setting written as one word or number. `read` gives its value, or undefined if it is not `expected`. */
-export function scalar<T>(expected: string, read: (text: string) => T | undefined): Value<T> {
+/** `read` returns undefined for text that it refuses. The message then says "must be `expected`". */
+export function scalar<T>(expected: string, read: (text: string) => T | undefined): Scalar<T> {
   const error = (issue: { input?: unknown }): string =>
     issue.input === undefined ? `is required: ${expected}` : `must be ${expected}`;
   return z.union([z.string(), z.number()], { error }).transform((input, context) => {
@@ -19,13 +22,13 @@ export function scalar<T>(expected: string, read: (text: string) => T | undefine
   });
 }
 
-export function text(maxLength: number): Value<string> {
+export function text(maxLength: number): Scalar<string> {
   return scalar(`text of 1 to ${maxLength} characters`, (value) =>
     value.length > 0 && value.length <= maxLength ? value : undefined,
   );
 }
 
-export function count(min: number, max: number): Value<number> {
+export function count(min: number, max: number): Scalar<number> {
   return scalar(`a whole number from ${min} to ${max}`, (value) =>
     /^\d+$/.test(value) && Number(value) >= min && Number(value) <= max ? Number(value) : undefined,
   );
@@ -38,7 +41,7 @@ export const Score = scalar("a number from 0 to 1", (value) =>
 );
 
 /** The sign is required: a bare 0.15 could mean either 15% or 0.15%. */
-export const Percent: Value<BasisPoints> = scalar(
+export const Percent: Scalar<BasisPoints> = scalar(
   "a percentage below 100%, such as 15% or 7.25%",
   (value) => {
     const [, whole, fraction = ""] = /^(\d{1,2})(?:[.,](\d{1,2}))?\s*%$/.exec(value) ?? [];
@@ -65,7 +68,7 @@ export function readDuration(value: string): number | undefined {
 }
 
 /** In milliseconds. The bounds are written as a merchant would write them. */
-export function duration(min: string, max: string): Value<number> {
+export function duration(min: string, max: string): Scalar<number> {
   const [least = 0, most = 0] = [min, max].map(readDuration);
   return scalar(`a time from ${min} to ${max}, with its unit (s, min, h or d)`, (value) => {
     const length = readDuration(value);
@@ -73,13 +76,13 @@ export function duration(min: string, max: string): Value<number> {
   });
 }
 
-export const RateLimit: Value<Rate> = scalar("a rate such as 120/min", (value) => {
+export const RateLimit: Scalar<Rate> = scalar("a rate such as 120/min", (value) => {
   const [, amount, name = ""] = /^([1-9]\d{0,9})\s*\/\s*([A-Za-z]+)$/.exec(value) ?? [];
   const per = unitOf(name);
   return per === undefined ? undefined : { count: Number(amount), per };
 });
 
-export function amount(currency: string): Value<Minor> {
+export function amount(currency: string): Scalar<Minor> {
   return scalar(`an amount in ${currency}, in digits with a point for its decimals`, (value) => {
     const parsed = parseMoney(value, currency);
     return "amount" in parsed ? parsed.amount : undefined;
@@ -98,10 +101,10 @@ export function isConfidential(address: string): boolean {
   return protocol === "https:" || (protocol === "http:" && loopback);
 }
 
-/** An address to call, as written. */
+/** A URL that is called as it stands. */
 export const Endpoint = scalar("an http or https URL", (value) => readUrl(value)?.href);
 
-/** An address that paths are added to: no query, and no slash at the end. */
+/** A URL that paths are added to: no query, and no slash at the end. */
 export const BaseUrl = scalar(
   "an http or https URL with no query, such as https://shop.example",
   (value) => {

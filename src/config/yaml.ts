@@ -1,6 +1,7 @@
+// Parses YAML or JSON. Nothing is repaired: text that YAML would misread is refused with its line.
+
 import {
   type Document,
-  isCollection,
   isMap,
   isNode,
   isScalar,
@@ -11,93 +12,99 @@ import {
   visit,
   type YAMLError,
 } from "yaml";
-import type { Fault } from "./conflicts.js";
+import { errorText, SetupError } from "../lib/errors.js";
 
-export type YamlReading =
-  | { readonly value: unknown; lineOf(path: Fault["path"]): number }
-  | { readonly fault: string; readonly line: number };
-
-const CURLY_QUOTED = /^[“„‘‚«]([^“”„«»]*)[”“’‘»]$/;
-
+/** Plainer words for the parser's commonest errors. */
 const CAUSES: Partial<Record<YAMLError["code"], string>> = {
-  TAB_AS_INDENT: "is indented with a tab, and other lines with spaces. Use spaces throughout",
+  TAB_AS_INDENT: "is indented with a tab. Use spaces",
   MULTIPLE_DOCS: "begins a second document. Remove the ---",
   BAD_DQ_ESCAPE: "has a backslash between double quotes. Use single quotes, or forward slashes",
   BLOCK_AS_IMPLICIT_KEY:
     'has a second ": " or is wrongly indented. Put quotes around text that holds a colon',
 };
 
-/** Reads YAML or JSON as editors and word processors leave it. */
-export function readYaml(text: string): YamlReading {
+/**
+ * YAML takes these as part of a key or value, so a tag that has one would match no product.
+ * Each pattern is tried on the text as it is written, with any straight quotes around it.
+ */
+const STRAY_CHARACTERS: readonly (readonly [RegExp, string])[] = [
+  // A Worker gets its configuration from the bundler, which puts U+FFFD for bytes it cannot decode.
+  [/[\0\ufffd]/, "is not UTF-8. Save the file as UTF-8"],
+  [/[\u00a0\u202f]/, "has a no-break space. Use an ordinary one"],
+  [/[\u200b\ufeff]/, "has an invisible zero-width character. Type the line again"],
+  [/^[“”„‘‚«»]/, 'has curly quotes. Use straight ones: "'],
+];
+
+type Path = readonly PropertyKey[];
+
+export interface YamlOptions {
+  /** Accepts no-break spaces, curly quotes and the like, for a file of other people's prose. */
+  readonly allowTypography?: boolean;
+}
+
+/** Throws a SetupError. `lineOf` finds a key, or else the nearest parent that is in the text. */
+export function readYaml(
+  text: string,
+  file: string,
+  { allowTypography }: YamlOptions = {},
+): { value: unknown; lineOf(path: Path): number } {
   const lines = new LineCounter();
-  const document = parseDocument(tidy(text), {
+  const document = parseDocument(text, {
     lineCounter: lines,
     prettyErrors: false,
     logLevel: "error",
     merge: true,
-    // The parser's own check takes quadratic time, and comes before curly quotes are dropped.
+    // The parser's own check takes quadratic time, so repeated keys are found below.
     uniqueKeys: false,
   });
-  const lineAt = (offset = 0): number => lines.linePos(offset).line;
-  const [error] = document.errors;
-  if (error) return { fault: CAUSES[error.code] ?? error.message, line: lineAt(error.pos[0]) };
+  const lineAt = (offset: number): number => lines.linePos(offset).line;
+  const refuse = (offset: number, cause: string): never => {
+    throw new SetupError(`${file}:${lineAt(offset)}: ${cause}`);
+  };
+
+  // The parser does not end a line at a lone CR, so a comment would swallow the line after it.
+  const loneReturn = text.search(/\r(?!\n)/);
+  if (loneReturn >= 0) refuse(loneReturn, "ends with a lone CR. Save the file with LF or CRLF");
+
   try {
-    visit(document, { Scalar: (_, node) => restore(node) });
-    const stray = firstStray(document);
-    if (stray) return { fault: stray.fault, line: lineAt(stray.node.range?.[0]) };
+    // This comes before the parser's errors, which a stray character often causes.
+    visit(document, {
+      Scalar(_, node) {
+        const [start = 0, end = 0] = node.range ?? [];
+        for (const [pattern, cause] of allowTypography ? [] : STRAY_CHARACTERS) {
+          const at = text.slice(start, end).search(pattern);
+          if (at >= 0) refuse(start + at, cause);
+        }
+        keepDigits(node);
+      },
+    });
+    const [error] = document.errors;
+    if (error) refuse(error.pos[0], CAUSES[error.code] ?? error.message);
+    visit(document, {
+      Map(_, { items }) {
+        const seen = new Set<unknown>();
+        for (const { value, range } of items.map(({ key }) => key).filter(isScalar)) {
+          if (seen.has(value)) refuse(range?.[0] ?? 0, "repeats a key. Keep one of the two");
+          seen.add(value);
+        }
+      },
+    });
     return { value: document.toJS() ?? {}, lineOf: (path) => lineAt(offsetOf(document, path)) };
   } catch (error) {
-    return { fault: (error as Error).message, line: 1 };
+    if (error instanceof SetupError) throw error;
+    // Such as nesting that overflows the stack, or aliases that multiply.
+    return refuse(0, errorText(error));
   }
 }
 
-/** Gives a value what its writer meant. */
-function restore(node: Scalar): void {
-  // YAML would read the SKU 00123 as 123, and the amount 1.300 as 1.3.
+/** YAML would read the SKU 00123 as 123, and the amount 1.300 as 1.3. Such numbers stay text. */
+function keepDigits(node: Scalar): void {
   if (typeof node.value === "number" && node.source && String(node.value) !== node.source) {
     node.value = node.source;
   }
-  // To YAML, curly quotes are part of the text, so a rule for “V15” would match nothing.
-  if (node.type === "PLAIN" && typeof node.value === "string") {
-    node.value = node.value.replace(CURLY_QUOTED, "$1");
-  }
 }
 
-function firstStray(document: Document): { fault: string; node: Scalar } | undefined {
-  let stray: ReturnType<typeof firstStray>;
-  visit(document, {
-    Map(_, { items }) {
-      const seen = new Set<unknown>();
-      for (const node of items.map(({ key }) => key).filter(isScalar)) {
-        if (seen.has(node.value)) stray ??= { fault: "repeats a key. Keep one of the two", node };
-        seen.add(node.value);
-      }
-    },
-    Scalar(_, node, parents) {
-      // Between brackets, a comma has split the text that the quotes were meant to hold together.
-      const isOpen = node.type === "PLAIN" && /^[“„‘‚«”]/.test(String(node.value));
-      if (isOpen && parents.some((parent) => isCollection(parent) && parent.flow)) {
-        stray ??= { fault: 'has curly quotes. Use straight ones: "', node };
-      }
-    },
-  });
-  return stray;
-}
-
-/** Keeps every line where it is. */
-function tidy(text: string): string {
-  const plain = text
-    .replace(/[\ufeff\u200b]/g, "")
-    .replace(/\r\n?/g, "\n")
-    .replace(/[\u00a0\u202f]/g, " ")
-    .replace(/^```\w*$/gm, "");
-  // Among spaces a tab has no sure width, and the parser refuses it.
-  const indentsWithSpaces = /^ +[^\s#]/m.test(plain);
-  return indentsWithSpaces ? plain : plain.replace(/^\t+/gm, (tabs) => "  ".repeat(tabs.length));
-}
-
-/** Where the path stands, or failing that its nearest parent. */
-function offsetOf(document: Document, path: Fault["path"]): number {
+function offsetOf(document: Document, path: Path): number {
   let node: unknown = document.contents;
   let offset = 0;
   for (const step of path) {

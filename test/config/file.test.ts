@@ -1,13 +1,13 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import iconv from "iconv-lite";
-import { expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { z } from "zod";
 import { parseSettings } from "../../src/config/parse.js";
 import { SetupError } from "../../src/lib/errors.js";
 import { parseConfig } from "../../src/runtime/config.js";
-import { readConfigFile } from "../../src/runtime/node/config-file.js";
+import { readConfigFile } from "../../src/runtime/node/input-file.js";
+import { encoded } from "../support/encodings.js";
 import { scratch } from "../support/gateway.js";
 
 const YAML = `store:
@@ -35,18 +35,68 @@ it("reads a path as the catalog's file", () => {
 
 it.each<[string, string | Buffer]>([
   ["a byte order mark", `\ufeff${YAML}`],
-  ["UTF-16", iconv.encode(YAML, "utf-16le", { addBOM: true })],
-  ["Windows-1252", iconv.encode(YAML, "windows-1252")],
+  ["UTF-16", encoded(`\ufeff${YAML}`, "utf-16le")],
   ["CRLF", YAML.replaceAll("\n", "\r\n")],
-  ["CR", YAML.replaceAll("\n", "\r")],
-  ["tabs", YAML.replaceAll("  ", "\t")],
-  ["no-break spaces", YAML.replaceAll(" ", "\u00a0")],
-  ["curly quotes", YAML.replace(/"(.*?)"/g, "“$1”")],
-  ["a code fence", `\`\`\`yaml\n${YAML}\`\`\`\n`],
+  ["anything in a comment", `${YAML}#\u00a0“Spring”\u200b\n`],
   ["a section that is commented out", `${YAML}identity:\n  # agents: []\n`],
   ["the catalog as a map", YAML.replace("products.csv", "{ file: products.csv }")],
 ])("reads the same configuration with %s", async (_, content) => {
   expect(await saved(content)).toEqual(parseConfig(YAML));
+});
+
+it.each<[string, string | Buffer, string]>([
+  ["Windows-1252", encoded(YAML, "windows-1252"), ": line 2 is not UTF-8. Save the file as UTF-8."],
+  ["UTF-16 with no mark", encoded(YAML.replace("é", "e"), "utf-16le"), ": line 1 has a NUL"],
+  ["CR", YAML.replaceAll("\n", "\r"), ":1: ends with a lone CR"],
+  ["tabs", YAML.replaceAll("  ", "\t"), ":2: is indented with a tab"],
+  ["no-break spaces", YAML.replaceAll(" ", "\u00a0"), ":2: has a no-break space"],
+  ["curly quotes", YAML.replace(/"(.*?)"/g, "“$1”"), ":2: has curly quotes"],
+  ["a code fence", `\`\`\`yaml\n${YAML}\`\`\`\n`, ":1: "],
+])("refuses a configuration with %s", async (_, content, message) => {
+  await expect(saved(content)).rejects.toThrow(`shop.yaml${message}`);
+});
+
+describe("an excluded tag", () => {
+  const excluding = (tags: string) => `${YAML.replace("é", "e")}  exclude:\n    tags: ${tags}\n`;
+  const polish = encoded(excluding("[Łódź]"), "windows-1250");
+
+  it("is refused in Windows-1250, and read in UTF-8", async () => {
+    await expect(saved(polish)).rejects.toThrow("line 10 is not UTF-8. Save the file as UTF-8.");
+    expect((await saved(excluding("[Łódź]"))).policy.exclude.tags).toEqual(["Łódź"]);
+  });
+
+  it("is refused when a bundler has already failed to decode it", () => {
+    expect(() => parseConfig(polish.toString())).toThrow(":10: is not UTF-8");
+  });
+
+  it.each([
+    ["“sale”", "has curly quotes"],
+    ["[new, ‘sale’]", "has curly quotes"],
+    ["»sale«", "has curly quotes"],
+    ["“sale #1”", "has curly quotes"],
+    ["[gift\u00a0card]", "has a no-break space"],
+    ['"gift\u202fcard"', "has a no-break space"],
+    ["sale\u00a0# for now", "has a no-break space"],
+    ["[\u200bsale]", "has an invisible zero-width character"],
+    ["[\ufeffsale]", "has an invisible zero-width character"],
+    ["[sale] # and\r    skus: [V15]", "ends with a lone CR"],
+  ])("is refused as %j", (tags, cause) => {
+    expect(() => parseConfig(excluding(tags))).toThrow(`:10: ${cause}`);
+  });
+
+  it("may hold an apostrophe, or any character between straight quotes as an escape", () => {
+    const { tags } = parseConfig(excluding('[men’s, "“new”", "a\\u200bb"]')).policy.exclude;
+    expect(tags).toEqual(["men’s", "“new”", "a\u200bb"]);
+  });
+});
+
+it("leaves the typography of other people's prose alone", () => {
+  const schema = z.object({ tagline: z.string() });
+  expect(
+    parseSettings("tagline: «\u00a0Oui\u00a0»", "list", schema, { allowTypography: true }),
+  ).toEqual({
+    tagline: "«\u00a0Oui\u00a0»",
+  });
 });
 
 it.each([

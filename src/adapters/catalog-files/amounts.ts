@@ -1,15 +1,17 @@
-import type { CatalogSettings } from "../../config/catalog.js";
+import type { CatalogSettings } from "../../config/schema.js";
 import { PRODUCT_LIMITS } from "../../core/catalog/catalog.js";
-import { currenciesOf, isSign, standsFor } from "../../core/catalog/currency-signs.js";
 import {
   CellFault,
+  currenciesOf,
   endsInK,
+  isSign,
   type Mark,
   type Numeral,
   otherMark,
   ROUNDED,
   readNumeral,
-} from "../../core/catalog/numerals.js";
+  standsFor,
+} from "../../core/catalog/written-amounts.js";
 import { quoted } from "../../lib/errors.js";
 import { decimalsOf, type Minor } from "../../protocol/money.js";
 import type { Report } from "./report.js";

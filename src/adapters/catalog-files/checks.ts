@@ -1,4 +1,4 @@
-import { CellFault, isScientific } from "../../core/catalog/numerals.js";
+import { CellFault, isScientific } from "../../core/catalog/written-amounts.js";
 import { quoted } from "../../lib/errors.js";
 import { LIMITS } from "../../protocol/constants.js";
 import type { Minor } from "../../protocol/money.js";

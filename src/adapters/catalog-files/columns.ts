@@ -1,6 +1,6 @@
-import { type CatalogSettings, NAMED_COLUMNS } from "../../config/catalog.js";
+import { type CatalogSettings, NAMED_COLUMNS } from "../../config/schema.js";
 import { fold } from "../../core/catalog/catalog.js";
-import { currencyInHeading, standsFor, unitInHeading } from "../../core/catalog/currency-signs.js";
+import { currencyInHeading, standsFor, unitInHeading } from "../../core/catalog/written-amounts.js";
 import { quoted } from "../../lib/errors.js";
 import { AMOUNT_FIELDS, type AmountField } from "./amounts.js";
 import type { Report } from "./report.js";

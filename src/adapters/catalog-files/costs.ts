@@ -2,16 +2,16 @@ import type { Product } from "../../core/catalog/catalog.js";
 import { LIMIT_FIELDS } from "../../core/catalog/catalog-store.js";
 import { quoted } from "../../lib/errors.js";
 import { Amounts } from "./amounts.js";
+import { unshielded } from "./cells.js";
 import { amountAt, checkCurrency, checkCurrencyCells, skuChecker } from "./checks.js";
 import { findColumns, headingKey, unreadNote } from "./columns.js";
 import { type Draft, LIMIT_HEADINGS } from "./draft.js";
 import { overlooked } from "./lookalikes.js";
-import { type OpenEnd, openEndsOf } from "./open-end.js";
 import type { ReadOptions } from "./products.js";
 import type { Report } from "./report.js";
 import { SHEET_HEADINGS } from "./sheet.js";
 import { eachInTurn, type Row, type Table } from "./table.js";
-import { unshielded } from "./text.js";
+import { type OpenEnd, openEndsOf } from "./truncation.js";
 
 const { sku, currency } = SHEET_HEADINGS;
 const HEADINGS = { sku, currency, ...LIMIT_HEADINGS };

@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { CsvError, type Options, parse } from "csv-parse";
 import { parse as parseAll } from "csv-parse/sync";
 import { FILE_LIMITS } from "../../core/catalog/catalog.js";
-import { currenciesInTitle } from "../../core/catalog/currency-signs.js";
+import { currenciesInTitle } from "../../core/catalog/written-amounts.js";
 import type { Report } from "./report.js";
 import { CHUNK_BYTES, type Row, type Table, tooManyColumns, tooManyRows } from "./table.js";
 

@@ -1,5 +1,5 @@
-import type { CatalogSettings } from "../../config/catalog.js";
-import { CellFault } from "../../core/catalog/numerals.js";
+import type { CatalogSettings } from "../../config/schema.js";
+import { CellFault } from "../../core/catalog/written-amounts.js";
 import { DAY, HOUR, type Instant, MINUTE, SECOND } from "../../lib/time.js";
 import type { Report } from "./report.js";
 

@@ -1,5 +1,5 @@
 import { LIMIT_FIELDS, type LimitField } from "../../core/catalog/catalog-store.js";
-import { currencyInHeading } from "../../core/catalog/currency-signs.js";
+import { currencyInHeading } from "../../core/catalog/written-amounts.js";
 import { quoted } from "../../lib/errors.js";
 import { isUnset } from "./checks.js";
 import { type ColumnOptions, type Columns, headingKey } from "./columns.js";

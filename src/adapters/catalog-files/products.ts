@@ -1,15 +1,15 @@
-import type { CatalogSettings } from "../../config/catalog.js";
+import type { CatalogSettings } from "../../config/schema.js";
 import { PRODUCT_LIMITS, type Product } from "../../core/catalog/catalog.js";
-import { CellFault, isScientific } from "../../core/catalog/numerals.js";
+import { CellFault, isScientific } from "../../core/catalog/written-amounts.js";
 import { quoted } from "../../lib/errors.js";
 import type { Minor } from "../../protocol/money.js";
 import { AMOUNT_FIELDS, Amounts } from "./amounts.js";
+import { oneLine, unshielded } from "./cells.js";
 import { amountAt, checkCurrency, checkCurrencyCells, isNone, skuChecker } from "./checks.js";
 import { Dates } from "./dates.js";
 import type { Draft, Drafts } from "./draft.js";
 import type { Report } from "./report.js";
 import { eachInTurn, type Table } from "./table.js";
-import { oneLine, unshielded } from "./text.js";
 
 const GTIN = /^\d{8,14}$/;
 

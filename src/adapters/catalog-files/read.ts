@@ -1,6 +1,11 @@
 import type { Product } from "../../core/catalog/catalog.js";
-import { currenciesOf, currencyInHeading, standsFor } from "../../core/catalog/currency-signs.js";
-import { CellFault, readNumeral } from "../../core/catalog/numerals.js";
+import {
+  CellFault,
+  currenciesOf,
+  currencyInHeading,
+  readNumeral,
+  standsFor,
+} from "../../core/catalog/written-amounts.js";
 import { isNone } from "./checks.js";
 import { type ColumnOptions, headingKey, keysOf } from "./columns.js";
 import { overlayCosts } from "./costs.js";
@@ -8,12 +13,12 @@ import { readCsv } from "./csv.js";
 import { toUtf8 } from "./decode.js";
 import type { Drafts, FormatReader } from "./draft.js";
 import { readJson } from "./json.js";
-import { type OpenEnd, openEndsOf } from "./open-end.js";
 import { type ReadOptions, toProducts } from "./products.js";
 import { Report } from "./report.js";
 import { SHEET_HEADINGS, sheetReader } from "./sheet.js";
 import { readShopify, SHOPIFY_HEADINGS } from "./shopify.js";
 import type { Table } from "./table.js";
+import { type OpenEnd, openEndsOf } from "./truncation.js";
 import { readWooCommerce, WOOCOMMERCE_HEADINGS } from "./woocommerce.js";
 import { readXml } from "./xml.js";
 

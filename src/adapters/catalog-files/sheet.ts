@@ -1,12 +1,12 @@
 import { readDuration } from "../../config/values.js";
 import { PRODUCT_LIMITS } from "../../core/catalog/catalog.js";
 import { quoted } from "../../lib/errors.js";
+import { descriptionOf, remembered, splitList, unshielded, yesOrNo } from "./cells.js";
 import { findColumns, requireColumns, unreadNote } from "./columns.js";
 import { type Draft, type FormatReader, LIMIT_HEADINGS } from "./draft.js";
 import { overlooked, overlookedLimit } from "./lookalikes.js";
 import type { Report } from "./report.js";
 import { LIST_MARK, type Row } from "./table.js";
-import { descriptionOf, remembered, splitList, unshielded, yesOrNo } from "./text.js";
 
 /** Google's attribute names are among these, so a feed is read as a sheet. */
 export const SHEET_HEADINGS = {

@@ -1,12 +1,12 @@
 import { variantSku, variantTitle } from "../../core/catalog/catalog.js";
 import { LIMIT_FIELDS } from "../../core/catalog/catalog-store.js";
 import { quoted } from "../../lib/errors.js";
+import { descriptionOf, splitList, unshielded, yesOrNo } from "./cells.js";
 import { type Columns, findColumns, requireColumns } from "./columns.js";
 import { type Draft, type FormatReader, LIMIT_HEADINGS } from "./draft.js";
 import { overlookedLimit } from "./lookalikes.js";
 import type { Report } from "./report.js";
 import { eachInTurn, type Row } from "./table.js";
-import { descriptionOf, splitList, unshielded, yesOrNo } from "./text.js";
 
 /** Each old name, then its new one. */
 export const SHOPIFY_HEADINGS = {

@@ -1,11 +1,11 @@
 import { LIMIT_FIELDS } from "../../core/catalog/catalog-store.js";
 import { quoted } from "../../lib/errors.js";
+import { decodeEntities, descriptionOf, splitList, unshielded, yesOrNo } from "./cells.js";
 import { isUnset } from "./checks.js";
 import { type Columns, findColumns, requireColumns } from "./columns.js";
 import { type Draft, type FormatReader, LIMIT_HEADINGS } from "./draft.js";
 import { overlookedLimit } from "./lookalikes.js";
 import { eachInTurn, type Row } from "./table.js";
-import { decodeEntities, descriptionOf, splitList, unshielded, yesOrNo } from "./text.js";
 
 /** WooCommerce translates its headings, but not its values: English, German, French, Spanish. */
 export const WOOCOMMERCE_HEADINGS = {

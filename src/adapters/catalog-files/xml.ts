@@ -1,9 +1,9 @@
 import { StringDecoder } from "node:string_decoder";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { SaxesParser } from "saxes";
+import { HTML_ENTITIES } from "./cells.js";
 import type { Report } from "./report.js";
 import { CHUNK_BYTES, LIST_MARK, Records, type Table } from "./table.js";
-import { HTML_ENTITIES } from "./text.js";
 
 const MAX_DEPTH = 50;
 

@@ -7,7 +7,7 @@ import { SetupError } from "../../lib/errors.js";
 import { reachOfHost } from "../../lib/fetch-public.js";
 import { plainText } from "../../lib/plain-text.js";
 import { SECOND } from "../../lib/time.js";
-import { readSettingsText } from "../../runtime/node/config-file.js";
+import { readSettingsText } from "../../runtime/node/input-file.js";
 
 export async function readMandate(path: string): Promise<Mandate> {
   return parseSettings(await readSettingsText(path), path, Mandate);
@@ -39,7 +39,7 @@ async function download(url: URL, network: Network): Promise<string> {
 
 function parseDirectory(text: string, source: string): Listing[] {
   try {
-    return parseSettings(asYaml(text), source, Directory);
+    return parseSettings(asYaml(text), source, Directory, { allowTypography: true });
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
     const faults = error.message.split("\n").slice(0, 20);

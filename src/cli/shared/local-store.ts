@@ -11,8 +11,8 @@ import { delivers } from "../../core/negotiation/deal.js";
 import { SetupError } from "../../lib/errors.js";
 import { LIMITS } from "../../protocol/constants.js";
 import { readCatalogFiles } from "../../runtime/node/catalog-file.js";
-import { readConfigFile } from "../../runtime/node/config-file.js";
 import { hasDatabase, openDatabase } from "../../runtime/node/database.js";
+import { readConfigFile } from "../../runtime/node/input-file.js";
 import { jsonLog } from "../../runtime/node/log.js";
 import { loadOptionalPlatforms } from "../../runtime/node/optional.js";
 

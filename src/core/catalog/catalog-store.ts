@@ -1,12 +1,33 @@
+// The stored catalog, and how an import replaces it.
+
 import type { Clock, Instant } from "../../lib/time.js";
 import { type Refusal, type Result, refuse } from "../../protocol/problems.js";
 import type { Catalog, Product } from "./catalog.js";
 
 /** The most products that one call to `stage` takes. */
 export const MAX_BATCH = 2000;
+/** Sorting more products at once would block requests for too long. */
+const SORT_RUN = 50_000;
+/** Keeps a batch of wordy products quick to store, and small enough to send. */
+const BATCH_CHARACTERS = 1_000_000;
 
-export function batchTooLarge(): Refusal {
-  return refuse("too_large", `A batch holds at most ${MAX_BATCH} products.`);
+/** The fields of a product that limit its discount. */
+export const LIMIT_FIELDS = ["cost", "floor"] as const;
+export type LimitField = (typeof LIMIT_FIELDS)[number];
+
+/**
+ * The catalog in the database. An import is staged in batches, possibly by several requests or
+ * across a restart, and takes effect all at once. A new import abandons an unfinished one.
+ */
+export interface CatalogStore extends Required<Catalog> {
+  /** Returns the import's id. */
+  begin(source: string): Promise<string>;
+  /** Safe to repeat under the same batch number. */
+  stage(importId: string, batch: number, products: readonly Product[]): Promise<Result<void>>;
+  /** Products that were not staged are removed. A SKU staged twice is refused. Safe to repeat. */
+  activate(importId: string, activation: Activation): Promise<Result<ImportSummary>>;
+  recordFailure(failure: NonNullable<ImportStatus["failed"]>): Promise<void>;
+  status(): Promise<ImportStatus>;
 }
 
 export interface ImportSummary {
@@ -40,49 +61,9 @@ export interface ImportStatus {
   readonly failed?: { readonly at: Instant; readonly source: string; readonly cause: string };
 }
 
-/**
- * The catalog in the database. An import is staged in batches, possibly by several requests or
- * across a restart, and takes effect all at once. A new import abandons an unfinished one.
- */
-export interface CatalogStore extends Required<Catalog> {
-  /** Returns the import's id. */
-  begin(source: string): Promise<string>;
-  /** Safe to repeat under the same batch number. */
-  stage(importId: string, batch: number, products: readonly Product[]): Promise<Result<void>>;
-  /** Products that were not staged are removed. A SKU staged twice is refused. Safe to repeat. */
-  activate(importId: string, activation: Activation): Promise<Result<ImportSummary>>;
-  recordFailure(failure: NonNullable<ImportStatus["failed"]>): Promise<void>;
-  status(): Promise<ImportStatus>;
-}
-
-export const LIMIT_FIELDS = ["cost", "floor"] as const;
-export type LimitField = (typeof LIMIT_FIELDS)[number];
-
-/** The kinds of limit that at least one of the products has. */
-export function limitsIn(products: readonly Product[]): LimitField[] {
-  return LIMIT_FIELDS.filter((field) => products.some((product) => product[field]));
-}
-
-/** A fresh export lacks the column that was added to the last, and a file of costs is soon forgotten. */
-export function limitsLost(
-  serving: readonly LimitField[] | undefined,
-  products: readonly Product[],
-  columns: Readonly<Partial<Record<LimitField, string>>> | undefined,
-): LimitField | undefined {
-  const kept = limitsIn(products);
-  return serving?.find(
-    (field) => !kept.includes(field) && columns?.[field]?.toLowerCase() !== "none",
-  );
-}
-
-/** Sorting more at once would hold up negotiations. */
-const SORT_RUN = 50_000;
-/** Keeps a batch of wordy products quick to store, and small enough to send. */
-const BATCH_CHARACTERS = 1_000_000;
-
 export type ImportTarget = Pick<CatalogStore, "begin" | "stage" | "activate">;
 
-export interface Import {
+interface ImportOptions {
   readonly source: string;
   readonly products: readonly Product[];
   readonly now: Clock;
@@ -95,7 +76,7 @@ export interface Import {
 /** Replaces the whole catalog with these products. */
 export async function importProducts(
   target: ImportTarget,
-  { source, products, now, staleAt, notes, onProgress }: Import,
+  { source, products, now, staleAt, notes, onProgress }: ImportOptions,
 ): Promise<Result<ImportSummary>> {
   const id = await target.begin(source);
   let [number, sent] = [0, 0];
@@ -109,7 +90,7 @@ export async function importProducts(
   return target.activate(id, { now: now(), staleAt, products: products.length, limits, notes });
 }
 
-/** In SKU order, a batch touches a few pages of the index and not all of them. */
+/** Batches are sorted by SKU, so that each touches only a few pages of the database's index. */
 function* batchesOf(products: readonly Product[]): Iterable<Product[]> {
   let batch: Product[] = [];
   let characters = 0;
@@ -131,4 +112,28 @@ function lengthOf({ sku, title, description, url, brand, mpn, platformId, tags }
   for (const text of [description, url, brand, mpn, platformId]) length += text?.length ?? 0;
   for (const tag of tags ?? []) length += tag.length + 3;
   return length;
+}
+
+export function batchTooLarge(): Refusal {
+  return refuse("too_large", `A batch holds at most ${MAX_BATCH} products.`);
+}
+
+/** The kinds of limit that at least one of the products has. */
+export function limitsIn(products: readonly Product[]): LimitField[] {
+  return LIMIT_FIELDS.filter((field) => products.some((product) => product[field]));
+}
+
+/**
+ * A kind of limit that the current catalog has and the new products all lack. That is usually a
+ * mistake, such as a fresh export without the column that the merchant added to the last one.
+ */
+export function limitsLost(
+  serving: readonly LimitField[] | undefined,
+  products: readonly Product[],
+  columns: Readonly<Partial<Record<LimitField, string>>> | undefined,
+): LimitField | undefined {
+  const kept = limitsIn(products);
+  return serving?.find(
+    (field) => !kept.includes(field) && columns?.[field]?.toLowerCase() !== "none",
+  );
 }

@@ -1,9 +1,52 @@
+// What a catalog and a product are, and the rules that hold wherever the products come from.
+
 import { hashOf } from "../../lib/crypto.js";
 import { DAY, type Instant } from "../../lib/time.js";
 import { LIMITS } from "../../protocol/constants.js";
 import type { Minor } from "../../protocol/money.js";
 
-/** One thing that can be bought: a variant, where a shop has variants. Amounts are minor units. */
+/**
+ * Where the gateway looks products up. Write one to serve them from the shop's own database.
+ *
+ * @example
+ * ```ts
+ * import type { Catalog, Product } from "agent-offers";
+ *
+ * const products: Product[] = [{ sku: "V15", title: "Cordless vacuum", price: 64_900 }];
+ *
+ * export const catalog: Catalog = {
+ *   get: async (skus) => products.filter(({ sku }) => skus.includes(sku)),
+ *   search: async ({ query = "", limit }) => ({
+ *     products: products.filter(({ title }) => title.includes(query)).slice(0, limit),
+ *   }),
+ * };
+ * ```
+ */
+export interface Catalog {
+  /** The products that have these SKUs, in any order. Unknown SKUs are left out. */
+  get(skus: readonly string[]): Promise<readonly Product[]>;
+  search(search: Search): Promise<ProductPage>;
+  /** True if a synced catalog is too old to price from. */
+  isStale?(now: Instant): Promise<boolean>;
+}
+
+/**
+ * One thing that can be bought: a variant, where a shop has variants. Amounts are whole minor
+ * units, such as cents. Agents never see `cost` or `floor`.
+ *
+ * @example
+ * ```ts
+ * import type { Product } from "agent-offers";
+ *
+ * export const vacuum: Product = {
+ *   sku: "V15",
+ *   title: "Cordless vacuum",
+ *   price: 64_900,
+ *   floor: 56_000,
+ *   tags: ["home"],
+ * };
+ * ```
+ */
 export interface Product {
   readonly sku: string;
   readonly title: string;
@@ -31,28 +74,46 @@ export interface Product {
   readonly description?: string;
 }
 
+/**
+ * A request for one page of products, as `Catalog.search` receives it.
+ *
+ * @example
+ * ```ts
+ * import type { Search } from "agent-offers";
+ *
+ * export const firstPage: Search = { query: "cordless vacuum", limit: 20 };
+ * ```
+ */
 export interface Search {
+  /** An agent's words. Without them, every product matches. */
   readonly query?: string;
-  /** The `nextCursor` of the page before. It comes from a stranger. */
+  /** The `nextCursor` of the page before. An agent sends it, so it may be anything. */
   readonly cursor?: string;
+  /** The most products that the page may hold. */
   readonly limit: number;
 }
 
+/**
+ * One page of the products that match a search.
+ *
+ * @example
+ * ```ts
+ * import type { Product, ProductPage, Search } from "agent-offers";
+ *
+ * export function pageOf(matches: Product[], { cursor, limit }: Search): ProductPage {
+ *   const start = Math.max(0, Number(cursor) || 0);
+ *   const end = start + limit;
+ *   return {
+ *     products: matches.slice(start, end),
+ *     nextCursor: end < matches.length ? String(end) : undefined,
+ *   };
+ * }
+ * ```
+ */
 export interface ProductPage {
   readonly products: readonly Product[];
+  /** Absent on the last page. */
   readonly nextCursor?: string;
-}
-
-export interface Catalog {
-  /** The products that have these SKUs, in any order. Unknown SKUs are left out. */
-  get(skus: readonly string[]): Promise<readonly Product[]>;
-  search(search: Search): Promise<ProductPage>;
-  /** True if a synced catalog is too old to price from. */
-  isStale?(now: Instant): Promise<boolean>;
-}
-
-export function canSupply(product: Product, quantity: number): boolean {
-  return product.available !== false && (product.stock === undefined || product.stock >= quantity);
 }
 
 export const FILE_LIMITS = {
@@ -78,7 +139,73 @@ export const PRODUCT_LIMITS = {
 /** The notes that an import may bring through the merchant API. */
 export const MAX_NOTES = { count: 30, length: 500 } as const;
 
-/** Drops case and accents, for comparing words. The databases disagree on both. */
+const SKU_HASH_LENGTH = 10;
+
+/** What anyone pays now: the sale price while a sale runs, and otherwise the regular price. */
+export function listPrice({ price, sale }: Product, now: Instant): Minor {
+  const running = sale && now >= (sale.from ?? -Infinity) && now < (sale.until ?? Infinity);
+  return running ? Math.min(price, sale.price) : price;
+}
+
+export function canSupply(product: Product, quantity: number): boolean {
+  return product.available !== false && (product.stock === undefined || product.stock >= quantity);
+}
+
+/** Checks what a shop's own catalog returns, so that 649.99 in place of 64999 cannot sell for 6.49. */
+export function checkedCatalog(own: Catalog): Catalog {
+  return {
+    async get(skus) {
+      const wanted = new Set(skus);
+      return (await own.get(skus)).filter(({ sku }) => wanted.has(sku)).map(checkedProduct);
+    },
+    async search(search) {
+      const { products, nextCursor } = await own.search(search);
+      return { products: products.slice(0, search.limit).map(checkedProduct), nextCursor };
+    },
+    isStale: own.isStale?.bind(own),
+  };
+}
+
+function checkedProduct(product: Product): Product {
+  const { sku, title, price, sale, cost, floor, stock } = product;
+  const fault = (what: string): Error =>
+    new TypeError(`the catalog's product ${JSON.stringify(sku)} ${what}`);
+  if (typeof sku !== "string" || typeof title !== "string")
+    throw fault("needs a sku and a title, as strings");
+  const given = Object.entries({ cost, floor, "sale.price": sale?.price }).filter(
+    ([, amount]) => amount !== undefined,
+  );
+  for (const [field, amount] of [["price", price], ...given] as const) {
+    if (!Number.isSafeInteger(amount) || Number(amount) < 0)
+      throw fault(`needs ${field} in whole minor units, such as cents`);
+  }
+  if (stock !== undefined && !Number.isSafeInteger(stock))
+    throw fault("needs stock as a whole number, or none");
+  return product;
+}
+
+/** The SKU of a variant that has none, such as `blue-shirt/M/Red`. */
+export function variantSku(handle: string, optionValues: readonly string[]): string {
+  const sku = [handle, ...realOptions(optionValues)].join("/");
+  if (sku.length <= LIMITS.skuLength) return sku;
+  const start = sku.slice(0, LIMITS.skuLength - SKU_HASH_LENGTH - 1).replace(/\p{Cs}$/u, "");
+  return `${start}/${hashOf(sku).slice(0, SKU_HASH_LENGTH)}`;
+}
+
+/** Such as `Blue shirt - M / Red`. */
+export function variantTitle(title: string, optionValues: readonly string[]): string {
+  const options = realOptions(optionValues).join(" / ");
+  return options ? `${title} - ${options}` : title;
+}
+
+/** Shopify gives a product without options the one value "Default Title". */
+function realOptions(optionValues: readonly string[]): string[] {
+  return optionValues
+    .map((value) => value.trim())
+    .filter((value) => value !== "" && value.toLowerCase() !== "default title");
+}
+
+/** Drops case and accents, for comparing words. Done here, because SQLite and PostgreSQL differ. */
 export function fold(text: string): string {
   if (/^[ -~]*$/.test(text)) return text.toLowerCase();
   return text
@@ -88,33 +215,4 @@ export function fold(text: string): string {
     .replaceAll("ς", "σ")
     .replaceAll("ß", "ss")
     .replace(/[\p{Cc}\p{Cs}]/gu, " ");
-}
-
-const HASH_LENGTH = 10;
-
-/** Shopify gives a product without options the one value "Default Title". */
-function chosen(optionValues: readonly string[]): string[] {
-  return optionValues
-    .map((value) => value.trim())
-    .filter((value) => value !== "" && value.toLowerCase() !== "default title");
-}
-
-/** The SKU of a variant that has none, such as `blue-shirt/M/Red`. */
-export function variantSku(handle: string, optionValues: readonly string[]): string {
-  const sku = [handle, ...chosen(optionValues)].join("/");
-  if (sku.length <= LIMITS.skuLength) return sku;
-  const start = sku.slice(0, LIMITS.skuLength - HASH_LENGTH - 1).replace(/\p{Cs}$/u, "");
-  return `${start}/${hashOf(sku).slice(0, HASH_LENGTH)}`;
-}
-
-/** Such as `Blue shirt - M / Red`. */
-export function variantTitle(title: string, optionValues: readonly string[]): string {
-  const options = chosen(optionValues).join(" / ");
-  return options ? `${title} - ${options}` : title;
-}
-
-/** What anyone pays now: the sale price while a sale runs, and otherwise the regular price. */
-export function listPrice({ price, sale }: Product, now: Instant): Minor {
-  const running = sale && now >= (sale.from ?? -Infinity) && now < (sale.until ?? Infinity);
-  return running ? Math.min(price, sale.price) : price;
 }

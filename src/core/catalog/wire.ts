@@ -1,3 +1,5 @@
+// Products and imports as the merchant API sends and receives them.
+
 import { z } from "zod";
 import { SECOND, timestamp } from "../../lib/time.js";
 import { identifier, MoneyInput, Sku } from "../../protocol/fields.js";
@@ -8,7 +10,7 @@ import type { ImportSummary } from "./catalog-store.js";
 const Time = z.iso.datetime({ offset: true }).transform(Date.parse);
 const Name = identifier(PRODUCT_LIMITS.name);
 
-/** A product as the merchant API takes it. It is strict, because a misspelt floor is no floor. */
+/** A product as the merchant API takes it. Unknown keys are refused, or a misspelt floor would be lost. */
 export function wireProduct(currency: string): z.ZodType<Product> {
   const Amount = MoneyInput.transform((value, context) => {
     const parsed = parseMoney(value, currency);

@@ -1,7 +1,6 @@
 import { basename, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { refuseCutAmounts } from "../../adapters/catalog-files/open-end.js";
 import {
   type Inspection,
   inspect,
@@ -9,8 +8,8 @@ import {
   type Reading,
   readCatalog,
 } from "../../adapters/catalog-files/read.js";
-import type { CatalogSettings } from "../../config/catalog.js";
-import type { Config } from "../../config/schema.js";
+import { refuseCutAmounts } from "../../adapters/catalog-files/truncation.js";
+import type { CatalogSettings, Config } from "../../config/schema.js";
 import { FILE_LIMITS } from "../../core/catalog/catalog.js";
 import {
   type CatalogStore,
@@ -20,7 +19,7 @@ import {
 } from "../../core/catalog/catalog-store.js";
 import { errorText, SetupError } from "../../lib/errors.js";
 import type { Clock } from "../../lib/time.js";
-import { readInput } from "./read-input.js";
+import { readInput } from "./input-file.js";
 
 const RIVAL_WAIT_MS = 60_000;
 const RIVAL_POLL_MS = 200;

@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import type { JWK } from "jose";
 import { errorText, SetupError } from "../../lib/errors.js";
+import { decodeText } from "../../lib/text.js";
 import { directoryOf, generateAgentKey } from "../../protocol/signatures/keys.js";
 import { importPrivateKey } from "../../protocol/signatures/sign.js";
 
@@ -13,12 +14,13 @@ const HINT = "`agent-offers keygen` makes one.";
 /** An agent's private JWK. No error quotes the file, since it holds a secret. */
 export async function readKeyFile(path: string): Promise<JWK> {
   const fault = (cause: string): SetupError => new SetupError(`${path}: ${cause}`);
+  // Read as a stream, so that a key can come through a pipe and never touch the disk.
   const bytes = await buffer(createReadStream(path, { end: MAX_BYTES })).catch((error) => {
     if (error.code === "ENOENT") throw fault(`There is no such key file. ${HINT}`);
     throw fault(`The key file cannot be read: ${errorText(error)}`);
   });
   if (bytes.length > MAX_BYTES) throw fault("The file is over 64 KiB, too large for a key.");
-  const key = objectIn(bytes);
+  const key = objectIn(decodeText(bytes, path));
   if (!key) throw fault(`The file is not a JSON Web Key. ${HINT}`);
   if ("keys" in key) throw fault("This is a key directory. Give the private key's file instead.");
   await importPrivateKey(key).catch((error) => {
@@ -27,11 +29,9 @@ export async function readKeyFile(path: string): Promise<JWK> {
   return key;
 }
 
-function objectIn(bytes: Uint8Array): object | undefined {
-  // Windows PowerShell writes UTF-16 when output is redirected to a file.
-  const encoding = { 255: "utf-16le", 254: "utf-16be" }[bytes[0] ?? 0] ?? "utf-8";
+function objectIn(text: string): object | undefined {
   try {
-    const value: unknown = JSON.parse(new TextDecoder(encoding).decode(bytes));
+    const value: unknown = JSON.parse(text);
     return typeof value === "object" && value && !Array.isArray(value) ? value : undefined;
   } catch {
     return undefined;

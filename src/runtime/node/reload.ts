@@ -10,7 +10,7 @@ import { errorText } from "../../lib/errors.js";
 import type { Log } from "../../lib/log.js";
 import { type ConfigInput, checkConfig } from "../config.js";
 import { catalogPaths, importCatalogFile } from "./catalog-file.js";
-import { readConfigFile } from "./config-file.js";
+import { readConfigFile } from "./input-file.js";
 import { loadOptionalPlatforms } from "./optional.js";
 import { watchFiles } from "./watch.js";
 

@@ -81,7 +81,7 @@ describe("a table of floors", () => {
     ["sku;floor\nV15;561,37", 'row 2: the floor "561,37" must be a plain decimal'],
     ["sku,floor\nV15,1\nV15,2", 'row 3: names "V15" for the second time'],
     ['sku,floor\n"V15,1', "is not CSV"],
-    [Buffer.from("sku,floor\nCafé,1", "latin1"), "is not text in UTF-8"],
+    [Buffer.from("sku,floor\nCafé,1", "latin1"), "line 2 is not UTF-8. Save the file as UTF-8."],
   ])("is refused with the cause (%#)", async (content, cause) => {
     await expect(read(content)).rejects.toThrow(cause);
   });

@@ -1,5 +1,9 @@
-import { standsFor } from "../../../core/catalog/currency-signs.js";
-import { CellFault, endsInK, readNumeral } from "../../../core/catalog/numerals.js";
+import {
+  CellFault,
+  endsInK,
+  readNumeral,
+  standsFor,
+} from "../../../core/catalog/written-amounts.js";
 import { decimalsOf } from "../../../protocol/money.js";
 import type { Fields } from "./ui/site.js";
 
