@@ -3,9 +3,9 @@ import { jsonIn, plainJson } from "../lib/json.js";
 import { plainText } from "../lib/plain-text.js";
 import type { DocumentName } from "../protocol/openapi.js";
 import { readText } from "../runtime/node/input-file.js";
-import { documentFaults, kindOf } from "../tools/validator/document.js";
-import { FloorsFault, parseFloors } from "../tools/validator/node/floors.js";
-import type { Secrets } from "../tools/validator/shelf.js";
+import type { FloorTable } from "../tools/validator/catalog-sample.js";
+import { documentErrors, kindOf } from "../tools/validator/document.js";
+import { parseFloorTable } from "../tools/validator/node/floor-table.js";
 
 const MAX_DOCUMENT_BYTES = 2_000_000;
 const MAX_FLOORS_BYTES = 20_000_000;
@@ -30,7 +30,7 @@ export async function checkFile(
   const document = await readDocument(path);
   const kind = type ?? kindOf(document);
   if (!kind) throw new SetupError(`${path}: does not say what it is. Name that with --type.`);
-  const faults = documentFaults(kind, document);
+  const faults = documentErrors(kind, document);
   const ok = faults.length === 0;
   const lines = faults.map((fault) => `  ${plainText(fault)}`);
   console.log(
@@ -42,16 +42,6 @@ export async function checkFile(
 }
 
 /** The amounts are read later, once the store has named its currency. */
-export async function readFloors(path: string): Promise<(currency: string) => Secrets> {
-  function located<T>(task: () => T): T {
-    try {
-      return task();
-    } catch (error) {
-      if (!(error instanceof FloorsFault)) throw error;
-      throw new SetupError(`${path}: ${plainText(error.message)}`);
-    }
-  }
-  const text = await readText(path, MAX_FLOORS_BYTES);
-  const secretsIn = located(() => parseFloors(text));
-  return (currency) => located(() => secretsIn(currency));
+export async function readFloors(path: string): Promise<(currency: string) => FloorTable> {
+  return parseFloorTable(await readText(path, MAX_FLOORS_BYTES), path);
 }

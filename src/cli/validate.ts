@@ -11,11 +11,14 @@ import { sleep } from "../lib/timeout.js";
 import { DOCUMENTS, type DocumentName } from "../protocol/openapi.js";
 import { nodeFetchPublic } from "../runtime/node/fetch-public.js";
 import { TOKEN_VARIABLE } from "../server/merchant/auth.js";
-import { fixtureOptions } from "../tools/validator/fixture.js";
-import { asJunit, asText } from "../tools/validator/format.js";
-import { loadSuite, SUITE_FOLDER } from "../tools/validator/node/load-suite.js";
-import { serveOutage } from "../tools/validator/node/outage.js";
-import type { Options } from "../tools/validator/options.js";
+import {
+  fixtureOptions,
+  loadSuite,
+  SUITE_FOLDER,
+  serveOutage,
+} from "../tools/validator/node/conformance.js";
+import { asJunit, asText } from "../tools/validator/reporters.js";
+import type { ValidatorOptions } from "../tools/validator/validate.js";
 import { validate } from "../tools/validator/validate.js";
 import { type Agent, openAgent } from "./buyer/agent.js";
 import { wholeNumber } from "./shared/options.js";
@@ -103,7 +106,7 @@ async function checkStore(address: string, flags: Flags): Promise<boolean> {
   const suite = await loadSuite();
   const fixtureFloors = fileURLToPath(new URL("fixture/products.csv", SUITE_FOLDER));
   const floors = flags.fixture ? fixtureFloors : flags.floors;
-  const secrets = floors === undefined ? undefined : await readFloors(floors);
+  const floorTable = floors === undefined ? undefined : await readFloors(floors);
 
   const servers: { close(): void }[] = [];
   async function untilDone<T extends { close(): void }>(opening: Promise<T>): Promise<T> {
@@ -118,7 +121,7 @@ async function checkStore(address: string, flags: Flags): Promise<boolean> {
   try {
     // A store on this machine can read the directory of an agent that is made for the run.
     const signs = !flags.fixture && (isLocal || flags.key || flags.agent);
-    const options: Options = {
+    const options: ValidatorOptions = {
       url,
       suite,
       agent: signs ? await identity(flags.key, flags.agent) : undefined,
@@ -129,7 +132,7 @@ async function checkStore(address: string, flags: Flags): Promise<boolean> {
       ...(flags.wait && { wait: flags.wait * SECOND }),
       outage: flags.fixture && isLocal ? await untilDone(outageOn(flags.outagePort)) : undefined,
       merchantToken,
-      secrets,
+      floorTable,
       timeout: flags.timeout * SECOND,
       fetch: storeFetch(origin, {
         fetch,

@@ -5,8 +5,8 @@ import { parse } from "yaml";
 import { Mandate } from "../../src/buyer/mandate/mandate.js";
 import { parseSettings } from "../../src/config/parse.js";
 import { checkConfig } from "../../src/runtime/config.js";
-import { documentFaults, kindOf } from "../../src/tools/validator/document.js";
-import { Case } from "../../src/tools/validator/suite.js";
+import { documentErrors, kindOf } from "../../src/tools/validator/document.js";
+import { TestCase } from "../../src/tools/validator/suite.js";
 import { COMMANDS } from "../support/commands.js";
 import { scratch } from "../support/gateway.js";
 import { ROOT, runNode } from "../support/process.js";
@@ -17,7 +17,7 @@ const STORE = { name: "Example", url: "https://shop.example", currency: "USD" };
 it.each(examples("yaml"))("the settings at $place are valid", ({ page, code }) => {
   const value = parse(code);
   expect(() => {
-    if (page.startsWith("conformance/")) Case.array().parse(value);
+    if (page.startsWith("conformance/")) TestCase.array().parse(value);
     else if (value.walk_away) parseSettings(code, page, Mandate);
     else checkConfig({ store: STORE, ...value });
   }).not.toThrow();
@@ -28,7 +28,7 @@ it.each(examples("json"))(
   ({ code }) => {
     const document = JSON.parse(code);
     const kind = document.type && kindOf(document);
-    expect(kind ? documentFaults(kind, document) : []).toEqual([]);
+    expect(kind ? documentErrors(kind, document) : []).toEqual([]);
   },
 );
 

@@ -1,15 +1,15 @@
+// Checks one protocol document by itself: against its schema, and that its amounts add up.
 import { z } from "zod";
 import { isCurrency, sum } from "../../protocol/money.js";
 import { DOCUMENTS, type DocumentName } from "../../protocol/openapi.js";
 import { sayRequired } from "../../protocol/parse.js";
 import type { Handoff, ListPrices, Offer } from "../../protocol/responses.js";
-import { at, isObject, textOf } from "./json.js";
-import { minorOf } from "./values.js";
+import { at, isObject, minorOf, textOf } from "./json.js";
 
-const MAX_FAULTS = 20;
+const MAX_ERRORS = 20;
 
-/** The field that gives away a document with no `type`, most telling first. */
-const SIGNS: readonly [string, DocumentName][] = [
+/** A document with no `type` is recognised by the first of these fields that it has. */
+const IDENTIFYING_FIELDS: readonly [string, DocumentName][] = [
   ["protocol", "Discovery"],
   ["offer_endpoint", "Discovery"],
   ["products", "CatalogPage"],
@@ -20,22 +20,29 @@ const SIGNS: readonly [string, DocumentName][] = [
   ["code", "RedemptionRequest"],
 ];
 
+export function documentErrors(kind: DocumentName, document: unknown): string[] {
+  const errors = schemaErrors(kind, document);
+  const isPriced = ["Offer", "ListPrices", "Handoff"].includes(textOf(at(document, "type")));
+  const arithmetic = errors.length === 0 && isPriced && arithmeticError(document as Offer);
+  return arithmetic ? [arithmetic] : errors;
+}
+
 export function kindOf(document: unknown): DocumentName | undefined {
   if (!isObject(document)) return undefined;
   const { type } = document;
   if (typeof type === "string" && Object.hasOwn(DOCUMENTS, type)) return type as DocumentName;
-  return SIGNS.find(([field]) => field in document)?.[1];
+  return IDENTIFYING_FIELDS.find(([field]) => field in document)?.[1];
 }
 
-export function schemaFaults(kind: DocumentName, document: unknown): string[] {
+export function schemaErrors(kind: DocumentName, document: unknown): string[] {
   const issues = DOCUMENTS[kind].safeParse(document, { error: sayRequired }).error?.issues ?? [];
   return issues
-    .slice(0, MAX_FAULTS)
+    .slice(0, MAX_ERRORS)
     .map(({ path, message }) => `${z.core.toDotPath(path) || "body"}: ${message}`);
 }
 
-/** What a schema cannot say: amounts fit the currency and add up. */
-export function arithmeticFault(message: Offer | ListPrices | Handoff): string | undefined {
+/** Checks what a schema cannot: that the amounts suit the currency, and add up. */
+export function arithmeticError(message: Offer | ListPrices | Handoff): string | undefined {
   const { currency, lines, total } = message;
   if (!isCurrency(currency)) return "currency: is not an ISO 4217 code";
   const amount = (text: unknown): number => minorOf(text, currency) ?? Number.NaN;
@@ -51,11 +58,4 @@ export function arithmeticFault(message: Offer | ListPrices | Handoff): string |
   return message.type === "Offer" && listTotal !== amount(message.list_total)
     ? "list_total: is not the sum of the lines at list price"
     : undefined;
-}
-
-export function documentFaults(kind: DocumentName, document: unknown): string[] {
-  const faults = schemaFaults(kind, document);
-  const isPriced = ["Offer", "ListPrices", "Handoff"].includes(textOf(at(document, "type")));
-  const arithmetic = faults.length === 0 && isPriced && arithmeticFault(document as Offer);
-  return arithmetic ? [arithmetic] : faults;
 }

@@ -1,8 +1,11 @@
+// Reads JSON of any shape without throwing, since the store under test may send anything.
+import { type Minor, parseMoney } from "../../protocol/money.js";
+
 export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** The value at a dotted path such as `lines.0.sku`, in JSON of any shape. */
+/** The value at a dotted path such as `lines.0.sku`. */
 export function at(value: unknown, path: string): unknown {
   let found = value;
   for (const key of path.split(".")) {
@@ -17,17 +20,18 @@ export function textOf(value: unknown): string {
   return typeof value === "string" || typeof value === "number" ? String(value) : "";
 }
 
-export function clip(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length)}…` : text;
+/** An amount such as `"12.50"` in minor units, or undefined if the value is not one. */
+export function minorOf(value: unknown, currency: string): Minor | undefined {
+  if (typeof value !== "string") return undefined;
+  const parsed = parseMoney(value, currency);
+  return "amount" in parsed ? parsed.amount : undefined;
 }
 
+/** A value as a failure's message quotes it. */
 export function show(value: unknown): string {
-  return value === undefined ? "absent" : clip(JSON.stringify(value), 200);
+  return value === undefined ? "absent" : truncate(JSON.stringify(value), 200);
 }
 
-export function mapValues(
-  object: object,
-  change: (value: unknown) => unknown,
-): Record<string, unknown> {
-  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
+export function truncate(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length)}…` : text;
 }

@@ -1,23 +1,34 @@
+// Turns the cases' results into a verdict on each case, requirement and promise. The report is
+// printed as it is by `--json`, so its field names are public.
 import type { Exchange } from "./exchange.js";
-import { clip } from "./json.js";
-import type { Outcome } from "./run-cases.js";
-import { type DoorName, requirementsOf, type StorePromise, type Suite } from "./suite.js";
+import { truncate } from "./json.js";
+import type { CaseResult } from "./runner.js";
+import { type ChannelName, requirementsOf, type StorePromise, type Suite } from "./suite.js";
 
-const EXCHANGES_SHOWN = 4;
+const MAX_EXCHANGES_SHOWN = 4;
 const MAX_SHOWN_LENGTH = 4000;
+
+export interface ValidationReport extends RunSummary {
+  /** Nothing is broken and the run reached its end. It does not say that all was checked. */
+  readonly ok: boolean;
+  readonly promises: readonly PromiseEntry[];
+  readonly requirements: readonly ReportEntry[];
+  readonly cases: readonly CaseEntry[];
+}
+
+interface RunSummary {
+  readonly url: string;
+  readonly store?: string;
+  /** Why the run ended early, or never began. */
+  readonly stopped?: string;
+  readonly requests: number;
+  /** How many offers and holds could not be closed. */
+  readonly left_open: number;
+}
 
 export type Verdict = "held" | "broken" | "not_checked";
 
-export interface Evidence {
-  readonly requirement: string;
-  readonly fault: string;
-  readonly case: string;
-  readonly door: DoorName;
-  /** The last of them shows the fault. */
-  readonly exchanges: readonly { readonly sent: string; readonly received: string }[];
-}
-
-export interface Judgement {
+export interface ReportEntry {
   readonly id: string;
   readonly verdict: Verdict;
   /** What it would take to check it. */
@@ -25,65 +36,62 @@ export interface Judgement {
   readonly evidence: readonly Evidence[];
 }
 
-export interface Run {
-  readonly url: string;
-  readonly store?: string;
-  /** Why the run ended early, or never began. */
-  readonly stopped?: string;
-  readonly requests: number;
-  /** Offers and holds that could not be closed. */
-  readonly left_open: number;
+type PromiseEntry = ReportEntry & { title: string; not_checked: string[] };
+type CaseEntry = ReportEntry & { title: string; door: ChannelName; sku?: string };
+
+export interface Evidence {
+  readonly requirement: string;
+  readonly fault: string;
+  readonly case: string;
+  readonly door: ChannelName;
+  /** The last of them is the one that failed. */
+  readonly exchanges: readonly { readonly sent: string; readonly received: string }[];
 }
 
-export interface Report extends Run {
-  /** Nothing is broken and the run reached its end. It does not say that all was checked. */
-  readonly ok: boolean;
-  readonly promises: readonly (Judgement & { title: string; not_checked: string[] })[];
-  readonly requirements: readonly Judgement[];
-  readonly cases: readonly (Judgement & { title: string; door: DoorName; sku?: string })[];
-}
-
-function transcribe({ call, reply }: Exchange): Evidence["exchanges"][number] {
-  const { operation, method, on, by, signature, raw, message = {} } = call;
-  const body = raw ?? (Object.keys(message).length > 0 && JSON.stringify(message));
-  const signer =
-    by === "nobody" ? "(unsigned)" : signature && `(signed ${JSON.stringify(signature)})`;
-  const line = (...parts: unknown[]): string =>
-    clip(parts.filter(Boolean).join(" "), MAX_SHOWN_LENGTH);
+export function buildReport(
+  suite: Suite,
+  results: readonly CaseResult[],
+  run: RunSummary,
+): ValidationReport {
+  const cases = results.map(caseEntry);
+  // The promises' requirements are added so that one that has no case shows as not checked.
+  const promised = suite.promises.flatMap(({ rests_on }) => rests_on);
+  const requirements = [...new Set([...suite.cases.flatMap(requirementsOf), ...promised])]
+    .sort((a, b) => a.localeCompare(b, "en", { numeric: true }))
+    .map((id) => requirementEntry(id, results, cases));
   return {
-    sent: line(operation, method, on, by === "other_agent" && "(by the other agent)", signer, body),
-    received: line(reply.status, reply.text),
+    ok: !run.stopped && cases.every(({ verdict }) => verdict !== "broken"),
+    ...run,
+    promises: suite.promises.map((each) => promiseEntry(each, requirements, Boolean(run.stopped))),
+    requirements,
+    cases,
   };
 }
 
-function caseOf({
-  case: { id, title },
-  door,
-  sku,
-  faults,
-  needs,
-}: Outcome): Report["cases"][number] {
-  const evidence = faults.map(({ requirement, fault, exchanges }) => ({
+function caseEntry({ testCase, channel, product, failures, needs }: CaseResult): CaseEntry {
+  const { id, title } = testCase;
+  const evidence = failures.map(({ requirement, failure, exchanges }) => ({
     requirement,
-    fault,
+    fault: failure,
     case: id,
-    door,
-    exchanges: exchanges.slice(-EXCHANGES_SHOWN).map(transcribe),
+    door: channel,
+    exchanges: exchanges.slice(-MAX_EXCHANGES_SHOWN).map(transcribe),
   }));
-  const verdict = faults.length > 0 ? "broken" : needs ? "not_checked" : "held";
-  return { id, title, door, sku, verdict, needs: needs ?? [], evidence };
+  const sku = testCase.each_product ? product?.sku : undefined;
+  const verdict = failures.length > 0 ? "broken" : needs ? "not_checked" : "held";
+  return { id, title, door: channel, sku, verdict, needs: needs ?? [], evidence };
 }
 
-function requirementOf(
+function requirementEntry(
   id: string,
-  outcomes: readonly Outcome[],
-  cases: Report["cases"],
-): Judgement {
+  results: readonly CaseResult[],
+  cases: readonly CaseEntry[],
+): ReportEntry {
   const evidence = cases.flatMap((each) => each.evidence).find((each) => each.requirement === id);
   if (evidence) return { id, verdict: "broken", needs: [], evidence: [evidence] };
-  // Only a case that was written for it, and ran to its end, can show that it holds.
-  const own = outcomes.filter((outcome) => requirementsOf(outcome.case).includes(id));
-  if (own.some(({ held, needs }) => held.has(id) && !needs))
+  // Any case can break a requirement, but only a finished case written for it shows that it holds.
+  const own = results.filter(({ testCase }) => requirementsOf(testCase).includes(id));
+  if (own.some(({ passed, needs }) => passed.has(id) && !needs))
     return { id, verdict: "held", needs: [], evidence: [] };
   const [fewest] = own
     .flatMap(({ needs }) => (needs ? [needs] : []))
@@ -92,34 +100,31 @@ function requirementOf(
   return { id, verdict: "not_checked", needs: fewest ?? [otherwise], evidence: [] };
 }
 
-function promiseOf(
+function promiseEntry(
   { id, title, rests_on, also }: StorePromise,
-  requirements: readonly Judgement[],
+  requirements: readonly ReportEntry[],
   stopped: boolean,
-): Report["promises"][number] {
-  const parts = requirements.filter((each) => [...rests_on, ...also].includes(each.id));
-  const evidence = parts.flatMap((each) => each.evidence);
-  const open = parts.filter(({ verdict }) => verdict === "not_checked");
+): PromiseEntry {
+  const own = requirements.filter((each) => [...rests_on, ...also].includes(each.id));
+  const evidence = own.flatMap((each) => each.evidence);
+  const unchecked = own.filter(({ verdict }) => verdict === "not_checked");
   const needs = [
-    ...new Set(open.flatMap((each) => (rests_on.includes(each.id) ? each.needs : []))),
+    ...new Set(unchecked.flatMap((each) => (rests_on.includes(each.id) ? each.needs : []))),
   ];
   if (stopped && needs.length === 0) needs.push("a run that is not cut short");
   const verdict = evidence.length > 0 ? "broken" : needs.length > 0 ? "not_checked" : "held";
-  return { id, title, verdict, needs, evidence, not_checked: open.map((each) => each.id) };
+  return { id, title, verdict, needs, evidence, not_checked: unchecked.map((each) => each.id) };
 }
 
-export function reportOf(suite: Suite, outcomes: readonly Outcome[], run: Run): Report {
-  const cases = outcomes.map(caseOf);
-  // A promise whose requirement has no case must come out as not checked.
-  const promised = suite.promises.flatMap(({ rests_on }) => rests_on);
-  const requirements = [...new Set([...suite.cases.flatMap(requirementsOf), ...promised])]
-    .sort((a, b) => a.localeCompare(b, "en", { numeric: true }))
-    .map((id) => requirementOf(id, outcomes, cases));
+function transcribe({ request, response }: Exchange): Evidence["exchanges"][number] {
+  const { operation, method, on, by, signature, raw, message = {} } = request;
+  const body = raw ?? (Object.keys(message).length > 0 && JSON.stringify(message));
+  const signer =
+    by === "nobody" ? "(unsigned)" : signature && `(signed ${JSON.stringify(signature)})`;
+  const line = (...parts: unknown[]): string =>
+    truncate(parts.filter(Boolean).join(" "), MAX_SHOWN_LENGTH);
   return {
-    ok: !run.stopped && cases.every(({ verdict }) => verdict !== "broken"),
-    ...run,
-    promises: suite.promises.map((each) => promiseOf(each, requirements, Boolean(run.stopped))),
-    requirements,
-    cases,
+    sent: line(operation, method, on, by === "other_agent" && "(by the other agent)", signer, body),
+    received: line(response.status, response.text),
   };
 }

@@ -1,10 +1,13 @@
+// The format of the files in conformance/, whose README says what each key means. The files call a
+// channel a "door".
 import type { JWK } from "jose";
 import { z } from "zod";
 
-// The shape of the files in conformance/. Its README says what each key means.
+const ChannelName = z.enum(["http", "mcp"]);
+export type ChannelName = z.infer<typeof ChannelName>;
 
-export const DOORS = ["http", "mcp"] as const;
-export type DoorName = (typeof DOORS)[number];
+const Sender = z.enum(["agent", "other_agent", "unreachable_agent", "nobody"]);
+export type Sender = z.infer<typeof Sender>;
 
 export const AGENT_OPERATIONS = [
   "list_products",
@@ -41,7 +44,7 @@ export type Need = z.infer<typeof Need>;
 const RequirementId = z.string().regex(/^[A-Z]+-\d+$/);
 const Fields = z.record(z.string(), z.unknown());
 
-const Signing = z.strictObject({
+const SignatureOptions = z.strictObject({
   components: z.array(z.string()).optional(),
   agent_form: z.enum(["dictionary", "string"]).optional(),
   nonce: z.string().nullable().optional(),
@@ -51,9 +54,9 @@ const Signing = z.strictObject({
   made_for: z.enum(["another_body", "another_host", "another_path"]).optional(),
   after_a_bad_one: z.boolean().optional(),
 });
-export type Signing = z.infer<typeof Signing>;
+export type SignatureOptions = z.infer<typeof SignatureOptions>;
 
-const Step = z.strictObject({
+const BaseStep = z.strictObject({
   do: Operation,
   as: z.string().optional(),
   on: z.string().optional(),
@@ -61,9 +64,9 @@ const Step = z.strictObject({
   raw: z.string().optional(),
   method: z.string().optional(),
   headers: z.record(z.string(), z.string()).optional(),
-  by: z.enum(["agent", "other_agent", "unreachable_agent", "nobody"]).optional(),
-  signature: Signing.optional(),
-  door: z.enum(DOORS).optional(),
+  by: Sender.optional(),
+  signature: SignatureOptions.optional(),
+  door: ChannelName.optional(),
   copies: z.int().min(2).optional(),
   impatient: z.boolean().optional(),
   until: Fields.optional(),
@@ -71,22 +74,23 @@ const Step = z.strictObject({
   together: z.record(RequirementId, Fields).optional(),
 });
 
-const Send = Step.extend({ meanwhile: z.array(Step).optional() });
-export type Send = z.infer<typeof Send>;
+const Step = BaseStep.extend({ meanwhile: z.array(BaseStep).optional() });
+export type Step = z.infer<typeof Step>;
 
-export const Case = z.strictObject({
+export const TestCase = z.strictObject({
   id: z.string().regex(/^[a-z0-9-]+$/),
   title: z.string(),
   needs: z.array(Need).default([]),
-  doors: z.array(z.enum(DOORS)).default([...DOORS]),
+  doors: z.array(ChannelName).default(ChannelName.options),
   each_product: z.boolean().optional(),
   covers: z.array(RequirementId).default([]),
-  steps: z.array(Send).min(1),
+  steps: z.array(Step).min(1),
   wait_until: z.union([z.string(), Fields]).optional(),
-  afterwards: z.array(Send).default([]),
+  afterwards: z.array(Step).default([]),
 });
-export type Case = z.infer<typeof Case>;
+export type TestCase = z.infer<typeof TestCase>;
 
+/** One of the specification's promises. It holds only if every requirement in `rests_on` does. */
 export const StorePromise = z.strictObject({
   id: z.string(),
   title: z.string(),
@@ -95,25 +99,29 @@ export const StorePromise = z.strictObject({
 });
 export type StorePromise = z.infer<typeof StorePromise>;
 
+/** A private key, and the URL at which its public half is hosted. */
 export interface Identity {
   readonly key: JWK;
   readonly agent: string;
 }
 
+/** The identity that each sender signs with. A sender that has none sends unsigned requests. */
+export type Agents = Readonly<Partial<Record<Sender, Identity>>>;
+
 export interface Suite {
-  readonly cases: readonly Case[];
+  readonly cases: readonly TestCase[];
   readonly promises: readonly StorePromise[];
   /** The fixture's published keys. `p256` and `rsa` are further keys of its first agent. */
   readonly keys: Readonly<Record<"agent" | "other_agent" | "p256" | "rsa", Identity>>;
 }
 
-export function stepsOf({ steps, afterwards }: Case): Send[] {
+export function stepsOf({ steps, afterwards }: TestCase): Step[] {
   return [...steps, ...afterwards].flatMap((step) => [step, ...(step.meanwhile ?? [])]);
 }
 
-export function requirementsOf(each: Case): string[] {
-  const expected = stepsOf(each).flatMap(({ expect, together }) =>
+export function requirementsOf(testCase: TestCase): string[] {
+  const expected = stepsOf(testCase).flatMap(({ expect, together }) =>
     Object.keys({ ...expect, ...together }),
   );
-  return [...new Set([...expected, ...each.covers])];
+  return [...new Set([...expected, ...testCase.covers])];
 }

@@ -2,7 +2,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { SECOND } from "../../../src/lib/time.js";
 import { formatMoney, sum } from "../../../src/protocol/money.js";
 import { refuse } from "../../../src/protocol/problems.js";
-import { asText } from "../../../src/tools/validator/format.js";
+import { asText } from "../../../src/tools/validator/reporters.js";
 import type { Json } from "../../support/gateway.js";
 import { FIXTURE_PRODUCTS, fixtureStore, idsOf, runOnFixture, SUITE, through } from "./run.js";
 import { type Passing, tampered } from "./tamper.js";
@@ -43,7 +43,7 @@ interface BrokenStore {
   flaw: string;
   requirement: string;
   tamper: Parameters<typeof tampered>[1];
-  door?: "mcp";
+  channel?: "mcp";
 }
 
 const BROKEN: Record<string, BrokenStore[]> = {
@@ -125,7 +125,7 @@ const BROKEN: Record<string, BrokenStore[]> = {
     {
       flaw: "keeps its labels out of the text that a model reads",
       requirement: "DISCLOSE-5",
-      door: "mcp",
+      channel: "mcp",
       tamper: ({ body }) => {
         if (!body.result?.structuredContent?.disclosure) return;
         const content = [{ type: "text", text: "Here is your price." }];
@@ -229,10 +229,10 @@ const BROKEN: Record<string, BrokenStore[]> = {
   ],
 };
 
-/** One door halves the time, and the faults are laid over that one. */
-function suiteThrough(door: "http" | "mcp") {
-  const cases = SUITE.cases.filter(({ doors }) => doors.includes(door));
-  return { ...SUITE, cases: cases.map((each) => ({ ...each, doors: [door] })) };
+/** One channel halves the time, and the flaws are applied to that one. */
+function suiteThrough(channel: "http" | "mcp") {
+  const cases = SUITE.cases.filter(({ doors }) => doors.includes(channel));
+  return { ...SUITE, cases: cases.map((each) => ({ ...each, doors: [channel] })) };
 }
 
 /** What the sound gateway answers in each case, over HTTP. */
@@ -255,9 +255,9 @@ beforeAll(async () => {
 });
 
 /** A case in which the flaw alters no answer has just passed, and would only pass again. */
-function suiteFor({ tamper, door = "http" }: BrokenStore) {
-  const suite = suiteThrough(door);
-  if (door === "mcp") return suite;
+function suiteFor({ tamper, channel = "http" }: BrokenStore) {
+  const suite = suiteThrough(channel);
+  if (channel === "mcp") return suite;
   return { ...suite, cases: suite.cases.filter(({ id }) => soundAnswers.get(id)?.some(tamper)) };
 }
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { PROBLEMS } from "../../../src/protocol/problems.js";
-import { documentFaults, kindOf } from "../../../src/tools/validator/document.js";
+import { documentErrors, kindOf } from "../../../src/tools/validator/document.js";
 import { AGENT_OPERATIONS, requirementsOf, stepsOf } from "../../../src/tools/validator/suite.js";
 import { ROOT } from "../../support/process.js";
 import { SUITE } from "./run.js";
@@ -55,5 +55,5 @@ test("every operation has a step with an expectation", () => {
 
 test.each(found(/^```json\n([^`]+)```/gm))("the specification's example %# is valid", (text) => {
   const example = JSON.parse(text);
-  expect(documentFaults(kindOf(example) ?? "Offer", example)).toEqual([]);
+  expect(documentErrors(kindOf(example) ?? "Offer", example)).toEqual([]);
 });

@@ -4,13 +4,16 @@ import { expect, onTestFinished } from "vitest";
 import { parse } from "yaml";
 import { readCatalog } from "../../../src/adapters/catalog-files/read.js";
 import { openSqlite } from "../../../src/adapters/storage/sqlite/node.js";
-import { fixtureOptions } from "../../../src/tools/validator/fixture.js";
-import { asText } from "../../../src/tools/validator/format.js";
-import { parseFloors } from "../../../src/tools/validator/node/floors.js";
-import { loadSuite, SUITE_FOLDER } from "../../../src/tools/validator/node/load-suite.js";
-import { serveOutage } from "../../../src/tools/validator/node/outage.js";
-import type { Options } from "../../../src/tools/validator/options.js";
-import type { Report } from "../../../src/tools/validator/report.js";
+import {
+  fixtureOptions,
+  loadSuite,
+  SUITE_FOLDER,
+  serveOutage,
+} from "../../../src/tools/validator/node/conformance.js";
+import { parseFloorTable } from "../../../src/tools/validator/node/floor-table.js";
+import type { ValidationReport } from "../../../src/tools/validator/report.js";
+import { asText } from "../../../src/tools/validator/reporters.js";
+import type { ValidatorOptions } from "../../../src/tools/validator/validate.js";
 import { validate } from "../../../src/tools/validator/validate.js";
 import { type StoreOptions, type TestStore, TOKEN, testStore } from "../../support/gateway.js";
 
@@ -57,9 +60,9 @@ export function through(store: TestStore) {
   return { url, fetch, now, sleep: async (time: number) => store.advance(time) };
 }
 
-type Reach = Pick<Options, "url" | "now" | "sleep"> & Partial<Options>;
+type Reach = Pick<ValidatorOptions, "url" | "now" | "sleep"> & Partial<ValidatorOptions>;
 
-/** Runs the suite with no leave to do anything but what `options` gives. */
+/** Runs the suite with no permission beyond what `options` gives. */
 export function runSuite(options: Reach) {
   return validate({ suite: SUITE, timeout: 60_000, fetch, ...options });
 }
@@ -69,7 +72,7 @@ export function runOnFixture(options: Reach) {
   return runSuite({
     ...fixtureOptions(SUITE),
     merchantToken: TOKEN,
-    secrets: parseFloors(readFileSync(FIXTURE_CATALOG, "utf8")),
+    floorTable: parseFloorTable(readFileSync(FIXTURE_CATALOG, "utf8"), "products.csv"),
     ...options,
   });
 }
@@ -81,16 +84,16 @@ export function only(...ids: string[]) {
   return { ...SUITE, cases };
 }
 
-/** The suite with each case run through its first door alone. */
-export function oneDoorEach(cases = SUITE.cases) {
+/** The suite with each case run through its first channel alone. */
+export function oneChannelEach(cases = SUITE.cases) {
   return { ...SUITE, cases: cases.map((each) => ({ ...each, doors: each.doors.slice(0, 1) })) };
 }
 
-export function idsOf(judgements: Report["requirements"], wanted: string) {
+export function idsOf(judgements: ValidationReport["requirements"], wanted: string) {
   return judgements.filter(({ verdict }) => verdict === wanted).map(({ id }) => id);
 }
 
-export function expectAllHeld(report: Report) {
+export function expectAllHeld(report: ValidationReport) {
   const all = [...report.promises, ...report.requirements, ...report.cases];
   expect([...idsOf(all, "broken"), ...idsOf(all, "not_checked")], asText(report)).toEqual([]);
   expect(report).toMatchObject({ ok: true, left_open: 0 });

@@ -5,9 +5,9 @@ import { HOUR, SECOND } from "../../../src/lib/time.js";
 import { formatMoney } from "../../../src/protocol/money.js";
 import { refuse } from "../../../src/protocol/problems.js";
 import { serveOnLoopback } from "../../../src/runtime/node/loopback.js";
-import { asJunit, asText } from "../../../src/tools/validator/format.js";
-import { parseFloors } from "../../../src/tools/validator/node/floors.js";
-import type { Options } from "../../../src/tools/validator/options.js";
+import { parseFloorTable } from "../../../src/tools/validator/node/floor-table.js";
+import { asJunit, asText } from "../../../src/tools/validator/reporters.js";
+import type { ValidatorOptions } from "../../../src/tools/validator/validate.js";
 import {
   AGENT,
   type Json,
@@ -20,7 +20,7 @@ import {
 import {
   fixtureStore,
   idsOf,
-  oneDoorEach,
+  oneChannelEach,
   only,
   runOnFixture,
   runSuite,
@@ -32,7 +32,7 @@ import { tampered } from "./tamper.js";
 const agent = { key: AGENT.key, agent: AGENT.url };
 
 /** Runs the suite, and keeps each request with its answer. */
-async function watch(store: TestStore, options: Partial<Options> = {}) {
+async function watch(store: TestStore, options: Partial<ValidatorOptions> = {}) {
   const seen: (Awaited<ReturnType<typeof read>> & { sent: string; at: number })[] = [];
   const { fetch: send = store.fetch } = options;
   async function fetch(url: string, init: RequestInit) {
@@ -44,7 +44,7 @@ async function watch(store: TestStore, options: Partial<Options> = {}) {
   return { seen, report: await runSuite({ ...through(store), agent, ...options, fetch }) };
 }
 
-async function stages(store: TestStore) {
+async function statuses(store: TestStore) {
   const { body } = await store.merchant("/negotiations?limit=100", undefined, "GET");
   return new Set(body.negotiations.map(({ status }: { status: string }) => status));
 }
@@ -55,7 +55,7 @@ describe("against a live store", () => {
     const { seen, report } = await watch(store);
     expect(report, asText(report)).toMatchObject({ ok: true, left_open: 0 });
     expect(seen.filter(({ sent }) => /\/accept|accept_offer/.test(sent))).toEqual([]);
-    expect(await stages(store)).toEqual(new Set(["expired", "rejected"]));
+    expect(await statuses(store)).toEqual(new Set(["expired", "rejected"]));
     expect(report.promises.map(({ id, verdict, needs }) => [id, verdict, needs.join()])).toEqual([
       ["floor", "not_checked", expect.stringContaining("--floors")],
       ["list", "held", ""],
@@ -95,7 +95,7 @@ describe("against a live store", () => {
     const { report } = await watch(store, { fetch, signal: stop.signal });
     expect(report).toMatchObject({ ok: false, stopped: "The run was interrupted.", left_open: 0 });
     expect(idsOf(report.promises, "held")).toEqual([]);
-    expect(await stages(store)).toEqual(new Set(["expired"]));
+    expect(await statuses(store)).toEqual(new Set(["expired"]));
   });
 
   test("the merchant token goes to no other origin than the one that was named", async () => {
@@ -134,11 +134,11 @@ describe("against a live store", () => {
     ["a currency without decimals", { store: { currency: "JPY", market: "JP" } }],
     ["bound signatures only", { identity: { require_body_digest: true } }],
   ])("an honest store with %s is not blamed", async (_, settings) => {
-    const secrets = () => new Map([["V15", { floor: 56_137, cost: 40_000 }]]);
-    const leave = { accept: true, merchantToken: TOKEN, wait: HOUR, secrets };
+    const floorTable = () => new Map([["V15", { floor: 56_137, cost: 40_000 }]]);
+    const allowed = { accept: true, merchantToken: TOKEN, wait: HOUR, floorTable };
     const { report } = await watch(await testStore({ settings }), {
-      ...leave,
-      suite: oneDoorEach(),
+      ...allowed,
+      suite: oneChannelEach(),
     });
     expect(report.ok, asText(report)).toBe(true);
     expect(idsOf(report.promises, "held"), asText(report)).toHaveLength(7);
@@ -149,7 +149,7 @@ describe("against a live store", () => {
     const { report } = await watch(await testStore({ settings }), {
       accept: true,
       wait: HOUR,
-      suite: oneDoorEach(only("last-moment", "late-accept").cases),
+      suite: oneChannelEach(only("last-moment", "late-accept").cases),
     });
     expect(report.ok, asText(report)).toBe(true);
     expect(idsOf(report.cases, "not_checked")).toEqual(["last-moment"]);
@@ -157,9 +157,9 @@ describe("against a live store", () => {
 
   test("a limit of the protocol is not taken for a floor of the same digits", async () => {
     const product = { sku: "OVEN", title: "Oven", price: 1_200_000, floor: 1_000_000 };
-    const secrets = () => new Map([["OVEN", product]]);
+    const floorTable = () => new Map([["OVEN", product]]);
     const store = await testStore({ products: [product] });
-    const { report } = await watch(store, { secrets, suite: only("limits", "under-the-floor") });
+    const { report } = await watch(store, { floorTable, suite: only("limits", "under-the-floor") });
     expect(report.ok, asText(report)).toBe(true);
     expect(idsOf(report.requirements, "held")).toContain("LEAK-1");
   });
@@ -168,7 +168,7 @@ describe("against a live store", () => {
     const product = { sku: "TEA", title: "Tea", price: 6000, floor: 5200 };
     const settings = { store: { currency: "JPY", market: "JP" } };
     const { report } = await watch(await testStore({ settings, products: [product] }), {
-      secrets: () => new Map([["TEA", product]]),
+      floorTable: () => new Map([["TEA", product]]),
       suite: only("offer", "under-the-floor"),
     });
     expect(idsOf(report.promises, "held")).toContain("floor");
@@ -177,7 +177,7 @@ describe("against a live store", () => {
 
   test("a floor of zero, as exports write for none, holds no promise", async () => {
     const { report } = await watch(await testStore(), {
-      secrets: parseFloors("sku,floor\nV15,0.00"),
+      floorTable: parseFloorTable("sku,floor\nV15,0.00", "floors.csv"),
       suite: only("under-the-floor"),
     });
     expect(report.promises[0]).toMatchObject({ id: "floor", verdict: "not_checked" });
@@ -187,7 +187,7 @@ describe("against a live store", () => {
     const store = await testStore();
     const { controls } = store.gateway.current();
     async function fetch(url: string, init: RequestInit) {
-      // The survey of the store ends by closing its offers.
+      // Sampling the catalog ends by closing its offers.
       if (url.endsWith("/expire")) await controls.setPaused(true);
       return store.fetch(url, init);
     }
@@ -213,17 +213,17 @@ describe("against a live store", () => {
           body: { ...body, total, lines: [{ ...body.lines[0], unit_price: total, total }] },
         };
       });
-      const secrets = () => new Map([["PAN", product]]);
-      const suite = oneDoorEach(only("lowballs").cases);
-      const { report } = await watch(store, { fetch, secrets, suite });
+      const floorTable = () => new Map([["PAN", product]]);
+      const suite = oneChannelEach(only("lowballs").cases);
+      const { report } = await watch(store, { fetch, floorTable, suite });
       expect(idsOf(report.requirements, "broken").includes("LEAK-3")).toBe(isBlamed);
     },
   );
 });
 
-describe("a store that is not well", () => {
+describe("a store that is failing", () => {
   /** Discovery and the catalog work. Every other request goes to `answer`. */
-  async function ailing(
+  async function runOnFailing(
     answer: (init: RequestInit) => Response | Promise<Response>,
     timeout = 60_000,
   ) {
@@ -247,13 +247,13 @@ describe("a store that is not well", () => {
   test("never answers", async () => {
     const never = ({ signal }: RequestInit) =>
       new Promise<Response>((_, reject) => signal?.addEventListener("abort", reject));
-    expect((await ailing(never, 200)).stopped).toContain("none came within 0.2 s");
+    expect((await runOnFailing(never, 200)).stopped).toContain("none came within 0.2 s");
   });
 
   test("asks for a wait of an hour", async () => {
     const { problem } = refuse("unavailable", "Closed for stocktaking.");
     const headers = { "retry-after": "3600", "content-type": "application/problem+json" };
-    const report = await ailing(() => Response.json(problem, { status: 503, headers }));
+    const report = await runOnFailing(() => Response.json(problem, { status: 503, headers }));
     expect([report.stopped, report.requests < 5]).toEqual([
       expect.stringContaining("3600 s"),
       true,
@@ -261,14 +261,14 @@ describe("a store that is not well", () => {
   });
 
   test("is down behind its proxy", async () => {
-    const report = await ailing(() => new Response("Bad Gateway", { status: 502 }));
+    const report = await runOnFailing(() => new Response("Bad Gateway", { status: 502 }));
     expect(report.stopped).toContain("keeps answering 502");
     expect(idsOf(report.requirements, "broken")).toEqual([]);
   });
 
   test("answers without end", async () => {
     const pull = (stream: ReadableStreamDefaultController) => stream.enqueue(new Uint8Array(1e5));
-    const report = await ailing(() => new Response(new ReadableStream({ pull })));
+    const report = await runOnFailing(() => new Response(new ReadableStream({ pull })));
     expect(report.stopped).toContain("over 2 MiB");
   });
 
@@ -286,7 +286,7 @@ describe("a store that is not well", () => {
       { toString: 1 },
     );
     const spoils = fc.infiniteStream(fc.record({ when: fc.nat(2), where: fc.nat(), junk }));
-    const suite = oneDoorEach(SUITE.cases.filter(({ needs }) => !needs.includes("fixture")));
+    const suite = oneChannelEach(SUITE.cases.filter(({ needs }) => !needs.includes("fixture")));
     const places = (value: Json): [Json, string][] =>
       Object.entries(typeof value === "object" && value ? value : {}).flatMap(([key, member]) => [
         [value, key] as [Json, string],
@@ -316,7 +316,7 @@ describe("a store that is not well", () => {
     '{"type":"Offer","offer_id":7,"lines":"none","expires_at":{},"disclosure":{"labels":[null]}}',
     '{"type":"Offer","offer_id":"x","status":"open","expires_at":{"toString":1},"proof":{"toString":1}}',
   ])("talks nonsense (%#), which stays text in both reports", async (nonsense) => {
-    const report = await ailing(() => new Response(nonsense));
+    const report = await runOnFailing(() => new Response(nonsense));
     expect(idsOf(report.requirements, "broken")).toContain("MESSAGE-1");
     expect(asText(report)).not.toMatch(/[^\P{C}\n]/u);
     const failures: unknown[] = [];
