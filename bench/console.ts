@@ -64,7 +64,7 @@ async function open(name: string) {
 
 /** The changes of 100 real negotiations: 5 paid, 5 lost, 2 waiting for review, and 88 only looked at. */
 async function recordStories() {
-  const { services } = (await open("stories")).current();
+  const services = (await open("stories")).current();
   const stories: Story[] = [];
   const commit: typeof services.ledger.commit = (change) => {
     const { transition, reputation } = change;
@@ -97,7 +97,7 @@ async function recordStories() {
 
 /** Commits the stories over and over through the real ledger, under new ids, across four weeks. */
 async function fill(gateway: Gateway, stories: Story[], size: number) {
-  const { ledger, random } = gateway.current().services;
+  const { ledger, random } = gateway.current();
   async function replay(n: number) {
     const at = NOW - Math.ceil(((size - n) / size) * 28 * DAY);
     const id = newNegotiationId(at, random);
@@ -190,7 +190,7 @@ try {
       const message = { id: id(), items: [{ sku: "SKU-1", quantity: 1 }] };
       times.push(
         await timed(async () =>
-          must(await gateway.current().operations.requestOffer(agent(1), message)),
+          must(await createOperations(gateway.current()).requestOffer(agent(1), message)),
         ),
       );
     }

@@ -1,6 +1,7 @@
+// Joins the server to the core and its adapters. It knows nothing of the runtime that it is in.
+
 import { createRegistry } from "./adapters/erc8004/erc8004.js";
 import { webhookHandlers, webhookObserver } from "./adapters/notifications/webhooks.js";
-import type { Platform } from "./adapters/platforms/common/platform.js";
 import { createPlatforms, type OptionalPlatforms } from "./adapters/platforms/platforms.js";
 import { catalogStore } from "./adapters/storage/catalog/store.js";
 import { sqlControls } from "./adapters/storage/controls.js";
@@ -10,24 +11,20 @@ import { sqlLedger } from "./adapters/storage/ledger.js";
 import { pruneHandlers, pruneJob } from "./adapters/storage/prune.js";
 import { sqlReports } from "./adapters/storage/reports.js";
 import { ensureKeys, sqlSignOuts } from "./adapters/storage/settings.js";
-import { reputationSettings } from "./config/identity.js";
+import { type IdentityConfig, reputationSettings } from "./config/identity.js";
 import type { Config } from "./config/schema.js";
 import { createAdmission, createLimiters } from "./core/agents/admission.js";
 import { createDirectories } from "./core/agents/key-directories.js";
 import { createInitialScore } from "./core/agents/reputation.js";
 import { createVerifier, type Verify } from "./core/agents/verify-signature.js";
 import { type Catalog, checkedCatalog } from "./core/catalog/catalog.js";
-import type { CatalogStore } from "./core/catalog/catalog-store.js";
 import { type JobHandlers, runDueJobs } from "./core/jobs/jobs.js";
 import { type Checkout, checkCheckouts } from "./core/negotiation/checkout.js";
 import { cleanUpHandlers } from "./core/negotiation/clean-up.js";
 import type { Random } from "./core/negotiation/ids.js";
-import { createOperations, type Operations } from "./core/negotiation/operations.js";
 import { createPayments } from "./core/negotiation/payments.js";
 import { createProver } from "./core/negotiation/proof.js";
 import { createRedemptions, type Redemptions } from "./core/negotiation/redemptions.js";
-import { createReviews } from "./core/negotiation/reviews.js";
-import type { Services } from "./core/negotiation/services.js";
 import { createPricing } from "./core/pricing/pricing.js";
 import { KeyedMutex } from "./lib/concurrency.js";
 import { randomBytes } from "./lib/crypto.js";
@@ -36,29 +33,15 @@ import type { Log } from "./lib/log.js";
 import type { Secrets } from "./lib/secrets.js";
 import type { Clock, Instant } from "./lib/time.js";
 import { type App, createApp } from "./server/app.js";
-import type { Channel } from "./server/channels/channel.js";
-import { chatChannel } from "./server/channels/chat/channel.js";
-import { formChannel } from "./server/channels/form/channel.js";
-import { httpChannel } from "./server/channels/http.js";
-import { mcpChannel } from "./server/channels/mcp/channel.js";
-import { webMcpChannel } from "./server/channels/webmcp/channel.js";
-import { checkoutRoutes } from "./server/checkout-routes.js";
-import { documents } from "./server/documents.js";
-import { health } from "./server/health.js";
-import { boundedOperations, boundedVerify } from "./server/load-shedding.js";
-import { TOKEN_VARIABLE } from "./server/merchant/auth.js";
-import { merchantRoutes } from "./server/merchant/routes.js";
-import { createOversight, type MerchantContext } from "./server/merchant/state.js";
-import { metrics, Traffic } from "./server/metrics.js";
-import { identifyWith } from "./server/shared/request.js";
-
-const CHANNELS: readonly Channel[] = [
-  httpChannel,
-  mcpChannel,
-  formChannel,
-  chatChannel,
-  webMcpChannel,
-];
+import { LoadShedder } from "./server/load-shedding.js";
+import { LoginThrottle } from "./server/merchant/auth.js";
+import {
+  type MerchantServices,
+  type MerchantState,
+  RefusedSignatures,
+} from "./server/merchant/state.js";
+import { Metrics } from "./server/metrics.js";
+import { createRoutes } from "./server/routes.js";
 
 export interface GatewayOptions {
   readonly config: Config;
@@ -81,11 +64,11 @@ export interface GatewayOptions {
 }
 
 export interface Gateway extends App {
-  /** The parts for the configuration now in force. */
-  current(): Assembly;
-  /** These follow the configuration, so they can be kept. */
+  /** The services of the configuration now in force. */
+  current(): MerchantServices;
+  /** These always use the configuration in force, so a caller can keep them. */
   readonly redemptions: Redemptions;
-  readonly traffic: Traffic;
+  readonly metrics: Metrics;
   /** Takes effect for new requests. If it throws, the old configuration stays. */
   reconfigure(config: Config): Promise<void>;
   /** Runs one batch of due jobs, and returns how many. The runtime calls it on a timer. */
@@ -93,14 +76,6 @@ export interface Gateway extends App {
   nextJobAt(): Promise<Instant | undefined>;
 }
 
-export interface Assembly extends MerchantContext {
-  readonly app: App;
-  readonly operations: Operations;
-  readonly platforms: readonly Platform[];
-  readonly handlers: JobHandlers;
-}
-
-/** Puts the parts together. It knows nothing of the runtime that it is in. */
 export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   const { database, secrets, fetchPublic, log, checkouts: own = [] } = options;
   const {
@@ -115,136 +90,94 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   const ledger = sqlLedger(database);
   const controls = sqlControls(database);
   const jobs = sqlJobs(database);
-  const directories = createDirectories({ fetchPublic, now });
-  const limiters = createLimiters();
+  const reports = sqlReports(database);
   const mutex = new KeyedMutex();
-  const traffic = new Traffic();
-  const oversight = createOversight(
-    { reports: sqlReports(database), signOuts: sqlSignOuts(database), secret: keys.secret },
-    now,
-  );
+  const limiters = createLimiters();
+  const directories = createDirectories({ fetchPublic, now });
+  const shedders = { verify: new LoadShedder(), negotiate: new LoadShedder() };
+  const metrics = new Metrics();
+  const merchantState: MerchantState = {
+    storeSecret: keys.secret,
+    signOuts: sqlSignOuts(database),
+    loginThrottle: new LoginThrottle(now),
+    refusedSignatures: new RefusedSignatures(now),
+  };
 
-  function servicesFor(
+  async function configure(
     config: Config,
-    stored: CatalogStore,
-    platforms: readonly Platform[],
-  ): Services {
+  ): Promise<{ services: MerchantServices; app: App; handlers: JobHandlers }> {
     const { identity } = config;
-    const settings = reputationSettings(identity);
-    const allowPrivate = identity.allow_private_hosts;
-    const erc8004 = settings?.erc8004;
-    const registry = erc8004 && {
-      scoreOf: createRegistry(erc8004, { fetch, fetchPublic, allowPrivate }),
-      cacheMs: erc8004.cache,
-    };
-    const initialScore =
-      settings && createInitialScore({ newcomer: settings.newcomer, registry, now, log });
-    return {
-      config,
-      catalog: options.catalog ? checkedCatalog(options.catalog) : stored,
-      pricing: createPricing(config, keys.secret),
-      admission: createAdmission({ identity, controls, limiters, initialScore, now }),
-      checkouts: checkCheckouts([...own, ...platforms.map(({ checkout }) => checkout)]),
-      observers: [webhookObserver(config)],
-      catalogStore: stored,
-      secrets,
-      controls,
-      ledger,
-      jobs,
-      prover,
-      fetch,
-      mutex,
-      now,
-      random,
-      log,
-    };
-  }
-
-  async function assemble(config: Config): Promise<Assembly> {
     const stored = catalogStore(database, config.store.currency);
     const platforms = createPlatforms(
       config.checkout ?? (own.length > 0 ? [] : [{ platform: "code" }]),
       { config, secrets, fetch, now, log, catalog: stored, jobs },
       options.platforms ?? {},
     );
-    const services = servicesFor(config, stored, platforms);
-    const operations = boundedOperations(
-      traffic.stages.negotiate,
-      createOperations(services),
-      config.identity,
-    );
-    const payments = createPayments(services);
-    const merchant: MerchantContext = {
-      ...oversight,
-      token: secrets[TOKEN_VARIABLE]?.trim() || undefined,
-      services,
-      redemptions: createRedemptions(services),
-      reviews: createReviews(services),
-      controls,
-      jobs,
+    const initialScore = initialScoreFor(identity, { fetch, fetchPublic, now, log });
+    const services: MerchantServices = {
+      ...{ config, secrets, fetch, now, random, log },
+      ...{ ledger, controls, jobs, reports, prover, mutex },
+      ...merchantState,
+      catalog: options.catalog ? checkedCatalog(options.catalog) : stored,
       catalogStore: stored,
+      pricing: createPricing(config, keys.secret),
+      admission: createAdmission({ identity, controls, limiters, initialScore, now }),
+      checkouts: checkCheckouts([...own, ...platforms.map(({ checkout }) => checkout)]),
+      observers: [webhookObserver(config)],
     };
 
-    const verify = boundedVerify(
-      traffic.stages.verify,
-      options.verify ?? createVerifier({ identity: config.identity, directories, now }),
-      config.identity,
-    );
-    const context = {
-      config,
-      operations,
-      identify: identifyWith(oversight.refusals.watch(verify), config.store),
-      now,
-      random,
-      log,
-    };
-    const routes = [
-      ...CHANNELS.map((channel) => channel(context)),
-      documents(
-        config,
-        services.checkouts.flatMap(({ kinds }) => kinds),
-        prover.jwks,
-      ),
-      health(controls.isPaused),
-      checkoutRoutes(services.checkouts, payments),
-      ...merchantRoutes(merchant),
-      metrics(traffic, jobs, now),
-    ];
-
+    const verify = options.verify ?? createVerifier({ identity, directories, now });
+    const routes = createRoutes(services, verify, shedders, metrics);
     const handlers = Object.assign(
       {},
-      cleanUpHandlers(services, payments),
+      cleanUpHandlers(services, createPayments(services)),
       pruneHandlers(database, config.retention.negotiations, now),
-      webhookHandlers({ config, secrets, fetch, now, log }),
+      webhookHandlers(services),
       ...platforms.map((platform) => platform.handlers),
     );
     for (const job of platforms.flatMap(({ recurring = [] }) => recurring)) await jobs.ensure(job);
-    return {
-      ...merchant,
-      app: createApp(config.store, routes, log, traffic),
-      operations,
-      platforms,
-      handlers,
-    };
+    return { services, app: createApp(config.store, routes, log, metrics), handlers };
   }
 
   await jobs.ensure(pruneJob(now()));
-  let current = await assemble(options.config);
+  let current = await configure(options.config);
+  const redemptions = (): Redemptions => createRedemptions(current.services);
   return {
-    current: () => current,
-    traffic,
+    current: () => current.services,
+    metrics,
     fetch: (request) => current.app.fetch(request),
     answer: (request, requestId) => current.app.answer(request, requestId),
     handles: (url) => current.app.handles(url),
     redemptions: {
-      hold: (request) => current.redemptions.hold(request),
-      confirm: (id) => current.redemptions.confirm(id),
-      release: (id) => current.redemptions.release(id),
+      hold: (request) => redemptions().hold(request),
+      confirm: (id) => redemptions().confirm(id),
+      release: (id) => redemptions().release(id),
     },
     async reconfigure(config) {
-      current = await assemble(config);
+      current = await configure(config);
     },
     runJobs: () => runDueJobs({ jobs, handlers: current.handlers, now, log }),
     nextJobAt: jobs.nextRunAt,
   };
+}
+
+/** Undefined if the store keeps no scores. */
+function initialScoreFor(
+  identity: IdentityConfig,
+  {
+    fetch,
+    fetchPublic,
+    now,
+    log,
+  }: Required<Pick<GatewayOptions, "fetch" | "fetchPublic" | "now" | "log">>,
+): ReturnType<typeof createInitialScore> | undefined {
+  const settings = reputationSettings(identity);
+  if (!settings) return undefined;
+  const { newcomer, erc8004 } = settings;
+  const allowPrivate = identity.allow_private_hosts;
+  const registry = erc8004 && {
+    scoreOf: createRegistry(erc8004, { fetch, fetchPublic, allowPrivate }),
+    cacheMs: erc8004.cache,
+  };
+  return createInitialScore({ newcomer, registry, now, log });
 }

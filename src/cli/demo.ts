@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { Command } from "commander";
 import { MINUTE } from "../lib/time.js";
 import { PATHS } from "../protocol/constants.js";
-import { LIFETIMES, signInLink, TOKEN_VARIABLE } from "../server/merchant/auth.js";
+import { LIFETIMES, merchantToken, signInLink, TOKEN_VARIABLE } from "../server/merchant/auth.js";
 import { bidForHelmets, buyVacuum, leaveKettle } from "../tools/demo/agent.js";
 import { type Demo, startDemo } from "../tools/demo/start.js";
 import { portOption } from "./shared/options.js";
@@ -60,7 +60,7 @@ export async function nextSteps(demo: Demo): Promise<string> {
     "Change the policy while the shop runs": configFile,
   };
   // A token of the user's own may be a real one, so it is not shown.
-  const token = process.env[TOKEN_VARIABLE] ? `in ${TOKEN_VARIABLE}` : store.token;
+  const token = process.env[TOKEN_VARIABLE] ? `in ${TOKEN_VARIABLE}` : merchantToken(store.secrets);
   return `
 The agent also walked away from a kettle, and its bid for 100 helmets waits for you.
 Open the merchant's console to decide:

@@ -4,7 +4,7 @@ import { PATHS } from "../protocol/constants.js";
 import { jsonLog } from "../runtime/node/log.js";
 import { openGateway } from "../runtime/node/open.js";
 import { listen, tuneHeap } from "../runtime/node/server.js";
-import { TOKEN_VARIABLE } from "../server/merchant/auth.js";
+import { merchantToken, TOKEN_VARIABLE } from "../server/merchant/auth.js";
 import { configOption, dataOption, portOption } from "./shared/options.js";
 import { stopSignal } from "./shared/terminal.js";
 
@@ -30,17 +30,16 @@ export function command(): Command {
 async function serve(options: Options): Promise<void> {
   tuneHeap();
   const { gateway, close } = await openGateway(options);
-  if (options.requestLog)
-    gateway.traffic.onAnswered = (answered) => jsonLog("info", "request", answered);
+  if (options.requestLog) gateway.metrics.onRecord = (record) => jsonLog("info", "request", record);
   try {
     const server = await listen(gateway.answer, options);
     const stopped = stopSignal();
-    const { services, token } = gateway.current();
-    const { store } = services.config;
+    const { config, secrets } = gateway.current();
+    const { store } = config;
     console.log(`${store.name} is listening on ${server.url}`);
     console.log(`Agents sign for, and start at, ${publicUrl(store)}${PATHS.discovery}`);
     console.log(
-      token
+      merchantToken(secrets)
         ? `The console is at ${publicUrl(store)}${PATHS.console}`
         : `The console and the merchant API are off until ${TOKEN_VARIABLE} is set.`,
     );

@@ -5,7 +5,7 @@ import type { Log } from "../lib/log.js";
 import { PATHS } from "../protocol/constants.js";
 import { refuse } from "../protocol/problems.js";
 import { CROSS_ORIGIN, type HeaderSet, preflight, problemResponse } from "../protocol/respond.js";
-import { type Answered, Traffic } from "./metrics.js";
+import type { Metrics, RequestRecord } from "./metrics.js";
 import { addressOf } from "./shared/request.js";
 
 export interface App {
@@ -32,10 +32,10 @@ export function createApp(
   store: StoreConfig,
   parts: readonly Hono[],
   log: Log,
-  traffic = new Traffic(),
+  metrics: Metrics,
 ): App {
   const { pathOf } = addressOf(store);
-  const app = new Hono<{ Bindings: Pick<Answered, "request_id" | "route"> }>({
+  const app = new Hono<{ Bindings: Pick<RequestRecord, "request_id" | "route"> }>({
     getPath: (request) => pathOf(request.url),
   });
   for (const part of parts) app.route("/", part);
@@ -78,14 +78,14 @@ export function createApp(
   async function answer(request: Request, request_id: string): Promise<Response> {
     const began = performance.now();
     const route = routeOf(request);
-    traffic.inFlight++;
+    metrics.inFlight++;
     try {
       const response = await app.fetch(request, { request_id, route });
       const ms = Math.round((performance.now() - began) * 100) / 100;
-      traffic.record({ request_id, method: request.method, route, status: response.status, ms });
+      metrics.record({ request_id, method: request.method, route, status: response.status, ms });
       return response;
     } finally {
-      traffic.inFlight--;
+      metrics.inFlight--;
     }
   }
 

@@ -1,7 +1,10 @@
+// What an agent reads first: discovery, the store's keys, OpenAPI and llms.txt. None needs storage.
+
 import { Hono } from "hono";
 import type { Config } from "../config/schema.js";
 import { publicUrl } from "../config/store.js";
 import { featuresOf } from "../core/negotiation/follow-up.js";
+import type { Services } from "../core/negotiation/services.js";
 import { LLMS_LINK_TITLE, PATHS, VERSION } from "../protocol/constants.js";
 import type { Discovery } from "../protocol/discovery.js";
 import type { HandoffKind } from "../protocol/fields.js";
@@ -15,6 +18,25 @@ import {
 } from "../protocol/signatures/requirements.js";
 
 const CACHED = { ...CROSS_ORIGIN, "cache-control": "public, max-age=300" };
+
+export const LLMS_HEADERS: HeaderSet = {
+  "content-type": "text/plain; charset=utf-8",
+  ...CROSS_ORIGIN,
+};
+
+export function documents({ config, checkouts, prover }: Services): Hono {
+  const handoffs = checkouts.flatMap(({ kinds }) => kinds);
+  const discovery = discoveryOf(config, handoffs);
+  let api: object | undefined;
+  return new Hono()
+    .get(PATHS.discovery, () => json(discovery, 200, CACHED))
+    .get(PATHS.jwks, () => json(prover.jwks, 200, CACHED))
+    .get(PATHS.openapi, () => {
+      api ??= openApi(publicUrl(config.store));
+      return json(api, 200, CACHED);
+    })
+    .get(PATHS.llms, (c) => c.text(llmsText(config), 200, CACHED));
+}
 
 function discoveryOf(config: Config, handoffs: readonly HandoffKind[]): Discovery {
   const { store, policy, identity } = config;
@@ -47,25 +69,6 @@ function discoveryOf(config: Config, handoffs: readonly HandoffKind[]): Discover
   };
 }
 
-/** What a stranger reads first. None of it needs storage. */
-export function documents(config: Config, handoffs: readonly HandoffKind[], jwks: object): Hono {
-  const discovery = discoveryOf(config, handoffs);
-  let api: object | undefined;
-  return new Hono()
-    .get(PATHS.discovery, () => json(discovery, 200, CACHED))
-    .get(PATHS.jwks, () => json(jwks, 200, CACHED))
-    .get(PATHS.openapi, () => {
-      api ??= openApi(publicUrl(config.store));
-      return json(api, 200, CACHED);
-    })
-    .get(PATHS.llms, (c) => c.text(llmsText(config), 200, CACHED));
-}
-
-export const LLMS_HEADERS: HeaderSet = {
-  "content-type": "text/plain; charset=utf-8",
-  ...CROSS_ORIGIN,
-};
-
 /** What the gateway adds to a shop's llms.txt. */
 export function llmsSection({ store }: Config): string {
   const base = publicUrl(store);
@@ -84,8 +87,9 @@ export function llmsText(config: Config, own?: string): string {
 }
 
 /**
- * What the shop's own answer for llms.txt amounts to. A fault, or a redirect to the file's real
- * place, stands as it is: a file written in its stead would hide the shop's from crawlers.
+ * Sorts the shop's own response for llms.txt: it has `text` to add the link to, it has `none`, or
+ * it `stands` and is passed on unchanged. An error or a redirect to the real file stands, because a
+ * generated file would hide the shop's from crawlers.
  */
 export function shopAnswer(
   status: number,

@@ -1,29 +1,55 @@
+// Under overload, refuses some requests at once with 503, so that the rest stay fast.
+
 import type { IdentityConfig } from "../config/identity.js";
 import { type Caller, isStrong } from "../core/agents/caller.js";
 import type { Verify } from "../core/agents/verify-signature.js";
 import type { Operations } from "../core/negotiation/operations.js";
+import { ConcurrencyLimiter } from "../lib/concurrency.js";
 import { type Refusal, type Result, refuse } from "../protocol/problems.js";
 import { namedAgents } from "../protocol/signatures/headers.js";
 
-const ANONYMOUS = "";
+/** How many requests may be in one step at once. More would only wait longer. */
+export const CAPACITY = { eachCaller: 256, allStrangers: 512 };
+/** The most of one listed agent's signatures that can be ahead of another's in the thread pool. */
+export const VERIFIED_AT_ONCE = 64;
+/** This many good signatures in a row show that a flood is the agent's own, and not forged. */
+const GOOD_IN_A_ROW = 32;
 
-/**
- * Work is counted only once its body has arrived, so slow senders take no place. A request that
- * names any stranger counts as the stranger's, so no slow directory holds up a listed agent's line.
- */
-export function boundedVerify(stage: Stage, verify: Verify, { agents }: IdentityConfig): Verify {
-  const lines = new Map(agents.map(({ url }) => [url, new Line(stage)]));
-  return (request) => {
-    const named = namedAgents(request.headers.get("signature-agent") ?? "");
-    const stranger = named.find((agent) => !lines.has(agent));
-    if (stranger) return stage.run(new URL(stranger).hostname, false, () => verify(request));
-    return lines.get(named[0] ?? ANONYMOUS)?.run(() => verify(request)) ?? verify(request);
-  };
+const ANONYMOUS = "";
+/** It has a space, so no host or URL can be mistaken for it. */
+const ALL_STRANGERS = "all strangers";
+
+/** One for each step that can be overloaded. The keys are the `stage` label of the metrics. */
+export type LoadShedders = Readonly<Record<"verify" | "negotiate", LoadShedder>>;
+
+/** Limits the requests in one step. A stranger is a caller that the configuration does not list. */
+export class LoadShedder {
+  readonly #limiter = new ConcurrencyLimiter();
+  /** How many requests it has refused. */
+  shed = 0;
+
+  async run<T>(who: string, isListed: boolean, work: () => Promise<Result<T>>): Promise<Result<T>> {
+    const own = [who, CAPACITY.eachCaller] as const;
+    const release = isListed
+      ? this.#limiter.tryAcquire(own)
+      : this.#limiter.tryAcquire(own, [ALL_STRANGERS, CAPACITY.allStrangers]);
+    if (!release) return this.refuse();
+    try {
+      return await work();
+    } finally {
+      release();
+    }
+  }
+
+  refuse(): Refusal {
+    this.shed++;
+    return refuse("unavailable", "The store is busy. Send the same message again shortly.");
+  }
 }
 
-/** Every channel leads here. The merchant's routes do not, so they are never shed. */
+/** Every channel calls these. The merchant's routes do not, so they are never shed. */
 export function boundedOperations(
-  stage: Stage,
+  shedder: LoadShedder,
   operations: Operations,
   { agents }: IdentityConfig,
 ): Operations {
@@ -34,13 +60,13 @@ export function boundedOperations(
   ): typeof operation {
     return (caller, ...rest) => {
       const who = isStrong(caller) ? caller.agent : ANONYMOUS;
-      return stage.run(who, listed.has(who), () => operation(caller, ...rest));
+      return shedder.run(who, listed.has(who), () => operation(caller, ...rest));
     };
   }
 
   return {
     ...operations,
-    listProducts: (search) => stage.run(ANONYMOUS, false, () => operations.listProducts(search)),
+    listProducts: (search) => shedder.run(ANONYMOUS, false, () => operations.listProducts(search)),
     requestOffer: forCaller(operations.requestOffer),
     getOffer: forCaller(operations.getOffer),
     history: forCaller(operations.history),
@@ -51,86 +77,69 @@ export function boundedOperations(
   };
 }
 
-/** How much work may be under way at once. More would only wait longer. */
-export const CAPACITY = { eachCaller: 256, allStrangers: 512 };
-
-/** Counts the work in one stage. It holds an entry only for a caller who has some. */
-export class Stage {
-  readonly #running = new Map<string, number>();
-  #strangers = 0;
-  shed = 0;
-
-  async run<T>(who: string, isListed: boolean, work: () => Promise<Result<T>>): Promise<Result<T>> {
-    const own = this.#running.get(who) ?? 0;
-    if (own >= CAPACITY.eachCaller || (!isListed && this.#strangers >= CAPACITY.allStrangers)) {
-      return this.turnAway();
-    }
-    this.#count(who, isListed, 1);
-    try {
-      return await work();
-    } finally {
-      this.#count(who, isListed, -1);
-    }
-  }
-
-  turnAway(): Refusal {
-    this.shed++;
-    return refuse("unavailable", "The store is busy. Send the same message again shortly.");
-  }
-
-  #count(who: string, isListed: boolean, change: 1 | -1): void {
-    const own = (this.#running.get(who) ?? 0) + change;
-    if (own === 0) this.#running.delete(who);
-    else this.#running.set(who, own);
-    if (!isListed) this.#strangers += change;
-  }
+/**
+ * A request is counted only once its body has arrived, so slow senders use no capacity. One that
+ * names any stranger counts as the stranger's, so a slow key directory never delays a listed agent.
+ */
+export function boundedVerify(
+  shedder: LoadShedder,
+  verify: Verify,
+  { agents }: IdentityConfig,
+): Verify {
+  const queues = new Map(agents.map(({ url }) => [url, new VerificationQueue(shedder)]));
+  return (request) => {
+    const named = namedAgents(request.headers.get("signature-agent") ?? "");
+    const stranger = named.find((agent) => !queues.has(agent));
+    if (stranger) return shedder.run(new URL(stranger).hostname, false, () => verify(request));
+    return queues.get(named[0] ?? ANONYMOUS)?.run(() => verify(request)) ?? verify(request);
+  };
 }
 
-/** The most of one line's signatures that another agent's can find ahead of it in the thread pool. */
-export const VERIFIED_AT_ONCE = 64;
-/** So many good signatures in a row show that a flood is the agent's own. */
-const PROOF = 32;
+type Release = () => void;
 
 /**
- * The requests that name one listed agent, waiting to be verified. Anyone can name it, so their
- * number alone sheds nothing: among forgeries, the agent's own request waits its turn.
+ * The requests that claim to come from one listed agent, waiting to be verified. Anyone can make
+ * that claim, so a long queue is shed only when its signatures prove to be good. Otherwise forgeries
+ * could get the agent's real requests refused.
  */
-export class Line {
-  readonly #waiting: ((isAdmitted: boolean) => void)[] = [];
-  #verifying = 0;
+class VerificationQueue {
+  readonly #limiter = new ConcurrencyLimiter();
+  /** Each is called with the place of a request that has finished, or with none if it is shed. */
+  readonly #waiting: ((place?: Release) => void)[] = [];
+  readonly #shedder: LoadShedder;
   #goodInARow = 0;
 
-  constructor(readonly stage: Stage) {}
+  constructor(shedder: LoadShedder) {
+    this.#shedder = shedder;
+  }
 
   async run(verify: () => Promise<Result<Caller>>): Promise<Result<Caller>> {
-    if (this.#verifying < VERIFIED_AT_ONCE) this.#verifying++;
-    else if (!(await this.#turn())) return this.stage.turnAway();
+    const release =
+      this.#limiter.tryAcquire(["verifying", VERIFIED_AT_ONCE]) ?? (await this.#wait());
+    if (!release) return this.#shedder.refuse();
     let isGood = false;
     try {
       const caller = await verify();
       isGood = caller.ok && isStrong(caller.value);
       return caller;
     } finally {
-      this.#leave(isGood);
+      this.#finish(isGood, release);
     }
   }
 
-  #turn(): Promise<boolean> {
-    return new Promise((resolve) => {
-      // The agent's past says nothing about a queue that is only now forming.
-      if (this.#waiting.length === 0) this.#goodInARow = 0;
-      this.#waiting.push(resolve);
-    });
+  #wait(): Promise<Release | undefined> {
+    // Reset the count when a queue begins, so that earlier traffic cannot trigger shedding.
+    if (this.#waiting.length === 0) this.#goodInARow = 0;
+    return new Promise((resolve) => this.#waiting.push(resolve));
   }
 
-  #leave(isGood: boolean): void {
+  #finish(isGood: boolean, release: Release): void {
     this.#goodInARow = isGood ? this.#goodInARow + 1 : 0;
-    if (this.#goodInARow >= PROOF) {
-      const excess = this.#waiting.splice(CAPACITY.eachCaller - VERIFIED_AT_ONCE);
-      for (const settle of excess) settle(false);
+    if (this.#goodInARow >= GOOD_IN_A_ROW) {
+      for (const shed of this.#waiting.splice(CAPACITY.eachCaller - VERIFIED_AT_ONCE)) shed();
     }
     const next = this.#waiting.shift();
-    if (next) next(true);
-    else this.#verifying--;
+    if (next) next(release);
+    else release();
   }
 }

@@ -54,7 +54,7 @@ test("beside a running gateway, check gives its exact lowest offer, with or with
   const { gateway, close } = await openGateway({ config, data, log: () => {} });
   onTestFinished(close);
   const basket = basketOf([product({ sku: "V15", price: 64_900, cost: 40_000, floor: 56_000 })]);
-  const { ask } = negotiate(gateway.current().services.pricing, basket, [1, 2, 3]).at(-1);
+  const { ask } = negotiate(gateway.current().pricing, basket, [1, 2, 3]).at(-1);
   const lowest_offer = (ask.lines[0].unitPrice / 100).toFixed(2);
 
   for (const catalog of ["products.csv", undefined]) {

@@ -162,7 +162,7 @@ test("metrics need the token, outlive a reload, and do not grow with made-up pat
     expect.arrayContaining([
       'agent_offers_requests_total{route="/agent-offers/offers",status="201"} 2',
       'agent_offers_requests_total{route="none",status="404"} 30',
-      'agent_offers_request_duration_seconds_bucket{route="/agent-offers/offers",le="+Inf"} 2',
+      'agent_offers_request_duration_seconds_bucket{le="+Inf",route="/agent-offers/offers"} 2',
       "agent_offers_requests_in_flight 1",
       "agent_offers_database_up 1",
     ]),

@@ -10,6 +10,7 @@ import { callTool } from "../../src/buyer/tools/tools.js";
 import { openScoreFile } from "../../src/cli/buyer/score-file.js";
 import { connect } from "../../src/client.js";
 import { parseOfferId } from "../../src/core/negotiation/ids.js";
+import { createReviews } from "../../src/core/negotiation/reviews.js";
 import { DAY, dayOf, HOUR } from "../../src/lib/time.js";
 import { serveOnLoopback } from "../../src/runtime/node/loopback.js";
 import { AGENT, type Json, scratch, type TestStore, testStore } from "./gateway.js";
@@ -72,7 +73,7 @@ async function helmetStore(name: string, helmet: object, lateBy: number, setting
       return decodeURIComponent(counters[0].path.split("/").at(-2) ?? "");
     }, 30_000);
     const negotiation = parseOfferId(id)?.negotiationId ?? "";
-    const approve = () => gateway.current().reviews.approve(negotiation, total);
+    const approve = () => createReviews(gateway.current()).approve(negotiation, total);
     await vi.waitFor(async () => expect(await approve()).toMatchObject({ ok: true }), 10_000);
   }
   return Object.assign(store, { received, count, approveReview });

@@ -31,8 +31,7 @@ type Incoming = IncomingMessage & { originalUrl?: string; rawBody?: unknown };
 export async function agentOffers(options: NodeOptions): Promise<AgentOffers> {
   checkOptions(options);
   const { gateway, close } = await openGateway(options);
-  const pathOf = (url: string): string =>
-    addressOf(gateway.current().services.config.store).pathOf(url);
+  const pathOf = (url: string): string => addressOf(gateway.current().config.store).pathOf(url);
   const listener = getRequestListener(
     (request) =>
       gateway.fetch(pathOf(request.url).startsWith(PATHS.checkout) ? native(request) : request),
@@ -47,7 +46,7 @@ export async function agentOffers(options: NodeOptions): Promise<AgentOffers> {
     // A mount point is stripped from `url`, but the agent signed the whole path.
     const target = request.originalUrl ?? request.url ?? "";
     const url = `http://localhost${target}`;
-    const { config } = gateway.current().services;
+    const { config } = gateway.current();
     if (!target.startsWith("/") || !gateway.handles(url)) {
       next();
     } else if (pathOf(url) === PATHS.llms) {

@@ -1,6 +1,6 @@
 import { createGateway, type Gateway } from "../../gateway.js";
 import { SetupError } from "../../lib/errors.js";
-import { TOKEN_VARIABLE } from "../../server/merchant/auth.js";
+import { merchantToken, TOKEN_VARIABLE } from "../../server/merchant/auth.js";
 import { openDatabase } from "./database.js";
 import { nodeFetchPublic } from "./fetch-public.js";
 import { startJobTimer } from "./job-timer.js";
@@ -57,8 +57,9 @@ export async function openGateway(options: NodeOptions): Promise<NodeGateway> {
 }
 
 async function requireProducts(gateway: Gateway, file: string): Promise<void> {
-  const { services, token, catalogStore } = gateway.current();
-  const { catalog, checkout = [] } = services.config;
+  const { config, secrets, catalogStore } = gateway.current();
+  const token = merchantToken(secrets);
+  const { catalog, checkout = [] } = config;
   if (catalog || token || checkout.some(({ platform }) => platform === "shopify")) return;
   if ((await catalogStore.status()).last) return;
   throw new SetupError(

@@ -35,7 +35,7 @@ export async function followFiles(following: Following): Promise<{ stop(): Promi
   const { source, gateway, database, platforms, hasOwnCatalog, log } = following;
   const files = typeof source === "string" ? [resolve(source)] : [];
   const baseDir = files[0] ? dirname(files[0]) : process.cwd();
-  const inForce = (): Config => gateway.current().services.config;
+  const inForce = (): Config => gateway.current().config;
 
   async function loadCatalog(config: Config): Promise<void> {
     if (hasOwnCatalog || !config.catalog) return;

@@ -1,24 +1,27 @@
 import { type Context, type Handler, Hono } from "hono";
 import { z } from "zod";
+import { FILE_LIMITS, MAX_NOTES } from "../../core/catalog/catalog.js";
+import { batchTooLarge, LIMIT_FIELDS, MAX_BATCH } from "../../core/catalog/catalog-store.js";
+import { wireProduct, wireSummary } from "../../core/catalog/wire.js";
+import { createRedemptions } from "../../core/negotiation/redemptions.js";
+import { timestamp } from "../../lib/time.js";
 import { PATHS } from "../../protocol/constants.js";
+import { Currency, identifier } from "../../protocol/fields.js";
 import { parseInput } from "../../protocol/parse.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
 import type { RedemptionRequest } from "../../protocol/redemptions.js";
 import { json, problemResponse, respond } from "../../protocol/respond.js";
-import { parseJson, readBody } from "../shared/request.js";
-import { signInLink, TOKEN_VARIABLE } from "./auth.js";
-import { catalogRoutes } from "./catalog-routes.js";
+import { parseJson, readBody, readJson } from "../shared/request.js";
+import { listBlocked, listReputations, setBlocked, setPaused, showAgent } from "./agents.js";
+import { merchantToken, signInLink, TOKEN_VARIABLE } from "./auth.js";
 import { exportNegotiations } from "./export.js";
 import { health, retryJob } from "./health.js";
 import { queryOf } from "./inputs.js";
 import { listNegotiations, showNegotiation } from "./negotiations.js";
 import { overview } from "./overview.js";
-import { showPolicy } from "./policy.js";
-import { listReputations } from "./reputations.js";
+import { showPolicy, tryBasket } from "./policy.js";
 import { approveReview, declineReview, listReviews } from "./reviews.js";
-import type { MerchantContext } from "./state.js";
-import { listBlocked, setBlocked, setPaused, showAgent } from "./switches.js";
-import { tryBasket } from "./trial.js";
+import type { MerchantServices } from "./state.js";
 
 type Operation = (input: unknown, c: Context) => Promise<Result<unknown>>;
 
@@ -46,21 +49,22 @@ function takingNothing(operation: (c: Context) => Promise<Result<unknown>>): Ope
   };
 }
 
-function authorise({ token, guesses }: MerchantContext, header = ""): Result<void> {
+function authorise({ secrets, loginThrottle }: MerchantServices, header = ""): Result<void> {
+  const token = merchantToken(secrets);
   if (!token) return refuse("not_found", `The merchant API is off. Set ${TOKEN_VARIABLE}.`);
   const [, given] = /^Bearer +(.+)$/i.exec(header) ?? [];
-  if (given !== undefined) return guesses.check(given, token);
+  if (given !== undefined) return loginThrottle.check(given, token);
   return refuse("unauthorized", "Send the merchant token as `Authorization: Bearer`.");
 }
 
 /** The shop's own API, behind its bearer token. The console calls the same functions. */
-export function merchantApi(context: MerchantContext): Hono {
-  const { redemptions, catalogStore, services } = context;
+export function merchantApi(services: MerchantServices): Hono {
+  const redemptions = createRedemptions(services);
   const api = new Hono().basePath(PATHS.merchant);
   const id = (c: Context): string => c.req.param("id") ?? "";
 
   api.use(async (c, next) => {
-    const access = authorise(context, c.req.header("authorization"));
+    const access = authorise(services, c.req.header("authorization"));
     if (access.ok) return next();
     return problemResponse(
       access,
@@ -74,32 +78,96 @@ export function merchantApi(context: MerchantContext): Hono {
   );
   api.post("/redemptions/:id/confirm", async (c) => respond(await redemptions.confirm(id(c))));
   api.post("/redemptions/:id/release", async (c) => respond(await redemptions.release(id(c))));
-  api.route("/catalog", catalogRoutes({ ...services, store: catalogStore }));
+  api.route("/catalog", catalogRoutes(services));
 
   const reads: Record<string, Operation> = {
-    "/overview": (query) => overview(context, query),
-    "/negotiations": (query) => listNegotiations(context, query),
-    "/negotiations/:id": takingNothing((c) => showNegotiation(context, id(c))),
-    "/reviews": (query) => listReviews(context, query),
-    "/policy": (query) => showPolicy(context, query),
-    "/health": takingNothing(async () => ok(await health(context))),
-    "/agents/standing": (query) => showAgent(context, query),
-    "/agents/reputations": (query) => listReputations(context, query),
-    "/agents/blocked": takingNothing(async () => ok(await listBlocked(context))),
+    "/overview": (query) => overview(services, query),
+    "/negotiations": (query) => listNegotiations(services, query),
+    "/negotiations/:id": takingNothing((c) => showNegotiation(services, id(c))),
+    "/reviews": (query) => listReviews(services, query),
+    "/policy": (query) => showPolicy(services, query),
+    "/health": takingNothing(async () => ok(await health(services))),
+    "/agents/standing": (query) => showAgent(services, query),
+    "/agents/reputations": (query) => listReputations(services, query),
+    "/agents/blocked": takingNothing(async () => ok(await listBlocked(services))),
   };
   const acts: Record<string, Operation> = {
-    "/reviews/:id/approve": (body, c) => approveReview(context, id(c), body),
-    "/reviews/:id/decline": takingNothing((c) => declineReview(context, id(c))),
-    "/policy/try": (body) => tryBasket(context, body),
-    "/jobs/retry": (body) => retryJob(context, body),
-    "/pause": takingNothing(() => setPaused(context, true)),
-    "/resume": takingNothing(() => setPaused(context, false)),
-    "/agents/block": (body) => setBlocked(context, body, true),
-    "/agents/unblock": (body) => setBlocked(context, body, false),
+    "/reviews/:id/approve": (body, c) => approveReview(services, id(c), body),
+    "/reviews/:id/decline": takingNothing((c) => declineReview(services, id(c))),
+    "/policy/try": (body) => tryBasket(services, body),
+    "/jobs/retry": (body) => retryJob(services, body),
+    "/pause": takingNothing(() => setPaused(services, true)),
+    "/resume": takingNothing(() => setPaused(services, false)),
+    "/agents/block": (body) => setBlocked(services, body, true),
+    "/agents/unblock": (body) => setBlocked(services, body, false),
   };
   for (const [path, read] of Object.entries(reads)) api.get(path, withQuery(read));
   for (const [path, act] of Object.entries(acts)) api.post(path, withBody(act));
-  api.get("/export", (c) => exportNegotiations(context, queryOf(c.req.url)));
-  api.post("/sign-in-links", async () => json({ url: await signInLink(context) }, 201));
+  api.get("/export", (c) => exportNegotiations(services, queryOf(c.req.url)));
+  api.post("/sign-in-links", async () => json({ url: await signInLink(services) }, 201));
   return api;
+}
+
+const MAX_BATCH_BYTES = 8 * 1024 * 1024;
+
+const Begin = z.strictObject({ source: identifier(255), currency: Currency });
+
+const Activate = z.strictObject({
+  products: z.int().min(1).max(FILE_LIMITS.rows),
+  limits: z.array(z.enum(LIMIT_FIELDS)).max(LIMIT_FIELDS.length).optional(),
+  notes: z.array(z.string().max(MAX_NOTES.length)).max(MAX_NOTES.count).optional(),
+});
+
+/** Loads a catalog in batches. It belongs behind the merchant's token. */
+function catalogRoutes({ catalogStore: store, config, now }: MerchantServices): Hono {
+  const { currency } = config.store;
+  const Batch = z.strictObject({ products: z.array(wireProduct(currency)) });
+  const routes = new Hono();
+
+  routes.get("/", async () => {
+    const { last, failed } = await store.status();
+    return json({
+      currency,
+      last_import: last && wireSummary(last),
+      failed_import: failed && { ...failed, at: timestamp(failed.at) },
+    });
+  });
+
+  routes.post("/imports", async (c) => {
+    const body = await bodyOf(c, Begin);
+    if (!body.ok) return problemResponse(body);
+    if (body.value.currency !== currency) {
+      const detail = `This store sells in ${currency}, not ${body.value.currency}.`;
+      return problemResponse(refuse("unsupported_currency", detail));
+    }
+    return json({ import_id: await store.begin(body.value.source) }, 201);
+  });
+
+  routes.put("/imports/:id/batches/:batch{[0-9]{1,6}}", async (c) => {
+    const body = await readJson(c, MAX_BATCH_BYTES);
+    if (!body.ok) return problemResponse(body);
+    // Counted before each is checked, so that a huge list is refused quickly.
+    const { products } = (body.value ?? {}) as { products?: unknown };
+    if (Array.isArray(products) && products.length > MAX_BATCH)
+      return problemResponse(batchTooLarge());
+    const batch = parseInput(Batch, body.value);
+    if (!batch.ok) return problemResponse(batch);
+    const { id, batch: number } = c.req.param();
+    const staged = await store.stage(id, Number(number), batch.value.products);
+    return respond(staged.ok ? ok({ products: batch.value.products.length }) : staged);
+  });
+
+  routes.post("/imports/:id/activate", async (c) => {
+    const body = await bodyOf(c, Activate);
+    if (!body.ok) return problemResponse(body);
+    const summary = await store.activate(c.req.param("id"), { ...body.value, now: now() });
+    return respond(summary.ok ? ok(wireSummary(summary.value)) : summary);
+  });
+
+  return routes;
+}
+
+async function bodyOf<T>(c: Context, schema: z.ZodType<T>): Promise<Result<T>> {
+  const body = await readJson(c);
+  return body.ok ? parseInput(schema, body.value) : body;
 }

@@ -1,56 +1,59 @@
 import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { base64url } from "jose";
-import QuickLRU from "quick-lru";
 import { publicUrl } from "../../config/store.js";
 import { hashOf } from "../../lib/crypto.js";
-import { type Clock, DAY, HOUR, type Instant, MINUTE, SECOND } from "../../lib/time.js";
+import { type Rate, RateLimiter } from "../../lib/rate-limiter.js";
+import { type Secrets, secret } from "../../lib/secrets.js";
+import { type Clock, DAY, HOUR, MINUTE, SECOND } from "../../lib/time.js";
 import { PATHS } from "../../protocol/constants.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
-import type { MerchantContext } from "./state.js";
+import type { MerchantServices } from "./state.js";
 
 export const TOKEN_VARIABLE = "AGENT_OFFERS_MERCHANT_TOKEN";
 
-/** Compares hashes, so that the time taken says nothing about the token. */
-export function isToken(given: string, token: string): boolean {
-  return hashOf(given) === hashOf(token);
-}
-
-const BURST = 10;
-const REFILL_MS = MINUTE / 2;
-const STRANGERS = "";
-
 /**
- * A token this long is out of a guesser's reach, so it is never made to wait. Otherwise anyone could
- * stop the shop's checkout by sending wrong ones.
+ * A token this long cannot be guessed, so the throttle never delays it. Otherwise anyone could stop
+ * the shop's checkout by sending wrong tokens.
  */
 export const UNGUESSABLE_LENGTH = 20;
 
-/** One allowance of wrong tokens, for the sign-in page and the API together. */
-export interface Guesses {
-  /** A `browser` that has signed in before has its own allowance, which strangers cannot spend. */
-  check(given: string, token: string, browser?: string): Result<void>;
+const WRONG_TOKENS: Rate = { count: 10, per: 5 * MINUTE };
+const UNKNOWN_BROWSER = "";
+
+/** Without one, the merchant API and the console are off. */
+export function merchantToken(secrets: Secrets): string | undefined {
+  return secret(secrets, TOKEN_VARIABLE);
 }
 
-export function createGuesses(now: Clock): Guesses {
-  // When each allowance is whole again. Only someone with the token can add a key.
-  const wholeAt = new QuickLRU<string, Instant>({ maxSize: 1000 });
-  return {
-    check(given, token, browser = STRANGERS) {
-      const at = now();
-      const owed = Math.max(0, (wholeAt.get(browser) ?? at) - at);
-      const wait = Math.ceil((owed - (BURST - 1) * REFILL_MS) / SECOND);
-      const mayTry = wait <= 0 || token.length >= UNGUESSABLE_LENGTH;
-      if (mayTry && isToken(given, token)) return ok(undefined);
-      if (wait > 0) {
-        return refuse("rate_limited", `Too many wrong tokens. Try again in ${wait} s.`, {
-          retry_after: wait,
-        });
-      }
-      wholeAt.set(browser, at + owed + REFILL_MS);
-      return refuse("unauthorized", "That is not the merchant token.");
-    },
-  };
+/** Compares hashes, so that the time taken says nothing about the secret. */
+export function isSameSecret(given: string, expected: string): boolean {
+  return hashOf(given) === hashOf(expected);
+}
+
+/** Limits wrong tokens, for the sign-in page and the API together. */
+export class LoginThrottle {
+  // Only someone who has had the token can add a key, so strangers cannot push others out.
+  readonly #wrongTokens = new RateLimiter(1000);
+  readonly #now: Clock;
+
+  constructor(now: Clock) {
+    this.#now = now;
+  }
+
+  /** A `browser` that has signed in before has a limit of its own, which strangers cannot use up. */
+  check(given: string, token: string, browser = UNKNOWN_BROWSER): Result<void> {
+    const now = this.#now();
+    const limit = [browser, WRONG_TOKENS] as const;
+    const mayTry =
+      token.length >= UNGUESSABLE_LENGTH || this.#wrongTokens.waitFor(now, limit) === 0;
+    if (mayTry && isSameSecret(given, token)) return ok(undefined);
+    const wait = Math.ceil(this.#wrongTokens.take(now, limit) / SECOND);
+    if (wait === 0) return refuse("unauthorized", "That is not the merchant token.");
+    return refuse("rate_limited", `Too many wrong tokens. Try again in ${wait} s.`, {
+      retry_after: wait,
+    });
+  }
 }
 
 /** A `browser` pass grants nothing but an allowance of sign-in attempts. */
@@ -64,38 +67,43 @@ const encoder = new TextEncoder();
  * Every instance can check this, and a new token ends all passes. The store's secret is the key, so
  * that a stolen cookie cannot be used to test guesses at the token.
  */
-function sign({ secret, token }: MerchantContext, ...parts: (string | number)[]): string {
-  const message = encoder.encode(JSON.stringify(["console", token, ...parts]));
-  return base64url.encode(hmac(sha256, secret, message));
+function sign({ storeSecret, secrets }: MerchantServices, ...parts: (string | number)[]): string {
+  const message = encoder.encode(JSON.stringify(["console", merchantToken(secrets), ...parts]));
+  return base64url.encode(hmac(sha256, storeSecret, message));
 }
 
-async function seal(context: MerchantContext, purpose: Purpose, claim: string): Promise<string> {
-  return sign(context, purpose, purpose === "browser" ? 0 : await context.signOuts.count(), claim);
+async function seal(services: MerchantServices, purpose: Purpose, claim: string): Promise<string> {
+  return sign(
+    services,
+    purpose,
+    purpose === "browser" ? 0 : await services.signOuts.count(),
+    claim,
+  );
 }
 
-export async function issuePass(context: MerchantContext, purpose: Purpose): Promise<string> {
-  const { now, random } = context.services;
+export async function issuePass(services: MerchantServices, purpose: Purpose): Promise<string> {
+  const { now, random } = services;
   const claim = `${Math.floor(now()) + LIFETIMES[purpose]}.${base64url.encode(random(12))}`;
-  return `${claim}.${await seal(context, purpose, claim)}`;
+  return `${claim}.${await seal(services, purpose, claim)}`;
 }
 
 export async function isPass(
-  context: MerchantContext,
+  services: MerchantServices,
   purpose: Purpose,
   pass = "",
 ): Promise<boolean> {
   const [, claim, expiresAt, signature = ""] = PASS.exec(pass) ?? [];
-  if (claim === undefined || context.services.now() >= Number(expiresAt)) return false;
-  return isToken(signature, await seal(context, purpose, claim));
+  if (claim === undefined || services.now() >= Number(expiresAt)) return false;
+  return isSameSecret(signature, await seal(services, purpose, claim));
 }
 
-export function csrfToken(context: MerchantContext, session: string): string {
-  return sign(context, "csrf", session);
+export function csrfToken(services: MerchantServices, session: string): string {
+  return sign(services, "csrf", session);
 }
 
 /** A link that signs a browser in, and does not hold the token. Undefined if the console is off. */
-export async function signInLink(context: MerchantContext): Promise<string | undefined> {
-  if (!context.token) return undefined;
-  const base = publicUrl(context.services.config.store) + PATHS.console;
-  return `${base}/sign-in?link=${await issuePass(context, "link")}`;
+export async function signInLink(services: MerchantServices): Promise<string | undefined> {
+  if (!merchantToken(services.secrets)) return undefined;
+  const base = publicUrl(services.config.store) + PATHS.console;
+  return `${base}/sign-in?link=${await issuePass(services, "link")}`;
 }

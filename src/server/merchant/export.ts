@@ -4,7 +4,7 @@ import { dayOf } from "../../lib/time.js";
 import { parseInput } from "../../protocol/parse.js";
 import { problemResponse } from "../../protocol/respond.js";
 import { Filter, search } from "./negotiations.js";
-import type { MerchantContext } from "./state.js";
+import type { MerchantServices } from "./state.js";
 import { type Summary, summaryOf } from "./views.js";
 
 /** Small, because negotiations wait while a page is read. */
@@ -57,15 +57,15 @@ const ExportQuery = Filter.extend({ format: z.enum(["csv", "jsonl"]).default("cs
 
 /** Reads a page each time the receiver wants one, so memory stays flat however much is stored. */
 export async function exportNegotiations(
-  context: MerchantContext,
+  services: MerchantServices,
   input: unknown,
 ): Promise<Response> {
   const query = parseInput(ExportQuery, input);
   if (!query.ok) return problemResponse(query);
   const { format, ...filter } = query.value;
   const { type, head, rows } = FORMATS[format];
-  const pageAfter = await search(context, filter);
-  const now = context.services.now();
+  const pageAfter = await search(services, filter);
+  const now = services.now();
   const encoder = new TextEncoder();
   let cursor: string | undefined;
 

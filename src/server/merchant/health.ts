@@ -5,8 +5,8 @@ import { timestamp } from "../../lib/time.js";
 import { identifier } from "../../protocol/fields.js";
 import { parseInput } from "../../protocol/parse.js";
 import { type Result, refuse } from "../../protocol/problems.js";
-import { TOKEN_VARIABLE, UNGUESSABLE_LENGTH } from "./auth.js";
-import type { MerchantContext } from "./state.js";
+import { merchantToken, TOKEN_VARIABLE, UNGUESSABLE_LENGTH } from "./auth.js";
+import type { MerchantServices } from "./state.js";
 
 const MAX_JOBS = 50;
 
@@ -45,12 +45,13 @@ export interface Health {
 
 const SHORT_TOKEN = `${TOKEN_VARIABLE} has fewer than ${UNGUESSABLE_LENGTH} characters, so a stranger's wrong guesses can make your own checkout wait. Set a longer one.`;
 
-export async function health(context: MerchantContext): Promise<Health> {
-  const { services, controls, catalogStore, jobs, refusals, token = "" } = context;
+export async function health(services: MerchantServices): Promise<Health> {
+  const { catalog, controls, catalogStore, jobs, refusedSignatures, now } = services;
+  const token = merchantToken(services.secrets) ?? "";
   const [paused, { last, failed }, stale = false, failing] = await Promise.all([
     controls.isPaused(),
     catalogStore.status(),
-    services.catalog.isStale?.(services.now()),
+    catalog.isStale?.(now()),
     jobs.failing(MAX_JOBS),
   ]);
   return {
@@ -62,8 +63,8 @@ export async function health(context: MerchantContext): Promise<Health> {
       failed_import: failed && { ...failed, at: timestamp(failed.at) },
     },
     refused_signatures: {
-      since: timestamp(refusals.since),
-      causes: refusals
+      since: timestamp(refusedSignatures.since),
+      causes: refusedSignatures
         .causes()
         .map(({ lastAt, ...cause }) => ({ ...cause, last_at: timestamp(lastAt) })),
     },
@@ -79,11 +80,11 @@ export async function health(context: MerchantContext): Promise<Health> {
 }
 
 export async function retryJob(
-  { jobs, services }: MerchantContext,
+  { jobs, now }: MerchantServices,
   input: unknown,
 ): Promise<Result<{ id: string }>> {
   const parsed = parseInput(Retry, input);
   if (!parsed.ok) return parsed;
-  if (await jobs.retry(parsed.value.id, services.now())) return parsed;
+  if (await jobs.retry(parsed.value.id, now())) return parsed;
   return refuse("not_found", "No such job is stuck. It may have gone through since.");
 }

@@ -15,7 +15,7 @@ import { identifier } from "../../protocol/fields.js";
 import { parseInput } from "../../protocol/parse.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
 import { Cursor, pageSize, typedAgent } from "./inputs.js";
-import type { MerchantContext } from "./state.js";
+import type { MerchantServices } from "./state.js";
 import { type Detail, type Summary, summaryOf, timelineOf } from "./views.js";
 
 /** A search by title looks for this many of the catalog's matches. */
@@ -38,12 +38,12 @@ export interface NegotiationList {
   readonly next_cursor?: string;
 }
 
-async function historyNamed(context: MerchantContext, q: string): Promise<History | undefined> {
-  const id = negotiationIdIn(q) ?? (await context.services.ledger.loadByCode(normaliseCode(q)))?.id;
-  return id === undefined ? undefined : context.reports.history(id);
+async function historyNamed(services: MerchantServices, q: string): Promise<History | undefined> {
+  const id = negotiationIdIn(q) ?? (await services.ledger.loadByCode(normaliseCode(q)))?.id;
+  return id === undefined ? undefined : services.reports.history(id);
 }
 
-async function subjectsOf({ services }: MerchantContext, q: string): Promise<SearchSubject[]> {
+async function subjectsOf(services: MerchantServices, q: string): Promise<SearchSubject[]> {
   const agent = typedAgent(q);
   const query = q.slice(0, LIMITS.queryLength);
   const { products } = await services.catalog.search({ query, limit: PRODUCTS_BY_TITLE });
@@ -57,31 +57,31 @@ async function subjectsOf({ services }: MerchantContext, q: string): Promise<Sea
 
 /** Works out what the filter's words mean once, for any number of pages. */
 export async function search(
-  context: MerchantContext,
+  services: MerchantServices,
   { q, stage, ...dates }: Filter,
 ): Promise<(paging: Paging) => Promise<HistoryPage>> {
   const from = dates.from === undefined ? undefined : Date.parse(dates.from);
   const until = dates.to === undefined ? undefined : Date.parse(dates.to) + DAY;
-  const named = q === undefined ? undefined : await historyNamed(context, q);
+  const named = q === undefined ? undefined : await historyNamed(services, q);
   if (named) {
     const began = offerAt(named.negotiation, 0).issuedAt;
     const isInRange = began >= (from ?? 0) && began < (until ?? Infinity);
     const fits = isInRange && (!stage || hasReached(named.negotiation, stage));
     return async () => ({ histories: fits ? [named] : [] });
   }
-  const subjects = q === undefined ? undefined : await subjectsOf(context, q);
-  return (paging) => context.reports.list({ subjects, stage, from, until }, paging);
+  const subjects = q === undefined ? undefined : await subjectsOf(services, q);
+  return (paging) => services.reports.list({ subjects, stage, from, until }, paging);
 }
 
 export async function listNegotiations(
-  context: MerchantContext,
+  services: MerchantServices,
   input: unknown,
 ): Promise<Result<NegotiationList>> {
   const query = parseInput(ListQuery, input);
   if (!query.ok) return query;
   const { cursor, limit, ...filter } = query.value;
-  const { histories, nextCursor } = await (await search(context, filter))({ cursor, limit });
-  const now = context.services.now();
+  const { histories, nextCursor } = await (await search(services, filter))({ cursor, limit });
+  const now = services.now();
   return ok({
     negotiations: histories.map((each) => summaryOf(each, now)),
     next_cursor: nextCursor,
@@ -90,22 +90,22 @@ export async function listNegotiations(
 
 /** By its own id, or that of one of its offers, which is all that an agent can quote. */
 export async function findHistory(
-  context: MerchantContext,
+  services: MerchantServices,
   name: string,
 ): Promise<Result<History>> {
   const id = negotiationIdIn(name);
-  const history = id && (await context.reports.history(id));
+  const history = id && (await services.reports.history(id));
   return history ? ok(history) : refuse("offer_not_found", "There is no such negotiation.");
 }
 
-export function detailOf({ services }: MerchantContext, history: History): Detail {
+export function detailOf(services: MerchantServices, history: History): Detail {
   return { ...summaryOf(history, services.now()), timeline: timelineOf(history) };
 }
 
 export async function showNegotiation(
-  context: MerchantContext,
+  services: MerchantServices,
   id: string,
 ): Promise<Result<Detail>> {
-  const history = await findHistory(context, id);
-  return history.ok ? ok(detailOf(context, history.value)) : history;
+  const history = await findHistory(services, id);
+  return history.ok ? ok(detailOf(services, history.value)) : history;
 }

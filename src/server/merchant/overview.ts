@@ -5,8 +5,8 @@ import { agentName } from "../../protocol/agent-url.js";
 import { formatMoney, sum } from "../../protocol/money.js";
 import { parseInput } from "../../protocol/parse.js";
 import { ok, type Result } from "../../protocol/problems.js";
-import type { MerchantContext } from "./state.js";
-import { standingOf } from "./switches.js";
+import { standingOf } from "./agents.js";
+import type { MerchantServices } from "./state.js";
 
 const TOP = 5;
 
@@ -60,14 +60,14 @@ function daysOf(month: string): string[] {
 }
 
 export async function overview(
-  context: MerchantContext,
+  services: MerchantServices,
   input: unknown,
 ): Promise<Result<Overview>> {
   const query = parseInput(OverviewQuery, input);
   if (!query.ok) return query;
-  const { reports, services } = context;
-  const { currency } = services.config.store;
-  const { month = dayOf(services.now()).slice(0, 7) } = query.value;
+  const { reports, config, now } = services;
+  const { currency } = config.store;
+  const { month = dayOf(now()).slice(0, 7) } = query.value;
   const money = (amount: number): string => formatMoney(Math.round(amount), currency);
   const top = (board: RankingKind): Promise<Rank[]> => reports.top(board, month, currency, TOP);
 
@@ -108,7 +108,7 @@ export async function overview(
         redemptions: deals,
         revenue: money(score),
         discount: money(discount),
-        reputation: (await standingOf(context, name)).reputation,
+        reputation: (await standingOf(services, name)).reputation,
       })),
     ),
     lost_bids: lost.map(({ name, title, deals, units, bids, asks }) => ({

@@ -1,13 +1,21 @@
 import { z } from "zod";
+import { reputationSettings } from "../../config/identity.js";
+import { counterOffer } from "../../core/negotiation/counter-offer.js";
+import type { Ledger } from "../../core/negotiation/ledger.js";
+import type { Event } from "../../core/negotiation/lifecycle.js";
+import type { Negotiation } from "../../core/negotiation/negotiation.js";
+import { requestOffer } from "../../core/negotiation/request-offer.js";
+import type { Services } from "../../core/negotiation/services.js";
 import { type Allowance, type Bound, policyTable } from "../../core/pricing/policy-table.js";
 import { policyWarnings } from "../../core/pricing/warnings.js";
+import { MoneyInput } from "../../protocol/fields.js";
 import { formatMoney } from "../../protocol/money.js";
 import { parseInput } from "../../protocol/parse.js";
 import { ok, type Result } from "../../protocol/problems.js";
-import { CatalogQuery } from "../../protocol/requests.js";
-import { pageSize } from "./inputs.js";
-import type { MerchantContext } from "./state.js";
-import { optionalMoney } from "./views.js";
+import { CatalogQuery, OfferRequest } from "../../protocol/requests.js";
+import { Agent, pageSize } from "./inputs.js";
+import type { MerchantServices } from "./state.js";
+import { optionalMoney, type Step, timelineOf } from "./views.js";
 
 const PolicyQuery = z.strictObject({ ...CatalogQuery.shape, limit: pageSize(50) });
 
@@ -35,14 +43,14 @@ export interface PolicyPage {
 }
 
 export async function showPolicy(
-  { services: { config, catalog, now }, secret }: MerchantContext,
+  { config, catalog, now, storeSecret }: MerchantServices,
   input: unknown,
 ): Promise<Result<PolicyPage>> {
   const search = parseInput(PolicyQuery, input);
   if (!search.ok) return search;
   const { currency } = config.store;
   const { products, nextCursor } = await catalog.search(search.value);
-  const rows = products.map(policyTable(config, secret, now()));
+  const rows = products.map(policyTable(config, storeSecret, now()));
   const isWholeCatalog = !(search.value.query ?? search.value.cursor ?? nextCursor);
   const view = ({ limit, lowest, bound, rule, quantity }: Allowance): AllowanceView => ({
     limit: formatMoney(limit, currency),
@@ -63,5 +71,88 @@ export async function showPolicy(
     })),
     warnings: policyWarnings(config, isWholeCatalog ? rows : [], now()),
     next_cursor: nextCursor,
+  });
+}
+
+const ANY_AGENT = "https://trial.invalid/";
+
+const TrialRequest = z.strictObject({
+  ...OfferRequest.pick({ items: true, buyer_type: true, market: true, delivery_window: true })
+    .shape,
+  agent: Agent.optional(),
+  reputation: z.number().min(0).max(1).optional(),
+  bids: z.array(MoneyInput).max(10).default([]),
+});
+
+export interface Trial {
+  readonly currency: string;
+  readonly timeline: readonly Step[];
+  /** Why there is no offer, or why a bid brought no new one. */
+  readonly remarks: readonly string[];
+  readonly would_wait_for_review: boolean;
+}
+
+/** Holds one negotiation, and forgets its answers, jobs and budget. */
+class ScratchLedger implements Ledger {
+  negotiation?: Negotiation;
+  readonly events: Event[] = [];
+
+  load: Ledger["load"] = async () => this.negotiation;
+  loadByCode: Ledger["loadByCode"] = async () => undefined;
+  findReplay: Ledger["findReplay"] = async () => ({});
+  commit: Ledger["commit"] = async ({ transition }) => {
+    if (transition) {
+      this.negotiation = transition.after;
+      this.events.push(transition.event);
+    }
+    return "committed";
+  };
+}
+
+/** Runs the real operations on a ledger that is thrown away, so a trial cannot differ from the real thing. */
+export async function tryBasket(
+  services: MerchantServices,
+  input: unknown,
+): Promise<Result<Trial>> {
+  const parsed = parseInput(TrialRequest, input);
+  if (!parsed.ok) return parsed;
+  const { config } = services;
+  const newcomer = reputationSettings(config.identity)?.newcomer;
+  const { agent = ANY_AGENT, reputation = newcomer, bids, ...request } = parsed.value;
+  const caller = { strength: "bound", agent } as const;
+  const ledger = new ScratchLedger();
+  const scratch: Services = {
+    ...services,
+    ledger,
+    observers: [],
+    admission: {
+      admit: async () => ({ reputation }),
+      limit: () => undefined,
+      limitFollowUp: () => undefined,
+    },
+  };
+
+  const first = await requestOffer(scratch, caller, { ...request, id: crypto.randomUUID() });
+  if (!first.ok) return first;
+  let answer = first.value.message;
+  const remarks: string[] = [];
+  if (answer.type === "ListPrices") {
+    remarks.push(`An agent would get list prices: ${answer.reasons[0]?.message}`);
+  } else {
+    for (const total of bids) {
+      const message = { id: crypto.randomUUID(), total };
+      const reply = await counterOffer(scratch, caller, answer.offer_id, message);
+      if (reply.ok) answer = reply.value.message;
+      if (!reply.ok) remarks.push(`The bid of ${total} is refused. ${reply.problem.detail}`);
+      else if (reply.value.status === 200)
+        remarks.push(`The bid of ${total} is not below the offer, so the offer stands.`);
+    }
+  }
+  const { negotiation, events } = ledger;
+  return ok({
+    currency: config.store.currency,
+    timeline: negotiation ? timelineOf({ negotiation, events }) : [],
+    remarks,
+    would_wait_for_review: negotiation?.review !== undefined,
   });
 }

@@ -2,16 +2,17 @@ import { z } from "zod";
 import { basketInReview } from "../../core/negotiation/basket.js";
 import { isReviewPending } from "../../core/negotiation/lifecycle.js";
 import { bidsOf, standingOffer, totalOf } from "../../core/negotiation/negotiation.js";
+import { createReviews } from "../../core/negotiation/reviews.js";
 import { latestNotes, marginOf } from "../../core/reporting/margin.js";
 import type { History } from "../../core/reporting/reports.js";
 import { MoneyInput } from "../../protocol/fields.js";
 import { formatMoney, parseMoney } from "../../protocol/money.js";
 import { invalidMessage, parseInput } from "../../protocol/parse.js";
 import { ok, type Result } from "../../protocol/problems.js";
+import { standingOf } from "./agents.js";
 import { Cursor, pageSize } from "./inputs.js";
 import { findHistory, showNegotiation } from "./negotiations.js";
-import type { MerchantContext } from "./state.js";
-import { standingOf } from "./switches.js";
+import type { MerchantServices } from "./state.js";
 import {
   type Detail,
   type MarginView,
@@ -39,10 +40,9 @@ export interface ReviewList {
 }
 
 export async function waitingOf(
-  context: MerchantContext,
+  services: MerchantServices,
   history: History,
 ): Promise<Waiting | undefined> {
-  const { services } = context;
   const now = services.now();
   const { negotiation, events } = history;
   if (!isReviewPending(negotiation, now)) return undefined;
@@ -58,7 +58,7 @@ export async function waitingOf(
   const notes = today && "notes" in today ? today.notes : latestNotes(events);
   return {
     ...summaryOf(history, now),
-    reputation: (await standingOf(context, negotiation.agent)).reputation ?? reputation,
+    reputation: (await standingOf(services, negotiation.agent)).reputation ?? reputation,
     ...marginView(marginOf(negotiation, ask, notes, standing), currency),
     bid: {
       total: formatMoney(bid, currency),
@@ -70,37 +70,43 @@ export async function waitingOf(
 }
 
 export async function listReviews(
-  context: MerchantContext,
+  services: MerchantServices,
   input: unknown,
 ): Promise<Result<ReviewList>> {
   const query = parseInput(ReviewsQuery, input);
   if (!query.ok) return query;
-  const page = await context.reports.waiting(context.services.now(), query.value);
-  const reviews = await Promise.all(page.histories.map((history) => waitingOf(context, history)));
+  const page = await services.reports.waiting(services.now(), query.value);
+  const reviews = await Promise.all(page.histories.map((history) => waitingOf(services, history)));
   return ok({ reviews: reviews.flatMap((review) => review ?? []), next_cursor: page.nextCursor });
 }
 
 export async function approveReview(
-  context: MerchantContext,
+  services: MerchantServices,
   id: string,
   input: unknown,
 ): Promise<Result<Detail>> {
   const approval = parseInput(Approval, input);
   if (!approval.ok) return approval;
-  const history = await findHistory(context, id);
+  const history = await findHistory(services, id);
   if (!history.ok) return history;
   const { total } = approval.value;
   const named =
     total === undefined ? undefined : parseMoney(total, history.value.negotiation.currency);
   if (named && "fault" in named) return invalidMessage([{ field: "total", message: named.fault }]);
-  const decided = await context.reviews.approve(history.value.negotiation.id, named?.amount);
-  return decided.ok ? showNegotiation(context, id) : decided;
+  const decided = await createReviews(services).approve(
+    history.value.negotiation.id,
+    named?.amount,
+  );
+  return decided.ok ? showNegotiation(services, id) : decided;
 }
 
-export async function declineReview(context: MerchantContext, id: string): Promise<Result<Detail>> {
-  const history = await findHistory(context, id);
+export async function declineReview(
+  services: MerchantServices,
+  id: string,
+): Promise<Result<Detail>> {
+  const history = await findHistory(services, id);
   const decided = history.ok
-    ? await context.reviews.decline(history.value.negotiation.id)
+    ? await createReviews(services).decline(history.value.negotiation.id)
     : history;
-  return decided.ok ? showNegotiation(context, id) : decided;
+  return decided.ok ? showNegotiation(services, id) : decided;
 }

@@ -1,39 +1,70 @@
-import type { Controls } from "../../core/agents/admission.js";
-import type { CatalogStore } from "../../core/catalog/catalog-store.js";
-import type { Jobs } from "../../core/jobs/jobs.js";
-import type { Redemptions } from "../../core/negotiation/redemptions.js";
-import type { Reviews } from "../../core/negotiation/reviews.js";
+import type { Verify } from "../../core/agents/verify-signature.js";
 import type { Services } from "../../core/negotiation/services.js";
-import type { Reports, SignOuts } from "../../core/reporting/reports.js";
-import type { Clock } from "../../lib/time.js";
-import { createGuesses, type Guesses } from "./auth.js";
-import { createRefusals, type Refusals } from "./refusals.js";
+import type { SignOuts } from "../../core/reporting/reports.js";
+import type { Clock, Instant } from "../../lib/time.js";
+import type { LoginThrottle } from "./auth.js";
 
-/** What the merchant's API and console work with. */
-export interface MerchantContext extends Oversight {
-  /** Without one, both are off. */
-  readonly token?: string;
-  readonly services: Services;
-  readonly redemptions: Redemptions;
-  readonly reviews: Reviews;
-  readonly controls: Controls;
-  readonly jobs: Jobs;
-  readonly catalogStore: CatalogStore;
-}
+const MAX_CAUSES = 50;
+const MAX_DETAIL_LENGTH = 300;
+/** The words of a refusal that differ from one request to the next: quotes, addresses and numbers. */
+const VARYING_WORDS = /"[^"]*"|\S*[/\d]\S*/g;
 
-/** What the merchant's side keeps across a change of configuration. */
-export interface Oversight {
-  readonly reports: Reports;
+/** What only the merchant's API and console need. It outlives a change of configuration. */
+export interface MerchantState {
+  /** Keys the console's cookies, and lets the policy page work out each product's reserve. */
+  readonly storeSecret: Uint8Array;
   readonly signOuts: SignOuts;
-  /** The store's secret, which draws the reserves. */
-  readonly secret: Uint8Array;
-  readonly refusals: Refusals;
-  readonly guesses: Guesses;
+  readonly loginThrottle: LoginThrottle;
+  readonly refusedSignatures: RefusedSignatures;
 }
 
-export function createOversight(
-  stored: Pick<Oversight, "reports" | "signOuts" | "secret">,
-  now: Clock,
-): Oversight {
-  return { ...stored, refusals: createRefusals(now), guesses: createGuesses(now) };
+export type MerchantServices = Services & MerchantState;
+
+interface RefusalCause {
+  /** A problem's code, or `signature_weak`. */
+  readonly code: string;
+  /** What the latest such agent was told. */
+  readonly detail: string;
+  readonly count: number;
+  readonly lastAt: Instant;
+}
+
+/**
+ * Counts refused signatures by cause, for the health page. The counts are in bounded memory, so
+ * that a stranger cannot cause a write to the database.
+ */
+export class RefusedSignatures {
+  readonly #causes = new Map<string, RefusalCause>();
+  readonly #now: Clock;
+  readonly since: Instant;
+
+  constructor(now: Clock) {
+    this.#now = now;
+    this.since = now();
+  }
+
+  /** The same verifier, with its refusals and weak signatures counted. */
+  watch(verify: Verify): Verify {
+    return async (request) => {
+      const result = await verify(request);
+      if (!result.ok) this.note(result.problem);
+      else if (result.value.strength === "weak")
+        this.note({ code: "signature_weak", detail: result.value.shortfall });
+      return result;
+    };
+  }
+
+  note({ code, detail: whole }: Pick<RefusalCause, "code" | "detail">): void {
+    const causes = this.#causes;
+    let detail = whole.slice(0, MAX_DETAIL_LENGTH);
+    let key = `${code} ${detail.replace(VARYING_WORDS, "")}`;
+    if (!causes.has(key) && causes.size >= MAX_CAUSES) [key, detail] = [code, "Other causes."];
+    const count = (causes.get(key)?.count ?? 0) + 1;
+    causes.set(key, { code, detail, count, lastAt: this.#now() });
+  }
+
+  /** The most frequent first. */
+  causes(): RefusalCause[] {
+    return [...this.#causes.values()].sort((a, b) => b.count - a.count);
+  }
 }

@@ -2,6 +2,7 @@ import { type Context, Hono } from "hono";
 import { getCookie, setCookie } from "hono/cookie";
 import QuickLRU from "quick-lru";
 import { listPrice } from "../../core/catalog/catalog.js";
+import { createOperations } from "../../core/negotiation/operations.js";
 import type { Gateway } from "../../gateway.js";
 import { formatMoney, parseMoney, sum } from "../../protocol/money.js";
 import { readBody } from "../../server/shared/request.js";
@@ -22,11 +23,11 @@ export function exampleShop(gateway: Gateway): (request: Request) => Response | 
 
   const shop = new Hono()
     .get("/", async (c) => {
-      const page = await gateway.current().operations.listProducts({});
+      const page = await createOperations(gateway.current()).listProducts({});
       return c.html(homePage(page.ok ? page.value.products : []));
     })
     .get("/products/:sku", async (c) => {
-      const product = await gateway.current().operations.getProduct(c.req.param("sku"));
+      const product = await createOperations(gateway.current()).getProduct(c.req.param("sku"));
       return product ? c.html(productPage(product)) : c.notFound();
     })
     .get("/cart", async (c) => {
@@ -37,7 +38,7 @@ export function exampleShop(gateway: Gateway): (request: Request) => Response | 
     .post("/cart", async (c) => {
       const body = await readBody(c);
       const form = new URLSearchParams(body.ok ? new TextDecoder().decode(body.value) : "");
-      const product = await gateway.current().operations.getProduct(form.get("sku") ?? "");
+      const product = await createOperations(gateway.current()).getProduct(form.get("sku") ?? "");
       const quantity = form.get("quantity") ?? "";
       if (!product || !/^\d{1,3}$/.test(quantity))
         return c.text("Choose a product, and 0 to 999 of it.", 400);
@@ -83,7 +84,7 @@ export interface Bill {
 
 /** Prices the cart with its code. Given an order, it also holds the code for that order. */
 export async function billFor(gateway: Gateway, cart: Cart, orderId?: string): Promise<Bill> {
-  const { catalog, config, now } = gateway.current().services;
+  const { catalog, config, now } = gateway.current();
   const { currency } = config.store;
   const lines = (await catalog.get([...cart.quantities.keys()])).map((product) => ({
     ...product,

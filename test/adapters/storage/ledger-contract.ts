@@ -19,8 +19,7 @@ const winners = (outcomes: string[]) => outcomes.filter((each) => each === "comm
 export function ledgerContract(open: Open) {
   async function setUp() {
     const store = await testStore({ openDatabase: open });
-    const { services, jobs, controls } = store.gateway.current();
-    const { ledger } = services;
+    const { ledger, jobs, controls } = store.gateway.current();
     const negotiation = async () =>
       (await ledger.load((await store.offer()).offer_id.split("_")[1])) as Negotiation;
     return { ledger, jobs, controls, negotiation };

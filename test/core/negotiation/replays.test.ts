@@ -67,7 +67,7 @@ describe("a message id", () => {
       const offer = await store.offer();
       const message = { id: randomUUID(), total: 1 };
       const first = await store[verb](offer, message);
-      vi.spyOn(store.gateway.current().services.ledger, "findReplay").mockResolvedValueOnce({});
+      vi.spyOn(store.gateway.current().ledger, "findReplay").mockResolvedValueOnce({});
       expect((await store[verb](offer, message)).text).toBe(first.text);
     },
   );

@@ -29,5 +29,5 @@ test.each([
     },
   });
   onTestFinished(close);
-  expect([gateway.current().services.config.store.name, events]).toEqual([name, expected]);
+  expect([gateway.current().config.store.name, events]).toEqual([name, expected]);
 });

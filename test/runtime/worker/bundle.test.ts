@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, it } from "vitest";
 import { parseConfig } from "../../../src/runtime/config.js";
+import { TOKEN } from "../../support/gateway.js";
 import { ROOT } from "../../support/process.js";
 import { rootBundle, testWorker } from "../../support/worker.js";
 import { dryRun } from "../../support/wrangler.js";
@@ -39,4 +40,19 @@ it("has x402 and a shop's own checkout only if the entry names them", async () =
   const get = async (path: string) => (await fetch(url + path)).json();
   expect((await get("/.well-known/agent-offers.json")).handoffs).toEqual(["discount_code", "x402"]);
   expect(await get("/agent-offers/checkout/own/hook")).toEqual({ sees: "key" });
+});
+
+it("serves the Durable Object's metrics", async () => {
+  const { url } = await testWorker();
+  await (await fetch(`${url}/agent-offers/health`)).text();
+  const headers = { authorization: `Bearer ${TOKEN}` };
+  const text = await (await fetch(`${url}/agent-offers/merchant/metrics`, { headers })).text();
+  expect(text.split("\n")).toEqual(
+    expect.arrayContaining([
+      'agent_offers_requests_total{route="/agent-offers/health",status="200"} 1',
+      'agent_offers_request_duration_seconds_count{route="/agent-offers/health"} 1',
+      'agent_offers_shed_total{stage="verify"} 0',
+      "agent_offers_database_up 1",
+    ]),
+  );
 });

@@ -23,8 +23,8 @@ function routesOf(app: ReturnType<typeof merchantApi>) {
 
 it("guards every route of the API and the console", async () => {
   const store = await testStore();
-  const context = store.gateway.current();
-  const [api, pages] = [routesOf(merchantApi(context)), routesOf(merchantConsole(context))];
+  const services = store.gateway.current();
+  const [api, pages] = [routesOf(merchantApi(services)), routesOf(merchantConsole(services))];
   expect(Math.min(api.length, pages.length)).toBeGreaterThan(15);
   const merchant = await signedIn(store);
   const before = await allRows(store.database);

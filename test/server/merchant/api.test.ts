@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { parse } from "csv-parse/sync";
 import { describe, expect, it } from "vitest";
+import { createOperations } from "../../../src/core/negotiation/operations.js";
 import { DAY, dayOf } from "../../../src/lib/time.js";
 import { DIRECTORY_PATH } from "../../../src/protocol/agent-url.js";
-import { createRefusals } from "../../../src/server/merchant/refusals.js";
+import { RefusedSignatures } from "../../../src/server/merchant/state.js";
 import {
   AGENT,
   type Json,
@@ -54,7 +55,10 @@ it("does not list one agent's negotiations under another's name", async () => {
   const lookalike = `https://agent.ex${DIRECTORY_PATH}ample`;
   const store = await testStore();
   const caller = { strength: "bound", agent: lookalike } as const;
-  await store.gateway.current().operations.requestOffer(caller, { id: randomUUID(), ...HELMETS });
+  await createOperations(store.gateway.current()).requestOffer(caller, {
+    id: randomUUID(),
+    ...HELMETS,
+  });
   const found = async (q: string) => (await ask(store, `/negotiations?q=${q}`)).body.negotiations;
   expect(await found(lookalike)).toHaveLength(1);
   expect(await found(AGENT.url)).toEqual([]);
@@ -272,7 +276,7 @@ it("keeps text from agents, catalogs and links as text on every page", async () 
   await buy(store, paid, MARKUP);
   await store.reject(lost, { reason: MARKUP });
   await haggle(store, "3", request);
-  store.gateway.current().refusals.note({ code: "signature_invalid", detail: MARKUP });
+  store.gateway.current().refusedSignatures.note({ code: "signature_invalid", detail: MARKUP });
   const merchant = await signedIn(store);
   const typed = [
     "/negotiations?q",
@@ -316,7 +320,7 @@ describe("refused signatures", () => {
   });
 
   it("take bounded memory, and lose no count", () => {
-    const refusals = createRefusals(Date.now);
+    const refusals = new RefusedSignatures(Date.now);
     for (let n = 1; n <= 200; n++)
       refusals.note({ code: "signature_invalid", detail: "x".repeat(n) });
     expect(refusals.causes()).toHaveLength(51);

@@ -1,4 +1,6 @@
 import { expect, it } from "vitest";
+import { createOperations } from "../../../src/core/negotiation/operations.js";
+import { createReviews } from "../../../src/core/negotiation/reviews.js";
 import { DAY, HOUR } from "../../../src/lib/time.js";
 import { AGENT, type Json, PRODUCTS, type StoreOptions, testStore } from "../../support/gateway.js";
 import { ask, buy, HELMETS, haggle, idOf, REVIEWING, signedIn } from "./support.js";
@@ -196,7 +198,8 @@ it("does not take a price left blank for an approval of the bid", async () => {
 
 it("gives a decision that races an Accept one winner", async () => {
   const store = await testStore({ settings: REVIEWING });
-  const { operations, reviews } = store.gateway.current();
+  const operations = createOperations(store.gateway.current());
+  const reviews = createReviews(store.gateway.current());
   const caller = {
     strength: "bound",
     agent: "https://agent.example/.well-known/http-message-signatures-directory",

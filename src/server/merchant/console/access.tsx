@@ -3,8 +3,8 @@ import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import type { CookieOptions } from "hono/utils/cookie";
 import { SECOND } from "../../../lib/time.js";
 import { PATHS } from "../../../protocol/constants.js";
-import { csrfToken, isPass, issuePass, isToken, LIFETIMES } from "../auth.js";
-import type { MerchantContext } from "../state.js";
+import { csrfToken, isPass, isSameSecret, issuePass, LIFETIMES } from "../auth.js";
+import type { MerchantServices } from "../state.js";
 import { Halt, SignIn } from "./pages/sign-in.js";
 import { page, statusOf } from "./ui/layout.js";
 import { type Env, readForm, type Site } from "./ui/site.js";
@@ -12,7 +12,7 @@ import { type Env, readForm, type Site } from "./ui/site.js";
 const CONSOLE_PAGE = /^(\/[a-z0-9]+){1,3}$/;
 
 /** Signing in and out, and the guard on every route that is added after these. */
-export function access(context: MerchantContext, token: string, site: Site): Hono<Env> {
+export function access(services: MerchantServices, token: string, site: Site): Hono<Env> {
   const routes = new Hono<Env>();
   const prefix = site.isHttps ? "__Secure-" : "";
   const cookies = {
@@ -34,14 +34,14 @@ export function access(context: MerchantContext, token: string, site: Site): Hon
   async function admit(c: Context, next?: string): Promise<Response> {
     for (const purpose of ["session", "browser"] as const) {
       const maxAge = LIFETIMES[purpose] / SECOND;
-      setCookie(c, cookies[purpose], await issuePass(context, purpose), { ...scope, maxAge });
+      setCookie(c, cookies[purpose], await issuePass(services, purpose), { ...scope, maxAge });
     }
     return leadOn(c, next);
   }
 
   async function passIn(c: Context, purpose: keyof typeof cookies): Promise<string | undefined> {
     const pass = getCookie(c, cookies[purpose]);
-    return (await isPass(context, purpose, pass)) ? pass : undefined;
+    return (await isPass(services, purpose, pass)) ? pass : undefined;
   }
 
   function forged(c: Context): Promise<Response> {
@@ -64,7 +64,7 @@ export function access(context: MerchantContext, token: string, site: Site): Hon
   routes.get("/sign-in", async (c) => {
     const { link, next } = c.req.query();
     if (link === undefined) return page(c, <SignIn site={site} next={next} />);
-    if (await isPass(context, "link", link)) return admit(c, next);
+    if (await isPass(services, "link", link)) return admit(c, next);
     // Without new cookies, or a session could renew itself for ever.
     if (await passIn(c, "session")) return leadOn(c, next);
     const error = "That link is no longer good. Sign in with the token, or make a new link.";
@@ -73,7 +73,7 @@ export function access(context: MerchantContext, token: string, site: Site): Hon
 
   routes.post("/sign-in", async (c) => {
     const { token: given = "", next } = c.var.form;
-    const checked = context.guesses.check(given, token, await passIn(c, "browser"));
+    const checked = services.loginThrottle.check(given, token, await passIn(c, "browser"));
     if (checked.ok) return admit(c, next);
     const { detail, retry_after } = checked.problem;
     if (retry_after) c.header("retry-after", String(retry_after));
@@ -90,10 +90,10 @@ export function access(context: MerchantContext, token: string, site: Site): Hon
         303,
       );
     }
-    const csrf = csrfToken(context, session);
+    const csrf = csrfToken(services, session);
     if (!isRead) {
       const { csrf: given = "", ...fields } = c.var.form;
-      if (!isToken(given, csrf)) return forged(c);
+      if (!isSameSecret(given, csrf)) return forged(c);
       c.set("form", fields);
     }
     c.set("visit", { ...site, csrf });
@@ -101,7 +101,7 @@ export function access(context: MerchantContext, token: string, site: Site): Hon
   });
 
   routes.post("/sign-out", async (c) => {
-    await context.signOuts.add();
+    await services.signOuts.add();
     deleteCookie(c, cookies.session, scope);
     return c.redirect(site.href("/sign-in"), 303);
   });

@@ -1,13 +1,13 @@
 import { type Context, Hono } from "hono";
 import { PATHS } from "../../../protocol/constants.js";
 import type { Refusal, Result } from "../../../protocol/problems.js";
-import { TOKEN_VARIABLE } from "../auth.js";
+import { setBlocked, setPaused } from "../agents.js";
+import { merchantToken, TOKEN_VARIABLE } from "../auth.js";
 import { exportNegotiations } from "../export.js";
 import { retryJob } from "../health.js";
 import { queryOf } from "../inputs.js";
 import { approveReview, declineReview } from "../reviews.js";
-import type { MerchantContext } from "../state.js";
-import { setBlocked, setPaused } from "../switches.js";
+import type { MerchantServices } from "../state.js";
 import { summaryOf } from "../views.js";
 import { access } from "./access.js";
 import { Halt } from "./pages/sign-in.js";
@@ -47,7 +47,7 @@ const SCREENS = {
 };
 
 interface Action {
-  run(context: MerchantContext, form: Fields, id: string): Promise<Result<unknown>>;
+  run(services: MerchantServices, form: Fields, id: string): Promise<Result<unknown>>;
   /** Shows the outcome, or the refusal. */
   readonly screen: keyof typeof SCREENS;
   /** A link carries the key and not these words, so that no link can put text on a page. */
@@ -64,45 +64,44 @@ const NOTICES = {
 };
 
 const ACTIONS: Record<string, Action> = {
-  "/pause": { run: (context) => setPaused(context, true), screen: "" },
-  "/resume": { run: (context) => setPaused(context, false), screen: "", done: "resumed" },
+  "/pause": { run: (services) => setPaused(services, true), screen: "" },
+  "/resume": { run: (services) => setPaused(services, false), screen: "", done: "resumed" },
   "/reviews/:id/approve": {
-    run: (context, _, id) => approveReview(context, id, {}),
+    run: (services, _, id) => approveReview(services, id, {}),
     screen: "/negotiations/:id",
     done: "approved",
   },
   // A route of its own, so that a price left blank can never approve the agent's bid.
   "/reviews/:id/price": {
-    run: (context, { total = "" }, id) =>
-      approveReview(context, id, {
-        total: typedAmount(total, context.services.config.store.currency),
+    run: (services, { total = "" }, id) =>
+      approveReview(services, id, {
+        total: typedAmount(total, services.config.store.currency),
       }),
     screen: "/negotiations/:id",
     done: "approved",
   },
   "/reviews/:id/decline": {
-    run: (context, _, id) => declineReview(context, id),
+    run: (services, _, id) => declineReview(services, id),
     screen: "/negotiations/:id",
     done: "declined",
   },
   "/agents/block": {
-    run: (context, form) => setBlocked(context, form, true),
+    run: (services, form) => setBlocked(services, form, true),
     screen: "/agents",
     done: "blocked",
   },
   "/agents/unblock": {
-    run: (context, form) => setBlocked(context, form, false),
+    run: (services, form) => setBlocked(services, form, false),
     screen: "/agents",
     done: "unblocked",
   },
   "/jobs/retry": { run: retryJob, screen: "/health", done: "retried" },
 };
 
-async function storeState({
-  reports,
-  controls,
-  services,
-}: MerchantContext): Promise<Pick<Frame, "now" | "paused" | "waiting" | "mostUrgent">> {
+async function storeState(
+  services: MerchantServices,
+): Promise<Pick<Frame, "now" | "paused" | "waiting" | "mostUrgent">> {
+  const { reports, controls } = services;
   const now = services.now();
   const [paused, waiting, { histories }] = await Promise.all([
     controls.isPaused(),
@@ -113,16 +112,16 @@ async function storeState({
 }
 
 /** The merchant's pages. They are rendered here and run no script. */
-export function merchantConsole(context: MerchantContext): Hono {
-  const site = siteOf(context);
+export function merchantConsole(services: MerchantServices): Hono {
+  const site = siteOf(services);
   const app = new Hono<Env>();
 
   async function show(c: Context<Env>, screen: Screen, refused?: Refusal): Promise<Response> {
     const { visit } = c.var;
     const { done, ...query } = queryOf(c.req.url);
     const [content, state] = await Promise.all([
-      screen(context, { visit, query, id: c.req.param("id") ?? "" }),
-      storeState(context),
+      screen(services, { visit, query, id: c.req.param("id") ?? "" }),
+      storeState(services),
     ]);
     const { section, title = section, body } = content;
     const refusal = refused ?? content.refusal;
@@ -144,7 +143,8 @@ export function merchantConsole(context: MerchantContext): Hono {
     }),
   );
 
-  if (context.token) app.route("/", access(context, context.token, site));
+  const token = merchantToken(services.secrets);
+  if (token) app.route("/", access(services, token, site));
   else {
     const text = `Set ${TOKEN_VARIABLE} to a long random value, and start the gateway again.`;
     app.use((c) => page(c, <Halt site={site} title="The console is off" text={text} />, 404));
@@ -152,14 +152,14 @@ export function merchantConsole(context: MerchantContext): Hono {
 
   for (const [path, screen] of Object.entries(SCREENS))
     app.get(path || "/", (c) => show(c, screen));
-  app.get("/export", (c) => exportNegotiations(context, queryOf(c.req.url)));
+  app.get("/export", (c) => exportNegotiations(services, queryOf(c.req.url)));
   for (const [path, { run, screen, done }] of Object.entries(ACTIONS)) {
     const back = (c: Context, query?: Fields): Response => {
       const id = encodeURIComponent(c.req.param("id") ?? "");
       return c.redirect(site.href(screen.replace(":id", id), query), 303);
     };
     app.post(path, async (c) => {
-      const result = await run(context, c.var.form, c.req.param("id") ?? "");
+      const result = await run(services, c.var.form, c.req.param("id") ?? "");
       return result.ok ? back(c, { done }) : show(c, SCREENS[screen], result);
     });
     // A refusal is shown at the form's own address, which a browser may open again.

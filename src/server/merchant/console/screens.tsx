@@ -1,14 +1,12 @@
 import type { Child } from "hono/jsx";
 import type { Refusal, Result } from "../../../protocol/problems.js";
+import { listBlocked, listReputations, showAgent, standingOf } from "../agents.js";
 import { health } from "../health.js";
 import { detailOf, findHistory, listNegotiations } from "../negotiations.js";
 import { overview } from "../overview.js";
-import { showPolicy } from "../policy.js";
-import { listReputations } from "../reputations.js";
+import { showPolicy, tryBasket } from "../policy.js";
 import { listReviews, waitingOf } from "../reviews.js";
-import type { MerchantContext } from "../state.js";
-import { listBlocked, showAgent, standingOf } from "../switches.js";
-import { tryBasket } from "../trial.js";
+import type { MerchantServices } from "../state.js";
 import { AgentsPage } from "./pages/agents.js";
 import { HealthPage } from "./pages/health.js";
 import { NegotiationPage } from "./pages/negotiation.js";
@@ -31,7 +29,7 @@ export interface Content {
 
 /** Reads what one page shows, through the merchant API's own functions. */
 export type Screen = (
-  context: MerchantContext,
+  services: MerchantServices,
   request: { visit: Visit; query: Fields; id: string },
 ) => Promise<Content>;
 
@@ -43,37 +41,35 @@ function valueIn<T>(result?: Result<T>): T | undefined {
   return result?.ok ? result.value : undefined;
 }
 
-export const overviewScreen: Screen = async (context, { visit, query }) => {
-  const result = await overview(context, { month: query.month });
+export const overviewScreen: Screen = async (services, { visit, query }) => {
+  const result = await overview(services, { month: query.month });
   const body = result.ok && (
-    <OverviewPage visit={visit} overview={result.value} now={context.services.now()} />
+    <OverviewPage visit={visit} overview={result.value} now={services.now()} />
   );
   return { section: "Overview", body, refusal: refusalIn(result) };
 };
 
-export const negotiationsScreen: Screen = async (context, { visit, query }) => {
-  const list = await listNegotiations(context, query);
+export const negotiationsScreen: Screen = async (services, { visit, query }) => {
+  const list = await listNegotiations(services, query);
   const body = <NegotiationsPage visit={visit} query={query} list={valueIn(list)} />;
   return { section: "Negotiations", body, refusal: refusalIn(list) };
 };
 
-export const negotiationScreen: Screen = async (context, { visit, id }) => {
-  const history = await findHistory(context, id);
+export const negotiationScreen: Screen = async (services, { visit, id }) => {
+  const history = await findHistory(services, id);
   if (!history.ok) return { section: "Negotiations", refusal: history };
-  const detail = detailOf(context, history.value);
+  const detail = detailOf(services, history.value);
   const [agent, waiting] = await Promise.all([
-    standingOf(context, history.value.negotiation.agent),
-    waitingOf(context, history.value),
+    standingOf(services, history.value.negotiation.agent),
+    waitingOf(services, history.value),
   ]);
-  const body = (
-    <NegotiationPage {...{ visit, detail, agent, waiting }} now={context.services.now()} />
-  );
+  const body = <NegotiationPage {...{ visit, detail, agent, waiting }} now={services.now()} />;
   return { section: "Negotiations", title: goodsOf(detail), body };
 };
 
-export const reviewsScreen: Screen = async (context, { visit, query: { cursor } }) => {
-  const { config, now } = context.services;
-  const list = await listReviews(context, { cursor });
+export const reviewsScreen: Screen = async (services, { visit, query: { cursor } }) => {
+  const { config, now } = services;
+  const list = await listReviews(services, { cursor });
   const isOn = config.policy.review !== undefined;
   const body = list.ok && (
     <ReviewsPage {...{ visit, isOn, cursor }} list={list.value} now={now()} />
@@ -81,11 +77,11 @@ export const reviewsScreen: Screen = async (context, { visit, query: { cursor } 
   return { section: "Reviews", body, refusal: refusalIn(list) };
 };
 
-export const policyScreen: Screen = async (context, { visit, query }) => {
-  const policy = await showPolicy(context, { query: query.query, cursor: query.cursor });
+export const policyScreen: Screen = async (services, { visit, query }) => {
+  const policy = await showPolicy(services, { query: query.query, cursor: query.cursor });
   if (!policy.ok) return { section: "Policy", refusal: policy };
   const trial = query.basket
-    ? await tryBasket(context, typedTrial(query, policy.value.currency))
+    ? await tryBasket(services, typedTrial(query, policy.value.currency))
     : undefined;
   const body = (
     <PolicyPage visit={visit} query={query} policy={policy.value} trial={valueIn(trial)} />
@@ -93,15 +89,15 @@ export const policyScreen: Screen = async (context, { visit, query }) => {
   return { section: "Policy", body, refusal: refusalIn(trial) };
 };
 
-export const agentsScreen: Screen = async (context, { visit, query: { agent, cursor } }) => {
-  const scores = await listReputations(context, { cursor });
+export const agentsScreen: Screen = async (services, { visit, query: { agent, cursor } }) => {
+  const scores = await listReputations(services, { cursor });
   if (!scores.ok) return { section: "Agents", refusal: scores };
-  const found = agent ? await showAgent(context, { agent }) : undefined;
+  const found = agent ? await showAgent(services, { agent }) : undefined;
   const body = (
     <AgentsPage
       {...{ visit, cursor }}
       scores={scores.value}
-      list={await listBlocked(context)}
+      list={await listBlocked(services)}
       typed={agent}
       found={valueIn(found)}
     />
@@ -109,7 +105,7 @@ export const agentsScreen: Screen = async (context, { visit, query: { agent, cur
   return { section: "Agents", body, refusal: refusalIn(found) };
 };
 
-export const healthScreen: Screen = async (context, { visit }) => ({
+export const healthScreen: Screen = async (services, { visit }) => ({
   section: "Health",
-  body: <HealthPage visit={visit} health={await health(context)} />,
+  body: <HealthPage visit={visit} health={await health(services)} />,
 });

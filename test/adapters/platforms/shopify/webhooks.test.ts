@@ -19,7 +19,7 @@ describe("webhooks", () => {
     const delivery = shop.webhook(topic, payload(order));
     expect((await deliver(delivery.clone())).status).toBe(200);
     expect(await status(offer)).toBe("redeemed");
-    const load = () => store.gateway.current().services.ledger.load(offer.offer_id.split("_")[1]);
+    const load = () => store.gateway.current().ledger.load(offer.offer_id.split("_")[1]);
     const recorded = await load();
     expect(recorded?.payment?.orderId).toBe(orderNumber(order));
 

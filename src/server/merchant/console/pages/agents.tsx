@@ -1,5 +1,4 @@
-import type { ReputationList } from "../../reputations.js";
-import type { AgentView, BlockList } from "../../switches.js";
+import type { AgentView, BlockList, ReputationList } from "../../agents.js";
 import { count, hostOf, score, share } from "../ui/format.js";
 import { Action, Card, type Element, Field, Pager, Table, Time } from "../ui/parts.js";
 import type { Visit } from "../ui/site.js";

@@ -1,6 +1,6 @@
 import type { Instant } from "../../../../lib/time.js";
+import type { AgentView } from "../../agents.js";
 import type { Waiting } from "../../reviews.js";
-import type { AgentView } from "../../switches.js";
 import type { Detail } from "../../views.js";
 import { hostOf, moneyIn, score, share, words } from "../ui/format.js";
 import { Card, type Element, Figures, goodsOf, Status, Time } from "../ui/parts.js";

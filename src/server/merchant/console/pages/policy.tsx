@@ -1,6 +1,5 @@
 import { BOUND_WORDS } from "../../../../core/pricing/policy-table.js";
-import type { AllowanceView, PolicyPage as Policy } from "../../policy.js";
-import type { Trial } from "../../trial.js";
+import type { AllowanceView, PolicyPage as Policy, Trial } from "../../policy.js";
 import { count, moneyIn } from "../ui/format.js";
 import { Card, Choice, type Element, Field, Pager, Table } from "../ui/parts.js";
 import type { Fields, Visit } from "../ui/site.js";

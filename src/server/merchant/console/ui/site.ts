@@ -4,7 +4,7 @@ import { PATHS } from "../../../../protocol/constants.js";
 import { ok, type Result } from "../../../../protocol/problems.js";
 import { readBody } from "../../../shared/request.js";
 import { fieldsOf } from "../../inputs.js";
-import type { MerchantContext } from "../../state.js";
+import type { MerchantServices } from "../../state.js";
 
 const MAX_FORM_BYTES = 8 * 1024;
 
@@ -27,7 +27,7 @@ export interface Env {
   Variables: { visit: Visit; form: Fields };
 }
 
-export function siteOf({ services: { config } }: MerchantContext): Site {
+export function siteOf({ config }: MerchantServices): Site {
   const { pathname, protocol } = new URL(publicUrl(config.store) + PATHS.console);
   return {
     storeName: config.store.name,

@@ -5,7 +5,7 @@ import { ok, refuse } from "../../src/protocol/problems.js";
 import {
   boundedVerify,
   CAPACITY,
-  Stage,
+  LoadShedder,
   VERIFIED_AT_ONCE,
 } from "../../src/server/load-shedding.js";
 import { atOnce } from "../adapters/storage/set-up.js";
@@ -16,11 +16,11 @@ const FLOOD = 2000;
 /** Verifies one signature a turn, in order of arrival, as a busy thread pool does. */
 function setUp() {
   const agents = [{ url: "https://first.example" }, { url: "https://second.example" }];
-  const stage = new Stage();
+  const shedder = new LoadShedder();
   const verified: string[] = [];
   let pool = Promise.resolve();
   const verify = boundedVerify(
-    stage,
+    shedder,
     async ({ url: kind }) => {
       if (kind === "hangs") await new Promise(() => {});
       pool = pool.then(() => nextTurn());
@@ -38,11 +38,11 @@ function setUp() {
     const result = await verify({ method: "POST", url: kind, headers, body: new Uint8Array() });
     return result.ok ? "ok" : result.problem.code;
   }
-  return { stage, verified, send };
+  return { shedder, verified, send };
 }
 
 test("a listed agent's own flood is shed unverified, and another agent does not wait for it", async () => {
-  const { stage, verified, send } = setUp();
+  const { shedder, verified, send } = setUp();
   const verifiedBeforeShed = new Set<number>();
   const flood = atOnce(FLOOD, async () => {
     if ((await send(FIRST)) === "unavailable") verifiedBeforeShed.add(verified.length);
@@ -53,14 +53,14 @@ test("a listed agent's own flood is shed unverified, and another agent does not 
   expect(Math.max(...verifiedBeforeShed)).toBeLessThan(VERIFIED_AT_ONCE);
   expect(verified.length).toBeGreaterThan(CAPACITY.eachCaller);
   expect(verified.length).toBeLessThan(CAPACITY.eachCaller + VERIFIED_AT_ONCE);
-  expect(stage.shed).toBe(FLOOD + 1 - verified.length);
+  expect(shedder.shed).toBe(FLOOD + 1 - verified.length);
   expect(await send(FIRST)).toBe("ok");
 });
 
 test.each(["forged", "stale", "throws"])(
   "behind a flood in its name (%s), a listed agent waits its turn and is not refused",
   async (kind) => {
-    const { stage, verified, send } = setUp();
+    const { shedder, verified, send } = setUp();
     await atOnce(CAPACITY.eachCaller, () => send(FIRST));
     verified.length = 0;
     const flood = atOnce(FLOOD, () => send(FIRST, kind).catch(() => undefined));
@@ -68,7 +68,7 @@ test.each(["forged", "stale", "throws"])(
     await flood;
     expect(answers).toEqual(["ok", "ok"]);
     expect(verified.indexOf("second")).toBe(VERIFIED_AT_ONCE);
-    expect(stage.shed).toBe(0);
+    expect(shedder.shed).toBe(0);
   },
 );
 

@@ -1,0 +1,116 @@
+import { z } from "zod";
+import { reputationSettings } from "../../config/identity.js";
+import { gateOf } from "../../core/agents/admission.js";
+import { timestamp } from "../../lib/time.js";
+import { agentName } from "../../protocol/agent-url.js";
+import { identifier } from "../../protocol/fields.js";
+import { parseInput } from "../../protocol/parse.js";
+import { ok, type Result } from "../../protocol/problems.js";
+import { Agent, pageSize } from "./inputs.js";
+import type { MerchantServices } from "./state.js";
+
+const MAX_LISTED = 500;
+
+const AgentInput = z.strictObject({ agent: Agent });
+
+export interface AgentView {
+  readonly agent: string;
+  readonly blocked: boolean;
+  /** Absent if the store keeps no scores, or none of the agent's deals has ended yet. */
+  readonly reputation?: number;
+}
+
+export interface BlockList {
+  readonly blocked: readonly { readonly agent: string; readonly since: string }[];
+}
+
+export async function setPaused(
+  { controls, log }: MerchantServices,
+  paused: boolean,
+): Promise<Result<{ paused: boolean }>> {
+  await controls.setPaused(paused);
+  log("info", paused ? "store_paused" : "store_resumed", {});
+  return ok({ paused });
+}
+
+export async function standingOf(
+  { controls, config }: MerchantServices,
+  identity: string,
+): Promise<AgentView> {
+  const { blocked, score } = await controls.standing(identity);
+  const reputation = reputationSettings(config.identity) && score;
+  return { agent: agentName(identity), blocked, reputation };
+}
+
+export async function showAgent(
+  services: MerchantServices,
+  input: unknown,
+): Promise<Result<AgentView>> {
+  const parsed = parseInput(AgentInput, input);
+  return parsed.ok ? ok(await standingOf(services, parsed.value.agent)) : parsed;
+}
+
+export async function setBlocked(
+  services: MerchantServices,
+  input: unknown,
+  blocked: boolean,
+): Promise<Result<AgentView>> {
+  const parsed = parseInput(AgentInput, input);
+  if (!parsed.ok) return parsed;
+  const { controls, now, log } = services;
+  const { agent } = parsed.value;
+  await (blocked ? controls.block(agent, now()) : controls.unblock(agent));
+  log("info", blocked ? "agent_blocked" : "agent_unblocked", { agent });
+  return ok(await standingOf(services, agent));
+}
+
+export async function listBlocked({ controls }: MerchantServices): Promise<BlockList> {
+  const rows = await controls.blocked(MAX_LISTED);
+  return {
+    blocked: rows.map(({ agent, since }) => ({ agent: agentName(agent), since: timestamp(since) })),
+  };
+}
+
+/** An identity is 512 characters as it is sent, and up to nine times that once percent-encoded. */
+const ReputationsQuery = z.strictObject({
+  cursor: identifier(9 * 512).optional(),
+  limit: pageSize(25),
+});
+
+export interface ReputationList {
+  readonly agents: readonly {
+    readonly agent: string;
+    readonly reputation: number;
+    readonly deals: number;
+    readonly blocked: boolean;
+    /** It gets list prices, because it is unlisted and the configuration keeps it out. */
+    readonly gated: boolean;
+  }[];
+  /** Absent if the store keeps no scores. */
+  readonly newcomer?: number;
+  readonly next_cursor?: string;
+}
+
+export async function listReputations(
+  { reports, config }: MerchantServices,
+  input: unknown,
+): Promise<Result<ReputationList>> {
+  const query = parseInput(ReputationsQuery, input);
+  if (!query.ok) return query;
+  const { identity } = config;
+  const settings = reputationSettings(identity);
+  if (!settings) return ok({ agents: [] });
+
+  const { cursor, limit } = query.value;
+  const rows = await reports.reputations({ cursor, limit: limit + 1 });
+  const isGated = gateOf(identity);
+  const agents = rows.slice(0, limit).map(({ agent, score, deals, blocked }) => ({
+    agent: agentName(agent),
+    reputation: score,
+    deals,
+    blocked,
+    gated: isGated(agent, score),
+  }));
+  const next_cursor = rows.length > limit ? rows[limit - 1]?.agent : undefined;
+  return ok({ agents, newcomer: settings.newcomer, next_cursor });
+}

@@ -1,0 +1,88 @@
+// Every route that the gateway answers.
+
+import { Hono } from "hono";
+import type { Verify } from "../core/agents/verify-signature.js";
+import { createOperations } from "../core/negotiation/operations.js";
+import { createPayments } from "../core/negotiation/payments.js";
+import type { Services } from "../core/negotiation/services.js";
+import { PATHS } from "../protocol/constants.js";
+import { CROSS_ORIGIN, json } from "../protocol/respond.js";
+import type { Channel } from "./channels/channel.js";
+import { chatChannel } from "./channels/chat/channel.js";
+import { formChannel } from "./channels/form/channel.js";
+import { httpChannel } from "./channels/http.js";
+import { mcpChannel } from "./channels/mcp/channel.js";
+import { webMcpChannel } from "./channels/webmcp/channel.js";
+import { documents } from "./documents.js";
+import type { LoadShedders } from "./load-shedding.js";
+import { boundedOperations, boundedVerify } from "./load-shedding.js";
+import { merchantApi } from "./merchant/api.js";
+import { merchantConsole } from "./merchant/console/app.js";
+import type { MerchantServices } from "./merchant/state.js";
+import type { Metrics } from "./metrics.js";
+import { identifyWith } from "./shared/request.js";
+
+const CHANNELS: readonly Channel[] = [
+  httpChannel,
+  mcpChannel,
+  formChannel,
+  chatChannel,
+  webMcpChannel,
+];
+
+const METRICS_HEADERS = {
+  "content-type": "text/plain; version=0.0.4",
+  "cache-control": "no-store",
+};
+
+export function createRoutes(
+  services: MerchantServices,
+  verify: Verify,
+  shedders: LoadShedders,
+  metrics: Metrics,
+): Hono[] {
+  const { config, now, random, log } = services;
+  const { identity, store } = config;
+  const operations = boundedOperations(shedders.negotiate, createOperations(services), identity);
+  const identify = identifyWith(
+    services.refusedSignatures.watch(boundedVerify(shedders.verify, verify, identity)),
+    store,
+  );
+  return [
+    ...CHANNELS.map((channel) => channel({ config, now, random, log, operations, identify })),
+    documents(services),
+    healthRoute(services),
+    checkoutRoutes(services),
+    // Added to the merchant API, so that it needs the token.
+    merchantApi(services).get(
+      "/metrics",
+      async () =>
+        new Response(await metrics.text(services, shedders), { headers: METRICS_HEADERS }),
+    ),
+    merchantConsole(services),
+  ];
+}
+
+/** 200 while the database can be read. If the read throws, the app answers 503. */
+function healthRoute({ controls }: Services): Hono {
+  return new Hono().get(PATHS.health, async () => {
+    await controls.isPaused();
+    return json({ status: "ok" }, 200, CROSS_ORIGIN);
+  });
+}
+
+/** Gives each checkout the paths under its name, for webhooks and payment pages. */
+function checkoutRoutes(services: Services): Hono {
+  const payments = createPayments(services);
+  const routes = new Hono();
+  for (const checkout of services.checkouts) {
+    const root = `${PATHS.checkout}/${checkout.name}`;
+    routes.all(
+      `${root}/*`,
+      (c) =>
+        checkout.fetch?.(c.req.raw, { path: c.req.path.slice(root.length), payments }) ??
+        c.notFound(),
+    );
+  }
+  return routes;
+}
