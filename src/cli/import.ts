@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { Command } from "commander";
 import { z } from "zod";
 import type { CatalogSettings, Config } from "../config/schema.js";
@@ -18,13 +17,36 @@ import { toWire } from "../core/catalog/wire.js";
 import { errorText, SetupError } from "../lib/errors.js";
 import { readBounded } from "../lib/read-body.js";
 import { MINUTE, SECOND } from "../lib/time.js";
+import { sleep } from "../lib/timeout.js";
 import { PATHS } from "../protocol/constants.js";
 import { isCurrency } from "../protocol/money.js";
 import { ok, Problem } from "../protocol/problems.js";
 import { readCatalogFiles } from "../runtime/node/catalog-file.js";
 import { readConfigFile } from "../runtime/node/input-file.js";
 import { TOKEN_VARIABLE } from "../server/merchant/auth.js";
-import { configOption } from "./shared/options.js";
+import { configOption, tokenFromEnv } from "./shared/options.js";
+
+const MAX_ATTEMPTS = 6;
+const FIRST_WAIT_MS = 250;
+const MAX_WAIT_MS = 30 * SECOND;
+const TIMEOUT_MS = 2 * MINUTE;
+const MAX_ANSWER_BYTES = 1024 * 1024;
+
+// The merchant API's responses.
+const CatalogStatus = z.object({
+  currency: z.string().refine(isCurrency),
+  last_import: z.object({ limits: z.array(z.enum(LIMIT_FIELDS)).optional() }).optional(),
+});
+const ImportBegun = z.object({ import_id: z.string().regex(/^[\w-]+$/) });
+const BatchStaged = z.object({ products: z.int() });
+const ImportSummary = z.object({
+  at: z.iso.datetime().transform(Date.parse),
+  source: z.string(),
+  products: z.int(),
+  added: z.int(),
+  changed: z.int(),
+  removed: z.int(),
+});
 
 interface Options {
   readonly config: string;
@@ -46,12 +68,18 @@ export function command(): Command {
     );
 }
 
-async function run(file: string | undefined, options: Options, named: boolean): Promise<void> {
-  const needsConfig = named || !file || !options.url || existsSync(options.config);
+async function run(
+  file: string | undefined,
+  options: Options,
+  namedConfig: boolean,
+): Promise<void> {
+  const needsConfig = namedConfig || !file || !options.url || existsSync(options.config);
   const config = needsConfig ? await readConfigFile(options.config) : undefined;
   const settings = settingsOf(file, options, config);
   const url = gatewayUrl(options, config);
-  const gateway = await remoteCatalog({ url, token: merchantToken(), fetch, wait });
+  const token = tokenFromEnv(TOKEN_VARIABLE);
+  if (!token) throw new SetupError(`Set ${TOKEN_VARIABLE} to the gateway's merchant token.`);
+  const gateway = await remoteCatalog({ url, token, fetch, wait });
   if (config && config.store.currency !== gateway.currency) {
     throw new SetupError(
       `${options.config}: store.currency is ${config.store.currency}, but ${url} sells in ${gateway.currency}.`,
@@ -78,7 +106,7 @@ async function run(file: string | undefined, options: Options, named: boolean): 
   );
 }
 
-/** The configuration's file of costs stays in force for any FILE, so that no floor is lost. */
+/** The configured costs file applies to a file named on the command line too, to keep its floors. */
 function settingsOf(
   file: string | undefined,
   { costs }: Options,
@@ -101,20 +129,12 @@ function gatewayUrl({ url }: Options, config?: Config): string {
   return address.data;
 }
 
-function merchantToken(): string {
-  const token = process.env[TOKEN_VARIABLE]?.trim();
-  if (!token) throw new SetupError(`Set ${TOKEN_VARIABLE} to the gateway's merchant token.`);
-  // Otherwise fetch would refuse it, and quote it in its error.
-  if (/[^ -~]/.test(token)) throw new SetupError(`${TOKEN_VARIABLE} must be one line of ASCII.`);
-  return token;
-}
-
 async function wait(milliseconds: number, cause: string): Promise<void> {
   console.error(`Trying again in ${milliseconds / 1000} s: ${cause}`);
   await sleep(milliseconds);
 }
 
-/** At most ten lines, so that it reads well in a terminal and in a log. */
+/** Prints a line for each tenth of the import, which suits both a terminal and a log. */
 function progress(total: number): (sent: number) => void {
   let shown = 0;
   return (sent) => {
@@ -124,28 +144,7 @@ function progress(total: number): (sent: number) => void {
   };
 }
 
-const ATTEMPTS = 6;
-const FIRST_WAIT_MS = 250;
-const MAX_WAIT_MS = 30 * SECOND;
-const TIMEOUT_MS = 2 * MINUTE;
-const MAX_ANSWER_BYTES = 1024 * 1024;
-
-const Status = z.object({
-  currency: z.string().refine(isCurrency),
-  last_import: z.object({ limits: z.array(z.enum(LIMIT_FIELDS)).optional() }).optional(),
-});
-const Begun = z.object({ import_id: z.string().regex(/^[\w-]+$/) });
-const Staged = z.object({ products: z.int() });
-const Summary = z.object({
-  at: z.iso.datetime().transform(Date.parse),
-  source: z.string(),
-  products: z.int(),
-  added: z.int(),
-  changed: z.int(),
-  removed: z.int(),
-});
-
-export interface Remote {
+interface Connection {
   /** The gateway's base URL. */
   readonly url: string;
   readonly token: string;
@@ -156,57 +155,58 @@ export interface Remote {
 
 interface RemoteCatalog extends ImportTarget {
   readonly currency: string;
-  /** Those of the catalog that it serves now. */
+  /** Which of costs and floors the current catalog has. */
   readonly limits?: readonly LimitField[];
 }
 
 /** A running gateway's catalog, through its merchant API. A refusal is thrown as a SetupError. */
-export async function remoteCatalog(remote: Remote): Promise<RemoteCatalog> {
-  const { currency, last_import } = await call(remote, "GET", "", Status);
+export async function remoteCatalog(connection: Connection): Promise<RemoteCatalog> {
+  const { currency, last_import } = await callApi(connection, "GET", "", CatalogStatus);
   return {
     currency,
     limits: last_import?.limits,
     async begin(source) {
-      return (await call(remote, "POST", "/imports", Begun, { source, currency })).import_id;
+      return (await callApi(connection, "POST", "/imports", ImportBegun, { source, currency }))
+        .import_id;
     },
     async stage(id, batch, products) {
       const body = { products: products.map((product) => toWire(product, currency)) };
-      await call(remote, "PUT", `/imports/${id}/batches/${batch}`, Staged, body);
+      await callApi(connection, "PUT", `/imports/${id}/batches/${batch}`, BatchStaged, body);
       return ok(undefined);
     },
     async activate(id, { products, limits, notes = [] }) {
       const short = notes.slice(0, MAX_NOTES.count).map((note) => note.slice(0, MAX_NOTES.length));
       const body = { products, limits, notes: short };
-      return ok(await call(remote, "POST", `/imports/${id}/activate`, Summary, body));
+      return ok(await callApi(connection, "POST", `/imports/${id}/activate`, ImportSummary, body));
     },
   };
 }
 
 /** Every call is safe to repeat, so one that may have been lost is sent again. */
-async function call<T>(
-  remote: Remote,
+async function callApi<T>(
+  connection: Connection,
   method: string,
   path: string,
   schema: z.ZodType<T>,
   body?: object,
 ): Promise<T> {
-  const { url } = remote;
+  const { url } = connection;
   for (let attempt = 1; ; attempt++) {
-    const answer = await send(remote, method, path, body);
+    const answer = await sendOnce(connection, method, path, body);
     const { status, value, retryAfter = 0 } = answer;
     const parsed = schema.safeParse(value);
     if (status >= 200 && status < 300 && parsed.success) return parsed.data;
 
-    const cause = answer.failure ?? Problem.safeParse(value).data?.detail ?? unexpected(status);
-    const passing = status === 0 || status === 408 || status === 429 || status >= 500;
-    if (!passing || attempt === ATTEMPTS) throw new SetupError(`${url}: ${cause}`);
+    const cause = answer.failure ?? Problem.safeParse(value).data?.detail ?? describeStatus(status);
+    const isTemporary = status === 0 || status === 408 || status === 429 || status >= 500;
+    if (!isTemporary || attempt === MAX_ATTEMPTS) throw new SetupError(`${url}: ${cause}`);
     const wait = Math.max(FIRST_WAIT_MS * 2 ** (attempt - 1), retryAfter * SECOND);
-    await remote.wait(Math.min(wait, MAX_WAIT_MS), cause);
+    await connection.wait(Math.min(wait, MAX_WAIT_MS), cause);
   }
 }
 
-async function send(
-  { url, token, fetch }: Remote,
+async function sendOnce(
+  { url, token, fetch }: Connection,
   method: string,
   path: string,
   body: object | undefined,
@@ -216,7 +216,7 @@ async function send(
       method,
       headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
       body: body && JSON.stringify(body),
-      // Costs and floors go only where the merchant said.
+      // A redirect could sendOnce the token, costs and floors to another host.
       redirect: "manual",
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
@@ -233,7 +233,7 @@ async function send(
   }
 }
 
-function unexpected(status: number): string {
+function describeStatus(status: number): string {
   return status >= 300 && status < 400
     ? "redirects elsewhere. Give the gateway's own address"
     : `answered ${status}, and not as a gateway does`;

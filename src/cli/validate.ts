@@ -5,27 +5,32 @@ import { storeAddress } from "../buyer/client/discover.js";
 import { storeFetch } from "../buyer/client/transport.js";
 import { errorText, SetupError } from "../lib/errors.js";
 import { reachOfHost } from "../lib/fetch-public.js";
-import { plainJson } from "../lib/json.js";
+import { jsonIn, plainJson } from "../lib/json.js";
+import { plainText } from "../lib/plain-text.js";
 import { SECOND } from "../lib/time.js";
 import { sleep } from "../lib/timeout.js";
 import { DOCUMENTS, type DocumentName } from "../protocol/openapi.js";
 import { nodeFetchPublic } from "../runtime/node/fetch-public.js";
+import { readText } from "../runtime/node/input-file.js";
 import { TOKEN_VARIABLE } from "../server/merchant/auth.js";
+import { documentErrors, kindOf } from "../tools/validator/document.js";
 import {
   fixtureOptions,
   loadSuite,
   SUITE_FOLDER,
   serveOutage,
 } from "../tools/validator/node/conformance.js";
+import { parseFloorTable } from "../tools/validator/node/floor-table.js";
 import { asJunit, asText } from "../tools/validator/reporters.js";
-import type { ValidatorOptions } from "../tools/validator/validate.js";
-import { validate } from "../tools/validator/validate.js";
+import { type ValidatorOptions, validate } from "../tools/validator/validate.js";
 import { type Agent, openAgent } from "./buyer/agent.js";
-import { wholeNumber } from "./shared/options.js";
+import { tokenFromEnv, wholeNumber } from "./shared/options.js";
 import { stopSignal } from "./shared/terminal.js";
-import { checkFile, readFloors } from "./validate-files.js";
 
-interface Flags {
+const MAX_DOCUMENT_BYTES = 2_000_000;
+const MAX_FLOORS_BYTES = 20_000_000;
+
+interface Options {
   readonly key?: string;
   readonly agent?: string;
   readonly otherKey?: string;
@@ -76,64 +81,62 @@ export function command(): Command {
     )
     .option("--json", "print the report as JSON")
     .addOption(new Option("--junit", "print the report as JUnit XML").conflicts("json"))
-    .action(async (target: string, flags: Flags) => {
+    .action(async (target: string, options: Options) => {
       const isFile = existsSync(target) || /^(?!https?:).*\.json$|^[./]/i.test(target);
-      if (isFile && flags.junit)
+      if (isFile && options.junit)
         throw new SetupError("--junit reports on a store. For a file, use --json.");
-      const isSound = await (isFile ? checkFile(target, flags) : checkStore(target, flags));
-      if (!isSound) process.exitCode = 1;
+      const isValid = await (isFile ? checkFile(target, options) : checkStore(target, options));
+      if (!isValid) process.exitCode = 1;
     });
 }
 
-function outageOn(port: number): ReturnType<typeof serveOutage> {
-  return serveOutage(port).catch((error) => {
-    throw new SetupError(`--outage-port ${port} cannot be used: ${errorText(error)}`);
-  });
-}
-
-async function checkStore(address: string, flags: Flags): Promise<boolean> {
+async function checkStore(address: string, options: Options): Promise<boolean> {
   const url = storeAddress(address);
   if (!url) throw new SetupError(`${address} is neither a file nor a store's http(s) address.`);
   const { origin } = new URL(url);
-  const merchantToken = flags.merchant ? process.env[TOKEN_VARIABLE] : undefined;
-  if (flags.merchant && !merchantToken) throw new SetupError(`--merchant needs ${TOKEN_VARIABLE}.`);
-  if (Boolean(flags.otherKey) !== Boolean(flags.otherAgent))
+  const merchantToken = options.merchant ? tokenFromEnv(TOKEN_VARIABLE) : undefined;
+  if (options.merchant && !merchantToken)
+    throw new SetupError(`--merchant needs ${TOKEN_VARIABLE}.`);
+  if (Boolean(options.otherKey) !== Boolean(options.otherAgent))
     throw new SetupError("--other-key and --other-agent go together.");
   const isLocal = reachOfHost(new URL(origin)) === "loopback";
-  if (flags.key && !flags.agent && !isLocal)
+  if (options.key && !options.agent && !isLocal)
     throw new SetupError("--key needs --agent, the address at which its public half is hosted.");
 
   const suite = await loadSuite();
   const fixtureFloors = fileURLToPath(new URL("fixture/products.csv", SUITE_FOLDER));
-  const floors = flags.fixture ? fixtureFloors : flags.floors;
-  const floorTable = floors === undefined ? undefined : await readFloors(floors);
+  const floors = options.fixture ? fixtureFloors : options.floors;
+  const floorTable = floors === undefined ? undefined : await readFloorTable(floors);
 
   const servers: { close(): void }[] = [];
-  async function untilDone<T extends { close(): void }>(opening: Promise<T>): Promise<T> {
+  async function closeLater<T extends { close(): void }>(opening: Promise<T>): Promise<T> {
     const server = await opening;
     servers.push(server);
     return server;
   }
   const identity = (key?: string, agent?: string): Promise<Agent> =>
-    untilDone(openAgent({ key, agent }));
+    closeLater(openAgent({ key, agent }));
   const stop = new AbortController();
   stopSignal().then(() => stop.abort());
   try {
-    // A store on this machine can read the directory of an agent that is made for the run.
-    const signs = !flags.fixture && (isLocal || flags.key || flags.agent);
-    const options: ValidatorOptions = {
+    // A local store needs no --key, since it can fetch a temporary agent's keys from loopback.
+    const signs = !options.fixture && (isLocal || options.key || options.agent);
+    const report = await validate({
       url,
       suite,
-      agent: signs ? await identity(flags.key, flags.agent) : undefined,
-      otherAgent: flags.otherKey ? await identity(flags.otherKey, flags.otherAgent) : undefined,
-      skus: flags.sku,
-      accept: flags.accept,
-      ...(flags.fixture && fixtureOptions(suite)),
-      ...(flags.wait && { wait: flags.wait * SECOND }),
-      outage: flags.fixture && isLocal ? await untilDone(outageOn(flags.outagePort)) : undefined,
+      agent: signs ? await identity(options.key, options.agent) : undefined,
+      otherAgent: options.otherKey
+        ? await identity(options.otherKey, options.otherAgent)
+        : undefined,
+      skus: options.sku,
+      accept: options.accept,
+      ...(options.fixture && fixtureOptions(suite)),
+      ...(options.wait && { wait: options.wait * SECOND }),
+      outage:
+        options.fixture && isLocal ? await closeLater(startOutage(options.outagePort)) : undefined,
       merchantToken,
       floorTable,
-      timeout: flags.timeout * SECOND,
+      timeout: options.timeout * SECOND,
       fetch: storeFetch(origin, {
         fetch,
         fetchPublic: nodeFetchPublic(),
@@ -143,15 +146,48 @@ async function checkStore(address: string, flags: Flags): Promise<boolean> {
       async sleep(milliseconds) {
         if (milliseconds >= 5 * SECOND)
           console.error(`Waiting ${Math.ceil(milliseconds / SECOND)} s.`);
-        // An interruption ends this wait, but not those for closing what the run opened.
+        // Ctrl-C ends the current wait. Later ones belong to the clean-up, and run in full.
         await sleep(milliseconds, stop.signal.aborted ? undefined : stop.signal).catch(() => {});
       },
       signal: stop.signal,
-    };
-    const report = await validate(options);
-    console.log(flags.json ? plainJson(report) : (flags.junit ? asJunit : asText)(report));
+    });
+    console.log(options.json ? plainJson(report) : (options.junit ? asJunit : asText)(report));
     return report.ok;
   } finally {
     for (const server of servers) server.close();
   }
+}
+
+export async function readFloorTable(path: string): Promise<ValidatorOptions["floorTable"]> {
+  return parseFloorTable(await readText(path, MAX_FLOORS_BYTES), path);
+}
+
+function startOutage(port: number): ReturnType<typeof serveOutage> {
+  return serveOutage(port).catch((error) => {
+    throw new SetupError(`--outage-port ${port} cannot be used: ${errorText(error)}`);
+  });
+}
+
+async function checkFile(path: string, { type, json }: Options): Promise<boolean> {
+  const document = await readDocument(path);
+  const kind = type ?? kindOf(document);
+  if (!kind) throw new SetupError(`${path}: does not say what it is. Name that with --type.`);
+  const errors = documentErrors(kind, document);
+  const ok = errors.length === 0;
+  const lines = errors.map((error) => `  ${plainText(error)}`);
+  const text = [`${path} is ${ok ? "a" : "not a"} valid ${kind}.`, ...lines].join("\n");
+  console.log(json ? plainJson({ ok, type: kind, faults: errors }) : text);
+  return ok;
+}
+
+async function readDocument(path: string): Promise<unknown> {
+  const text = await readText(path, MAX_DOCUMENT_BYTES);
+  try {
+    JSON.parse(text);
+  } catch (error) {
+    throw new SetupError(`${path}: is not JSON: ${plainText(errorText(error))}`);
+  }
+  const document = jsonIn(text);
+  if (document === undefined) throw new SetupError(`${path}: nests too deeply to be a message`);
+  return document;
 }

@@ -1,4 +1,7 @@
+// The inputs that several commands take.
 import { InvalidArgumentError, Option } from "commander";
+import { SetupError } from "../../lib/errors.js";
+import { secret } from "../../lib/secrets.js";
 
 export function configOption(): Option {
   return new Option("--config <file>", "the configuration, in YAML or JSON").default(
@@ -10,6 +13,12 @@ export function dataOption(): Option {
   return new Option("--data <dir>", "the folder for the database").default("data");
 }
 
+export function portOption(): Option {
+  return new Option("--port <port>", "the port to listen on, or 0 for any").argParser(
+    wholeNumber(0, 65_535),
+  );
+}
+
 export function wholeNumber(least: number, most: number): (text: string) => number {
   return (text) => {
     if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
@@ -17,8 +26,9 @@ export function wholeNumber(least: number, most: number): (text: string) => numb
   };
 }
 
-export function portOption(): Option {
-  return new Option("--port <port>", "the port to listen on, or 0 for any").argParser(
-    wholeNumber(0, 65_535),
-  );
+/** Checked here, because `fetch` would refuse a token that cannot be a header and print it. */
+export function tokenFromEnv(name: string): string | undefined {
+  const token = secret(process.env, name);
+  if (token && /[^ -~]/.test(token)) throw new SetupError(`${name} must be one line of ASCII.`);
+  return token;
 }

@@ -1,19 +1,30 @@
-/** What a buyer knows when it bids. Amounts are fractions of the list price. */
-export interface Turn {
-  /** The most that it would pay for what is on offer. */
+// Simulated buyers, and what a seller can expect to sell to them. docs/pricing-results.md gives the
+// model. Every amount is a fraction of the list price, and nothing is drawn at random.
+import type { Seller, SellerOffer } from "./sellers.js";
+
+/** The chance that a buyer stops haggling after a refused bid. */
+const QUIT_CHANCE = 0.2;
+/** The same, if the price fell by less than `MIN_CONCESSION`. */
+const QUIT_CHANCE_WITHOUT_CONCESSION = 0.5;
+const MIN_CONCESSION = 0.01;
+const LOWBALL = 0.01;
+const BISECTIONS = 24;
+/** Absorbs floating-point error, where a price and a bid are the same amount. */
+const EPSILON = 1e-9;
+
+/** Returns the next bid, or undefined to stop haggling. */
+type BidStrategy = (state: {
+  /** The most that the buyer would pay for what is on offer. */
   readonly value: number;
   readonly ask: number;
-  /** From 1. */
+  /** Counted from 1. */
   readonly round: number;
   readonly rounds: number;
   readonly lastBid?: number;
-}
+}) => number | undefined;
 
-/** A way of bidding: the next bid, or undefined to stop. */
-export type Bidder = (turn: Turn) => number | undefined;
-
-/** The prober does not bid by a habit: it finds the lowest price obtainable, and never tires. */
-export type Buyer = Bidder | "prober";
+/** The prober has no strategy. It negotiates as often as it takes to find the lowest price. */
+export type Buyer = BidStrategy | "prober";
 
 export const BUYERS: Readonly<Record<string, Buyer>> = {
   taker: () => undefined,
@@ -27,7 +38,7 @@ export const BUYERS: Readonly<Record<string, Buyer>> = {
   prober: "prober",
 };
 
-/** One product and its buyers, whose values are uniform in a range. Amounts are fractions of list. */
+/** One product, and the range over which its buyers' values are spread evenly. */
 export interface Market {
   readonly cost: number;
   readonly floor: number;
@@ -45,43 +56,43 @@ export function valuesIn([low, high]: Market["values"], count: number): number[]
   return Array.from({ length: count }, (_, index) => low + ((high - low) * (index + 0.5)) / count);
 }
 
-/** An offer for one unit. Amounts are fractions of the list price. */
-export interface Proposal {
-  readonly price: number;
-  /** What its perks are worth to the buyer, and cost the store. */
-  readonly perkValue?: number;
-  readonly perkCost?: number;
-  /** The seller's answer to a bid below the price. Absent when no counter-offers are left. */
-  readonly answer?: (bid: number) => Proposal;
-}
-
-export interface Seller {
-  readonly rounds: number;
-  readonly opening: Proposal;
-}
-
-/** Expected amounts for one visit, as fractions of the list price. */
-export interface Outcome {
+/** Means for one visit by a buyer. */
+export interface ExpectedSales {
   deals: number;
   revenue: number;
   perkCost: number;
 }
 
-const QUIT_CHANCE = 0.2;
-const QUIT_CHANCE_IF_STONEWALLED = 0.5;
-const STONEWALL = 0.01;
-const LOWBALL = 0.01;
-const BISECTIONS = 24;
-
-/** Absorbs floating-point error, where a price and a bid are the same amount. */
-const EPSILON = 1e-9;
-
-function netPrice({ price, perkValue = 0 }: Proposal): number {
-  return price - perkValue;
+/** Averages over every pair of a buyer and a value. */
+export function expectedSales(
+  seller: Seller,
+  buyers: readonly Buyer[],
+  values: readonly number[],
+): ExpectedSales {
+  const sales = { deals: 0, revenue: 0, perkCost: 0 };
+  const share = 1 / (buyers.length * values.length);
+  const lowest = probe(seller);
+  for (const value of values) {
+    const decide = (offer: SellerOffer, chance: number): void => {
+      if (netPrice(offer) > value + EPSILON) return;
+      sales.deals += share * chance;
+      sales.revenue += share * chance * offer.price;
+      sales.perkCost += share * chance * (offer.perkCost ?? 0);
+    };
+    for (const buyer of buyers) {
+      if (buyer === "prober") decide(lowest, 1);
+      else haggle(seller, buyer, value, decide);
+    }
+  }
+  return sales;
 }
 
-/** Lowballs up to the last round, and then bisects for the least bid that is met, afresh each time. */
-export function probe({ opening }: Seller): Proposal {
+export function profitOf({ deals, revenue, perkCost }: ExpectedSales, cost: number): number {
+  return revenue - deals * cost - perkCost;
+}
+
+/** The best offer that can be had: lowball to the last round, then bisect for the least bid met. */
+export function probe({ opening }: Seller): SellerOffer {
   let standing = opening;
   let best = opening.answer?.(LOWBALL) ?? opening;
   while (best.answer) [standing, best] = [best, best.answer(LOWBALL)];
@@ -96,55 +107,32 @@ export function probe({ opening }: Seller): Proposal {
   return best;
 }
 
-type Stop = (proposal: Proposal, chance: number) => void;
-
-/** Follows one buyer to the end, and reports each offer that it may stop at. Nothing is sampled. */
-function haggle(seller: Seller, bidder: Bidder, value: number, stop: Stop): void {
-  let standing = seller.opening;
+/** Calls `onStop` with each offer at which the buyer may stop haggling, and the chance of that. */
+function haggle(
+  { opening, rounds }: Seller,
+  strategy: BidStrategy,
+  value: number,
+  onStop: (offer: SellerOffer, chance: number) => void,
+): void {
+  let standing = opening;
   let chance = 1;
   let lastBid: number | undefined;
   for (let round = 1; standing.answer; round++) {
     const worth = value + (standing.perkValue ?? 0);
-    const bid = bidder({
-      value: worth,
-      ask: standing.price,
-      round,
-      rounds: seller.rounds,
-      lastBid,
-    });
+    const bid = strategy({ value: worth, ask: standing.price, round, rounds, lastBid });
     if (bid === undefined || bid >= standing.price - EPSILON) break;
     const before = netPrice(standing);
     standing = standing.answer(bid);
     if (standing.price <= bid + EPSILON) break;
-    const stonewalled = before - netPrice(standing) < STONEWALL;
-    const quits = chance * (stonewalled ? QUIT_CHANCE_IF_STONEWALLED : QUIT_CHANCE);
-    stop(standing, quits);
+    const conceded = before - netPrice(standing) >= MIN_CONCESSION;
+    const quits = chance * (conceded ? QUIT_CHANCE : QUIT_CHANCE_WITHOUT_CONCESSION);
+    onStop(standing, quits);
     chance -= quits;
     lastBid = bid;
   }
-  stop(standing, chance);
+  onStop(standing, chance);
 }
 
-/** The mean outcome over these buyers and values, each equally likely. */
-export function play(seller: Seller, buyers: readonly Buyer[], values: readonly number[]): Outcome {
-  const outcome = { deals: 0, revenue: 0, perkCost: 0 };
-  const share = 1 / (buyers.length * values.length);
-  const lowest = probe(seller);
-  for (const value of values) {
-    const stop: Stop = (proposal, chance) => {
-      if (netPrice(proposal) > value + EPSILON) return;
-      outcome.deals += share * chance;
-      outcome.revenue += share * chance * proposal.price;
-      outcome.perkCost += share * chance * (proposal.perkCost ?? 0);
-    };
-    for (const buyer of buyers) {
-      if (buyer === "prober") stop(lowest, 1);
-      else haggle(seller, buyer, value, stop);
-    }
-  }
-  return outcome;
-}
-
-export function profitOf({ deals, revenue, perkCost }: Outcome, cost: number): number {
-  return revenue - deals * cost - perkCost;
+function netPrice({ price, perkValue = 0 }: SellerOffer): number {
+  return price - perkValue;
 }

@@ -7,13 +7,14 @@ import { createPricing } from "../../core/pricing/pricing.js";
 import type { Basket } from "../../core/pricing/quote.js";
 import type { Instant } from "../../lib/time.js";
 import { type Minor, sum } from "../../protocol/money.js";
-import { BUYERS, MARKETS, type Outcome, play, profitOf, valuesIn } from "./buyers.js";
-import { BASELINES, gatewaySeller, oneUnit } from "./sellers.js";
+import { BUYERS, type Buyer, expectedSales, MARKETS, profitOf, valuesIn } from "./buyers.js";
+import { BASELINES, gatewaySeller, oneUnit, type Seller } from "./sellers.js";
 
 const MAX_PRODUCTS = 100;
+const ALL_BUYERS = Object.values(BUYERS);
 const VALUES = MARKETS.flatMap(({ values }) => valuesIn(values, 100));
 
-/** Of the list price, for a product whose cost is unknown. */
+/** The cost of a product that has none, as a fraction of its list price. */
 export const ASSUMED_COST = 0.6;
 
 export interface SellerResult {
@@ -26,26 +27,61 @@ export interface SellerResult {
   readonly profitPer100Visits: Minor;
 }
 
-export interface Simulation {
+interface Simulation {
   readonly products: number;
   readonly withoutCost: number;
   readonly results: readonly SellerResult[];
 }
 
-export interface Setting {
+interface SimulatedStore {
   readonly config: Config;
-  /** Without the store's own, each product gets a sample secret. */
+  /** If the store has no secret yet, each product gets a sample secret. */
   readonly secret?: Uint8Array;
   readonly deliverable: Basket["deliverable"];
   readonly now: Instant;
 }
 
-interface Visit {
-  readonly seller: string;
-  readonly list: Minor;
-  readonly outcome: Outcome;
-  /** As a fraction of list, tax included where the price includes it. */
-  readonly cost: number;
+/** Compares a store's policy with the baselines, on its own products. Each buyer wants one unit. */
+export function simulate(store: SimulatedStore, catalog: readonly Product[]): Simulation {
+  const { config, now, deliverable } = store;
+  const onOffer = catalog.filter((product) => canSupply(product, 1) && listPrice(product, now) > 0);
+  const products = evenSample(onOffer, MAX_PRODUCTS);
+  const gross = 1 + includedTax(config.store) / TAX_RATE_SCALE;
+
+  const rows = products.flatMap((product, index) => {
+    const pricing = createPricing(config, store.secret ?? sampleSecret(index));
+    const list = listPrice(product, now);
+    // The floor and cost are fractions of list, and include tax where the list price does.
+    const floor =
+      sum(pricing.open(oneUnit(product, deliverable), now).notes, (note) => note.limit) / list;
+    const cost = product.cost ? (product.cost * gross) / list : Math.min(ASSUMED_COST, floor);
+    const row = (name: string, seller: Seller, buyers: readonly Buyer[] = ALL_BUYERS) => {
+      const sales = expectedSales(seller, buyers, VALUES);
+      const profit =
+        (list * profitOf({ ...sales, perkCost: sales.perkCost * gross }, cost)) / gross;
+      return { name, list, profit, ...sales };
+    };
+    const gateway = gatewaySeller({ pricing, policy: config.policy, now, deliverable }, product);
+    return [
+      row("your policy", gateway),
+      row("your policy, if every buyer probes", gateway, ["prober"]),
+      ...Object.entries(BASELINES).map(([name, seller]) => row(name, seller(cost, floor, VALUES))),
+    ];
+  });
+
+  const results = [...new Set(rows.map(({ name }) => name))].map((seller) => {
+    const own = rows.filter(({ name }) => name === seller);
+    const atList = sum(own, ({ list, deals }) => list * deals);
+    const paid = sum(own, ({ list, revenue }) => list * revenue);
+    return {
+      seller,
+      dealRate: sum(own, ({ deals }) => deals) / own.length,
+      meanDiscount: atList > 0 ? Math.max(0, 1 - paid / atList) : 0,
+      profitPer100Visits: Math.round((100 * sum(own, ({ profit }) => profit)) / own.length),
+    };
+  });
+  const withoutCost = products.filter(({ cost }) => !cost).length;
+  return { products: products.length, withoutCost, results };
 }
 
 /** The same secrets on every run, so that a figure can be reproduced. */
@@ -58,47 +94,4 @@ function evenSample<T>(items: readonly T[], size: number): T[] {
   return items.filter(
     (_, index) => Math.floor(index / stride) !== Math.floor((index - 1) / stride),
   );
-}
-
-/** Plays the yardstick's buyers, each wanting one unit, against a store's own catalog and policy. */
-export function simulate(setting: Setting, catalog: readonly Product[]): Simulation {
-  const { config, now, deliverable } = setting;
-  const onOffer = catalog.filter((product) => canSupply(product, 1) && listPrice(product, now) > 0);
-  const products = evenSample(onOffer, MAX_PRODUCTS);
-  const gross = 1 + includedTax(config.store) / TAX_RATE_SCALE;
-  const buyers = Object.values(BUYERS);
-
-  const visits = products.flatMap((product, index): Visit[] => {
-    const pricing = createPricing(config, setting.secret ?? sampleSecret(index));
-    const list = listPrice(product, now);
-    const floor =
-      sum(pricing.open(oneUnit(product, deliverable), now).notes, (note) => note.limit) / list;
-    const cost = product.cost ? (product.cost * gross) / list : Math.min(ASSUMED_COST, floor);
-    const ours = gatewaySeller({ pricing, policy: config.policy, now, deliverable }, product);
-    const outcomes = [
-      ["your policy", play(ours, buyers, VALUES)] as const,
-      ["your policy, if every buyer probes", play(ours, ["prober"], VALUES)] as const,
-      ...Object.entries(BASELINES).map(
-        ([name, seller]) => [name, play(seller(cost, floor, VALUES), buyers, VALUES)] as const,
-      ),
-    ];
-    return outcomes.map(([seller, outcome]) => ({ seller, list, outcome, cost }));
-  });
-
-  const results = [...new Set(visits.map(({ seller }) => seller))].map((seller) => {
-    const own = visits.filter((visit) => visit.seller === seller);
-    const atList = sum(own, ({ list, outcome }) => list * outcome.deals);
-    const revenue = sum(own, ({ list, outcome }) => list * outcome.revenue);
-    const profit = sum(own, ({ list, outcome, cost }) => {
-      return (list * profitOf({ ...outcome, perkCost: outcome.perkCost * gross }, cost)) / gross;
-    });
-    return {
-      seller,
-      dealRate: sum(own, ({ outcome }) => outcome.deals) / own.length,
-      meanDiscount: atList > 0 ? Math.max(0, 1 - revenue / atList) : 0,
-      profitPer100Visits: Math.round((100 * profit) / own.length),
-    };
-  });
-  const withoutCost = products.filter(({ cost }) => !cost).length;
-  return { products: products.length, withoutCost, results };
 }

@@ -3,14 +3,13 @@ import { sum } from "../../../src/protocol/money.js";
 import { type ConfigInput, checkConfig } from "../../../src/runtime/config.js";
 import {
   type Buyer,
+  expectedSales,
   MARKETS,
   type Market,
-  play,
   profitOf,
-  type Seller,
   valuesIn,
 } from "../../../src/tools/simulation/buyers.js";
-import { gatewaySeller } from "../../../src/tools/simulation/sellers.js";
+import { gatewaySeller, type Seller } from "../../../src/tools/simulation/sellers.js";
 import { sampleSecret } from "../../../src/tools/simulation/simulate.js";
 
 /** The yardstick's product lists at 1,000.00. */
@@ -29,7 +28,7 @@ export type SellerIn = (market: Market, values: readonly number[]) => Seller;
 export function score(sellerIn: SellerIn, buyers: readonly Buyer[], valueCount: number): number {
   const scoreIn = (market: Market): number => {
     const values = valuesIn(market.values, valueCount);
-    const profit = profitOf(play(sellerIn(market, values), buyers, values), market.cost);
+    const profit = profitOf(expectedSales(sellerIn(market, values), buyers, values), market.cost);
     return profit / idealProfit(market.cost, market.floor, values);
   };
   return sum(MARKETS, scoreIn) / MARKETS.length;
@@ -39,20 +38,29 @@ export function score(sellerIn: SellerIn, buyers: readonly Buyer[], valueCount: 
 export function gatewaySellers(
   policy: ConfigInput["policy"],
   count: number,
-  belief = 1,
+  perkAppeal = 1,
 ): SellerIn[] {
   const store = { name: "Yardstick", url: "https://shop.example", currency: "USD" };
   const config = checkConfig({ store, policy });
   return Array.from({ length: count }, (_, index) => {
     const pricing = createPricing(config, sampleSecret(index));
-    const counter = { pricing, policy: config.policy, now: 0, deliverable: (): boolean => true };
+    const storePricing = {
+      pricing,
+      policy: config.policy,
+      now: 0,
+      deliverable: (): boolean => true,
+    };
     return ({ cost, floor }) => {
       const amounts = {
         price: LIST,
         cost: Math.round(cost * LIST),
         floor: Math.round(floor * LIST),
       };
-      return gatewaySeller(counter, { sku: `item-${floor}`, title: "Item", ...amounts }, belief);
+      return gatewaySeller(
+        storePricing,
+        { sku: `item-${floor}`, title: "Item", ...amounts },
+        perkAppeal,
+      );
     };
   });
 }

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { readFloors } from "../../../src/cli/validate-files.js";
+import { readFloorTable } from "../../../src/cli/validate.js";
 import { scratch, testStore } from "../../support/gateway.js";
 import { CLI, runNode, startNode } from "../../support/process.js";
 
@@ -62,9 +62,19 @@ test("a file is checked against its schema, and then its sums", async () => {
   });
 });
 
+test("a merchant token that cannot be a header is refused before it can be printed", async () => {
+  const store = await testStore({ listen: true });
+  const env = { AGENT_OFFERS_MERCHANT_TOKEN: "first-half\nsecond-half" };
+  expect(await runNode([CLI, "validate", store.url, "--merchant"], { env })).toMatchObject({
+    code: 1,
+    stdout: "",
+    stderr: "AGENT_OFFERS_MERCHANT_TOKEN must be one line of ASCII.\n",
+  });
+});
+
 describe("a table of floors", () => {
   const read = async (content: string | Buffer) =>
-    (await readFloors(saved("floors.csv", content)))("USD");
+    (await readFloorTable(saved("floors.csv", content)))("USD");
 
   test.each([
     "sku,floor,cost\nV15,561.37,400\n",
