@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { readSetting, writeSetting } from "../../src/adapters/storage/settings.js";
-import { groupCommit } from "../../src/adapters/storage/sqlite/batching.js";
+import { batchWrites } from "../../src/adapters/storage/sqlite/batching.js";
 import { loadDriver } from "../../src/adapters/storage/sqlite/node.js";
 import { databaseFile, openDatabase } from "../../src/runtime/node/database.js";
 import { atOnce } from "../adapters/storage/set-up.js";
@@ -60,7 +60,7 @@ test("of writes that share a commit on a full disk, exactly those that were kept
   const connection = connect(join(scratch(), "full.sqlite"));
   connection.exec("create table kept (n integer, filler blob); pragma max_page_count = 8");
   const insert = connection.prepare("insert into kept values (?, zeroblob(?))");
-  const commits = groupCommit(connection, () => 0);
+  const commits = batchWrites(connection, () => 0);
   const results = await Promise.allSettled(
     [10, 1e6, 10].map((size, n) => commits.add(() => insert.run(n, size))),
   );

@@ -1,4 +1,4 @@
-import { adHoc, type Database } from "../../src/adapters/storage/database.js";
+import { type Database, query } from "../../src/adapters/storage/database.js";
 import { tables } from "../../src/adapters/storage/sqlite/runner.js";
 
 /** Every row of every table, to show that something stored nothing. */
@@ -6,7 +6,7 @@ export function allRows(database: Database) {
   return database.read(function* () {
     const rows: Record<string, unknown[]> = {};
     for (const name of Object.keys(tables) as (keyof typeof tables)[]) {
-      rows[name] = yield* adHoc(({ db, t }) => db.select().from(t[name]));
+      rows[name] = yield* query(({ db, t }) => db.select().from(t[name]))();
     }
     return rows;
   });

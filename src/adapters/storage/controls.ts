@@ -1,3 +1,5 @@
+// What admission reads about an agent: whether the store is paused, its block and its score.
+
 import { desc, eq, sql } from "drizzle-orm";
 import type { Controls } from "../../core/agents/admission.js";
 import type { Change } from "../../core/negotiation/ledger.js";
@@ -6,9 +8,44 @@ import { readSetting, writeSetting } from "./settings.js";
 
 const PAUSED = "paused";
 /** Scores are stored in millionths. */
-export const MILLION = 1_000_000;
+export const SCORE_SCALE = 1_000_000;
 
-// One statement, because it runs before every offer.
+export function sqlControls(database: Database): Controls {
+  return {
+    async standing(agent) {
+      const [row] = await database.read(() => selectStanding({ agent }));
+      const score = row?.score ?? undefined;
+      return {
+        paused: row?.paused === "true",
+        blocked: Boolean(row?.blocked),
+        score: score === undefined ? undefined : Number(score) / SCORE_SCALE,
+      };
+    },
+    isPaused: async () => (await database.read(() => readSetting<boolean>(PAUSED))) ?? false,
+    setPaused: (paused) => database.write(() => writeSetting(PAUSED, paused)),
+    async block(agent, since) {
+      await database.write(() => insertBlock({ agent, since }));
+    },
+    async unblock(agent) {
+      await database.write(() => deleteBlock({ agent }));
+    },
+    blocked: (limit) => database.read(() => selectBlocks({ limit })),
+  };
+}
+
+/** A moving average: the new score is `weight` of the outcome plus the rest of the old score. */
+export function* updateScore({
+  agent,
+  first,
+  outcome,
+  weight,
+}: NonNullable<Change["reputation"]>): Work<void> {
+  const keep = SCORE_SCALE - Math.round(weight * SCORE_SCALE);
+  const gain = outcome * (SCORE_SCALE - keep);
+  yield* upsertScore({ agent, keep, gain, score: Math.round(first * keep) + gain });
+}
+
+/** One statement, because it runs before every offer. */
 const selectStanding = query(({ db, t: { settings, blocks, reputations } }) =>
   db
     .select({
@@ -45,37 +82,3 @@ const upsertScore = query(({ db, t: { reputations } }) =>
       },
     }),
 );
-
-export function* moveScore({
-  agent,
-  first,
-  outcome,
-  weight,
-}: NonNullable<Change["reputation"]>): Work<void> {
-  const keep = MILLION - Math.round(weight * MILLION);
-  const gain = outcome * (MILLION - keep);
-  yield* upsertScore({ agent, keep, gain, score: Math.round(first * keep) + gain });
-}
-
-export function sqlControls(database: Database): Controls {
-  return {
-    async standing(agent) {
-      const [row] = await database.read(() => selectStanding({ agent }));
-      const score = row?.score ?? undefined;
-      return {
-        paused: row?.paused === "true",
-        blocked: Boolean(row?.blocked),
-        score: score === undefined ? undefined : Number(score) / MILLION,
-      };
-    },
-    isPaused: async () => (await database.read(() => readSetting<boolean>(PAUSED))) ?? false,
-    setPaused: (paused) => database.write(() => writeSetting(PAUSED, paused)),
-    async block(agent, since) {
-      await database.write(() => insertBlock({ agent, since }));
-    },
-    async unblock(agent) {
-      await database.write(() => deleteBlock({ agent }));
-    },
-    blocked: (limit) => database.read(() => selectBlocks({ limit })),
-  };
-}

@@ -1,33 +1,77 @@
+// The job queue. A claim is a write conditional on the job's revision, so only one instance wins it.
+
 import { and, asc, desc, eq, gt, isNotNull, lte, type SQL, sql } from "drizzle-orm";
 import type { ClaimedJob, Job, Jobs } from "../../core/jobs/jobs.js";
 import type { Instant } from "../../lib/time.js";
-import { type Builder, type Database, param, params, query, type Work } from "./database.js";
+import { type Database, param, params, query, type Work } from "./database.js";
+import type { Tables } from "./tables.js";
 
-/** One slow or dead receiver makes thousands of webhooks, which must not hold up a revocation. */
-const [OWN_LANE, WEBHOOK_LANE] = [0, 1];
+/** Webhooks queue apart: a dead receiver piles up thousands, which must not delay a revocation. */
+const MAIN_LANE = 0;
+const WEBHOOK_LANE = 1;
 
 const NEW_JOB = { ...params("id", "kind", "lane", "payload", "runAt"), revision: 0, attempts: 0 };
 
-function isUnchanged({ jobs }: Builder["t"]): SQL | undefined {
-  return and(eq(jobs.id, param("id")), eq(jobs.revision, param("revision")));
+export function sqlJobs(database: Database): Jobs {
+  async function write(work: () => Work<unknown>): Promise<void> {
+    await database.write(work);
+  }
+
+  return {
+    schedule: (job) => write(() => scheduleJob(job)),
+    ensure: (job) => write(() => insertOnce(rowOf(job))),
+    async claim(now, leaseUntil, limit) {
+      // Read first, so that an idle queue costs no write.
+      const due = await database.read(() => dueJobs(now, limit));
+      if (due.length === 0) return [];
+      return database.write(function* () {
+        const claimed: ClaimedJob[] = [];
+        for (const job of due) {
+          for (const { lane, lastError, ...row } of yield* lease({ ...job, leaseUntil })) {
+            claimed.push({ ...row, payload: JSON.parse(row.payload) });
+          }
+        }
+        return claimed;
+      });
+    },
+    finish: (job, next) =>
+      write(() => (next ? reschedule(rowOf({ ...job, ...next })) : remove(job))),
+    fail: (job, runAt, error) => write(() => recordFailure({ ...job, runAt, error })),
+    nextRunAt: () => database.read(nextRun),
+    failing: (limit) => database.read(() => selectFailing({ limit })),
+    retry: async (id, now) => (await database.write(() => retryNow({ id, now }))).length > 0,
+  };
 }
 
-function afresh({ jobs }: Builder["t"]): Record<string, SQL | number | null> {
-  const revision = sql`${jobs.revision} + 1`;
-  return {
-    payload: param("payload"),
-    runAt: param("runAt"),
-    revision,
-    attempts: 0,
-    lastError: null,
-  };
+/** Adds a job, or replaces the one with its id, as part of a larger write. */
+export function* scheduleJob(job: Job): Work<void> {
+  yield* upsert(rowOf(job));
+}
+
+/** Each lane gets half of the batch, and whatever the other leaves. */
+function* dueJobs(now: Instant, limit: number): Work<{ id: string; revision: number }[]> {
+  const main = yield* selectDue({ lane: MAIN_LANE, now, limit });
+  const webhooks = yield* selectDue({ lane: WEBHOOK_LANE, now, limit });
+  const share = Math.max(Math.ceil(limit / 2), limit - webhooks.length);
+  return [...main.slice(0, share), ...webhooks].slice(0, limit);
+}
+
+function* nextRun(): Work<Instant | undefined> {
+  const main = yield* selectNext({ lane: MAIN_LANE });
+  const firsts = [...main, ...(yield* selectNext({ lane: WEBHOOK_LANE }))];
+  return firsts.length === 0 ? undefined : Math.min(...firsts.map(({ runAt }) => runAt));
+}
+
+function rowOf(job: Job): object {
+  const lane = job.kind === "webhook" ? WEBHOOK_LANE : MAIN_LANE;
+  return { ...job, lane, payload: JSON.stringify(job.payload ?? null) };
 }
 
 const upsert = query(({ db, t }) =>
   db
     .insert(t.jobs)
     .values(NEW_JOB)
-    .onConflictDoUpdate({ target: t.jobs.id, set: afresh(t) }),
+    .onConflictDoUpdate({ target: t.jobs.id, set: rescheduled(t) }),
 );
 
 const insertOnce = query(({ db, t }) => db.insert(t.jobs).values(NEW_JOB).onConflictDoNothing());
@@ -55,9 +99,11 @@ const lease = query(({ db, t }) =>
 
 const remove = query(({ db, t }) => db.delete(t.jobs).where(isUnchanged(t)));
 
-const repeat = query(({ db, t }) => db.update(t.jobs).set(afresh(t)).where(isUnchanged(t)));
+const reschedule = query(({ db, t }) =>
+  db.update(t.jobs).set(rescheduled(t)).where(isUnchanged(t)),
+);
 
-const postpone = query(({ db, t }) =>
+const recordFailure = query(({ db, t }) =>
   db
     .update(t.jobs)
     .set({ runAt: param("runAt"), lastError: param("error") })
@@ -88,7 +134,7 @@ const selectFailing = query(({ db, t: { jobs } }) =>
     .limit(sql.placeholder("limit")),
 );
 
-const hasten = query(({ db, t: { jobs } }) =>
+const retryNow = query(({ db, t: { jobs } }) =>
   db
     .update(jobs)
     .set({ runAt: param("now") })
@@ -96,55 +142,18 @@ const hasten = query(({ db, t: { jobs } }) =>
     .returning({ id: jobs.id }),
 );
 
-function rowOf(job: Job): object {
-  const lane = job.kind === "webhook" ? WEBHOOK_LANE : OWN_LANE;
-  return { ...job, lane, payload: JSON.stringify(job.payload ?? null) };
+function isUnchanged({ jobs }: Tables): SQL | undefined {
+  return and(eq(jobs.id, param("id")), eq(jobs.revision, param("revision")));
 }
 
-/** Each lane gets half of the batch, and whatever the other leaves. */
-function* dueJobs(now: Instant, limit: number): Work<{ id: string; revision: number }[]> {
-  const own = yield* selectDue({ lane: OWN_LANE, now, limit });
-  const webhooks = yield* selectDue({ lane: WEBHOOK_LANE, now, limit });
-  const share = Math.max(Math.ceil(limit / 2), limit - webhooks.length);
-  return [...own.slice(0, share), ...webhooks].slice(0, limit);
-}
-
-function* nextRun(): Work<Instant | undefined> {
-  const own = yield* selectNext({ lane: OWN_LANE });
-  const firsts = [...own, ...(yield* selectNext({ lane: WEBHOOK_LANE }))];
-  return firsts.length === 0 ? undefined : Math.min(...firsts.map(({ runAt }) => runAt));
-}
-
-export function* scheduleJob(job: Job): Work<void> {
-  yield* upsert(rowOf(job));
-}
-
-export function sqlJobs(database: Database): Jobs {
-  async function write(work: () => Work<unknown>): Promise<void> {
-    await database.write(work);
-  }
-
+/** The columns to set when a job starts over, with no failed attempts. */
+function rescheduled({ jobs }: Tables): Record<string, SQL | number | null> {
+  const revision = sql`${jobs.revision} + 1`;
   return {
-    schedule: (job) => write(() => scheduleJob(job)),
-    ensure: (job) => write(() => insertOnce(rowOf(job))),
-    async claim(now, leaseUntil, limit) {
-      // Look first: an idle queue should cost no write.
-      const due = await database.read(() => dueJobs(now, limit));
-      if (due.length === 0) return [];
-      return database.write(function* () {
-        const claimed: ClaimedJob[] = [];
-        for (const job of due) {
-          for (const { lane, lastError, ...row } of yield* lease({ ...job, leaseUntil })) {
-            claimed.push({ ...row, payload: JSON.parse(row.payload) });
-          }
-        }
-        return claimed;
-      });
-    },
-    finish: (job, next) => write(() => (next ? repeat(rowOf({ ...job, ...next })) : remove(job))),
-    fail: (job, runAt, error) => write(() => postpone({ ...job, runAt, error })),
-    nextRunAt: () => database.read(nextRun),
-    failing: (limit) => database.read(() => selectFailing({ limit })),
-    retry: async (id, now) => (await database.write(() => hasten({ id, now }))).length > 0,
+    payload: param("payload"),
+    runAt: param("runAt"),
+    revision,
+    attempts: 0,
+    lastError: null,
   };
 }

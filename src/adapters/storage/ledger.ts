@@ -1,11 +1,83 @@
+// The ledger: negotiations, their events and the stored answers, committed one change at a time.
+
 import { and, eq, sql } from "drizzle-orm";
 import type { Change, CommitOutcome, Ledger, ReplayLookup } from "../../core/negotiation/ledger.js";
 import type { Transition } from "../../core/negotiation/lifecycle.js";
 import type { Negotiation } from "../../core/negotiation/negotiation.js";
-import { moveScore } from "./controls.js";
+import { updateScore } from "./controls.js";
 import { type Database, param, params, query, type Work } from "./database.js";
 import { scheduleJob } from "./jobs.js";
-import { tally } from "./report-updates.js";
+import { updateReports } from "./report-updates.js";
+
+/** Thrown to roll a commit back. It is no Error, so PostgreSQL's driver keeps the connection. */
+class Conflict {
+  constructor(readonly outcome: Exclude<CommitOutcome, "committed">) {}
+}
+
+export function sqlLedger(database: Database): Ledger {
+  async function readNegotiation(
+    work: () => Work<{ state: string }[]>,
+  ): Promise<Negotiation | undefined> {
+    const [row] = await database.read(work);
+    return row && JSON.parse(row.state);
+  }
+
+  return {
+    load: (id) => readNegotiation(() => selectById({ id })),
+    loadByCode: (code) => readNegotiation(() => selectByCode({ code })),
+    findReplay: (keys) => database.read(() => findReplay(keys)),
+    async commit(change) {
+      try {
+        await database.write(() => applyChange(change));
+        return "committed";
+      } catch (error) {
+        if (error instanceof Conflict) return error.outcome;
+        throw error;
+      }
+    },
+  };
+}
+
+/** Each check is one conditional write, so two racing commits cannot both pass it, on any database. */
+function* applyChange(change: Change): Work<void> {
+  const { transition, answer, nonce, budget, reputation } = change;
+  if (answer && (yield* insertAnswer(answer)).length === 0) throw new Conflict("outdated");
+  if (nonce && (yield* bindNonce(nonce))[0]?.message !== nonce.message)
+    throw new Conflict("outdated");
+  if (transition) yield* saveTransition(transition, change);
+  for (const job of change.jobs ?? []) yield* scheduleJob(job);
+  if (transition) yield* updateReports(transition);
+  if (reputation) yield* updateScore(reputation);
+  if (budget) {
+    const [row] = yield* addToBudget({ day: budget.day, spent: budget.amount });
+    if (budget.cap !== undefined && (row?.spent ?? 0) > budget.cap)
+      throw new Conflict("over_budget");
+  }
+}
+
+function* saveTransition({ before, after, event }: Transition, { code, hold }: Change): Work<void> {
+  const { id: negotiationId, revision } = after;
+  const row = {
+    id: negotiationId,
+    revision,
+    state: JSON.stringify(after),
+    expected: before?.revision,
+  };
+  if (!before) yield* insertNegotiation(row);
+  else if ((yield* updateNegotiation(row)).length === 0) throw new Conflict("outdated");
+  yield* insertEvent({ negotiationId, revision, event: JSON.stringify(event) });
+  if (code) yield* insertCode({ code, negotiationId });
+  if (hold === null) yield* deleteHold({ negotiationId });
+  if (hold && (yield* insertHold({ orderId: hold, negotiationId })).length === 0) {
+    throw new Conflict("order_holds_another");
+  }
+}
+
+function* findReplay(keys: Parameters<Ledger["findReplay"]>[0]): Work<ReplayLookup> {
+  const [answer] = keys.answer ? yield* selectAnswer({ key: keys.answer }) : [];
+  const [nonce] = keys.nonce ? yield* selectNonce({ key: keys.nonce }) : [];
+  return { answer, nonceBoundTo: nonce?.message };
+}
 
 const selectById = query(({ db, t }) =>
   db
@@ -44,8 +116,8 @@ const insertAnswer = query(({ db, t }) =>
     .returning({ status: t.answers.status }),
 );
 
-// The update changes nothing. It makes the statement return the row that stands, new or old.
-const tieNonce = query(({ db, t }) =>
+/** The update changes nothing. It only makes the statement return the row if it exists already. */
+const bindNonce = query(({ db, t }) =>
   db
     .insert(t.nonces)
     .values(params("key", "message", "keepUntil"))
@@ -83,7 +155,7 @@ const deleteHold = query(({ db, t }) =>
   db.delete(t.holds).where(eq(t.holds.negotiationId, param("negotiationId"))),
 );
 
-const spend = query(({ db, t }) =>
+const addToBudget = query(({ db, t }) =>
   db
     .insert(t.budgets)
     .values(params("day", "spent"))
@@ -93,73 +165,3 @@ const spend = query(({ db, t }) =>
     })
     .returning({ spent: t.budgets.spent }),
 );
-
-/** Thrown to undo the writes made so far. */
-class Conflict {
-  constructor(readonly outcome: Exclude<CommitOutcome, "committed">) {}
-}
-
-/** Every condition is a single conditional write, so it holds without locks on any database. */
-function* apply(change: Change): Work<void> {
-  const { transition, answer, nonce, budget, reputation } = change;
-  if (answer && (yield* insertAnswer(answer)).length === 0) throw new Conflict("outdated");
-  if (nonce && (yield* tieNonce(nonce))[0]?.message !== nonce.message)
-    throw new Conflict("outdated");
-  if (transition) yield* record(transition, change);
-  for (const job of change.jobs ?? []) yield* scheduleJob(job);
-  if (transition) yield* tally(transition);
-  if (reputation) yield* moveScore(reputation);
-  if (budget) {
-    const [row] = yield* spend({ day: budget.day, spent: budget.amount });
-    if (budget.cap !== undefined && (row?.spent ?? 0) > budget.cap)
-      throw new Conflict("over_budget");
-  }
-}
-
-function* record({ before, after, event }: Transition, { code, hold }: Change): Work<void> {
-  const { id: negotiationId, revision } = after;
-  const row = {
-    id: negotiationId,
-    revision,
-    state: JSON.stringify(after),
-    expected: before?.revision,
-  };
-  if (!before) yield* insertNegotiation(row);
-  else if ((yield* updateNegotiation(row)).length === 0) throw new Conflict("outdated");
-  yield* insertEvent({ negotiationId, revision, event: JSON.stringify(event) });
-  if (code) yield* insertCode({ code, negotiationId });
-  if (hold === null) yield* deleteHold({ negotiationId });
-  if (hold && (yield* insertHold({ orderId: hold, negotiationId })).length === 0) {
-    throw new Conflict("order_holds_another");
-  }
-}
-
-function* findReplay(keys: Parameters<Ledger["findReplay"]>[0]): Work<ReplayLookup> {
-  const [answer] = keys.answer ? yield* selectAnswer({ key: keys.answer }) : [];
-  const [nonce] = keys.nonce ? yield* selectNonce({ key: keys.nonce }) : [];
-  return { answer, nonceBoundTo: nonce?.message };
-}
-
-export function sqlLedger(database: Database): Ledger {
-  async function negotiationIn(
-    work: () => Work<{ state: string }[]>,
-  ): Promise<Negotiation | undefined> {
-    const [row] = await database.read(work);
-    return row && JSON.parse(row.state);
-  }
-
-  return {
-    load: (id) => negotiationIn(() => selectById({ id })),
-    loadByCode: (code) => negotiationIn(() => selectByCode({ code })),
-    findReplay: (keys) => database.read(() => findReplay(keys)),
-    async commit(change) {
-      try {
-        await database.write(() => apply(change));
-        return "committed";
-      } catch (error) {
-        if (error instanceof Conflict) return error.outcome;
-        throw error;
-      }
-    },
-  };
-}

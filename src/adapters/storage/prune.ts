@@ -1,3 +1,5 @@
+// The hourly job that deletes expired answers and nonces, and negotiations past their retention.
+
 import { and, asc, eq, gt, inArray, lt, sql } from "drizzle-orm";
 import type { Job, JobHandlers } from "../../core/jobs/jobs.js";
 import { lapsesAt } from "../../core/negotiation/bookkeeping.js";
@@ -6,66 +8,26 @@ import type { Negotiation } from "../../core/negotiation/negotiation.js";
 import type { History } from "../../core/reporting/reports.js";
 import { type Clock, HOUR, type Instant } from "../../lib/time.js";
 import { type Database, inJson, param, query, type Work } from "./database.js";
-import { reindex } from "./report-updates.js";
+import { updateSearchIndex } from "./report-updates.js";
 import { loadHistories } from "./reports.js";
 
-/** Small enough that offers get their turn between batches. */
+/** Small, so that offers are not kept waiting behind a batch. */
 export const BATCH = { rows: 1000, negotiations: 100 };
-
-const deleteOutlived = (["answers", "nonces"] as const).map((name) =>
-  query(({ db, t: { [name]: table } }) => {
-    const outlived = db
-      .select({ key: table.key })
-      .from(table)
-      .where(lt(table.keepUntil, param("now")))
-      .orderBy(asc(table.keepUntil))
-      .limit(BATCH.rows);
-    return db.delete(table).where(inArray(table.key, outlived)).returning({ one: sql`1` });
-  }),
-);
-
-const selectOld = query(({ db, t: { negotiations } }) =>
-  db
-    .select({ id: negotiations.id })
-    .from(negotiations)
-    .where(and(gt(negotiations.id, param("after")), lt(negotiations.id, param("before"))))
-    .orderBy(asc(negotiations.id))
-    .limit(BATCH.negotiations),
-);
-
-const selectJobs = query((builder) => {
-  const { jobs } = builder.t;
-  return builder.db
-    .select({ id: jobs.id })
-    .from(jobs)
-    .where(inJson(builder, jobs.id, "ids"));
-});
-
-const deleteUnchanged = query(({ db, t: { negotiations } }) =>
-  db
-    .delete(negotiations)
-    .where(and(eq(negotiations.id, param("id")), eq(negotiations.revision, param("revision"))))
-    .returning({ id: negotiations.id }),
-);
-
-const deleteParts = (["events", "codes", "holds"] as const).map((name) =>
-  query((builder) => {
-    const table = builder.t[name];
-    return builder.db.delete(table).where(inJson(builder, table.negotiationId, "ids"));
-  }),
-);
 
 export function pruneJob(now: Instant): Job {
   return { id: "prune", kind: "prune", runAt: now + HOUR, payload: "" };
 }
 
-/** One batch a run. The payload is the last id looked at, so that kept negotiations block nothing. */
+/**
+ * Each run deletes one batch, and comes back at once if there may be more. The payload is the last id
+ * looked at, so that the next run starts after the negotiations that had to be kept.
+ */
 export function pruneHandlers(database: Database, retention: number, now: Clock): JobHandlers {
   return {
     async prune({ payload }) {
       const at = now();
       let isFull = false;
-      for (const remove of deleteOutlived) {
+      for (const remove of deleteExpired) {
         if ((await database.write(() => remove({ now: at }))).length === BATCH.rows) isFull = true;
       }
       const after = payload as string;
@@ -89,21 +51,65 @@ function* pruneNegotiations(after: string, cutOff: Instant): Work<string[]> {
   for (const negotiation of ended) {
     if (cleanUpJobIds(negotiation).some((id) => pending.has(id))) continue;
     if ((yield* deleteUnchanged(negotiation)).length === 0) continue;
-    yield* reindex(negotiation);
+    yield* updateSearchIndex(negotiation);
     pruned.push(negotiation.id);
   }
-  for (const remove of deleteParts) yield* remove({ ids: JSON.stringify(pruned) });
+  for (const remove of deleteRelatedRows) yield* remove({ ids: JSON.stringify(pruned) });
   return ids;
 }
 
-/** A hold never lapses, and a late confirmation starts the count again, so that it can be repeated. */
+/**
+ * An unconfirmed hold is kept for good. Retention counts from the last event, so that a shop can
+ * still repeat a late confirmation.
+ */
 function hasEndedBy({ negotiation, events }: History, cutOff: Instant): boolean {
   if (negotiation.payment && !negotiation.payment.confirmed) return false;
   return lapsesAt(negotiation) < cutOff && events.every(({ at }) => at < cutOff);
 }
 
-/** A revocation may yet find that the handoff was paid, and needs the negotiation to record that. */
+/** These keep a negotiation: a revocation may find that the handoff was paid, and must record that. */
 function cleanUpJobIds({ id, attempts }: Negotiation): string[] {
   const revocations = Array.from({ length: attempts }, (_, n) => referenceOf(id, n + 1));
   return [`lapse:${id}`, ...revocations.map((reference) => `revoke:${reference}`)];
 }
+
+const deleteExpired = (["answers", "nonces"] as const).map((name) =>
+  query(({ db, t: { [name]: table } }) => {
+    const expired = db
+      .select({ key: table.key })
+      .from(table)
+      .where(lt(table.keepUntil, param("now")))
+      .orderBy(asc(table.keepUntil))
+      .limit(BATCH.rows);
+    return db.delete(table).where(inArray(table.key, expired)).returning({ one: sql`1` });
+  }),
+);
+
+const selectOld = query(({ db, t: { negotiations } }) =>
+  db
+    .select({ id: negotiations.id })
+    .from(negotiations)
+    .where(and(gt(negotiations.id, param("after")), lt(negotiations.id, param("before"))))
+    .orderBy(asc(negotiations.id))
+    .limit(BATCH.negotiations),
+);
+
+const selectJobs = query(({ db, t: { jobs }, dialect }) =>
+  db
+    .select({ id: jobs.id })
+    .from(jobs)
+    .where(inJson(dialect, jobs.id, "ids")),
+);
+
+const deleteUnchanged = query(({ db, t: { negotiations } }) =>
+  db
+    .delete(negotiations)
+    .where(and(eq(negotiations.id, param("id")), eq(negotiations.revision, param("revision"))))
+    .returning({ id: negotiations.id }),
+);
+
+const deleteRelatedRows = (["events", "codes", "holds"] as const).map((name) =>
+  query(({ db, t: { [name]: table }, dialect }) =>
+    db.delete(table).where(inJson(dialect, table.negotiationId, "ids")),
+  ),
+);

@@ -1,3 +1,5 @@
+// Reads the reports. report-updates.ts keeps their tables up to date.
+
 import {
   and,
   asc,
@@ -12,6 +14,7 @@ import {
   type SQL,
   sql,
 } from "drizzle-orm";
+import { fold } from "../../core/catalog/catalog.js";
 import { idPrefixAt } from "../../core/negotiation/ids.js";
 import type { Event } from "../../core/negotiation/lifecycle.js";
 import type { Negotiation } from "../../core/negotiation/negotiation.js";
@@ -20,22 +23,101 @@ import type {
   HistoryPage,
   NegotiationFilter,
   Paging,
+  RankingKind,
   Reports,
+  SearchSubject,
 } from "../../core/reporting/reports.js";
-import { MILLION } from "./controls.js";
+import { agentName } from "../../protocol/agent-url.js";
+import { SCORE_SCALE } from "./controls.js";
 import { type Database, inJson, param, query, type Work } from "./database.js";
-import { ANY, boardKey, termOf } from "./report-updates.js";
 
+/** The term, or the stage, that every negotiation has. */
+export const ANY = "";
 /** Sorts after every id. */
 const END = "z";
 const LIMIT = sql.placeholder("limit");
 
-function total(column: Column): SQL<number> {
-  return sql`sum(${column})`.mapWith(Number);
+export function sqlReports(database: Database): Reports {
+  return {
+    days: (month, currency) =>
+      database.read(() => selectDays({ currency, first: `${month}-01`, last: `${month}-31` })),
+    async top(kind, month, currency, limit) {
+      const board = rankingKey(kind, month, currency);
+      const rows = await database.read(() => selectTop({ board, limit }));
+      return rows.map(({ board: _, ...rank }) => rank);
+    },
+    list: (filter, paging) => database.read(() => list(filter, paging)),
+    history: async (id) => (await database.read(() => loadHistories([id])))[0],
+    waiting: (now, { cursor = "", limit }) =>
+      database.read(function* () {
+        const live = idPrefixAt(now + 1);
+        const after = cursor > live ? cursor : live;
+        return yield* pageOf(yield* selectWaiting({ after, limit: limit + 1 }), limit);
+      }),
+    async reputations({ cursor = "", limit }) {
+      const rows = await database.read(() => selectReputations({ after: cursor, limit }));
+      return rows.map(({ agent, score, deals, blockedSince }) => ({
+        agent,
+        score: score / SCORE_SCALE,
+        deals,
+        blocked: blockedSince !== null,
+      }));
+    },
+    async countWaiting(now, limit) {
+      const [row] = await database.read(() => countWaiting({ after: idPrefixAt(now + 1), limit }));
+      return row?.found ?? 0;
+    },
+  };
 }
 
-function inRange(id: Column): SQL | undefined {
-  return and(gte(id, param("from")), lt(id, param("before")));
+function* list(filter: NegotiationFilter, { cursor = END, limit }: Paging): Work<HistoryPage> {
+  const { subjects, stage = ANY, from = 0, until } = filter;
+  const end = until === undefined ? END : idPrefixAt(until);
+  const range = { from: idPrefixAt(from), before: cursor < end ? cursor : end, limit: limit + 1 };
+  const ids = new Set<string>();
+  for (const term of new Set(subjects?.map(termOf) ?? [ANY])) {
+    const select = term === ANY && stage === ANY ? selectAll : selectByTerm;
+    for (const { id } of yield* select({ ...range, term, stage })) ids.add(id);
+  }
+  const newestFirst = [...ids].sort().reverse();
+  return yield* pageOf(
+    newestFirst.map((id) => ({ id })),
+    limit,
+  );
+}
+
+/** `rows` holds one more than `limit` if there is another page. */
+function* pageOf(rows: readonly { id: string; key?: string }[], limit: number): Work<HistoryPage> {
+  const last = rows.length > limit ? rows[limit - 1] : undefined;
+  const histories = yield* loadHistories(rows.slice(0, limit).map(({ id }) => id));
+  return { histories, nextCursor: last?.key ?? last?.id };
+}
+
+/** In the order of `ids`, without any that are not stored. */
+export function* loadHistories(ids: readonly string[]): Work<History[]> {
+  if (ids.length === 0) return [];
+  const wanted = { ids: JSON.stringify(ids) };
+  const found = new Map<string, { negotiation: Negotiation; events: Event[] }>();
+  for (const { id, state } of yield* selectNegotiations(wanted)) {
+    found.set(id, { negotiation: JSON.parse(state), events: [] });
+  }
+  for (const { id, event } of yield* selectEvents(wanted)) {
+    const history = found.get(id);
+    // An event may have been committed between the two statements.
+    if (history && history.events.length < history.negotiation.revision)
+      history.events.push(JSON.parse(event));
+  }
+  return ids.flatMap((id) => found.get(id) ?? []);
+}
+
+/** The `board` column of a ranking's rows. */
+export function rankingKey(kind: RankingKind, month: string, currency: string): string {
+  return `${month} ${currency} ${kind}`;
+}
+
+/** The `term` column of the search index. */
+export function termOf({ kind, name }: SearchSubject): string {
+  return `${kind}:${kind === "agent" ? agentName(name) : fold(name)}`;
 }
 
 const selectDays = query(({ db, t: { dailyTotals: days } }) =>
@@ -127,92 +209,25 @@ const selectReputations = query(({ db, t: { reputations, blocks } }) =>
     .limit(LIMIT),
 );
 
-/** `rows` holds one more than the page, if there is another page. */
-function* pageOf(rows: readonly { id: string; key?: string }[], limit: number): Work<HistoryPage> {
-  const last = rows.length > limit ? rows[limit - 1] : undefined;
-  const histories = yield* loadHistories(rows.slice(0, limit).map(({ id }) => id));
-  return { histories, nextCursor: last?.key ?? last?.id };
-}
-
-function* list(selection: NegotiationFilter, { cursor = END, limit }: Paging): Work<HistoryPage> {
-  const { subjects, stage = ANY, from = 0, until } = selection;
-  const end = until === undefined ? END : idPrefixAt(until);
-  const range = { from: idPrefixAt(from), before: cursor < end ? cursor : end, limit: limit + 1 };
-  const ids = new Set<string>();
-  for (const term of new Set(subjects?.map(termOf) ?? [ANY])) {
-    const select = term === ANY && stage === ANY ? selectAll : selectByTerm;
-    for (const { id } of yield* select({ ...range, term, stage })) ids.add(id);
-  }
-  const newestFirst = [...ids].sort().reverse();
-  return yield* pageOf(
-    newestFirst.map((id) => ({ id })),
-    limit,
-  );
-}
-
-export function sqlReports(database: Database): Reports {
-  return {
-    days: (month, currency) =>
-      database.read(() => selectDays({ currency, first: `${month}-01`, last: `${month}-31` })),
-    async top(kind, month, currency, limit) {
-      const board = boardKey(kind, month, currency);
-      const rows = await database.read(() => selectTop({ board, limit }));
-      return rows.map(({ board: _, ...rank }) => rank);
-    },
-    list: (selection, paging) => database.read(() => list(selection, paging)),
-    history: async (id) => (await database.read(() => loadHistories([id])))[0],
-    waiting: (now, { cursor = "", limit }) =>
-      database.read(function* () {
-        const live = idPrefixAt(now + 1);
-        const after = cursor > live ? cursor : live;
-        return yield* pageOf(yield* selectWaiting({ after, limit: limit + 1 }), limit);
-      }),
-    async reputations({ cursor = "", limit }) {
-      const rows = await database.read(() => selectReputations({ after: cursor, limit }));
-      return rows.map(({ agent, score, deals, blockedSince }) => ({
-        agent,
-        score: score / MILLION,
-        deals,
-        blocked: blockedSince !== null,
-      }));
-    },
-    async countWaiting(now, limit) {
-      const [row] = await database.read(() => countWaiting({ after: idPrefixAt(now + 1), limit }));
-      return row?.found ?? 0;
-    },
-  };
-}
-
-const selectNegotiations = query((builder) => {
-  const { negotiations } = builder.t;
-  return builder.db
+const selectNegotiations = query(({ db, t: { negotiations }, dialect }) =>
+  db
     .select({ id: negotiations.id, state: negotiations.state })
     .from(negotiations)
-    .where(inJson(builder, negotiations.id, "ids"));
-});
+    .where(inJson(dialect, negotiations.id, "ids")),
+);
 
-const selectEvents = query((builder) => {
-  const { events } = builder.t;
-  return builder.db
+const selectEvents = query(({ db, t: { events }, dialect }) =>
+  db
     .select({ id: events.negotiationId, event: events.event })
     .from(events)
-    .where(inJson(builder, events.negotiationId, "ids"))
-    .orderBy(asc(events.negotiationId), asc(events.revision));
-});
+    .where(inJson(dialect, events.negotiationId, "ids"))
+    .orderBy(asc(events.negotiationId), asc(events.revision)),
+);
 
-/** In the order of `ids`, without any that are not stored. */
-export function* loadHistories(ids: readonly string[]): Work<History[]> {
-  if (ids.length === 0) return [];
-  const wanted = { ids: JSON.stringify(ids) };
-  const found = new Map<string, { negotiation: Negotiation; events: Event[] }>();
-  for (const { id, state } of yield* selectNegotiations(wanted)) {
-    found.set(id, { negotiation: JSON.parse(state), events: [] });
-  }
-  for (const { id, event } of yield* selectEvents(wanted)) {
-    const history = found.get(id);
-    // An event may have been committed between the two statements.
-    if (history && history.events.length < history.negotiation.revision)
-      history.events.push(JSON.parse(event));
-  }
-  return ids.flatMap((id) => found.get(id) ?? []);
+function total(column: Column): SQL<number> {
+  return sql`sum(${column})`.mapWith(Number);
+}
+
+function inRange(id: Column): SQL | undefined {
+  return and(gte(id, param("from")), lt(id, param("before")));
 }

@@ -1,3 +1,5 @@
+// Every table, defined once for all dialects. After a change, `npm run generate` writes the migration.
+
 import { sql } from "drizzle-orm";
 import type {
   index,
@@ -7,20 +9,8 @@ import type {
   sqliteTable,
 } from "drizzle-orm/sqlite-core";
 
-export type Tables = ReturnType<typeof ledgerTables> &
-  ReturnType<typeof storeTables> &
-  ReturnType<typeof catalogTables> &
-  ReturnType<typeof reportTables>;
-
-export function defineTables(kit: TableKit): Tables {
-  return { ...ledgerTables(kit), ...storeTables(kit), ...catalogTables(kit), ...reportTables(kit) };
-}
-
-/**
- * The few builders that our tables need. Each dialect supplies its own, so that a table is defined
- * once. The types are SQLite's; PostgreSQL's builders have the same shape.
- */
-export interface TableKit {
+/** Each dialect supplies its own. The types are SQLite's, and PostgreSQL's have the same shape. */
+export interface TableBuilders {
   readonly table: typeof sqliteTable;
   /** Sorts by code point. */
   readonly text: () => SQLiteTextBuilderInitial<"", [string, ...string[]], undefined>;
@@ -30,9 +20,13 @@ export interface TableKit {
   readonly primaryKey: typeof primaryKey;
 }
 
-export function ledgerTables({ table, text, integer, index, primaryKey }: TableKit) {
+export type Tables = ReturnType<typeof defineTables>;
+
+export function defineTables({ table, text, integer, index, primaryKey }: TableBuilders) {
   return {
-    /** Ids begin with the time, so new rows go to the end of the index and it doubles as a timeline. */
+    // The ledger
+
+    /** Ids begin with the time, so new rows are appended to the index, and id order is time order. */
     negotiations: table("negotiations", {
       id: text().primaryKey(),
       revision: integer().notNull(),
@@ -47,10 +41,11 @@ export function ledgerTables({ table, text, integer, index, primaryKey }: TableK
       },
       (t) => [primaryKey({ columns: [t.negotiationId, t.revision] })],
     ),
+    /** The response to each message, which is sent again if the message is repeated. */
     answers: table(
       "answers",
       {
-        /** A hash of the agent and the message id, which keeps this randomly written index small. */
+        /** A hash of the agent and the message id. Inserts land anywhere in the index, so it is short. */
         key: text().primaryKey(),
         fingerprint: text().notNull(),
         status: integer().notNull(),
@@ -59,6 +54,7 @@ export function ledgerTables({ table, text, integer, index, primaryKey }: TableK
       },
       (t) => [index("answers_keep_until").on(t.keepUntil)],
     ),
+    /** The message that each signature nonce was first used with. */
     nonces: table(
       "nonces",
       { key: text().primaryKey(), message: text().notNull(), keepUntil: integer().notNull() },
@@ -73,12 +69,11 @@ export function ledgerTables({ table, text, integer, index, primaryKey }: TableK
       { orderId: text().primaryKey(), negotiationId: text().notNull() },
       (t) => [index("holds_negotiation").on(t.negotiationId)],
     ),
+    /** The discount given on each day. */
     budgets: table("budgets", { day: text().primaryKey(), spent: integer().notNull() }),
-  };
-}
 
-export function storeTables({ table, text, integer, index }: TableKit) {
-  return {
+    // Settings, admission and jobs
+
     settings: table("settings", { name: text().primaryKey(), value: text().notNull() }),
     blocks: table("blocks", { agent: text().primaryKey(), since: integer().notNull() }),
     /** Scores are in millionths. */
@@ -101,11 +96,9 @@ export function storeTables({ table, text, integer, index }: TableKit) {
       },
       (t) => [index("jobs_due").on(t.lane, t.runAt), index("jobs_attempts").on(t.attempts)],
     ),
-  };
-}
 
-export function catalogTables({ table, text, integer, index, primaryKey }: TableKit) {
-  return {
+    // The catalog
+
     /** One row. Imports are numbered, and changing `active` switches the whole catalog. */
     catalogState: table("catalog_state", {
       id: integer().primaryKey(),
@@ -118,10 +111,10 @@ export function catalogTables({ table, text, integer, index, primaryKey }: Table
       pending: integer().notNull(),
       pendingSource: text().notNull(),
       pendingCurrency: text().notNull(),
-      /** Counts its batches, so that activation notices one that arrives meanwhile. */
+      /** Counts the pending import's batches, so that activation notices one that arrives meanwhile. */
       revision: integer().notNull(),
     }),
-    /** The SKUs of the unfinished import, a batch to a row, so an unchanged product costs no write. */
+    /** The SKUs of the unfinished import, one row a batch, so that an unchanged product needs no row. */
     catalogBatches: table("catalog_batches", {
       batch: integer().primaryKey(),
       skus: text().notNull(),
@@ -144,30 +137,27 @@ export function catalogTables({ table, text, integer, index, primaryKey }: Table
         index("products_mpn").on(t.mpn).where(sql`mpn is not null`),
       ],
     ),
-  };
-}
 
-export function reportTables({ table, text, integer, index, primaryKey }: TableKit) {
-  const count = () => integer().notNull();
-  return {
-    /** A day has several rows, so that concurrent offers do not all wait for one lock. */
+    // Reports, which are derived from the ledger
+
+    /** A day's totals are the sum of its shards. */
     dailyTotals: table(
       "daily_totals",
       {
         currency: text().notNull(),
         day: text().notNull(),
         shard: integer().notNull(),
-        offers: count(),
-        accepts: count(),
-        redemptions: count(),
-        revenue: count(),
-        discount: count(),
-        margin: count(),
-        marginBase: count(),
+        offers: integer().notNull(),
+        accepts: integer().notNull(),
+        redemptions: integer().notNull(),
+        revenue: integer().notNull(),
+        discount: integer().notNull(),
+        margin: integer().notNull(),
+        marginBase: integer().notNull(),
       },
       (t) => [primaryKey({ columns: [t.currency, t.day, t.shard] })],
     ),
-    /** Summed by month as they happen, so the top of a board is read from an index. */
+    /** Monthly sums by product or agent, kept up to date so that the leaders come from an index. */
     rankings: table(
       "rankings",
       {
@@ -175,19 +165,19 @@ export function reportTables({ table, text, integer, index, primaryKey }: TableK
         board: text().notNull(),
         name: text().notNull(),
         title: text().notNull(),
-        score: count(),
-        deals: count(),
-        units: count(),
-        discount: count(),
-        bids: count(),
-        asks: count(),
+        score: integer().notNull(),
+        deals: integer().notNull(),
+        units: integer().notNull(),
+        discount: integer().notNull(),
+        bids: integer().notNull(),
+        asks: integer().notNull(),
       },
       (t) => [
         primaryKey({ columns: [t.board, t.name] }),
         index("rankings_score").on(t.board, t.score, t.name),
       ],
     ),
-    /** A row for every search and stage that finds a negotiation, so no filter ever scans. */
+    /** One row for each search term and stage that matches a negotiation, so no filter has to scan. */
     searchTerms: table(
       "search_terms",
       { term: text().notNull(), stage: text().notNull(), negotiationId: text().notNull() },

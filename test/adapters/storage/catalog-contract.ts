@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it, onTestFinished } from "vitest";
 import { catalogStore } from "../../../src/adapters/storage/catalog/store.js";
-import { adHoc, type Database } from "../../../src/adapters/storage/database.js";
+import { type Database, query } from "../../../src/adapters/storage/database.js";
 import type { Product } from "../../../src/core/catalog/catalog.js";
 import {
   type CatalogStore,
@@ -47,7 +47,7 @@ export function catalogContract(open: () => Database | Promise<Database>) {
     if (products) await load(store, products);
     const rows = () =>
       database.read(() =>
-        adHoc(({ db, t }) => db.select().from(t.products).orderBy(t.products.sku)),
+        query(({ db, t }) => db.select().from(t.products).orderBy(t.products.sku))(),
       );
     return { database, store, rows };
   }

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { moveScore, sqlControls } from "../../../src/adapters/storage/controls.js";
+import { sqlControls, updateScore } from "../../../src/adapters/storage/controls.js";
 import { ensureKeys } from "../../../src/adapters/storage/settings.js";
 import { atOnce, type Open, opened } from "./set-up.js";
 
@@ -33,7 +33,7 @@ export function controlsContract(open: Open) {
   it("counts every one of several deals that end together", async () => {
     const database = await opened(open);
     await atOnce(4, () =>
-      database.write(() => moveScore({ agent: "a", first: 0, outcome: 1, weight: 0.5 })),
+      database.write(() => updateScore({ agent: "a", first: 0, outcome: 1, weight: 0.5 })),
     );
     expect((await sqlControls(database).standing("a")).score).toBe(15 / 16);
   });

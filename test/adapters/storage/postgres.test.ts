@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { sql } from "drizzle-orm";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { adHoc } from "../../../src/adapters/storage/database.js";
+import { query } from "../../../src/adapters/storage/database.js";
 import { openPostgres } from "../../../src/adapters/storage/postgres/database.js";
 import { readSetting, writeSetting } from "../../../src/adapters/storage/settings.js";
 import { openDatabase } from "../../../src/runtime/node/database.js";
@@ -13,7 +13,7 @@ import { atOnce, opened } from "./set-up.js";
 
 const openUrl = (url: string) => opened(() => openDatabase(scratch(), { DATABASE_URL: url }));
 const select = (expression: string) =>
-  adHoc(({ db }) => db.select({ value: sql.raw(expression) }).from(sql`(select 1) as one`));
+  query(({ db }) => db.select({ value: sql.raw(expression) }).from(sql`(select 1) as one`))();
 
 /** Stands between a client and the server, and can swallow what they send. */
 async function relayTo(url: string) {

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { adHoc } from "../../../src/adapters/storage/database.js";
+import { query } from "../../../src/adapters/storage/database.js";
 import { BATCH } from "../../../src/adapters/storage/prune.js";
 import { sqlReports } from "../../../src/adapters/storage/reports.js";
 import type { PlatformCheckout } from "../../../src/core/negotiation/checkout.js";
@@ -23,7 +23,7 @@ export function pruneContract(open: Open) {
     const settings = { retention: { negotiations: "10d" }, identity: { rate_limit: "9999/min" } };
     const store = await testStore({ openDatabase: open, settings, ...options });
     const rows = async (table: (typeof PRUNED)[number]) =>
-      (await store.database.read(() => adHoc(({ db, t }) => db.select().from(t[table])))).length;
+      (await store.database.read(() => query(({ db, t }) => db.select().from(t[table]))())).length;
     async function wait(time: number) {
       store.advance(time);
       await store.runJobs();

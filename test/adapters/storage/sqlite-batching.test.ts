@@ -2,7 +2,7 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { readSetting, writeSetting } from "../../../src/adapters/storage/settings.js";
-import { groupCommit, groupRead } from "../../../src/adapters/storage/sqlite/batching.js";
+import { batchReads, batchWrites } from "../../../src/adapters/storage/sqlite/batching.js";
 import { loadDriver, openSqlite } from "../../../src/adapters/storage/sqlite/node.js";
 import { scratch } from "../../support/gateway.js";
 
@@ -27,7 +27,7 @@ function fail(): never {
 
 it("commits writes together, and undoes only the one that throws", async () => {
   const { connection, commits, insert, numbers } = connect();
-  const { add } = groupCommit(connection, () => 0);
+  const { add } = batchWrites(connection, () => 0);
   const results = await Promise.allSettled([
     add(() => insert(1)),
     add(() => insert(2) && fail()),
@@ -40,7 +40,7 @@ it("commits writes together, and undoes only the one that throws", async () => {
 it("waits for the writes of requests that are still reading, but not for ever", async () => {
   const { connection, commits, insert } = connect();
   let reads = 0;
-  const { add } = groupCommit(connection, () => reads++);
+  const { add } = batchWrites(connection, () => reads++);
   const first = add(() => insert(1));
   for (let turn = 0; turn < 5; turn++) await new Promise(setImmediate);
   await Promise.all([first, add(() => insert(2))]);
@@ -49,7 +49,7 @@ it("waits for the writes of requests that are still reading, but not for ever", 
 
 it("reads together, and sees all that was committed before the last read was asked for", async () => {
   const { file, connection, commits, numbers } = connect();
-  const { add } = groupRead(connection);
+  const { add } = batchReads(connection);
   const reads = [add(numbers), add(fail)];
   connect(file).insert(7);
   expect(await Promise.allSettled([...reads, add(numbers)])).toMatchObject([
@@ -62,7 +62,7 @@ it("reads together, and sees all that was committed before the last read was ask
 
 it("fails the reads of a database that has closed", async () => {
   const { connection, numbers } = connect();
-  const { add } = groupRead(connection);
+  const { add } = batchReads(connection);
   const reads = [add(numbers), add(numbers)];
   connection.close();
   for (const { status } of await Promise.allSettled(reads)) expect(status).toBe("rejected");

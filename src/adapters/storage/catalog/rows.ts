@@ -1,36 +1,21 @@
+// How a product is stored as a row, and the SQL conditions that reading and importing share.
+
 import { gt, type SQL, sql } from "drizzle-orm";
 import { fold, type Product } from "../../../core/catalog/catalog.js";
 import { LIMITS } from "../../../protocol/constants.js";
-import { type Builder, param, query } from "../database.js";
+import { param, query } from "../database.js";
+import type { Tables } from "../tables.js";
 
 /** No SKU sorts after this. */
 export const LAST_SKU = "\u{10ffff}".repeat(LIMITS.skuLength);
 
-/** The SKUs above `after`, up to and including `end`. */
-export interface Stretch {
-  readonly after: string;
-  readonly end: string;
-}
-
-export function inStretch({ t: { products } }: Builder): SQL {
+/** The SKUs above the parameter `after`, up to and including the parameter `end`. */
+export function inSkuRange({ products }: Tables): SQL {
   return sql`${products.sku} > ${param("after")} and ${products.sku} <= ${param("end")}`;
 }
 
-export function servedAt({ t: { products } }: Builder, version: SQL): SQL {
-  return sql`(${products.since} <= ${version} and (${products.until} is null or ${products.until} > ${version}))`;
-}
-
-/** True of the rows that are served now. A catalog in another currency serves none. */
-export function served(builder: Builder): SQL {
-  const { catalogState: state } = builder.t;
-  return servedAt(
-    builder,
-    sql`(select ${state.active} from ${state} where ${state.currency} = ${param("currency")})`,
-  );
-}
-
-/** Where a stretch of so many rows ends, unless the table ends first. */
-export const selectSkuAhead = query(({ db, t: { products } }) =>
+/** Where a range of `rows` rows after the SKU `after` ends. No row means that the table ends first. */
+export const selectRangeEnd = query(({ db, t: { products } }) =>
   db
     .select({ sku: products.sku })
     .from(products)
@@ -39,6 +24,11 @@ export const selectSkuAhead = query(({ db, t: { products } }) =>
     .limit(1)
     .offset(sql.placeholder("rows")),
 );
+
+/** The rows that make up one version of the catalog. */
+export function inVersion({ products }: Tables, version: SQL): SQL {
+  return sql`(${products.since} <= ${version} and (${products.until} is null or ${products.until} > ${version}))`;
+}
 
 /** Equal products give equal text, whatever the order of their keys. */
 export function bodyOf(product: Product): string {
@@ -68,16 +58,17 @@ export function productOf(row: { body: string }): Product {
   return JSON.parse(row.body);
 }
 
-/** PostgreSQL refuses NUL and half a surrogate pair, even as a value to look for. */
-export function isStorable(text: string): boolean {
-  return !/[\0\p{Cs}]/u.test(text);
-}
-
+/** The text that a search looks through. */
 export function wordsOf({ title, brand = "", sku, gtin = "", mpn = "" }: Product): string {
   return fold(`${title} ${brand} ${sku} ${gtin} ${mpn}`);
 }
 
-/** A UPC and the same number as an EAN differ only in leading zeros. */
+/** Drops leading zeros, so that a UPC matches the same number written as an EAN. */
 export function gtinKey(gtin: string): string {
   return /^[1-9]\d*$/.test(gtin) ? gtin : fold(gtin).replace(/^0+(?=\d{7})/, "");
+}
+
+/** PostgreSQL refuses NUL and lone surrogates, even in a search. */
+export function isStorable(text: string): boolean {
+  return !/[\0\p{Cs}]/u.test(text);
 }

@@ -1,157 +1,52 @@
-import { and, not, or, type SQL, sql } from "drizzle-orm";
+// The stored catalog: lookup by SKU, and search. Imports are in import.ts.
+
+import { and, not, type SQL, sql } from "drizzle-orm";
 import { base64url } from "jose";
-import {
-  fold,
-  type Product,
-  type ProductPage,
-  type Search,
-} from "../../../core/catalog/catalog.js";
-import {
-  batchTooLarge,
-  type CatalogStore,
-  MAX_BATCH,
-} from "../../../core/catalog/catalog-store.js";
-import { type Refusal, refuse } from "../../../protocol/problems.js";
-import { type Builder, type Database, inJson, param, query, type Work } from "../database.js";
-import {
-  activateImport,
-  beginImport,
-  type ImportKey,
-  readState,
-  repeated,
-  stageBatch,
-  writeFailure,
-} from "./import.js";
+import { fold, type ProductPage, type Search } from "../../../core/catalog/catalog.js";
+import type { CatalogStore } from "../../../core/catalog/catalog-store.js";
+import { type Database, type Dialect, inJson, param, query, type Work } from "../database.js";
+import type { Tables } from "../tables.js";
+import { catalogImports } from "./import.js";
 import {
   gtinKey,
-  inStretch,
+  inSkuRange,
+  inVersion,
   isStorable,
   LAST_SKU,
   productOf,
-  selectSkuAhead,
-  served,
+  selectRangeEnd,
 } from "./rows.js";
 
-const selectProducts = query((builder) => {
-  const { products } = builder.t;
-  return builder.db
-    .select({ body: products.body })
-    .from(products)
-    .where(and(inJson(builder, products.sku, "skus"), served(builder)));
-});
+/** How many rows one search may look through. A page that stops there carries a cursor. */
+const SCAN_ROWS = 10_000;
+/** Fewer after an exact match, which is most likely the product that was wanted. */
+const SCAN_ROWS_AFTER_EXACT = 500;
+const MAX_PAGE = 1000;
 
-const selectStaleAt = query(({ db, t }) =>
-  db.select({ staleAt: t.catalogState.staleAt }).from(t.catalogState),
-);
+/** A cursor's first letter says whether the search is among exact matches, or scanning for words. */
+const EXACT = "e";
+const SCAN = "s";
 
 /** Amounts are minor units of `currency`, so the store serves only what was imported in it. */
 export function catalogStore(database: Database, currency = ""): CatalogStore {
-  function keyOf(importId: string): ImportKey {
-    return { version: /^[1-9]\d{0,14}$/.test(importId) ? Number(importId) : -1, currency };
-  }
-
   return {
     async get(wanted) {
       const skus = JSON.stringify(wanted.filter(isStorable));
-      return (await database.read(() => selectProducts({ skus, currency }))).map(productOf);
+      return (await database.read(() => selectBySku({ skus, currency }))).map(productOf);
     },
     search: (search) => database.read(() => searchProducts(search, currency)),
     async isStale(now) {
       const staleAt = (await database.read(selectStaleAt))[0]?.staleAt;
       return typeof staleAt === "number" && now > staleAt;
     },
-    begin: async (source) => String(await database.write(() => beginImport(source, currency))),
-    stage: async (importId, batch, products) =>
-      faultOf(products) ?? database.write(() => stageBatch(keyOf(importId), batch, products)),
-    activate: (importId, activation) => activateImport(database, keyOf(importId), activation),
-    recordFailure: (failure) => database.write(() => writeFailure(failure)),
-    async status() {
-      const state = await database.read(readState);
-      return {
-        ...(state?.summary && state.currency === currency && { last: JSON.parse(state.summary) }),
-        ...(state?.failure && { failed: JSON.parse(state.failure) }),
-      };
-    },
+    ...catalogImports(database, currency),
   };
 }
 
-function faultOf(products: readonly Product[]): Refusal | undefined {
-  if (products.length > MAX_BATCH) return batchTooLarge();
-  const seen = new Set<string>();
-  for (const { sku } of products) {
-    if (!sku || !isStorable(sku)) {
-      return refuse("invalid_message", `${JSON.stringify(sku)} cannot be a SKU.`);
-    }
-    if (seen.has(sku)) return repeated(sku);
-    seen.add(sku);
-  }
-  return undefined;
-}
-
-/** How many rows one request may look through. A page that stops there carries a cursor. */
-const SCAN_ROWS = 10_000;
-/** Whoever gave an exact identifier most likely has what they came for. */
-const SCAN_ROWS_AFTER_EXACT = 500;
-const MAX_PAGE = 1000;
-
-const EXACT = "e";
-const SCAN = "s";
-
-function isExact({ t: { products } }: Builder): SQL {
-  return sql`(${or(
-    sql`${products.sku} in (${param("sku")}, ${param("upper")}, ${param("lower")})`,
-    sql`(${products.gtin} = ${param("gtin")} and ${products.gtin} is not null)`,
-    sql`(${products.mpn} = ${param("mpn")} and ${products.mpn} is not null)`,
-  )})`;
-}
-
-/** Not LIKE: a Durable Object limits its patterns to 50 bytes. */
-function hasWords({ t: { products }, dialect }: Builder): SQL {
-  const find = sql.raw(dialect === "sqlite" ? "instr" : "strpos");
-  const others =
-    dialect === "sqlite"
-      ? sql`json_each(${param("others")})`
-      : sql`json_array_elements_text(${param("others")}::json)`;
-  return sql`${find}(${products.words}, ${param("longest")}) > 0
-    and not exists (select 1 from ${others} where ${find}(${products.words}, value) = 0)`;
-}
-
-const selectExact = query((builder) => {
-  const { products } = builder.t;
-  // An expression, so that the planner uses the identifiers' indexes and does not walk the SKUs.
-  const key = sql`(${products.sku} || '')`;
-  return builder.db
-    .select({ sku: products.sku, body: products.body })
-    .from(products)
-    .where(and(isExact(builder), sql`${key} > ${param("after")}`, served(builder)))
-    .orderBy(key)
-    .limit(sql.placeholder("limit"));
-});
-
-const selectMatches = query((builder) => {
-  const { products } = builder.t;
-  return builder.db
-    .select({ sku: products.sku, body: products.body })
-    .from(products)
-    .where(and(inStretch(builder), hasWords(builder), not(isExact(builder)), served(builder)))
-    .orderBy(products.sku)
-    .limit(sql.placeholder("limit"));
-});
-
-const selectServedBefore = query((builder) => {
-  const { products } = builder.t;
-  return builder.db
-    .select({ sku: products.sku })
-    .from(products)
-    .where(and(inStretch(builder), served(builder)))
-    .orderBy(sql`${products.sku} desc`)
-    .limit(1);
-});
-
 /** Exact SKUs, GTINs and MPNs come first, then the products that hold every word, each in SKU order. */
-export function* searchProducts(search: Search, currency: string): Work<ProductPage> {
+function* searchProducts(search: Search, currency: string): Work<ProductPage> {
   const limit = Math.max(1, Math.min(search.limit, MAX_PAGE));
-  const cursor = search.cursor === undefined ? { phase: EXACT, after: "" } : read(search.cursor);
+  const cursor = parseCursor(search.cursor ?? EXACT);
   const text = search.query?.trim() ?? "";
   if (!cursor || !isStorable(text)) return { products: [] };
   const terms = { ...termsOf(text), currency };
@@ -160,37 +55,34 @@ export function* searchProducts(search: Search, currency: string): Work<ProductP
     text && cursor.phase === EXACT
       ? yield* selectExact({ ...terms, after: cursor.after, limit: limit + 1 })
       : [];
-  if (exact.length > limit) return page(exact.slice(0, limit), EXACT, exact[limit - 1]?.sku);
+  if (exact.length > limit) return pageOf(exact.slice(0, limit), EXACT, exact[limit - 1]?.sku);
 
   const after = cursor.phase === SCAN ? cursor.after : "";
   const room = limit - exact.length;
   const from = { ...terms, after, limit: room + 1 };
-  // Rows read are billed on Workers. With no query the next few fill a page, unless they are only staged.
+  // Workers bill each row read. With no query the next few rows usually fill the page, so try those.
   const near = text ? undefined : yield* scan(from, from.limit);
   const isEnough = near && (near.matches.length > room || !near.end);
   const rows = exact.length > 0 ? SCAN_ROWS_AFTER_EXACT : SCAN_ROWS;
   const { matches, end } = isEnough ? near : yield* scan(from, rows);
   const found = [...exact, ...matches.slice(0, room)];
-  if (matches.length > room) return page(found, SCAN, matches[room - 1]?.sku ?? after);
-  if (!end) return page(found, SCAN, undefined);
-  // A cursor should not name a product that is only staged.
-  const [last] = yield* selectServedBefore({ ...from, end });
-  return page(found, SCAN, last?.sku ?? end);
+  if (matches.length > room) return pageOf(found, SCAN, matches[room - 1]?.sku ?? after);
+  if (!end) return pageOf(found, SCAN, undefined);
+  // Agents can decode a cursor, so it should not name a product that is staged and not yet served.
+  const [last] = yield* selectLastServed({ ...from, end });
+  return pageOf(found, SCAN, last?.sku ?? end);
 }
 
-/** The matches among so many rows, and the last of those rows' SKUs unless the table ends first. */
+/** The matches among the next `rows` rows. `end` is the last SKU looked at, unless the table ended. */
 function* scan(
   from: { after: string; limit: number },
   rows: number,
 ): Work<{ matches: { sku: string; body: string }[]; end: string | undefined }> {
-  const [last] = yield* selectSkuAhead({ after: from.after, rows });
-  const end = last?.sku;
-  return {
-    matches: yield* selectMatches({ ...from, end: end ?? LAST_SKU }),
-    end,
-  };
+  const end = (yield* selectRangeEnd({ after: from.after, rows }))[0]?.sku;
+  return { matches: yield* selectMatches({ ...from, end: end ?? LAST_SKU }), end };
 }
 
+/** The parameters of `isExact` and `hasWords`. */
 function termsOf(text: string): Record<string, string> {
   const words = [...new Set(fold(text).split(/\s+/))];
   const [longest = "", ...others] = words.sort((a, b) => b.length - a.length);
@@ -205,15 +97,81 @@ function termsOf(text: string): Record<string, string> {
   };
 }
 
-function page(rows: { body: string }[], phase: string, after: string | undefined): ProductPage {
+function pageOf(rows: { body: string }[], phase: string, after: string | undefined): ProductPage {
   const products = rows.map(productOf);
   if (after === undefined) return { products };
   return { products, nextCursor: phase + base64url.encode(after) };
 }
 
-function read(cursor: string): { phase: string; after: string } | undefined {
+function parseCursor(cursor: string): { phase: string; after: string } | undefined {
   const [, phase, key = ""] = /^([es])((?:[\w-]{4})*(?:[\w-]{2,3})?)$/.exec(cursor) ?? [];
   if (phase === undefined) return undefined;
   const after = new TextDecoder("utf-8", { ignoreBOM: true }).decode(base64url.decode(key));
   return isStorable(after) ? { phase, after } : undefined;
+}
+
+const selectBySku = query(({ db, t, dialect }) =>
+  db
+    .select({ body: t.products.body })
+    .from(t.products)
+    .where(and(inJson(dialect, t.products.sku, "skus"), isServed(t))),
+);
+
+const selectStaleAt = query(({ db, t }) =>
+  db.select({ staleAt: t.catalogState.staleAt }).from(t.catalogState),
+);
+
+const selectExact = query(({ db, t }) => {
+  // An expression, so that the planner uses the identifiers' indexes and does not walk the SKUs.
+  const key = sql`(${t.products.sku} || '')`;
+  return db
+    .select({ sku: t.products.sku, body: t.products.body })
+    .from(t.products)
+    .where(and(isExact(t), sql`${key} > ${param("after")}`, isServed(t)))
+    .orderBy(key)
+    .limit(sql.placeholder("limit"));
+});
+
+const selectMatches = query(({ db, t, dialect }) =>
+  db
+    .select({ sku: t.products.sku, body: t.products.body })
+    .from(t.products)
+    .where(and(inSkuRange(t), hasWords(dialect, t), not(isExact(t)), isServed(t)))
+    .orderBy(t.products.sku)
+    .limit(sql.placeholder("limit")),
+);
+
+const selectLastServed = query(({ db, t }) =>
+  db
+    .select({ sku: t.products.sku })
+    .from(t.products)
+    .where(and(inSkuRange(t), isServed(t)))
+    .orderBy(sql`${t.products.sku} desc`)
+    .limit(1),
+);
+
+/** The rows of the active version. A catalog in another currency serves none. */
+function isServed(t: Tables): SQL {
+  const { active, currency } = t.catalogState;
+  return inVersion(
+    t,
+    sql`(select ${active} from ${t.catalogState} where ${currency} = ${param("currency")})`,
+  );
+}
+
+function isExact({ products: { sku, gtin, mpn } }: Tables): SQL {
+  return sql`(${sku} in (${param("sku")}, ${param("upper")}, ${param("lower")})
+    or (${gtin} = ${param("gtin")} and ${gtin} is not null)
+    or (${mpn} = ${param("mpn")} and ${mpn} is not null))`;
+}
+
+/** Not LIKE: a Durable Object limits its patterns to 50 bytes. */
+function hasWords(dialect: Dialect, { products }: Tables): SQL {
+  const find = sql.raw(dialect === "sqlite" ? "instr" : "strpos");
+  const others =
+    dialect === "sqlite"
+      ? sql`json_each(${param("others")})`
+      : sql`json_array_elements_text(${param("others")}::json)`;
+  return sql`${find}(${products.words}, ${param("longest")}) > 0
+    and not exists (select 1 from ${others} where ${find}(${products.words}, value) = 0)`;
 }

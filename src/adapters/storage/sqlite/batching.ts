@@ -1,39 +1,47 @@
+// Concurrent requests share SQLite transactions: writes to save disk syncs, and reads to save locks.
+
 import type BetterSqlite3 from "better-sqlite3";
 
+/** A batch of writes is committed at this size, or after this many event loop iterations. */
+const MAX_BATCH = { writes: 64, iterations: 16 };
+
 /** While another process holds the write lock, a write is tried this often and this many times. */
-const LOCKED = { pauseMs: 20, tries: 50 };
+const LOCK_RETRY = { pauseMs: 20, tries: 50 };
 
-/** A batch stops growing at this many writes, or after this many turns of the event loop. */
-const GATHER = { writes: 64, turns: 16 };
-
-interface Write extends Waiting {
-  tries: number;
-}
-
-export interface GroupCommit {
-  /** Resolves once the write is on disk. */
+interface Batcher {
+  /** Queues a task. A write resolves once it is on disk. */
   add<T>(run: () => T): Promise<T>;
-  /** Commits what is waiting, or fails it. */
+  /** Runs what is queued now, or fails it. */
   flush(): void;
 }
 
+interface Task {
+  run(): unknown;
+  resolve(value: unknown): void;
+  reject(error: unknown): void;
+}
+
 /**
- * Writes that arrive together share a transaction, and so one sync to disk. `readsSoFar` shows whether
- * other requests are on their way to a write: a batch waits for a turn in which nothing was added.
+ * Group commit: writes that arrive together share a transaction, and so one sync to disk. A batch
+ * stays open while new writes or reads keep coming, since a request that reads will soon write.
  */
-export function groupCommit(
-  connection: BetterSqlite3.Database,
-  readsSoFar: () => number,
-): GroupCommit {
-  let queue: Write[] = [];
+export function batchWrites(connection: BetterSqlite3.Database, readCount: () => number): Batcher {
+  let queue: (Task & { tries: number })[] = [];
 
-  // Nested in a transaction this is a savepoint, so a write that throws undoes only itself.
-  const alone = connection.transaction((write: Waiting) => write.run());
+  // Each of these returns the callbacks that settle its tasks, to be called after the commit.
+  const runTogether = connection.transaction((batch: Task[]) =>
+    batch.map((write) => {
+      const value = write.run();
+      return () => write.resolve(value);
+    }),
+  );
 
-  const eachAlone = connection.transaction((batch: Waiting[]) =>
+  // A nested transaction is a savepoint, so a write that throws undoes only itself.
+  const inSavepoint = connection.transaction((write: Task) => write.run());
+  const runInSavepoints = connection.transaction((batch: Task[]) =>
     batch.map((write) => {
       try {
-        const value = alone(write);
+        const value = inSavepoint(write);
         return () => write.resolve(value);
       } catch (error) {
         // A full disk makes SQLite roll back the whole transaction.
@@ -43,43 +51,36 @@ export function groupCommit(
     }),
   );
 
-  const allAsOne = connection.transaction((batch: Waiting[]) =>
-    batch.map((write) => {
-      const value = write.run();
-      return () => write.resolve(value);
-    }),
-  );
-
   /** A savepoint copies each page that it touches, and few writes throw. So first try without. */
-  function commit(batch: Waiting[]): (() => void)[] {
+  function commit(batch: Task[]): (() => void)[] {
     try {
-      return allAsOne.immediate(batch);
+      return runTogether.immediate(batch);
     } catch (error) {
-      if (isBusy(error)) throw error;
-      return eachAlone.immediate(batch);
+      if (isLocked(error)) throw error;
+      return runInSavepoints.immediate(batch);
     }
   }
 
-  function flush(mayWait: boolean): void {
+  function flush(mayRetry: boolean): void {
     const batch = queue;
     queue = [];
     if (batch.length === 0) return;
     try {
       for (const settle of commit(batch)) settle();
     } catch (error) {
-      const isLocked = mayWait && isBusy(error);
       for (const write of batch) {
-        if (isLocked && ++write.tries < LOCKED.tries) queue.push(write);
+        if (mayRetry && isLocked(error) && ++write.tries < LOCK_RETRY.tries) queue.push(write);
         else write.reject(error);
       }
-      if (queue.length > 0) setTimeout(flush, LOCKED.pauseMs, true);
+      if (queue.length > 0) setTimeout(flush, LOCK_RETRY.pauseMs, true);
     }
   }
 
-  function gather(seen: number, turns: number): void {
-    const asked = queue.length + readsSoFar();
-    const isGrowing = asked !== seen && queue.length < GATHER.writes && turns < GATHER.turns;
-    if (isGrowing) setImmediate(gather, asked, turns + 1);
+  function flushWhenQuiet(lastActivity: number, iterations: number): void {
+    const activity = queue.length + readCount();
+    const hasRoom = queue.length < MAX_BATCH.writes && iterations < MAX_BATCH.iterations;
+    if (hasRoom && activity !== lastActivity)
+      setImmediate(flushWhenQuiet, activity, iterations + 1);
     else flush(true);
   }
 
@@ -87,38 +88,22 @@ export function groupCommit(
     flush: () => flush(false),
     add: <T>(run: () => T) =>
       new Promise<T>((resolve, reject) => {
-        if (queue.push({ tries: 0, run, resolve, reject }) === 1) setImmediate(gather, 0, 0);
+        const queued = queue.push({ tries: 0, run, resolve, reject });
+        if (queued === 1) setImmediate(flushWhenQuiet, 0, 0);
       }),
   };
 }
 
-function isBusy(error: unknown): boolean {
-  return (error as { code?: string }).code?.startsWith("SQLITE_BUSY") ?? false;
-}
-
-export interface Waiting {
-  run(): unknown;
-  resolve(value: unknown): void;
-  reject(error: unknown): void;
-}
-
-export interface GroupRead {
-  add<T>(run: () => T): Promise<T>;
-  flush(): void;
-  /** How many have been asked for. */
-  count(): number;
-}
-
 /**
- * Reads that are asked for in one turn of the event loop share a transaction, and so one lock. It
- * begins after the last of them was asked for, so none sees an older state than it would have alone.
- * Their requests then go on in step, which keeps each step's code in the processor's cache.
+ * Reads from one event loop iteration share a transaction, and so one lock. It begins after the last
+ * of them was queued, so none sees older data than it would have alone. Their requests then advance
+ * in step, which keeps each step's code in the CPU's cache. `count` gives the reads queued so far.
  */
-export function groupRead(connection: BetterSqlite3.Database): GroupRead {
-  let queue: Waiting[] = [];
+export function batchReads(connection: BetterSqlite3.Database): Batcher & { count(): number } {
+  let queue: Task[] = [];
   let count = 0;
 
-  const together = connection.transaction((batch: Waiting[]) => {
+  const runTogether = connection.transaction((batch: Task[]) => {
     for (const { run, resolve, reject } of batch) {
       try {
         resolve(run());
@@ -132,7 +117,7 @@ export function groupRead(connection: BetterSqlite3.Database): GroupRead {
     const batch = queue;
     queue = [];
     try {
-      if (batch.length > 0) together(batch);
+      if (batch.length > 0) runTogether(batch);
     } catch (error) {
       for (const { reject } of batch) reject(error);
     }
@@ -147,4 +132,8 @@ export function groupRead(connection: BetterSqlite3.Database): GroupRead {
         if (queue.push({ run, resolve, reject }) === 1) setImmediate(flush);
       }),
   };
+}
+
+function isLocked(error: unknown): boolean {
+  return (error as { code?: string }).code?.startsWith("SQLITE_BUSY") ?? false;
 }

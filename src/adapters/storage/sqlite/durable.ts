@@ -1,29 +1,21 @@
 import { drizzle } from "drizzle-orm/durable-sqlite";
-import { CREATE_VERSIONS, type Database, READ_VERSION, upgrade } from "../database.js";
+import { CREATE_VERSIONS, type Database, pendingMigrations, READ_VERSION } from "../database.js";
 import type { DurableSql } from "./durable-sql.js";
 import { migrations } from "./migrations.generated.js";
-import { sqliteRunner, tables } from "./runner.js";
-
-interface Prepared {
-  execute(params: object): { sync(): unknown };
-}
+import { createRunner } from "./runner.js";
 
 /**
- * Migrates a Durable Object's SQLite. A write need not wait for the disk, because the runtime holds
- * back every answer and outside call until it is there.
+ * Opens a Durable Object's SQLite, and migrates it. A write need not wait for the disk: Cloudflare
+ * holds back every response and outgoing request until the write is stored.
  */
 export function openDurable(storage: DurableSql): Database {
   const { sql } = storage;
   storage.transactionSync(() => {
     sql.exec(CREATE_VERSIONS);
     const version = Number(sql.exec(READ_VERSION).one().version);
-    for (const statement of upgrade(migrations, version)) sql.exec(statement);
+    for (const statement of pendingMigrations(migrations, version)) sql.exec(statement);
   });
-  const db = drizzle(storage, { casing: "snake_case" });
-  const run = sqliteRunner(({ build }) => {
-    const prepared = build({ db, t: tables, dialect: "sqlite" }).prepare() as Prepared;
-    return (params) => prepared.execute(params).sync();
-  });
+  const run = createRunner(drizzle(storage, { casing: "snake_case" }));
   return {
     read: async (work) => run(work()),
     write: async (work) => storage.transactionSync(() => run(work())),

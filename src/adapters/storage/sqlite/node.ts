@@ -1,18 +1,46 @@
+// SQLite on Node, through better-sqlite3.
+
 import { createRequire } from "node:module";
 import { Worker } from "node:worker_threads";
 import type BetterSqlite3 from "better-sqlite3";
+import { drizzle } from "drizzle-orm/better-sqlite3";
 import { errorText, SetupError } from "../../../lib/errors.js";
-import { CREATE_VERSIONS, type Database, READ_VERSION, upgrade } from "../database.js";
-import { groupCommit, groupRead } from "./batching.js";
+import { CREATE_VERSIONS, type Database, pendingMigrations, READ_VERSION } from "../database.js";
+import { batchReads, batchWrites } from "./batching.js";
 import { migrations } from "./migrations.generated.js";
-import { preparer } from "./prepare.js";
-import { sqliteRunner } from "./runner.js";
+import { createRunner } from "./runner.js";
 
 const OPENING_LOCK_WAIT_MS = 10_000;
-/** This wait blocks the whole process. Writes wait longer, without blocking, in `groupCommit`. */
+/** Short, because this wait blocks the whole process. `batchWrites` retries without blocking. */
 const LOCK_WAIT_MS = 2;
-/** After a burst, the write-ahead log is cut back to this. */
-const LOG_BYTES = 64 * 1024 * 1024;
+/** After a burst of writes, the write-ahead log (WAL) is truncated to this size. */
+const WAL_BYTES = 64 * 1024 * 1024;
+
+/** A quiet store never starts the checkpoint thread. */
+const WRITES_BEFORE_THREAD = 1000;
+const CHECKPOINT_EVERY_MS = 50;
+/**
+ * SQLite reuses the WAL only once all of it is checkpointed, which the thread may never manage under
+ * constant writes. So at this size the writer checkpoints the rest itself.
+ */
+const WAL_PAGES = 8000;
+
+/** Source text, so that the thread needs no file of its own in whichever build is running. */
+const CHECKPOINT_THREAD = `
+const { parentPort, workerData } = require("node:worker_threads");
+const connection = new (require(workerData.driver))(workerData.file, { fileMustExist: true });
+connection.pragma("synchronous = FULL");
+parentPort.on("message", (command) => {
+  if (command === "stop") {
+    connection.close();
+    parentPort.close();
+  } else {
+    connection.pragma("wal_checkpoint(PASSIVE)");
+    parentPort.postMessage("done");
+  }
+});`;
+
+const require = createRequire(import.meta.url);
 
 /** Opens a database file, or `:memory:`, and migrates it. */
 export function openSqlite(file: string): Database {
@@ -21,51 +49,34 @@ export function openSqlite(file: string): Database {
     connection.pragma("journal_mode = WAL");
     // A reopened WAL database falls back to NORMAL, which can lose an answer that was sent.
     connection.pragma("synchronous = FULL");
-    connection.pragma(`journal_size_limit = ${LOG_BYTES}`);
+    connection.pragma(`journal_size_limit = ${WAL_BYTES}`);
     connection.pragma("temp_store = MEMORY");
-    migrate(connection);
+    connection.transaction(migrate).immediate(connection);
     connection.pragma(`busy_timeout = ${LOCK_WAIT_MS}`);
   } catch (error) {
     connection.close();
     throw error;
   }
-  const run = sqliteRunner(preparer(connection));
-  const reads = groupRead(connection);
-  const commits = groupCommit(connection, reads.count);
-  const copier = checkpoints(connection);
+  const run = createRunner(drizzle(connection, { casing: "snake_case" }));
+  const reads = batchReads(connection);
+  const writes = batchWrites(connection, reads.count);
+  const checkpoints = backgroundCheckpoints(connection);
   return {
     read: (work) => reads.add(() => run(work())),
     write(work) {
-      copier.noteWrite();
-      return commits.add(() => run(work()));
+      checkpoints.onWrite();
+      return writes.add(() => run(work()));
     },
     async close() {
-      await copier.stop();
+      await checkpoints.stop();
       reads.flush();
-      commits.flush();
+      writes.flush();
       connection.close();
     },
   };
 }
 
-function migrate(connection: BetterSqlite3.Database): void {
-  connection
-    .transaction(() => {
-      connection.exec(CREATE_VERSIONS);
-      const version = connection.prepare(READ_VERSION).pluck().get() as number;
-      for (const statement of upgrade(migrations, version)) connection.exec(statement);
-    })
-    .immediate();
-}
-
-const require = createRequire(import.meta.url);
-
-/** Version 13 needs N-API 10 and crashes Node 20; version 12 aborts on Node 24. So there are two. */
-export function driverPath(): string {
-  const isNew = Number(process.versions.napi) >= 10;
-  return require.resolve(isNew ? "better-sqlite3" : "better-sqlite3-node20");
-}
-
+/** Loads better-sqlite3, or throws a SetupError that says how to get it working. */
 export function loadDriver(): typeof BetterSqlite3 {
   try {
     const Driver: typeof BetterSqlite3 = require(driverPath());
@@ -80,66 +91,56 @@ export function loadDriver(): typeof BetterSqlite3 {
   }
 }
 
-/** A quiet store is not worth a thread. */
-const WRITES_BEFORE_THREAD = 1000;
-const EVERY_MS = 50;
-/** The log restarts only once all of it is copied, so at this size the writer copies what is left. */
-const LOG_PAGES = 8000;
+/** Two versions are installed: 13 needs N-API 10 and crashes Node 20, and 12 aborts on Node 24. */
+function driverPath(): string {
+  const hasNapi10 = Number(process.versions.napi) >= 10;
+  return require.resolve(hasNapi10 ? "better-sqlite3" : "better-sqlite3-node20");
+}
 
-// Text, so that it needs no file of its own beside whichever build is running.
-const THREAD = `
-const { parentPort, workerData } = require("node:worker_threads");
-const connection = new (require(workerData.driver))(workerData.file, { fileMustExist: true });
-connection.pragma("synchronous = FULL");
-parentPort.on("message", (isLast) => {
-  if (isLast) {
-    connection.close();
-    parentPort.close();
-  } else {
-    connection.pragma("wal_checkpoint(PASSIVE)");
-    parentPort.postMessage(null);
-  }
-});`;
-
-export interface Checkpoints {
-  noteWrite(): void;
-  stop(): Promise<void>;
+function migrate(connection: BetterSqlite3.Database): void {
+  connection.exec(CREATE_VERSIONS);
+  const version = connection.prepare(READ_VERSION).pluck().get() as number;
+  for (const statement of pendingMigrations(migrations, version)) connection.exec(statement);
 }
 
 /**
- * Copies the write-ahead log into the database on another thread, so that requests need not wait for
- * it. No answer depends on this: a commit is on disk in the log, and if the thread fails SQLite copies
- * the log itself.
+ * Copies the WAL into the database file on another thread, so that requests do not wait for it.
+ * Durability does not depend on this: a commit is already on disk in the WAL, and if the thread
+ * fails, SQLite checkpoints by itself.
  */
-export function checkpoints(connection: BetterSqlite3.Database): Checkpoints {
+function backgroundCheckpoints(connection: BetterSqlite3.Database): {
+  onWrite(): void;
+  stop(): Promise<void>;
+} {
   let writes = 0;
   let dueAt = 0;
   let thread: Worker | undefined;
-  let ended: Promise<unknown> | undefined;
+  let exited: Promise<unknown> | undefined;
 
-  function start(): void {
+  function start(): Worker {
     const workerData = { driver: driverPath(), file: connection.name };
-    const worker = new Worker(THREAD, { eval: true, execArgv: [], workerData });
-    ended = new Promise((resolve) => worker.on("error", () => {}).once("exit", resolve));
+    const worker = new Worker(CHECKPOINT_THREAD, { eval: true, execArgv: [], workerData });
+    exited = new Promise((resolve) => worker.on("error", () => {}).once("exit", resolve));
     worker.on("message", () => {
-      dueAt = performance.now() + EVERY_MS;
+      dueAt = performance.now() + CHECKPOINT_EVERY_MS;
     });
     worker.unref();
-    thread = worker;
-    connection.pragma(`wal_autocheckpoint = ${LOG_PAGES}`);
+    connection.pragma(`wal_autocheckpoint = ${WAL_PAGES}`);
+    return worker;
   }
 
   return {
-    noteWrite() {
-      if (++writes === WRITES_BEFORE_THREAD && !connection.memory) start();
+    onWrite() {
+      if (++writes === WRITES_BEFORE_THREAD && !connection.memory) thread = start();
       if (!thread || performance.now() < dueAt) return;
+      // Nothing more is due until the thread reports that this one is done.
       dueAt = Number.POSITIVE_INFINITY;
-      thread.postMessage(false);
+      thread.postMessage("checkpoint");
     },
     async stop() {
       thread?.ref();
-      thread?.postMessage(true);
-      await ended;
+      thread?.postMessage("stop");
+      await exited;
     },
   };
 }

@@ -1,5 +1,7 @@
+// What better-sqlite3 and a Durable Object's SQLite have in common: both are synchronous.
+
 import { index, integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { Statement, Work } from "../database.js";
+import type { QueryContext, Statement, Work } from "../database.js";
 import { defineTables, type Tables } from "../tables.js";
 
 export const tables: Tables = defineTables({
@@ -10,27 +12,29 @@ export const tables: Tables = defineTables({
   primaryKey,
 });
 
-export type Runner = <T>(work: Work<T>) => T;
+interface PreparedQuery {
+  execute(params: object): { sync(): unknown };
+}
 
-/** A prepared statement: parameters in, rows out. */
-export type Execute = (params: object) => unknown;
+/** Returns a function that runs work to its end. It prepares each statement on first use. */
+export function createRunner(db: QueryContext["db"]): <T>(work: Work<T>) => T {
+  const cache = new Map<Statement, PreparedQuery>();
 
-/** Runs work to its end on a synchronous SQLite: better-sqlite3, or a Durable Object's. */
-export function sqliteRunner(prepare: (statement: Statement) => Execute): Runner {
-  const cache = new Map<Statement, Execute>();
-
-  function prepared(statement: Statement): Execute {
-    let execute = cache.get(statement);
-    if (!execute) {
-      execute = prepare(statement);
-      if (statement.reused) cache.set(statement, execute);
+  function prepared(statement: Statement): PreparedQuery {
+    let query = cache.get(statement);
+    if (!query) {
+      query = statement({ db, t: tables, dialect: "sqlite" }).prepare() as PreparedQuery;
+      cache.set(statement, query);
     }
-    return execute;
+    return query;
   }
 
   return (work) => {
     let step = work.next();
-    while (!step.done) step = work.next(prepared(step.value.statement)(step.value.params));
+    while (!step.done) {
+      const { statement, params } = step.value;
+      step = work.next(prepared(statement).execute(params).sync());
+    }
     return step.value;
   };
 }
