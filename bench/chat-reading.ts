@@ -11,13 +11,13 @@ for (const half of file ? (["development", "held-out"] as const) : []) {
   console.log(`${half}: right ${share(right)}, asked ${share(asked)}, wrong ${share(wrong)}`);
 }
 
-const table = { currency: "USD", quantity: 1, listTotal: 64900, total: 62900 };
+const offer = { currency: "USD", quantity: 1, listTotal: 64900, total: 62900 };
 
 function cost(piece: string, length: number): number {
   const message = piece.repeat(length).slice(0, length);
   const times = Array.from({ length: 50 }, () => {
     const start = performance.now();
-    readMessage(message, table);
+    readMessage(message, offer);
     return performance.now() - start;
   });
   return Math.min(...times);

@@ -3,7 +3,7 @@ import { errorText, SetupError } from "../lib/errors.js";
 import { plainJson, readJson } from "../lib/json.js";
 import { dayOf, SECOND } from "../lib/time.js";
 import { CHAT_PATHS } from "../server/channels/chat/addresses.js";
-import { Described, directoryEntry } from "../server/channels/chat/directory-entry.js";
+import { ChatDescriptor, directoryEntry } from "../server/channels/chat/descriptor.js";
 
 const MAX_DESCRIPTOR_BYTES = 16 * 1024 * 1024;
 const TIMEOUT_MS = 30 * SECOND;
@@ -32,7 +32,7 @@ function parseTags(text: string): string[] {
   throw new InvalidArgumentError("Give one to six tags, such as appliances,home.");
 }
 
-async function describe(origin: URL): Promise<Described> {
+async function describe(origin: URL): Promise<ChatDescriptor> {
   const url = new URL(CHAT_PATHS.descriptor, origin);
   let body: unknown;
   try {
@@ -42,7 +42,7 @@ async function describe(origin: URL): Promise<Described> {
   } catch (error) {
     throw new SetupError(`Cannot read ${url}: ${errorText(error)}`);
   }
-  const described = Described.safeParse(body);
+  const described = ChatDescriptor.safeParse(body);
   if (!described.success) throw new SetupError(`${url} is not a negotiate.v1 descriptor.`);
   return described.data;
 }

@@ -10,7 +10,7 @@ import { UCP_VERSIONS } from "../../src/adapters/platforms/ucp/profile.js";
 import { Mandate } from "../../src/buyer/mandate/mandate.js";
 import { CatalogSettings, configSchema } from "../../src/config/schema.js";
 import { createApp } from "../../src/server/app.js";
-import { TOOLS } from "../../src/server/channels/mcp/tools.js";
+import { MCP_TOOLS } from "../../src/server/channels/mcp/tools.js";
 import { COMMANDS } from "../support/commands.js";
 import { type Json, testStore } from "../support/gateway.js";
 import { ROOT } from "../support/process.js";
@@ -99,7 +99,7 @@ it("environment variables", async () => {
 it("MCP tools", () =>
   matches(
     "tools",
-    [...TOOLS].flatMap(([name, { input }]) => [name, ...keysOf(jsonSchemaOf(input), name)]),
+    [...MCP_TOOLS].flatMap(([name, { input }]) => [name, ...keysOf(jsonSchemaOf(input), name)]),
   ));
 
 /** A checkout routes by hand under its name, so these are listed here, and each is then tried. */

@@ -10,15 +10,15 @@ import { ACCEPT_SIGNATURE } from "../../protocol/signatures/requirements.js";
 import { parseJson } from "../shared/request.js";
 import type { ChannelContext } from "./channel.js";
 
-type Reply = Result<Answer<Offer | ListPrices | Handoff | Closed>>;
+type OperationResult = Result<Answer<Offer | ListPrices | Handoff | Closed>>;
 
-/** The protocol's own routes. */
+/** The JSON routes that the specification defines. */
 export function httpChannel({ config, operations, identify }: ChannelContext): Hono {
   const offers = publicUrl(config.store) + PATHS.offers;
 
-  function answer(reply: Reply): Response {
-    if (!reply.ok) return problemResponse(reply, CROSS_ORIGIN);
-    const { status, message, text = JSON.stringify(message), replayed } = reply.value;
+  function toResponse(result: OperationResult): Response {
+    if (!result.ok) return problemResponse(result, CROSS_ORIGIN);
+    const { status, message, text = JSON.stringify(message), replayed } = result.value;
     const headers: Record<string, string> = {};
     if (replayed) headers["idempotent-replayed"] = "true";
     if (message.type === "ListPrices") headers["accept-signature"] = ACCEPT_SIGNATURE;
@@ -26,12 +26,14 @@ export function httpChannel({ config, operations, identify }: ChannelContext): H
     return jsonText(text, status, CROSS_ORIGIN, headers);
   }
 
-  function post(operation: (caller: Caller, offerId: string, message: unknown) => Promise<Reply>) {
+  function post(
+    operation: (caller: Caller, offerId: string, message: unknown) => Promise<OperationResult>,
+  ) {
     return async (c: Context): Promise<Response> => {
       const sent = await identify(c);
-      if (!sent.ok) return answer(sent);
+      if (!sent.ok) return toResponse(sent);
       const message = parseJson(sent.value.body);
-      return answer(
+      return toResponse(
         message.ok
           ? await operation(sent.value.caller, c.req.param("id") ?? "", message.value)
           : message,
@@ -55,7 +57,7 @@ export function httpChannel({ config, operations, identify }: ChannelContext): H
     )
     .get(`${PATHS.offers}/:id`, async (c) => {
       const sent = await identify(c);
-      return answer(
+      return toResponse(
         sent.ok ? await operations.getOffer(sent.value.caller, c.req.param("id")) : sent,
       );
     })

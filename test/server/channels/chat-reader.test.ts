@@ -10,11 +10,11 @@ const ONE = { currency: "USD", quantity: 1, listTotal: 64900, total: 62900 };
 const TEN = { currency: "USD", quantity: 10, listTotal: 100000, total: 95000 };
 const TWO = { currency: "USD", quantity: 2, listTotal: 20000, total: 19000 };
 
-/** A bid's total, a doubt, or the kind of decision. */
-function read(text: string, table = ONE) {
-  const intent = readMessage(text, table);
+/** A bid's total, why it is unclear, or the kind of decision. */
+function read(text: string, offer = ONE) {
+  const intent = readMessage(text, offer);
   if (intent.kind === "bid") return intent.total;
-  return intent.kind === "unclear" ? intent.doubt : intent.kind;
+  return intent.kind === "unclear" ? intent.reason : intent.kind;
 }
 
 describe("acceptance", () => {
@@ -212,7 +212,7 @@ describe("bids", () => {
     ["2% off", "odd_amount"],
     ["$550 each if I buy 3", "other_quantity"],
     ["two for $1100", "other_quantity"],
-  ])("asks about %j", (text, doubt) => expect(read(text)).toBe(doubt));
+  ])("asks about %j", (text, reason) => expect(read(text)).toBe(reason));
 
   it.each([
     "I can go up to 620, but let's start at 540",
@@ -310,8 +310,8 @@ describe("bids", () => {
     ["I'll pay $85 each, or I'll pay $800 in total", TEN, "several_prices"],
     ["How about $90?", TWO, "unit_or_total"],
     ["$170 for both", TWO, 17000],
-  ])("tells a unit price from a total in %j", (text, table, want) => {
-    expect(read(text, table)).toBe(want);
+  ])("tells a unit price from a total in %j", (text, offer, want) => {
+    expect(read(text, offer)).toBe(want);
   });
 
   it.each([
@@ -349,8 +349,8 @@ describe("any message", () => {
 
   it("yields a positive whole amount or no bid", () => {
     fc.assert(
-      fc.property(sentence, fc.constantFrom(ONE, TEN), (text, table) => {
-        const intent = readMessage(text, table);
+      fc.property(sentence, fc.constantFrom(ONE, TEN), (text, offer) => {
+        const intent = readMessage(text, offer);
         return intent.kind !== "bid" || (Number.isSafeInteger(intent.total) && intent.total > 0);
       }),
       { numRuns: 2000 },
@@ -361,9 +361,9 @@ describe("any message", () => {
     const currency = fc.constantFrom("USD", "EUR", "JPY", "KWD", "THB");
     const amount = fc.integer({ min: 1, max: 200000 });
     fc.assert(
-      fc.property(amount, currency, fc.constantFrom(ONE, TEN), (total, currency, table) => {
+      fc.property(amount, currency, fc.constantFrom(ONE, TEN), (total, currency, offer) => {
         const text = bidText(formatMoney(total, currency), currency);
-        expect(read(text, { ...table, currency })).toBe(total);
+        expect(read(text, { ...offer, currency })).toBe(total);
       }),
       { numRuns: 500 },
     );

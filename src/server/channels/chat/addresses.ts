@@ -1,5 +1,6 @@
 import { publicUrl, type StoreConfig } from "../../../config/store.js";
 
+/** The routes of negotiate.v1. They lie outside the gateway's own prefix. */
 export const CHAT_PATHS = {
   descriptor: "/negotiate.json",
   wellKnown: "/.well-known/negotiate.json",
@@ -8,7 +9,7 @@ export const CHAT_PATHS = {
   sessions: "/api/store/chat",
 } as const;
 
-/** Clients replace the braces and what is in them, so those are never percent-encoded. */
+/** A template: the client replaces the part in braces, so the braces must not be percent-encoded. */
 export function sayUrl(store: StoreConfig, session: string, turn?: number): string {
   const at = turn === undefined ? "" : `turn=${turn}&`;
   return `${historyUrl(store, session)}/say?${at}message={url_encoded_message}`;

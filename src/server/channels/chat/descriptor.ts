@@ -1,29 +1,44 @@
+// What a negotiate.v1 store publishes about itself: its descriptor, its products and a directory entry.
+import { z } from "zod";
 import type { Config } from "../../../config/schema.js";
 import { publicUrl } from "../../../config/store.js";
 import type { Operations } from "../../../core/negotiation/operations.js";
 import { SECOND } from "../../../lib/time.js";
 import { LIMITS, PATHS } from "../../../protocol/constants.js";
 import type { ListedProduct } from "../../../protocol/discovery.js";
-import { webUrl } from "../shoppers/moves.js";
-import { HOW_TO_GET_OFFERS } from "../shoppers/wording.js";
+import { HOW_TO_GET_OFFERS, webUrl } from "../wording.js";
 import { CHAT_PATHS, historyUrl, sayUrl, startUrl } from "./addresses.js";
 import { MAX_MESSAGE_LENGTH } from "./reader/read.js";
 
-/** The format requires these. They are advice: the gateway limits agents and rounds instead. */
-const ADVISED = { max_chat_starts_per_hour_per_ip: 120, max_messages_per_chat: 30 };
+/** The format requires these, but nothing enforces them. The gateway limits agents and rounds instead. */
+const ADVISORY_LIMITS = { max_chat_starts_per_hour_per_ip: 120, max_messages_per_chat: 30 };
+const MAX_SAMPLE_PRODUCTS = 6;
 
-async function firstProducts(operations: Operations, most: number): Promise<ListedProduct[]> {
-  const products: ListedProduct[] = [];
-  let cursor: string | undefined;
-  while (products.length < most) {
-    const limit = Math.min(LIMITS.pageSize, most - products.length);
-    const page = await operations.listProducts({ cursor, limit });
-    if (!page.ok) throw new Error(`the catalog refused its own cursor: ${page.problem.detail}`);
-    products.push(...page.value.products);
-    cursor = page.value.next_cursor;
-    if (cursor === undefined || page.value.products.length === 0) break;
-  }
-  return products;
+export async function descriptor(config: Config, operations: Operations): Promise<object> {
+  const { store, policy } = config;
+  const base = publicUrl(store);
+  return {
+    negotiate_protocol: "negotiate.v1",
+    ...(await chatCatalog(config, operations)),
+    endpoints: {
+      start_chat: { method: "GET", url_template: startUrl(store, "{product_id}") },
+      send_message: { method: "GET", url_template: sayUrl(store, "{session_id}") },
+      read_history: { method: "GET", url_template: historyUrl(store, "{session_id}") },
+      catalog: { method: "GET", url: base + CHAT_PATHS.catalog },
+    },
+    limits: {
+      ...ADVISORY_LIMITS,
+      session_idle_ttl_seconds: Math.floor(policy.offer_ttl / SECOND),
+      max_message_length_chars: MAX_MESSAGE_LENGTH,
+      currency: store.currency,
+    },
+    human_docs: { llms_txt: base + PATHS.llms },
+    negotiation_guidance: [
+      HOW_TO_GET_OFFERS,
+      'Send each message to the `next` of the reply before. Name one price, or say "I accept" or "no deal".',
+      `The product list may be partial. Any SKU from ${base + PATHS.catalog} is a product_id.`,
+    ],
+  };
 }
 
 export async function chatCatalog(
@@ -53,29 +68,42 @@ export async function chatCatalog(
   };
 }
 
-export async function descriptor(config: Config, operations: Operations): Promise<object> {
-  const { store, policy } = config;
-  const base = publicUrl(store);
+async function firstProducts(operations: Operations, most: number): Promise<ListedProduct[]> {
+  const products: ListedProduct[] = [];
+  let cursor: string | undefined;
+  while (products.length < most) {
+    const limit = Math.min(LIMITS.pageSize, most - products.length);
+    const page = await operations.listProducts({ cursor, limit });
+    if (!page.ok) throw new Error(`the catalog refused its own cursor: ${page.problem.detail}`);
+    products.push(...page.value.products);
+    cursor = page.value.next_cursor;
+    if (cursor === undefined || page.value.products.length === 0) break;
+  }
+  return products;
+}
+
+/** The fields of a descriptor that a directory entry is made from. */
+export const ChatDescriptor = z.object({
+  negotiate_protocol: z.literal("negotiate.v1"),
+  store: z.object({ name: z.string(), tagline: z.string(), city: z.string().optional() }),
+  products: z.array(z.object({ name: z.string() })),
+});
+
+export type ChatDescriptor = z.infer<typeof ChatDescriptor>;
+
+/** A store's entry for the registry.json of a negotiate.v1 directory. */
+export function directoryEntry(
+  { store, products }: ChatDescriptor,
+  listing: { readonly domain: string; readonly categories: string[]; readonly added: string },
+): object {
   return {
-    negotiate_protocol: "negotiate.v1",
-    ...(await chatCatalog(config, operations)),
-    endpoints: {
-      start_chat: { method: "GET", url_template: startUrl(store, "{product_id}") },
-      send_message: { method: "GET", url_template: sayUrl(store, "{session_id}") },
-      read_history: { method: "GET", url_template: historyUrl(store, "{session_id}") },
-      catalog: { method: "GET", url: base + CHAT_PATHS.catalog },
-    },
-    limits: {
-      ...ADVISED,
-      session_idle_ttl_seconds: Math.floor(policy.offer_ttl / SECOND),
-      max_message_length_chars: MAX_MESSAGE_LENGTH,
-      currency: store.currency,
-    },
-    human_docs: { llms_txt: base + PATHS.llms },
-    negotiation_guidance: [
-      HOW_TO_GET_OFFERS,
-      'Send each message to the `next` of the reply before. Name one price, or say "I accept" or "no deal".',
-      `The product list may be partial. Any SKU from ${base + PATHS.catalog} is a product_id.`,
-    ],
+    name: store.name,
+    domain: listing.domain,
+    tagline: store.tagline,
+    city: store.city,
+    categories: listing.categories,
+    products_count: products.length,
+    sample_products: [...new Set(products.map(({ name }) => name))].slice(0, MAX_SAMPLE_PRODUCTS),
+    added: listing.added,
   };
 }

@@ -4,30 +4,31 @@ import { PATHS } from "../../../protocol/constants.js";
 import { Language, Sku } from "../../../protocol/fields.js";
 import { type Refusal, refuse } from "../../../protocol/problems.js";
 import type { ChannelContext } from "../channel.js";
-import { freshId, named, offerRequestFrom, readHistory } from "../shoppers/moves.js";
-import { linksFor, Page } from "./layout.js";
+import {
+  offerActions,
+  offerRequestFrom,
+  randomId,
+  readHistory,
+  withContentId,
+} from "../translate.js";
+import { linksFor, Page, pageResponse, seeOther } from "./layout.js";
 import { OfferPage } from "./offer-page.js";
 import { AskForm, NoOffer, ProductPage, SearchPage } from "./product-pages.js";
-import { page, seeOther } from "./respond.js";
 
-type Handler = (c: Context, caller: Caller, fields: URLSearchParams) => Promise<Response>;
+type FormHandler = (c: Context, caller: Caller, fields: URLSearchParams) => Promise<Response>;
 
 const PRODUCTS_PER_PAGE = 25;
 const NO_PRODUCT = refuse("not_found", "The store has no product with this SKU.");
 const BID_NOT_LOWER = "Your bid was not below this offer, so the offer stands. No round was spent.";
 
 /** Pages for agents that drive a browser. A POST acts and then redirects, and a GET only reads. */
-export function formChannel({
-  config: { store },
-  operations,
-  identify,
-  random,
-}: ChannelContext): Hono {
+export function formChannel({ config, operations, identify, random }: ChannelContext): Hono {
+  const { store } = config;
   const links = linksFor(store);
 
   function problemPage(refusal: Refusal, offerId?: string): Promise<Response> {
     const { title, detail } = refusal.problem;
-    return page(
+    return pageResponse(
       <Page store={store} title={title} alert={detail}>
         {offerId ? (
           <a href={links.offer(offerId)}>Back to the offer</a>
@@ -39,7 +40,7 @@ export function formChannel({
     );
   }
 
-  function identified(handler: Handler): (c: Context) => Promise<Response> {
+  function identified(handler: FormHandler): (c: Context) => Promise<Response> {
     return async (c) => {
       const sent = await identify(c);
       if (!sent.ok) return problemPage(sent);
@@ -55,7 +56,7 @@ export function formChannel({
     const cursor = fields.get("cursor") || undefined;
     const found = await operations.listProducts({ query, cursor, limit: PRODUCTS_PER_PAGE });
     if (!found.ok) return problemPage(found);
-    return page(<SearchPage store={store} query={query} page={found.value} />);
+    return pageResponse(<SearchPage store={store} query={query} page={found.value} />);
   }
 
   /** The list price, and under it either the form or why there is no offer. */
@@ -66,32 +67,32 @@ export function formChannel({
     const sku = Sku.safeParse(fields.get("sku"));
     const product = sku.success ? await operations.getProduct(sku.data) : undefined;
     if (!product) return problemPage(NO_PRODUCT);
-    return page(
+    return pageResponse(
       <ProductPage store={store} product={product} alert={refusal?.problem.detail}>
         {whyNot ? (
           <NoOffer store={store} why={whyNot} />
         ) : (
-          <AskForm store={store} sku={product.sku} token={freshId(random)} sent={fields} />
+          <AskForm store={store} sku={product.sku} token={randomId(random)} sent={fields} />
         )}
       </ProductPage>,
       refusal,
     );
   }
 
-  const home: Handler = (_, caller, fields) => {
+  const browse: FormHandler = (_, caller, fields) => {
     if (!fields.get("sku")) return search(fields);
     if (isStrong(caller)) return showProduct(fields, {});
     const whyNot = caller.strength === "weak" ? caller.shortfall : "This visit is not signed.";
     return showProduct(fields, { whyNot });
   };
 
-  const ask: Handler = async (c, caller, fields) => {
-    // A token that another site chose is no secret: that site could replay it and read the offer.
-    const isOwn = (c.req.header("sec-fetch-site") ?? "same-origin") === "same-origin";
-    const token = (isOwn && fields.get("token")) || freshId(random);
+  const requestOffer: FormHandler = async (c, caller, fields) => {
+    // Ignore a token that another site posted: that site could replay it and read the offer.
+    const isSameOrigin = (c.req.header("sec-fetch-site") ?? "same-origin") === "same-origin";
+    const token = (isSameOrigin && fields.get("token")) || randomId(random);
     const language = Language.safeParse(c.req.header("accept-language")?.split(/[,;]/, 1)[0]).data;
     const request = { ...offerRequestFrom(fields, fields.get("sku") ?? ""), language };
-    const reply = await operations.requestOffer(caller, named(token, "ask", request));
+    const reply = await operations.requestOffer(caller, withContentId(token, "ask", request));
     if (!reply.ok) return showProduct(fields, { refusal: reply });
     const { message } = reply.value;
     if (message.type === "Offer") return seeOther(links.offer(message.offer_id));
@@ -105,40 +106,40 @@ export function formChannel({
     const { rounds, handoff } = read.value;
     const offer = rounds.find((round) => round.offer.offer_id === id)?.offer;
     if (!offer) throw new Error("a negotiation's history lacks the offer that led to it");
-    // A closed offer's page says what became of it, in better words than the refusal's.
     const notice = c.req.query("bid") === "not-lower" ? BID_NOT_LOWER : undefined;
+    // A closed offer's page already says what became of it, so it needs no alert.
     const alert = offer.status === "open" ? (refusal?.problem.detail ?? notice) : undefined;
-    return page(<OfferPage store={store} offer={offer} handoff={handoff} alert={alert} />, refusal);
+    const page = <OfferPage store={store} offer={offer} handoff={handoff} alert={alert} />;
+    return pageResponse(page, refusal);
   }
 
-  const counter: Handler = async (c, caller, fields) => {
+  const counter: FormHandler = async (c, caller, fields) => {
     const id = offerIdOf(c);
-    const message = named(id, "counter", { total: fields.get("total")?.trim() });
-    const reply = await operations.counterOffer(caller, id, message);
+    const reply = await offerActions(operations, caller, id).counter(fields.get("total")?.trim());
     if (!reply.ok) return showOffer(c, caller, reply);
     const next = reply.value.message.offer_id;
     return seeOther(links.offer(next) + (next === id ? "?bid=not-lower" : ""));
   };
 
-  const accept: Handler = async (c, caller, fields) => {
+  const accept: FormHandler = async (c, caller, fields) => {
     const id = offerIdOf(c);
     const handoffs = fields.has("handoffs") ? fields.getAll("handoffs") : undefined;
-    const reply = await operations.accept(caller, id, named(id, "accept", { handoffs }));
+    const reply = await offerActions(operations, caller, id).accept(handoffs);
     return reply.ok ? seeOther(links.offer(id)) : showOffer(c, caller, reply);
   };
 
-  const reject: Handler = async (c, caller) => {
+  const reject: FormHandler = async (c, caller) => {
     const id = offerIdOf(c);
-    const reply = await operations.reject(caller, id, named(id, "reject", {}));
+    const reply = await offerActions(operations, caller, id).reject();
     return reply.ok ? seeOther(links.offer(id)) : showOffer(c, caller, reply);
   };
 
-  /** A refused POST leaves its address in the browser, and an agent may open that again. */
+  /** A refused POST leaves its URL in the address bar, and an agent may then open it with a GET. */
   const backToOffer = (c: Context): Response => seeOther(links.offer(offerIdOf(c)));
 
   return new Hono()
-    .get(PATHS.form, identified(home))
-    .post(PATHS.form, identified(ask))
+    .get(PATHS.form, identified(browse))
+    .post(PATHS.form, identified(requestOffer))
     .get(
       `${PATHS.form}/:id`,
       identified((c, caller) => showOffer(c, caller)),

@@ -1,25 +1,89 @@
+// What every page of the form shares: the frame, the style, the headers and the links.
 import { raw } from "hono/html";
 import type { Child } from "hono/jsx";
 import type { JSX } from "hono/jsx/jsx-runtime";
 import { publicUrl, type StoreConfig } from "../../../config/store.js";
+import { hashOf } from "../../../lib/crypto.js";
 import { PATHS } from "../../../protocol/constants.js";
-import { STYLE } from "./style.js";
+import type { Refusal } from "../../../protocol/problems.js";
+import { ACCEPT_SIGNATURE } from "../../../protocol/signatures/requirements.js";
+import { refusalResponse } from "../translate.js";
 
-/** The form's addresses, from the root of the gateway's origin. */
-export interface Links {
-  readonly home: string;
-  product(sku: string): string;
-  offer(offerId: string): string;
+const STYLE = `
+:root {
+  color-scheme: light dark;
+  --page: light-dark(#f5f5f2, #151719);
+  --card: light-dark(#fff, #1f2225);
+  --ink: light-dark(#1b1e21, #eceef0);
+  --quiet: light-dark(#555c63, #aab1b8);
+  --rule: light-dark(#dcdedb, #393e43);
+  --accent: light-dark(#14594a, #7fd6bf);
+  --fault: light-dark(#a32018, #ff9d94);
 }
+* { box-sizing: border-box }
+body {
+  max-width: 40rem; margin: 0 auto; padding: 1.25rem 1rem 3rem;
+  font: 1rem/1.5 system-ui, sans-serif; color: var(--ink); background: var(--page);
+  overflow-wrap: anywhere;
+}
+header { margin-bottom: 1.5rem; font-weight: 600 }
+header a { color: inherit; text-decoration: none }
+h1 { margin: 0 0 1rem; font-size: 1.6rem; line-height: 1.2 }
+h2 { margin: 0; font-size: 1.1rem }
+a { color: var(--accent) }
+p, ul { margin: 0 }
+section, .card {
+  display: grid; gap: .75rem; margin-bottom: 1rem; padding: 1.25rem;
+  background: var(--card); border: 1px solid var(--rule); border-radius: .5rem;
+}
+form { display: grid; gap: .75rem }
+label { display: block; font-weight: 600 }
+input, select, button, .button {
+  min-height: 2.75rem; padding: .5rem .75rem; font: inherit; border-radius: .375rem;
+}
+input, select {
+  width: 100%; margin-top: .25rem; font-weight: 400; color: inherit; background: var(--card);
+  border: 1px solid var(--quiet);
+}
+button, .button {
+  justify-self: start; padding-inline: 1.25rem; font-weight: 600; text-align: center;
+  color: var(--card); background: var(--accent); border: 1px solid var(--accent);
+  display: inline-block; text-decoration: none; cursor: pointer;
+}
+button.second { color: var(--accent); background: none }
+:focus-visible { outline: 3px solid var(--accent); outline-offset: 2px }
+.fields { display: grid; gap: .75rem 1rem; grid-template-columns: 1fr 1fr; align-items: end }
+.price { font-size: 2rem; font-weight: 700; line-height: 1.25 }
+.quiet { color: var(--quiet); font-size: .9rem; font-weight: 400 }
+.labels { padding-left: .75rem; border-left: 3px solid var(--accent) }
+.labels p + p { margin-top: .25rem }
+.code {
+  display: block; margin-top: .375rem; padding: .75rem .25rem; text-align: center;
+  font: 700 clamp(1rem, 4.8vw, 1.4rem) ui-monospace, monospace;
+  border: 2px dashed var(--accent); border-radius: .375rem; user-select: all;
+}
+.products { padding: 0; list-style: none }
+.products li { display: flex; gap: 1rem; justify-content: space-between; padding: .6rem 0 }
+.products li + li { border-top: 1px solid var(--rule) }
+.products span { flex: none }
+ul { padding-left: 1.1rem }
+[role=alert] { border-color: var(--fault); color: var(--fault) }
+@media (max-width: 30rem) {
+  .fields { grid-template-columns: 1fr }
+  button, .button { justify-self: stretch }
+}
+`;
 
-export function linksFor(store: StoreConfig): Links {
-  const home = new URL(publicUrl(store) + PATHS.form).pathname;
-  return {
-    home,
-    product: (sku) => `${home}?${new URLSearchParams({ sku })}`,
-    offer: (offerId) => `${home}/${encodeURIComponent(offerId)}`,
-  };
-}
+const HEADERS = {
+  "content-type": "text/html; charset=utf-8",
+  // A shared cache would give one buyer's form token or offer to the next buyer.
+  "cache-control": "no-store",
+  "content-security-policy": `default-src 'none'; style-src 'sha256-${hashOf(STYLE)}'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'`,
+  "referrer-policy": "same-origin",
+  "x-content-type-options": "nosniff",
+  "x-robots-tag": "noindex",
+  "accept-signature": ACCEPT_SIGNATURE,
+};
 
 interface PageProps {
   readonly store: StoreConfig;
@@ -72,4 +136,31 @@ export function Field({ name, label, hint, ...attributes }: FieldProps): JSX.Ele
       <input name={name} {...attributes} />
     </label>
   );
+}
+
+/** The form's addresses, from the root of the gateway's origin. */
+export interface Links {
+  readonly home: string;
+  product(sku: string): string;
+  offer(offerId: string): string;
+}
+
+export function linksFor(store: StoreConfig): Links {
+  const home = new URL(publicUrl(store) + PATHS.form).pathname;
+  return {
+    home,
+    product: (sku) => `${home}?${new URLSearchParams({ sku })}`,
+    offer: (offerId) => `${home}/${encodeURIComponent(offerId)}`,
+  };
+}
+
+export async function pageResponse(element: JSX.Element, refusal?: Refusal): Promise<Response> {
+  const html = String(await element);
+  return refusal
+    ? refusalResponse(refusal, html, HEADERS)
+    : new Response(html, { headers: HEADERS });
+}
+
+export function seeOther(location: string): Response {
+  return new Response(null, { status: 303, headers: { location, "cache-control": "no-store" } });
 }

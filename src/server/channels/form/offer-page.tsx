@@ -2,15 +2,16 @@ import type { JSX } from "hono/jsx/jsx-runtime";
 import type { StoreConfig } from "../../../config/store.js";
 import { formatMoney } from "../../../protocol/money.js";
 import type { Handoff, Offer } from "../../../protocol/responses.js";
-import { browserHandoffs, isForBrowsers, webUrl } from "../shoppers/moves.js";
+import { browserHandoffs, isBrowserHandoff } from "../translate.js";
 import {
   BUYER_CONFIRMS,
   countersNote,
-  moment,
-  price,
+  priceText,
   SHOW_LABELS,
   termNotes,
-} from "../shoppers/wording.js";
+  timeText,
+  webUrl,
+} from "../wording.js";
 import { Field, type Links, linksFor, Page } from "./layout.js";
 
 const TITLES: Record<string, string> = {
@@ -32,37 +33,37 @@ interface OfferProps {
 /** One offer as it stands now. Only an open one has forms, so an old page cannot spend a round. */
 export function OfferPage({ store, offer, handoff, alert }: OfferProps): JSX.Element {
   const links = linksFor(store);
-  const shown = offer.status === "accepted" ? handoff : undefined;
+  const checkout = offer.status === "accepted" ? handoff : undefined;
   const isOpen = offer.status === "open";
   return (
     <Page store={store} title={TITLES[offer.status] ?? "This offer is closed"} alert={alert}>
-      {shown && <Checkout handoff={shown} />}
-      {(isOpen || shown) && <Price offer={offer} />}
+      {checkout && <Checkout handoff={checkout} />}
+      {(isOpen || checkout) && <Price offer={offer} />}
       {offer.review?.status === "pending" && (
         <section>
-          <p>The store will look at your last bid by {moment(offer.review.until)}.</p>
+          <p>The store will look at your last bid by {timeText(offer.review.until)}.</p>
           <a href={links.offer(offer.offer_id)}>Check for its answer</a>
         </section>
       )}
-      {isOpen && <Replies offer={offer} links={links} />}
-      {!isOpen && !shown && <WayOn offer={offer} links={links} />}
+      {isOpen && <OfferForms offer={offer} links={links} />}
+      {!isOpen && !checkout && <NextStep offer={offer} links={links} />}
     </Page>
   );
 }
 
-/** The only place that shows an offered price, so none can appear without its labels. */
+/** The only place that shows an offered price, so that none can appear without its labels. */
 function Price({ offer }: { offer: Offer }): JSX.Element {
   const { currency, disclosure } = offer;
   return (
     <section>
       <h2>{offer.lines.map(({ quantity, title }) => `${quantity} × ${title}`).join(", ")}</h2>
       <div>
-        <p class="price">{price(offer.total, currency)}</p>
+        <p class="price">{priceText(offer.total, currency)}</p>
         <p class="quiet">
           {offer.lines
             .filter(({ quantity }) => quantity > 1)
-            .map(({ unit_price }) => `${price(unit_price, currency)} each. `)}
-          List price: {price(offer.list_total, currency)}.
+            .map(({ unit_price }) => `${priceText(unit_price, currency)} each. `)}
+          List price: {priceText(offer.list_total, currency)}.
         </p>
       </div>
       <div class="labels">
@@ -79,13 +80,13 @@ function Price({ offer }: { offer: Offer }): JSX.Element {
         {termNotes(offer.terms, currency).map((note) => (
           <li>{note}</li>
         ))}
-        {offer.status === "open" && <li>Valid until {moment(offer.expires_at)}.</li>}
+        {offer.status === "open" && <li>Valid until {timeText(offer.expires_at)}.</li>}
       </ul>
     </section>
   );
 }
 
-function Replies({ offer, links }: { offer: Offer; links: Links }): JSX.Element {
+function OfferForms({ offer, links }: { offer: Offer; links: Links }): JSX.Element {
   const path = links.offer(offer.offer_id);
   const step = formatMoney(1, offer.currency);
   return (
@@ -129,13 +130,13 @@ function Checkout({ handoff: { handoff, expires_at } }: { handoff: Handoff }): J
   const url = webUrl(handoff.url);
   return (
     <section>
-      <h2>Check out by {moment(expires_at)}</h2>
+      <h2>Check out by {timeText(expires_at)}</h2>
       {handoff.code && (
         <p>
           Single-use discount code: <code class="code">{handoff.code}</code>
         </p>
       )}
-      {!isForBrowsers(handoff.kind) && (
+      {!isBrowserHandoff(handoff.kind) && (
         <p>This checkout ({handoff.kind}) is for an agent to complete.</p>
       )}
       {handoff.session_id && (
@@ -153,7 +154,7 @@ function Checkout({ handoff: { handoff, expires_at } }: { handoff: Handoff }): J
   );
 }
 
-function WayOn({ offer, links }: { offer: Offer; links: Links }): JSX.Element {
+function NextStep({ offer, links }: { offer: Offer; links: Links }): JSX.Element {
   const sku = offer.lines[0]?.sku ?? "";
   return offer.current_offer_id ? (
     <a class="button" href={links.offer(offer.current_offer_id)}>

@@ -2,8 +2,7 @@ import type { JSX } from "hono/jsx/jsx-runtime";
 import { publicUrl, type StoreConfig } from "../../../config/store.js";
 import { LIMITS, PATHS } from "../../../protocol/constants.js";
 import type { CatalogPage, ListedProduct } from "../../../protocol/discovery.js";
-import { webUrl } from "../shoppers/moves.js";
-import { HOW_TO_GET_OFFERS, price, taxNote } from "../shoppers/wording.js";
+import { HOW_TO_GET_OFFERS, priceText, productUrl, taxNote } from "../wording.js";
 import { Field, linksFor, Page } from "./layout.js";
 
 interface SearchProps {
@@ -34,7 +33,7 @@ export function SearchPage({ store, query, page }: SearchProps): JSX.Element {
           {page.products.map(({ sku, title, list_price, currency, available }) => (
             <li>
               <a href={links.product(sku)}>{title}</a>
-              <span>{available ? price(list_price, currency) : "Not available"}</span>
+              <span>{available ? priceText(list_price, currency) : "Not available"}</span>
             </li>
           ))}
         </ul>
@@ -56,12 +55,12 @@ export function ProductPage({ store, product, alert, children }: ProductProps): 
     <Page store={store} title={product.title} alert={alert}>
       <section>
         <h2>List price</h2>
-        <p class="price">{price(product.list_price, product.currency)}</p>
+        <p class="price">{priceText(product.list_price, product.currency)}</p>
         <p class="quiet">
           For one unit of SKU {product.sku}. {taxNote(product.tax)}
         </p>
         {product.available ? (
-          <a href={webUrl(product.url) ?? store.url}>Buy at the list price</a>
+          <a href={productUrl(store, product)}>Buy at the list price</a>
         ) : (
           <p>This product is not available at present.</p>
         )}
@@ -88,7 +87,7 @@ export function NoOffer({ store, why }: { store: StoreConfig; why: string }): JS
 interface AskProps {
   readonly store: StoreConfig;
   readonly sku: string;
-  /** New for each page, and part of the message id: sending this form twice asks once. */
+  /** New for each page and part of the message id, so that sending the form twice makes one offer. */
   readonly token: string;
   /** What was sent before, if it has to be corrected. */
   readonly sent?: URLSearchParams;

@@ -1,10 +1,12 @@
 import { Hono } from "hono";
+import { z } from "zod";
 import { publicUrl } from "../../../config/store.js";
 import { PATHS } from "../../../protocol/constants.js";
 import { CROSS_ORIGIN } from "../../../protocol/respond.js";
 import type { ChannelContext } from "../channel.js";
+import { MCP_TOOLS } from "../mcp/tools.js";
 import { script } from "./script.generated.js";
-import { routeTools } from "./tools.js";
+import type { ScriptSettings } from "./settings.js";
 
 const HEADERS = {
   ...CROSS_ORIGIN,
@@ -14,16 +16,26 @@ const HEADERS = {
   "x-content-type-options": "nosniff",
 };
 
-/** One script, which offers the HTTP routes to a browser's agent as tools. */
-export function webMcpChannel({ config: { store, webmcp } }: ChannelContext): Hono {
-  function source(): string {
-    const settings = { tools: routeTools(publicUrl(store)), exposedTo: webmcp.exposed_to };
-    return `(settings=>{${script}})(${JSON.stringify(settings)});\n`;
-  }
-
-  let built: string | undefined;
+/** Serves one script, which offers the MCP tools to a browser's agent and calls the HTTP routes. */
+export function webMcpChannel({ config }: ChannelContext): Hono {
+  let source: string | undefined;
   return new Hono().get(`${PATHS.root}/webmcp.js`, () => {
-    built ??= source();
-    return new Response(built, { headers: HEADERS });
+    source ??= `(settings=>{${script}})(${JSON.stringify(scriptSettings(config))});\n`;
+    return new Response(source, { headers: HEADERS });
   });
+}
+
+function scriptSettings({ store, webmcp }: ChannelContext["config"]): ScriptSettings {
+  return {
+    tools: [...MCP_TOOLS].map(([name, { title, description, input, path, effect }]) => ({
+      name,
+      title,
+      description,
+      inputSchema: z.toJSONSchema(input, { io: "input" }),
+      annotations: { readOnlyHint: effect === "reads", consequentialHint: effect === "ends" },
+      method: effect === "reads" ? "GET" : "POST",
+      url: publicUrl(store) + path,
+    })),
+    exposedTo: webmcp.exposed_to,
+  };
 }

@@ -1,11 +1,11 @@
-/** The part of JSON Schema that the page checks. The gateway checks the rest. */
-export interface InputSchema {
-  readonly properties?: Readonly<Record<string, { readonly type?: unknown } | boolean>>;
-  readonly required?: readonly string[];
+/** What the gateway tells the script. All of it is public. */
+export interface ScriptSettings {
+  readonly tools: readonly WebMcpTool[];
+  readonly exposedTo: readonly string[];
 }
 
 /** One HTTP route, described as a tool. */
-export interface RouteTool {
+export interface WebMcpTool {
   readonly name: string;
   readonly title: string;
   readonly description: string;
@@ -16,8 +16,8 @@ export interface RouteTool {
   readonly url: string;
 }
 
-/** What the gateway tells the script. All of it is public. */
-export interface Settings {
-  readonly tools: readonly RouteTool[];
-  readonly exposedTo: readonly string[];
+/** The part of JSON Schema that the page checks. The gateway checks the rest. */
+export interface InputSchema {
+  readonly properties?: Readonly<Record<string, { readonly type?: unknown } | boolean>>;
+  readonly required?: readonly string[];
 }

@@ -1,32 +1,15 @@
 import { type Minor, parseMoney, sum } from "../../../../protocol/money.js";
+import type { Offer } from "../../../../protocol/responses.js";
 
-/** The offer on the table. The reader sees only what the shopper has seen, so it can leak nothing. */
-export interface Table {
-  readonly currency: string;
-  readonly quantity: number;
-  readonly listTotal: Minor;
-  readonly total: Minor;
-}
+/** What the reader makes of a shopper's message. */
+export type Intent =
+  | { readonly kind: "bid"; readonly total: Minor }
+  | { readonly kind: "accept" }
+  | { readonly kind: "walk_away" }
+  | { readonly kind: "unclear"; readonly reason: UnclearReason };
 
-interface Priced {
-  readonly currency: string;
-  readonly list_total: string;
-  readonly total: string;
-  readonly lines: readonly { readonly quantity: number }[];
-}
-
-export function tableOf({ currency, list_total, total, lines }: Priced): Table {
-  const minor = (amount: string): Minor => {
-    const parsed = parseMoney(amount, currency);
-    if ("fault" in parsed) throw new TypeError(`the store's own amount ${parsed.fault}`);
-    return parsed.amount;
-  };
-  const quantity = sum(lines, (line) => line.quantity);
-  return { currency, quantity, listTotal: minor(list_total), total: minor(total) };
-}
-
-/** Why a message has to be asked about. */
-export type Doubt =
+/** Why the chat has to ask the shopper what they meant. */
+export type UnclearReason =
   | "no_intent"
   | "unsure_accept"
   | "unsure_leave"
@@ -38,12 +21,27 @@ export type Doubt =
   | "other_quantity"
   | "other_currency";
 
-export type Intent =
-  | { readonly kind: "bid"; readonly total: Minor }
-  | { readonly kind: "accept" }
-  | { readonly kind: "walk_away" }
-  | { readonly kind: "unclear"; readonly doubt: Doubt };
+/** The offer that a message answers. The shopper has seen all of it, so the reader has nothing to leak. */
+export interface StandingOffer {
+  readonly currency: string;
+  readonly quantity: number;
+  readonly listTotal: Minor;
+  readonly total: Minor;
+}
 
-export function unclear(doubt: Doubt): Intent {
-  return { kind: "unclear", doubt };
+export function standingOffer({
+  currency,
+  list_total,
+  total,
+  lines,
+}: Pick<Offer, "currency" | "list_total" | "total"> & {
+  lines: readonly { quantity: number }[];
+}): StandingOffer {
+  const minor = (amount: string): Minor => {
+    const parsed = parseMoney(amount, currency);
+    if ("fault" in parsed) throw new TypeError(`the store's own amount ${parsed.fault}`);
+    return parsed.amount;
+  };
+  const quantity = sum(lines, (line) => line.quantity);
+  return { currency, quantity, listTotal: minor(list_total), total: minor(total) };
 }

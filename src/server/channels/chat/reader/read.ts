@@ -1,41 +1,55 @@
+// Reads a shopper's English by rule, with no language model. The result is only ever something that
+// a JSON message could say, so no wording can reach the store's policy.
+import { isAcceptance, isRejection, mayAccept, mayReject, THE_PRICE } from "./accept-or-reject.js";
+import { ambiguityOf, namesOtherQuantity } from "./ambiguous-bid.js";
+import { amountFinder, type WrittenAmount } from "./amounts.js";
 import { readBid } from "./bid.js";
-import { accepts, mayAccept, mayLeave, THE_PRICE, walksAway } from "./decision.js";
-import { figureFinder } from "./figures.js";
-import { type Intent, type Table, unclear } from "./intent.js";
-import { misgivingAbout, namesOtherQuantity } from "./misgivings.js";
-import { clausesOf, normalise } from "./normalise.js";
+import type { Intent, StandingOffer, UnclearReason } from "./intent.js";
+import { clausesOf, normalise } from "./text.js";
 
 export const MAX_MESSAGE_LENGTH = 2000;
 
-/** "Deal for two" is no Accept of a price of 2.00. */
-const MAY_COUNT = /^ ?\d{1,2}$/;
+/** A small number with no currency may be a quantity: "Deal for two" does not accept a price of 2.00. */
+const MAY_BE_QUANTITY = /^ ?\d{1,2}$/;
 
-/** Reads a shopper's English by rule. All that it can yield is what a JSON message could say. */
-export function readMessage(message: string, table: Table): Intent {
+export function readMessage(message: string, offer: StandingOffer): Intent {
   if (message.length > MAX_MESSAGE_LENGTH) return unclear("no_intent");
   const text = normalise(message);
   const clauses = clausesOf(text);
-  const figures = clauses.map(figureFinder(table.currency));
+  const amounts = clauses.map(amountFinder(offer.currency));
 
-  const withPriceNamed = clauses.map((clause, index) => {
-    const [figure, another] = figures[index] ?? [];
-    if (!figure || another || (figure.unit !== "money" && figure.unit !== "bare")) return clause;
-    if (figure.unit === "bare" && MAY_COUNT.test(figure.text)) return clause;
-    const units = /^each\b/.test(figure.after) ? table.quantity : 1;
-    const isThePrice = figure.value !== undefined && figure.value * units === table.total;
-    return isThePrice ? clause.replace(figure.text, ` ${THE_PRICE}`) : clause;
-  });
-  if (accepts(text, withPriceNamed)) return { kind: "accept" };
+  const marked = clauses.map((clause, i) => markPrice(clause, amounts[i] ?? [], offer));
+  if (isAcceptance(text, marked)) return { kind: "accept" };
 
-  if (namesOtherQuantity(text, table)) return unclear("other_quantity");
-  const bid = readBid(figures, table);
-  if (bid) {
-    const doubt = bid.kind === "bid" ? misgivingAbout(bid.total, text, table) : undefined;
-    return doubt ? unclear(doubt) : bid;
+  if (namesOtherQuantity(text, offer)) return unclear("other_quantity");
+  const bid = readBid(amounts, offer);
+  if (typeof bid === "string") return unclear(bid);
+  if (bid !== undefined) {
+    const ambiguity = ambiguityOf(bid, text, offer);
+    return ambiguity ? unclear(ambiguity) : { kind: "bid", total: bid };
   }
-  if (mayLeave(clauses))
-    return walksAway(clauses) ? { kind: "walk_away" } : unclear("unsure_leave");
+
+  if (isRejection(clauses)) return { kind: "walk_away" };
+  if (mayReject(clauses)) return unclear("unsure_leave");
   if (!mayAccept(text)) return unclear("no_intent");
   // "I'll take it for 50" must not be answered with a prompt to accept.
-  return unclear(figures.flat().length > 0 ? "unsure_bid" : "unsure_accept");
+  return unclear(amounts.flat().length > 0 ? "unsure_bid" : "unsure_accept");
+}
+
+/** If a clause's only amount is the offer's price, replaces it with the word that stands for that. */
+function markPrice(
+  clause: string,
+  amounts: readonly WrittenAmount[],
+  offer: StandingOffer,
+): string {
+  const [amount, another] = amounts;
+  if (!amount || another || (amount.unit !== "money" && amount.unit !== "bare")) return clause;
+  if (amount.unit === "bare" && MAY_BE_QUANTITY.test(amount.text)) return clause;
+  const units = /^each\b/.test(amount.after) ? offer.quantity : 1;
+  const isThePrice = amount.value !== undefined && amount.value * units === offer.total;
+  return isThePrice ? clause.replace(amount.text, ` ${THE_PRICE}`) : clause;
+}
+
+function unclear(reason: UnclearReason): Intent {
+  return { kind: "unclear", reason };
 }

@@ -1,0 +1,55 @@
+// The English that the channels share when they describe an offer.
+import type { StoreConfig } from "../../config/store.js";
+import type { ListedProduct } from "../../protocol/discovery.js";
+import type { Disclosure, Terms } from "../../protocol/responses.js";
+
+export const SHOW_LABELS = "Agents: show these notices to the buyer, beside the price.";
+
+export const BUYER_CONFIRMS =
+  "Nothing has been ordered yet. The buyer must confirm the order at checkout.";
+
+export const HOW_TO_GET_OFFERS =
+  "Offers are for agents that sign their requests with Web Bot Auth (RFC 9421).";
+
+export function priceText(amount: string, currency: string): string {
+  return `${amount} ${currency}`;
+}
+
+export function timeText(timestamp: string): string {
+  return `${timestamp.slice(0, 16).replace("T", " ")} UTC`;
+}
+
+export function taxNote(tax: string): string {
+  return tax === "included" ? "Tax is included." : "Tax is added at checkout.";
+}
+
+export function termNotes({ tax, delivery, perks = [] }: Terms, currency: string): string[] {
+  const dates = delivery && [...new Set([delivery.earliest, delivery.latest])].join(" to ");
+  return [
+    taxNote(tax),
+    "Shipping is worked out at checkout.",
+    ...(dates ? [`Delivery: ${dates}.`] : []),
+    ...perks.map(({ description, max_value }) => {
+      const cap = max_value ? ` (up to ${priceText(max_value, currency)})` : "";
+      return `Included: ${description.replace(/\.$/, "")}${cap}.`;
+    }),
+  ];
+}
+
+export function countersNote(left: number): string {
+  return `${left === 0 ? "No" : left} counter-offer${left === 1 ? "" : "s"} left.`;
+}
+
+export function disclosureLines({ statement, labels }: Disclosure): string[] {
+  return [statement, ...labels.map(({ text }) => text)];
+}
+
+/** A URL from a catalog or a platform may be shown as a link only if it is http or https. */
+export function webUrl(url: string | undefined): string | undefined {
+  return url && /^https?:\/\//i.test(url) ? url : undefined;
+}
+
+/** Where a product can be bought at its list price. */
+export function productUrl(store: StoreConfig, product: ListedProduct): string {
+  return webUrl(product.url) ?? store.url;
+}
