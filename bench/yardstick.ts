@@ -44,8 +44,8 @@ function baseline(make: (typeof BASELINES)[string]): Scorer {
   return (buyers) => score(seller, buyers, 2000);
 }
 
-function gateway(policy: ConfigInput["policy"], belief = 1): Scorer {
-  const sellers = gatewaySellers(policy, SECRETS, belief);
+function gateway(policy: ConfigInput["policy"], perkAppeal = 1): Scorer {
+  const sellers = gatewaySellers(policy, SECRETS, perkAppeal);
   return (buyers) => sum(sellers, (seller) => score(seller, buyers, 100)) / SECRETS;
 }
 

@@ -11,18 +11,23 @@ import { errorText, SetupError } from "../lib/errors.js";
 import { plainJson } from "../lib/json.js";
 import { plainText } from "../lib/plain-text.js";
 import { formatMoney, type Minor } from "../protocol/money.js";
-import { NO_PRODUCTS, type Store, type StoreOptions, withStore } from "./shared/local-store.js";
+import {
+  type LocalStore,
+  type LocalStoreOptions,
+  NO_PRODUCTS,
+  withLocalStore,
+} from "./shared/local-store.js";
 import { configOption, dataOption } from "./shared/options.js";
 import { type Column, tabulate } from "./shared/terminal.js";
 
-interface Options extends StoreOptions {
+interface Options extends LocalStoreOptions {
   readonly json?: boolean;
   readonly offline?: boolean;
 }
 
-interface Report {
+interface CheckReport {
   readonly currency: string;
-  /** Whether the store's secret was there to say exactly what the lowest offers are. */
+  /** Without the store's secret, each lowest offer is known only as a range. */
   readonly exact: boolean;
   readonly rows: readonly PolicyRow[];
   readonly findings: readonly Finding[];
@@ -39,29 +44,31 @@ export function command(): Command {
 }
 
 async function check(options: Options): Promise<void> {
-  const report = await withStore(options, (store) => examine(store, options)).catch((error) => {
-    if (options.json && error instanceof SetupError) {
-      const findings = [{ level: "error", message: error.message }];
-      console.log(plainJson({ ok: false, findings, products: [] }, 0));
-    }
-    throw error;
-  });
+  const report = await withLocalStore(options, (store) => buildReport(store, options)).catch(
+    (error) => {
+      if (options.json && error instanceof SetupError) {
+        const findings = [{ level: "error", message: error.message }];
+        console.log(plainJson({ ok: false, findings, products: [] }, 0));
+      }
+      throw error;
+    },
+  );
   const ok = report.findings.every(({ level }) => level !== "error");
   for (const line of options.json ? asJson(report, ok) : asText(report)) console.log(line);
   if (!ok) process.exitCode = 1;
 }
 
-async function examine(store: Store, { offline }: Options): Promise<Report> {
-  const { config, secret, products, platforms, platformFault } = store;
+async function buildReport(store: LocalStore, { offline }: Options): Promise<CheckReport> {
+  const { config, secret, products, platforms, platformError } = store;
   const now = Date.now();
   const rows = products.map(policyTable(config, secret, now));
   const warnings = [
     ...store.notes,
     ...(rows.length === 0 ? [NO_PRODUCTS] : []),
     ...policyWarnings(config, rows, now),
-    ...(platformFault ? [`${platformFault} The gateway will not start until then.`] : []),
+    ...(platformError ? [`${platformError} The gateway will not start until then.`] : []),
     ...config.policy.perks
-      .filter(({ code }) => !platformFault && !store.deliverable([code]))
+      .filter(({ code }) => !platformError && !store.deliverable([code]))
       .map(({ code }) => `Perk "${code}" is never offered: no configured checkout can deliver it.`),
   ];
   const checked = (offline ? [] : platforms).map(async (platform): Promise<Finding[]> => {
@@ -79,22 +86,22 @@ async function examine(store: Store, { offline }: Options): Promise<Report> {
   return { currency: config.store.currency, exact: secret !== undefined, rows, findings };
 }
 
-function* asText({ currency, exact, rows, findings }: Report): Generator<string> {
+function* asText({ currency, exact, rows, findings }: CheckReport): Generator<string> {
   const money = (amount: Minor): string => formatMoney(amount, currency);
   const lowest = ({ lowest: { min, max } }: Allowance): string =>
     min === max ? money(min) : `${money(min)} to ${money(max)}`;
   const columns: Column<PolicyRow>[] = [
     { heading: "SKU", cell: ({ product }) => product.sku },
     { heading: "Product", cell: ({ product }) => plainText(product.title, 30) },
-    { heading: "List", cell: ({ listPrice }) => money(listPrice), figure: true },
-    { heading: "Limit", cell: ({ deepest }) => money(deepest.limit), figure: true },
-    { heading: "Lowest offer", cell: ({ deepest }) => lowest(deepest), figure: true },
+    { heading: "List", cell: ({ listPrice }) => money(listPrice), alignRight: true },
+    { heading: "Limit", cell: ({ deepest }) => money(deepest.limit), alignRight: true },
+    { heading: "Lowest offer", cell: ({ deepest }) => lowest(deepest), alignRight: true },
     { heading: "Set by", cell: ({ deepest }) => BOUND_WORDS[deepest.bound] },
     { heading: "Rule", cell: ({ deepest }) => ruleOf(deepest) },
   ];
   if (rows.some(({ deepest, ordinary }) => deepest !== ordinary)) {
     const heading = "Lowest for 1 to a consumer";
-    columns.push({ heading, cell: ({ ordinary }) => lowest(ordinary), figure: true });
+    columns.push({ heading, cell: ({ ordinary }) => lowest(ordinary), alignRight: true });
   }
   if (rows.length > 0) {
     yield* tabulate(columns, rows);
@@ -114,8 +121,8 @@ function ruleOf({ rule = "(policy)", quantity }: Allowance): string {
   return quantity > 1 ? `${rule}, from ${quantity} units` : rule;
 }
 
-/** One document with a product on each line, so that no catalog is too large to print. */
-function* asJson({ currency, exact, rows, findings }: Report, ok: boolean): Generator<string> {
+/** One document with a product on each line, so that a large catalog never needs one huge string. */
+function* asJson({ currency, exact, rows, findings }: CheckReport, ok: boolean): Generator<string> {
   const money = (amount: Minor): string => formatMoney(amount, currency);
   const fields = ({ limit, lowest, bound, rule, quantity }: Allowance): object => ({
     limit: money(limit),

@@ -5,24 +5,27 @@ import { Command } from "commander";
 import { MINUTE } from "../lib/time.js";
 import { PATHS } from "../protocol/constants.js";
 import { LIFETIMES, merchantToken, signInLink, TOKEN_VARIABLE } from "../server/merchant/auth.js";
-import { bidForHelmets, buyVacuum, leaveKettle } from "../tools/demo/agent.js";
+import { bidForHelmets, buyVacuum, rejectKettle } from "../tools/demo/agent.js";
 import { type Demo, startDemo } from "../tools/demo/start.js";
 import { portOption } from "./shared/options.js";
 import { stopSignal } from "./shared/terminal.js";
+
+const MAIN = new URL("./main.js", import.meta.url);
+const HELMETS = new URL("../../examples/helmets/run.mjs", import.meta.url);
 
 export function command(): Command {
   return new Command("demo")
     .description("run an example shop, and an agent that haggles with it")
     .addOption(portOption())
-    .action(({ port }: { port?: number }) => demo(port));
+    .action(demo);
 }
 
-async function demo(port: number | undefined): Promise<void> {
+async function demo({ port }: { readonly port?: number }): Promise<void> {
   const running = await startDemo(port);
   const stopped = stopSignal();
   try {
-    await buyVacuum(running.url, running.agent, console.log);
-    await leaveKettle(running.url, running.agent);
+    await buyVacuum(running.url, running.agent);
+    await rejectKettle(running.url, running.agent);
     await bidForHelmets(running.url, running.agent);
     console.log(await nextSteps(running));
     await stopped;
@@ -31,24 +34,13 @@ async function demo(port: number | undefined): Promise<void> {
   }
 }
 
-const MAIN = new URL("./main.js", import.meta.url);
-const HELMETS = new URL("../../examples/helmets/run.mjs", import.meta.url);
-
-function quoted(path: string): string {
-  return /^[\w./:\\-]+$/.test(path) ? path : `"${path}"`;
-}
-
-function node(script: URL): string {
-  return `node ${quoted(relative(".", fileURLToPath(script)))}`;
-}
-
-/** Every line can be pasted into a second terminal in the same folder. */
-export async function nextSteps(demo: Demo): Promise<string> {
+/** What to try next. Each command can be pasted into a second terminal in the same folder. */
+async function nextSteps(demo: Demo): Promise<string> {
   const { url, gateway, agent, keyFile, configFile, catalogFile } = demo;
   const store = gateway.current();
   // The package ships no examples, and a clone has no `agent-offers` on its path.
   const isClone = existsSync(HELMETS);
-  const cli = isClone ? node(MAIN) : "npx agent-offers";
+  const cli = isClone ? nodeCommand(MAIN) : "npx agent-offers";
   const steps = {
     "Read what an agent reads first": `curl ${url}${PATHS.discovery}`,
     "Ask without a signature, and get list prices": `curl ${url}${PATHS.offers} -d '{"id":"my-first-request-1","items":[{"sku":"V15","quantity":1}]}'`,
@@ -56,10 +48,10 @@ export async function nextSteps(demo: Demo): Promise<string> {
     "See the form that browser agents use (yours does not sign, so it gets list prices)": `${url}${PATHS.form}?sku=V15`,
     "Haggle from the buyer's side, in a browser": `${cli} desk ${url}`,
     "Let an MCP host, such as Claude Desktop, shop here": `${cli} mcp --setup ${url}`,
-    ...(isClone && { "Make three stores compete for 100 helmets": node(HELMETS) }),
+    ...(isClone && { "Make three stores compete for 100 helmets": nodeCommand(HELMETS) }),
     "Change the policy while the shop runs": configFile,
   };
-  // A token of the user's own may be a real one, so it is not shown.
+  // A token from the environment may guard a real store too, so it is not printed.
   const token = process.env[TOKEN_VARIABLE] ? `in ${TOKEN_VARIABLE}` : merchantToken(store.secrets);
   return `
 The agent also walked away from a kettle, and its bid for 100 helmets waits for you.
@@ -76,4 +68,12 @@ ${Object.entries(steps)
   .join("\n")}
 
 Press Ctrl-C to stop. Nothing is kept.`;
+}
+
+function nodeCommand(script: URL): string {
+  return `node ${quoted(relative(".", fileURLToPath(script)))}`;
+}
+
+function quoted(path: string): string {
+  return /^[\w./:\\-]+$/.test(path) ? path : `"${path}"`;
 }

@@ -2,11 +2,16 @@ import { Command } from "commander";
 import { SetupError } from "../lib/errors.js";
 import { formatMoney } from "../protocol/money.js";
 import { ASSUMED_COST, type SellerResult, simulate } from "../tools/simulation/simulate.js";
-import { NO_PRODUCTS, type Store, type StoreOptions, withStore } from "./shared/local-store.js";
+import {
+  type LocalStore,
+  type LocalStoreOptions,
+  NO_PRODUCTS,
+  withLocalStore,
+} from "./shared/local-store.js";
 import { configOption, dataOption } from "./shared/options.js";
 import { type Column, tabulate } from "./shared/terminal.js";
 
-interface Options extends StoreOptions {
+interface Options extends LocalStoreOptions {
   readonly json?: boolean;
 }
 
@@ -16,19 +21,13 @@ export function command(): Command {
     .addOption(configOption())
     .addOption(dataOption())
     .option("--json", "print the same for programs")
-    .action((options: Options) => withStore(options, (store) => run(store, options)));
+    .action((options: Options) => withLocalStore(options, (store) => run(store, options)));
 }
 
-function percent(share: number): string {
-  return `${(100 * share).toFixed(1)}%`;
-}
-
-function run(store: Store, { json }: Options): void {
+function run(store: LocalStore, { json }: Options): void {
   if (store.products.length === 0) throw new SetupError(NO_PRODUCTS);
-  const { products, withoutCost, results } = simulate(
-    { ...store, now: Date.now() },
-    store.products,
-  );
+  const now = Date.now();
+  const { products, withoutCost, results } = simulate({ ...store, now }, store.products);
   if (products === 0) throw new SetupError("No product is in stock at a price above zero.");
 
   const { currency } = store.config.store;
@@ -59,9 +58,17 @@ function run(store: Store, { json }: Options): void {
   }
   const columns: Column<SellerResult>[] = [
     { heading: "Seller", cell: ({ seller }) => seller },
-    { heading: "Deal rate", cell: ({ dealRate }) => percent(dealRate), figure: true },
-    { heading: "Mean discount", cell: ({ meanDiscount }) => percent(meanDiscount), figure: true },
-    { heading: `Profit per 100 visits (${currency})`, cell: profit, figure: true },
+    { heading: "Deal rate", cell: ({ dealRate }) => percent(dealRate), alignRight: true },
+    {
+      heading: "Mean discount",
+      cell: ({ meanDiscount }) => percent(meanDiscount),
+      alignRight: true,
+    },
+    { heading: `Profit per 100 visits (${currency})`, cell: profit, alignRight: true },
   ];
   console.log([...tabulate(columns, results), "", ...notes].join("\n"));
+}
+
+function percent(share: number): string {
+  return `${(100 * share).toFixed(1)}%`;
 }

@@ -1,3 +1,4 @@
+// Reads a store from its configuration and data folder, for `check` and `simulate`.
 import { dirname, resolve } from "node:path";
 import type { Platform, PlatformContext } from "../../adapters/platforms/common/platform.js";
 import { createPlatforms } from "../../adapters/platforms/platforms.js";
@@ -16,12 +17,12 @@ import { readConfigFile } from "../../runtime/node/input-file.js";
 import { jsonLog } from "../../runtime/node/log.js";
 import { loadOptionalPlatforms } from "../../runtime/node/optional.js";
 
-export interface StoreOptions {
+export interface LocalStoreOptions {
   readonly config: string;
   readonly data: string;
 }
 
-export interface Store {
+export interface LocalStore {
   readonly config: Config;
   /** Absent until a gateway has started on this data folder. */
   readonly secret?: Uint8Array;
@@ -30,18 +31,18 @@ export interface Store {
   /** What the merchant should know about how the catalog was read. */
   readonly notes: readonly string[];
   readonly platforms: readonly Platform[];
-  /** Why the platforms could not be set up. Prices can be looked at without their credentials. */
-  readonly platformFault?: string;
+  /** Why the platforms could not be set up. It is not thrown, since prices need no credentials. */
+  readonly platformError?: string;
   deliverable(perks: readonly string[]): boolean;
 }
 
 export const NO_PRODUCTS =
   "There are no products yet: add `catalog: FILE`, or wait until the gateway in --data has synced or imported some.";
 
-/** Lends a store as `serve` would see it, without importing its catalog or making its database. */
-export async function withStore<T>(
-  options: StoreOptions,
-  use: (store: Store) => T | Promise<T>,
+/** Opens the store as `serve` would see it, but imports no catalog and creates no database. */
+export async function withLocalStore<T>(
+  options: LocalStoreOptions,
+  use: (store: LocalStore) => T | Promise<T>,
 ): Promise<T> {
   const config = await readConfigFile(options.config);
   const { currency } = config.store;
@@ -52,7 +53,7 @@ export async function withStore<T>(
     const catalog = catalogStore(database, currency);
     const { products, notes } = config.catalog
       ? await readCatalogFiles(config.catalog, currency, dirname(resolve(options.config)))
-      : { products: await everyProduct(catalog), notes: [] };
+      : { products: await allProducts(catalog), notes: [] };
     const jobs = sqlJobs(database);
     const context = {
       config,
@@ -63,14 +64,14 @@ export async function withStore<T>(
       catalog,
       jobs,
     };
-    const { platforms, platformFault } = await platformsOf(context);
+    const { platforms, platformError } = await platformsOf(context);
     return await use({
       config,
       secret: (await readKeys(database))?.secret,
       products,
       notes,
       platforms,
-      platformFault,
+      platformError,
       deliverable: (perks) => platforms.some(({ checkout }) => delivers(checkout, perks)),
     });
   } finally {
@@ -80,7 +81,7 @@ export async function withStore<T>(
 
 async function platformsOf(
   context: PlatformContext,
-): Promise<Pick<Store, "platforms" | "platformFault">> {
+): Promise<Pick<LocalStore, "platforms" | "platformError">> {
   const { config } = context;
   try {
     const optional = await loadOptionalPlatforms(config);
@@ -88,12 +89,12 @@ async function platformsOf(
       platforms: createPlatforms(config.checkout ?? [{ platform: "code" }], context, optional),
     };
   } catch (error) {
-    if (error instanceof SetupError) return { platforms: [], platformFault: error.message };
+    if (error instanceof SetupError) return { platforms: [], platformError: error.message };
     throw error;
   }
 }
 
-async function everyProduct(catalog: Catalog): Promise<Product[]> {
+async function allProducts(catalog: Catalog): Promise<Product[]> {
   const products: Product[] = [];
   let cursor: string | undefined;
   do {

@@ -3,11 +3,10 @@ import { plainText } from "../../lib/plain-text.js";
 export interface Column<Row> {
   readonly heading: string;
   readonly cell: (row: Row) => string;
-  /** Figures line up on the right. */
-  readonly figure?: boolean;
+  readonly alignRight?: boolean;
 }
 
-/** A table for a terminal, line by line. A cell cannot move the cursor or start a line. */
+/** The lines of a table. Control characters are removed, since cells hold a catalog's text. */
 export function tabulate<Row>(columns: readonly Column<Row>[], rows: readonly Row[]): string[] {
   const lines = [
     columns.map(({ heading }) => heading),
@@ -17,7 +16,9 @@ export function tabulate<Row>(columns: readonly Column<Row>[], rows: readonly Ro
     lines.reduce((width, cells) => Math.max(width, cells[index]?.length ?? 0), 0),
   );
   const pad = (cell: string, index: number): string =>
-    columns[index]?.figure ? cell.padStart(widths[index] ?? 0) : cell.padEnd(widths[index] ?? 0);
+    columns[index]?.alignRight
+      ? cell.padStart(widths[index] ?? 0)
+      : cell.padEnd(widths[index] ?? 0);
   return lines.map((cells) => cells.map(pad).join("  ").trimEnd());
 }
 

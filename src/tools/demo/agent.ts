@@ -1,3 +1,4 @@
+// What the demo's shopping agent does at the example shop.
 import type { JWK } from "jose";
 import { connect } from "../../buyer/client/connect.js";
 import type { ListPrices, Offer } from "../../protocol/responses.js";
@@ -5,25 +6,18 @@ import type { ListPrices, Offer } from "../../protocol/responses.js";
 const VACUUM = { items: [{ sku: "V15", quantity: 1 }] };
 const BIDS = ["520.00", "545.00", "575.00"];
 
-type Say = (line: string) => void;
-
 export interface DemoAgent {
   readonly key: JWK;
   readonly agent: string;
 }
 
-function asOffer(answer: Offer | ListPrices): Offer {
-  if (answer.type === "Offer") return answer;
-  throw new Error(`the demo's agent got list prices: ${answer.reasons[0]?.message}`);
-}
-
-/** One whole purchase, over HTTP, as an agent and then its buyer would make it. */
-export async function buyVacuum(url: string, agent: DemoAgent, say: Say): Promise<void> {
-  const step = (what: string, outcome: string): void => say(`  ${what.padEnd(26)}${outcome}`);
+/** Makes one whole purchase over HTTP, as an agent and then its buyer would, and prints each step. */
+export async function buyVacuum(url: string, agent: DemoAgent): Promise<void> {
+  const step = (what: string, result: string): void => console.log(`  ${what.padEnd(26)}${result}`);
   const price = ({ total, currency }: Offer | ListPrices): string => `${total} ${currency}`;
 
   const listed = await (await connect(url)).requestOffer(VACUUM);
-  say(`An agent shops for a ${listed.lines[0]?.title.toLowerCase()}.\n`);
+  console.log(`An agent shops for a ${listed.lines[0]?.title.toLowerCase()}.\n`);
   step("Unsigned request", `list price   ${price(listed)}`);
 
   const store = await connect(url, agent);
@@ -31,11 +25,10 @@ export async function buyVacuum(url: string, agent: DemoAgent, say: Say): Promis
   step("Signed request", `offer        ${price(offer)}`);
   for (const [round, bid] of BIDS.entries()) {
     offer = await store.counter(offer, bid);
-    step(
-      `Round ${round + 1}: bids ${bid}`,
-      `offer        ${price(offer)}${offer.total === bid ? ", the bid is met" : ""}`,
-    );
-    if (offer.total === bid) break;
+    const isMet = offer.total === bid;
+    const note = isMet ? ", the bid is met" : "";
+    step(`Round ${round + 1}: bids ${bid}`, `offer        ${price(offer)}${note}`);
+    if (isMet) break;
   }
   const { handoff, disclosure } = await store.accept(offer);
   step("Accepts", `code         ${handoff.code}`);
@@ -43,12 +36,28 @@ export async function buyVacuum(url: string, agent: DemoAgent, say: Say): Promis
   const { order, total } = await payInShop(url, handoff.url ?? url);
   step("The buyer checks out", `paid         ${total}, order ${order}`);
   step("Reads the offer again", `status       ${(await store.getOffer(offer.offer_id)).status}`);
-  say("\nEach offer's proof was verified. Beside the price, the buyer was shown:");
+  console.log("\nEach offer's proof was verified. Beside the price, the buyer was shown:");
   for (const line of [disclosure.statement, ...disclosure.labels.map(({ text }) => text)])
-    say(`  ${line}`);
+    console.log(`  ${line}`);
 }
 
-/** What a browser would send: fill the cart, follow the handoff's link, pay. */
+/** Bids too low and walks away, so that the console has a lost sale to show. */
+export async function rejectKettle(url: string, agent: DemoAgent): Promise<void> {
+  const store = await connect(url, agent);
+  const offer = asOffer(await store.requestOffer({ items: [{ sku: "KETTLE", quantity: 1 }] }));
+  await store.reject(await store.counter(offer, "65.00"));
+}
+
+/** Bids on a large order until no round is left, so that the console has a review waiting. */
+export async function bidForHelmets(url: string, agent: DemoAgent): Promise<void> {
+  const store = await connect(url, agent);
+  let offer = asOffer(
+    await store.requestOffer({ items: [{ sku: "HELMET", quantity: 100 }], buyer_type: "business" }),
+  );
+  for (const bid of ["1800.00", "1900.00", "2000.00"]) offer = await store.counter(offer, bid);
+}
+
+/** Does what the buyer's browser would: fills the cart, follows the handoff's link and pays. */
 async function payInShop(url: string, link: string): Promise<{ order?: string; total?: string }> {
   const body = new URLSearchParams({ sku: "V15", quantity: "1" });
   const added = await fetch(`${url}/cart`, { method: "POST", body, redirect: "manual" });
@@ -62,18 +71,7 @@ async function payInShop(url: string, link: string): Promise<{ order?: string; t
   return { order: field("order"), total: field("total") };
 }
 
-/** A bid that is too low, so that the console has a lost one. */
-export async function leaveKettle(url: string, agent: DemoAgent): Promise<void> {
-  const store = await connect(url, agent);
-  const offer = asOffer(await store.requestOffer({ items: [{ sku: "KETTLE", quantity: 1 }] }));
-  await store.reject(await store.counter(offer, "65.00"));
-}
-
-/** A large order whose last bid is not met, so that the console has a review waiting. */
-export async function bidForHelmets(url: string, agent: DemoAgent): Promise<void> {
-  const store = await connect(url, agent);
-  let offer = asOffer(
-    await store.requestOffer({ items: [{ sku: "HELMET", quantity: 100 }], buyer_type: "business" }),
-  );
-  for (const bid of ["1800.00", "1900.00", "2000.00"]) offer = await store.counter(offer, bid);
+function asOffer(answer: Offer | ListPrices): Offer {
+  if (answer.type === "Offer") return answer;
+  throw new Error(`the demo's agent got list prices: ${answer.reasons[0]?.message}`);
 }

@@ -6,12 +6,18 @@ import { createOperations } from "../../core/negotiation/operations.js";
 import type { Gateway } from "../../gateway.js";
 import { formatMoney, parseMoney, sum } from "../../protocol/money.js";
 import { readBody } from "../../server/shared/request.js";
-import { cartPage, homePage, paidPage, productPage } from "./pages.js";
+import { type Bill, cartPage, homePage, paidPage, productPage } from "./pages.js";
 
-/** An ordinary little shop, with the gateway in front of it. Its carts live in memory. */
+interface Cart {
+  readonly quantities: Map<string, number>;
+  code: string;
+}
+
+/** A small web shop that redeems the gateway's codes at its checkout. Its carts live in memory. */
 export function exampleShop(gateway: Gateway): (request: Request) => Response | Promise<Response> {
   const carts = new QuickLRU<string, Cart>({ maxSize: 1000 });
-  let orders = 1000;
+  const operations = () => createOperations(gateway.current());
+  let lastOrder = 1000;
 
   function cartOf(c: Context): Cart {
     const id = getCookie(c, "cart") ?? crypto.randomUUID();
@@ -23,11 +29,11 @@ export function exampleShop(gateway: Gateway): (request: Request) => Response | 
 
   const shop = new Hono()
     .get("/", async (c) => {
-      const page = await createOperations(gateway.current()).listProducts({});
+      const page = await operations().listProducts({});
       return c.html(homePage(page.ok ? page.value.products : []));
     })
     .get("/products/:sku", async (c) => {
-      const product = await createOperations(gateway.current()).getProduct(c.req.param("sku"));
+      const product = await operations().getProduct(c.req.param("sku"));
       return product ? c.html(productPage(product)) : c.notFound();
     })
     .get("/cart", async (c) => {
@@ -38,7 +44,7 @@ export function exampleShop(gateway: Gateway): (request: Request) => Response | 
     .post("/cart", async (c) => {
       const body = await readBody(c);
       const form = new URLSearchParams(body.ok ? new TextDecoder().decode(body.value) : "");
-      const product = await createOperations(gateway.current()).getProduct(form.get("sku") ?? "");
+      const product = await operations().getProduct(form.get("sku") ?? "");
       const quantity = form.get("quantity") ?? "";
       if (!product || !/^\d{1,3}$/.test(quantity))
         return c.text("Choose a product, and 0 to 999 of it.", 400);
@@ -50,9 +56,9 @@ export function exampleShop(gateway: Gateway): (request: Request) => Response | 
     .post("/orders", async (c) => {
       const cart = cartOf(c);
       if (cart.quantities.size === 0) return c.redirect("/cart", 303);
-      const orderId = String(++orders);
+      const orderId = String(++lastOrder);
       const bill = await billFor(gateway, cart, orderId);
-      if (bill.fault) return c.html(cartPage(bill, cart.code), 409);
+      if (bill.error) return c.html(cartPage(bill, cart.code), 409);
       // A real shop takes the payment here, and releases the code if that fails.
       if (bill.redemptionId) await gateway.redemptions.confirm(bill.redemptionId);
       cart.quantities.clear();
@@ -63,27 +69,8 @@ export function exampleShop(gateway: Gateway): (request: Request) => Response | 
   return (request) => (gateway.handles(request.url) ? gateway.fetch(request) : shop.fetch(request));
 }
 
-export interface Cart {
-  readonly quantities: Map<string, number>;
-  code: string;
-}
-
-export interface Bill {
-  readonly currency: string;
-  readonly lines: readonly {
-    readonly title: string;
-    readonly quantity: number;
-    readonly amount: string;
-  }[];
-  readonly discount?: string;
-  readonly total: string;
-  /** Why the code gave nothing. */
-  readonly fault?: string;
-  readonly redemptionId?: string;
-}
-
 /** Prices the cart with its code. Given an order, it also holds the code for that order. */
-export async function billFor(gateway: Gateway, cart: Cart, orderId?: string): Promise<Bill> {
+async function billFor(gateway: Gateway, cart: Cart, orderId?: string): Promise<Bill> {
   const { catalog, config, now } = gateway.current();
   const { currency } = config.store;
   const lines = (await catalog.get([...cart.quantities.keys()])).map((product) => ({
@@ -114,7 +101,7 @@ export async function billFor(gateway: Gateway, cart: Cart, orderId?: string): P
       unit_price: formatMoney(price, currency),
     })),
   });
-  if (!held.ok) return { ...bill, fault: `${held.problem.title}. ${held.problem.detail}` };
+  if (!held.ok) return { ...bill, error: `${held.problem.title}. ${held.problem.detail}` };
   const { discount, redemption_id: redemptionId } = held.value;
   const off = parseMoney(discount, currency);
   if ("fault" in off) throw new Error(`the discount ${off.fault}`);

@@ -13,7 +13,14 @@ import type { DemoAgent } from "./agent.js";
 import { exampleShop } from "./shop.js";
 
 const HOST = "127.0.0.1";
-const USUAL_PORT = 8787;
+const DEFAULT_PORT = 8787;
+
+const PRODUCTS_CSV = `sku,title,price,cost,floor,stock,tags,description
+V15,Cordless vacuum,649.00,410.00,540.00,25,floorcare,Sixty minutes of suction on one charge.
+FILTER,Washable filter,24.99,8.50,,400,floorcare,Fits the cordless vacuum.
+KETTLE,Gooseneck kettle,89.00,47.00,,60,kitchen,Holds its temperature to the degree.
+HELMET,Safety helmet,26.00,14.00,,900,safety,Vented shell with a ratchet strap.
+`;
 
 export interface Demo {
   readonly url: string;
@@ -25,7 +32,7 @@ export interface Demo {
   close(): Promise<void>;
 }
 
-/** The example shop and an agent's key directory, on loopback, in a folder that `close` removes. */
+/** Serves the example shop and an agent's keys on loopback. `close` removes their temporary files. */
 export async function startDemo(port?: number): Promise<Demo> {
   const folder = await mkdtemp(join(tmpdir(), "agent-offers-demo-"));
   const closers = [() => rm(folder, { recursive: true, force: true })];
@@ -38,7 +45,7 @@ export async function startDemo(port?: number): Promise<Demo> {
     let shop: ReturnType<typeof exampleShop> = () => new Response("Starting.", { status: 503 });
     const serveOn = (chosen: number) =>
       listen((request) => shop(request), { host: HOST, port: chosen });
-    const server = await serveOn(port ?? USUAL_PORT).catch((error) => {
+    const server = await serveOn(port ?? DEFAULT_PORT).catch((error) => {
       if (port === undefined && error instanceof SetupError) return serveOn(0);
       throw error;
     });
@@ -63,33 +70,18 @@ export async function startDemo(port?: number): Promise<Demo> {
       env: { [TOKEN_VARIABLE]: process.env[TOKEN_VARIABLE] || crypto.randomUUID() },
       log: (level, ...rest) => (level === "info" ? undefined : jsonLog(level, ...rest)),
     });
+    // Closers run in reverse, so the servers stop before the gateway, and the folder goes last.
     closers.splice(1, 0, closeGateway);
     shop = exampleShop(gateway);
-    return {
-      url: server.url,
-      gateway,
-      agent: { key: privateKey, agent: directory.url },
-      configFile,
-      catalogFile,
-      keyFile,
-      close,
-    };
+    const agent = { key: privateKey, agent: directory.url };
+    return { url: server.url, gateway, agent, configFile, catalogFile, keyFile, close };
   } catch (error) {
     await close();
     throw error;
   }
 }
 
-/** The example shop's two files, as a merchant would write them. */
-
-export const PRODUCTS_CSV = `sku,title,price,cost,floor,stock,tags,description
-V15,Cordless vacuum,649.00,410.00,540.00,25,floorcare,Sixty minutes of suction on one charge.
-FILTER,Washable filter,24.99,8.50,,400,floorcare,Fits the cordless vacuum.
-KETTLE,Gooseneck kettle,89.00,47.00,,60,kitchen,Holds its temperature to the degree.
-HELMET,Safety helmet,26.00,14.00,,900,safety,Vented shell with a ratchet strap.
-`;
-
-export function configText(url: string): string {
+function configText(url: string): string {
   return `store:
   name: Example Appliances
   url: ${url}

@@ -35,9 +35,9 @@ export function fixtureOptions({ keys }: Suite): Partial<ValidatorOptions> {
 
 /** Serves the fixture's failing service on loopback. Port 0 takes a free one. */
 export async function serveOutage(port: number): Promise<Outage & { close(): void }> {
-  let delay: (() => Promise<void>) | undefined;
+  let delay = Promise.resolve();
   const server = createServer(async (_, response) => {
-    await delay?.();
+    await delay;
     response.writeHead(503, { "content-type": "text/plain" }).end("This service is always down.");
   });
   await once(server.listen(port, "127.0.0.1"), "listening");
@@ -46,16 +46,10 @@ export async function serveOutage(port: number): Promise<Outage & { close(): voi
     close: () => server.close().closeAllConnections(),
     stall() {
       let end = (): void => {};
-      const ended = new Promise<void>((resolve) => {
+      delay = new Promise((resolve) => {
         end = resolve;
       });
-      const called = new Promise<void>((resolve) => {
-        delay = () => {
-          resolve();
-          return ended;
-        };
-      });
-      return { called, end };
+      return { called: once(server, "request").then(() => {}), end };
     },
   };
 }
