@@ -6,9 +6,9 @@ import { createSigner } from "../../../src/protocol/signatures/sign.js";
 import { AGENT, BODY, expectCaller, makeKey, OFFERS } from "../../support/signatures.js";
 
 const WORKER = `
-  import { createDirectories } from "./directories.js";
+  import { createDirectories } from "./key-directories.js";
   import { webFetchPublic } from "../../lib/fetch-public.js";
-  import { createVerifier } from "./verify.js";
+  import { createVerifier } from "./verify-signature.js";
   const now = () => Date.now();
   const directories = createDirectories({ fetchPublic: webFetchPublic(fetch), now });
   const verify = createVerifier({ identity: { agents: [], clock_skew: 30000 }, directories, now });
