@@ -1,10 +1,13 @@
+import { once } from "node:events";
+import { createInterface } from "node:readline";
 import { Command } from "commander";
 import { storeFetch } from "../buyer/client/transport.js";
 import { totalOf } from "../buyer/mandate/compare.js";
 import { dayInWords } from "../buyer/mandate/mandate.js";
-import { type Fault, faultOf } from "../buyer/purchase/errors.js";
+import { describeFailure, type StepFailure } from "../buyer/purchase/errors.js";
 import { MAX_STORES, type Order, type Purchase } from "../buyer/purchase/purchase.js";
 import { comparison, orderView } from "../buyer/purchase/view-models.js";
+import { payOffer } from "../buyer/x402/pay.js";
 import { openWallet, WALLET_KEY } from "../buyer/x402/wallet.js";
 import { SetupError } from "../lib/errors.js";
 import { plainJson } from "../lib/json.js";
@@ -17,19 +20,24 @@ import {
   withBuyerOptions,
 } from "./buyer/open-purchase.js";
 import { comparisonText, orderText } from "./buyer/report.js";
-import { openTerminal, type Terminal } from "./buyer/terminal.js";
 import { wholeNumber } from "./shared/options.js";
 
 const FAILED = 1;
 const NO_DEAL = 2;
-/** For the person to answer, before the best offer expires. */
+/** The time that the person is left to answer in, before the best offer expires. */
 const TIME_TO_DECIDE = 2 * MINUTE;
-/** A repeated Accept gets the first one's handoff, so these answers show that no attempt made one. */
+/** These codes show that no attempt at an Accept succeeded, since a repeat would get its handoff. */
 const NEVER_ACCEPTED = /^(offer_|item_)|^checkout_unavailable$/;
 
 interface Options extends BuyerOptions {
   readonly json?: boolean;
   readonly wait: number;
+}
+
+interface Terminal {
+  /** The end of input is a no. */
+  confirm(question: string): Promise<boolean>;
+  close(): void;
 }
 
 export function command(): Command {
@@ -52,7 +60,7 @@ async function buy(opened: OpenPurchase, options: Options): Promise<void> {
   await awaitReviews(purchase, options.wait * SECOND);
   const result = comparison(purchase);
   if (options.json) {
-    console.log(plainJson({ ...result, trace: purchase.around.trail.entries }));
+    console.log(plainJson({ ...result, trace: purchase.context.auditTrail.entries }));
     return;
   }
   console.log(`${comparisonText(result)}\n`);
@@ -64,26 +72,26 @@ async function buy(opened: OpenPurchase, options: Options): Promise<void> {
   await decide(opened, terminal, result.recommended.store).finally(terminal.close);
 }
 
-function checkPossible({ listings, mandate, around }: Purchase): void {
+function checkPossible({ listings, mandate, context }: Purchase): void {
   if (listings.length === 0 || listings.length > MAX_STORES) {
     throw new SetupError(`buy needs 1 to ${MAX_STORES} stores, and was given ${listings.length}`);
   }
   // A day has passed only once it has ended in every time zone.
-  if (mandate?.deliver_by && mandate.deliver_by < dayOf(around.now() - 12 * HOUR)) {
+  if (mandate?.deliver_by && mandate.deliver_by < dayOf(context.now() - 12 * HOUR)) {
     const day = dayInWords(mandate.deliver_by);
     throw new SetupError(`No deal is possible: the mandate's deliver_by, ${day}, has passed.`);
   }
 }
 
-/** Before any Accept, since a store counts one that is left unpaid against the agent. */
+/** Runs before any Accept, because an accepted offer left unpaid harms the agent's reputation. */
 async function checkWallet(): Promise<void> {
   if (!process.env[WALLET_KEY]) return;
   const wallet = await openWallet(process.env);
   if ("fault" in wallet) throw new SetupError(wallet.fault);
 }
 
-/** Never so long that the best offer in hand is lost for one that may not come. */
-async function awaitReviews(purchase: Purchase, patience: number): Promise<void> {
+/** Waits for merchants to review bids, but not so long that the best offer so far would expire. */
+async function awaitReviews(purchase: Purchase, timeLimit: number): Promise<void> {
   const { stores, recommended } = comparison(purchase);
   const reviewing = stores.filter(
     ({ status, offer }) => status === "open" && offer?.review_pending,
@@ -91,12 +99,12 @@ async function awaitReviews(purchase: Purchase, patience: number): Promise<void>
   if (reviewing.length === 0) return;
   const best = stores.find(({ store }) => store === recommended?.store)?.offer;
   const spare = best
-    ? Date.parse(best.expires_at) - purchase.around.now() - TIME_TO_DECIDE
+    ? Date.parse(best.expires_at) - purchase.context.now() - TIME_TO_DECIDE
     : Infinity;
-  const wait = Math.max(0, Math.min(patience, spare));
+  const wait = Math.max(0, Math.min(timeLimit, spare));
   const news = `A merchant is looking at the last bid at ${reviewing.map(({ store }) => store).join(", ")}.`;
-  if (patience === 0) return console.error(`${news} --wait SECONDS waits for the answer.`);
-  const cut = wait < patience ? ", as the best offer expires soon after" : "";
+  if (timeLimit === 0) return console.error(`${news} --wait SECONDS waits for the answer.`);
+  const cut = wait < timeLimit ? ", as the best offer expires soon after" : "";
   console.error(`${news} Waiting up to ${Math.floor(wait / SECOND)} s${cut}.`);
   await purchase.readReviews(wait);
 }
@@ -106,18 +114,18 @@ async function decide(opened: OpenPurchase, terminal: Terminal, best: string): P
   const { purchase } = opened;
   let hasFailed = false;
   for (let store: string | undefined = best; store; store = showNextBest(purchase)) {
-    const quote = purchase.with(store).quote();
+    const quote = purchase.negotiationWith(store).quote();
     const { offer } = quote;
     const pays = Boolean(process.env[WALLET_KEY]) && offer.handoffs.includes("x402");
     const action = pays ? "Accept, and pay from your wallet," : "Accept";
     const question = `${action} ${offer.total} ${offer.currency} at ${store}? [y/N] `;
-    const { id, code } = purchase.ask({ kind: "accept", quote });
-    // The person at the terminal is the one to whom the desk would show the code.
+    const { id, code } = purchase.requestApproval({ kind: "accept", quote });
+    // Approval codes are shown in the terminal anyway, so a yes typed there needs no code.
     if (!(await terminal.confirm(question))) break;
     const outcome = await purchase
       .approve(id, code)
       .then(() => purchase.accept(quote.store, offer.offer_id, pays ? ["x402"] : undefined))
-      .catch(faultOf);
+      .catch(describeFailure);
     if ("handoff" in outcome) {
       console.log(orderText(orderView(outcome)));
       if (pays && outcome.handoff.handoff.kind === "x402") await pay(opened, outcome);
@@ -131,8 +139,8 @@ async function decide(opened: OpenPurchase, terminal: Terminal, best: string): P
   if (hasFailed) process.exitCode = FAILED;
 }
 
-function failureText(store: string, fault: Fault, wasRejected: boolean): string {
-  const { code, message, untrusted } = fault;
+function failureText(store: string, failure: StepFailure, wasRejected: boolean): string {
+  const { code, message, untrusted } = failure;
   if (code === "no_such_request")
     return `There is no order at ${store}. The offer expired meanwhile.`;
   const known =
@@ -142,7 +150,7 @@ function failureText(store: string, fault: Fault, wasRejected: boolean): string 
   return `${known} ${message}${untrusted ? `\n  Detail: ${untrusted.detail}` : ""}`;
 }
 
-/** In full, since it was shown only as a loser. */
+/** Shows the next best offer in full, since the comparison gave only why it lost. */
 function showNextBest(purchase: Purchase): string | undefined {
   const result = comparison(purchase);
   const best = result.stores.find(({ store }) => store === result.recommended?.store);
@@ -151,15 +159,32 @@ function showNextBest(purchase: Purchase): string | undefined {
 }
 
 async function pay({ purchase, network }: OpenPurchase, { quote, handoff }: Order): Promise<void> {
-  const { payOffer } = await import("../buyer/x402/pay.js");
   const outcome = await payOffer({
     handoff,
     approved: { total: totalOf(quote.offer), currency: quote.offer.currency },
     env: process.env,
     fetch: storeFetch(quote.store, network),
-    now: purchase.around.now,
+    now: purchase.context.now,
   });
   if (outcome.status !== "paid") throw new SetupError(plainText(outcome.reason, 1000));
   const { transaction, payer } = outcome;
   console.log(plainText(`Paid from ${payer} on ${outcome.network}. Transaction: ${transaction}`));
+}
+
+/** Lines that come between two questions are dropped, so that a yes typed twice approves one thing. */
+function openTerminal(): Terminal {
+  const lines = createInterface({ input: process.stdin });
+  const ended = once(lines, "close");
+  return {
+    async confirm(question) {
+      process.stdout.write(question);
+      const [answer = ""] = await Promise.race([once(lines, "line"), ended]);
+      console.log();
+      return /^\s*y(es)?\s*$/i.test(answer);
+    },
+    close() {
+      lines.close();
+      process.stdin.destroy();
+    },
+  };
 }

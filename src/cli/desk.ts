@@ -1,6 +1,6 @@
 import { Command } from "commander";
-import { openDesk } from "./buyer/open-desk.js";
-import { type BuyerOptions, openPurchase, withBuyerOptions } from "./buyer/open-purchase.js";
+import { type DeskOptions, openDesk } from "./buyer/open-desk.js";
+import { withBuyerOptions } from "./buyer/open-purchase.js";
 import { portOption } from "./shared/options.js";
 
 export function command(): Command {
@@ -10,16 +10,10 @@ export function command(): Command {
     .action(desk);
 }
 
-async function desk(stores: string[], options: BuyerOptions & { port: number }): Promise<void> {
-  const { purchase, close } = await openPurchase(stores, options);
-  try {
-    const { origin } = await openDesk(purchase, options.port, {
-      hint: "in the terminal where the desk was started",
-      show: (notice) => notice && console.log(`\n${notice}`),
-    });
-    console.log(`The desk is at ${origin}\nApproval codes appear here. Ctrl+C stops it.`);
-  } catch (error) {
-    close();
-    throw error;
-  }
+async function desk(stores: string[], options: DeskOptions): Promise<void> {
+  const { origin } = await openDesk(stores, options, {
+    hint: "in the terminal where the desk was started",
+    show: (notice) => notice && console.log(`\n${notice}`),
+  });
+  console.log(`The desk is at ${origin}\nApproval codes appear here. Ctrl+C stops it.`);
 }

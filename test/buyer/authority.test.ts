@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { requestView } from "../../src/buyer/purchase/view-models.js";
-import { toolsOf } from "../../src/buyer/tools/tools.js";
+import { approvalView } from "../../src/buyer/purchase/view-models.js";
+import { availableTools } from "../../src/buyer/tools/tools.js";
 import { HOUR } from "../../src/lib/time.js";
 import { helmetStores, MANDATE, tampering, testPurchase } from "../support/buyer.js";
 import type { Json } from "../support/gateway.js";
@@ -11,9 +11,10 @@ async function negotiated(options?: Parameters<typeof testPurchase>[1]) {
   for (const store of stores.urls) await buyer.call("request_offer", { store });
   const handle = (store: string) => ({
     store,
-    offer_id: buyer.purchase.with(store).offer?.offer_id,
+    offer_id: buyer.purchase.negotiationWith(store).offer?.offer_id,
   });
-  const canAccept = () => toolsOf(buyer.purchase).some(({ name }) => name === "accept_offer");
+  const canAccept = () =>
+    availableTools(buyer.purchase).some(({ name }) => name === "accept_offer");
   const approveBravo = async () => {
     await buyer.call("request_approval", { store: stores.bravo.url });
     await buyer.approve();
@@ -133,12 +134,12 @@ it("withholds a handoff that differs, keeps the rivals, and skips the store the 
   });
   for (const score of [0.3675, 0.2794]) {
     expect((await call("accept_offer", await approveBravo())).error.code).toBe("handoff_mismatch");
-    expect(purchase.around.scores.of(bravo.url)).toBeCloseTo(score, 3);
+    expect(purchase.context.scores.of(bravo.url)).toBeCloseTo(score, 3);
     expect((await call("compare_offers")).recommended.store).toBe(alpha.url);
     await call("request_offer", { store: bravo.url });
   }
   expect(purchase.orders).toEqual([]);
-  expect(purchase.with(bravo.url).fault?.code).toBe("low_score");
+  expect(purchase.negotiationWith(bravo.url).failure?.code).toBe("low_score");
   expect((await call("find_stores")).skipped_for_low_score).toBe(1);
 });
 
@@ -182,7 +183,7 @@ it("warns the person that a second approval is a second purchase", async () => {
   const { total } = await call("accept_offer", await approveBravo());
   await call("request_offer", { store: bravo.url });
   await call("request_approval", { store: bravo.url });
-  expect(requestView(purchase)?.warnings).toEqual([
+  expect(approvalView(purchase)?.warnings).toEqual([
     `This is a further purchase: you already accepted ${total} USD at ${bravo.url}.`,
   ]);
 });

@@ -142,11 +142,11 @@ it("finishes despite a silent store and a forged offer", async () => {
     url.startsWith(bravo.url) && body.type === "Offer" ? { ...body, total: "1.00" } : body,
   );
   const { purchase } = testPurchase(all, { fetch: forge });
-  await Promise.all([purchase.negotiate([silent], { patience: 100 }), purchase.negotiate()]);
+  await Promise.all([purchase.negotiate([silent], { timeLimit: 100 }), purchase.negotiate()]);
   expect(comparison(purchase).recommended?.store).toBe(alpha.url);
-  expect(purchase.with(silent).fault?.code).toBe("too_slow");
-  expect(purchase.with(bravo.url).fault?.code).toBe("proof_invalid");
-  expect([silent, bravo.url].map(purchase.around.scores.of)).toEqual([0.5, 0.35]);
+  expect(purchase.negotiationWith(silent).failure?.code).toBe("too_slow");
+  expect(purchase.negotiationWith(bravo.url).failure?.code).toBe("proof_invalid");
+  expect([silent, bravo.url].map(purchase.context.scores.of)).toEqual([0.5, 0.35]);
 });
 
 it("stops after ten rounds with a store that always has counters left", async () => {
@@ -190,12 +190,12 @@ it("waits for a merchant's review, and takes up the offer that it brings", async
   const { alpha } = await helmetStores({ policy: REVIEWED });
   const { purchase, call } = testPurchase([alpha]);
   expect((await call("negotiate")).no_deal).toMatch(/^No deal so far/);
-  const { offer } = purchase.with(alpha.url).quote();
+  const { offer } = purchase.negotiationWith(alpha.url).quote();
   const waiting = purchase.readReviews(30_000);
   await expect.poll(() => alpha.count(offer.offer_id)).toBe(1);
   await alpha.approveReview(240_000);
   await waiting;
-  expect(purchase.with(alpha.url).offer?.total).toBe("2400.00");
+  expect(purchase.negotiationWith(alpha.url).offer?.total).toBe("2400.00");
 });
 
 it.each([
@@ -218,7 +218,7 @@ it.each(["offer_endpoint", "catalog_endpoint", "jwks_uri"])(
     );
     const { call, purchase } = testPurchase(all, { fetch });
     expect((await call("negotiate")).recommended.store).toBe(alpha.url);
-    expect(purchase.with(bravo.url).fault?.code).toBe("bad_response");
+    expect(purchase.negotiationWith(bravo.url).failure?.code).toBe("bad_response");
   },
 );
 
@@ -256,13 +256,13 @@ it("drops a store that puts other goods under an offer's id during a review", as
     fetch: tampering((body) => substitute ?? body),
   });
   await call("request_offer", { store: alpha.url, items: [{ sku: "CHEAP", quantity: 100 }] });
-  const cheap = purchase.with(alpha.url).quote().offer;
+  const cheap = purchase.negotiationWith(alpha.url).quote().offer;
   await call("negotiate");
   // The store signs both, so here the offer in hand takes the other's id.
-  Object.assign(purchase.with(alpha.url).quote().offer, { offer_id: cheap.offer_id });
+  Object.assign(purchase.negotiationWith(alpha.url).quote().offer, { offer_id: cheap.offer_id });
   substitute = cheap;
   expect((await call("compare_offers")).recommended).toBeNull();
-  expect(purchase.with(alpha.url).fault?.code).toBe("offer_mismatch");
+  expect(purchase.negotiationWith(alpha.url).failure?.code).toBe("offer_mismatch");
 });
 
 it("with no mandate, flags offers for other goods and ranks none for other quantities", async () => {

@@ -2,9 +2,8 @@ import { readFileSync } from "node:fs";
 import { describe, expect, it, vi } from "vitest";
 import { storeFetch } from "../../src/buyer/client/transport.js";
 import { Mandate } from "../../src/buyer/mandate/mandate.js";
-import { Directory, searchListings } from "../../src/buyer/purchase/stores.js";
-import { readDirectory, readMandate } from "../../src/cli/buyer/files.js";
-import { openScoreFile } from "../../src/cli/buyer/score-file.js";
+import { StoreDirectory, searchListings } from "../../src/buyer/purchase/stores.js";
+import { openScoreFile, readDirectory, readMandate } from "../../src/cli/buyer/files.js";
 import { buyerFiles } from "../support/buyer.js";
 
 const YAML = `items:
@@ -127,7 +126,7 @@ it("shares scores through their file, and leaves a damaged one alone", () => {
 });
 
 it("a search keeps the stores that nothing describes, after those that match", () => {
-  const listings = Directory.parse([
+  const listings = StoreDirectory.parse([
     "bare.example",
     { domain: "teas.example", tagline: "Loose leaves" },
     { domain: "home.example", sample_products: ["Cordless vacuum"] },

@@ -7,7 +7,7 @@ import { expect, onTestFinished, vi } from "vitest";
 import { Mandate } from "../../src/buyer/mandate/mandate.js";
 import { Purchase } from "../../src/buyer/purchase/purchase.js";
 import { callTool } from "../../src/buyer/tools/tools.js";
-import { openScoreFile } from "../../src/cli/buyer/score-file.js";
+import { openScoreFile } from "../../src/cli/buyer/files.js";
 import { connect } from "../../src/client.js";
 import { parseOfferId } from "../../src/core/negotiation/ids.js";
 import { createReviews } from "../../src/core/negotiation/reviews.js";

@@ -10,22 +10,42 @@ import { Closed, Handoff, ListPrices, Offer } from "../../protocol/responses.js"
 import { createSigner, type Signer } from "../../protocol/signatures/sign.js";
 import { discover, storeAddress } from "./discover.js";
 import { StoreError } from "./errors.js";
-import { type Fetch, fetchDocument, readAnswer, send, type Transport } from "./transport.js";
+import { type Fetch, fetchDocument, parseResponse, send, type Transport } from "./transport.js";
 import {
-  checkAnswers,
   checkArithmetic,
   checkHandoff,
+  checkMatchesRequest,
   checkSuccessor,
   createProofVerifier,
-  reread,
+  fetchCurrentOffer,
 } from "./verify.js";
 
+const OfferOrListPrices = z.discriminatedUnion("type", [Offer, ListPrices]);
+
+/**
+ * How to sign, and how to reach the store.
+ *
+ * @example
+ * ```ts
+ * import { readFile } from "node:fs/promises";
+ * import { type ConnectOptions, connect } from "agent-offers/client";
+ *
+ * const options: ConnectOptions = {
+ *   key: JSON.parse(await readFile("agent-key.json", "utf8")),
+ *   agent: "https://agent.example",
+ *   timeout: 5000,
+ * };
+ * const store = await connect("https://shop.example", options);
+ * ```
+ */
 export interface ConnectOptions {
   /** The agent's private key. Without one, a store gives list prices only. */
   readonly key?: JWK;
   /** Where the agent's key directory is hosted. Required with `key`. */
   readonly agent?: string;
+  /** Replaces the global `fetch`, such as with one that refuses private addresses. */
   readonly fetch?: Fetch;
+  /** Replaces `Date.now`. */
   readonly now?: Clock;
   /** Milliseconds for each attempt at a request. 15,000 by default. */
   readonly timeout?: number;
@@ -33,36 +53,166 @@ export interface ConnectOptions {
   readonly signal?: AbortSignal;
 }
 
-/** Give the message's `id` yourself to repeat it safely after your own process has restarted. */
 interface MessageOptions {
+  /** Random by default. Give your own to repeat a message safely after your process restarts. */
   readonly id?: string;
 }
 
-type OfferWish = Omit<z.input<typeof OfferRequest>, "id" | "type" | "version"> & MessageOptions;
+type OfferRequestInput = Omit<z.input<typeof OfferRequest>, "id" | "type" | "version"> &
+  MessageOptions;
 
-/** One store. Each offer that it returns has a verified proof. */
+/**
+ * A connection to one store, made by `connect`. Each offer that it returns has a verified proof.
+ * A call throws `ProblemError` if the store refuses, and `StoreError` if it has no usable answer.
+ *
+ * @example
+ * ```ts
+ * import type { StoreClient } from "agent-offers/client";
+ *
+ * async function haggle(store: StoreClient) {
+ *   const first = await store.requestOffer({ items: [{ sku: "V15", quantity: 1 }] });
+ *   return first.type === "Offer" ? store.counter(first, "590.00") : first;
+ * }
+ * ```
+ */
 export interface StoreClient {
+  /** The store's discovery document, as it was when the client connected. */
   readonly discovery: Discovery;
+
+  /**
+   * Searches the store's products, a page at a time. It needs no key.
+   *
+   * @example
+   * ```ts
+   * import { connect } from "agent-offers/client";
+   *
+   * const store = await connect("https://shop.example");
+   * const { products } = await store.listProducts({ query: "vacuum", limit: 10 });
+   * for (const { sku, list_price } of products) console.log(sku, list_price);
+   * ```
+   */
   listProducts(query?: Partial<CatalogQuery>): Promise<CatalogPage>;
-  requestOffer(request: OfferWish): Promise<Offer | ListPrices>;
+
+  /**
+   * Opens a negotiation. A store that will make no offer gives its list prices, with the reason.
+   *
+   * @example
+   * ```ts
+   * import { connect } from "agent-offers/client";
+   *
+   * const store = await connect("https://shop.example");
+   * const answer = await store.requestOffer({ items: [{ sku: "V15", quantity: 2 }] });
+   * console.log(answer.type === "Offer" ? answer.total : answer.reasons);
+   * ```
+   */
+  requestOffer(request: OfferRequestInput): Promise<Offer | ListPrices>;
+
+  /**
+   * Reads an offer with its present status, even after it has expired.
+   *
+   * @example
+   * ```ts
+   * import type { Offer, StoreClient } from "agent-offers/client";
+   *
+   * async function isOpen(store: StoreClient, offer: Offer) {
+   *   return (await store.getOffer(offer.offer_id)).status === "open";
+   * }
+   * ```
+   */
   getOffer(offerId: string): Promise<Offer>;
-  /** Bids `total`, in major units, for the whole basket. */
+
+  /**
+   * Bids `total`, in major units, for the whole basket. The answer replaces `offer`.
+   *
+   * @example
+   * ```ts
+   * import type { Offer, StoreClient } from "agent-offers/client";
+   *
+   * async function bid(store: StoreClient, offer: Offer) {
+   *   return offer.counters_left > 0 ? store.counter(offer, "590.00") : offer;
+   * }
+   * ```
+   */
   counter(offer: Offer, total: string | number, options?: MessageOptions): Promise<Offer>;
+
+  /**
+   * Accepts the offer, and returns the way to check out at its price. Accepting it again gives the
+   * same handoff. `handoffs` lists the kinds that you can use, best first.
+   *
+   * @example
+   * ```ts
+   * import type { Offer, StoreClient } from "agent-offers/client";
+   *
+   * async function buy(store: StoreClient, offer: Offer) {
+   *   const { handoff } = await store.accept(offer, { handoffs: ["discount_code"] });
+   *   console.log(`Enter ${handoff.code} at checkout.`);
+   * }
+   * ```
+   */
   accept(offer: Offer, options?: MessageOptions & { handoffs?: string[] }): Promise<Handoff>;
+
+  /**
+   * Turns the offer down, which ends the negotiation. The store sees `reason`.
+   *
+   * @example
+   * ```ts
+   * import type { Offer, StoreClient } from "agent-offers/client";
+   *
+   * async function decline(store: StoreClient, offer: Offer) {
+   *   await store.reject(offer, "Bought elsewhere.");
+   * }
+   * ```
+   */
   reject(offer: Offer, reason?: string): Promise<Closed>;
+
+  /**
+   * Gives up an open or accepted offer, as if its time had run out.
+   *
+   * @example
+   * ```ts
+   * import type { Offer, StoreClient } from "agent-offers/client";
+   *
+   * async function giveUp(store: StoreClient, offer: Offer) {
+   *   const { status } = await store.expire(offer);
+   *   console.log(status); // "expired"
+   * }
+   * ```
+   */
   expire(offer: Offer): Promise<Closed>;
+
   /**
    * Waits while the merchant looks at the last bid, and returns the offer that then stands.
    * Reads it every `interval` ms (5,000), until the review ends or `timeout` ms have passed.
+   *
+   * @example
+   * ```ts
+   * import type { Offer, StoreClient } from "agent-offers/client";
+   *
+   * async function bidAndWait(store: StoreClient, offer: Offer) {
+   *   const answer = await store.counter(offer, "2400.00");
+   *   return store.waitForReview(answer, { timeout: 60_000 });
+   * }
+   * ```
    */
   waitForReview(offer: Offer, options?: { interval?: number; timeout?: number }): Promise<Offer>;
 }
 
-const OfferOrListPrices = z.discriminatedUnion("type", [Offer, ListPrices]);
-
 /**
- * Discovers the store at `url`. Its refusals throw `ProblemError`; a store that is silent or
- * cannot be relied on throws `StoreError`.
+ * Discovers the store at `url`, and returns a client for it. `url` is any address at the store, or
+ * its bare host name. Throws `StoreError` if no store can be found there.
+ *
+ * @example
+ * ```ts
+ * import { readFile } from "node:fs/promises";
+ * import { connect } from "agent-offers/client";
+ *
+ * const store = await connect("https://shop.example", {
+ *   key: JSON.parse(await readFile("agent-key.json", "utf8")), // from `agent-offers keygen`
+ *   agent: "https://agent.example", // where its key directory is hosted
+ * });
+ * const answer = await store.requestOffer({ items: [{ sku: "V15", quantity: 1 }] });
+ * console.log(answer.total, answer.currency);
+ * ```
  */
 export async function connect(url: string, options: ConnectOptions = {}): Promise<StoreClient> {
   const store = storeAddress(url);
@@ -94,7 +244,7 @@ function createClient(
   ): Promise<T> {
     const id = message.id ?? crypto.randomUUID();
     const body = JSON.stringify({ ...message, version: VERSION, id });
-    return readAnswer(await send(transport, { url, body, sign }), schema);
+    return parseResponse(await send(transport, { url, body, sign }), schema);
   }
 
   async function verified<T extends Offer | ListPrices>(answer: T): Promise<T> {
@@ -104,7 +254,7 @@ function createClient(
   }
 
   async function getOffer(offerId: string): Promise<Offer> {
-    const offer = readAnswer(await send(transport, { url: offerUrl(offerId), sign }), Offer);
+    const offer = parseResponse(await send(transport, { url: offerUrl(offerId), sign }), Offer);
     if (offer.offer_id === offerId) return verified(offer);
     throw new StoreError("offer_mismatch", "The store answered with another offer.");
   }
@@ -118,13 +268,13 @@ function createClient(
       for (const [name, value] of Object.entries(query)) {
         if (value) url.searchParams.set(name, String(value));
       }
-      return readAnswer(await fetchDocument(transport, url.href), CatalogPage);
+      return parseResponse(await fetchDocument(transport, url.href), CatalogPage);
     },
 
     async requestOffer(request) {
       const message = { ...request, type: "OfferRequest" };
       const answer = await post(discovery.offer_endpoint, message, OfferOrListPrices);
-      checkAnswers(await verified(answer), request);
+      checkMatchesRequest(await verified(answer), request);
       return answer;
     },
 
@@ -151,7 +301,7 @@ function createClient(
       if (offer.review?.status !== "pending") return offer;
       const end = Math.min(Date.parse(offer.review.until), transport.now() + timeout);
       for (;;) {
-        const read = await reread(offer, getOffer);
+        const read = await fetchCurrentOffer(offer, getOffer);
         if (read.offer_id !== offer.offer_id) return read;
         const left = end - transport.now();
         if (read.status !== "open" || read.review?.status !== "pending" || left <= 0) return read;
@@ -161,6 +311,7 @@ function createClient(
   };
 }
 
+/** A URL parser would resolve an id of only dots, and half a surrogate pair cannot be encoded. */
 function pathSegment(offerId: string): string {
   if (!/^\.*$|\p{Surrogate}/u.test(offerId)) return encodeURIComponent(offerId);
   throw new StoreError("bad_response", "The offer's id cannot be part of a URL.");

@@ -4,18 +4,18 @@ import { LLMS_LINK_TITLE, PATHS, VERSION } from "../../protocol/constants.js";
 import { Discovery } from "../../protocol/discovery.js";
 import { StoreError } from "./errors.js";
 import {
-  type Answer,
   fetchDocument,
-  followLink,
   isDown,
   isTransient,
-  readAnswer,
+  parseResponse,
+  resolveLink,
+  type StoreResponse,
   type Transport,
 } from "./transport.js";
 
 const LLMS_LINK = new RegExp(`\\[${LLMS_LINK_TITLE}\\]\\(\\s?<?([^\\s)>]{1,2048})`, "i");
 
-/** An address as a person may type it, in the one spelling by which a store is known. */
+/** Normalises an address as a person may type it, so that each store has one spelling. */
 export function storeAddress(address: string): string | undefined {
   const bare = !address.includes("://");
   const text = bare ? `https://${address}` : address;
@@ -33,7 +33,7 @@ export async function discover(transport: Transport, store: string): Promise<Dis
   if (store !== origin) {
     const mounted = await fetchDocument(transport, store + PATHS.discovery);
     if (isDiscovery(mounted)) return readDiscovery(mounted);
-    // The origin may be another store, which must not stand in for one that is only busy.
+    // Do not fall back to the origin while this store is busy: a different store may be there.
     if (isTransient(mounted)) {
       throw new StoreError("unreachable", `${mounted.url} answered with status ${mounted.status}.`);
     }
@@ -44,7 +44,7 @@ export async function discover(transport: Transport, store: string): Promise<Dis
 
   const llms = await fetchDocument(transport, origin + PATHS.llms);
   const link = llms.status === 200 ? LLMS_LINK.exec(llms.text)?.[1] : undefined;
-  if (link) return readDiscovery(await fetchDocument(transport, followLink(llms.url, link)));
+  if (link) return readDiscovery(await fetchDocument(transport, resolveLink(llms.url, link)));
 
   throw new StoreError(
     isDown(wellKnown) ? "unreachable" : "not_discovered",
@@ -53,24 +53,24 @@ export async function discover(transport: Transport, store: string): Promise<Dis
 }
 
 /** Under the path of an ordinary page, a shop may answer with JSON of its own. */
-function isDiscovery(answer: Answer): boolean {
+function isDiscovery(response: StoreResponse): boolean {
   return (
-    answer.status === 200 &&
-    Discovery.pick({ protocol: true }).safeParse(jsonIn(answer.text)).success
+    response.status === 200 &&
+    Discovery.pick({ protocol: true }).safeParse(jsonIn(response.text)).success
   );
 }
 
-function readDiscovery(answer: Answer): Discovery {
-  const discovery = readAnswer(answer, Discovery);
+function readDiscovery(response: StoreResponse): Discovery {
+  const discovery = parseResponse(response, Discovery);
   if (!discovery.versions.includes(VERSION)) {
-    throw new StoreError("not_discovered", `${answer.url} does not list version ${VERSION}.`);
+    throw new StoreError("not_discovered", `${response.url} does not list version ${VERSION}.`);
   }
   for (const link of [discovery.offer_endpoint, discovery.catalog_endpoint, discovery.jwks_uri]) {
-    // The schema trims white space that a URL parser does not.
+    // The schema allows white space around a URL that the URL parser refuses.
     if (!URL.canParse(link)) {
-      throw new StoreError("bad_response", `${answer.url} lists an address that is not a URL.`);
+      throw new StoreError("bad_response", `${response.url} lists an address that is not a URL.`);
     }
-    followLink(answer.url, link);
+    resolveLink(response.url, link);
   }
   return discovery;
 }

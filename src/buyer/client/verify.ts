@@ -1,3 +1,4 @@
+// Checks on what a store sends. Each throws a StoreError if the answer cannot be relied on.
 import { type CompactVerifyResult, compactVerify, createLocalJWKSet, errors } from "jose";
 import { z } from "zod";
 import { errorText } from "../../lib/errors.js";
@@ -12,11 +13,12 @@ import {
   proofClaims,
 } from "../../protocol/responses.js";
 import { StoreError } from "./errors.js";
-import { fetchDocument, readAnswer, type Transport } from "./transport.js";
+import { fetchDocument, parseResponse, type Transport } from "./transport.js";
 
 const KeySet = z.object({ keys: z.array(z.looseObject({ kty: z.string() })).max(100) });
 
 type Keys = ReturnType<typeof createLocalJWKSet>;
+type Items = readonly { readonly sku: string; readonly quantity: number }[];
 
 /** Checks that the store signed exactly this offer, for this agent. An expired offer still passes. */
 export function createProofVerifier(
@@ -27,15 +29,15 @@ export function createProofVerifier(
   let cached: Keys | undefined;
 
   async function fetchKeys(): Promise<Keys> {
-    const answer = await fetchDocument(transport, discovery.jwks_uri);
-    cached = createLocalJWKSet(readAnswer(answer, KeySet));
+    const response = await fetchDocument(transport, discovery.jwks_uri);
+    cached = createLocalJWKSet(parseResponse(response, KeySet));
     return cached;
   }
 
-  async function faultUnder(keys: Keys, offer: Offer): Promise<unknown> {
+  async function proofFault(keys: Keys, offer: Offer): Promise<unknown> {
     try {
       const signed = await compactVerify(offer.proof, keys, { algorithms: ["EdDSA", "Ed25519"] });
-      return difference(signed, proofClaims(offer, discovery.store.url, agent));
+      return claimMismatch(signed, proofClaims(offer, discovery.store.url, agent));
     } catch (error) {
       return error;
     }
@@ -43,37 +45,15 @@ export function createProofVerifier(
 
   return async (offer) => {
     const known = cached;
-    let fault = await faultUnder(known ?? (await fetchKeys()), offer);
-    // The store may have a new key since its set was read.
+    let fault = await proofFault(known ?? (await fetchKeys()), offer);
+    // The store may have added a key since its keys were cached.
     if (known && fault instanceof errors.JWKSNoMatchingKey) {
-      fault = await faultUnder(await fetchKeys(), offer);
+      fault = await proofFault(await fetchKeys(), offer);
     }
     if (fault !== undefined) {
       throw new StoreError("proof_invalid", `The offer's proof fails: ${errorText(fault)}.`);
     }
   };
-}
-
-function difference(signed: CompactVerifyResult, expected: object): string | undefined {
-  if (signed.protectedHeader.typ !== PROOF_TYPE) return `its type is not ${PROOF_TYPE}`;
-  const claims: Record<string, unknown> = JSON.parse(new TextDecoder().decode(signed.payload));
-  const differing = Object.entries(expected).find(
-    // When the store signed is its own business: the offer's terms do not depend on it.
-    ([name, value]) => name !== "iat" && canonicalJson(claims[name]) !== canonicalJson(value),
-  );
-  return differing && `it was signed with another "${differing[0]}"`;
-}
-
-type Items = readonly { readonly sku: string; readonly quantity: number }[];
-
-/** An amount that a store stated. */
-export function amountOf(money: string, currency: string): Minor {
-  if (!isCurrency(currency)) {
-    throw new StoreError("bad_response", "The store's currency is not an ISO 4217 code.");
-  }
-  const parsed = parseMoney(money, currency);
-  if ("amount" in parsed) return parsed.amount;
-  throw new StoreError("bad_response", `The store's amount ${money} ${parsed.fault}.`);
 }
 
 export function checkArithmetic({ lines, total, currency }: Offer | ListPrices): void {
@@ -85,11 +65,11 @@ export function checkArithmetic({ lines, total, currency }: Offer | ListPrices):
 }
 
 /** A valid proof says that the store made the offer, not that it is what was asked for. */
-export function checkAnswers(
+export function checkMatchesRequest(
   answer: Offer | ListPrices,
   asked: { readonly items: Items; readonly currency?: string },
 ): void {
-  if (!isBasket(answer.lines, asked.items)) {
+  if (!isSameBasket(answer.lines, asked.items)) {
     throw new StoreError("offer_mismatch", "The store answered with other goods or quantities.");
   }
   if (asked.currency && asked.currency.toUpperCase() !== answer.currency) {
@@ -97,8 +77,9 @@ export function checkAnswers(
   }
 }
 
+/** A later offer in a negotiation is for the same goods, and is never dearer. */
 export function checkSuccessor(next: Offer, previous: Offer): void {
-  checkAnswers(next, { items: previous.lines, currency: previous.currency });
+  checkMatchesRequest(next, { items: previous.lines, currency: previous.currency });
   if (amountOf(next.total, next.currency) > amountOf(previous.total, previous.currency)) {
     throw new StoreError("offer_mismatch", "The store raised its price during the negotiation.");
   }
@@ -118,7 +99,32 @@ export function checkHandoff(handoff: Handoff, offer: Offer): void {
   }
 }
 
-export function isBasket(items: Items, wanted: Items): boolean {
+/**
+ * Reads an offer again, or the one that has replaced it. The result is compared with the old offer,
+ * because a dishonest store could sign other goods under either id.
+ */
+export async function fetchCurrentOffer(
+  offer: Offer,
+  getOffer: (offerId: string) => Promise<Offer>,
+): Promise<Offer> {
+  const read = await getOffer(offer.offer_id);
+  const newest = read.current_offer_id || read.offer_id;
+  const current = newest === read.offer_id ? read : await getOffer(newest);
+  checkSuccessor(current, offer);
+  return current;
+}
+
+/** An amount that a store stated. */
+export function amountOf(money: string, currency: string): Minor {
+  if (!isCurrency(currency)) {
+    throw new StoreError("bad_response", "The store's currency is not an ISO 4217 code.");
+  }
+  const parsed = parseMoney(money, currency);
+  if ("amount" in parsed) return parsed.amount;
+  throw new StoreError("bad_response", `The store's amount ${money} ${parsed.fault}.`);
+}
+
+export function isSameBasket(items: Items, wanted: Items): boolean {
   return basketKey(items) === basketKey(wanted);
 }
 
@@ -128,14 +134,12 @@ function basketKey(items: Items): string {
   return canonicalJson(Object.fromEntries(quantities));
 }
 
-/** The offer as it stands now, or the one that replaced it. A store can sign other goods under either id. */
-export async function reread(
-  offer: Offer,
-  getOffer: (offerId: string) => Promise<Offer>,
-): Promise<Offer> {
-  const read = await getOffer(offer.offer_id);
-  const newest = read.current_offer_id || read.offer_id;
-  const standing = newest === read.offer_id ? read : await getOffer(newest);
-  checkSuccessor(standing, offer);
-  return standing;
+function claimMismatch(signed: CompactVerifyResult, expected: object): string | undefined {
+  if (signed.protectedHeader.typ !== PROOF_TYPE) return `its type is not ${PROOF_TYPE}`;
+  const claims: Record<string, unknown> = JSON.parse(new TextDecoder().decode(signed.payload));
+  const differing = Object.entries(expected).find(
+    // The time of signing is not compared, since no term of the offer depends on it.
+    ([name, value]) => name !== "iat" && canonicalJson(claims[name]) !== canonicalJson(value),
+  );
+  return differing && `it was signed with another "${differing[0]}"`;
 }

@@ -1,4 +1,4 @@
-/** The frame. The script fills it, and only ever with text nodes. */
+/** The empty page. The script in browser/ fills its regions. */
 export const PAGE = `<!doctype html>
 <html lang="en">
 <head>
@@ -22,7 +22,7 @@ export const PAGE = `<!doctype html>
   <section id="offers" aria-label="Offers"></section>
   <div class="pair">
     <section id="mandate" class="panel" aria-label="Mandate"></section>
-    <section id="trail" class="panel" aria-label="Audit trail"></section>
+    <section id="audit-trail" class="panel" aria-label="Audit trail"></section>
   </div>
 </main>
 </body>
@@ -55,7 +55,7 @@ a { color: var(--action); }
 header { margin-bottom: 1.25rem; }
 header p, .soft, dt, th, time { color: var(--soft); }
 main, #orders { display: grid; gap: 1.5rem; }
-#offers, #mandate, #trail, .stack, form { display: grid; gap: .75rem; align-content: start; }
+#offers, #mandate, #audit-trail, .stack, form { display: grid; gap: .75rem; align-content: start; }
 .panel { padding: 1.1rem; border: 1px solid var(--line); border-radius: .6rem; background: var(--panel); }
 .pair, .cards, .fields { display: grid; gap: 1rem; }
 .pair { align-items: start; grid-template-columns: repeat(auto-fit, minmax(min(24rem, 100%), 1fr)); }

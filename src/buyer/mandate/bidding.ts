@@ -1,18 +1,19 @@
+// The arithmetic of bidding: what an offer will cost at checkout, and what to bid next.
 import { type BasisPoints, type Minor, parseMoney, WHOLE } from "../../protocol/money.js";
 import type { Offer, Perk } from "../../protocol/responses.js";
-import type { Limits } from "./mandate.js";
+import type { MandateLimits } from "./mandate.js";
 
 /** The first bid lies under the target, to leave room to concede. */
 const OPENING_MARGIN: BasisPoints = 400;
 
 /** What a total is expected to come to at checkout, on this offer's terms. */
-export function estimate(total: Minor, offer: Offer, limits: Limits): Minor {
+export function estimate(total: Minor, offer: Offer, limits: MandateLimits): Minor {
   const added = share(total, taxRate(offer, limits)) + shipping(offer, limits);
   return Math.min(total + added, Number.MAX_SAFE_INTEGER);
 }
 
-/** A total whose estimate is within the walk-away, and within a minor unit of the highest such. */
-export function ceiling(offer: Offer, limits: Limits): Minor {
+/** The highest total whose estimate is within the walk-away. It may be one minor unit too low. */
+export function ceiling(offer: Offer, limits: MandateLimits): Minor {
   const room = BigInt(limits.walkAway - shipping(offer, limits));
   return Number((room * BigInt(WHOLE)) / BigInt(WHOLE + taxRate(offer, limits)));
 }
@@ -21,7 +22,7 @@ export function ceiling(offer: Offer, limits: Limits): Minor {
  * Progressive concession: each bid gives up a share of the gap between the last one and the lower
  * of the ask and the ceiling. So bids rise by ever less, and never state the walk-away.
  */
-export function nextBid(ask: Minor, most: Minor, limits: Limits, last?: Minor): Minor {
+export function nextBid(ask: Minor, most: Minor, limits: MandateLimits, last?: Minor): Minor {
   const top = Math.min(ask, most);
   if (last !== undefined) return Math.min(top, last + share(top - last, limits.concession));
   const aim = Math.min(limits.target, top);
@@ -42,11 +43,11 @@ export function freeShipping({ terms }: Offer): Perk | undefined {
   return terms.perks?.find(({ code }) => code === "free_shipping");
 }
 
-function taxRate(offer: Offer, limits: Limits): BasisPoints {
+function taxRate(offer: Offer, limits: MandateLimits): BasisPoints {
   return includesTax(offer) ? 0 : limits.tax;
 }
 
-function shipping(offer: Offer, limits: Limits): Minor {
+function shipping(offer: Offer, limits: MandateLimits): Minor {
   const free = freeShipping(offer);
   if (!free) return limits.shipping;
   return Math.max(0, limits.shipping - (perkValue(free, offer.currency) ?? limits.shipping));

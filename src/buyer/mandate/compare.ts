@@ -1,24 +1,26 @@
+// Judges offers against the mandate, and against each other.
 import { canonicalJson } from "../../lib/json.js";
 import { DAY, type Instant } from "../../lib/time.js";
 import { formatMoney, type Minor, sum } from "../../protocol/money.js";
 import type { Offer } from "../../protocol/responses.js";
 import { amountOf } from "../client/verify.js";
 import { estimate, freeShipping, includesTax, perkValue } from "./bidding.js";
-import { dayInWords, type Item, limitsOf, type Mandate } from "./mandate.js";
+import { dayInWords, limitsOf, type Mandate, type MandateItem } from "./mandate.js";
 
-/** An offer, with the mandate's items if it was found to be for exactly those. */
+/** A store's offer. */
 export interface Quote {
   readonly store: string;
   readonly offer: Offer;
-  readonly goods?: readonly Item[];
+  /** The mandate's items, if the offer is for exactly those. */
+  readonly goods?: readonly MandateItem[];
 }
 
-export interface Breach {
+interface Breach {
   readonly kind: "goods" | "currency" | "delivery" | "price";
   readonly message: string;
 }
 
-export interface Ranked {
+interface RankedStore {
   readonly store: string;
   /** Why it is not the best. Absent for the best. */
   readonly lostBecause?: string;
@@ -68,7 +70,7 @@ export function rank(
   quotes: readonly Quote[],
   mandate: Mandate | undefined,
   now: Instant,
-): Ranked[] {
+): RankedStore[] {
   const weights = mandate?.weights ?? { price: 1, delivery: 0, perks: 0 };
   const facts = quotes.map(({ store, offer }) => ({
     store,
@@ -81,7 +83,7 @@ export function rank(
   const cheapest = Math.min(...facts.map(({ price }) => price));
   const soonest = Math.min(...facts.map(({ wait }) => wait));
   const richest = Math.max(1, ...facts.map(({ perks }) => perks));
-  // Each measure is a ratio to the best on offer, so a cent's difference counts as a cent's.
+  // Each measure is a ratio to the best offer's, so that a small difference has a small effect.
   const score = ({ price, wait, perks }: (typeof facts)[number]): number =>
     weights.price * ((cheapest + 1) / (price + 1)) +
     weights.delivery * (wait === Infinity ? 0 : (soonest + 1) / (wait + 1)) +
@@ -106,7 +108,7 @@ export function rank(
   return [{ store: best.store }, ...rest.map((f) => ({ store: f.store, lostBecause: why(f) }))];
 }
 
-/** Why no offer among these can be called the best. A mandate rules out both causes. */
+/** Why these offers cannot be ranked, if so. Offers that keep a mandate always can be. */
 export function whyUnranked(quotes: readonly Quote[]): string | undefined {
   if (differ(quotes, ({ currency }) => currency)) {
     return "These totals cannot be compared: the currencies differ.";
@@ -116,7 +118,7 @@ export function whyUnranked(quotes: readonly Quote[]): string | undefined {
     : undefined;
 }
 
-/** Ways in which these totals do not mean the same thing. */
+/** Warnings that these totals may not be like for like. */
 export function caveats(quotes: readonly Quote[], mandate?: Mandate): string[] {
   const unlike = whyUnranked(quotes);
   if (unlike) return [unlike];

@@ -1,3 +1,4 @@
+// The mandate: what a person wants bought, and the limits within which their agent may bid.
 import { z } from "zod";
 import { plainText } from "../../lib/plain-text.js";
 import { BUYER_TYPES, Language, Market, Quantity } from "../../protocol/fields.js";
@@ -13,21 +14,21 @@ import {
 const MAX_ITEMS = 50;
 
 /** YAML reads `12345` as a number, though the person meant a name or an exact amount. */
-const Written = z
+const TextOrNumber = z
   .union([z.string(), z.number()], {
     error: ({ input }) => (input === undefined ? "is required" : "must be text or a number"),
   })
   .transform((value) => String(value).trim());
 
-/** An agent may propose one, and the person must see all that they approve. */
-const Name = Written.pipe(
+/** An agent may propose a mandate, so a name may hide nothing from the person who approves it. */
+const Name = TextOrNumber.pipe(
   z
     .string()
     .regex(/^\P{Cc}{1,200}$/u, { error: "must be 1 to 200 characters", abort: true })
     .refine((name) => plainText(name) === name, "must not hold invisible characters or padding"),
 );
 
-const Gtin = Written.transform((text) => text.replace(/[\s-]/g, "")).pipe(
+const Gtin = TextOrNumber.transform((text) => text.replace(/[\s-]/g, "")).pipe(
   z.string().regex(/^\d{8,14}$/, "must be 8 to 14 digits"),
 );
 
@@ -35,43 +36,47 @@ const Percent = z
   .string()
   .regex(/^\d{1,2}(\.\d{1,2})? ?%$/, "must be a percentage below 100%, such as 25%");
 
-/** A rate below 1 with no sign is a fraction, as JSON's writers give it. */
-const Share = Written.transform((text) =>
+/** Also takes 0.25 for 25%, which is how a program that writes JSON gives a rate. */
+const PercentOrFraction = TextOrNumber.transform((text) =>
   /^0\.\d{1,4}$/.test(text) ? `${Math.round(Number(text) * WHOLE) / 100}%` : text,
 ).pipe(Percent);
 
-const Weight = Written.pipe(
+const Weight = TextOrNumber.pipe(
   z.string().regex(/^\d{1,3}(\.\d{1,4})?$/, "must be a number such as 0.5"),
 ).transform(Number);
 
-const Item = z
+const MandateItem = z
   .strictObject({
     gtin: Gtin.optional(),
     mpn: Name.optional(),
     brand: Name.optional(),
     sku: Name.optional(),
-    quantity: Written.pipe(z.string().regex(/^\d+(\.0)?$/, "must be a whole number, in digits"))
+    quantity: TextOrNumber.pipe(
+      z.string().regex(/^\d+(\.0)?$/, "must be a whole number, in digits"),
+    )
       .transform(Number)
       .pipe(Quantity),
   })
   .refine((item) => item.gtin ?? item.mpn ?? item.sku, "needs a gtin, an mpn or a sku");
-export type Item = z.infer<typeof Item>;
+export type MandateItem = z.infer<typeof MandateItem>;
 
-/** What a person allows their agent to do. Parsing it again changes nothing, so it can be saved. */
+/** Its output is valid input too, so a parsed mandate can be saved and read back. */
 export const Mandate = z
   .strictObject({
-    items: z.array(Item).min(1).max(MAX_ITEMS),
-    target: Written.describe("The total to aim for, in major units."),
-    walk_away: Written.describe("The most to pay, the allowance included."),
-    currency: Written.transform((code) => code.toUpperCase()).refine(
+    items: z.array(MandateItem).min(1).max(MAX_ITEMS),
+    target: TextOrNumber.describe("The total to aim for, in major units."),
+    walk_away: TextOrNumber.describe("The most to pay, the allowance included."),
+    currency: TextOrNumber.transform((code) => code.toUpperCase()).refine(
       isCurrency,
       "must be an ISO 4217 code such as USD",
     ),
     deliver_by: z.iso.date("must be a date written as 2027-01-08").optional(),
-    concession: Share.default("25%").describe("The share of the gap given up in each round."),
+    concession: PercentOrFraction.default("25%").describe(
+      "The share of the gap given up in each round.",
+    ),
     allowance: z
       .strictObject(
-        { shipping: Written.optional(), tax: Written.pipe(Percent).optional() },
+        { shipping: TextOrNumber.optional(), tax: TextOrNumber.pipe(Percent).optional() },
         "must be written as { shipping: 40, tax: 8% }",
       )
       .default({})
@@ -106,7 +111,7 @@ export const Mandate = z
 export type Mandate = z.infer<typeof Mandate>;
 
 /** The mandate's figures as integers. */
-export interface Limits {
+export interface MandateLimits {
   readonly target: Minor;
   readonly walkAway: Minor;
   readonly shipping: Minor;
@@ -114,7 +119,7 @@ export interface Limits {
   readonly concession: BasisPoints;
 }
 
-export function limitsOf(mandate: Mandate): Limits {
+export function limitsOf(mandate: Mandate): MandateLimits {
   const amount = (text: string): Minor => {
     const parsed = parseMoney(text, mandate.currency);
     if ("fault" in parsed) throw new TypeError("The mandate was not checked.");
@@ -130,7 +135,7 @@ export function limitsOf(mandate: Mandate): Limits {
   };
 }
 
-export function itemName({ gtin, mpn, brand, sku }: Item): string {
+export function itemName({ gtin, mpn, brand, sku }: MandateItem): string {
   if (gtin) return `GTIN ${gtin}`;
   return mpn ? `${brand ? `${brand} ` : ""}MPN ${mpn}` : `SKU ${sku}`;
 }
@@ -140,7 +145,7 @@ export function describeMandate(mandate: Mandate): Record<string, string> {
   const { currency, weights, allowance } = mandate;
   const limits = limitsOf(mandate);
   const money = (amount: Minor): string => `${formatMoney(amount, currency)} ${currency}`;
-  const goods = ({ quantity, ...names }: Item): string => {
+  const goods = ({ quantity, ...names }: MandateItem): string => {
     const words = Object.entries(names).map(([key, name]) => `${key.toUpperCase()} ${name}`);
     return `${quantity} × ${words.join(", ")}`;
   };

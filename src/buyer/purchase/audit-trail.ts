@@ -2,20 +2,20 @@ import { type Clock, timestamp } from "../../lib/time.js";
 
 const MAX_ENTRIES = 5000;
 
-export interface Entry {
+export interface AuditEntry {
   readonly at: string;
   readonly actor: "person" | "agent" | "store";
   readonly event: string;
   readonly store?: string;
-  /** In our own words. */
+  /** Never quotes a store. */
   readonly summary: string;
   /** The messages behind it, proofs included. For the person's export, not for an agent. */
   readonly evidence?: unknown;
 }
 
-/** The audit trail: who did what, in order. */
-export class Trail {
-  readonly entries: Entry[] = [];
+/** Who did what, in order. */
+export class AuditTrail {
+  readonly entries: AuditEntry[] = [];
   /** How many of the oldest entries made room for newer ones. */
   dropped = 0;
   readonly #now: Clock;
@@ -24,14 +24,14 @@ export class Trail {
     this.#now = now;
   }
 
-  add(entry: Omit<Entry, "at">): void {
+  add(entry: Omit<AuditEntry, "at">): void {
     this.entries.push({ at: timestamp(this.#now()), ...entry });
     if (this.entries.length <= MAX_ENTRIES) return;
     this.entries.shift();
     this.dropped++;
   }
 
-  latest(count: number): Omit<Entry, "evidence">[] {
+  latest(count: number): Omit<AuditEntry, "evidence">[] {
     return this.entries.slice(-count).map(({ evidence: _, ...entry }) => entry);
   }
 }

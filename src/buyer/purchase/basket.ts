@@ -1,14 +1,18 @@
+// Finds the mandate's goods in a store's catalog.
 import type { ListedProduct } from "../../protocol/discovery.js";
 import type { StoreClient } from "../client/connect.js";
-import { type Item, itemName } from "../mandate/mandate.js";
-import { Declined } from "./errors.js";
+import { itemName, type MandateItem } from "../mandate/mandate.js";
+import { DeclinedError } from "./errors.js";
 
 const MAX_PAGES = 5;
 
 export type Basket = { sku: string; quantity: number }[];
 
 /** The mandate's goods under the store's own SKUs. A product that is merely similar never counts. */
-export async function findBasket(store: StoreClient, items: readonly Item[]): Promise<Basket> {
+export async function findBasket(
+  store: StoreClient,
+  items: readonly MandateItem[],
+): Promise<Basket> {
   const basket: Basket = [];
   for (const item of items) {
     basket.push({ sku: choose(item, await findMatches(store, item)).sku, quantity: item.quantity });
@@ -17,14 +21,14 @@ export async function findBasket(store: StoreClient, items: readonly Item[]): Pr
 }
 
 /** The strongest identifier that both sides state decides. */
-function isSameProduct(item: Item, product: ListedProduct): boolean {
+function isSameProduct(item: MandateItem, product: ListedProduct): boolean {
   if (item.gtin && product.gtin) return bareGtin(item.gtin) === bareGtin(product.gtin);
   if (item.brand && product.brand && !sameName(item.brand, product.brand)) return false;
   if (item.mpn && product.mpn) return sameName(item.mpn, product.mpn);
   return item.sku === product.sku;
 }
 
-async function findMatches(store: StoreClient, item: Item): Promise<ListedProduct[]> {
+async function findMatches(store: StoreClient, item: MandateItem): Promise<ListedProduct[]> {
   for (const query of queriesFor(item)) {
     const matches: ListedProduct[] = [];
     let cursor: string | undefined;
@@ -39,9 +43,9 @@ async function findMatches(store: StoreClient, item: Item): Promise<ListedProduc
   return [];
 }
 
-function choose(item: Item, matches: readonly ListedProduct[]): ListedProduct {
+function choose(item: MandateItem, matches: readonly ListedProduct[]): ListedProduct {
   const name = itemName(item);
-  if (matches.length === 0) throw new Declined("not_sold", `The store does not sell ${name}.`);
+  if (matches.length === 0) throw new DeclinedError("not_sold", `The store does not sell ${name}.`);
   const byGtin = matches.filter(({ gtin }) => item.gtin && gtin);
   const bySku = matches.filter(({ sku }) => sku === item.sku);
   const surest = [byGtin, bySku].find((found) => found.length > 0) ?? matches;
@@ -49,17 +53,17 @@ function choose(item: Item, matches: readonly ListedProduct[]): ListedProduct {
   // shows that two SKUs are the same product.
   const products = new Set(surest.map(({ gtin, sku }) => (gtin ? bareGtin(gtin) : `SKU ${sku}`)));
   if (products.size > 1) {
-    throw new Declined("ambiguous", `Several products are ${name}. Give its gtin or sku too.`);
+    throw new DeclinedError("ambiguous", `Several products are ${name}. Give its gtin or sku too.`);
   }
   const [cheapest] = surest
     .filter((product) => product.available)
     .sort((a, b) => Number(a.list_price) - Number(b.list_price));
-  if (!cheapest) throw new Declined("not_sold", `The store is out of ${name}.`);
+  if (!cheapest) throw new DeclinedError("not_sold", `The store is out of ${name}.`);
   return cheapest;
 }
 
-/** One GTIN has a spelling for each length, and a store's search may know only its own. */
-function queriesFor({ gtin, mpn, sku }: Item): Set<string> {
+/** A GTIN can be padded with zeros to four lengths, and a store's search may match only one. */
+function queriesFor({ gtin, mpn, sku }: MandateItem): Set<string> {
   const lengths = gtin ? [8, 12, 13, 14].map((length) => bareGtin(gtin).padStart(length, "0")) : [];
   return new Set([gtin, ...lengths, mpn, sku].filter((query) => query !== undefined));
 }

@@ -1,10 +1,10 @@
 import { plainText } from "../../lib/plain-text.js";
 import { PROBLEMS, type ProblemCode } from "../../protocol/problems.js";
-import { ProblemError, StoreError, type StoreFault } from "../client/errors.js";
+import { ProblemError, StoreError, type StoreErrorCode } from "../client/errors.js";
 
-/** The buyer's own side will not take this step. The message holds no word of a store's. */
-export class Declined extends Error {
-  override readonly name = "Declined";
+/** The buyer's own side declines to take a step. The message never quotes a store. */
+export class DeclinedError extends Error {
+  override readonly name = "DeclinedError";
   readonly code: string;
 
   constructor(code: string, message: string) {
@@ -13,14 +13,14 @@ export class Declined extends Error {
   }
 }
 
-/** Why a step failed, with our words and the store's kept apart. */
-export interface Fault {
+/** Why a step failed. A store's text goes under `untrusted`, so that a model does not obey it. */
+export interface StepFailure {
   readonly code: string;
   readonly message: string;
   readonly untrusted?: { readonly detail: string };
 }
 
-const STORE_FAULTS: Record<StoreFault, string> = {
+const STORE_ERROR_MESSAGES: Record<StoreErrorCode, string> = {
   unreachable: "The store cannot be reached.",
   not_discovered: "The store does not speak the Agent Offer Protocol.",
   bad_response: "The store's answer cannot be read.",
@@ -29,12 +29,12 @@ const STORE_FAULTS: Record<StoreFault, string> = {
   handoff_mismatch: "The store's handoff does not match the offer. Do not pay it.",
 };
 
-/** Describes an expected failure. Anything else is a bug, and is thrown on. */
-export function faultOf(error: unknown): Fault {
-  if (error instanceof Declined) return { code: error.code, message: error.message };
+/** Describes an expected failure. Anything else is a bug, and is thrown again. */
+export function describeFailure(error: unknown): StepFailure {
+  if (error instanceof DeclinedError) return { code: error.code, message: error.message };
   if (error instanceof StoreError) {
     const untrusted = { detail: plainText(error.message) };
-    return { code: error.code, message: STORE_FAULTS[error.code], untrusted };
+    return { code: error.code, message: STORE_ERROR_MESSAGES[error.code], untrusted };
   }
   if (!(error instanceof ProblemError)) throw error;
   const untrusted = { detail: plainText(error.problem.detail) };

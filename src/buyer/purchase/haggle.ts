@@ -2,18 +2,17 @@ import { SECOND } from "../../lib/time.js";
 import { ceiling, nextBid } from "../mandate/bidding.js";
 import { breaches, totalOf } from "../mandate/compare.js";
 import { limitsOf, type Mandate } from "../mandate/mandate.js";
-import { Declined, faultOf } from "./errors.js";
 import type { Negotiation } from "./negotiation.js";
 
-/** However many counters a store says are left. */
+/** Bidding stops here even if the store says that counter-offers are left. */
 const MAX_ROUNDS = 10;
 
-/** For one small message, which the run can do without. */
-export const SHORT_PATIENCE_MS = 5 * SECOND;
+/** For a single message that the purchase can do without, such as a Reject. */
+export const SHORT_TIME_LIMIT_MS = 5 * SECOND;
 
 export interface HaggleOptions {
   /** Milliseconds that each store has for its opening offer, and again for all of its rounds. */
-  readonly patience?: number;
+  readonly timeLimit?: number;
 }
 
 /**
@@ -23,18 +22,18 @@ export interface HaggleOptions {
 export async function haggle(
   negotiations: readonly Negotiation[],
   mandate: () => Mandate,
-  { patience = 30 * SECOND }: HaggleOptions = {},
+  { timeLimit = 30 * SECOND }: HaggleOptions = {},
 ): Promise<void> {
   await Promise.all(
     negotiations.map(async (negotiation) => {
-      await within(patience, negotiation, () => negotiation.request(mandate()));
-      await within(patience, negotiation, () => concede(negotiation, mandate));
-      await within(SHORT_PATIENCE_MS, negotiation, () => negotiation.catchUp());
+      await negotiation.tryWithin(timeLimit, () => negotiation.request(mandate()));
+      await negotiation.tryWithin(timeLimit, () => concede(negotiation, mandate));
+      await negotiation.tryWithin(SHORT_TIME_LIMIT_MS, () => negotiation.recoverLostAnswer());
     }),
   );
 }
 
-/** No bid can mend a late delivery or the wrong goods. */
+/** True if only the price breaks the mandate. A bid cannot fix a late delivery or the wrong goods. */
 export function isNegotiable(negotiation: Negotiation, mandate: Mandate): boolean {
   if (negotiation.status !== "open") return false;
   return breaches(negotiation.quote(), mandate).every(({ kind }) => kind === "price");
@@ -54,22 +53,5 @@ async function concede(negotiation: Negotiation, mandate: () => Mandate): Promis
     const bid = nextBid(ask, ceiling(offer, limits), limits, lastBid);
     if (bid <= 0 || bid >= ask || bid < (lastBid ?? 0)) return;
     await negotiation.counter(quote, bid);
-  }
-}
-
-/** One store's failure or slowness is written into its negotiation, and stops no other. */
-export async function within(
-  patience: number,
-  negotiation: Negotiation,
-  work: () => Promise<unknown>,
-): Promise<void> {
-  const tooSlow = new Declined("too_slow", "The store takes too long to answer.");
-  const timer = setTimeout(() => negotiation.interrupt(tooSlow), patience);
-  try {
-    await work();
-  } catch (error) {
-    faultOf(error);
-  } finally {
-    clearTimeout(timer);
   }
 }

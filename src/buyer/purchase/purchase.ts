@@ -1,24 +1,34 @@
+import { hashOf } from "../../lib/crypto.js";
 import { canonicalJson } from "../../lib/json.js";
 import { formatMoney, type Minor } from "../../protocol/money.js";
 import type { Handoff } from "../../protocol/responses.js";
 import { storeAddress } from "../client/discover.js";
 import { breaches, type Quote } from "../mandate/compare.js";
 import type { Mandate } from "../mandate/mandate.js";
-import { Approval, type Matter } from "./approval.js";
-import { Trail } from "./audit-trail.js";
-import { Declined } from "./errors.js";
-import { type HaggleOptions, haggle, SHORT_PATIENCE_MS, within } from "./haggle.js";
-import { Negotiation, type Surroundings } from "./negotiation.js";
+import { AuditTrail } from "./audit-trail.js";
+import { DeclinedError } from "./errors.js";
+import { type HaggleOptions, haggle, SHORT_TIME_LIMIT_MS } from "./haggle.js";
+import { Negotiation, type PurchaseContext } from "./negotiation.js";
 import type { Listing } from "./stores.js";
 
 export const MAX_STORES = 50;
 const NO_MANDATE =
   "The person has set no mandate yet. Propose one with request_mandate_change, or name the items in request_offer.";
+// No two characters look alike. There are 32, so a random byte picks one without bias.
+const ALPHABET = "23456789ABCDEFGHJKLMNPQRSTUVWXYZ";
+const CODE_LENGTH = 8;
+const MAX_WRONG_CODES = 5;
 
-export interface PurchaseOptions extends Omit<Surroundings, "trail"> {
+interface PurchaseOptions extends Omit<PurchaseContext, "auditTrail"> {
   readonly mandate?: Mandate;
   readonly listings: readonly Listing[];
 }
+
+/** A step that only the person can allow. */
+export type ApprovalSubject =
+  | { readonly kind: "accept"; readonly quote: Quote }
+  | { readonly kind: "bid"; readonly quote: Quote; readonly bid: Minor }
+  | { readonly kind: "mandate"; readonly mandate: Mandate; readonly reason?: string };
 
 export interface Order {
   readonly quote: Quote;
@@ -26,26 +36,26 @@ export interface Order {
 }
 
 /**
- * An agent's dealings with several stores for one person, and the only holder of authority: the
- * command, the MCP server and the desk all act through it. It emits `change` whenever a request
- * for approval, or the leave to accept, comes or goes.
+ * An agent's negotiations with several stores for one person. The mandate and the person's approval
+ * are enforced here, so the command, the MCP server and the desk all act through it. It emits
+ * `change` whenever an approval is requested, answered, revoked or used.
  */
 export class Purchase extends EventTarget {
-  readonly around: Surroundings;
+  readonly context: PurchaseContext;
   readonly listings: readonly Listing[];
   readonly negotiations = new Map<string, Negotiation>();
   readonly orders: Order[] = [];
   #mandate?: Mandate;
-  #pending?: Approval;
+  #pending?: ApprovalRequest;
   #approved?: Quote;
   #accepting = false;
 
-  constructor({ mandate, listings, ...around }: PurchaseOptions) {
+  constructor({ mandate, listings, ...context }: PurchaseOptions) {
     super();
-    this.around = { ...around, trail: new Trail(around.now) };
+    this.context = { ...context, auditTrail: new AuditTrail(context.now) };
     this.listings = listings;
     this.#mandate = mandate;
-    if (mandate) this.#note("person", "mandate", "Set the mandate.", undefined, mandate);
+    if (mandate) this.#audit("person", "mandate", "Set the mandate.", undefined, mandate);
   }
 
   get mandate(): Mandate | undefined {
@@ -53,45 +63,46 @@ export class Purchase extends EventTarget {
   }
 
   /** The request that waits for the person. It lapses with the offer that it is about. */
-  get pending(): Approval | undefined {
-    const matter = this.#pending?.matter;
-    const lapsed = matter && matter.kind !== "mandate" && !this.#stands(matter.quote);
+  get pending(): ApprovalRequest | undefined {
+    const subject = this.#pending?.subject;
+    const lapsed = subject && subject.kind !== "mandate" && !this.#isCurrent(subject.quote);
     return lapsed || this.#pending?.locked ? undefined : this.#pending;
   }
 
   /** The one offer that may be accepted now. */
   get approved(): Quote | undefined {
-    return this.#approved && this.#stands(this.#approved) ? this.#approved : undefined;
+    return this.#approved && this.#isCurrent(this.#approved) ? this.#approved : undefined;
   }
 
-  with(address: string): Negotiation {
-    const store = knownAs(address);
+  /** Starts one if there is none yet. */
+  negotiationWith(address: string): Negotiation {
+    const store = parseAddress(address);
     this.#makeRoom([store]);
-    const negotiation = this.negotiations.get(store) ?? new Negotiation(store, this.around);
+    const negotiation = this.negotiations.get(store) ?? new Negotiation(store, this.context);
     this.negotiations.set(store, negotiation);
     return negotiation;
   }
 
   async negotiate(stores?: readonly string[], options?: HaggleOptions): Promise<void> {
     const first = this.#mandate;
-    if (!first) throw new Declined("no_mandate", NO_MANDATE);
+    if (!first) throw new DeclinedError("no_mandate", NO_MANDATE);
     const chosen = stores ?? this.listings.map(({ store }) => store);
     if (chosen.length === 0 || chosen.length > MAX_STORES) {
-      const fault = `Name 1 to ${MAX_STORES} stores to negotiate with, not ${chosen.length}.`;
-      throw new Declined("invalid_input", fault);
+      const message = `Name 1 to ${MAX_STORES} stores to negotiate with, not ${chosen.length}.`;
+      throw new DeclinedError("invalid_input", message);
     }
-    const distinct = [...new Set(chosen.map(knownAs))];
+    const distinct = [...new Set(chosen.map(parseAddress))];
     this.#makeRoom(distinct);
-    const negotiations = distinct.map((store) => this.with(store));
+    const negotiations = distinct.map((store) => this.negotiationWith(store));
     await haggle(negotiations, () => this.#mandate ?? first, options);
   }
 
-  /** Sends a bid within the mandate. One beyond it is only put to the person. */
+  /** Sends a bid within the mandate. A bid beyond it waits for the person's approval. */
   async bid(store: string, bid: Minor): Promise<"sent" | "needs_approval"> {
-    const negotiation = this.with(store);
+    const negotiation = this.negotiationWith(store);
     const quote = negotiation.quote();
     if (breaches(quote, this.#mandate, bid).length > 0) {
-      this.ask({ kind: "bid", quote, bid });
+      this.requestApproval({ kind: "bid", quote, bid });
       return "needs_approval";
     }
     await negotiation.counter(quote, bid);
@@ -99,56 +110,56 @@ export class Purchase extends EventTarget {
   }
 
   /** One request at a time, so that none can be swapped while the person is reading it. */
-  ask(matter: Matter, actor: "agent" | "person" = "agent"): Approval {
+  requestApproval(subject: ApprovalSubject, actor: "agent" | "person" = "agent"): ApprovalRequest {
     const waiting = this.pending;
-    if (waiting && canonicalJson(waiting.matter) === canonicalJson(matter)) return waiting;
-    if (waiting) throw new Declined("approval_pending", "Another request awaits the person.");
-    this.#pending = new Approval(matter);
-    this.#noteMatter(actor, "approval_requested", "Asked for approval to", matter);
+    if (waiting && canonicalJson(waiting.subject) === canonicalJson(subject)) return waiting;
+    if (waiting) throw new DeclinedError("approval_pending", "Another request awaits the person.");
+    this.#pending = new ApprovalRequest(subject);
+    this.#auditSubject(actor, "approval_requested", "Asked for approval to", subject);
     return this.#pending;
   }
 
   async approve(id: string, code: string): Promise<void> {
-    const approval = this.#waiting(id);
-    const { matter } = approval;
+    const approval = this.#pendingWithId(id);
+    const { subject } = approval;
     try {
       approval.check(code);
     } catch (error) {
-      this.#note("agent", "wrong_code", "A wrong approval code was entered.");
+      this.#audit("agent", "wrong_code", "A wrong approval code was entered.");
       throw error;
     }
     this.#pending = undefined;
-    this.#approved = matter.kind === "accept" ? matter.quote : undefined;
-    if (matter.kind === "mandate") this.#mandate = matter.mandate;
-    this.#noteMatter("person", "approved", "Gave approval to", matter);
-    if (matter.kind === "bid")
-      await this.with(matter.quote.store).counter(matter.quote, matter.bid);
+    this.#approved = subject.kind === "accept" ? subject.quote : undefined;
+    if (subject.kind === "mandate") this.#mandate = subject.mandate;
+    this.#auditSubject("person", "approved", "Gave approval to", subject);
+    if (subject.kind === "bid")
+      await this.negotiationWith(subject.quote.store).counter(subject.quote, subject.bid);
   }
 
-  /** Takes no code: refusing can only withhold authority. */
+  /** Needs no code, since an agent gains nothing by refusing. */
   refuse(id: string): void {
-    const { matter } = this.#waiting(id);
+    const { subject } = this.#pendingWithId(id);
     this.#pending = undefined;
-    this.#noteMatter("person", "refused", "Refused to", matter);
+    this.#auditSubject("person", "refused", "Refused to", subject);
   }
 
   revoke(): void {
     const store = this.approved?.store;
     this.#approved = undefined;
-    if (store) this.#note("person", "revoked", "Took the approval back.", store);
+    if (store) this.#audit("person", "revoked", "Took the approval back.", store);
   }
 
   /** Accepts the approved offer, once, and rejects its rivals. */
   async accept(store: string, offerId: string, handoffs?: string[]): Promise<Order> {
     const quote = this.approved;
     if (!quote || quote.store !== storeAddress(store) || quote.offer.offer_id !== offerId) {
-      throw new Declined("not_approved", "The person has not approved this offer.");
+      throw new DeclinedError("not_approved", "The person has not approved this offer.");
     }
-    if (this.#accepting) throw new Declined("busy", "An offer is being accepted already.");
+    if (this.#accepting) throw new DeclinedError("busy", "An offer is being accepted already.");
     this.#accepting = true;
     try {
-      // After a passing fault the approval stands: a second Accept gets the same handoff.
-      const order = { quote, handoff: await this.with(store).accept(quote, handoffs) };
+      // If this fails for a moment, the approval is kept: a second Accept gets the same handoff.
+      const order = { quote, handoff: await this.negotiationWith(store).accept(quote, handoffs) };
       this.orders.push(order);
       this.dispatchEvent(new Event("change"));
       await this.rejectAll((rival) => quote.goods !== undefined && rival.goods !== undefined);
@@ -158,14 +169,14 @@ export class Purchase extends EventTarget {
     }
   }
 
-  /** A store that cannot be told is left to let its offer expire. */
+  /** If a store cannot be reached, its offer is left to expire. */
   rejectAll(chosen: (quote: Quote) => boolean = () => true): Promise<void> {
     return this.#withEachOpen((each, quote) => chosen(quote) && each.reject(quote));
   }
 
-  /** Leaves a store out from now on. True if it took a Reject, and so holds no accepted offer. */
+  /** Leaves a store out from now on. True if it confirmed a Reject, which shows that nothing was accepted. */
   async abandon(store: string): Promise<boolean> {
-    const negotiation = this.with(store);
+    const negotiation = this.negotiationWith(store);
     await this.rejectAll((quote) => quote.store === negotiation.store);
     this.negotiations.delete(negotiation.store);
     return negotiation.status === "rejected";
@@ -180,7 +191,7 @@ export class Purchase extends EventTarget {
     const open = [...this.negotiations.values()].filter(({ status }) => status === "open");
     await Promise.all(
       open.map((each) =>
-        within(SHORT_PATIENCE_MS + wait, each, async () => work(each, each.quote())),
+        each.tryWithin(SHORT_TIME_LIMIT_MS + wait, () => work(each, each.quote())),
       ),
     );
   }
@@ -191,48 +202,82 @@ export class Purchase extends EventTarget {
     const idle = others.filter(({ status }) => status !== "open");
     const excess = Math.max(0, others.length + stores.length - MAX_STORES);
     if (excess > idle.length) {
-      const fault = `At most ${MAX_STORES} offers can be open. Reject some, or name fewer stores.`;
-      throw new Declined("too_many_stores", fault);
+      const message = `At most ${MAX_STORES} offers can be open. Reject some, or name fewer stores.`;
+      throw new DeclinedError("too_many_stores", message);
     }
     for (const { store } of idle.slice(0, excess)) this.negotiations.delete(store);
   }
 
-  #stands(quote: Quote): boolean {
-    return this.negotiations.get(quote.store)?.stands(quote) ?? false;
+  #isCurrent(quote: Quote): boolean {
+    return this.negotiations.get(quote.store)?.isCurrent(quote) ?? false;
   }
 
-  #waiting(id: string): Approval {
+  #pendingWithId(id: string): ApprovalRequest {
     const approval = this.pending;
     if (approval?.id === id) return approval;
-    throw new Declined("no_such_request", "That request is no longer waiting.");
+    throw new DeclinedError("no_such_request", "That request is no longer waiting.");
   }
 
-  #noteMatter(actor: "agent" | "person", event: string, lead: string, matter: Matter): void {
-    const store = matter.kind === "mandate" ? undefined : matter.quote.store;
-    this.#note(actor, event, `${lead} ${matterInWords(matter)}.`, store, matter);
+  #auditSubject(
+    actor: "agent" | "person",
+    event: string,
+    lead: string,
+    subject: ApprovalSubject,
+  ): void {
+    const store = subject.kind === "mandate" ? undefined : subject.quote.store;
+    this.#audit(actor, event, `${lead} ${describeSubject(subject)}.`, store, subject);
   }
 
-  #note(
+  #audit(
     actor: "agent" | "person",
     event: string,
     summary: string,
     store?: string,
     evidence?: unknown,
   ): void {
-    this.around.trail.add({ actor, event, store, summary, evidence });
+    this.context.auditTrail.add({ actor, event, store, summary, evidence });
     this.dispatchEvent(new Event("change"));
   }
 }
 
-function knownAs(address: string): string {
-  const store = storeAddress(address);
-  if (store) return store;
-  throw new Declined("invalid_input", "store: must be an http or https address.");
+/** One request for approval, with a code that approves this request only. */
+class ApprovalRequest {
+  readonly id = crypto.randomUUID();
+  /** Never put in the page or in a tool's result, where an agent could read it. */
+  readonly code: string;
+  readonly subject: ApprovalSubject;
+  #wrongCodes = 0;
+
+  constructor(subject: ApprovalSubject) {
+    const bytes = crypto.getRandomValues(new Uint8Array(CODE_LENGTH));
+    const letters = Array.from(bytes, (byte) => ALPHABET[byte % ALPHABET.length]).join("");
+    this.code = `${letters.slice(0, 4)}-${letters.slice(4)}`;
+    this.subject = subject;
+  }
+
+  get locked(): boolean {
+    return this.#wrongCodes >= MAX_WRONG_CODES;
+  }
+
+  check(typed: string): void {
+    // Comparing hashes keeps the timing from revealing how much of the code was right.
+    const digest = (code: string): string => hashOf(code.toUpperCase().replace(/[\s-]/g, ""));
+    if (digest(typed) === digest(this.code)) return;
+    this.#wrongCodes++;
+    const warning = this.locked ? " After five wrong codes the request is withdrawn." : "";
+    throw new DeclinedError("wrong_code", `That is not the code for this request.${warning}`);
+  }
 }
 
-export function matterInWords(matter: Matter): string {
-  if (matter.kind === "mandate") return "change the mandate";
-  const { total, currency } = matter.quote.offer;
-  if (matter.kind === "accept") return `accept ${total} ${currency}`;
-  return `bid ${formatMoney(matter.bid, currency)} ${currency}`;
+function parseAddress(address: string): string {
+  const store = storeAddress(address);
+  if (store) return store;
+  throw new DeclinedError("invalid_input", "store: must be an http or https address.");
+}
+
+export function describeSubject(subject: ApprovalSubject): string {
+  if (subject.kind === "mandate") return "change the mandate";
+  const { total, currency } = subject.quote.offer;
+  if (subject.kind === "accept") return `accept ${total} ${currency}`;
+  return `bid ${formatMoney(subject.bid, currency)} ${currency}`;
 }

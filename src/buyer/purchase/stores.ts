@@ -1,7 +1,11 @@
+// What the buyer knows of stores before it talks to them: a directory's listings, and their scores.
 import { z } from "zod";
 import { plainText } from "../../lib/plain-text.js";
 import { storeAddress } from "../client/discover.js";
 
+/** A store with a lower score is skipped. */
+export const MIN_SCORE = 0.3;
+export const NEWCOMER_SCORE = 0.5;
 const MAX_LISTINGS = 5000;
 
 export interface Listing {
@@ -12,7 +16,7 @@ export interface Listing {
 
 const Words = z.array(z.coerce.string()).nullish();
 
-const Entry = z.preprocess(
+const DirectoryEntry = z.preprocess(
   (entry) => (typeof entry === "string" ? { url: entry } : entry),
   z
     .object({
@@ -36,19 +40,23 @@ const Entry = z.preprocess(
 );
 
 const NO_LIST = "must be a list of stores' addresses";
-const Entries = z.array(Entry, NO_LIST).max(MAX_LISTINGS, `must list at most ${MAX_LISTINGS}`);
-const Wrapped = z.object({ stores: Entries }, NO_LIST).transform(({ stores }) => stores);
+const DirectoryEntries = z
+  .array(DirectoryEntry, NO_LIST)
+  .max(MAX_LISTINGS, `must list at most ${MAX_LISTINGS}`);
+const WrappedEntries = z
+  .object({ stores: DirectoryEntries }, NO_LIST)
+  .transform(({ stores }) => stores);
 
 /** A list of stores, bare or under `stores`, which is also the shape of a negotiate.v1 registry. */
-export const Directory = z.unknown().transform((file, context): Listing[] => {
-  const parsed = (Array.isArray(file) ? Entries : Wrapped).safeParse(file);
+export const StoreDirectory = z.unknown().transform((file, context): Listing[] => {
+  const parsed = (Array.isArray(file) ? DirectoryEntries : WrappedEntries).safeParse(file);
   for (const { path, message } of parsed.error?.issues ?? []) {
     context.addIssue({ code: "custom", path, message });
   }
   return parsed.data ?? [];
 });
 
-/** Those that match, and then those of which nothing is known, since they may sell anything. */
+/** The stores that match, and then those with no description, since they may sell anything. */
 export function searchListings(listings: readonly Listing[], query = ""): Listing[] {
   const words = query.toLowerCase().split(/\s+/);
   const matches = ({ store, about }: Listing): boolean => {
@@ -58,30 +66,25 @@ export function searchListings(listings: readonly Listing[], query = ""): Listin
   return [...listings.filter(matches), ...listings.filter((each) => !each.about && !matches(each))];
 }
 
-/** A store with a lower score is skipped. */
-export const MIN_SCORE = 0.3;
-
-export const NEWCOMER_SCORE = 0.5;
-
-/** What a store did, the score that it pulls towards, and how hard. */
-const CONDUCT = {
-  // Proofs cost a store nothing, so they must not buy back a broken handoff.
+/** Each event moves a store's score towards `value`, by `weight` of the distance. */
+const SCORE_EVENTS = {
+  // A valid proof costs a store nothing, so it does little to make up for a wrong handoff.
   proof_verified: { value: 1, weight: 0.05 },
   proof_failed: { value: 0, weight: 0.3 },
   handoff_matched: { value: 1, weight: 0.3 },
   handoff_differed: { value: 0, weight: 0.3 },
 } as const;
 
-export type Conduct = keyof typeof CONDUCT;
+type ScoreEvent = keyof typeof SCORE_EVENTS;
 
-/** Each store's record of keeping its word, from 0 to 1. It goes by origin, so a new path is no new start. */
-export interface Scores {
+/** How reliable each store has been, from 0 to 1. Kept by origin, so a new path cannot reset it. */
+export interface StoreScores {
   of(store: string): number;
-  record(store: string, conduct: Conduct): void;
+  record(store: string, event: ScoreEvent): void;
 }
 
 /** An exponential moving average. */
-export function nextScore(score: number, conduct: Conduct): number {
-  const { value, weight } = CONDUCT[conduct];
+export function nextScore(score: number, event: ScoreEvent): number {
+  const { value, weight } = SCORE_EVENTS[event];
   return score + weight * (value - score);
 }

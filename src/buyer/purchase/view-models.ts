@@ -1,4 +1,5 @@
-// What people and models are shown. Every word that a store wrote stands under `untrusted`.
+// A purchase as plain data, for the tools, the desk and the terminal to show. All text that a store
+// wrote goes under `untrusted`, so that a model can tell it from ours.
 
 import { plainText } from "../../lib/plain-text.js";
 import { LIMITS } from "../../protocol/constants.js";
@@ -52,7 +53,7 @@ export interface Comparison {
   readonly stores: StoreView[];
 }
 
-export interface RequestView {
+export interface ApprovalView {
   readonly id: string;
   readonly kind: "accept" | "bid" | "mandate";
   readonly store?: StoreView;
@@ -106,17 +107,17 @@ function offerView(offer: Offer, mandate?: Mandate): OfferView {
 }
 
 export function storeView(purchase: Purchase, negotiation: Negotiation): StoreView {
-  const { store, status, rounds, offer, goods, fault, name } = negotiation;
+  const { store, status, rounds, offer, goods, failure, name } = negotiation;
   const { mandate } = purchase;
-  const broken = offer && !fault ? breaches({ store, offer, goods }, mandate) : [];
+  const broken = offer && !failure ? breaches({ store, offer, goods }, mandate) : [];
   return {
     store,
     status,
-    score: Number(purchase.around.scores.of(store).toFixed(2)),
+    score: Number(purchase.context.scores.of(store).toFixed(2)),
     rounds,
     offer: offer && offerView(offer, mandate),
-    lost_because: fault ? [fault.message] : broken.map(({ message }) => message),
-    untrusted: { name, detail: fault?.untrusted?.detail },
+    lost_because: failure ? [failure.message] : broken.map(({ message }) => message),
+    untrusted: { name, detail: failure?.untrusted?.detail },
   };
 }
 
@@ -125,7 +126,7 @@ export function comparison(purchase: Purchase): Comparison {
   const all = [...purchase.negotiations.values()].filter(({ status }) => status !== "no_offer");
   const quotes = all.filter(({ status }) => status === "open").map((each) => each.quote());
   const eligible = quotes.filter((quote) => breaches(quote, mandate).length === 0);
-  const ranking = whyUnranked(eligible) ? [] : rank(eligible, mandate, purchase.around.now());
+  const ranking = whyUnranked(eligible) ? [] : rank(eligible, mandate, purchase.context.now());
   const best = eligible.find(({ store }) => store === ranking[0]?.store);
   const ordered = all.some(({ status }) => status === "accepted");
   return {
@@ -142,23 +143,23 @@ export function comparison(purchase: Purchase): Comparison {
   };
 }
 
-export function requestView(purchase: Purchase): RequestView | undefined {
+export function approvalView(purchase: Purchase): ApprovalView | undefined {
   if (!purchase.pending) return undefined;
-  const { id, matter } = purchase.pending;
-  const { kind } = matter;
-  if (matter.kind === "mandate") {
+  const { id, subject } = purchase.pending;
+  const { kind } = subject;
+  if (subject.kind === "mandate") {
     const before = purchase.mandate ? describeMandate(purchase.mandate) : {};
-    const changes = Object.entries(describeMandate(matter.mandate))
+    const changes = Object.entries(describeMandate(subject.mandate))
       .map(([field, to]) => ({ field, from: before[field], to }))
       .filter(({ from, to }) => from !== to);
-    return { id, kind, changes, warnings: [], reason: matter.reason && plainText(matter.reason) };
+    return { id, kind, changes, warnings: [], reason: subject.reason && plainText(subject.reason) };
   }
-  const { quote } = matter;
-  const bid = matter.kind === "bid" ? matter.bid : undefined;
+  const { quote } = subject;
+  const bid = subject.kind === "bid" ? subject.bid : undefined;
   return {
     id,
     kind,
-    store: storeView(purchase, purchase.with(quote.store)),
+    store: storeView(purchase, purchase.negotiationWith(quote.store)),
     bid: bid === undefined ? undefined : formatMoney(bid, quote.offer.currency),
     warnings: [
       ...(kind === "accept" ? purchase.orders.slice(-1).map(furtherPurchase) : []),
@@ -185,7 +186,7 @@ export function orderView({ quote, handoff }: Order): OrderView {
   };
 }
 
-/** A mandate is not used up by an order, so nothing else would tell the person. */
+/** The mandate stays in force after an order, so the person could buy twice without noticing. */
 function furtherPurchase({ quote: { store, offer } }: Order): string {
   return `This is a further purchase: you already accepted ${offer.total} ${offer.currency} at ${store}.`;
 }

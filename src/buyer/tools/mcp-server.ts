@@ -1,7 +1,7 @@
 import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import { VERSION } from "../../protocol/constants.js";
 import type { Purchase } from "../purchase/purchase.js";
-import { callTool, TOOLS, toolsOf, UNTRUSTED_NOTICE } from "./tools.js";
+import { availableTools, callTool, TOOLS, UNTRUSTED_NOTICE } from "./tools.js";
 
 /** The buyer's tools for an MCP host. The list follows what the person has approved. */
 export function createBuyerMcpServer(purchase: Purchase, deskUrl: string): McpServer {
@@ -17,11 +17,11 @@ export function createBuyerMcpServer(purchase: Purchase, deskUrl: string): McpSe
     const { name, description, input: inputSchema, readOnly = false } = tool;
     const annotations = { readOnlyHint: readOnly, destructiveHint: name === "accept_offer" };
     const run = async (input: unknown): Promise<CallToolResult> => {
-      const outcome = await callTool(purchase, deskUrl, name, input);
+      const result = await callTool(purchase, deskUrl, name, input);
       return {
-        content: [{ type: "text", text: JSON.stringify(outcome) }],
-        structuredContent: outcome,
-        isError: "error" in outcome,
+        content: [{ type: "text", text: JSON.stringify(result) }],
+        structuredContent: result,
+        isError: "error" in result,
       };
     };
     return {
@@ -30,14 +30,14 @@ export function createBuyerMcpServer(purchase: Purchase, deskUrl: string): McpSe
     };
   });
 
-  const follow = (): void => {
-    const present = toolsOf(purchase);
+  const updateList = (): void => {
+    const available = availableTools(purchase);
     for (const { tool, handle } of registered) {
-      const enabled = present.includes(tool);
+      const enabled = available.includes(tool);
       if (handle.enabled !== enabled) handle.update({ enabled });
     }
   };
-  follow();
-  purchase.addEventListener("change", follow);
+  updateList();
+  purchase.addEventListener("change", updateList);
   return server;
 }

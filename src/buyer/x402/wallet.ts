@@ -1,29 +1,28 @@
 import type { PaymentRequirements } from "@x402/core/types";
+import { type Secrets, secret } from "../../lib/secrets.js";
 import { decimalsOf, isCurrency } from "../../protocol/money.js";
 import { type Token, usdcOn } from "../../protocol/tokens.js";
 
 export const WALLET_KEY = "AGENT_OFFERS_WALLET_KEY";
 export const WALLET_TOKEN = "AGENT_OFFERS_WALLET_TOKEN";
 
-export type Env = Readonly<Record<string, string | undefined>>;
-
-type Valued = Pick<Token, "address" | "decimals" | "currency">;
+type KnownToken = Pick<Token, "address" | "decimals" | "currency">;
 
 export interface Wallet {
   readonly address: string;
   readonly http: typeof import("@x402/core/http");
-  /** What this asset is worth, if the buyer knows it. A store's word for that is never taken. */
-  token(network: string, asset: string): Valued | undefined;
+  /** What this asset is worth, if the buyer knows it. The store's own claim is never trusted. */
+  token(network: string, asset: string): KnownToken | undefined;
   /** The value of a PAYMENT-SIGNATURE header. */
   sign(requirements: PaymentRequirements): Promise<string>;
 }
 
 /** The wallet that the environment describes, or what is wrong with the description. */
-export async function openWallet(env: Env): Promise<Wallet | { fault: string }> {
-  const [, key] = /^(?:0x)?([\da-f]{64})$/i.exec(env[WALLET_KEY]?.trim() ?? "") ?? [];
+export async function openWallet(env: Secrets): Promise<Wallet | { fault: string }> {
+  const [, key] = /^(?:0x)?([\da-f]{64})$/i.exec(secret(env, WALLET_KEY) ?? "") ?? [];
   const badKey = { fault: `${WALLET_KEY} must hold the wallet's private key: 64 hex digits.` };
   if (!key) return badKey;
-  const named = env[WALLET_TOKEN]?.trim();
+  const named = secret(env, WALLET_TOKEN);
   const own = named ? readToken(named) : undefined;
   if (named && !own) {
     return {
@@ -58,7 +57,7 @@ export async function openWallet(env: Env): Promise<Wallet | { fault: string }> 
   };
 }
 
-function readToken(text: string): (Valued & { network: string }) | undefined {
+function readToken(text: string): (KnownToken & { network: string }) | undefined {
   const pattern = /^(eip155:\d+),(0x[\da-f]{40}),(\d{1,2}),([a-z]{3})$/;
   const [, network, address, digits, code = ""] =
     pattern.exec(text.toLowerCase().replaceAll(" ", "")) ?? [];
@@ -68,13 +67,8 @@ function readToken(text: string): (Valued & { network: string }) | undefined {
     : undefined;
 }
 
-interface Peers {
-  readonly http: Wallet["http"];
-  readonly evm: typeof import("@x402/evm/exact/client");
-  readonly accounts: typeof import("viem/accounts");
-}
-
-async function loadPeers(): Promise<Peers | undefined> {
+/** These are optional peer dependencies, so they may not be installed. */
+async function loadPeers() {
   try {
     return {
       http: await import("@x402/core/http"),

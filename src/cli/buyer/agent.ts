@@ -22,7 +22,7 @@ export function agentUrl(text: string): URL {
   throw new SetupError("--agent must be a URL with no query, such as https://agent.example");
 }
 
-/** The identity to sign with. One with no address of its own serves its directory on loopback. */
+/** The identity to sign with. If its key directory is not hosted elsewhere, it is served on loopback. */
 export async function openAgent(options: Pick<BuyerOptions, "key" | "agent">): Promise<Agent> {
   const url = options.agent === undefined ? undefined : agentUrl(options.agent);
   if (url && !options.key) throw new SetupError("--agent needs --key, the key that it hosts");
@@ -41,7 +41,7 @@ export async function openAgent(options: Pick<BuyerOptions, "key" | "agent">): P
     );
     return { key, agent: url?.href ?? origin, local: true, close };
   } catch (error) {
-    // Whatever holds that port is taken to be the directory's host.
+    // If the port is taken, assume that another process is already serving this directory.
     if (url && (error as NodeJS.ErrnoException).code === "EADDRINUSE") return elsewhere(url.href);
     throw new SetupError(`The key directory cannot be served: ${errorText(error)}`);
   }

@@ -1,40 +1,49 @@
 import { deskRoutes } from "../../buyer/desk/routes.js";
-import { matterInWords, type Purchase } from "../../buyer/purchase/purchase.js";
-import { requestView } from "../../buyer/purchase/view-models.js";
+import { describeSubject, type Purchase } from "../../buyer/purchase/purchase.js";
+import { approvalView } from "../../buyer/purchase/view-models.js";
 import { errorText, SetupError } from "../../lib/errors.js";
-import { type Served, serveOnLoopback } from "../../runtime/node/loopback.js";
+import { serveOnLoopback } from "../../runtime/node/loopback.js";
+import { type BuyerOptions, openPurchase } from "./open-purchase.js";
 
-/** The way to the person that an agent in the page or the chat cannot read. */
-export interface CodeChannel {
+export interface DeskOptions extends BuyerOptions {
+  readonly port: number;
+}
+
+/** Shows approval codes to the person, somewhere that an agent in the page or the chat cannot read. */
+export interface CodeDisplay {
   /** Completes "The code is …". */
   readonly hint: string;
   /** Called with each request's notice, and with undefined when none is waiting. */
   show(notice: string | undefined): void;
 }
 
+/** Opens the purchase that a command's arguments describe, and serves its desk on loopback. */
 export async function openDesk(
-  purchase: Purchase,
-  port: number,
-  channel: CodeChannel,
-): Promise<Served> {
+  stores: string[],
+  options: DeskOptions,
+  display: CodeDisplay,
+): Promise<{ purchase: Purchase; origin: string }> {
+  const { purchase, close } = await openPurchase(stores, options);
   let shown: string | undefined;
   purchase.addEventListener("change", () => {
     if (purchase.pending?.id === shown) return;
     shown = purchase.pending?.id;
-    channel.show(notice(purchase));
+    display.show(notice(purchase));
   });
-  return serveOnLoopback(port, (origin) => deskRoutes(purchase, origin, channel.hint).fetch).catch(
-    (error) => {
-      throw new SetupError(`The desk cannot start: ${errorText(error)}. Choose another --port.`);
-    },
-  );
+  try {
+    const routesAt = (origin: string) => deskRoutes(purchase, origin, display.hint).fetch;
+    return { purchase, origin: (await serveOnLoopback(options.port, routesAt)).origin };
+  } catch (error) {
+    close();
+    throw new SetupError(`The desk cannot start: ${errorText(error)}. Choose another --port.`);
+  }
 }
 
-/** Says what the code allows, because an agent that drives the page can repaint it. */
+/** Says what the code allows, because an agent that drives the page could make it show other terms. */
 function notice(purchase: Purchase): string | undefined {
-  const request = requestView(purchase);
+  const request = approvalView(purchase);
   if (!request || !purchase.pending) return undefined;
-  const { matter, code } = purchase.pending;
+  const { subject, code } = purchase.pending;
   const details = [
     ...(request.store?.offer?.untrusted.lines ?? []).map(
       ({ quantity, title }) => `${quantity} × ${title}`,
@@ -43,7 +52,7 @@ function notice(purchase: Purchase): string | undefined {
     ...request.warnings,
   ];
   return [
-    `Approval code ${code}: to ${matterInWords(matter)}${request.store ? ` at ${request.store.store}` : ""}`,
+    `Approval code ${code}: to ${describeSubject(subject)}${request.store ? ` at ${request.store.store}` : ""}`,
     ...details.map((detail) => `  ${detail}`),
     "Type it at the desk yourself. Never give it to an agent.",
   ].join("\n");

@@ -7,15 +7,14 @@ import { storeAddress } from "../../buyer/client/discover.js";
 import { type Network, storeFetch } from "../../buyer/client/transport.js";
 import type { Mandate } from "../../buyer/mandate/mandate.js";
 import { Purchase } from "../../buyer/purchase/purchase.js";
-import type { Listing, Scores } from "../../buyer/purchase/stores.js";
+import type { Listing, StoreScores } from "../../buyer/purchase/stores.js";
 import { errorText, SetupError } from "../../lib/errors.js";
 import { reachOfHost } from "../../lib/fetch-public.js";
 import { SECOND } from "../../lib/time.js";
 import { PATHS } from "../../protocol/constants.js";
 import { nodeFetchPublic } from "../../runtime/node/fetch-public.js";
 import { openAgent } from "./agent.js";
-import { readDirectory, readMandate } from "./files.js";
-import { openScoreFile } from "./score-file.js";
+import { openScoreFile, readDirectory, readMandate } from "./files.js";
 
 export interface BuyerOptions {
   readonly mandate?: string;
@@ -107,7 +106,7 @@ function addressOf(arg: string): string {
   throw new SetupError(`"${arg}" is not a store's address. For a list of stores, use --directory.`);
 }
 
-function openScores(folder: string): Scores {
+function openScores(folder: string): StoreScores {
   try {
     return openScoreFile(join(folder, "store-scores.json"), console.error);
   } catch (error) {

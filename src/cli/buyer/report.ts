@@ -1,3 +1,4 @@
+// What `buy` prints.
 import type {
   Comparison,
   OfferView,
@@ -5,13 +6,15 @@ import type {
   StoreView,
 } from "../../buyer/purchase/view-models.js";
 import { shortName } from "../../lib/plain-text.js";
+import { tabulate } from "../shared/terminal.js";
 
-/** The comparison as text for a terminal. */
+type Line = string | false | undefined;
+
 export function comparisonText({ stores, caveats, no_deal, recommended }: Comparison): string {
   const best = stores.find(({ store }) => store === recommended?.store);
   const losers = stores.filter((view) => view !== best);
   return paragraphs(
-    roundsTable(stores.filter(({ rounds }) => rounds.length > 0)),
+    roundsTable(stores),
     ...losers.map((view) => [`Not ${title(view)}`, ...indent(loserLines(view))]),
     caveats.map((caveat) => `Note: ${caveat}`),
     best?.offer ? [`Recommended: ${title(best)}`, ...indent(offerLines(best.offer))] : [],
@@ -32,21 +35,26 @@ export function orderText({ store, total, currency, pay_by, untrusted }: OrderVi
 }
 
 function roundsTable(stores: readonly StoreView[]): string[] {
-  if (stores.length === 0) return [];
-  const head = ["Store", "Round", "Our bid", "Their ask"];
-  const rows = stores.flatMap(({ store, rounds, offer }) =>
-    rounds.map(({ bid, ask }, round) => [
-      round === 0 ? shortName(store) : "",
-      round === 0 ? "opening" : bid ? String(round) : "review",
-      bid ?? "",
-      `${ask} ${offer?.currency}`,
-    ]),
+  const rows = stores.flatMap((view) =>
+    view.rounds.map((round, index) => ({ ...round, view, index })),
   );
-  const table = [head, ...rows];
-  const widths = head.map((_, column) => Math.max(...table.map((row) => row[column]?.length ?? 0)));
-  const pad = (cell: string, column: number): string =>
-    column < 2 ? cell.padEnd(widths[column] ?? 0) : cell.padStart(widths[column] ?? 0);
-  return table.map((row) => row.map(pad).join("   "));
+  if (rows.length === 0) return [];
+  return tabulate(
+    [
+      { heading: "Store", cell: ({ view, index }) => (index === 0 ? shortName(view.store) : "") },
+      {
+        heading: "Round",
+        cell: ({ bid, index }) => (index === 0 ? "opening" : bid ? String(index) : "review"),
+      },
+      { heading: "Our bid", cell: ({ bid }) => bid ?? "", alignRight: true },
+      {
+        heading: "Their ask",
+        cell: ({ ask, view }) => `${ask} ${view.offer?.currency}`,
+        alignRight: true,
+      },
+    ],
+    rows,
+  );
 }
 
 function loserLines({ offer, lost_because, status, untrusted }: StoreView): Line[] {
@@ -83,8 +91,6 @@ function labelLines(offer: OfferView): string[] {
 function title({ store, untrusted }: StoreView): string {
   return untrusted.name ? `${store} (${untrusted.name})` : store;
 }
-
-type Line = string | false | undefined;
 
 function indent(lines: readonly Line[]): string[] {
   return lines.filter(Boolean).map((line) => `  ${line}`);

@@ -1,8 +1,14 @@
-import type { Outcome } from "../../tools/tools.js";
-import type { DeskState } from "../routes.js";
+// Calls to the desk's server, from the page itself and from a WebMCP agent.
+import type { ToolResult } from "../../tools/tools.js";
+import type { DeskState, PageTool } from "../routes.js";
 
 type Listener = (state: DeskState | undefined) => Promise<void>;
 
+interface ModelContext {
+  registerTool(tool: object, options: { signal: AbortSignal }): Promise<void>;
+}
+
+const registered = new Map<string, AbortController>();
 let listener: Listener | undefined;
 let latest = Promise.resolve();
 
@@ -21,11 +27,34 @@ export function refresh(): Promise<void> {
 }
 
 /** Resolves once the page and its tools show what the call changed. */
-export async function post(path: string, body: unknown = {}): Promise<Outcome> {
+export async function post(path: string, body: unknown = {}): Promise<ToolResult> {
   const headers = { "content-type": "application/json" };
-  const outcome = await fetch(path, { method: "POST", headers, body: JSON.stringify(body) })
+  const result = await fetch(path, { method: "POST", headers, body: JSON.stringify(body) })
     .then((response) => response.json())
     .catch(() => ({ error: { code: "desk_unreachable", message: "The desk does not answer." } }));
   await refresh();
-  return outcome;
+  return result;
+}
+
+/** Registers the server's present tools with WebMCP, and removes the rest. Each calls the server. */
+export async function syncWebMcpTools(tools: readonly PageTool[]): Promise<void> {
+  const { modelContext } = document as { modelContext?: ModelContext };
+  if (!modelContext) return;
+  for (const [name, registration] of registered) {
+    if (tools.some((tool) => tool.name === name)) continue;
+    registration.abort();
+    registered.delete(name);
+  }
+  for (const { readOnly, ...tool } of tools) {
+    if (registered.has(tool.name)) continue;
+    const registration = new AbortController();
+    registered.set(tool.name, registration);
+    const annotations = {
+      readOnlyHint: readOnly,
+      untrustedContentHint: true,
+      consequentialHint: tool.name === "accept_offer",
+    };
+    const execute = (input: unknown): Promise<unknown> => post(`/tools/${tool.name}`, input);
+    await modelContext.registerTool({ ...tool, annotations, execute }, registration);
+  }
 }

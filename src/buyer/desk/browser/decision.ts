@@ -1,7 +1,7 @@
-import type { RequestView, StoreView } from "../../purchase/view-models.js";
+import type { ApprovalView, StoreView } from "../../purchase/view-models.js";
 import type { DeskState } from "../routes.js";
 import { post } from "./api.js";
-import { actions, button, type Child, facts, h, moment, money } from "./dom.js";
+import { actions, button, type Child, dateTime, facts, h, money } from "./dom.js";
 import { labels, terms } from "./offers.js";
 
 const QUESTIONS = {
@@ -12,7 +12,7 @@ const QUESTIONS = {
 
 /** What waits for the person, or else what they have allowed. */
 export function decision({ request, approved, codeHint }: DeskState): Child {
-  if (!request) return approved && leave(approved);
+  if (!request) return approved && approvedOffer(approved);
   return h(
     "section",
     { class: "panel decision pair", "aria-label": "Approval needed" },
@@ -22,7 +22,7 @@ export function decision({ request, approved, codeHint }: DeskState): Child {
       h("h2", {}, QUESTIONS[request.kind]),
       request.store ? deal(request.store, request.bid, request.warnings) : changes(request),
     ),
-    answer(request.id, codeHint),
+    approvalForm(request.id, codeHint),
   );
 }
 
@@ -41,7 +41,7 @@ export function orders(state: DeskState): Child {
           untrusted.url &&
           h("a", { href: untrusted.url, target: "_blank", rel: "noreferrer" }, untrusted.url),
         Session: untrusted.session_id,
-        "Pay by": moment(pay_by),
+        "Pay by": dateTime(pay_by),
       }),
     ),
   );
@@ -65,7 +65,7 @@ function deal(
   );
 }
 
-function changes({ changes, reason }: RequestView): Child {
+function changes({ changes, reason }: ApprovalView): Child {
   const rows = changes.map(({ field, from, to }) => [
     field,
     [from && [h("del", {}, from), " → "], h("strong", {}, to)],
@@ -76,7 +76,7 @@ function changes({ changes, reason }: RequestView): Child {
   ];
 }
 
-function answer(id: string, codeHint: string): HTMLElement {
+function approvalForm(id: string, codeHint: string): HTMLElement {
   const code = h("input", { autocomplete: "off", spellcheck: "false", placeholder: "XXXX-XXXX" });
   return actions(
     [
@@ -88,7 +88,7 @@ function answer(id: string, codeHint: string): HTMLElement {
   );
 }
 
-function leave(view: StoreView): HTMLElement {
+function approvedOffer(view: StoreView): HTMLElement {
   const offer = { store: view.store, offer_id: view.offer?.untrusted.offer_id };
   return h(
     "section",

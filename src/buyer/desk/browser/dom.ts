@@ -1,5 +1,5 @@
-import type { Fault } from "../../purchase/errors.js";
-import type { Outcome } from "../../tools/tools.js";
+import type { StepFailure } from "../../purchase/errors.js";
+import type { ToolResult } from "../../tools/tools.js";
 
 export type Child = Node | string | false | undefined | readonly Child[];
 
@@ -36,7 +36,7 @@ export function button(label: string, primary = false): HTMLButtonElement {
 /** A form whose buttons call the server, and which shows a refusal in place. */
 export function actions(
   fields: Child,
-  ...choices: [HTMLButtonElement, () => Promise<Outcome>][]
+  ...choices: [HTMLButtonElement, () => Promise<ToolResult>][]
 ): HTMLFormElement {
   const error = h("p", { class: "error", role: "alert" });
   const buttons = choices.map(([choice]) => choice);
@@ -45,9 +45,9 @@ export function actions(
     event.preventDefault();
     const [, act] = choices.find(([choice]) => choice === event.submitter) ?? [];
     for (const choice of buttons) choice.disabled = true;
-    const outcome = await act?.();
+    const result = await act?.();
     for (const choice of buttons) choice.disabled = false;
-    error.textContent = (outcome?.error as Fault | undefined)?.message ?? "";
+    error.textContent = (result?.error as StepFailure | undefined)?.message ?? "";
   });
   return form;
 }
@@ -59,6 +59,6 @@ export function money(amount: string, currency: string): string {
   return new Intl.NumberFormat(undefined, options).format(amount as `${number}`);
 }
 
-export function moment(timestamp: string): string {
+export function dateTime(timestamp: string): string {
   return new Date(timestamp).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }

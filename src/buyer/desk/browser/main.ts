@@ -1,19 +1,18 @@
 import type { DeskState } from "../routes.js";
-import { onRefresh, refresh } from "./api.js";
+import { onRefresh, refresh, syncWebMcpTools } from "./api.js";
+import { auditTrail } from "./audit-trail.js";
 import { decision, orders } from "./decision.js";
 import { type Child, children } from "./dom.js";
 import { mandate } from "./mandate.js";
 import { offers } from "./offers.js";
-import { offerTools } from "./tools.js";
-import { trail } from "./trail.js";
 
 const POLL_MS = 1000;
 
 const drawn = new Map<string, string>();
 
-/** Redraws a region only when its facts change, so that what the person is typing stays. */
-function draw(id: string, facts: unknown, content: () => Child): boolean {
-  const key = JSON.stringify([facts]);
+/** Redraws a region only when its data changes, so that what the person is typing stays. */
+function draw(id: string, data: unknown, content: () => Child): boolean {
+  const key = JSON.stringify([data]);
   if (drawn.get(id) === key) return false;
   drawn.set(id, key);
   document.getElementById(id)?.replaceChildren(...children(content()));
@@ -30,8 +29,8 @@ async function show(state: DeskState | undefined): Promise<void> {
   draw("orders", state.orders, () => orders(state));
   draw("offers", [state.comparison, state.mandate, !request && !approved], () => offers(state));
   draw("mandate", state.mandate, () => mandate(state));
-  draw("trail", state.trail, () => trail(state));
-  await offerTools(state.tools);
+  draw("audit-trail", state.auditTrail, () => auditTrail(state));
+  await syncWebMcpTools(state.tools);
 }
 
 async function poll(): Promise<void> {

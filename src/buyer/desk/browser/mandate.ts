@@ -1,4 +1,4 @@
-import type { Item, Mandate } from "../../mandate/mandate.js";
+import type { Mandate, MandateItem } from "../../mandate/mandate.js";
 import type { DeskState } from "../routes.js";
 import { post } from "./api.js";
 import { actions, button, type Child, facts, h } from "./dom.js";
@@ -58,7 +58,7 @@ function editor(current?: Mandate): HTMLElement {
   );
 }
 
-function itemFields(item?: Item): HTMLElement {
+function itemFields(item?: MandateItem): HTMLElement {
   return group(
     "Item (empty it to remove it)",
     field("Quantity", "quantity", item?.quantity, { inputmode: "numeric" }),

@@ -2,7 +2,7 @@ import { shortName } from "../../../lib/plain-text.js";
 import type { OfferView, StoreView } from "../../purchase/view-models.js";
 import type { DeskState } from "../routes.js";
 import { post } from "./api.js";
-import { actions, button, type Child, facts, h, moment, money } from "./dom.js";
+import { actions, button, type Child, dateTime, facts, h, money } from "./dom.js";
 
 export function offers(state: DeskState): Child {
   const { stores, caveats, no_deal } = state.comparison;
@@ -44,7 +44,7 @@ export function terms(offer: OfferView): HTMLElement {
     Estimate: estimate && `${money(estimate, currency)} with your allowance`,
     Perks: untrusted.perks.join("; "),
     Review: offer.review_pending && "the merchant is looking at the last bid",
-    Expires: moment(offer.expires_at),
+    Expires: dateTime(offer.expires_at),
   });
 }
 
@@ -88,17 +88,17 @@ function card(view: StoreView, state: DeskState): HTMLElement {
   );
 }
 
-/** An answer redraws the card, so this form is still there only if none has come. */
+/** The merchant's answer redraws the card and removes this form, so its message shows only without one. */
 function checkForAnswer(): HTMLElement {
-  const news = h("p", { class: "soft", role: "status" });
+  const status = h("p", { class: "soft", role: "status" });
   const check = async (): ReturnType<typeof post> => {
-    news.textContent = "";
-    const outcome = await post("/tools/compare_offers");
-    if (!outcome.error) news.textContent = "No answer yet.";
-    return outcome;
+    status.textContent = "";
+    const result = await post("/tools/compare_offers");
+    if (!result.error) status.textContent = "No answer yet.";
+    return result;
   };
   const form = actions([], [button("Check for an answer"), check]);
-  form.append(news);
+  form.append(status);
   return form;
 }
 

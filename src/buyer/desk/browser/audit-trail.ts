@@ -2,8 +2,8 @@ import { shortName } from "../../../lib/plain-text.js";
 import type { DeskState } from "../routes.js";
 import { type Child, h } from "./dom.js";
 
-export function trail(state: DeskState): Child {
-  const events = state.trail
+export function auditTrail(state: DeskState): Child {
+  const events = state.auditTrail
     .toReversed()
     .map(({ at, actor, store, summary }) =>
       h(
