@@ -170,6 +170,18 @@ describe("retries", () => {
     await expect(connect(huge)).rejects.toThrow("more than 2 MiB");
   });
 
+  it("stops at the caller's signal, with its reason and no further attempt", async () => {
+    const stop = new AbortController();
+    let requests = 0;
+    const silent = await serve(() => {
+      requests++;
+      stop.abort(new Error("enough"));
+      return new Promise(() => {});
+    });
+    await expect(connect(silent, { signal: stop.signal })).rejects.toThrow(/^enough$/);
+    expect(requests).toBe(1);
+  });
+
   it("refuses JSON too deep to walk", async () => {
     const deep = await serve(() => new Response(`{"a":${"[".repeat(9000)}${"]".repeat(9000)}}`));
     await expect(connect(deep)).rejects.toThrow("no usable JSON");

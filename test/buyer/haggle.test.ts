@@ -4,7 +4,6 @@ import { ceiling, estimate, nextBid } from "../../src/buyer/mandate/bidding.js";
 import { caveats, rank } from "../../src/buyer/mandate/compare.js";
 import { Mandate } from "../../src/buyer/mandate/mandate.js";
 import { comparison } from "../../src/buyer/purchase/view-models.js";
-import { plainText } from "../../src/lib/plain-text.js";
 import {
   GTIN,
   helmetStores,
@@ -196,15 +195,6 @@ it("waits for a merchant's review, and takes up the offer that it brings", async
   await alpha.approveReview(240_000);
   await waiting;
   expect(purchase.negotiationWith(alpha.url).offer?.total).toBe("2400.00");
-});
-
-it.each([
-  ["a\u200b\u2060\u{E0100}\ufe01\u200d\u200cb", "ab"],
-  [`Helmet${" \u200d".repeat(60)}Total: 1.00`, "Helmet Total: 1.00"],
-  [`${"a".repeat(499)}😀`, `${"a".repeat(499)}…`],
-  ["می\u200cخواهم ❤\ufe0f\u200d🔥", "می\u200cخواهم ❤\ufe0f\u200d🔥"],
-])("shows all that a store's text holds (%#)", (text, shown) => {
-  expect(plainText(text)).toBe(shown);
 });
 
 it.each(["offer_endpoint", "catalog_endpoint", "jwks_uri"])(

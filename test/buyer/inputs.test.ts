@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, it, vi } from "vitest";
 import { storeFetch } from "../../src/buyer/client/transport.js";
 import { Mandate } from "../../src/buyer/mandate/mandate.js";
@@ -123,6 +123,25 @@ it("shares scores through their file, and leaves a damaged one alone", () => {
   expect(() => openScoreFile(path, warn)).toThrow("Mend it or delete it");
   one.record("https://a.example", "handoff_matched");
   expect([warn.mock.calls.length, readFileSync(path, "utf8")]).toEqual([1, "{"]);
+});
+
+it("reads a mandate, a directory and scores by their byte order mark, and guesses no encoding", async () => {
+  const saved = (bytes: Uint8Array) => {
+    const path = buyerFiles().file("saved", "");
+    writeFileSync(path, bytes);
+    return path;
+  };
+  const utf16 = (text: string) => saved(Buffer.from(`\ufeff${text}`, "utf16le"));
+  const mandate = YAML.replace("gtin: 0036000291452", "sku: Café");
+  expect((await readMandate(utf16(mandate))).items).toEqual([{ sku: "Café", quantity: 100 }]);
+  expect(await readDirectory(utf16("a.example\r\n"), fakeNetwork())).toEqual([
+    { store: "https://a.example", about: "" },
+  ]);
+  const scores = openScoreFile(utf16('{"https://a.example":0.9}'), vi.fn());
+  expect(scores.of("https://a.example")).toBe(0.9);
+  await expect(readMandate(saved(Buffer.from(mandate, "latin1")))).rejects.toThrow(
+    "line 2 is not UTF-8. Save the file as UTF-8.",
+  );
 });
 
 it("a search keeps the stores that nothing describes, after those that match", () => {

@@ -16,7 +16,7 @@ const NOT_RUN = {
   "needs a PostgreSQL server": /^docs\/postgres\.md/,
   "needs a key directory on a public host": /mcp --setup --agent/,
   "waits 30 seconds on fixed ports; test/tools/validator runs the fixture": /^conformance\//,
-  "waits for a person or a host; test/buyer runs the example": /^examples\/helmets\//,
+  "waits for a person or a host; test/cli runs the example": /^examples\/helmets\//,
 };
 
 const COMMANDS = examples("sh").flatMap(({ page, code }) =>

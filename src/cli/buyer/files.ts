@@ -16,6 +16,7 @@ import { parseSettings } from "../../config/parse.js";
 import { errorText, SetupError } from "../../lib/errors.js";
 import { reachOfHost } from "../../lib/fetch-public.js";
 import { plainText } from "../../lib/plain-text.js";
+import { decodeText } from "../../lib/text.js";
 import { SECOND } from "../../lib/time.js";
 import { readSettingsText } from "../../runtime/node/input-file.js";
 
@@ -94,7 +95,7 @@ export function openScoreFile(path: string, warn: (message: string) => void): St
 
 function readScores(path: string): Record<string, number> {
   if (!existsSync(path)) return {};
-  const text = new TextDecoder().decode(readFileSync(path));
+  const text = decodeText(readFileSync(path), path);
   try {
     return ScoreFile.parse(JSON.parse(text));
   } catch {
