@@ -63,17 +63,12 @@ export function command(): Command {
     .option("--url <gateway>", "the gateway's address (default: the configuration's)")
     .option("--costs <file>", "costs and floors to lay over it (default: the configuration's)")
     .option("--drop-limits", "go ahead though the gateway loses all its costs or all its floors")
-    .action((file: string | undefined, options: Options, self: Command) =>
-      run(file, options, self.getOptionValueSource("config") !== "default"),
-    );
+    .action(run);
 }
 
-async function run(
-  file: string | undefined,
-  options: Options,
-  namedConfig: boolean,
-): Promise<void> {
-  const needsConfig = namedConfig || !file || !options.url || existsSync(options.config);
+async function run(file: string | undefined, options: Options, self: Command): Promise<void> {
+  const isConfigNamed = self.getOptionValueSource("config") !== "default";
+  const needsConfig = isConfigNamed || !file || !options.url || existsSync(options.config);
   const config = needsConfig ? await readConfigFile(options.config) : undefined;
   const settings = settingsOf(file, options, config);
   const url = gatewayUrl(options, config);
@@ -161,50 +156,44 @@ interface RemoteCatalog extends ImportTarget {
 
 /** A running gateway's catalog, through its merchant API. A refusal is thrown as a SetupError. */
 export async function remoteCatalog(connection: Connection): Promise<RemoteCatalog> {
-  const { currency, last_import } = await callApi(connection, "GET", "", CatalogStatus);
+  /** Every call is safe to repeat, so one that may have been lost is sent again. */
+  async function call<T>(method: string, path: string, schema: z.ZodType<T>, body?: object) {
+    for (let attempt = 1; ; attempt++) {
+      const answer = await sendOnce(connection, method, path, body);
+      const { status, value, failure, retryAfter = 0 } = answer;
+      const parsed = schema.safeParse(value);
+      if (status >= 200 && status < 300 && parsed.success) return parsed.data;
+
+      const cause = failure ?? Problem.safeParse(value).data?.detail ?? describeStatus(status);
+      const mayRetry = status === 0 || status === 408 || status === 429 || status >= 500;
+      if (!mayRetry || attempt === MAX_ATTEMPTS)
+        throw new SetupError(`${connection.url}: ${cause}`);
+      const wait = Math.max(FIRST_WAIT_MS * 2 ** (attempt - 1), retryAfter * SECOND);
+      await connection.wait(Math.min(wait, MAX_WAIT_MS), cause);
+    }
+  }
+
+  const { currency, last_import } = await call("GET", "", CatalogStatus);
   return {
     currency,
     limits: last_import?.limits,
     async begin(source) {
-      return (await callApi(connection, "POST", "/imports", ImportBegun, { source, currency }))
-        .import_id;
+      return (await call("POST", "/imports", ImportBegun, { source, currency })).import_id;
     },
     async stage(id, batch, products) {
       const body = { products: products.map((product) => toWire(product, currency)) };
-      await callApi(connection, "PUT", `/imports/${id}/batches/${batch}`, BatchStaged, body);
+      await call("PUT", `/imports/${id}/batches/${batch}`, BatchStaged, body);
       return ok(undefined);
     },
     async activate(id, { products, limits, notes = [] }) {
       const short = notes.slice(0, MAX_NOTES.count).map((note) => note.slice(0, MAX_NOTES.length));
       const body = { products, limits, notes: short };
-      return ok(await callApi(connection, "POST", `/imports/${id}/activate`, ImportSummary, body));
+      return ok(await call("POST", `/imports/${id}/activate`, ImportSummary, body));
     },
   };
 }
 
-/** Every call is safe to repeat, so one that may have been lost is sent again. */
-async function callApi<T>(
-  connection: Connection,
-  method: string,
-  path: string,
-  schema: z.ZodType<T>,
-  body?: object,
-): Promise<T> {
-  const { url } = connection;
-  for (let attempt = 1; ; attempt++) {
-    const answer = await sendOnce(connection, method, path, body);
-    const { status, value, retryAfter = 0 } = answer;
-    const parsed = schema.safeParse(value);
-    if (status >= 200 && status < 300 && parsed.success) return parsed.data;
-
-    const cause = answer.failure ?? Problem.safeParse(value).data?.detail ?? describeStatus(status);
-    const isTemporary = status === 0 || status === 408 || status === 429 || status >= 500;
-    if (!isTemporary || attempt === MAX_ATTEMPTS) throw new SetupError(`${url}: ${cause}`);
-    const wait = Math.max(FIRST_WAIT_MS * 2 ** (attempt - 1), retryAfter * SECOND);
-    await connection.wait(Math.min(wait, MAX_WAIT_MS), cause);
-  }
-}
-
+/** Status 0 means that no usable response came, and `failure` says why. */
 async function sendOnce(
   { url, token, fetch }: Connection,
   method: string,
@@ -216,7 +205,7 @@ async function sendOnce(
       method,
       headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
       body: body && JSON.stringify(body),
-      // A redirect could sendOnce the token, costs and floors to another host.
+      // A redirect could send the token, costs and floors to another host.
       redirect: "manual",
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });

@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { fileURLToPath } from "node:url";
 import { Command, Option } from "commander";
 import { storeAddress } from "../buyer/client/discover.js";
 import { storeFetch } from "../buyer/client/transport.js";
@@ -15,15 +14,15 @@ import { readText } from "../runtime/node/input-file.js";
 import { TOKEN_VARIABLE } from "../server/merchant/auth.js";
 import { documentErrors, kindOf } from "../tools/validator/document.js";
 import {
+  FIXTURE_CATALOG,
   fixtureOptions,
   loadSuite,
-  SUITE_FOLDER,
   serveOutage,
 } from "../tools/validator/node/conformance.js";
 import { parseFloorTable } from "../tools/validator/node/floor-table.js";
 import { asJunit, asText } from "../tools/validator/reporters.js";
 import { type ValidatorOptions, validate } from "../tools/validator/validate.js";
-import { type Agent, openAgent } from "./buyer/agent.js";
+import { openAgent } from "./buyer/agent.js";
 import { tokenFromEnv, wholeNumber } from "./shared/options.js";
 import { stopSignal } from "./shared/terminal.js";
 
@@ -49,6 +48,12 @@ interface Options {
 }
 
 export function command(): Command {
+  const fixture = new Option(
+    "--fixture",
+    "the store is the suite's fixture: use its keys and floors",
+  );
+  const type = new Option("--type <name>", "what the file is, if it does not say");
+  const port = wholeNumber(1, 65_535);
   return new Command("validate")
     .description("check a store against the specification, or a file against the schemas")
     .argument("<url-or-file>", "a store's address, or a JSON document")
@@ -61,24 +66,10 @@ export function command(): Command {
     .option("--merchant", `redeem codes with ${TOKEN_VARIABLE}: this records test orders as paid`)
     .option("--other-key <file>", "a second agent's private JWK")
     .option("--other-agent <url>", "where the second agent publishes its keys")
-    .addOption(
-      new Option(
-        "--fixture",
-        "the store is the suite's fixture: use its keys and floors",
-      ).conflicts(["key", "agent", "otherKey", "otherAgent", "floors", "sku"]),
-    )
-    .option(
-      "--outage-port <port>",
-      "where the fixture expects its failing service",
-      wholeNumber(1, 65_535),
-      8788,
-    )
+    .addOption(fixture.conflicts(["key", "agent", "otherKey", "otherAgent", "floors", "sku"]))
+    .option("--outage-port <port>", "where the fixture expects its failing service", port, 8788)
     .option("--timeout <seconds>", "for each request", wholeNumber(1, 600), 30)
-    .addOption(
-      new Option("--type <name>", "what the file is, if it does not say").choices(
-        Object.keys(DOCUMENTS),
-      ),
-    )
+    .addOption(type.choices(Object.keys(DOCUMENTS)))
     .option("--json", "print the report as JSON")
     .addOption(new Option("--junit", "print the report as JUnit XML").conflicts("json"))
     .action(async (target: string, options: Options) => {
@@ -91,57 +82,49 @@ export function command(): Command {
 }
 
 async function checkStore(address: string, options: Options): Promise<boolean> {
+  const { key, agent, otherKey, otherAgent, fixture, merchant } = options;
   const url = storeAddress(address);
   if (!url) throw new SetupError(`${address} is neither a file nor a store's http(s) address.`);
   const { origin } = new URL(url);
-  const merchantToken = options.merchant ? tokenFromEnv(TOKEN_VARIABLE) : undefined;
-  if (options.merchant && !merchantToken)
-    throw new SetupError(`--merchant needs ${TOKEN_VARIABLE}.`);
-  if (Boolean(options.otherKey) !== Boolean(options.otherAgent))
+  const merchantToken = merchant ? tokenFromEnv(TOKEN_VARIABLE) : undefined;
+  if (merchant && !merchantToken) throw new SetupError(`--merchant needs ${TOKEN_VARIABLE}.`);
+  if (Boolean(otherKey) !== Boolean(otherAgent))
     throw new SetupError("--other-key and --other-agent go together.");
   const isLocal = reachOfHost(new URL(origin)) === "loopback";
-  if (options.key && !options.agent && !isLocal)
+  if (key && !agent && !isLocal)
     throw new SetupError("--key needs --agent, the address at which its public half is hosted.");
 
   const suite = await loadSuite();
-  const fixtureFloors = fileURLToPath(new URL("fixture/products.csv", SUITE_FOLDER));
-  const floors = options.fixture ? fixtureFloors : options.floors;
+  const floors = fixture ? FIXTURE_CATALOG : options.floors;
   const floorTable = floors === undefined ? undefined : await readFloorTable(floors);
 
   const servers: { close(): void }[] = [];
-  async function closeLater<T extends { close(): void }>(opening: Promise<T>): Promise<T> {
-    const server = await opening;
+  function closeLater<T extends { close(): void }>(server: T): T {
     servers.push(server);
     return server;
   }
-  const identity = (key?: string, agent?: string): Promise<Agent> =>
-    closeLater(openAgent({ key, agent }));
+  const identity = async (key?: string, agent?: string) =>
+    closeLater(await openAgent({ key, agent }));
+  const network = { fetch, fetchPublic: nodeFetchPublic(), named: new Set([origin]) };
   const stop = new AbortController();
   stopSignal().then(() => stop.abort());
   try {
     // A local store needs no --key, since it can fetch a temporary agent's keys from loopback.
-    const signs = !options.fixture && (isLocal || options.key || options.agent);
+    const signs = !fixture && (isLocal || key || agent);
     const report = await validate({
       url,
       suite,
-      agent: signs ? await identity(options.key, options.agent) : undefined,
-      otherAgent: options.otherKey
-        ? await identity(options.otherKey, options.otherAgent)
-        : undefined,
+      agent: signs ? await identity(key, agent) : undefined,
+      otherAgent: otherKey ? await identity(otherKey, otherAgent) : undefined,
       skus: options.sku,
       accept: options.accept,
-      ...(options.fixture && fixtureOptions(suite)),
+      ...(fixture && fixtureOptions(suite)),
       ...(options.wait && { wait: options.wait * SECOND }),
-      outage:
-        options.fixture && isLocal ? await closeLater(startOutage(options.outagePort)) : undefined,
+      outage: fixture && isLocal ? closeLater(await startOutage(options.outagePort)) : undefined,
       merchantToken,
       floorTable,
       timeout: options.timeout * SECOND,
-      fetch: storeFetch(origin, {
-        fetch,
-        fetchPublic: nodeFetchPublic(),
-        named: new Set([origin]),
-      }),
+      fetch: storeFetch(origin, network),
       now: Date.now,
       async sleep(milliseconds) {
         if (milliseconds >= 5 * SECOND)

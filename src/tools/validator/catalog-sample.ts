@@ -12,6 +12,8 @@ const MAX_PRODUCTS = 3;
 const MAX_OFFER_REQUESTS = 6;
 /** At a lower price, the cases' bids would round to the same amounts. */
 const MIN_PRICE: Minor = 100;
+const LIST_PRODUCTS = { operation: "list_products", channel: "http", by: "nobody" } as const;
+const REQUEST_OFFER = { operation: "request_offer", channel: "http", by: "agent" } as const;
 
 /** The floor and cost of each product by SKU, which only the merchant knows. */
 export type FloorTable = ReadonlyMap<string, { readonly floor?: Minor; readonly cost?: Minor }>;
@@ -39,12 +41,12 @@ interface SampleOptions {
 export async function sampleCatalog(
   session: StoreSession,
   currency: string,
-  { agent, skus, floorTable }: SampleOptions,
+  { agent, skus, floorTable: readFloorTable }: SampleOptions,
 ): Promise<CatalogSample> {
   const listed = skus ? [] : await listProducts(session);
   for (const sku of skus ?? [])
     listed.push(...(await listProducts(session, sku)).filter((product) => product.sku === sku));
-  const table: FloorTable = floorTable?.(currency) ?? new Map();
+  const table: FloorTable = readFloorTable?.(currency) ?? new Map();
   const candidates = rankCandidates(listed, currency, table);
 
   const wanted = skus?.length ?? MAX_PRODUCTS;
@@ -53,12 +55,7 @@ export async function sampleCatalog(
   let last: StoreResponse | undefined;
   for (const product of agent ? candidates.slice(0, Math.max(wanted, MAX_OFFER_REQUESTS)) : []) {
     const message = { id: crypto.randomUUID(), items: [{ sku: product.sku, quantity: 1 }] };
-    last = await session.send({
-      operation: "request_offer",
-      channel: "http",
-      by: "agent",
-      message,
-    });
+    last = await session.send({ ...REQUEST_OFFER, message });
     firstOffer ??= Offer.safeParse(last.body).data;
     if (at(last.body, "type") === "Offer") offered.push(product);
     // A 422 is about this product. Any other refusal would be the same for the next one.
@@ -67,19 +64,8 @@ export async function sampleCatalog(
 
   const getsOffers = offered.length > 0;
   const products = getsOffers ? offered : candidates.slice(0, wanted);
-  const rows = products.flatMap(({ sku }) => {
-    const row = table.get(sku);
-    return row ? [[sku, row] as const] : [];
-  });
-  return {
-    currency,
-    listed,
-    products,
-    floorTable: new Map(rows),
-    getsOffers,
-    firstOffer,
-    lastResponse: last,
-  };
+  const floorTable = new Map(products.map(({ sku }) => [sku, table.get(sku) ?? {}]));
+  return { currency, listed, products, floorTable, getsOffers, firstOffer, lastResponse: last };
 }
 
 /** The first pages of the catalog, or of a search in it. It stops at a page that is not valid. */
@@ -87,12 +73,12 @@ export async function listProducts(
   session: StoreSession,
   query?: string,
 ): Promise<ListedProduct[]> {
-  const request = { operation: "list_products", channel: "http", by: "nobody" } as const;
   const products: ListedProduct[] = [];
   let cursor: string | undefined;
   for (let pages = 0; pages < MAX_PAGES; pages++) {
     const message = { ...(query && { query }), ...(cursor && { cursor }) };
-    const page = CatalogPage.safeParse((await session.send({ ...request, message })).body).data;
+    const { body } = await session.send({ ...LIST_PRODUCTS, message });
+    const page = CatalogPage.safeParse(body).data;
     products.push(...(page?.products ?? []));
     cursor = page?.next_cursor;
     if (!cursor) break;

@@ -4,7 +4,7 @@ import { decodeJwt } from "jose";
 import { jsonIn } from "../../lib/json.js";
 import { LIMITS } from "../../protocol/constants.js";
 import { formatMoney, type Minor } from "../../protocol/money.js";
-import type { FloorTable } from "./catalog-sample.js";
+import type { CatalogSample } from "./catalog-sample.js";
 import type { Assertion, Exchange, StoreResponse } from "./exchange.js";
 import { at, minorOf, textOf } from "./json.js";
 
@@ -12,13 +12,7 @@ const POLICY_FIELD =
   /^(x-)?((price[_-])?floor([_-]price)?|(min|reserve)[_-]price|(min[_-])?margin|max[_-]discount|unit[_-]cost|stock([_-]count)?)$/i;
 
 /** An amount that the store has stated in one of these fields is public, even if it is a floor. */
-const PRICE_FIELDS = new Set([
-  "list_price",
-  "list_unit_price",
-  "unit_price",
-  "total",
-  "list_total",
-]);
+const PRICE_FIELD = /^(list_price|list_unit_price|unit_price|total|list_total)$/;
 
 /** Fields whose digits are unrelated to the policy: ids, times, counts and the merchant's text. */
 const UNRELATED_FIELD =
@@ -39,7 +33,7 @@ interface Leaf {
 /** Also adds the prices that the response states to `publicAmounts`. */
 export function checkLeaks(
   { request, response }: Exchange,
-  { floorTable, currency }: { readonly floorTable: FloorTable; readonly currency: string },
+  sample: CatalogSample,
   publicAmounts: Set<Minor>,
 ): Assertion[] {
   const leaves = leavesIn(response);
@@ -50,11 +44,11 @@ export function checkLeaks(
   };
 
   for (const { key, value } of leaves) {
-    const price = PRICE_FIELDS.has(key) ? minorOf(value, currency) : undefined;
+    const price = PRICE_FIELD.test(key) ? minorOf(value, sample.currency) : undefined;
     if (price !== undefined) publicAmounts.add(price);
   }
   const sent = JSON.stringify(request.message ?? "");
-  const figures = privateFigures(floorTable, currency, publicAmounts, sent);
+  const figures = privateFigures(sample, publicAmounts, sent);
   const failure = findFigure(leaves, figures, at(response.body, "code") === "invalid_message");
   // If there was no floor to search for, finding none proves nothing.
   const isChecked = failure || [...figures.values()].some((name) => name.startsWith("floor"));
@@ -63,8 +57,7 @@ export function checkLeaks(
 
 /** Each way to write a floor or cost, with its name. It omits what is public or the agent `sent`. */
 function privateFigures(
-  floorTable: FloorTable,
-  currency: string,
+  { floorTable, currency }: CatalogSample,
   publicAmounts: ReadonlySet<Minor>,
   sent: string,
 ): Map<string, string> {
@@ -93,7 +86,7 @@ function findFigure(
     const isProductTitle = key === "title" && path !== "body.title";
     // A problem about a badly written amount may give an example of a good one.
     const isExample = isInvalidMessage && /such as|e\.g\.|example/.test(text);
-    if (PRICE_FIELDS.has(key) || UNRELATED_FIELD.test(key) || isProductTitle || isExample) continue;
+    if (PRICE_FIELD.test(key) || UNRELATED_FIELD.test(key) || isProductTitle || isExample) continue;
     const numbers = text.match(/(?<![\w.-])\d[\d,]*(\.\d+)?(?![\w-])/g) ?? [];
     const found = numbers.map((number) => figures.get(number.replaceAll(",", ""))).find(Boolean);
     if (found) return `${path} gives away the ${found}`;

@@ -65,8 +65,8 @@ export interface CaseResult {
   readonly channel: ChannelName;
   readonly product?: ListedProduct;
   /** The requirements for which an assertion passed. */
-  passed: ReadonlySet<string>;
-  failures: readonly FailedAssertion[];
+  readonly passed: Set<string>;
+  readonly failures: FailedAssertion[];
   /** What the case lacked, if it could not be checked. */
   needs?: string[];
 }
@@ -138,12 +138,13 @@ async function startCase(result: CaseResult, context: RunContext): Promise<CaseR
   };
   for (let tries = 1; ; tries++) {
     const scope = { currency, variables: { ...variables }, ids: new Map() };
-    const runner = new CaseRunner(context, channel, scope);
-    Object.assign(result, { passed: runner.passed, failures: runner.failures, needs: undefined });
+    const runner = new CaseRunner(context, result, scope);
     const ending = await catchNotChecked(result, () => runner.run(testCase.steps));
-    const mayRetry = tries < MAX_TRIES && runner.failures.length === 0;
-    if (ending instanceof OfferExpiredError && mayRetry) continue;
-    return ending === true ? runner : undefined;
+    const mayRetry = tries < MAX_TRIES && result.failures.length === 0;
+    if (ending === true) return runner;
+    if (!(ending instanceof OfferExpiredError && mayRetry)) return undefined;
+    result.passed.clear();
+    result.needs = undefined;
   }
 }
 
@@ -161,17 +162,15 @@ async function catchNotChecked<T>(
   }
 }
 
-/** Runs the steps of one case once, over one channel. */
+/** Runs the steps of one case once, and records their assertions in its result. */
 class CaseRunner {
-  readonly passed = new Set<string>();
-  readonly failures: FailedAssertion[] = [];
   readonly #exchanges: Exchange[] = [];
   /** When the first of the case's open offers expires. */
   #expiry: Instant = Infinity;
 
   constructor(
     private readonly context: RunContext,
-    private readonly channel: ChannelName,
+    private readonly result: CaseResult,
     readonly scope: Scope,
   ) {}
 
@@ -290,7 +289,7 @@ class CaseRunner {
       ...resolved,
       on: resolved.on === undefined ? undefined : textOf(resolved.on),
       operation,
-      channel: isTool ? (step.door ?? this.channel) : "http",
+      channel: isTool ? (step.door ?? this.result.channel) : "http",
       by: step.by ?? (["list_products", "fetch"].includes(operation) ? "nobody" : "agent"),
       raw,
       method,
@@ -343,10 +342,11 @@ class CaseRunner {
   }
 
   #record(assertions: readonly Assertion[]): void {
+    const { passed, failures } = this.result;
     for (const { requirement, failure } of assertions) {
-      if (!failure) this.passed.add(requirement);
-      else if (!this.failures.some((known) => known.requirement === requirement))
-        this.failures.push({ requirement, failure, exchanges: [...this.#exchanges] });
+      if (!failure) passed.add(requirement);
+      else if (!failures.some((known) => known.requirement === requirement))
+        failures.push({ requirement, failure, exchanges: [...this.#exchanges] });
     }
   }
 }

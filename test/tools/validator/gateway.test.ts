@@ -4,6 +4,7 @@ import { createServer, request } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { FIXTURE_CATALOG } from "../../../src/tools/validator/node/conformance.js";
 import { scratch, TOKEN } from "../../support/gateway.js";
 import { POSTGRES, usePostgres } from "../../support/postgres.js";
 import { CLI, freePort, runNode } from "../../support/process.js";
@@ -11,7 +12,6 @@ import { serve } from "../../support/served.js";
 import { testWorker } from "../../support/worker.js";
 import {
   expectAllHeld,
-  FIXTURE_CATALOG,
   FIXTURE_PRODUCTS,
   fixtureConfig,
   fixtureStore,
@@ -41,7 +41,7 @@ describe("the gateway passes every case, over HTTP and MCP", { timeout: 300_000 
 
     test("as two processes that take requests in turn, by the command and the real clock", async () => {
       const instances: string[] = [];
-      const balancer = await takeTurns(instances);
+      const balancer = await roundRobin(instances);
       const [folder, outagePort] = [scratch(), await freePort()];
       const config = fixtureConfig(balancer.url, `http://127.0.0.1:${outagePort}`);
       writeFileSync(
@@ -64,11 +64,11 @@ describe("the gateway passes every case, over HTTP and MCP", { timeout: 300_000 
 });
 
 /** A load balancer that sends each request to the next instance. */
-async function takeTurns(instances: readonly string[]) {
+async function roundRobin(instances: readonly string[]) {
   const answered = new Set<string | undefined>();
-  let turn = 0;
+  let count = 0;
   const server = createServer((incoming, outgoing) => {
-    const instance = instances[turn++ % instances.length];
+    const instance = instances[count++ % instances.length];
     const { method, headers, url } = incoming;
     const forwarded = request(`${instance}${url}`, { method, headers, agent: false }, (answer) => {
       answered.add(instance);

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
 import { expect, onTestFinished } from "vitest";
 import { parse } from "yaml";
 import { readCatalog } from "../../../src/adapters/catalog-files/read.js";
 import { openSqlite } from "../../../src/adapters/storage/sqlite/node.js";
 import {
+  FIXTURE_CATALOG,
   fixtureOptions,
   loadSuite,
   SUITE_FOLDER,
@@ -18,8 +18,6 @@ import { validate } from "../../../src/tools/validator/validate.js";
 import { type StoreOptions, type TestStore, TOKEN, testStore } from "../../support/gateway.js";
 
 export const SUITE = await loadSuite();
-
-export const FIXTURE_CATALOG = fileURLToPath(new URL("fixture/products.csv", SUITE_FOLDER));
 
 export const { products: FIXTURE_PRODUCTS } = await readCatalog(
   { name: "products.csv", bytes: readFileSync(FIXTURE_CATALOG) },

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { readdir, readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { fileURLToPath } from "node:url";
 import { parse } from "yaml";
 import { MINUTE } from "../../../lib/time.js";
 import type { Outage } from "../runner.js";
@@ -10,6 +11,7 @@ import { type Identity, StorePromise, type Suite, TestCase } from "../suite.js";
 import type { ValidatorOptions } from "../validate.js";
 
 export const SUITE_FOLDER: URL = new URL("../../../../conformance/", import.meta.url);
+export const FIXTURE_CATALOG = fileURLToPath(new URL("fixture/products.csv", SUITE_FOLDER));
 
 export async function loadSuite(): Promise<Suite> {
   const files = await readdir(new URL("cases/", SUITE_FOLDER));
