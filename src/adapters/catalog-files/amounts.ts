@@ -1,11 +1,13 @@
+// Turns a file's amounts into minor units, and refuses any that could be read two ways.
+
 import type { CatalogSettings } from "../../config/schema.js";
 import { PRODUCT_LIMITS } from "../../core/catalog/catalog.js";
 import {
   CellFault,
   currenciesOf,
+  type DecimalMark,
   endsInK,
   isSign,
-  type Mark,
   type Numeral,
   otherMark,
   ROUNDED,
@@ -14,7 +16,9 @@ import {
 } from "../../core/catalog/written-amounts.js";
 import { quoted } from "../../lib/errors.js";
 import { decimalsOf, type Minor } from "../../protocol/money.js";
-import type { Report } from "./report.js";
+import { isNone } from "./cells.js";
+import type { FileReport } from "./report.js";
+import { type FileTable, LIST_MARK } from "./table.js";
 
 export const AMOUNT_FIELDS = ["price", "sale_price", "cost", "floor"] as const;
 export type AmountField = (typeof AMOUNT_FIELDS)[number];
@@ -24,27 +28,29 @@ const MARK_NAMES = { ".": "point", ",": "comma" } as const;
 const PLAIN_CENTS = /^\d{1,9}\.\d\d$/;
 
 /**
- * Reads one file's amounts. Show it all of them with `observe` before asking for any: `1,299` means
- * something only beside the others.
+ * Reads one file's amounts. `observe` them all before reading any, because only the other amounts
+ * show whether the comma of `1,299` is a decimal mark.
  */
 export class Amounts {
   readonly #decimals: number;
-  readonly #stated: Mark | undefined;
-  #shown: { readonly mark: Mark; readonly place: number } | undefined;
+  /** The decimal mark that `catalog.decimal` sets. */
+  readonly #stated: DecimalMark | undefined;
+  /** The decimal mark of the first amount that leaves no doubt. */
+  #shown: { readonly mark: DecimalMark; readonly place: number } | undefined;
   /** The fields that are plainly written with three decimals or more somewhere. */
   readonly #precise = new Set<AmountField>();
 
   constructor(
     readonly currency: string,
     decimal: CatalogSettings["decimal"],
-    readonly report: Report,
+    readonly report: FileReport,
   ) {
     this.#decimals = decimalsOf(currency);
     this.#stated = decimal && (decimal === "point" ? "." : ",");
   }
 
   observe(field: AmountField, text: string, place: number): void {
-    // Once the mark is known, only a third decimal is news.
+    // Once the mark is known, only an amount with three decimals can tell anything more.
     if (text === "" || (this.#shown && !/[.,]\d{3}/.test(text))) return;
     const numeral = readNumeral(text);
     if (numeral instanceof CellFault || !numeral.mark) return;
@@ -53,14 +59,68 @@ export class Amounts {
       this.#shown ??= { mark, place };
       if (fraction.length > 2) this.#precise.add(field);
     } else if (this.#decimals === 0 && field === "price" && fraction !== "000") {
-      // Nobody charges 1.299 yen.
+      // The currency has no decimals, so the mark of 1.299 yen separates thousands.
       this.#shown ??= { mark: otherMark(mark), place };
     }
   }
 
-  /** For any other field, `price` is its product's regular one. */
-  amount(field: AmountField, text: string, price = 0): Minor | CellFault {
-    // Nearly every amount is written so, and a large file has hundreds of thousands.
+  /**
+   * Undefined if the cell is empty, or has a fault, which goes to the report. `price` is the
+   * product's regular price, against which its other amounts are checked.
+   */
+  read(field: AmountField, text: string, place: number, price = 0): Minor | undefined {
+    if (isNone(text)) return undefined;
+    const amount = this.#parse(field, text, price);
+    if (!(amount instanceof CellFault)) {
+      // Such as 0.8 for 80%, or a 1.300 from which a spreadsheet has dropped the zeros.
+      if (field === "floor" && amount > 0 && amount * 100 < price) {
+        this.report.note("the floor is under 1% of the price. Is it the amount you meant?", place);
+      }
+      return amount;
+    }
+    // Faults reach the logs, so they never quote a cost or a floor.
+    const isList = text.includes(LIST_MARK);
+    const shown = isList || field === "cost" || field === "floor" ? "" : ` ${quoted(text)}`;
+    const cause = isList
+      ? "is a list, is given twice, or has elements inside it. Write it as one amount"
+      : amount.cause;
+    this.report.fault(place, `the ${field.replace("_", " ")}${shown} ${cause}`);
+    return undefined;
+  }
+
+  /** Whole units of stock. A negative count, from overselling, is zero. */
+  quantity(text: string): number | CellFault {
+    if (/^\d{1,9}$/.test(text)) return Number(text);
+    const written = readNumeral(text.replace(/^[-−]/, ""));
+    if (written instanceof CellFault) return written;
+    if (!written.affixes.every((unit) => /^(pcs?|pieces?|units?|stk|stück)\.?$/i.test(unit))) {
+      return new CellFault("is not a number");
+    }
+    const numeral = written.ambiguous ? this.#resolveMark(written, true) : written;
+    if (numeral instanceof CellFault) return numeral;
+    return /^[-−]/.test(text) ? 0 : Math.min(Number(numeral.whole), Number.MAX_SAFE_INTEGER);
+  }
+
+  /** Refuses a file whose title or headings name a currency that is not the store's. */
+  checkFileCurrency(table: FileTable, signs: readonly { heading: string; sign: string }[]): void {
+    const claims = signs.map(({ heading, sign }) => [`the column ${quoted(heading)}`, sign]);
+    const stated = (table.currencies ?? []).map((sign) => ["the file", sign]);
+    for (const [subject, sign] of [...stated, ...claims]) {
+      const fault = sign && this.#currencyFault(sign);
+      if (fault) throw this.report.error(`${subject} ${fault.cause}`);
+    }
+  }
+
+  /** Checks the cells of a row's currency columns. */
+  checkRowCurrency(signs: readonly string[], place: number): void {
+    for (const sign of signs) {
+      const fault = sign && this.#currencyFault(sign);
+      if (fault) this.report.fault(place, fault.cause);
+    }
+  }
+
+  #parse(field: AmountField, text: string, price: Minor): Minor | CellFault {
+    // A fast path: nearly every amount is written so, and a file may have millions.
     if (this.#decimals === 2 && this.#shown?.mark === "." && PLAIN_CENTS.test(text)) {
       return Math.round(Number(text) * 100);
     }
@@ -68,13 +128,13 @@ export class Amounts {
     if (written instanceof CellFault) return written;
     if (written.rounded && written.fraction.length < this.#decimals) return ROUNDED;
     for (const affix of written.affixes) {
-      const fault = this.foreign(affix);
+      const fault = this.#currencyFault(affix);
       if (fault) return fault;
     }
     if (written.affixes.length > 0 && endsInK(text)) {
       return new CellFault("is ambiguous: a K after it could mean thousands. Leave the K out");
     }
-    const numeral = this.#settle(written, this.#decimals === 3 || this.#precise.has(field));
+    const numeral = this.#resolveMark(written, this.#decimals === 3 || this.#precise.has(field));
     if (numeral instanceof CellFault) return numeral;
 
     const [whole, fraction] = withoutFloatNoise(numeral);
@@ -94,21 +154,8 @@ export class Amounts {
     return new CellFault(`has more decimals than ${this.currency}, which has ${decimals}`);
   }
 
-  /** Whole units. A shop that has oversold has none. */
-  quantity(text: string): number | CellFault {
-    if (/^\d{1,9}$/.test(text)) return Number(text);
-    const written = readNumeral(text.replace(/^[-−]/, ""));
-    if (written instanceof CellFault) return written;
-    if (!written.affixes.every((unit) => /^(pcs?|pieces?|units?|stk|stück)\.?$/i.test(unit))) {
-      return new CellFault("is not a number");
-    }
-    const numeral = written.ambiguous ? this.#settle(written, true) : written;
-    if (numeral instanceof CellFault) return numeral;
-    return /^[-−]/.test(text) ? 0 : Math.min(Number(numeral.whole), Number.MAX_SAFE_INTEGER);
-  }
-
   /** Why a code or sign does not stand for the store's currency. */
-  foreign(sign: string): CellFault | undefined {
+  #currencyFault(sign: string): CellFault | undefined {
     if (standsFor(sign, this.currency)) return undefined;
     if (!isSign(sign)) return new CellFault(`has ${quoted(sign)}, which is not a currency`);
     const currencies = currenciesOf(sign);
@@ -116,7 +163,8 @@ export class Amounts {
     return new CellFault(`is in ${name}, but store.currency is ${this.currency}`);
   }
 
-  #settle(numeral: Numeral, mayHaveThreeDecimals: boolean): Numeral | CellFault {
+  /** Decides whether the numeral's mark is a decimal mark or separates thousands. */
+  #resolveMark(numeral: Numeral, mayHaveThreeDecimals: boolean): Numeral | CellFault {
     const { mark, ambiguous, whole, fraction } = numeral;
     const shown = this.#shown;
     if (!mark) return numeral;

@@ -1,33 +1,14 @@
-import QuickLRU from "quick-lru";
+// Reads the cells that hold text, lists, or yes and no.
+
+import { decodeHTMLStrict } from "entities/decode";
 import { PRODUCT_LIMITS } from "../../core/catalog/catalog.js";
 import { LIST_MARK } from "./table.js";
 
-/** The entities that shops' editors write. Others are left as they stand. */
-export const HTML_ENTITIES: Readonly<Record<string, string>> = {
-  amp: "&",
-  lt: "<",
-  gt: ">",
-  quot: '"',
-  apos: "'",
-  nbsp: " ",
-  ndash: "–",
-  mdash: "—",
-  lsquo: "‘",
-  rsquo: "’",
-  ldquo: "“",
-  rdquo: "”",
-  hellip: "…",
-  copy: "©",
-  reg: "®",
-  trade: "™",
-  deg: "°",
-  times: "×",
-  euro: "€",
-  pound: "£",
-};
-
 /** How much markup is searched for a description's opening words. */
 const MAX_HTML_LENGTH = 20_000;
+
+const YES = /^(1|1[.,]0|true|yes|y|ja|oui|s[ií]|wahr|vrai|verdadero|waar|vero)$/i;
+const NO = /^(0|0[.,]0|false|no|n|nein|non|nee|falsch|faux|falso|onwaar)$/i;
 
 /** One line with single spaces and no control characters, cut to `maxLength`. */
 export function oneLine(text: string, maxLength: number): string {
@@ -35,15 +16,6 @@ export function oneLine(text: string, maxLength: number): string {
   const line = (plain ? text : text.normalize().replace(/[\s\p{Cc}\p{Cs}]+/gu, " ")).trim();
   if (line.length <= maxLength) return line;
   return `${line.slice(0, maxLength - 1).replace(/\p{Cs}$/u, "")}…`;
-}
-
-export function decodeEntities(text: string): string {
-  if (!text.includes("&")) return text;
-  return text.replace(/&(?:#(\d{1,7}|x[\da-f]{1,6})|(\w{2,8}));/gi, (entity, number, name) => {
-    if (name) return Object.hasOwn(HTML_ENTITIES, name) ? (HTML_ENTITIES[name] ?? "") : entity;
-    const point = Number(`0${number}`);
-    return point <= 0x10ffff ? String.fromCodePoint(point) : entity;
-  });
 }
 
 /** The opening of a description as plain text. It is still a user's text, and not safe as HTML. */
@@ -54,17 +26,7 @@ export function descriptionOf(html: string): string {
     .replace(/<(script|style)\b.*?(<\/\1>|$)|<!--.*?(-->|$)/gis, " ")
     .replace(/<\/?(a|b|i|u|em|strong|span)\b[^<>]*>/gi, "")
     .replace(/<\/?[a-z][^<>]*>/gi, " ");
-  return oneLine(decodeEntities(text), PRODUCT_LIMITS.description);
-}
-
-/** Most products share their list with others, which saves both time and memory. */
-export function remembered<T>(read: (text: string) => T): (text: string) => T {
-  const known = new QuickLRU<string, T>({ maxSize: 2000 });
-  return (text) => {
-    const value = known.get(text) ?? read(text);
-    if (!known.has(text)) known.set(text, value);
-    return value;
-  };
+  return oneLine(decodeHTMLStrict(text), PRODUCT_LIMITS.description);
 }
 
 export function splitList(text: string, separator: RegExp): string[] {
@@ -75,17 +37,27 @@ export function splitList(text: string, separator: RegExp): string[] {
     .filter((member) => member !== "");
 }
 
-/** Exports shield digits and signs from spreadsheets, as `'00123` or `="00123"`. */
-export function unshielded(text: string): string {
+/** Removes what exports add so that a spreadsheet keeps a cell as text: `'00123` or `="00123"`. */
+export function unescapeCell(text: string): string {
   if (text[0] !== "'" && text[0] !== "=") return text;
   return text.replace(/^'(?=[\d=+@-])|^="(.*)"$/, "$1");
 }
-
-const YES = /^(1|1[.,]0|true|yes|y|ja|oui|s[ií]|wahr|vrai|verdadero|waar|vero)$/i;
-const NO = /^(0|0[.,]0|false|no|n|nein|non|nee|falsch|faux|falso|onwaar)$/i;
 
 /** A spreadsheet saves TRUE and FALSE in its own language. */
 export function yesOrNo(text: string): boolean | undefined {
   if (YES.test(text)) return true;
   return NO.test(text) ? false : undefined;
+}
+
+/**
+ * What people type for "none", and the `$ -` of a spreadsheet's accounting format. A spreadsheet's
+ * #N/A does not count, because it is a lookup that failed.
+ */
+export function isNone(text: string): boolean {
+  return text === "" || /^(\p{Sc}?\s*[-–—]|-\s*\p{Sc}|n\/a|none|null)$/iu.test(text);
+}
+
+/** A cost or floor of zero counts as an empty one. */
+export function isUnset(amount: string): boolean {
+  return isNone(amount) || /^[^\p{N}#]*0+([.,]0+)?\P{N}*$/u.test(amount);
 }

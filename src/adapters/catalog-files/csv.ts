@@ -1,18 +1,18 @@
 import { finished } from "node:stream/promises";
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as pause } from "node:timers/promises";
 import { CsvError, type Options, parse } from "csv-parse";
 import { parse as parseAll } from "csv-parse/sync";
 import { FILE_LIMITS } from "../../core/catalog/catalog.js";
 import { currenciesInTitle } from "../../core/catalog/written-amounts.js";
-import type { Report } from "./report.js";
-import { CHUNK_BYTES, type Row, type Table, tooManyColumns, tooManyRows } from "./table.js";
+import type { FileReport } from "./report.js";
+import { CHUNK_BYTES, type FileTable, type Row, tooManyColumns, tooManyRows } from "./table.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const HEADER_WITHIN_ROWS = 30;
 const HEADER_WITHIN_BYTES = 256 * 1024;
 const [QUOTE, LF, CR] = [0x22, 0x0a, 0x0d];
 
-interface Layout {
+interface CsvLayout {
   readonly delimiter: string;
   /** The rows down to the header, which is the last of them. */
   readonly top: readonly string[][];
@@ -22,8 +22,8 @@ interface Layout {
 export function readCsv(
   bytes: Buffer,
   isHeading: (cell: string) => boolean,
-  report: Report,
-): Table {
+  report: FileReport,
+): FileTable {
   const layout = findLayout(bytes, isHeading);
   const header = layout?.top.at(-1);
   if (!layout || !header) {
@@ -32,18 +32,18 @@ export function readCsv(
         "sku, title, price. If yours have other names, give them under catalog.columns.",
     );
   }
-  if (exceeds(bytes, FILE_LIMITS.rows + layout.top.length)) throw tooManyRows(report);
+  if (hasMoreRows(bytes, FILE_LIMITS.rows + layout.top.length)) throw tooManyRows(report);
   if (header.length > FILE_LIMITS.columns) throw tooManyColumns(report);
   return {
     syntax: "csv",
     header,
     currencies: currenciesInTitle(layout.top.slice(0, -1).flat().join(" ")),
-    openEnded: ![LF, CR, QUOTE].includes(bytes.at(-1) ?? LF),
+    isUnterminated: ![LF, CR, QUOTE].includes(bytes.at(-1) ?? LF),
     eachRow: (visit) => eachRow(bytes, layout, report, visit),
   };
 }
 
-/** Each allowance slows the parser, so a file gets only those that it may need. */
+/** Accepting CRs and spaces before quotes slows the parser, so each is on only if the file has any. */
 function optionsFor(bytes: Buffer, delimiter: string): Options {
   return {
     delimiter,
@@ -55,8 +55,8 @@ function optionsFor(bytes: Buffer, delimiter: string): Options {
   };
 }
 
-/** Counts rows without parsing them. */
-function exceeds(bytes: Buffer, limit: number): boolean {
+/** Counts line breaks without parsing, and looks at quotes only if there are too many. */
+function hasMoreRows(bytes: Buffer, limit: number): boolean {
   let breaks = 0;
   const end = bytes.includes(LF) ? LF : CR;
   for (let at = bytes.indexOf(end); at >= 0 && breaks <= limit; at = bytes.indexOf(end, at + 1)) {
@@ -72,9 +72,9 @@ function exceeds(bytes: Buffer, limit: number): boolean {
   return rows > limit;
 }
 
-function findLayout(bytes: Buffer, isHeading: (cell: string) => boolean): Layout | undefined {
+function findLayout(bytes: Buffer, isHeading: (cell: string) => boolean): CsvLayout | undefined {
   const start = bytes.subarray(0, HEADER_WITHIN_BYTES);
-  let best: Layout | undefined;
+  let best: CsvLayout | undefined;
   let most = 1;
   for (const delimiter of DELIMITERS) {
     const rows = parseAll(start, {
@@ -94,15 +94,15 @@ function findLayout(bytes: Buffer, isHeading: (cell: string) => boolean): Layout
 
 async function eachRow(
   bytes: Buffer,
-  { delimiter, top }: Layout,
-  report: Report,
+  { delimiter, top }: CsvLayout,
+  report: FileReport,
   visit: (row: Row) => void,
 ): Promise<void> {
   const width = top.at(-1)?.length ?? 0;
   let place = 0;
 
   function take(cells: string[]): void {
-    if (++place <= top.length || cells.every(isBlank)) return;
+    if (++place <= top.length || cells.every((cell) => cell.trim() === "")) return;
     if (place - top.length > FILE_LIMITS.rows) throw tooManyRows(report);
     // Even one empty cell too many or too few may mean that amounts have slid into other columns.
     if (cells.length !== width) {
@@ -111,7 +111,7 @@ async function eachRow(
           ? `Put quotes around any cell that holds ${JSON.stringify(delimiter)}`
           : "Is a cell missing, or is the file cut short?";
       report.fault(place, `has ${cells.length} cells, but the header has ${width}. ${advice}`);
-    } else if (cells.some((cell, index) => holdsRows(cell, index, width, delimiter))) {
+    } else if (cells.some((cell, index) => spansRows(cell, index, width, delimiter))) {
       report.fault(place, "has a quote that is not closed until a later row");
     } else visit({ place, cells });
   }
@@ -124,7 +124,7 @@ async function eachRow(
   });
   for (let start = 0; start < bytes.length && !failure; start += CHUNK_BYTES) {
     parser.write(bytes.subarray(start, start + CHUNK_BYTES));
-    await nextTurn();
+    await pause();
     parsed.splice(0).forEach(take);
   }
   parser.end();
@@ -135,14 +135,8 @@ async function eachRow(
   if (failure) throw failure;
 }
 
-/** Old DOS programs end a file with Ctrl-Z, and a file copied from a chat ends with a fence. */
-function isBlank(cell: string): boolean {
-  const text = cell.trim();
-  return text === "" || text === "\x1a" || text === "```";
-}
-
-/** Two stray quotes in one column would give the first row's SKU the second row's price. */
-function holdsRows(cell: string, index: number, width: number, delimiter: string): boolean {
+/** Whether two stray quotes have joined rows into one cell, giving one row's SKU another's price. */
+function spansRows(cell: string, index: number, width: number, delimiter: string): boolean {
   if (!cell.includes("\n")) return false;
   const counts = cell.split("\n").map((line) => line.split(delimiter).length);
   return counts[0] === width - index && counts.at(-1) === index + 1 && index < width - 1;

@@ -1,13 +1,14 @@
 import { errorText, quoted } from "../../lib/errors.js";
-import type { Report } from "./report.js";
-import { eachInTurn, LIST_MARK, Records, type Table } from "./table.js";
+import { lineAt } from "../../lib/text.js";
+import type { FileReport } from "./report.js";
+import { type FileTable, forEachPausing, LIST_MARK, TableBuilder } from "./table.js";
 
 const SHAPE = 'must be a list of products, or an object with such a list under "products"';
 
 type JsonObject = Record<string, unknown>;
 
 /** Reads a list of flat objects, bare, wrapped, or one to a line. */
-export async function readJson(bytes: Buffer, report: Report): Promise<Table> {
+export async function readJson(bytes: Buffer, report: FileReport): Promise<FileTable> {
   report.unit = "item";
   const text = bytes.toString();
   const document = parseDocument(text, report);
@@ -16,8 +17,8 @@ export async function readJson(bytes: Buffer, report: Report): Promise<Table> {
   const items = wrapper.products ?? wrapper.items ?? ("sku" in wrapper ? [wrapper] : undefined);
   if (!Array.isArray(items)) throw report.error(SHAPE);
 
-  const records = new Records(report);
-  await eachInTurn(items.entries(), ([index, item]) => {
+  const records = new TableBuilder(report);
+  await forEachPausing(items.entries(), ([index, item]) => {
     if (!isObject(item)) throw report.error("is not an object", index + 1);
     if (Array.isArray(item.variants) && item.variants.length > 0) {
       throw report.error("has variants inside it. List each as a product of its own", index + 1);
@@ -38,7 +39,7 @@ function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-function parseDocument(text: string, report: Report): unknown {
+function parseDocument(text: string, report: FileReport): unknown {
   try {
     return JSON.parse(text);
   } catch (error) {
@@ -54,15 +55,11 @@ function parseDocument(text: string, report: Report): unknown {
   }
 }
 
-function lineAt(text: string, offset: number): number {
-  return text.slice(0, offset).split("\n").length;
-}
-
 /** Of two prices in one object, `JSON.parse` would silently take the second. */
-async function refuseRepeatedKeys(json: string, report: Report): Promise<void> {
+async function refuseRepeatedKeys(json: string, report: FileReport): Promise<void> {
   const open: Set<string>[] = [];
   const tokens = json.replace(/\\./g, (pair) => (pair === '\\"' ? "\\'" : pair));
-  await eachInTurn(tokens.matchAll(/"([^"]*)"(\s*:)?|[{}]/g), (match) => {
+  await forEachPausing(tokens.matchAll(/"([^"]*)"(\s*:)?|[{}]/g), (match) => {
     const [token, key = "", colon] = match;
     if (token === "{") open.push(new Set());
     else if (token === "}") open.pop();
@@ -82,8 +79,8 @@ function scalarOf(value: unknown): string {
   if (value === null || value === undefined) return "";
   if (typeof value === "object") return "{…}";
   if (typeof value !== "number") return String(value);
-  // Digits were lost in parsing. In this notation, no reader will take it for exact.
+  // Parsing has lost digits. Scientific notation makes the later checks refuse the value.
   if (Math.abs(value) > Number.MAX_SAFE_INTEGER) return value.toExponential(5);
-  // A JSON number's point is a decimal point, which a fourth decimal makes plain.
+  // In JSON, 1.299 is never thousands. A fourth decimal keeps it from being read as ambiguous.
   return String(value).replace(/\.\d{3}$/, "$&0");
 }

@@ -1,3 +1,6 @@
+// Reads a catalog file in four steps: bytes to UTF-8, text to a table (CSV, XML or JSON), the table
+// to drafts (a reader for each export format), and the drafts to checked products.
+
 import type { Product } from "../../core/catalog/catalog.js";
 import {
   CellFault,
@@ -6,19 +9,18 @@ import {
   readNumeral,
   standsFor,
 } from "../../core/catalog/written-amounts.js";
-import { isNone } from "./checks.js";
+import { isNone } from "./cells.js";
 import { type ColumnOptions, headingKey, keysOf } from "./columns.js";
 import { overlayCosts } from "./costs.js";
 import { readCsv } from "./csv.js";
-import { toUtf8 } from "./decode.js";
-import type { Drafts, FormatReader } from "./draft.js";
+import { toUtf8 } from "./encoding.js";
 import { readJson } from "./json.js";
-import { type ReadOptions, toProducts } from "./products.js";
-import { Report } from "./report.js";
+import { type Drafts, type FormatReader, type ReadOptions, toProducts } from "./products.js";
+import { FileReport } from "./report.js";
 import { SHEET_HEADINGS, sheetReader } from "./sheet.js";
 import { readShopify, SHOPIFY_HEADINGS } from "./shopify.js";
-import type { Table } from "./table.js";
-import { type OpenEnd, openEndsOf } from "./truncation.js";
+import type { FileTable } from "./table.js";
+import { type UnterminatedAmount, unterminatedAmounts } from "./truncation.js";
 import { readWooCommerce, WOOCOMMERCE_HEADINGS } from "./woocommerce.js";
 import { readXml } from "./xml.js";
 
@@ -29,13 +31,15 @@ export interface NamedBytes {
   readonly bytes: Buffer;
 }
 
-export interface Reading {
+export interface ParsedCatalog {
   readonly format: CatalogFormat;
   readonly products: Product[];
   readonly notes: string[];
-  readonly openEnds: readonly OpenEnd[];
+  /** The amounts that may have been cut short, for `refuseTruncation`. */
+  readonly unterminated: readonly UnterminatedAmount[];
 }
 
+/** What `init` can tell about a file before there is a configuration. */
 export interface Inspection {
   readonly format: CatalogFormat;
   /** Only if the file leaves no doubt: "$" does not name one. */
@@ -63,29 +67,29 @@ export async function readCatalog(
   file: NamedBytes,
   options: ReadOptions,
   costs?: NamedBytes,
-): Promise<Reading> {
-  const report = new Report(file.name);
+): Promise<ParsedCatalog> {
+  const report = new FileReport(file.name);
   const table = await readTable(file.bytes, options, report);
   const format = formatOf(table);
   const drafts = await READERS[format](table, options, report);
   const products = await toProducts(table, drafts, options, report);
-  const openEnds = openEndsOf(table, drafts.columns, products.at(-1)?.sku, report);
-  if (!costs) return { format, products, notes: report.notes(), openEnds };
+  const unterminated = unterminatedAmounts(table, drafts.columns, products.at(-1)?.sku, report);
+  if (!costs) return { format, products, notes: report.notes(), unterminated };
 
-  const costsReport = new Report(costs.name);
+  const costsReport = new FileReport(costs.name);
   const costsTable = await readTable(costs.bytes, options, costsReport);
   const overlaid = await overlayCosts({ ...drafts, products }, costsTable, options, costsReport);
   return {
     format,
     products: overlaid.products,
     notes: [...report.notes(), ...costsReport.notes()],
-    openEnds: [...overlaid.openEnds, ...openEnds],
+    unterminated: [...overlaid.unterminated, ...unterminated],
   };
 }
 
 /** Says what a file is, before the store's currency is known. It does not check the amounts. */
 export async function inspect(file: NamedBytes): Promise<Inspection> {
-  const report = new Report(file.name);
+  const report = new FileReport(file.name);
   const table = await readTable(file.bytes, {}, report);
   const format = formatOf(table);
   const found = await READERS[format](table, {}, report);
@@ -105,18 +109,16 @@ export async function inspect(file: NamedBytes): Promise<Inspection> {
 async function readTable(
   raw: Buffer,
   options: ColumnOptions & { encoding?: string },
-  report: Report,
-): Promise<Table> {
-  const bytes = toUtf8(raw, report, options.encoding);
+  report: FileReport,
+): Promise<FileTable> {
+  const bytes = toUtf8(raw, options.encoding, report);
   const start = bytes.toString("utf8", 0, 4096).trimStart();
   if (start === "" && bytes.length <= 4096) throw report.error("is empty");
   if (/^<(!doctype )?html/i.test(start)) throw report.error("is a web page, not a product export");
   if (start.startsWith("<")) return readXml(bytes, report);
-  if (
-    /^(\{|\[\s*([[\]{"\d]|$))/.test(start) ||
-    (/\.json$/i.test(report.file) && /^[/`]/.test(start))
-  )
-    return readJson(bytes, report);
+  // A .json file that begins with a comment gets the JSON reader's message, not the CSV reader's.
+  const isCommentedJson = /\.json$/i.test(report.file) && start.startsWith("/");
+  if (/^(\{|\[\s*([[\]{"\d]|$))/.test(start) || isCommentedJson) return readJson(bytes, report);
 
   const named = Object.values(options.columns ?? {}).map((name) => headingKey(name ?? ""));
   const known = new Set([...KNOWN_HEADINGS, ...named]);
@@ -126,7 +128,7 @@ async function readTable(
   return readCsv(bytes, isHeading, report);
 }
 
-function formatOf({ syntax, header }: Table): CatalogFormat {
+function formatOf({ syntax, header }: FileTable): CatalogFormat {
   if (syntax !== "csv") return syntax === "xml" ? "google" : "json";
   const keys = new Set(header.map(headingKey));
   const has = (names: string): boolean => keysOf(names).some((key) => keys.has(key));
@@ -140,7 +142,7 @@ function formatOf({ syntax, header }: Table): CatalogFormat {
   return has("id") && has("link, image_link") && has("availability") ? "google" : "sheet";
 }
 
-function statedCurrency(table: Table, { drafts, columns }: Drafts): string | undefined {
+function statedCurrency(table: FileTable, { drafts, columns }: Drafts): string | undefined {
   const stated = new Set<string | undefined>([
     ...(table.currencies ?? []),
     ...columns.signs.map(({ sign }) => sign),

@@ -3,8 +3,8 @@ import { SetupError } from "../../lib/errors.js";
 const MAX_FAULTS = 20;
 const MAX_EXAMPLES = 5;
 
-/** Gathers what is wrong with one file, so that the merchant can mend it in one go. */
-export class Report {
+/** Gathers what is wrong with one file, so that the merchant can fix it in one go. */
+export class FileReport {
   /** What a place in this file is called. */
   unit: "row" | "line" | "item" = "row";
   readonly #faults: string[] = [];
@@ -12,11 +12,12 @@ export class Report {
 
   constructor(readonly file: string) {}
 
-  /** For a fault that the reading cannot get past. */
+  /** For a fault that stops the reading. The error also lists the faults found before it. */
   error(message: string, place?: number): SetupError {
     return new SetupError([...this.#faults, this.#locate(message, place)].join("\n"));
   }
 
+  /** For a fault in one row. ParsedCatalog goes on, and `throwFaults` throws at the end. */
   fault(place: number, message: string): void {
     if (this.#faults.length === MAX_FAULTS) throw this.error("has more faults than these");
     this.#faults.push(this.#locate(message, place));

@@ -1,11 +1,18 @@
 import { readDuration } from "../../config/values.js";
 import { PRODUCT_LIMITS } from "../../core/catalog/catalog.js";
 import { quoted } from "../../lib/errors.js";
-import { descriptionOf, remembered, splitList, unshielded, yesOrNo } from "./cells.js";
-import { findColumns, requireColumns, unreadNote } from "./columns.js";
-import { type Draft, type FormatReader, LIMIT_HEADINGS } from "./draft.js";
-import { overlooked, overlookedLimit } from "./lookalikes.js";
-import type { Report } from "./report.js";
+import { memoize } from "../../lib/memoize.js";
+import { descriptionOf, splitList, unescapeCell, yesOrNo } from "./cells.js";
+import {
+  findColumns,
+  findLimitLookalike,
+  findLookalike,
+  LIMIT_HEADINGS,
+  requireColumns,
+  unreadNote,
+} from "./columns.js";
+import type { Draft, FormatReader } from "./products.js";
+import type { FileReport } from "./report.js";
 import { LIST_MARK, type Row } from "./table.js";
 
 /** Google's attribute names are among these, so a feed is read as a sheet. */
@@ -57,26 +64,27 @@ export function sheetReader({ isFeed }: { isFeed: boolean }): FormatReader {
     // A feed's attributes have fixed names. In a sheet, a sale whose dates go unread would never end.
     const sale = columns.has("sale_price") ? SALE_DATES : (["sale_price"] as const);
     const hasOwnNames = !isFeed && !columns.has("sale_dates");
-    const doubt = overlooked(columns, hasOwnNames ? sale : [], options);
-    if (doubt) throw report.error(doubt);
+    const lookalike = findLookalike(columns, hasOwnNames ? sale : [], options);
+    if (lookalike) throw report.error(lookalike);
     if (!isFeed && columns.unread.length > 0) report.note(unreadNote(columns));
     const { cell } = columns;
     const groups = GROUPS.filter(columns.has);
     const currencies = (["currency", "cost_currency"] as const).filter(columns.has);
 
-    const tagsOf = remembered((list) => splitList(list, /[,;|]/));
+    // Most products share their list of tags with others, so this saves both time and memory.
+    const tagsOf = memoize(2000, (list) => splitList(list, /[,;|]/));
 
     const drafts: Draft[] = [];
     await table.eachRow((row) => {
       const [from, until] = saleDates(cell(row, "sale_dates"), row, report);
       const available = cell(row, "available");
-      // Inventory reports head the number of units "Available".
+      // In an inventory report, the column "Available" holds the number of units.
       const isCount = !columns.has("stock") && /^(?![01]$)-?\d/.test(available);
       const tags = tagsOf(cell(row, "tags"));
       const days = cell(row, "lead_days");
       drafts.push({
         place: row.place,
-        sku: unshielded(cell(row, "sku")),
+        sku: unescapeCell(cell(row, "sku")),
         parent: cell(row, "parent"),
         title: cell(row, "title"),
         price: cell(row, "price"),
@@ -98,7 +106,7 @@ export function sheetReader({ isFeed }: { isFeed: boolean }): FormatReader {
         description: descriptionOf(cell(row, "description")),
       });
     });
-    const limit = overlookedLimit(columns, drafts, options);
+    const limit = findLimitLookalike(columns, drafts, options);
     if (limit) throw report.error(limit);
     return { drafts, columns };
   };
@@ -113,7 +121,7 @@ function levelsOf(categories: string): string[] {
   return splitList(categories, /,/).flatMap((path) => splitList(path, />/));
 }
 
-function saleDates(range: string, { place }: Row, report: Report): string[] {
+function saleDates(range: string, { place }: Row, report: FileReport): string[] {
   const ends = range === "" ? [] : range.split("/").map((end) => end.trim());
   if (ends.length === 0 || ends.length === 2) return ends;
   report.fault(
@@ -123,7 +131,7 @@ function saleDates(range: string, { place }: Row, report: Report): string[] {
   return [];
 }
 
-function availability(text: string, { place }: Row, report: Report): boolean {
+function availability(text: string, { place }: Row, report: FileReport): boolean {
   if (text === "" || SOLD.test(text)) return true;
   const available = NOT_SOLD.test(text) ? false : yesOrNo(text);
   if (available === undefined) {
@@ -135,7 +143,7 @@ function availability(text: string, { place }: Row, report: Report): boolean {
   return available ?? false;
 }
 
-function leadTime(text: string, { place }: Row, report: Report): number | undefined {
+function leadTime(text: string, { place }: Row, report: FileReport): number | undefined {
   if (text === "") return undefined;
   const length = readDuration(text);
   if (length !== undefined && length <= PRODUCT_LIMITS.leadTime) return length;

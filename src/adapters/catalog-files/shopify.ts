@@ -1,14 +1,19 @@
 import { variantSku, variantTitle } from "../../core/catalog/catalog.js";
 import { LIMIT_FIELDS } from "../../core/catalog/catalog-store.js";
 import { quoted } from "../../lib/errors.js";
-import { descriptionOf, splitList, unshielded, yesOrNo } from "./cells.js";
-import { type Columns, findColumns, requireColumns } from "./columns.js";
-import { type Draft, type FormatReader, LIMIT_HEADINGS } from "./draft.js";
-import { overlookedLimit } from "./lookalikes.js";
-import type { Report } from "./report.js";
-import { eachInTurn, type Row } from "./table.js";
+import { descriptionOf, splitList, unescapeCell, yesOrNo } from "./cells.js";
+import {
+  type Columns,
+  findColumns,
+  findLimitLookalike,
+  LIMIT_HEADINGS,
+  requireColumns,
+} from "./columns.js";
+import type { Draft, FormatReader } from "./products.js";
+import type { FileReport } from "./report.js";
+import { forEachPausing, type Row } from "./table.js";
 
-/** Each old name, then its new one. */
+/** Shopify has renamed its columns. Each old name is followed by the new one. */
 export const SHOPIFY_HEADINGS = {
   handle: "Handle, URL handle",
   title: "Title",
@@ -40,6 +45,7 @@ interface Parent extends Pick<Draft, "title" | "tags" | "brand" | "description">
   readonly hasFloor: boolean;
 }
 
+/** Shopify's product export: one variant to a row, with a product's rows sharing a handle. */
 export const readShopify: FormatReader = async (table, options, report) => {
   const columns = findColumns(table.header, SHOPIFY_HEADINGS, options, report);
   requireColumns(columns, ["title", "price"], report);
@@ -55,7 +61,7 @@ export const readShopify: FormatReader = async (table, options, report) => {
       parents.set(handle, parentOf(row, columns, report));
     }
     const options = [cell(row, "option1"), cell(row, "option2"), cell(row, "option3")];
-    const sku = unshielded(cell(row, "sku"));
+    const sku = unescapeCell(cell(row, "sku"));
     const price = cell(row, "price");
     const isImageRow = price === "" && sku === "" && options.join("") === "";
     if (isImageRow) {
@@ -65,7 +71,7 @@ export const readShopify: FormatReader = async (table, options, report) => {
         "has a cost or floor, but no variant. Move it to a variant's row",
       );
     }
-    if (roughly(cell(row, "compare_at")) > roughly(price)) markedDown.add(row.place);
+    if (approximate(cell(row, "compare_at")) > approximate(price)) markedDown.add(row.place);
     const draft: Draft = {
       place: row.place,
       sku: sku || variantSku(handle, options),
@@ -85,9 +91,9 @@ export const readShopify: FormatReader = async (table, options, report) => {
     variants.push({ handle, options, draft });
   });
 
-  // Only now, because sorting the sheet may have moved a product's first row below its others.
+  // A second pass, because sorting the sheet may have moved a product's first row below its others.
   const drafts: Draft[] = [];
-  await eachInTurn(variants, ({ handle, options, draft }) => {
+  await forEachPausing(variants, ({ handle, options, draft }) => {
     const parent = parents.get(handle);
     if (!parent) return report.fault(draft.place, `no row gives ${quoted(handle)} a title`);
     if (parent.leftOut) return report.note(`left out as ${parent.leftOut}`, draft.place);
@@ -106,16 +112,19 @@ export const readShopify: FormatReader = async (table, options, report) => {
     draft.description = parent.description;
     drafts.push(draft);
   });
-  const doubt = overlookedLimit(
+  const lookalike = findLimitLookalike(
     { ...columns, unread: withoutMarkets(columns.unread) },
     drafts,
     options,
   );
-  if (doubt) throw report.error(doubt);
+  if (lookalike) throw report.error(lookalike);
   return { drafts, columns };
 };
 
-/** A market has its own "Price / Costa Rica", beside one of these. Its name says nothing. */
+/**
+ * Drops the columns of Shopify's markets, so that "Price / Costa Rica" is not taken for a cost. A
+ * market is known by its "Included" or "Compare At Price" column.
+ */
 function withoutMarkets(headings: readonly string[]): string[] {
   const markets = headings.flatMap(
     (heading) => /^(?:included|compare.at price)( \/ .+)/i.exec(heading)?.[1] ?? [],
@@ -123,7 +132,7 @@ function withoutMarkets(headings: readonly string[]): string[] {
   return headings.filter((heading) => !markets.some((market) => heading.endsWith(market)));
 }
 
-function parentOf(row: Row, { cell }: ShopifyColumns, report: Report): Parent {
+function parentOf(row: Row, { cell }: ShopifyColumns, report: FileReport): Parent {
   const status = cell(row, "status").toLowerCase();
   if (!/^(|active|unlisted|draft|archived)$/.test(status)) {
     report.fault(row.place, `the status ${quoted(status)} must be active, draft or archived`);
@@ -131,7 +140,7 @@ function parentOf(row: Row, { cell }: ShopifyColumns, report: Report): Parent {
   let leftOut: string | undefined;
   if (status === "draft" || status === "archived") leftOut = "draft or archived";
   else if (yesOrNo(cell(row, "published")) === false) leftOut = "not published";
-  // A discount on a gift card is a discount on money.
+  // A discounted gift card would sell money for less than its value.
   else if (yesOrNo(cell(row, "gift_card"))) leftOut = "a gift card";
   return {
     title: cell(row, "title"),
@@ -144,7 +153,7 @@ function parentOf(row: Row, { cell }: ShopifyColumns, report: Report): Parent {
 }
 
 /** Good enough for a note, and never used for a price. */
-function roughly(amount: string): number {
+function approximate(amount: string): number {
   return Number(amount.replace(",", "."));
 }
 

@@ -1,6 +1,6 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as pause } from "node:timers/promises";
 import { FILE_LIMITS } from "../../core/catalog/catalog.js";
-import type { Report } from "./report.js";
+import type { FileReport } from "./report.js";
 
 /** Ends each member of a list that the file itself kept apart, such as a JSON array. */
 export const LIST_MARK = "\u001f";
@@ -16,39 +16,42 @@ export interface Row {
 }
 
 /** What every kind of file is first read into. */
-export interface Table {
+export interface FileTable {
   readonly syntax: "csv" | "xml" | "json";
   readonly header: readonly string[];
   /** The currency codes or signs that the file states outside its rows and headings. */
   readonly currencies?: readonly string[];
-  /** True if nothing shows that the last cell was written to its end. */
-  readonly openEnded?: boolean;
+  /** True if no line break or quote follows the last cell, which may therefore be cut short. */
+  readonly isUnterminated?: boolean;
   eachRow(visit: (row: Row) => void): Promise<void>;
 }
 
-/** A loop that gives other work its turn. */
-export async function eachInTurn<T>(items: Iterable<T>, visit: (item: T) => void): Promise<void> {
+/** Pauses now and then, so that a long loop does not block requests. */
+export async function forEachPausing<T>(
+  items: Iterable<T>,
+  visit: (item: T) => void,
+): Promise<void> {
   let count = 0;
   for (const item of items) {
     visit(item);
-    if (++count % CHUNK_ITEMS === 0) await nextTurn();
+    if (++count % CHUNK_ITEMS === 0) await pause();
   }
 }
 
-export function tooManyRows(report: Report): Error {
+export function tooManyRows(report: FileReport): Error {
   return report.error(`has more than ${FILE_LIMITS.rows.toLocaleString("en")} rows, the limit`);
 }
 
-export function tooManyColumns(report: Report): Error {
+export function tooManyColumns(report: FileReport): Error {
   return report.error(`has more than ${FILE_LIMITS.columns} columns, the limit`);
 }
 
 /** Makes a table of records that each name their own fields. */
-export class Records {
+export class TableBuilder {
   readonly #columns = new Map<string, number>();
   readonly #rows: Row[] = [];
 
-  constructor(readonly report: Report) {}
+  constructor(readonly report: FileReport) {}
 
   add(place: number, fields: Iterable<readonly [string, string]>): void {
     const cells: string[] = [];
@@ -62,9 +65,9 @@ export class Records {
     if (this.#rows.push({ place, cells }) > FILE_LIMITS.rows) throw tooManyRows(this.report);
   }
 
-  table(syntax: Table["syntax"], currencies?: readonly string[]): Table {
+  table(syntax: FileTable["syntax"], currencies?: readonly string[]): FileTable {
     if (this.#rows.length === 0) throw this.report.error("holds no products");
     const header = [...this.#columns.keys()];
-    return { syntax, header, currencies, eachRow: (visit) => eachInTurn(this.#rows, visit) };
+    return { syntax, header, currencies, eachRow: (visit) => forEachPausing(this.#rows, visit) };
   }
 }

@@ -1,40 +1,44 @@
+// A CSV file that breaks off in its last cell is still valid, with 12 where 129.00 was meant. Only
+// a comparison with the current catalog can show that.
+
 import type { Catalog, Product } from "../../core/catalog/catalog.js";
 import { quoted, SetupError } from "../../lib/errors.js";
 import { formatMoney } from "../../protocol/money.js";
 import type { AmountField } from "./amounts.js";
-import type { Drafts } from "./draft.js";
-import type { Report } from "./report.js";
-import type { Table } from "./table.js";
+import type { Drafts } from "./products.js";
+import type { FileReport } from "./report.js";
+import type { FileTable } from "./table.js";
 
 /** An amount that ends its file, with no line break after it to show that all its digits are there. */
-export interface OpenEnd {
+export interface UnterminatedAmount {
   readonly file: string;
   readonly sku: string;
   readonly field: AmountField;
 }
 
-export function openEndsOf(
-  { openEnded }: Table,
+/** The file's unterminated amount, if it has one. `sku` is that of its last row. */
+export function unterminatedAmounts(
+  { isUnterminated }: FileTable,
   { lastAmount: field }: Drafts["columns"],
   sku: string | undefined,
-  { file }: Report,
-): OpenEnd[] {
-  return openEnded && field && sku ? [{ file, sku, field }] : [];
+  { file }: FileReport,
+): UnterminatedAmount[] {
+  return isUnterminated && field && sku ? [{ file, sku, field }] : [];
 }
 
-/** A file that breaks off in its last cell is still valid CSV, with 12 where 129.00 is being served. */
-export async function refuseCutAmounts(
-  openEnds: readonly OpenEnd[],
+/** Throws a SetupError if such an amount is the beginning of the one in the current catalog. */
+export async function refuseTruncation(
+  unterminated: readonly UnterminatedAmount[],
   products: readonly Product[],
-  serving: Catalog,
+  current: Catalog,
   currency: string,
 ): Promise<void> {
-  for (const { file, sku, field } of openEnds) {
+  for (const { file, sku, field } of unterminated) {
     const digitsOf = (product: Product): string => {
       const amount = field === "sale_price" ? product.sale?.price : product[field];
       return amount ? formatMoney(amount, currency).replace(/\.0+$|(?<=\.\d+)0+$/, "") : "";
     };
-    const [before] = await serving.get([sku]);
+    const [before] = await current.get([sku]);
     const after = products.findLast((product) => product.sku === sku);
     if (!before || !after) continue;
     const [was, is] = [digitsOf(before), digitsOf(after)];

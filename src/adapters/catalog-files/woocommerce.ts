@@ -1,11 +1,16 @@
+import { decodeHTMLStrict } from "entities/decode";
 import { LIMIT_FIELDS } from "../../core/catalog/catalog-store.js";
 import { quoted } from "../../lib/errors.js";
-import { decodeEntities, descriptionOf, splitList, unshielded, yesOrNo } from "./cells.js";
-import { isUnset } from "./checks.js";
-import { type Columns, findColumns, requireColumns } from "./columns.js";
-import { type Draft, type FormatReader, LIMIT_HEADINGS } from "./draft.js";
-import { overlookedLimit } from "./lookalikes.js";
-import { eachInTurn, type Row } from "./table.js";
+import { descriptionOf, isUnset, oneLine, splitList, unescapeCell, yesOrNo } from "./cells.js";
+import {
+  type Columns,
+  findColumns,
+  findLimitLookalike,
+  LIMIT_HEADINGS,
+  requireColumns,
+} from "./columns.js";
+import type { Draft, FormatReader } from "./products.js";
+import { forEachPausing, type Row } from "./table.js";
 
 /** WooCommerce translates its headings, but not its values: English, German, French, Spanish. */
 export const WOOCOMMERCE_HEADINGS = {
@@ -36,13 +41,14 @@ export const WOOCOMMERCE_HEADINGS = {
 
 type WooColumns = Columns<keyof typeof WOOCOMMERCE_HEADINGS>;
 
-interface Entry {
+interface WooProduct {
   readonly draft: Draft;
   readonly published: boolean;
   /** A variation's parent: its SKU, or `id:123`. */
   readonly parent: string | undefined;
 }
 
+/** WooCommerce's product export. Simple products and variations are sold, and their parents are not. */
 export const readWooCommerce: FormatReader = async (table, options, report) => {
   const columns = findColumns(table.header, WOOCOMMERCE_HEADINGS, options, report);
   requireColumns(columns, ["title", "price"], report);
@@ -50,14 +56,14 @@ export const readWooCommerce: FormatReader = async (table, options, report) => {
   else if (!columns.has("sale_until")) report.note("has no sale dates, so every sale is running");
   const { cell } = columns;
 
-  const parents = new Map<string, Entry>();
-  const entries: Entry[] = [];
+  const parents = new Map<string, WooProduct>();
+  const entries: WooProduct[] = [];
   await table.eachRow((row) => {
     const types = splitList(cell(row, "type").toLowerCase(), /,/);
     const entry = {
       draft: draftOf(row, columns),
       published: cell(row, "published") === "" || yesOrNo(cell(row, "published")) === true,
-      parent: types.includes("variation") ? unshielded(cell(row, "parent")) : undefined,
+      parent: types.includes("variation") ? unescapeCell(cell(row, "parent")) : undefined,
     };
     if (types.includes("variable")) {
       parents.set(entry.draft.sku, entry).set(`id:${entry.draft.platformId}`, entry);
@@ -69,7 +75,7 @@ export const readWooCommerce: FormatReader = async (table, options, report) => {
   });
 
   const drafts: Draft[] = [];
-  await eachInTurn(entries, ({ draft, published, parent: name }) => {
+  await forEachPausing(entries, ({ draft, published, parent: name }) => {
     const parent = name ? parents.get(name) : undefined;
     if (name !== undefined && !parent) {
       // Without its parent's tags, a variation would slip past the policy's exclusions.
@@ -88,10 +94,10 @@ export const readWooCommerce: FormatReader = async (table, options, report) => {
 
   // Plugins leave all manner of prices under "Meta:". Any other column was added by the merchant.
   const added = columns.unread.filter((heading) => !/^m[eé]ta\p{L}*\s*:/iu.test(heading));
-  const doubt = overlookedLimit({ ...columns, unread: added }, drafts, options);
-  if (doubt) throw report.error(doubt);
+  const lookalike = findLimitLookalike({ ...columns, unread: added }, drafts, options);
+  if (lookalike) throw report.error(lookalike);
   for (const field of LIMIT_FIELDS) {
-    const hint = overlookedLimit(columns, drafts, options, [field]);
+    const hint = findLimitLookalike(columns, drafts, options, [field]);
     if (hint) report.note(hint);
   }
   return { drafts, columns };
@@ -104,8 +110,8 @@ function draftOf(row: Row, { cell, has }: WooColumns): Draft {
   const description = cell(row, "summary") || cell(row, "description");
   return {
     place: row.place,
-    sku: unshielded(cell(row, "sku")) || (id ? `id:${id}` : ""),
-    title: decodeEntities(unshielded(cell(row, "title"))),
+    sku: unescapeCell(cell(row, "sku")) || (id ? `id:${id}` : ""),
+    title: decodeHTMLStrict(unescapeCell(cell(row, "title"))),
     price: cell(row, "price"),
     sale_price: cell(row, "sale_price"),
     sale_from: cell(row, "sale_from"),
@@ -113,7 +119,7 @@ function draftOf(row: Row, { cell, has }: WooColumns): Draft {
     cost: cell(row, "cost"),
     floor: cell(row, "floor"),
     currencies: has("cost_currency") ? [cell(row, "cost_currency")] : undefined,
-    stock: oversells ? "" : unshielded(cell(row, "stock")),
+    stock: oversells ? "" : unescapeCell(cell(row, "stock")),
     available: yesOrNo(cell(row, "in_stock")) !== false,
     tags: [...terms(cell(row, "tags")), ...terms(cell(row, "categories"))],
     platformId: id,
@@ -125,7 +131,9 @@ function draftOf(row: Row, { cell, has }: WooColumns): Draft {
 
 /** Splits "Clothing > Hats, Sale". A comma inside a name is written `\,`. */
 function terms(list: string): string[] {
-  return splitList(list, /(?<!\\),| > /).map((term) => decodeEntities(term.replaceAll("\\,", ",")));
+  return splitList(list, /(?<!\\),| > /).map((term) =>
+    oneLine(decodeHTMLStrict(term.replaceAll("\\,", ",")), Infinity),
+  );
 }
 
 function inherit(variation: Draft, parent: Draft): Draft {

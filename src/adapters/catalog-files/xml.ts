@@ -1,18 +1,30 @@
 import { StringDecoder } from "node:string_decoder";
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as pause } from "node:timers/promises";
+import { decodeHTMLStrict } from "entities/decode";
 import { SaxesParser } from "saxes";
-import { HTML_ENTITIES } from "./cells.js";
-import type { Report } from "./report.js";
-import { CHUNK_BYTES, LIST_MARK, Records, type Table } from "./table.js";
+import type { FileReport } from "./report.js";
+import { CHUNK_BYTES, type FileTable, LIST_MARK, TableBuilder } from "./table.js";
 
 const MAX_DEPTH = 50;
 
+/** XML has five entities, but shops' feeds use all of HTML's, such as `&eacute;`. */
+const HTML_ENTITIES = new Proxy<Record<string, string>>(
+  {},
+  {
+    get(_, name: string) {
+      const text = decodeHTMLStrict(`&${name};`);
+      // After a bare &, the parser offers all the text up to the next semicolon as a name.
+      return /^\w+$/.test(name) && text !== `&${name};` ? text : undefined;
+    },
+  },
+);
+
 /** Reads the items of an RSS or Atom feed. Entities that the file declares are never expanded. */
-export async function readXml(bytes: Buffer, report: Report): Promise<Table> {
+export async function readXml(bytes: Buffer, report: FileReport): Promise<FileTable> {
   report.unit = "line";
-  const records = new Records(report);
+  const records = new TableBuilder(report);
   const parser = new SaxesParser();
-  Object.assign(parser.ENTITIES, HTML_ENTITIES);
+  parser.ENTITIES = HTML_ENTITIES;
   // XML allows nothing before its declaration, but templates often leave a blank line there.
   const [lead = ""] = /^\s*/.exec(bytes.toString("latin1", 0, 1000)) ?? [];
   const line = (): number => parser.line + lead.split("\n").length - 1;
@@ -54,7 +66,7 @@ export async function readXml(bytes: Buffer, report: Report): Promise<Table> {
       const value = `${text.trim()} ${currencyAmong(attributes)}`.trim();
       item.fields.get(name)?.push(value) ?? item.fields.set(name, [value]);
     } else if (item && depth === item.depth) {
-      records.add(item.line, ownFields(item.fields));
+      records.add(item.line, itemFields(item.fields));
       item = undefined;
     }
     depth--;
@@ -63,7 +75,7 @@ export async function readXml(bytes: Buffer, report: Report): Promise<Table> {
   const decoder = new StringDecoder();
   for (let start = lead.length; start < bytes.length; start += CHUNK_BYTES) {
     parser.write(decoder.write(bytes.subarray(start, start + CHUNK_BYTES)));
-    await nextTurn();
+    await pause();
   }
   parser.close();
   return records.table("xml");
@@ -78,8 +90,8 @@ function localName(name: string): string {
   return name.slice(name.indexOf(":") + 1).toLowerCase();
 }
 
-/** RSS and Atom have an id, title, link and description of their own. Google's come first. */
-function* ownFields(fields: ReadonlyMap<string, string[]>): Iterable<[string, string]> {
+/** RSS and Atom have an id, title, link and description of their own. Google's take precedence. */
+function* itemFields(fields: ReadonlyMap<string, string[]>): Iterable<[string, string]> {
   for (const [name, values] of fields) {
     if (/^(id|title|link|description)$/.test(name) && fields.has(`g:${name}`)) continue;
     for (const value of values) yield [localName(name), value];

@@ -1,4 +1,4 @@
-import type { Inspection, Reading } from "../../adapters/catalog-files/read.js";
+import type { Inspection, ParsedCatalog } from "../../adapters/catalog-files/read.js";
 import { SetupError } from "../../lib/errors.js";
 import { inspectCatalog, readCatalogFiles } from "../../runtime/node/catalog-file.js";
 
@@ -39,7 +39,7 @@ export async function surveyCatalog(file: string, flag: string | undefined): Pro
   }
 }
 
-function inspectionOf({ format, products, notes }: Reading): Inspection {
+function inspectionOf({ format, products, notes }: ParsedCatalog): Inspection {
   return {
     format,
     products: products.length,

@@ -8,14 +8,14 @@ export class CellFault {
   constructor(readonly cause: string) {}
 }
 
-export type Mark = "." | ",";
+export type DecimalMark = "." | ",";
 
 /** A number as it was written. */
 export interface Numeral {
   readonly whole: string;
   readonly fraction: string;
   /** The decimal mark that its spelling implies, if any. */
-  readonly mark?: Mark;
+  readonly mark?: DecimalMark;
   /** Set for `1,299` and `1.299`, where `mark` may just as well separate thousands. */
   readonly ambiguous?: boolean;
   /** Set for scientific notation, which says nothing of the digits after those it shows. */
@@ -114,13 +114,13 @@ function expandScientific(text: string): Numeral | CellFault {
   const shift = Number(exponent);
   if (first === undefined || shift > rest.length) return ROUNDED;
   const [whole, fraction] = [first + rest.slice(0, shift), rest.slice(shift)];
-  return { whole, fraction, mark: mark as Mark, rounded: true, affixes: NO_AFFIXES };
+  return { whole, fraction, mark: mark as DecimalMark, rounded: true, affixes: NO_AFFIXES };
 }
 
 function readDigits(text: string): Omit<Numeral, "affixes"> | undefined {
   if (/^\d+$/.test(text)) return { whole: text, fraction: "" };
   const [, front = "", last, fraction = ""] = /^(.*)([.,])(\d+)$/.exec(text) ?? [];
-  const mark = last as Mark | undefined;
+  const mark = last as DecimalMark | undefined;
   if (GROUPED.test(text)) {
     if (mark && /^\d+$/.test(front)) return { whole: front, fraction, mark, ambiguous: true };
     return { whole: text.replace(/\D/g, ""), fraction: "", mark: mark && otherMark(mark) };
@@ -131,7 +131,7 @@ function readDigits(text: string): Omit<Numeral, "affixes"> | undefined {
   return { whole: front.replace(/\D/g, "") || "0", fraction, mark };
 }
 
-export function otherMark(mark: Mark): Mark {
+export function otherMark(mark: DecimalMark): DecimalMark {
   return mark === "." ? "," : ".";
 }
 

@@ -1,14 +1,15 @@
+// Imports the catalog and costs files that the configuration names.
+
 import { basename, resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import {
   type Inspection,
   inspect,
   type NamedBytes,
-  type Reading,
+  type ParsedCatalog,
   readCatalog,
 } from "../../adapters/catalog-files/read.js";
-import { refuseCutAmounts } from "../../adapters/catalog-files/truncation.js";
+import { refuseTruncation } from "../../adapters/catalog-files/truncation.js";
 import type { CatalogSettings, Config } from "../../config/schema.js";
 import { FILE_LIMITS } from "../../core/catalog/catalog.js";
 import {
@@ -19,10 +20,11 @@ import {
 } from "../../core/catalog/catalog-store.js";
 import { errorText, SetupError } from "../../lib/errors.js";
 import type { Clock } from "../../lib/time.js";
+import { sleep } from "../../lib/timeout.js";
 import { readInput } from "./input-file.js";
 
-const RIVAL_WAIT_MS = 60_000;
-const RIVAL_POLL_MS = 200;
+const OTHER_IMPORT_WAIT_MS = 60_000;
+const OTHER_IMPORT_POLL_MS = 200;
 
 export interface FileImport {
   readonly config: Config;
@@ -43,7 +45,7 @@ export async function readCatalogFiles(
   settings: CatalogSettings | undefined,
   currency: string,
   baseDir: string,
-): Promise<Reading> {
+): Promise<ParsedCatalog> {
   if (!settings) throw new SetupError("The configuration names no catalog. Add `catalog: FILE`.");
   const file = await load(resolve(baseDir, settings.file));
   const costs = settings.costs ? await load(resolve(baseDir, settings.costs)) : undefined;
@@ -60,7 +62,7 @@ export async function importCatalogFile(options: FileImport): Promise<ImportSumm
   const source = basename(config.catalog?.file ?? "");
   try {
     const reading = await readCatalogFiles(config.catalog, config.store.currency, baseDir);
-    await refuseCutAmounts(reading.openEnds, reading.products, store, config.store.currency);
+    await refuseTruncation(reading.unterminated, reading.products, store, config.store.currency);
     const { last } = await store.status();
     const lost = limitsLost(last?.limits, reading.products, config.catalog?.columns);
     if (lost) {
@@ -71,8 +73,8 @@ export async function importCatalogFile(options: FileImport): Promise<ImportSumm
     }
     const result = await importProducts(store, { ...reading, source, now, onProgress });
     if (result.ok) return result.value;
-    const rival = result.problem.code === "import_conflict" && (await nextImport(store, last));
-    if (rival) return rival;
+    const other = result.problem.code === "import_conflict" && (await nextImport(store, last));
+    if (other) return other;
     throw new SetupError(`${source}: ${result.problem.detail}`);
   } catch (cause) {
     const error =
@@ -85,15 +87,15 @@ export async function importCatalogFile(options: FileImport): Promise<ImportSumm
   }
 }
 
-/** Instances that share a database start together. The last to begin imports for all of them. */
+/** Waits for another instance's import. When several share a database, the last to begin one wins. */
 async function nextImport(
   store: CatalogStore,
   before?: ImportSummary,
 ): Promise<ImportSummary | undefined> {
-  for (let waited = 0; waited < RIVAL_WAIT_MS; waited += RIVAL_POLL_MS) {
+  for (let waited = 0; waited < OTHER_IMPORT_WAIT_MS; waited += OTHER_IMPORT_POLL_MS) {
     const { last } = await store.status();
     if (last && !isDeepStrictEqual(last, before)) return last;
-    await sleep(RIVAL_POLL_MS);
+    await sleep(OTHER_IMPORT_POLL_MS);
   }
   return undefined;
 }

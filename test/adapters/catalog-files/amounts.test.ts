@@ -204,6 +204,9 @@ describe("sale dates", () => {
     ["2/3/2027 12:00 AM", "2/14/2027 11:59:59 PM"],
     ["3.2.2027", "14.2.2027"],
     ["3 Feb 2027", "February 14, 2027"],
+    ["Feb. 3 2027", "14-FEB-2027 24:00"],
+    ["Feb 3, 2027, 12:00\u202fAM", "2027-02-14T23:59:59z"],
+    ["2027-02-02 19:00 -05", "2027-02-15 14:00 +1400"],
     ["2027-02-03T01:00+01:00", "2027-02-15T00:00:00.000Z"],
   ])("reads %s to %s", async (from, until) => {
     expect(await saleOf(from, until)).toEqual(["2027-02-03T00:00", "2027-02-15T00:00"]);
@@ -220,6 +223,45 @@ describe("sale dates", () => {
       "2027-03-02T00:00",
       undefined,
     ]);
+  });
+
+  it("begins a day that has no midnight at its first moment", async () => {
+    expect(await saleOf("2027-09-05", "", { time_zone: "America/Santiago" })).toEqual([
+      "2027-09-05T04:00",
+      undefined,
+    ]);
+  });
+
+  it("keeps a sale that never ends within four-digit years", async () => {
+    expect(await saleOf("Sept 5, 2027", "9999-12-31")).toEqual([
+      "2027-09-05T00:00",
+      "9999-12-31T23:59",
+    ]);
+  });
+
+  it.each([
+    "Junk 5 2027",
+    "5 Marble 2027",
+    "5 Jan 6 2027",
+    "June 2027",
+    "31 February 2027",
+    "2027-02-29",
+    "2027-01-366",
+    "2027-13-01",
+    "00.01.2027",
+    "1969-12-31",
+    "2027-02-03 99:00 pm",
+    "2027-02-03 13:00 pm",
+    "2027-02-03 24:00 am",
+    "2027-02-03 24:30",
+    "2027-02-03 25:00",
+    "2027-02-03 12:60",
+    "2027-02-03 12:00:60",
+    "2027-02-03T12:00+99:00",
+    "2027-02-03T12:00+15:00",
+    "2027-02-03T12:00+01:75",
+  ])("refuses %s", async (date) => {
+    await expect(saleOf(date, "")).rejects.toThrow(`row 2: the sale date "${date}" is not a date`);
   });
 
   it("refuses a day that does not exist, and a sale that ends first", async () => {

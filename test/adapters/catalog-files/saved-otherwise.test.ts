@@ -1,17 +1,17 @@
 import { parse } from "csv-parse/sync";
 import { stringify } from "csv-stringify/sync";
 import fc from "fast-check";
-import iconv from "iconv-lite";
 import { describe, expect, it } from "vitest";
 import { toWire, wireProduct } from "../../../src/core/catalog/wire.js";
 import { SetupError } from "../../../src/lib/errors.js";
 import { fixture, productsIn, reading } from "../../support/catalog.js";
+import { encoded } from "../../support/encodings.js";
 
 const SAVES: Record<string, (csv: string) => string | Buffer> = {
   "a byte order mark": (csv) => `\ufeff${csv}`,
-  "UTF-16": (csv) => iconv.encode(csv, "utf-16le", { addBOM: true }),
-  "UTF-16 with no mark": (csv) => iconv.encode(csv, "utf-16be"),
-  "Windows-1252": (csv) => iconv.encode(csv, "windows-1252"),
+  "two byte order marks": (csv) => `\ufeff\ufeff${csv}`,
+  "UTF-16": (csv) => encoded(`\ufeff${csv}`, "utf-16le"),
+  "big-endian UTF-16": (csv) => encoded(`\ufeff${csv}`, "utf-16be"),
   CRLF: (csv) => csv.replaceAll("\n", "\r\n"),
   CR: (csv) => csv.replaceAll("\n", "\r"),
   tabs: (csv) => stringify(parse(csv), { delimiter: "\t" }),
@@ -30,10 +30,17 @@ describe.each(["sheet.csv", "shopify-old.csv", "woocommerce.csv"])("%s", (name) 
   it.each(Object.entries(SAVES))("gives the same products with %s", async (_, save) => {
     expect(await productsIn(save(fixture(name)))).toEqual(await productsIn(fixture(name)));
   });
+
+  it("gives the same products in Windows-1252, once that is named", async () => {
+    const bytes = encoded(fixture(name), "windows-1252");
+    expect(await productsIn(bytes, { encoding: "windows-1252" })).toEqual(
+      await productsIn(fixture(name)),
+    );
+  });
 });
 
 it("asks for the encoding of text that is not Western", async () => {
-  const bytes = iconv.encode("sku,title,price\nA,Чайник,5\n", "windows-1251");
+  const bytes = encoded("sku,title,price\nA,Чайник,5\n", "windows-1251");
   await expect(reading(bytes)).rejects.toThrow(/line 2 is not UTF-8.*catalog\.encoding/);
   expect(await productsIn(bytes, { encoding: "windows-1251" })).toMatchObject([
     { title: "Чайник" },
@@ -92,6 +99,8 @@ it.each([
   [`${WOO},Cost\n1,variable,P,Hat,,,2\n2,variation,A,,5,P,#DIV/0!\n`, "row 3: the cost"],
   ["A,Hat,5\n", "has no header"],
   [HEAD, "holds no products"],
+  [`${HEAD}A,Hat,5,\n\x1a`, "row 3: has 1 cells"],
+  [`\`\`\`csv\n${HEAD}A,Hat,5,\n\`\`\`\n`, "row 4: has 1 cells"],
   ["", "is empty"],
   ["PK\x03\x04", "Save the sheet as CSV"],
   ["<!DOCTYPE html><html>", "is a web page"],

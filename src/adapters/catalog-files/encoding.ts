@@ -1,0 +1,59 @@
+// Turns a catalog's bytes into the UTF-8 that the parsers take.
+
+import { isAscii, isUtf8 } from "node:buffer";
+import { getBOMEncoding, normalizeEncoding } from "@exodus/bytes/encoding.js";
+import { quoted } from "../../lib/errors.js";
+import { decodeText } from "../../lib/text.js";
+import type { FileReport } from "./report.js";
+
+/** How files that are often mistaken for an export begin, in hex. */
+const NOT_TEXT = [
+  ["504b0304", "a workbook or a zip archive. Save the sheet as CSV, or unpack it"],
+  ["d0cf11e0", "an Excel or Word document. Save it as CSV or plain text"],
+  ["1f8b", "compressed. Unpack it first"],
+  ["25504446", "a PDF. Use the export itself"],
+  ["7b5c727466", "rich text. Save it as plain text"],
+] as const;
+
+const XML_DECLARATION = /^\s*<\?xml[^>]*encoding\s*=\s*["']([^"']+)/;
+
+/** The file as UTF-8 with no byte order mark. `setting` is `catalog.encoding`. */
+export function toUtf8(bytes: Buffer, setting: string | undefined, report: FileReport): Buffer {
+  const start = bytes.toString("hex", 0, 8);
+  const [, kind] = NOT_TEXT.find(([signature]) => start.startsWith(signature)) ?? [];
+  if (kind) throw report.error(`is ${kind}.`);
+
+  const marked = getBOMEncoding(bytes);
+  const encoding = marked ?? normalizeEncoding(setting ?? "utf-8");
+  if (!marked && encoding && !isAscii(bytes)) refuseContradiction(bytes, encoding, report);
+
+  // A file may have 200 MB, so one that is UTF-8 text already is not copied.
+  if (encoding === "utf-8" && isUtf8(bytes) && !bytes.includes(0)) return withoutMarks(bytes);
+  const text = decodeText(bytes, report.file, { key: "catalog.encoding", value: setting });
+  return withoutMarks(Buffer.from(text));
+}
+
+/** Any bytes are valid in an encoding like Windows-1252, so a wrong setting would go unnoticed. */
+function refuseContradiction(bytes: Buffer, encoding: string, report: FileReport): void {
+  if (encoding !== "utf-8" && isUtf8(bytes)) {
+    throw report.error(
+      `looks like UTF-8, but catalog.encoding is ${encoding}. If the file is UTF-8, remove that ` +
+        "setting. To keep the setting, save the file as UTF-8 with a byte order mark.",
+    );
+  }
+  const [, declared = encoding] = XML_DECLARATION.exec(bytes.toString("latin1", 0, 1200)) ?? [];
+  // Templates declare Unicode whatever they write, and decoding does show whether that is true.
+  if (normalizeEncoding(declared) !== encoding && !/^utf/i.test(declared)) {
+    throw report.error(
+      `declares the encoding ${quoted(declared)}. Set catalog.encoding to that, or correct the ` +
+        "declaration.",
+    );
+  }
+}
+
+/** There may be several, since a program that does not expect a mark keeps it and adds its own. */
+function withoutMarks(bytes: Buffer): Buffer {
+  let rest = bytes;
+  while (getBOMEncoding(rest) === "utf-8") rest = rest.subarray(3);
+  return rest;
+}
