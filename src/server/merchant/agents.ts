@@ -1,3 +1,5 @@
+// Which agents get offers: pausing the store, blocking an agent, and reputations.
+
 import { z } from "zod";
 import { reputationSettings } from "../../config/identity.js";
 import { gateOf } from "../../core/agents/admission.js";
@@ -9,9 +11,15 @@ import { ok, type Result } from "../../protocol/problems.js";
 import { Agent, pageSize } from "./inputs.js";
 import type { MerchantServices } from "./state.js";
 
-const MAX_LISTED = 500;
+const MAX_BLOCKED_SHOWN = 500;
 
 const AgentInput = z.strictObject({ agent: Agent });
+
+/** An identity is 512 characters as it is sent, and up to nine times that once percent-encoded. */
+const ReputationsQuery = z.strictObject({
+  cursor: identifier(9 * 512).optional(),
+  limit: pageSize(25),
+});
 
 export interface AgentView {
   readonly agent: string;
@@ -22,6 +30,20 @@ export interface AgentView {
 
 export interface BlockList {
   readonly blocked: readonly { readonly agent: string; readonly since: string }[];
+}
+
+export interface ReputationList {
+  readonly agents: readonly {
+    readonly agent: string;
+    readonly reputation: number;
+    readonly deals: number;
+    readonly blocked: boolean;
+    /** It gets list prices, because it is unlisted and the configuration keeps it out. */
+    readonly gated: boolean;
+  }[];
+  /** Absent if the store keeps no scores. */
+  readonly newcomer?: number;
+  readonly next_cursor?: string;
 }
 
 export async function setPaused(
@@ -65,30 +87,10 @@ export async function setBlocked(
 }
 
 export async function listBlocked({ controls }: MerchantServices): Promise<BlockList> {
-  const rows = await controls.blocked(MAX_LISTED);
+  const rows = await controls.blocked(MAX_BLOCKED_SHOWN);
   return {
     blocked: rows.map(({ agent, since }) => ({ agent: agentName(agent), since: timestamp(since) })),
   };
-}
-
-/** An identity is 512 characters as it is sent, and up to nine times that once percent-encoded. */
-const ReputationsQuery = z.strictObject({
-  cursor: identifier(9 * 512).optional(),
-  limit: pageSize(25),
-});
-
-export interface ReputationList {
-  readonly agents: readonly {
-    readonly agent: string;
-    readonly reputation: number;
-    readonly deals: number;
-    readonly blocked: boolean;
-    /** It gets list prices, because it is unlisted and the configuration keeps it out. */
-    readonly gated: boolean;
-  }[];
-  /** Absent if the store keeps no scores. */
-  readonly newcomer?: number;
-  readonly next_cursor?: string;
 }
 
 export async function listReputations(

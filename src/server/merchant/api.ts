@@ -23,39 +23,19 @@ import { showPolicy, tryBasket } from "./policy.js";
 import { approveReview, declineReview, listReviews } from "./reviews.js";
 import type { MerchantServices } from "./state.js";
 
-type Operation = (input: unknown, c: Context) => Promise<Result<unknown>>;
-
-/** Gives an operation the JSON body. No body is an empty object. */
-function withBody(operation: Operation): Handler {
-  return async (c) => {
-    const bytes = await readBody(c);
-    if (!bytes.ok) return problemResponse(bytes);
-    const body = bytes.value.length === 0 ? ok({}) : parseJson(bytes.value);
-    return respond(body.ok ? await operation(body.value, c) : body);
-  };
-}
-
-function withQuery(operation: Operation): Handler {
-  return async (c) => respond(await operation(queryOf(c.req.url), c));
-}
+const MAX_BATCH_BYTES = 8 * 1024 * 1024;
 
 const NoInput = z.strictObject({});
 
-/** So that `{agent}` sent to /pause is refused, and does not pause the whole store. */
-function takingNothing(operation: (c: Context) => Promise<Result<unknown>>): Operation {
-  return async (input, c) => {
-    const parsed = parseInput(NoInput, input);
-    return parsed.ok ? operation(c) : parsed;
-  };
-}
+const BeginImport = z.strictObject({ source: identifier(255), currency: Currency });
 
-function authorise({ secrets, loginThrottle }: MerchantServices, header = ""): Result<void> {
-  const token = merchantToken(secrets);
-  if (!token) return refuse("not_found", `The merchant API is off. Set ${TOKEN_VARIABLE}.`);
-  const [, given] = /^Bearer +(.+)$/i.exec(header) ?? [];
-  if (given !== undefined) return loginThrottle.check(given, token);
-  return refuse("unauthorized", "Send the merchant token as `Authorization: Bearer`.");
-}
+const ActivateImport = z.strictObject({
+  products: z.int().min(1).max(FILE_LIMITS.rows),
+  limits: z.array(z.enum(LIMIT_FIELDS)).max(LIMIT_FIELDS.length).optional(),
+  notes: z.array(z.string().max(MAX_NOTES.length)).max(MAX_NOTES.count).optional(),
+});
+
+type Operation = (input: unknown, c: Context) => Promise<Result<unknown>>;
 
 /** The shop's own API, behind its bearer token. The console calls the same functions. */
 export function merchantApi(services: MerchantServices): Hono {
@@ -83,42 +63,32 @@ export function merchantApi(services: MerchantServices): Hono {
   const reads: Record<string, Operation> = {
     "/overview": (query) => overview(services, query),
     "/negotiations": (query) => listNegotiations(services, query),
-    "/negotiations/:id": takingNothing((c) => showNegotiation(services, id(c))),
+    "/negotiations/:id": withoutInput((c) => showNegotiation(services, id(c))),
     "/reviews": (query) => listReviews(services, query),
     "/policy": (query) => showPolicy(services, query),
-    "/health": takingNothing(async () => ok(await health(services))),
+    "/health": withoutInput(async () => ok(await health(services))),
     "/agents/standing": (query) => showAgent(services, query),
     "/agents/reputations": (query) => listReputations(services, query),
-    "/agents/blocked": takingNothing(async () => ok(await listBlocked(services))),
+    "/agents/blocked": withoutInput(async () => ok(await listBlocked(services))),
   };
-  const acts: Record<string, Operation> = {
+  const writes: Record<string, Operation> = {
     "/reviews/:id/approve": (body, c) => approveReview(services, id(c), body),
-    "/reviews/:id/decline": takingNothing((c) => declineReview(services, id(c))),
+    "/reviews/:id/decline": withoutInput((c) => declineReview(services, id(c))),
     "/policy/try": (body) => tryBasket(services, body),
     "/jobs/retry": (body) => retryJob(services, body),
-    "/pause": takingNothing(() => setPaused(services, true)),
-    "/resume": takingNothing(() => setPaused(services, false)),
+    "/pause": withoutInput(() => setPaused(services, true)),
+    "/resume": withoutInput(() => setPaused(services, false)),
     "/agents/block": (body) => setBlocked(services, body, true),
     "/agents/unblock": (body) => setBlocked(services, body, false),
   };
   for (const [path, read] of Object.entries(reads)) api.get(path, withQuery(read));
-  for (const [path, act] of Object.entries(acts)) api.post(path, withBody(act));
+  for (const [path, write] of Object.entries(writes)) api.post(path, withBody(write));
   api.get("/export", (c) => exportNegotiations(services, queryOf(c.req.url)));
   api.post("/sign-in-links", async () => json({ url: await signInLink(services) }, 201));
   return api;
 }
 
-const MAX_BATCH_BYTES = 8 * 1024 * 1024;
-
-const Begin = z.strictObject({ source: identifier(255), currency: Currency });
-
-const Activate = z.strictObject({
-  products: z.int().min(1).max(FILE_LIMITS.rows),
-  limits: z.array(z.enum(LIMIT_FIELDS)).max(LIMIT_FIELDS.length).optional(),
-  notes: z.array(z.string().max(MAX_NOTES.length)).max(MAX_NOTES.count).optional(),
-});
-
-/** Loads a catalog in batches. It belongs behind the merchant's token. */
+/** Loads a catalog in batches. */
 function catalogRoutes({ catalogStore: store, config, now }: MerchantServices): Hono {
   const { currency } = config.store;
   const Batch = z.strictObject({ products: z.array(wireProduct(currency)) });
@@ -134,7 +104,7 @@ function catalogRoutes({ catalogStore: store, config, now }: MerchantServices): 
   });
 
   routes.post("/imports", async (c) => {
-    const body = await bodyOf(c, Begin);
+    const body = await bodyOf(c, BeginImport);
     if (!body.ok) return problemResponse(body);
     if (body.value.currency !== currency) {
       const detail = `This store sells in ${currency}, not ${body.value.currency}.`;
@@ -158,13 +128,43 @@ function catalogRoutes({ catalogStore: store, config, now }: MerchantServices): 
   });
 
   routes.post("/imports/:id/activate", async (c) => {
-    const body = await bodyOf(c, Activate);
+    const body = await bodyOf(c, ActivateImport);
     if (!body.ok) return problemResponse(body);
     const summary = await store.activate(c.req.param("id"), { ...body.value, now: now() });
     return respond(summary.ok ? ok(wireSummary(summary.value)) : summary);
   });
 
   return routes;
+}
+
+function authorise({ secrets, loginThrottle }: MerchantServices, header = ""): Result<void> {
+  const token = merchantToken(secrets);
+  if (!token) return refuse("not_found", `The merchant API is off. Set ${TOKEN_VARIABLE}.`);
+  const [, given] = /^Bearer +(.+)$/i.exec(header) ?? [];
+  if (given !== undefined) return loginThrottle.check(given, token);
+  return refuse("unauthorized", "Send the merchant token as `Authorization: Bearer`.");
+}
+
+/** Gives an operation the JSON body. No body is an empty object. */
+function withBody(operation: Operation): Handler {
+  return async (c) => {
+    const bytes = await readBody(c);
+    if (!bytes.ok) return problemResponse(bytes);
+    const body = bytes.value.length === 0 ? ok({}) : parseJson(bytes.value);
+    return respond(body.ok ? await operation(body.value, c) : body);
+  };
+}
+
+function withQuery(operation: Operation): Handler {
+  return async (c) => respond(await operation(queryOf(c.req.url), c));
+}
+
+/** Refuses any field, so that `{agent}` sent to /pause does not pause the whole store. */
+function withoutInput(operation: (c: Context) => Promise<Result<unknown>>): Operation {
+  return async (input, c) => {
+    const parsed = parseInput(NoInput, input);
+    return parsed.ok ? operation(c) : parsed;
+  };
 }
 
 async function bodyOf<T>(c: Context, schema: z.ZodType<T>): Promise<Result<T>> {

@@ -1,3 +1,5 @@
+// Who may use the merchant API and the console: the token, and the passes that stand in for it.
+
 import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { base64url } from "jose";
@@ -18,8 +20,17 @@ export const TOKEN_VARIABLE = "AGENT_OFFERS_MERCHANT_TOKEN";
  */
 export const UNGUESSABLE_LENGTH = 20;
 
+/**
+ * How long each kind of pass is good for. A `link` signs a browser in, and a `session` keeps it
+ * signed in. A `browser` pass grants nothing but a limit of its own in the login throttle.
+ */
+export const LIFETIMES = { link: 15 * MINUTE, session: 12 * HOUR, browser: 365 * DAY };
+type PassKind = keyof typeof LIFETIMES;
+export type CookieKind = Exclude<PassKind, "link">;
+
 const WRONG_TOKENS: Rate = { count: 10, per: 5 * MINUTE };
 const UNKNOWN_BROWSER = "";
+const encoder = new TextEncoder();
 
 /** Without one, the merchant API and the console are off. */
 export function merchantToken(secrets: Secrets): string | undefined {
@@ -56,45 +67,18 @@ export class LoginThrottle {
   }
 }
 
-/** A `browser` pass grants nothing but an allowance of sign-in attempts. */
-export const LIFETIMES = { link: 15 * MINUTE, session: 12 * HOUR, browser: 365 * DAY };
-export type Purpose = keyof typeof LIFETIMES;
-
-const PASS = /^((\d{1,16})\.[\w-]{16})\.([\w-]{43})$/;
-const encoder = new TextEncoder();
-
-/**
- * Every instance can check this, and a new token ends all passes. The store's secret is the key, so
- * that a stolen cookie cannot be used to test guesses at the token.
- */
-function sign({ storeSecret, secrets }: MerchantServices, ...parts: (string | number)[]): string {
-  const message = encoder.encode(JSON.stringify(["console", merchantToken(secrets), ...parts]));
-  return base64url.encode(hmac(sha256, storeSecret, message));
+/** An expiry and a random part. It is worth nothing until it is signed. */
+export function newPass({ now, random }: MerchantServices, kind: PassKind): string {
+  return `${Math.floor(now()) + LIFETIMES[kind]}.${base64url.encode(random(12))}`;
 }
 
-async function seal(services: MerchantServices, purpose: Purpose, claim: string): Promise<string> {
-  return sign(
-    services,
-    purpose,
-    purpose === "browser" ? 0 : await services.signOuts.count(),
-    claim,
-  );
+export function hasExpired({ now }: MerchantServices, pass: string): boolean {
+  return !(now() < Number.parseInt(pass, 10));
 }
 
-export async function issuePass(services: MerchantServices, purpose: Purpose): Promise<string> {
-  const { now, random } = services;
-  const claim = `${Math.floor(now()) + LIFETIMES[purpose]}.${base64url.encode(random(12))}`;
-  return `${claim}.${await seal(services, purpose, claim)}`;
-}
-
-export async function isPass(
-  services: MerchantServices,
-  purpose: Purpose,
-  pass = "",
-): Promise<boolean> {
-  const [, claim, expiresAt, signature = ""] = PASS.exec(pass) ?? [];
-  if (claim === undefined || services.now() >= Number(expiresAt)) return false;
-  return isSameSecret(signature, await seal(services, purpose, claim));
+/** Signing out changes the key of sessions, which ends every one of them. */
+export async function cookieKey(services: MerchantServices, kind: CookieKind): Promise<string> {
+  return sign(services, kind, kind === "browser" ? 0 : await services.signOuts.count());
 }
 
 export function csrfToken(services: MerchantServices, session: string): string {
@@ -104,6 +88,24 @@ export function csrfToken(services: MerchantServices, session: string): string {
 /** A link that signs a browser in, and does not hold the token. Undefined if the console is off. */
 export async function signInLink(services: MerchantServices): Promise<string | undefined> {
   if (!merchantToken(services.secrets)) return undefined;
-  const base = publicUrl(services.config.store) + PATHS.console;
-  return `${base}/sign-in?link=${await issuePass(services, "link")}`;
+  const link = await signedLink(services, newPass(services, "link"));
+  return `${publicUrl(services.config.store)}${PATHS.console}/sign-in?link=${link}`;
+}
+
+export async function isValidLink(services: MerchantServices, link: string): Promise<boolean> {
+  const pass = link.slice(0, link.lastIndexOf("."));
+  return !hasExpired(services, pass) && isSameSecret(link, await signedLink(services, pass));
+}
+
+async function signedLink(services: MerchantServices, pass: string): Promise<string> {
+  return `${pass}.${sign(services, "link", await services.signOuts.count(), pass)}`;
+}
+
+/**
+ * Every instance gets the same result, and a new token changes it. The key is the store's secret
+ * and not the token, so that a stolen cookie cannot be used to test guesses at the token.
+ */
+function sign({ storeSecret, secrets }: MerchantServices, ...parts: (string | number)[]): string {
+  const message = encoder.encode(JSON.stringify(["console", merchantToken(secrets), ...parts]));
+  return base64url.encode(hmac(sha256, storeSecret, message));
 }

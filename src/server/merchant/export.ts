@@ -1,16 +1,17 @@
 import { stringify } from "csv-stringify/browser/esm/sync";
 import { z } from "zod";
 import { dayOf } from "../../lib/time.js";
+import { sleep } from "../../lib/timeout.js";
 import { parseInput } from "../../protocol/parse.js";
 import { problemResponse } from "../../protocol/respond.js";
-import { Filter, search } from "./negotiations.js";
+import { NegotiationFilter, search } from "./negotiations.js";
 import type { MerchantServices } from "./state.js";
-import { type Summary, summaryOf } from "./views.js";
+import { type NegotiationSummary, summaryOf } from "./views.js";
 
-/** Small, because negotiations wait while a page is read. */
-const PAGE = 50;
+/** Small, because agents' requests wait while a page is read. */
+const PAGE_SIZE = 50;
 /** Long enough for an offer to take all its steps between two pages. */
-const REST_MS = 3;
+const PAUSE_MS = 3;
 
 const AMOUNTS = ["list_total", "total", "discount", "last_bid", "net", "cost", "margin"];
 const COLUMNS = [
@@ -18,29 +19,8 @@ const COLUMNS = [
   ...["currency", "tax", ...AMOUNTS, "review", "handoff", "order_id", "expires_at"],
 ];
 
-/** Where Excel splits rows at semicolons, it does so inside our quotes too, and a new cell begins. */
+/** In some locales Excel starts a cell at every semicolon, even in quotes, so a formula could follow. */
 const BEFORE_FORMULA = /;(?="*[=+\-@＝＋－＠])/g;
-
-function csvRows(summaries: readonly Summary[]): string {
-  const rows = summaries.map((summary) => ({
-    ...summary,
-    items: summary.lines.map((line) => `${line.quantity} × ${line.sku} (${line.title})`).join(", "),
-    review: summary.review?.status,
-  }));
-  return stringify(rows, {
-    columns: COLUMNS,
-    record_delimiter: "\r\n",
-    quoted_match: /[\r\n;]/,
-    escape_formulas: true,
-    cast: {
-      // A margin below zero is a number, and must stay one.
-      string: (value, { column }) =>
-        AMOUNTS.includes(String(column))
-          ? { value, escape_formulas: false }
-          : value.replace(BEFORE_FORMULA, ";'"),
-    },
-  });
-}
 
 const FORMATS = {
   // Without the byte order mark, Excel does not read the file as UTF-8.
@@ -48,12 +28,12 @@ const FORMATS = {
   jsonl: {
     type: "application/jsonl; charset=utf-8",
     head: "",
-    rows: (summaries: readonly Summary[]): string =>
+    rows: (summaries: readonly NegotiationSummary[]): string =>
       summaries.map((summary) => `${JSON.stringify(summary)}\n`).join(""),
   },
 };
 
-const ExportQuery = Filter.extend({ format: z.enum(["csv", "jsonl"]).default("csv") });
+const ExportQuery = NegotiationFilter.extend({ format: z.enum(["csv", "jsonl"]).default("csv") });
 
 /** Reads a page each time the receiver wants one, so memory stays flat however much is stored. */
 export async function exportNegotiations(
@@ -71,9 +51,9 @@ export async function exportNegotiations(
 
   const body = new ReadableStream<Uint8Array>({
     async pull(controller) {
-      // SQLite answers without leaving the event loop's turn, which would starve other requests.
-      await new Promise((resolve) => setTimeout(resolve, REST_MS));
-      const { histories, nextCursor } = await pageAfter({ cursor, limit: PAGE });
+      // SQLite answers synchronously, so without a pause an export would starve other requests.
+      await sleep(PAUSE_MS);
+      const { histories, nextCursor } = await pageAfter({ cursor, limit: PAGE_SIZE });
       const text = rows(histories.map((history) => summaryOf(history, now)));
       controller.enqueue(encoder.encode(cursor === undefined ? head + text : text));
       cursor = nextCursor;
@@ -85,6 +65,27 @@ export async function exportNegotiations(
       "content-type": type,
       "content-disposition": `attachment; filename="negotiations-${dayOf(now)}.${format}"`,
       "cache-control": "no-store",
+    },
+  });
+}
+
+function csvRows(summaries: readonly NegotiationSummary[]): string {
+  const rows = summaries.map((summary) => ({
+    ...summary,
+    items: summary.lines.map((line) => `${line.quantity} × ${line.sku} (${line.title})`).join(", "),
+    review: summary.review?.status,
+  }));
+  return stringify(rows, {
+    columns: COLUMNS,
+    record_delimiter: "\r\n",
+    quoted_match: /[\r\n;]/,
+    escape_formulas: true,
+    cast: {
+      // A margin below zero is a number, and must stay one.
+      string: (value, { column }) =>
+        AMOUNTS.includes(String(column))
+          ? { value, escape_formulas: false }
+          : value.replace(BEFORE_FORMULA, ";'"),
     },
   });
 }

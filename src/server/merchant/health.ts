@@ -9,6 +9,7 @@ import { merchantToken, TOKEN_VARIABLE, UNGUESSABLE_LENGTH } from "./auth.js";
 import type { MerchantServices } from "./state.js";
 
 const MAX_JOBS = 50;
+const SHORT_TOKEN = `${TOKEN_VARIABLE} has fewer than ${UNGUESSABLE_LENGTH} characters, so a stranger's wrong guesses can make your own checkout wait. Set a longer one.`;
 
 const Retry = z.strictObject({ id: identifier(512) });
 
@@ -42,8 +43,6 @@ export interface Health {
     readonly next_try_at: string;
   }[];
 }
-
-const SHORT_TOKEN = `${TOKEN_VARIABLE} has fewer than ${UNGUESSABLE_LENGTH} characters, so a stranger's wrong guesses can make your own checkout wait. Set a longer one.`;
 
 export async function health(services: MerchantServices): Promise<Health> {
   const { catalog, controls, catalogStore, jobs, refusedSignatures, now } = services;

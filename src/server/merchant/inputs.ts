@@ -13,7 +13,7 @@ export function queryOf(url: string): Record<string, string> {
   return fieldsOf(new URL(url).searchParams);
 }
 
-/** People leave out the scheme. */
+/** An agent's identity from its URL as a person types it, often without the scheme. */
 export function typedAgent(text: string): string | undefined {
   return agentIdentity(text.includes("://") ? text : `https://${text}`);
 }

@@ -16,61 +16,26 @@ import { parseInput } from "../../protocol/parse.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
 import { Cursor, pageSize, typedAgent } from "./inputs.js";
 import type { MerchantServices } from "./state.js";
-import { type Detail, type Summary, summaryOf, timelineOf } from "./views.js";
+import { type NegotiationDetail, type NegotiationSummary, summaryOf, timelineOf } from "./views.js";
 
 /** A search by title looks for this many of the catalog's matches. */
 const PRODUCTS_BY_TITLE = 10;
 
 const Day = z.iso.date("must be a date such as 2027-01-04");
 
-export const Filter = z.strictObject({
+export const NegotiationFilter = z.strictObject({
   q: identifier(512).optional(),
   stage: z.enum(STAGES).optional(),
   from: Day.optional(),
   to: Day.optional(),
 });
-export type Filter = z.infer<typeof Filter>;
+export type NegotiationFilter = z.infer<typeof NegotiationFilter>;
 
-const ListQuery = Filter.extend({ cursor: Cursor.optional(), limit: pageSize(25) });
+const ListQuery = NegotiationFilter.extend({ cursor: Cursor.optional(), limit: pageSize(25) });
 
 export interface NegotiationList {
-  readonly negotiations: readonly Summary[];
+  readonly negotiations: readonly NegotiationSummary[];
   readonly next_cursor?: string;
-}
-
-async function historyNamed(services: MerchantServices, q: string): Promise<History | undefined> {
-  const id = negotiationIdIn(q) ?? (await services.ledger.loadByCode(normaliseCode(q)))?.id;
-  return id === undefined ? undefined : services.reports.history(id);
-}
-
-async function subjectsOf(services: MerchantServices, q: string): Promise<SearchSubject[]> {
-  const agent = typedAgent(q);
-  const query = q.slice(0, LIMITS.queryLength);
-  const { products } = await services.catalog.search({ query, limit: PRODUCTS_BY_TITLE });
-  return [
-    { kind: "order", name: q },
-    { kind: "sku", name: q },
-    ...products.map(({ sku }): SearchSubject => ({ kind: "sku", name: sku })),
-    ...(agent ? [{ kind: "agent", name: agent } as const] : []),
-  ];
-}
-
-/** Works out what the filter's words mean once, for any number of pages. */
-export async function search(
-  services: MerchantServices,
-  { q, stage, ...dates }: Filter,
-): Promise<(paging: Paging) => Promise<HistoryPage>> {
-  const from = dates.from === undefined ? undefined : Date.parse(dates.from);
-  const until = dates.to === undefined ? undefined : Date.parse(dates.to) + DAY;
-  const named = q === undefined ? undefined : await historyNamed(services, q);
-  if (named) {
-    const began = offerAt(named.negotiation, 0).issuedAt;
-    const isInRange = began >= (from ?? 0) && began < (until ?? Infinity);
-    const fits = isInRange && (!stage || hasReached(named.negotiation, stage));
-    return async () => ({ histories: fits ? [named] : [] });
-  }
-  const subjects = q === undefined ? undefined : await subjectsOf(services, q);
-  return (paging) => services.reports.list({ subjects, stage, from, until }, paging);
 }
 
 export async function listNegotiations(
@@ -98,14 +63,49 @@ export async function findHistory(
   return history ? ok(history) : refuse("offer_not_found", "There is no such negotiation.");
 }
 
-export function detailOf(services: MerchantServices, history: History): Detail {
+export function detailOf(services: MerchantServices, history: History): NegotiationDetail {
   return { ...summaryOf(history, services.now()), timeline: timelineOf(history) };
 }
 
 export async function showNegotiation(
   services: MerchantServices,
   id: string,
-): Promise<Result<Detail>> {
+): Promise<Result<NegotiationDetail>> {
   const history = await findHistory(services, id);
   return history.ok ? ok(detailOf(services, history.value)) : history;
+}
+
+/** Resolves the filter's search text once, and returns a function that reads any page of the matches. */
+export async function search(
+  services: MerchantServices,
+  { q, stage, ...dates }: NegotiationFilter,
+): Promise<(paging: Paging) => Promise<HistoryPage>> {
+  const from = dates.from === undefined ? undefined : Date.parse(dates.from);
+  const until = dates.to === undefined ? undefined : Date.parse(dates.to) + DAY;
+  const named = q === undefined ? undefined : await historyNamed(services, q);
+  if (named) {
+    const began = offerAt(named.negotiation, 0).issuedAt;
+    const isInRange = began >= (from ?? 0) && began < (until ?? Infinity);
+    const fits = isInRange && (!stage || hasReached(named.negotiation, stage));
+    return async () => ({ histories: fits ? [named] : [] });
+  }
+  const subjects = q === undefined ? undefined : await subjectsOf(services, q);
+  return (paging) => services.reports.list({ subjects, stage, from, until }, paging);
+}
+
+async function historyNamed(services: MerchantServices, q: string): Promise<History | undefined> {
+  const id = negotiationIdIn(q) ?? (await services.ledger.loadByCode(normaliseCode(q)))?.id;
+  return id === undefined ? undefined : services.reports.history(id);
+}
+
+async function subjectsOf(services: MerchantServices, q: string): Promise<SearchSubject[]> {
+  const agent = typedAgent(q);
+  const query = q.slice(0, LIMITS.queryLength);
+  const { products } = await services.catalog.search({ query, limit: PRODUCTS_BY_TITLE });
+  return [
+    { kind: "order", name: q },
+    { kind: "sku", name: q },
+    ...products.map(({ sku }): SearchSubject => ({ kind: "sku", name: sku })),
+    ...(agent ? [{ kind: "agent", name: agent } as const] : []),
+  ];
 }

@@ -17,7 +17,7 @@ const OverviewQuery = z.strictObject({
     .optional(),
 });
 
-export interface TotalsView extends Pick<Totals, "offers" | "accepts" | "redemptions"> {
+interface TotalsView extends Pick<Totals, "offers" | "accepts" | "redemptions"> {
   readonly revenue: string;
   readonly discount: string;
   readonly margin: string;
@@ -51,12 +51,6 @@ export interface Overview {
     readonly average_bid: string;
     readonly average_ask: string;
   }[];
-}
-
-function daysOf(month: string): string[] {
-  const first = Date.parse(`${month}-01`);
-  const days = Array.from({ length: 31 }, (_, index) => dayOf(first + index * DAY));
-  return days.filter((day) => day.startsWith(month));
 }
 
 export async function overview(
@@ -120,4 +114,10 @@ export async function overview(
       average_ask: money(asks / deals),
     })),
   });
+}
+
+function daysOf(month: string): string[] {
+  const first = Date.parse(`${month}-01`);
+  const days = Array.from({ length: 31 }, (_, index) => dayOf(first + index * DAY));
+  return days.filter((day) => day.startsWith(month));
 }

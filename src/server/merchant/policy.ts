@@ -1,3 +1,5 @@
+// Shows what the policy allows: how low each product can go, and a trial of one basket.
+
 import { z } from "zod";
 import { reputationSettings } from "../../config/identity.js";
 import { counterOffer } from "../../core/negotiation/counter-offer.js";
@@ -15,9 +17,19 @@ import { ok, type Result } from "../../protocol/problems.js";
 import { CatalogQuery, OfferRequest } from "../../protocol/requests.js";
 import { Agent, pageSize } from "./inputs.js";
 import type { MerchantServices } from "./state.js";
-import { optionalMoney, type Step, timelineOf } from "./views.js";
+import { optionalMoney, type TimelineStep, timelineOf } from "./views.js";
+
+const ANY_AGENT = "https://trial.invalid/";
 
 const PolicyQuery = z.strictObject({ ...CatalogQuery.shape, limit: pageSize(50) });
+
+const TrialRequest = z.strictObject({
+  ...OfferRequest.pick({ items: true, buyer_type: true, market: true, delivery_window: true })
+    .shape,
+  agent: Agent.optional(),
+  reputation: z.number().min(0).max(1).optional(),
+  bids: z.array(MoneyInput).max(10).default([]),
+});
 
 /** Amounts are for one unit. */
 export interface AllowanceView {
@@ -28,7 +40,7 @@ export interface AllowanceView {
   readonly min_quantity: number;
 }
 
-export interface PolicyPage {
+export interface PolicyView {
   readonly currency: string;
   readonly products: readonly {
     readonly sku: string;
@@ -42,10 +54,18 @@ export interface PolicyPage {
   readonly next_cursor?: string;
 }
 
+export interface Trial {
+  readonly currency: string;
+  readonly timeline: readonly TimelineStep[];
+  /** Why there is no offer, or why a bid brought no new one. */
+  readonly remarks: readonly string[];
+  readonly would_wait_for_review: boolean;
+}
+
 export async function showPolicy(
   { config, catalog, now, storeSecret }: MerchantServices,
   input: unknown,
-): Promise<Result<PolicyPage>> {
+): Promise<Result<PolicyView>> {
   const search = parseInput(PolicyQuery, input);
   if (!search.ok) return search;
   const { currency } = config.store;
@@ -74,42 +94,7 @@ export async function showPolicy(
   });
 }
 
-const ANY_AGENT = "https://trial.invalid/";
-
-const TrialRequest = z.strictObject({
-  ...OfferRequest.pick({ items: true, buyer_type: true, market: true, delivery_window: true })
-    .shape,
-  agent: Agent.optional(),
-  reputation: z.number().min(0).max(1).optional(),
-  bids: z.array(MoneyInput).max(10).default([]),
-});
-
-export interface Trial {
-  readonly currency: string;
-  readonly timeline: readonly Step[];
-  /** Why there is no offer, or why a bid brought no new one. */
-  readonly remarks: readonly string[];
-  readonly would_wait_for_review: boolean;
-}
-
-/** Holds one negotiation, and forgets its answers, jobs and budget. */
-class ScratchLedger implements Ledger {
-  negotiation?: Negotiation;
-  readonly events: Event[] = [];
-
-  load: Ledger["load"] = async () => this.negotiation;
-  loadByCode: Ledger["loadByCode"] = async () => undefined;
-  findReplay: Ledger["findReplay"] = async () => ({});
-  commit: Ledger["commit"] = async ({ transition }) => {
-    if (transition) {
-      this.negotiation = transition.after;
-      this.events.push(transition.event);
-    }
-    return "committed";
-  };
-}
-
-/** Runs the real operations on a ledger that is thrown away, so a trial cannot differ from the real thing. */
+/** Runs the real operations on a throwaway ledger, so that a trial shows what an agent would get. */
 export async function tryBasket(
   services: MerchantServices,
   input: unknown,
@@ -155,4 +140,21 @@ export async function tryBasket(
     remarks,
     would_wait_for_review: negotiation?.review !== undefined,
   });
+}
+
+/** Holds one negotiation, and forgets its answers, jobs and budget. */
+class ScratchLedger implements Ledger {
+  negotiation?: Negotiation;
+  readonly events: Event[] = [];
+
+  load: Ledger["load"] = async () => this.negotiation;
+  loadByCode: Ledger["loadByCode"] = async () => undefined;
+  findReplay: Ledger["findReplay"] = async () => ({});
+  commit: Ledger["commit"] = async ({ transition }) => {
+    if (transition) {
+      this.negotiation = transition.after;
+      this.events.push(transition.event);
+    }
+    return "committed";
+  };
 }

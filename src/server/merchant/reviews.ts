@@ -14,11 +14,11 @@ import { Cursor, pageSize } from "./inputs.js";
 import { findHistory, showNegotiation } from "./negotiations.js";
 import type { MerchantServices } from "./state.js";
 import {
-  type Detail,
   type MarginView,
   marginView,
+  type NegotiationDetail,
+  type NegotiationSummary,
   optionalMoney,
-  type Summary,
   summaryOf,
 } from "./views.js";
 
@@ -27,46 +27,16 @@ const ReviewsQuery = z.strictObject({ cursor: Cursor.optional(), limit: pageSize
 // Strict, because a misspelt `total` would otherwise approve the agent's own bid.
 const Approval = z.strictObject({ total: MoneyInput.optional() });
 
-/** What a decision rests on, by today's catalog and policy. */
-export interface Waiting extends Summary {
+/** What the merchant needs in order to decide, worked out from the current catalog and policy. */
+export interface PendingReview extends NegotiationSummary {
   readonly bid: MarginView & { readonly total: string; readonly within_limits: boolean };
   /** The least that may be approved. Absent while no price can be. */
   readonly lowest_total?: string;
 }
 
 export interface ReviewList {
-  readonly reviews: readonly Waiting[];
+  readonly reviews: readonly PendingReview[];
   readonly next_cursor?: string;
-}
-
-export async function waitingOf(
-  services: MerchantServices,
-  history: History,
-): Promise<Waiting | undefined> {
-  const now = services.now();
-  const { negotiation, events } = history;
-  if (!isReviewPending(negotiation, now)) return undefined;
-  const { currency, reputation, items } = negotiation;
-  const { ask } = standingOffer(negotiation);
-  const bid = bidsOf(negotiation).at(-1) ?? 0;
-  const standing = totalOf(items, ask);
-
-  const basket = await basketInReview(services, negotiation, now);
-  const atNothing = basket && services.pricing.review(basket, ask, 0, now);
-  const lowest = atNothing && ("lowest" in atNothing ? atNothing.lowest : 0);
-  const today = basket && services.pricing.review(basket, ask, standing, now);
-  const notes = today && "notes" in today ? today.notes : latestNotes(events);
-  return {
-    ...summaryOf(history, now),
-    reputation: (await standingOf(services, negotiation.agent)).reputation ?? reputation,
-    ...marginView(marginOf(negotiation, ask, notes, standing), currency),
-    bid: {
-      total: formatMoney(bid, currency),
-      within_limits: lowest !== undefined && bid >= lowest,
-      ...marginView(marginOf(negotiation, ask, notes, bid), currency),
-    },
-    lowest_total: optionalMoney(lowest, currency),
-  };
 }
 
 export async function listReviews(
@@ -76,7 +46,9 @@ export async function listReviews(
   const query = parseInput(ReviewsQuery, input);
   if (!query.ok) return query;
   const page = await services.reports.waiting(services.now(), query.value);
-  const reviews = await Promise.all(page.histories.map((history) => waitingOf(services, history)));
+  const reviews = await Promise.all(
+    page.histories.map((history) => pendingReviewOf(services, history)),
+  );
   return ok({ reviews: reviews.flatMap((review) => review ?? []), next_cursor: page.nextCursor });
 }
 
@@ -84,7 +56,7 @@ export async function approveReview(
   services: MerchantServices,
   id: string,
   input: unknown,
-): Promise<Result<Detail>> {
+): Promise<Result<NegotiationDetail>> {
   const approval = parseInput(Approval, input);
   if (!approval.ok) return approval;
   const history = await findHistory(services, id);
@@ -103,10 +75,41 @@ export async function approveReview(
 export async function declineReview(
   services: MerchantServices,
   id: string,
-): Promise<Result<Detail>> {
+): Promise<Result<NegotiationDetail>> {
   const history = await findHistory(services, id);
   const decided = history.ok
     ? await createReviews(services).decline(history.value.negotiation.id)
     : history;
   return decided.ok ? showNegotiation(services, id) : decided;
+}
+
+export async function pendingReviewOf(
+  services: MerchantServices,
+  history: History,
+): Promise<PendingReview | undefined> {
+  const now = services.now();
+  const { negotiation, events } = history;
+  if (!isReviewPending(negotiation, now)) return undefined;
+  const { currency, reputation, items } = negotiation;
+  const { ask } = standingOffer(negotiation);
+  const bid = bidsOf(negotiation).at(-1) ?? 0;
+  const standing = totalOf(items, ask);
+
+  const basket = await basketInReview(services, negotiation, now);
+  // A bid of nothing is refused with the lowest total that would be allowed.
+  const atNothing = basket && services.pricing.review(basket, ask, 0, now);
+  const lowest = atNothing && ("lowest" in atNothing ? atNothing.lowest : 0);
+  const today = basket && services.pricing.review(basket, ask, standing, now);
+  const notes = today && "notes" in today ? today.notes : latestNotes(events);
+  return {
+    ...summaryOf(history, now),
+    reputation: (await standingOf(services, negotiation.agent)).reputation ?? reputation,
+    ...marginView(marginOf(negotiation, ask, notes, standing), currency),
+    bid: {
+      total: formatMoney(bid, currency),
+      within_limits: lowest !== undefined && bid >= lowest,
+      ...marginView(marginOf(negotiation, ask, notes, bid), currency),
+    },
+    lowest_total: optionalMoney(lowest, currency),
+  };
 }

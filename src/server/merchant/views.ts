@@ -1,8 +1,9 @@
+// A negotiation as the merchant sees it, with the costs, limits and rules that agents never see.
+
 import { dealOf, standingDeal } from "../../core/negotiation/deal.js";
 import { offerIdOf } from "../../core/negotiation/ids.js";
 import {
   deadlineOf,
-  type Event,
   type EventType,
   isReviewPending,
   statusAt,
@@ -24,6 +25,8 @@ import type { OfferStatus } from "../../protocol/fields.js";
 import { formatMoney, type Minor } from "../../protocol/money.js";
 import type { Line, Perk } from "../../protocol/responses.js";
 
+const MAKES_OFFER: readonly EventType[] = ["offered", "countered", "review_approved"];
+
 /** All absent if a cost or the tax rate is unknown. */
 export interface MarginView {
   readonly net?: string;
@@ -31,7 +34,7 @@ export interface MarginView {
   readonly margin?: string;
 }
 
-export interface Summary extends MarginView {
+export interface NegotiationSummary extends MarginView {
   readonly id: string;
   readonly offer_id: string;
   readonly status: OfferStatus;
@@ -54,7 +57,7 @@ export interface Summary extends MarginView {
   readonly expires_at: string;
 }
 
-export interface PricedLine extends Line {
+interface PricedLine extends Line {
   readonly rule?: string;
   readonly limit?: string;
   readonly lowest_offer?: string;
@@ -70,7 +73,7 @@ export interface OfferView extends MarginView {
   readonly reasons: readonly string[];
 }
 
-export interface Step {
+export interface TimelineStep {
   readonly type: EventType;
   readonly at: string;
   readonly detail?: string;
@@ -78,32 +81,11 @@ export interface Step {
   readonly offer?: OfferView;
 }
 
-export interface Detail extends Summary {
-  readonly timeline: readonly Step[];
+export interface NegotiationDetail extends NegotiationSummary {
+  readonly timeline: readonly TimelineStep[];
 }
 
-const MAKES_OFFER: readonly EventType[] = ["offered", "countered", "review_approved"];
-
-export function optionalMoney(amount: Minor | undefined, currency: string): string | undefined {
-  return amount === undefined ? undefined : formatMoney(amount, currency);
-}
-
-export function marginView(margin: Margin | undefined, currency: string): MarginView {
-  return {
-    net: optionalMoney(margin?.net, currency),
-    cost: optionalMoney(margin?.cost, currency),
-    margin: optionalMoney(margin?.margin, currency),
-  };
-}
-
-function reviewOf(negotiation: Negotiation, now: Instant): Summary["review"] {
-  const { review } = negotiation;
-  if (!review) return undefined;
-  const status = review.decision ?? (isReviewPending(negotiation, now) ? "pending" : "unanswered");
-  return { status, until: timestamp(review.until) };
-}
-
-export function summaryOf({ negotiation, events }: History, now: Instant): Summary {
+export function summaryOf({ negotiation, events }: History, now: Instant): NegotiationSummary {
   const { id, currency, attempt } = negotiation;
   const { lines, listTotal, total } = standingDeal(negotiation);
   const margin = marginOf(negotiation, standingOffer(negotiation).ask, latestNotes(events), total);
@@ -131,6 +113,21 @@ export function summaryOf({ negotiation, events }: History, now: Instant): Summa
   };
 }
 
+export function timelineOf({ negotiation, events }: History): TimelineStep[] {
+  let round = 0;
+  let notes: readonly PriceNote[] = [];
+  return events.map((event) => {
+    notes = event.notes ?? notes;
+    return {
+      type: event.type,
+      at: timestamp(event.at),
+      detail: event.detail,
+      order_id: event.orderId,
+      offer: MAKES_OFFER.includes(event.type) ? offerOf(negotiation, round++, notes) : undefined,
+    };
+  });
+}
+
 function offerOf(negotiation: Negotiation, round: number, notes: readonly PriceNote[]): OfferView {
   const { currency } = negotiation;
   const { ask, bid } = offerAt(negotiation, round);
@@ -152,17 +149,21 @@ function offerOf(negotiation: Negotiation, round: number, notes: readonly PriceN
   };
 }
 
-export function timelineOf({ negotiation, events }: History): Step[] {
-  let round = 0;
-  let notes: readonly PriceNote[] = [];
-  return events.map((event: Event) => {
-    notes = event.notes ?? notes;
-    return {
-      type: event.type,
-      at: timestamp(event.at),
-      detail: event.detail,
-      order_id: event.orderId,
-      offer: MAKES_OFFER.includes(event.type) ? offerOf(negotiation, round++, notes) : undefined,
-    };
-  });
+function reviewOf(negotiation: Negotiation, now: Instant): NegotiationSummary["review"] {
+  const { review } = negotiation;
+  if (!review) return undefined;
+  const status = review.decision ?? (isReviewPending(negotiation, now) ? "pending" : "unanswered");
+  return { status, until: timestamp(review.until) };
+}
+
+export function optionalMoney(amount: Minor | undefined, currency: string): string | undefined {
+  return amount === undefined ? undefined : formatMoney(amount, currency);
+}
+
+export function marginView(margin: Margin | undefined, currency: string): MarginView {
+  return {
+    net: optionalMoney(margin?.net, currency),
+    cost: optionalMoney(margin?.cost, currency),
+    margin: optionalMoney(margin?.margin, currency),
+  };
 }

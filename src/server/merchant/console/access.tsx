@@ -1,15 +1,34 @@
 import { type Context, Hono } from "hono";
-import { deleteCookie, getCookie, setCookie } from "hono/cookie";
+import { deleteCookie, getCookie, getSignedCookie, setSignedCookie } from "hono/cookie";
 import type { CookieOptions } from "hono/utils/cookie";
 import { SECOND } from "../../../lib/time.js";
 import { PATHS } from "../../../protocol/constants.js";
-import { csrfToken, isPass, isSameSecret, issuePass, LIFETIMES } from "../auth.js";
+import { ok, type Result } from "../../../protocol/problems.js";
+import { readBody } from "../../shared/request.js";
+import {
+  type CookieKind,
+  cookieKey,
+  csrfToken,
+  hasExpired,
+  isSameSecret,
+  isValidLink,
+  LIFETIMES,
+  newPass,
+  TOKEN_VARIABLE,
+} from "../auth.js";
+import { fieldsOf } from "../inputs.js";
 import type { MerchantServices } from "../state.js";
-import { Halt, SignIn } from "./pages/sign-in.js";
-import { page, statusOf } from "./ui/layout.js";
-import { type Env, readForm, type Site } from "./ui/site.js";
+import { type Element, Field } from "./ui/components.js";
+import { Alert, Document, htmlResponse, messageResponse, statusOf } from "./ui/layout.js";
+import type { Fields, Site, Visit } from "./ui/site.js";
 
+const MAX_FORM_BYTES = 8 * 1024;
+/** Where a sign-in may lead. It cannot match another site, or a path outside the console. */
 const CONSOLE_PAGE = /^(\/[a-z0-9]+){1,3}$/;
+
+export interface Env {
+  Variables: { visit: Visit; form: Fields };
+}
 
 /** Signing in and out, and the guard on every route that is added after these. */
 export function access(services: MerchantServices, token: string, site: Site): Hono<Env> {
@@ -27,35 +46,39 @@ export function access(services: MerchantServices, token: string, site: Site): H
     sameSite: "Lax",
   };
 
-  function leadOn(c: Context, next = ""): Response {
+  function redirectTo(c: Context, next = ""): Response {
     return c.redirect(site.href(CONSOLE_PAGE.test(next) ? next : ""), 303);
   }
 
-  async function admit(c: Context, next?: string): Promise<Response> {
-    for (const purpose of ["session", "browser"] as const) {
-      const maxAge = LIFETIMES[purpose] / SECOND;
-      setCookie(c, cookies[purpose], await issuePass(services, purpose), { ...scope, maxAge });
+  async function signIn(c: Context, next?: string): Promise<Response> {
+    for (const kind of ["session", "browser"] as const) {
+      const key = await cookieKey(services, kind);
+      const maxAge = LIFETIMES[kind] / SECOND;
+      await setSignedCookie(c, cookies[kind], newPass(services, kind), key, { ...scope, maxAge });
     }
-    return leadOn(c, next);
+    return redirectTo(c, next);
   }
 
-  async function passIn(c: Context, purpose: keyof typeof cookies): Promise<string | undefined> {
-    const pass = getCookie(c, cookies[purpose]);
-    return (await isPass(services, purpose, pass)) ? pass : undefined;
+  async function validCookie(c: Context, kind: CookieKind): Promise<string | undefined> {
+    // The key is read from the database, which a request with no cookie should not cost.
+    if (!getCookie(c, cookies[kind])) return undefined;
+    const pass = await getSignedCookie(c, await cookieKey(services, kind), cookies[kind]);
+    return pass && !hasExpired(services, pass) ? pass : undefined;
   }
 
-  function forged(c: Context): Promise<Response> {
+  function refuseForgery(c: Context): Promise<Response> {
     const text = "The form is out of date or came from another site, so nothing was changed.";
-    return page(c, <Halt site={site} title="Please try again" text={text} />, 403);
+    return messageResponse(c, site, 403, "Please try again", text);
   }
 
   routes.use(async (c, next) => {
     if (c.req.method === "GET" || c.req.method === "HEAD") return next();
-    if ((c.req.header("sec-fetch-site") ?? "same-origin") !== "same-origin") return forged(c);
+    if ((c.req.header("sec-fetch-site") ?? "same-origin") !== "same-origin")
+      return refuseForgery(c);
     const form = await readForm(c);
     if (!form.ok) {
       const { title, detail } = form.problem;
-      return page(c, <Halt site={site} title={title} text={detail} />, statusOf(form));
+      return messageResponse(c, site, statusOf(form), title, detail);
     }
     c.set("form", form.value);
     return next();
@@ -63,25 +86,29 @@ export function access(services: MerchantServices, token: string, site: Site): H
 
   routes.get("/sign-in", async (c) => {
     const { link, next } = c.req.query();
-    if (link === undefined) return page(c, <SignIn site={site} next={next} />);
-    if (await isPass(services, "link", link)) return admit(c, next);
-    // Without new cookies, or a session could renew itself for ever.
-    if (await passIn(c, "session")) return leadOn(c, next);
+    if (link === undefined) return htmlResponse(c, <SignInForm site={site} next={next} />);
+    if (await isValidLink(services, link)) return signIn(c, next);
+    // Already signed in. It gets no new cookies, or a session could renew itself for ever.
+    if (await validCookie(c, "session")) return redirectTo(c, next);
     const error = "That link is no longer good. Sign in with the token, or make a new link.";
-    return page(c, <SignIn site={site} next={next} error={error} />, 401);
+    return htmlResponse(c, <SignInForm site={site} next={next} error={error} />, 401);
   });
 
   routes.post("/sign-in", async (c) => {
     const { token: given = "", next } = c.var.form;
-    const checked = services.loginThrottle.check(given, token, await passIn(c, "browser"));
-    if (checked.ok) return admit(c, next);
+    const checked = services.loginThrottle.check(given, token, await validCookie(c, "browser"));
+    if (checked.ok) return signIn(c, next);
     const { detail, retry_after } = checked.problem;
     if (retry_after) c.header("retry-after", String(retry_after));
-    return page(c, <SignIn site={site} next={next} error={detail} />, statusOf(checked));
+    return htmlResponse(
+      c,
+      <SignInForm site={site} next={next} error={detail} />,
+      statusOf(checked),
+    );
   });
 
   routes.use(async (c, next) => {
-    const session = await passIn(c, "session");
+    const session = await validCookie(c, "session");
     const isRead = c.req.method === "GET" || c.req.method === "HEAD";
     if (!session) {
       const wanted = isRead ? c.req.path.slice(PATHS.console.length) : "";
@@ -93,7 +120,7 @@ export function access(services: MerchantServices, token: string, site: Site): H
     const csrf = csrfToken(services, session);
     if (!isRead) {
       const { csrf: given = "", ...fields } = c.var.form;
-      if (!isSameSecret(given, csrf)) return forged(c);
+      if (!isSameSecret(given, csrf)) return refuseForgery(c);
       c.set("form", fields);
     }
     c.set("visit", { ...site, csrf });
@@ -108,4 +135,41 @@ export function access(services: MerchantServices, token: string, site: Site): H
   routes.get("/sign-out", (c) => c.redirect(site.href(""), 303));
 
   return routes;
+}
+
+async function readForm(c: Context): Promise<Result<Fields>> {
+  const body = await readBody(c, MAX_FORM_BYTES);
+  return body.ok ? ok(fieldsOf(new URLSearchParams(new TextDecoder().decode(body.value)))) : body;
+}
+
+function SignInForm({ site, next, error }: { site: Site; next?: string; error?: string }): Element {
+  return (
+    <Document site={site} title="Sign in">
+      <main class="card narrow">
+        <h1>{site.storeName}</h1>
+        <p class="hint">Sign in to see and steer the offers that your store makes to agents.</p>
+        <Alert text={error} />
+        <form method="post" action={site.href("/sign-in")} class="fields">
+          <input type="hidden" name="next" value={next} />
+          {/* Password managers file the token under this name. */}
+          <input hidden autocomplete="username" value="merchant" />
+          <Field
+            wide
+            label="Merchant token"
+            name="token"
+            type="password"
+            autocomplete="current-password"
+            required
+            autofocus
+          />
+          <button type="submit" class="primary">
+            Sign in
+          </button>
+        </form>
+        <p class="hint">
+          It is the value of <code>{TOKEN_VARIABLE}</code>.
+        </p>
+      </main>
+    </Document>
+  );
 }

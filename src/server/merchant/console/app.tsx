@@ -9,21 +9,23 @@ import { queryOf } from "../inputs.js";
 import { approveReview, declineReview } from "../reviews.js";
 import type { MerchantServices } from "../state.js";
 import { summaryOf } from "../views.js";
-import { access } from "./access.js";
-import { Halt } from "./pages/sign-in.js";
+import { access, type Env } from "./access.js";
+import { agentsPage } from "./pages/agents.js";
+import { healthPage } from "./pages/health.js";
+import { negotiationPage, negotiationsPage } from "./pages/negotiations.js";
+import { overviewPage } from "./pages/overview.js";
+import { policyPage } from "./pages/policy.js";
+import { reviewsPage } from "./pages/reviews.js";
+import { typedAmount } from "./ui/format.js";
 import {
-  agentsScreen,
-  healthScreen,
-  negotiationScreen,
-  negotiationsScreen,
-  overviewScreen,
-  policyScreen,
-  reviewsScreen,
-  type Screen,
-} from "./screens.js";
-import { typedAmount } from "./typed.js";
-import { type Frame, Layout, MOST_COUNTED, page, statusOf } from "./ui/layout.js";
-import { type Env, type Fields, siteOf } from "./ui/site.js";
+  htmlResponse,
+  Layout,
+  MAX_COUNTED_BIDS,
+  messageResponse,
+  type Page,
+  statusOf,
+} from "./ui/layout.js";
+import { type Fields, siteOf } from "./ui/site.js";
 import { STYLE } from "./ui/style.js";
 
 const HEADERS = {
@@ -36,23 +38,15 @@ const HEADERS = {
   "x-robots-tag": "noindex",
 };
 
-const SCREENS = {
-  "": overviewScreen,
-  "/negotiations": negotiationsScreen,
-  "/negotiations/:id": negotiationScreen,
-  "/reviews": reviewsScreen,
-  "/policy": policyScreen,
-  "/agents": agentsScreen,
-  "/health": healthScreen,
+const PAGES = {
+  "": overviewPage,
+  "/negotiations": negotiationsPage,
+  "/negotiations/:id": negotiationPage,
+  "/reviews": reviewsPage,
+  "/policy": policyPage,
+  "/agents": agentsPage,
+  "/health": healthPage,
 };
-
-interface Action {
-  run(services: MerchantServices, form: Fields, id: string): Promise<Result<unknown>>;
-  /** Shows the outcome, or the refusal. */
-  readonly screen: keyof typeof SCREENS;
-  /** A link carries the key and not these words, so that no link can put text on a page. */
-  readonly done?: keyof typeof NOTICES;
-}
 
 const NOTICES = {
   resumed: "Offers have resumed.",
@@ -63,12 +57,20 @@ const NOTICES = {
   retried: "The job will run again in a moment.",
 };
 
-const ACTIONS: Record<string, Action> = {
-  "/pause": { run: (services) => setPaused(services, true), screen: "" },
-  "/resume": { run: (services) => setPaused(services, false), screen: "", done: "resumed" },
+interface FormAction {
+  run(services: MerchantServices, form: Fields, id: string): Promise<Result<unknown>>;
+  /** The page that shows the outcome, or the refusal. */
+  readonly page: keyof typeof PAGES;
+  /** The redirect carries a key and not the words, so that no link can put its own text on a page. */
+  readonly done?: keyof typeof NOTICES;
+}
+
+const ACTIONS: Record<string, FormAction> = {
+  "/pause": { run: (services) => setPaused(services, true), page: "" },
+  "/resume": { run: (services) => setPaused(services, false), page: "", done: "resumed" },
   "/reviews/:id/approve": {
     run: (services, _, id) => approveReview(services, id, {}),
-    screen: "/negotiations/:id",
+    page: "/negotiations/:id",
     done: "approved",
   },
   // A route of its own, so that a price left blank can never approve the agent's bid.
@@ -77,58 +79,51 @@ const ACTIONS: Record<string, Action> = {
       approveReview(services, id, {
         total: typedAmount(total, services.config.store.currency),
       }),
-    screen: "/negotiations/:id",
+    page: "/negotiations/:id",
     done: "approved",
   },
   "/reviews/:id/decline": {
     run: (services, _, id) => declineReview(services, id),
-    screen: "/negotiations/:id",
+    page: "/negotiations/:id",
     done: "declined",
   },
   "/agents/block": {
     run: (services, form) => setBlocked(services, form, true),
-    screen: "/agents",
+    page: "/agents",
     done: "blocked",
   },
   "/agents/unblock": {
     run: (services, form) => setBlocked(services, form, false),
-    screen: "/agents",
+    page: "/agents",
     done: "unblocked",
   },
-  "/jobs/retry": { run: retryJob, screen: "/health", done: "retried" },
+  "/jobs/retry": { run: retryJob, page: "/health", done: "retried" },
 };
-
-async function storeState(
-  services: MerchantServices,
-): Promise<Pick<Frame, "now" | "paused" | "waiting" | "mostUrgent">> {
-  const { reports, controls } = services;
-  const now = services.now();
-  const [paused, waiting, { histories }] = await Promise.all([
-    controls.isPaused(),
-    reports.countWaiting(now, MOST_COUNTED),
-    reports.waiting(now, { limit: 1 }),
-  ]);
-  return { now, paused, waiting, mostUrgent: histories[0] && summaryOf(histories[0], now) };
-}
 
 /** The merchant's pages. They are rendered here and run no script. */
 export function merchantConsole(services: MerchantServices): Hono {
   const site = siteOf(services);
   const app = new Hono<Env>();
 
-  async function show(c: Context<Env>, screen: Screen, refused?: Refusal): Promise<Response> {
+  async function show(c: Context<Env>, page: Page, refused?: Refusal): Promise<Response> {
     const { visit } = c.var;
     const { done, ...query } = queryOf(c.req.url);
-    const [content, state] = await Promise.all([
-      screen(services, { visit, query, id: c.req.param("id") ?? "" }),
-      storeState(services),
+    const { reports, controls } = services;
+    const now = services.now();
+    const [content, paused, waiting, { histories }] = await Promise.all([
+      page(services, { visit, query, id: c.req.param("id") ?? "" }),
+      controls.isPaused(),
+      reports.countWaiting(now, MAX_COUNTED_BIDS),
+      reports.waiting(now, { limit: 1 }),
     ]);
+    const mostUrgent = histories[0] && summaryOf(histories[0], now);
     const { section, title = section, body } = content;
     const refusal = refused ?? content.refusal;
     const notice = Object.entries(NOTICES).find(([key]) => key === done)?.[1];
-    const frame = { ...state, visit, section, title, notice, error: refusal?.problem.detail };
+    const error = refusal?.problem.detail;
+    const frame = { visit, section, title, now, paused, waiting, mostUrgent, notice, error };
     const document = <Layout frame={frame}>{body || <h1>{refusal?.problem.title}</h1>}</Layout>;
-    return page(c, document, refusal && statusOf(refusal));
+    return htmlResponse(c, document, refusal && statusOf(refusal));
   }
 
   app.use(async (c, next) => {
@@ -147,20 +142,19 @@ export function merchantConsole(services: MerchantServices): Hono {
   if (token) app.route("/", access(services, token, site));
   else {
     const text = `Set ${TOKEN_VARIABLE} to a long random value, and start the gateway again.`;
-    app.use((c) => page(c, <Halt site={site} title="The console is off" text={text} />, 404));
+    app.use((c) => messageResponse(c, site, 404, "The console is off", text));
   }
 
-  for (const [path, screen] of Object.entries(SCREENS))
-    app.get(path || "/", (c) => show(c, screen));
+  for (const [path, page] of Object.entries(PAGES)) app.get(path || "/", (c) => show(c, page));
   app.get("/export", (c) => exportNegotiations(services, queryOf(c.req.url)));
-  for (const [path, { run, screen, done }] of Object.entries(ACTIONS)) {
+  for (const [path, { run, page, done }] of Object.entries(ACTIONS)) {
     const back = (c: Context, query?: Fields): Response => {
       const id = encodeURIComponent(c.req.param("id") ?? "");
-      return c.redirect(site.href(screen.replace(":id", id), query), 303);
+      return c.redirect(site.href(page.replace(":id", id), query), 303);
     };
     app.post(path, async (c) => {
       const result = await run(services, c.var.form, c.req.param("id") ?? "");
-      return result.ok ? back(c, { done }) : show(c, SCREENS[screen], result);
+      return result.ok ? back(c, { done }) : show(c, PAGES[page], result);
     });
     // A refusal is shown at the form's own address, which a browser may open again.
     app.get(path, (c) => back(c));
@@ -168,11 +162,7 @@ export function merchantConsole(services: MerchantServices): Hono {
   app.get("/*", (c) =>
     c.req.path === `${PATHS.console}/`
       ? c.redirect(site.href(""))
-      : page(
-          c,
-          <Halt site={site} title="No such page" text="The console has nothing at this address." />,
-          404,
-        ),
+      : messageResponse(c, site, 404, "No such page", "The console has nothing at this address."),
   );
   return new Hono().route(PATHS.console, app);
 }

@@ -1,7 +1,31 @@
-import type { AgentView, BlockList, ReputationList } from "../../agents.js";
+import {
+  type AgentView,
+  type BlockList,
+  listBlocked,
+  listReputations,
+  type ReputationList,
+  showAgent,
+} from "../../agents.js";
+import { ActionForm, Card, DataTable, type Element, Field, Pager, Time } from "../ui/components.js";
 import { count, hostOf, score, share } from "../ui/format.js";
-import { Action, Card, type Element, Field, Pager, Table, Time } from "../ui/parts.js";
+import { type Page, refusalIn, valueIn } from "../ui/layout.js";
 import type { Visit } from "../ui/site.js";
+
+export const agentsPage: Page = async (services, { visit, query: { agent, cursor } }) => {
+  const scores = await listReputations(services, { cursor });
+  if (!scores.ok) return { section: "Agents", refusal: scores };
+  const found = agent ? await showAgent(services, { agent }) : undefined;
+  const body = (
+    <AgentsBody
+      {...{ visit, cursor }}
+      scores={scores.value}
+      list={await listBlocked(services)}
+      typed={agent}
+      found={valueIn(found)}
+    />
+  );
+  return { section: "Agents", body, refusal: refusalIn(found) };
+};
 
 interface Props {
   readonly visit: Visit;
@@ -12,25 +36,65 @@ interface Props {
   readonly found?: AgentView;
 }
 
-export function BlockButton(props: AgentView & { visit: Visit; short?: boolean }): Element {
-  const { visit, agent, blocked, short } = props;
-  const verb = blocked ? "Unblock" : "Block";
-  const text = short ? verb : `${verb} this agent`;
+function AgentsBody(props: Props): Element {
+  const { visit, list, typed, found } = props;
   return (
-    <Action visit={visit} path={`/agents/${verb.toLowerCase()}`} fields={{ agent }}>
-      <button
-        type="submit"
-        class={blocked ? undefined : "danger"}
-        aria-label={`${text}: ${hostOf(agent)}`}
+    <>
+      <h1>Agents</h1>
+      <Card
+        title="Look up or block an agent"
+        hint="A blocked agent gets list prices, and the offers that it holds stay good. A hosted assistant is one agent for all of its users."
       >
-        {text}
-      </button>
-    </Action>
+        <form action={visit.href("/agents")} class="fields">
+          <Field
+            wide
+            label="The agent's URL"
+            name="agent"
+            value={typed}
+            placeholder="https://agent.example"
+            required
+          />
+          <button type="submit">Look up</button>
+        </form>
+        {found && (
+          <div class="banner">
+            <p>
+              <AgentLink visit={visit} agent={found.agent} /> is{" "}
+              {found.blocked ? "blocked" : "not blocked"}.
+              {found.reputation !== undefined && ` Its reputation is ${score(found.reputation)}.`}
+            </p>
+            <BlockButton visit={visit} {...found} />
+          </div>
+        )}
+      </Card>
+      <Reputations {...props} />
+      <Card title="Blocked">
+        <DataTable
+          label="Blocked agents"
+          rows={list.blocked}
+          empty="No agent is blocked."
+          columns={[
+            {
+              heading: "Agent",
+              cell: ({ agent, since }) => (
+                <>
+                  <AgentLink visit={visit} agent={agent} />
+                  <small>
+                    since <Time at={since} />
+                  </small>
+                </>
+              ),
+            },
+            {
+              heading: "Action",
+              figure: true,
+              cell: ({ agent }) => <BlockButton short visit={visit} agent={agent} blocked />,
+            },
+          ]}
+        />
+      </Card>
+    </>
   );
-}
-
-function AgentLink({ visit, agent }: { visit: Visit; agent: string }): Element {
-  return <a href={visit.href("/negotiations", { q: agent })}>{hostOf(agent)}</a>;
 }
 
 function Reputations({ visit, scores, cursor }: Props): Element {
@@ -44,7 +108,7 @@ function Reputations({ visit, scores, cursor }: Props): Element {
         `From 0 to 1. A paid deal raises it, and an accepted deal left unpaid lowers it. A newcomer has ${score(newcomer)}.`
       }
     >
-      <Table
+      <DataTable
         label="Reputations"
         rows={agents}
         empty={
@@ -95,63 +159,23 @@ function Reputations({ visit, scores, cursor }: Props): Element {
   );
 }
 
-export function AgentsPage(props: Props): Element {
-  const { visit, list, typed, found } = props;
+export function BlockButton(props: AgentView & { visit: Visit; short?: boolean }): Element {
+  const { visit, agent, blocked, short } = props;
+  const verb = blocked ? "Unblock" : "Block";
+  const text = short ? verb : `${verb} this agent`;
   return (
-    <>
-      <h1>Agents</h1>
-      <Card
-        title="Look up or block an agent"
-        hint="A blocked agent gets list prices, and the offers that it holds stay good. A hosted assistant is one agent for all of its users."
+    <ActionForm visit={visit} path={`/agents/${verb.toLowerCase()}`} fields={{ agent }}>
+      <button
+        type="submit"
+        class={blocked ? undefined : "danger"}
+        aria-label={`${text}: ${hostOf(agent)}`}
       >
-        <form action={visit.href("/agents")} class="fields">
-          <Field
-            wide
-            label="The agent's URL"
-            name="agent"
-            value={typed}
-            placeholder="https://agent.example"
-            required
-          />
-          <button type="submit">Look up</button>
-        </form>
-        {found && (
-          <div class="banner">
-            <p>
-              <AgentLink visit={visit} agent={found.agent} /> is{" "}
-              {found.blocked ? "blocked" : "not blocked"}.
-              {found.reputation !== undefined && ` Its reputation is ${score(found.reputation)}.`}
-            </p>
-            <BlockButton visit={visit} {...found} />
-          </div>
-        )}
-      </Card>
-      <Reputations {...props} />
-      <Card title="Blocked">
-        <Table
-          label="Blocked agents"
-          rows={list.blocked}
-          empty="No agent is blocked."
-          columns={[
-            {
-              heading: "Agent",
-              cell: ({ agent, since }) => (
-                <>
-                  <AgentLink visit={visit} agent={agent} />
-                  <small>
-                    since <Time at={since} />
-                  </small>
-                </>
-              ),
-            },
-            {
-              heading: "Action",
-              figure: true,
-              cell: ({ agent }) => <BlockButton short visit={visit} agent={agent} blocked />,
-            },
-          ]}
-        />
-      </Card>
-    </>
+        {text}
+      </button>
+    </ActionForm>
   );
+}
+
+export function AgentLink({ visit, agent }: { visit: Visit; agent: string }): Element {
+  return <a href={visit.href("/negotiations", { q: agent })}>{hostOf(agent)}</a>;
 }

@@ -1,6 +1,7 @@
-import type { Health } from "../../health.js";
+import { type Health, health } from "../../health.js";
+import { ActionForm, Card, DataTable, type Element, Figures, Time } from "../ui/components.js";
 import { count, words } from "../ui/format.js";
-import { Action, Card, type Element, Figures, Table, Time } from "../ui/parts.js";
+import type { Page } from "../ui/layout.js";
 import type { Fields, Visit } from "../ui/site.js";
 
 const JOB_NAMES: Fields = {
@@ -11,6 +12,89 @@ const JOB_NAMES: Fields = {
   "shopify-reprice": "Keep a code in step with its price",
   "shopify-sweep": "Clear up a leftover link or code",
 };
+
+export const healthPage: Page = async (services, { visit }) => ({
+  section: "Health",
+  body: <HealthBody visit={visit} health={await health(services)} />,
+});
+
+function HealthBody({ visit, health }: { visit: Visit; health: Health }): Element {
+  const { since, causes } = health.refused_signatures;
+  return (
+    <>
+      <h1>Health</h1>
+      {health.warnings.map((warning) => (
+        <p class="caution">{warning}</p>
+      ))}
+      <Catalog {...health.catalog} />
+      <Card
+        title="Stuck work"
+        hint="Each is tried again by itself. A link that could not be withdrawn may still be paid."
+      >
+        <DataTable
+          label="Stuck work"
+          rows={health.stuck_jobs}
+          empty="Nothing is stuck."
+          columns={[
+            {
+              heading: "Job",
+              cell: ({ kind, negotiation_id: id }) => (
+                <>
+                  {JOB_NAMES[kind] ?? words(kind)}
+                  {id && (
+                    <small>
+                      <a href={visit.href(`/negotiations/${id}`)}>See the negotiation</a>
+                    </small>
+                  )}
+                </>
+              ),
+            },
+            { heading: "Last error", long: true, cell: ({ error }) => error },
+            { heading: "Tries", figure: true, cell: ({ attempts }) => count(attempts) },
+            { heading: "Next try", long: true, cell: (job) => <Time at={job.next_try_at} /> },
+            {
+              heading: "Action",
+              figure: true,
+              cell: ({ id }) => (
+                <ActionForm visit={visit} path="/jobs/retry" fields={{ id }}>
+                  <button type="submit">Retry now</button>
+                </ActionForm>
+              ),
+            },
+          ]}
+        />
+      </Card>
+      <Card
+        title="Refused signatures"
+        hint={
+          <>
+            On this instance, since it started at <Time at={since} />.
+          </>
+        }
+      >
+        <DataTable
+          label="Refused signatures"
+          rows={causes}
+          empty="No signature has been refused. Unsigned requests get list prices, and are not counted."
+          columns={[
+            {
+              heading: "Cause",
+              cell: ({ code, detail, last_at }) => (
+                <>
+                  {detail}
+                  <small>
+                    {words(code)}, last at <Time at={last_at} />
+                  </small>
+                </>
+              ),
+            },
+            { heading: "Requests", figure: true, cell: (cause) => count(cause.count) },
+          ]}
+        />
+      </Card>
+    </>
+  );
+}
 
 function Catalog({ stale, last_import: last, failed_import: failed }: Health["catalog"]): Element {
   return (
@@ -49,83 +133,5 @@ function Catalog({ stale, last_import: last, failed_import: failed }: Health["ca
         <p class="caution">{note}</p>
       ))}
     </Card>
-  );
-}
-
-export function HealthPage({ visit, health }: { visit: Visit; health: Health }): Element {
-  const { since, causes } = health.refused_signatures;
-  return (
-    <>
-      <h1>Health</h1>
-      {health.warnings.map((warning) => (
-        <p class="caution">{warning}</p>
-      ))}
-      <Catalog {...health.catalog} />
-      <Card
-        title="Stuck work"
-        hint="Each is tried again by itself. A link that could not be withdrawn may still be paid."
-      >
-        <Table
-          label="Stuck work"
-          rows={health.stuck_jobs}
-          empty="Nothing is stuck."
-          columns={[
-            {
-              heading: "Job",
-              cell: ({ kind, negotiation_id: id }) => (
-                <>
-                  {JOB_NAMES[kind] ?? words(kind)}
-                  {id && (
-                    <small>
-                      <a href={visit.href(`/negotiations/${id}`)}>See the negotiation</a>
-                    </small>
-                  )}
-                </>
-              ),
-            },
-            { heading: "Last error", long: true, cell: ({ error }) => error },
-            { heading: "Tries", figure: true, cell: ({ attempts }) => count(attempts) },
-            { heading: "Next try", long: true, cell: (job) => <Time at={job.next_try_at} /> },
-            {
-              heading: "Action",
-              figure: true,
-              cell: ({ id }) => (
-                <Action visit={visit} path="/jobs/retry" fields={{ id }}>
-                  <button type="submit">Retry now</button>
-                </Action>
-              ),
-            },
-          ]}
-        />
-      </Card>
-      <Card
-        title="Refused signatures"
-        hint={
-          <>
-            On this instance, since it started at <Time at={since} />.
-          </>
-        }
-      >
-        <Table
-          label="Refused signatures"
-          rows={causes}
-          empty="No signature has been refused. Unsigned requests get list prices, and are not counted."
-          columns={[
-            {
-              heading: "Cause",
-              cell: ({ code, detail, last_at }) => (
-                <>
-                  {detail}
-                  <small>
-                    {words(code)}, last at <Time at={last_at} />
-                  </small>
-                </>
-              ),
-            },
-            { heading: "Requests", figure: true, cell: (cause) => count(cause.count) },
-          ]}
-        />
-      </Card>
-    </>
   );
 }

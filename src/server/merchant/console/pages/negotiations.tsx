@@ -1,8 +1,43 @@
+// The list of negotiations, and the page of one.
+
+import type { EventType } from "../../../../core/negotiation/lifecycle.js";
 import type { NegotiationStage } from "../../../../core/reporting/reports.js";
-import type { NegotiationList } from "../../negotiations.js";
-import { hostOf, moneyIn } from "../ui/format.js";
-import { Choice, type Element, Field, goodsOf, Pager, Status, Table, Time } from "../ui/parts.js";
+import type { Instant } from "../../../../lib/time.js";
+import { type AgentView, standingOf } from "../../agents.js";
+import {
+  detailOf,
+  findHistory,
+  listNegotiations,
+  type NegotiationList,
+} from "../../negotiations.js";
+import { type PendingReview, pendingReviewOf } from "../../reviews.js";
+import type { NegotiationDetail, OfferView, TimelineStep } from "../../views.js";
+import {
+  Card,
+  Choice,
+  DataTable,
+  type Element,
+  Field,
+  Figures,
+  goodsOf,
+  Pager,
+  Status,
+  Time,
+} from "../ui/components.js";
+import {
+  count,
+  hostOf,
+  type MoneyFormat,
+  moneyIn,
+  score,
+  share,
+  UNKNOWN,
+  words,
+} from "../ui/format.js";
+import { type Page, refusalIn, valueIn } from "../ui/layout.js";
 import type { Fields, Visit } from "../ui/site.js";
+import { AgentLink, BlockButton } from "./agents.js";
+import { Decision } from "./reviews.js";
 
 const STAGES: Record<NegotiationStage | "", string> = {
   "": "All",
@@ -14,11 +49,25 @@ const STAGES: Record<NegotiationStage | "", string> = {
   lost: "Lost bids",
 };
 
-export function NegotiationsPage(props: {
-  visit: Visit;
-  query: Fields;
-  list?: NegotiationList;
-}): Element {
+export const negotiationsPage: Page = async (services, { visit, query }) => {
+  const list = await listNegotiations(services, query);
+  const body = <NegotiationsBody visit={visit} query={query} list={valueIn(list)} />;
+  return { section: "Negotiations", body, refusal: refusalIn(list) };
+};
+
+export const negotiationPage: Page = async (services, { visit, id }) => {
+  const history = await findHistory(services, id);
+  if (!history.ok) return { section: "Negotiations", refusal: history };
+  const detail = detailOf(services, history.value);
+  const [agent, waiting] = await Promise.all([
+    standingOf(services, history.value.negotiation.agent),
+    pendingReviewOf(services, history.value),
+  ]);
+  const body = <NegotiationBody {...{ visit, detail, agent, waiting }} now={services.now()} />;
+  return { section: "Negotiations", title: goodsOf(detail), body };
+};
+
+function NegotiationsBody(props: { visit: Visit; query: Fields; list?: NegotiationList }): Element {
   const { visit, list } = props;
   const { cursor, limit, ...filter } = props.query;
   const here = (after?: string): string =>
@@ -54,7 +103,7 @@ export function NegotiationsPage(props: {
           <button type="submit">Search</button>
         </form>
         {list && (
-          <Table
+          <DataTable
             label="Negotiations"
             rows={list.negotiations}
             empty={empty}
@@ -82,6 +131,167 @@ export function NegotiationsPage(props: {
         )}
         <Pager first={cursor && here()} next={list?.next_cursor && here(list.next_cursor)} />
       </div>
+    </>
+  );
+}
+
+function NegotiationBody(props: {
+  visit: Visit;
+  detail: NegotiationDetail;
+  agent: AgentView;
+  waiting?: PendingReview;
+  now: Instant;
+}): Element {
+  const { visit, detail, agent, waiting, now } = props;
+  const money = moneyIn(detail.currency);
+  const reputation = agent.reputation ?? detail.reputation;
+  const facts = {
+    Agent: <AgentLink visit={visit} agent={detail.agent} />,
+    Reputation: reputation !== undefined && score(reputation),
+    Buyer: [words(detail.buyer_type), detail.market].filter(Boolean).join(", "),
+    "Good until": <Time at={detail.expires_at} />,
+    Review: detail.review && words(detail.review.status),
+    Checkout: detail.handoff && words(detail.handoff),
+    Order: detail.order_id,
+    "Offer id": <code>{detail.offer_id}</code>,
+  };
+  return (
+    <>
+      <div class="heading">
+        <h1>{goodsOf(detail)}</h1>
+        <Status of={detail} />
+      </div>
+      {waiting ? (
+        <Card title="This bid is waiting for you">
+          <Decision visit={visit} review={waiting} now={now} />
+        </Card>
+      ) : (
+        <div class="tiles">
+          <Figures
+            items={[
+              ["List total", money(detail.list_total), `tax ${detail.tax}`],
+              ["Last bid", money(detail.last_bid)],
+              [
+                "Offer",
+                money(detail.total),
+                `${share(detail.discount, detail.list_total)} off list`,
+              ],
+              [
+                "Margin",
+                money(detail.margin),
+                detail.margin
+                  ? `${share(detail.margin, detail.net)} of net`
+                  : "a cost or the tax rate is missing",
+              ],
+            ]}
+          />
+        </div>
+      )}
+      <Card
+        title="Timeline"
+        hint="Prices in the tables are for one unit. Agents never see your rules, limits or costs."
+      >
+        <Timeline steps={detail.timeline} currency={detail.currency} />
+      </Card>
+      <Card title="Details">
+        <dl class="facts">
+          {Object.entries(facts).map(
+            ([name, value]) =>
+              value && (
+                <div>
+                  <dt>{name}</dt>
+                  <dd>{value}</dd>
+                </div>
+              ),
+          )}
+        </dl>
+        <BlockButton visit={visit} agent={agent.agent} blocked={agent.blocked} />
+      </Card>
+    </>
+  );
+}
+
+export function Timeline({
+  steps,
+  currency,
+}: {
+  steps: readonly TimelineStep[];
+  currency: string;
+}): Element {
+  const money = moneyIn(currency);
+  return (
+    <ol class="timeline">
+      {steps.map((step) => (
+        <li>
+          <div class="heading">
+            <h3>{headline(step, money)}</h3>
+            <Time at={step.at} seconds />
+          </div>
+          {step.detail && step.type !== "expired" && <blockquote>{step.detail}</blockquote>}
+          {step.offer && <Prices offer={step.offer} money={money} />}
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+function headline(
+  { type, offer, detail = "", order_id: order }: TimelineStep,
+  money: MoneyFormat,
+): string {
+  const total = money(offer?.total);
+  const headlines: Record<EventType, string> = {
+    offered: `The store offered ${total}`,
+    countered: `The agent bid ${money(offer?.bid)}, and the store ${offer && answerTo(offer)} ${total}`,
+    review_approved: `You approved ${total}`,
+    review_declined: "You declined the bid",
+    accepting: "The agent began to accept",
+    accept_failed: "The checkout could not be made",
+    accepted: "The agent accepted",
+    rejected: "The agent rejected the offer",
+    expired: `The offer was ended ${detail}`,
+    held: `Order ${order} began to check out`,
+    released: "The order let go of the offer",
+    redeemed: order ? `Order ${order} was paid` : "The order was paid",
+  };
+  return headlines[type];
+}
+
+function answerTo({ reasons }: OfferView): string {
+  if (reasons.includes("bid_met")) return "met it at";
+  return reasons.includes("price_held") ? "held at" : "offered";
+}
+
+function Prices({ offer, money }: { offer: OfferView; money: MoneyFormat }): Element {
+  const remarks = [
+    ...(offer.margin ? [`Margin ${money(offer.margin)} (${share(offer.margin, offer.net)}).`] : []),
+    ...offer.perks.map(({ description }) => `Perk: ${description}`),
+  ];
+  return (
+    <>
+      {remarks.length > 0 && <p class="hint">{remarks.join(" ")}</p>}
+      <DataTable
+        label={`Unit prices behind ${money(offer.total)}`}
+        rows={offer.lines}
+        columns={[
+          { heading: "Product", cell: (line) => `${count(line.quantity)} × ${line.title}` },
+          {
+            heading: "Rule",
+            long: true,
+            cell: (line) => line.rule ?? (line.limit ? "General policy" : UNKNOWN),
+          },
+          { heading: "List", figure: true, cell: (line) => money(line.list_unit_price) },
+          {
+            heading: "Price",
+            figure: true,
+            cell: (line) => <strong>{money(line.unit_price)}</strong>,
+          },
+          { heading: "Lowest offer", figure: true, cell: (line) => money(line.lowest_offer) },
+          { heading: "Limit", figure: true, cell: (line) => money(line.limit) },
+          { heading: "Hard floor", figure: true, cell: (line) => money(line.hard_floor) },
+          { heading: "Cost", figure: true, cell: (line) => money(line.cost) },
+        ]}
+      />
     </>
   );
 }

@@ -1,16 +1,34 @@
+import { scaleBand, scaleLinear } from "d3-scale";
 import { DAY, dayOf, type Instant } from "../../../../lib/time.js";
-import type { Overview } from "../../overview.js";
-import { Chart } from "../chart.js";
+import { type Overview, overview } from "../../overview.js";
+import { Card, DataTable, type Element, Figures } from "../ui/components.js";
 import { count, hostOf, moneyIn, monthName, plural, score, share } from "../ui/format.js";
-import { Card, type Element, Figures, Table } from "../ui/parts.js";
+import { type Page, refusalIn } from "../ui/layout.js";
 import type { Visit } from "../ui/site.js";
+
+/** The chart's bars. Each is narrower than the one behind it, so none can hide another. */
+const SERIES = [
+  { key: "offers", name: "Offers", width: 1 },
+  { key: "accepts", name: "Accepted", width: 0.68 },
+  { key: "redemptions", name: "Redeemed", width: 0.36 },
+] as const;
+
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact" });
+
+export const overviewPage: Page = async (services, { visit, query }) => {
+  const result = await overview(services, { month: query.month });
+  const body = result.ok && (
+    <OverviewBody visit={visit} overview={result.value} now={services.now()} />
+  );
+  return { section: "Overview", body, refusal: refusalIn(result) };
+};
 
 interface Props {
   readonly visit: Visit;
   readonly overview: Overview;
 }
 
-export function OverviewPage({ visit, overview, now }: Props & { now: Instant }): Element {
+function OverviewBody({ visit, overview, now }: Props & { now: Instant }): Element {
   const { month, totals, days } = overview;
   const money = moneyIn(overview.currency);
   const monthAt = (daysOn: number): string =>
@@ -65,7 +83,7 @@ export function OverviewPage({ visit, overview, now }: Props & { now: Instant })
             <Chart days={days} />
             <details>
               <summary>Show as a table</summary>
-              <Table
+              <DataTable
                 label="Each day"
                 rows={active}
                 columns={[
@@ -100,7 +118,7 @@ function Rankings({ visit, overview }: Props): Element {
     <>
       <div class="pair">
         <Card title="Top products">
-          <Table
+          <DataTable
             label="Top products"
             rows={top_products}
             empty="Products are ranked once your checkout confirms an order."
@@ -120,7 +138,7 @@ function Rankings({ visit, overview }: Props): Element {
           />
         </Card>
         <Card title="Top agents">
-          <Table
+          <DataTable
             label="Top agents"
             rows={top_agents}
             empty="Agents are ranked by the revenue that they bring."
@@ -144,7 +162,7 @@ function Rankings({ visit, overview }: Props): Element {
         title="Lost bids"
         hint="Agents who named a price and then left. Prices are averages for one unit."
       >
-        <Table
+        <DataTable
           label="Lost bids"
           rows={lost_bids}
           empty="No bid was lost in this month."
@@ -159,4 +177,63 @@ function Rankings({ visit, overview }: Props): Element {
       </Card>
     </>
   );
+}
+
+/** Laid out in percentages, so that the bars stretch to any screen and the text does not. */
+function Chart({ days }: Pick<Overview, "days">): Element {
+  const most = Math.max(4, ...days.flatMap((day) => SERIES.map(({ key }) => day[key])));
+  const x = scaleBand(
+    days.map(({ day }) => day),
+    [0, 100],
+  ).padding(0.2);
+  const y = scaleLinear([0, most], [100, 0]).nice(4);
+  const middle = (day: string): number => (x(day) ?? 0) + x.bandwidth() / 2;
+  return (
+    <div>
+      <ul class="legend">
+        {SERIES.map(({ key, name }) => (
+          <li class={key}>{name}</li>
+        ))}
+      </ul>
+      <div class="chart">
+        <svg
+          role="img"
+          aria-label="Offers, accepts and redemptions for each day. The same figures follow as a table."
+        >
+          {y.ticks(4).map((tick) => (
+            <g>
+              <line x1="0" x2="100%" y1={percent(y(tick))} y2={percent(y(tick))} />
+              <text x="-8" y={percent(y(tick))} dy="4" text-anchor="end">
+                {COMPACT.format(tick)}
+              </text>
+            </g>
+          ))}
+          {days.map((totals, index) => (
+            <g>
+              <title>{`${totals.day}: ${SERIES.map(({ key, name }) => `${name} ${count(totals[key])}`).join(", ")}`}</title>
+              {SERIES.map(({ key, width }) => (
+                <rect
+                  class={key}
+                  x={percent(middle(totals.day) - (x.bandwidth() * width) / 2)}
+                  width={percent(x.bandwidth() * width)}
+                  y={percent(y(totals[key]))}
+                  height={percent(100 - y(totals[key]))}
+                  rx="2"
+                />
+              ))}
+              {index % 3 === 0 && (
+                <text x={percent(middle(totals.day))} y="100%" dy="18" text-anchor="middle">
+                  {index + 1}
+                </text>
+              )}
+            </g>
+          ))}
+        </svg>
+      </div>
+    </div>
+  );
+}
+
+function percent(value: number): string {
+  return `${value.toFixed(2)}%`;
 }

@@ -1,15 +1,108 @@
 import { BOUND_WORDS } from "../../../../core/pricing/policy-table.js";
-import type { AllowanceView, PolicyPage as Policy, Trial } from "../../policy.js";
-import { count, moneyIn } from "../ui/format.js";
-import { Card, Choice, type Element, Field, Pager, Table } from "../ui/parts.js";
+import {
+  type AllowanceView,
+  type PolicyView,
+  showPolicy,
+  type Trial,
+  tryBasket,
+} from "../../policy.js";
+import { Card, Choice, DataTable, type Element, Field, Pager } from "../ui/components.js";
+import { count, moneyIn, typedAmount } from "../ui/format.js";
+import { type Page, refusalIn, valueIn } from "../ui/layout.js";
 import type { Fields, Visit } from "../ui/site.js";
-import { Timeline } from "./timeline.js";
+import { Timeline } from "./negotiations.js";
+
+export const policyPage: Page = async (services, { visit, query }) => {
+  const policy = await showPolicy(services, { query: query.query, cursor: query.cursor });
+  if (!policy.ok) return { section: "Policy", refusal: policy };
+  const trial = query.basket
+    ? await tryBasket(services, typedTrial(query, policy.value.currency))
+    : undefined;
+  const body = (
+    <PolicyBody visit={visit} query={query} policy={policy.value} trial={valueIn(trial)} />
+  );
+  return { section: "Policy", body, refusal: refusalIn(trial) };
+};
 
 interface Props {
   readonly visit: Visit;
   readonly query: Fields;
-  readonly policy: Policy;
+  readonly policy: PolicyView;
   readonly trial?: Trial;
+}
+
+function PolicyBody(props: Props): Element {
+  const { visit, query, policy } = props;
+  const money = moneyIn(policy.currency);
+  const here = (cursor?: string): string => visit.href("/policy", { query: query.query, cursor });
+  return (
+    <>
+      <h1>Policy</h1>
+      {policy.warnings.map((warning) => (
+        <p class="caution">{warning}</p>
+      ))}
+      <TrialBox {...props} />
+      <Card
+        title="How low each product can go"
+        hint="For one unit. The lowest offer lies a secret step above the limit, so haggling cannot reveal it. Change these in the configuration file."
+      >
+        <form action={visit.href("/policy")} class="fields">
+          <Field wide label="Find a product" type="search" name="query" value={query.query} />
+          <button type="submit">Find</button>
+        </form>
+        <DataTable
+          label="Limits for each product"
+          rows={policy.products}
+          empty={
+            query.query ? (
+              "No product matches."
+            ) : (
+              <>
+                The catalog is empty. <a href={visit.href("/health")}>See the last import</a>.
+              </>
+            )
+          }
+          columns={[
+            {
+              heading: "Product",
+              cell: ({ sku, title, deepest }) => (
+                <>
+                  <a href={visit.href("/policy", { basket: `${deepest.min_quantity} x ${sku}` })}>
+                    {title}
+                  </a>
+                  <small>{sku}</small>
+                </>
+              ),
+            },
+            { heading: "Rule", long: true, cell: ({ deepest }) => ruleOf(deepest) },
+            { heading: "Set by", cell: ({ deepest }) => BOUND_WORDS[deepest.set_by] },
+            { heading: "List", figure: true, cell: (row) => money(row.list_price) },
+            { heading: "Limit", figure: true, cell: ({ deepest }) => money(deepest.limit) },
+            {
+              heading: "Lowest offer",
+              figure: true,
+              cell: ({ deepest }) => money(deepest.lowest_offer),
+            },
+            {
+              heading: "For 1 to a consumer",
+              figure: true,
+              cell: ({ ordinary }) => money(ordinary.lowest_offer),
+            },
+          ]}
+        />
+        {policy.next_cursor && (
+          <p class="hint">
+            <code>agent-offers check</code> goes through the whole catalog, and warns of missing
+            costs and unused rules.
+          </p>
+        )}
+        <Pager
+          first={query.cursor && here()}
+          next={policy.next_cursor && here(policy.next_cursor)}
+        />
+      </Card>
+    </>
+  );
 }
 
 function TrialBox({ visit, query, policy, trial }: Props): Element {
@@ -69,76 +162,20 @@ function ruleOf({ rule = "General policy", min_quantity }: AllowanceView): strin
   return min_quantity > 1 ? `${rule}, from ${count(min_quantity)} units` : rule;
 }
 
-export function PolicyPage(props: Props): Element {
-  const { visit, query, policy } = props;
-  const money = moneyIn(policy.currency);
-  const here = (cursor?: string): string => visit.href("/policy", { query: query.query, cursor });
-  return (
-    <>
-      <h1>Policy</h1>
-      {policy.warnings.map((warning) => (
-        <p class="caution">{warning}</p>
-      ))}
-      <TrialBox {...props} />
-      <Card
-        title="How low each product can go"
-        hint="For one unit. The lowest offer lies a secret step above the limit, so haggling cannot reveal it. Change these in the configuration file."
-      >
-        <form action={visit.href("/policy")} class="fields">
-          <Field wide label="Find a product" type="search" name="query" value={query.query} />
-          <button type="submit">Find</button>
-        </form>
-        <Table
-          label="Limits for each product"
-          rows={policy.products}
-          empty={
-            query.query ? (
-              "No product matches."
-            ) : (
-              <>
-                The catalog is empty. <a href={visit.href("/health")}>See the last import</a>.
-              </>
-            )
-          }
-          columns={[
-            {
-              heading: "Product",
-              cell: ({ sku, title, deepest }) => (
-                <>
-                  <a href={visit.href("/policy", { basket: `${deepest.min_quantity} x ${sku}` })}>
-                    {title}
-                  </a>
-                  <small>{sku}</small>
-                </>
-              ),
-            },
-            { heading: "Rule", long: true, cell: ({ deepest }) => ruleOf(deepest) },
-            { heading: "Set by", cell: ({ deepest }) => BOUND_WORDS[deepest.set_by] },
-            { heading: "List", figure: true, cell: (row) => money(row.list_price) },
-            { heading: "Limit", figure: true, cell: ({ deepest }) => money(deepest.limit) },
-            {
-              heading: "Lowest offer",
-              figure: true,
-              cell: ({ deepest }) => money(deepest.lowest_offer),
-            },
-            {
-              heading: "For 1 to a consumer",
-              figure: true,
-              cell: ({ ordinary }) => money(ordinary.lowest_offer),
-            },
-          ]}
-        />
-        {policy.next_cursor && (
-          <p class="hint">
-            <code>agent-offers check</code> goes through the whole catalog, and warns of missing
-            costs and unused rules.
-          </p>
-        )}
-        <Pager
-          first={query.cursor && here()}
-          next={policy.next_cursor && here(policy.next_cursor)}
-        />
-      </Card>
-    </>
-  );
+/** Turns the form into the API's message. It checks nothing, and leaves that to `tryBasket`. */
+function typedTrial(fields: Fields, currency: string): object {
+  const { basket = "", bids, buyer_type, market, agent, reputation } = fields;
+  const lines = basket.split("\n").map((line) => line.trim());
+  const items = lines.filter(Boolean).map((line) => {
+    const [, quantity = 1, sku = line] = /^(\d+)\s*[x×]\s+(.+)$/i.exec(line) ?? [];
+    return { sku, quantity: Number(quantity) };
+  });
+  return {
+    items,
+    bids: bids?.split(/,?\s+/).map((bid) => typedAmount(bid, currency)),
+    buyer_type,
+    market,
+    agent,
+    reputation: reputation && Number(reputation.replace(",", ".")),
+  };
 }

@@ -1,9 +1,67 @@
 import type { Instant } from "../../../../lib/time.js";
-import type { ReviewList, Waiting } from "../../reviews.js";
+import { listReviews, type PendingReview, type ReviewList } from "../../reviews.js";
 import type { MarginView } from "../../views.js";
+import {
+  ActionForm,
+  Card,
+  type Element,
+  Field,
+  Figures,
+  goodsOf,
+  Pager,
+} from "../ui/components.js";
 import { hostOf, moneyIn, score, share, timeLeft } from "../ui/format.js";
-import { Action, Card, type Element, Field, Figures, goodsOf, Pager } from "../ui/parts.js";
+import { type Page, refusalIn } from "../ui/layout.js";
 import type { Visit } from "../ui/site.js";
+
+export const reviewsPage: Page = async (services, { visit, query: { cursor } }) => {
+  const { config, now } = services;
+  const list = await listReviews(services, { cursor });
+  const isOn = config.policy.review !== undefined;
+  const body = list.ok && (
+    <ReviewsBody {...{ visit, isOn, cursor }} list={list.value} now={now()} />
+  );
+  return { section: "Reviews", body, refusal: refusalIn(list) };
+};
+
+function ReviewsBody(props: {
+  visit: Visit;
+  list: ReviewList;
+  isOn: boolean;
+  cursor?: string;
+  now: Instant;
+}): Element {
+  const { visit, list, isOn, cursor, now } = props;
+  return (
+    <>
+      <div class="heading">
+        <h1>Reviews</h1>
+        <a href={visit.href("/negotiations", { stage: "review" })}>Past reviews</a>
+      </div>
+      {list.reviews.map((review) => (
+        <Card title={<a href={visit.href(`/negotiations/${review.id}`)}>{goodsOf(review)}</a>}>
+          <Decision visit={visit} review={review} now={now} />
+        </Card>
+      ))}
+      {list.reviews.length === 0 && (
+        <p class="card empty">
+          {isOn ? (
+            "Nothing is waiting. A large order comes here when your policy does not meet the agent's last bid."
+          ) : (
+            <>
+              Reviews are off. To decide large orders yourself, add{" "}
+              <code>{'review: { min_total: "1000", max_discount: 25% }'}</code> to your policy.
+            </>
+          )}
+        </p>
+      )}
+      <Pager
+        first={cursor && visit.href("/reviews")}
+        next={list.next_cursor && visit.href("/reviews", { cursor: list.next_cursor })}
+      />
+    </>
+  );
+}
 
 export function Decision({
   visit,
@@ -11,7 +69,7 @@ export function Decision({
   now,
 }: {
   visit: Visit;
-  review: Waiting;
+  review: PendingReview;
   now: Instant;
 }): Element {
   const { id, bid, lowest_total: lowest, currency, reputation } = review;
@@ -49,14 +107,14 @@ export function Decision({
       )}
       <div class="decision">
         {bid.within_limits && (
-          <Action visit={visit} path={`/reviews/${id}/approve`}>
+          <ActionForm visit={visit} path={`/reviews/${id}/approve`}>
             <button type="submit" class="primary">
               Approve {money(bid.total)}
             </button>
-          </Action>
+          </ActionForm>
         )}
         {lowest !== undefined && (
-          <Action visit={visit} path={`/reviews/${id}/price`}>
+          <ActionForm visit={visit} path={`/reviews/${id}/price`}>
             <Field
               label={`Another total, in ${currency}`}
               name="total"
@@ -65,53 +123,14 @@ export function Decision({
               required
             />
             <button type="submit">Offer this</button>
-          </Action>
+          </ActionForm>
         )}
-        <Action visit={visit} path={`/reviews/${id}/decline`}>
+        <ActionForm visit={visit} path={`/reviews/${id}/decline`}>
           <button type="submit" class="danger">
             Decline
           </button>
-        </Action>
+        </ActionForm>
       </div>
-    </>
-  );
-}
-
-export function ReviewsPage(props: {
-  visit: Visit;
-  list: ReviewList;
-  isOn: boolean;
-  cursor?: string;
-  now: Instant;
-}): Element {
-  const { visit, list, isOn, cursor, now } = props;
-  return (
-    <>
-      <div class="heading">
-        <h1>Reviews</h1>
-        <a href={visit.href("/negotiations", { stage: "review" })}>Past reviews</a>
-      </div>
-      {list.reviews.map((review) => (
-        <Card title={<a href={visit.href(`/negotiations/${review.id}`)}>{goodsOf(review)}</a>}>
-          <Decision visit={visit} review={review} now={now} />
-        </Card>
-      ))}
-      {list.reviews.length === 0 && (
-        <p class="card empty">
-          {isOn ? (
-            "Nothing is waiting. A large order comes here when your policy does not meet the agent's last bid."
-          ) : (
-            <>
-              Reviews are off. To decide large orders yourself, add{" "}
-              <code>{'review: { min_total: "1000", max_discount: 25% }'}</code> to your policy.
-            </>
-          )}
-        </p>
-      )}
-      <Pager
-        first={cursor && visit.href("/reviews")}
-        next={list.next_cursor && visit.href("/reviews", { cursor: list.next_cursor })}
-      />
     </>
   );
 }

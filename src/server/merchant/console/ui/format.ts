@@ -1,3 +1,10 @@
+import {
+  CellFault,
+  endsInK,
+  readNumeral,
+  standsFor,
+} from "../../../../core/catalog/written-amounts.js";
+import { memoize } from "../../../../lib/memoize.js";
 import { DAY, HOUR, type Instant, MINUTE } from "../../../../lib/time.js";
 import { decimalsOf } from "../../../../protocol/money.js";
 
@@ -6,23 +13,33 @@ export const UNKNOWN = "–";
 const COUNT = new Intl.NumberFormat("en");
 const PERCENT = new Intl.NumberFormat("en", { style: "percent", maximumFractionDigits: 1 });
 const MONTH = new Intl.DateTimeFormat("en", { month: "long", year: "numeric", timeZone: "UTC" });
-const currencies = new Map<string, Intl.NumberFormat>();
 
 export type MoneyFormat = (amount: string | undefined) => string;
 
 /** Formats the API's decimal strings exactly, without passing through floating point. */
-export function moneyIn(currency: string): MoneyFormat {
+export const moneyIn = memoize(50, (currency): MoneyFormat => {
   const digits = decimalsOf(currency);
-  const format =
-    currencies.get(currency) ??
-    new Intl.NumberFormat("en", {
-      style: "currency",
-      currency,
-      minimumFractionDigits: digits,
-      maximumFractionDigits: digits,
-    });
-  currencies.set(currency, format);
+  const format = new Intl.NumberFormat("en", {
+    style: "currency",
+    currency,
+    minimumFractionDigits: digits,
+    maximumFractionDigits: digits,
+  });
   return (amount) => (amount === undefined ? UNKNOWN : format.format(amount as `${number}`));
+});
+
+/**
+ * Reads an amount as a person types it: pages show `$1,350.00`, and many phones' number pads have a
+ * comma and no point. Text that is unclear is returned as it is, for the operation to refuse.
+ */
+export function typedAmount(text: string, currency: string): string {
+  const numeral = readNumeral(text);
+  if (numeral instanceof CellFault || numeral.rounded) return text;
+  const { whole, fraction, mark, ambiguous, affixes } = numeral;
+  if (endsInK(text) || !affixes.every((sign) => standsFor(sign, currency))) return text;
+  if (ambiguous && decimalsOf(currency) < 3) return mark === "," ? whole + fraction : text;
+  if (ambiguous && mark === ",") return text;
+  return fraction ? `${whole}.${fraction}` : whole;
 }
 
 export function count(value: number): string {

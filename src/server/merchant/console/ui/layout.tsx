@@ -2,14 +2,16 @@ import type { Context } from "hono";
 import type { Child, PropsWithChildren } from "hono/jsx";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { Instant } from "../../../../lib/time.js";
-import type { Refusal } from "../../../../protocol/problems.js";
-import type { Summary } from "../../views.js";
+import type { Refusal, Result } from "../../../../protocol/problems.js";
+import type { MerchantServices } from "../../state.js";
+import type { NegotiationSummary } from "../../views.js";
+import { ActionForm, type Element, goodsOf } from "./components.js";
 import { moneyIn, plural, timeLeft } from "./format.js";
-import { Action, type Element, goodsOf } from "./parts.js";
-import type { Site, Visit } from "./site.js";
+import type { Fields, Site, Visit } from "./site.js";
 import { STYLE_VERSION } from "./style.js";
 
-export const MOST_COUNTED = 100;
+/** The banner counts waiting bids up to this many. */
+export const MAX_COUNTED_BIDS = 100;
 
 const SECTIONS = {
   Overview: "",
@@ -19,31 +21,105 @@ const SECTIONS = {
   Agents: "/agents",
   Health: "/health",
 };
-export type Section = keyof typeof SECTIONS;
+type Section = keyof typeof SECTIONS;
 
-/** What every signed-in page shows. */
-export interface Frame {
+/** Reads what one page shows, through the same functions as the merchant API. */
+export type Page = (
+  services: MerchantServices,
+  request: { visit: Visit; query: Fields; id: string },
+) => Promise<{
+  section: Section;
+  title?: string;
+  /** Absent if the refusal leaves nothing to show. */
+  body?: Child;
+  refusal?: Refusal;
+}>;
+
+/** What every signed-in page shows around its body. */
+interface Frame {
   readonly visit: Visit;
   readonly section: Section;
   readonly title: string;
   readonly now: Instant;
   readonly paused: boolean;
   readonly waiting: number;
-  readonly mostUrgent?: Summary;
+  readonly mostUrgent?: NegotiationSummary;
   readonly notice?: string;
   readonly error?: string;
 }
 
-export function statusOf({ problem }: Refusal): ContentfulStatusCode {
-  return problem.status as ContentfulStatusCode;
+export function Layout({ frame, children }: { frame: Frame; children?: Child }): Element {
+  const { visit, section, title, paused, waiting, notice, error } = frame;
+  return (
+    <Document site={visit} title={title}>
+      <header>
+        <a class="skip" href="#main">
+          Skip to the content
+        </a>
+        <p class="brand">
+          {visit.storeName} <small>Agent offers</small>
+        </p>
+        <div class="switches">
+          {!paused && (
+            <ActionForm visit={visit} path="/pause">
+              <button type="submit">Pause offers</button>
+            </ActionForm>
+          )}
+          <ActionForm visit={visit} path="/sign-out">
+            <button type="submit" class="quiet">
+              Sign out
+            </button>
+          </ActionForm>
+        </div>
+        <nav aria-label="Sections">
+          {Object.entries(SECTIONS).map(([name, path]) => (
+            <a href={visit.href(path)} aria-current={name === section ? "page" : undefined}>
+              {name}
+            </a>
+          ))}
+        </nav>
+      </header>
+      <main id="main">
+        {waiting > 0 && section !== "Reviews" && <WaitingBanner {...frame} />}
+        {paused && (
+          <div class="banner bad">
+            <p>
+              <strong>Offers are paused.</strong> Every agent gets list prices. Offers already made
+              stay good.
+            </p>
+            <ActionForm visit={visit} path="/resume">
+              <button type="submit">Resume offers</button>
+            </ActionForm>
+          </div>
+        )}
+        {notice && (
+          <p class="banner good" role="status">
+            {notice}
+          </p>
+        )}
+        <Alert text={error} />
+        {children}
+      </main>
+      <footer>Times and dates are in UTC.</footer>
+    </Document>
+  );
 }
 
-export async function page(
-  c: Context,
-  document: Element,
-  status: ContentfulStatusCode = 200,
-): Promise<Response> {
-  return c.html(`<!doctype html>${await document.toString()}`, status);
+function WaitingBanner({ visit, waiting, mostUrgent, now }: Frame): Element {
+  const number =
+    waiting >= MAX_COUNTED_BIDS ? `${MAX_COUNTED_BIDS} or more bids` : plural(waiting, "bid");
+  return (
+    <div class="banner waiting">
+      <p>
+        <strong>{`${number} ${waiting === 1 ? "is" : "are"} waiting for you.`}</strong>{" "}
+        {mostUrgent?.review &&
+          `${moneyIn(mostUrgent.currency)(mostUrgent.last_bid)} for ${goodsOf(mostUrgent)}, ${timeLeft(mostUrgent.review.until, now)} left.`}
+      </p>
+      <a class="button" href={visit.href("/reviews")}>
+        Decide
+      </a>
+    </div>
+  );
 }
 
 export function Document({
@@ -77,75 +153,42 @@ export function Alert({ text }: { text?: string }): Element {
   );
 }
 
-function WaitingBanner({ visit, waiting, mostUrgent, now }: Frame): Element {
-  const number = waiting >= MOST_COUNTED ? `${MOST_COUNTED} or more bids` : plural(waiting, "bid");
-  return (
-    <div class="banner waiting">
-      <p>
-        <strong>{`${number} ${waiting === 1 ? "is" : "are"} waiting for you.`}</strong>{" "}
-        {mostUrgent?.review &&
-          `${moneyIn(mostUrgent.currency)(mostUrgent.last_bid)} for ${goodsOf(mostUrgent)}, ${timeLeft(mostUrgent.review.until, now)} left.`}
-      </p>
-      <a class="button" href={visit.href("/reviews")}>
-        Decide
-      </a>
-    </div>
-  );
+export function statusOf({ problem }: Refusal): ContentfulStatusCode {
+  return problem.status as ContentfulStatusCode;
 }
 
-export function Layout({ frame, children }: { frame: Frame; children?: Child }): Element {
-  const { visit, section, title, paused, waiting, notice, error } = frame;
-  return (
-    <Document site={visit} title={title}>
-      <header>
-        <a class="skip" href="#main">
-          Skip to the content
-        </a>
-        <p class="brand">
-          {visit.storeName} <small>Agent offers</small>
-        </p>
-        <div class="switches">
-          {!paused && (
-            <Action visit={visit} path="/pause">
-              <button type="submit">Pause offers</button>
-            </Action>
-          )}
-          <Action visit={visit} path="/sign-out">
-            <button type="submit" class="quiet">
-              Sign out
-            </button>
-          </Action>
-        </div>
-        <nav aria-label="Sections">
-          {Object.entries(SECTIONS).map(([name, path]) => (
-            <a href={visit.href(path)} aria-current={name === section ? "page" : undefined}>
-              {name}
-            </a>
-          ))}
-        </nav>
-      </header>
-      <main id="main">
-        {waiting > 0 && section !== "Reviews" && <WaitingBanner {...frame} />}
-        {paused && (
-          <div class="banner bad">
-            <p>
-              <strong>Offers are paused.</strong> Every agent gets list prices. Offers already made
-              stay good.
-            </p>
-            <Action visit={visit} path="/resume">
-              <button type="submit">Resume offers</button>
-            </Action>
-          </div>
-        )}
-        {notice && (
-          <p class="banner good" role="status">
-            {notice}
-          </p>
-        )}
-        <Alert text={error} />
-        {children}
+export async function htmlResponse(
+  c: Context,
+  document: Element,
+  status: ContentfulStatusCode = 200,
+): Promise<Response> {
+  return c.html(`<!doctype html>${await document.toString()}`, status);
+}
+
+/** A page with only a message, for a visitor who may not be signed in. */
+export function messageResponse(
+  c: Context,
+  site: Site,
+  status: ContentfulStatusCode,
+  title: string,
+  text: string,
+): Promise<Response> {
+  const document = (
+    <Document site={site} title={title}>
+      <main class="card narrow">
+        <h1>{title}</h1>
+        <p>{text}</p>
+        <a href={site.href("")}>Go to the console</a>
       </main>
-      <footer>Times and dates are in UTC.</footer>
     </Document>
   );
+  return htmlResponse(c, document, status);
+}
+
+export function refusalIn(result?: Result<unknown>): Refusal | undefined {
+  return result?.ok ? undefined : result;
+}
+
+export function valueIn<T>(result?: Result<T>): T | undefined {
+  return result?.ok ? result.value : undefined;
 }

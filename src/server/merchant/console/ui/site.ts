@@ -1,12 +1,6 @@
-import type { Context } from "hono";
 import { publicUrl } from "../../../../config/store.js";
 import { PATHS } from "../../../../protocol/constants.js";
-import { ok, type Result } from "../../../../protocol/problems.js";
-import { readBody } from "../../../shared/request.js";
-import { fieldsOf } from "../../inputs.js";
 import type { MerchantServices } from "../../state.js";
-
-const MAX_FORM_BYTES = 8 * 1024;
 
 export type Fields = Readonly<Record<string, string | undefined>>;
 
@@ -18,13 +12,9 @@ export interface Site {
   href(path: string, query?: Fields): string;
 }
 
-/** A signed-in request. */
+/** The site as a signed-in merchant sees it, with the token that the session's forms must carry. */
 export interface Visit extends Site {
   readonly csrf: string;
-}
-
-export interface Env {
-  Variables: { visit: Visit; form: Fields };
 }
 
 export function siteOf({ config }: MerchantServices): Site {
@@ -39,9 +29,4 @@ export function siteOf({ config }: MerchantServices): Site {
       return pathname + path + (given.length > 0 ? `?${new URLSearchParams(given)}` : "");
     },
   };
-}
-
-export async function readForm(c: Context): Promise<Result<Fields>> {
-  const body = await readBody(c, MAX_FORM_BYTES);
-  return body.ok ? ok(fieldsOf(new URLSearchParams(new TextDecoder().decode(body.value)))) : body;
 }

@@ -49,7 +49,7 @@ footer { padding: 0 var(--gutter) 2rem; color: var(--soft); font-size: 0.8125rem
 .heading > :first-child { margin-right: auto; }
 .card, .tiles .figures > div { padding: 1.125rem 1.25rem; background: var(--card);
   border: 1px solid var(--line); border-radius: 0.625rem; box-shadow: 0 1px 2px #171c260a; }
-.door { width: min(28rem, 100% - 2rem); margin: 14vh auto 0; padding: 1.75rem; }
+.narrow { width: min(28rem, 100% - 2rem); margin: 14vh auto 0; padding: 1.75rem; }
 .pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(24rem, 100%), 1fr)); gap: 1rem; }
 .hint { color: var(--soft); }
 h1 + .hint, h2 + .hint { margin-top: -0.75rem; }
@@ -157,5 +157,5 @@ blockquote { white-space: pre-wrap; font-style: italic; }
 }
 `;
 
-/** In the stylesheet's address, so that a browser may keep it for good. */
+/** Goes in the stylesheet's URL, so that a browser can cache it until it changes. */
 export const STYLE_VERSION = hashOf(STYLE).slice(0, 10);

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { typedAmount } from "../../../src/server/merchant/console/typed.js";
+import { typedAmount } from "../../../src/server/merchant/console/ui/format.js";
 
 it.each([
   ["CRC", "₡5 000,50", "5000.50"],

@@ -1,12 +1,12 @@
 import type { Child, PropsWithChildren } from "hono/jsx";
 import type { JSX } from "hono/jsx/jsx-runtime";
-import type { Summary } from "../../views.js";
+import type { NegotiationSummary } from "../../views.js";
 import { count, words } from "./format.js";
 import type { Fields, Visit } from "./site.js";
 
 export type Element = JSX.Element;
 
-export interface Column<Row> {
+interface Column<Row> {
   readonly heading: string;
   readonly cell: (row: Row) => Child;
   readonly figure?: boolean;
@@ -15,7 +15,7 @@ export interface Column<Row> {
 }
 
 /** On a narrow screen each row becomes a block, and `data-label` stands in for the headings. */
-export function Table<Row>(props: {
+export function DataTable<Row>(props: {
   label: string;
   columns: readonly Column<Row>[];
   rows: readonly Row[];
@@ -84,7 +84,7 @@ export function Figures({
 }
 
 /** A form that changes something. */
-export function Action(
+export function ActionForm(
   props: PropsWithChildren<{ visit: Visit; path: string; fields?: Fields }>,
 ): Element {
   const { visit, path, fields, children } = props;
@@ -135,12 +135,12 @@ export function Time({ at, seconds }: { at: string; seconds?: boolean }): Elemen
   return <time datetime={at}>{at.slice(0, seconds ? 19 : 16).replace("T", " ")}</time>;
 }
 
-export function Status({ of: { status, review } }: { of: Summary }): Element {
+export function Status({ of: { status, review } }: { of: NegotiationSummary }): Element {
   const shown = review?.status === "pending" ? "in_review" : status;
   return <span class={`badge ${shown}`}>{words(shown)}</span>;
 }
 
-export function goodsOf({ lines: [first, ...rest] }: Summary): string {
+export function goodsOf({ lines: [first, ...rest] }: NegotiationSummary): string {
   const more = rest.length > 0 ? ` and ${rest.length} more` : "";
   return first ? `${count(first.quantity)} × ${first.title}${more}` : "";
 }
