@@ -1,5 +1,3 @@
-import { symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, it } from "vitest";
 import { parse } from "yaml";
 import { Mandate } from "../../src/buyer/mandate/mandate.js";
@@ -8,8 +6,7 @@ import { checkConfig } from "../../src/runtime/config.js";
 import { documentErrors, kindOf } from "../../src/tools/validator/document.js";
 import { TestCase } from "../../src/tools/validator/suite.js";
 import { COMMANDS } from "../support/commands.js";
-import { scratch } from "../support/gateway.js";
-import { ROOT, runNode } from "../support/process.js";
+import { compile } from "./compile.js";
 import { examples, FENCE, PAGES } from "./pages.js";
 
 const STORE = { name: "Example", url: "https://shop.example", currency: "USD" };
@@ -55,31 +52,11 @@ declare const checkout: import("agent-offers").Checkout;
 declare const key: import("agent-offers/client").ConnectOptions["key"] & {};
 declare const secret: string, rawBody: string, headers: Record<string, string>;
 declare const shop: any;
-declare module "*.yaml" { const text: string; export default text; }
 declare module "*/my-checkout.js" { export function myCheckout(key?: string): typeof checkout; }
 `;
 
 it("compiles the code against the built package", async () => {
-  const folder = scratch();
   const programs = examples("ts", "js");
   expect(programs.length).toBeGreaterThan(5);
-  for (const { place, code } of programs) {
-    writeFileSync(join(folder, `${place.replace(/\W/g, "-")}.mts`), `${code}export {};\n`);
-  }
-  writeFileSync(join(folder, "own.d.ts"), READERS_OWN);
-  symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
-  const compilerOptions = {
-    strict: true,
-    noEmit: true,
-    skipLibCheck: true,
-    module: "nodenext",
-    types: ["node"],
-    paths: {
-      "agent-offers": [join(ROOT, "dist/index.d.ts")],
-      "agent-offers/*": [join(ROOT, "dist/*.d.ts")],
-    },
-  };
-  writeFileSync(join(folder, "tsconfig.json"), JSON.stringify({ compilerOptions }));
-  const tsc = join(ROOT, "node_modules/typescript/bin/tsc");
-  expect(await runNode([tsc], { cwd: folder })).toMatchObject({ code: 0, stdout: "" });
+  expect(await compile(programs, READERS_OWN)).toMatchObject({ code: 0, stdout: "" });
 });
