@@ -26,7 +26,7 @@ const FAILED = 1;
 const NO_DEAL = 2;
 /** The time that the person is left to answer in, before the best offer expires. */
 const TIME_TO_DECIDE = 2 * MINUTE;
-/** These codes show that no attempt at an Accept succeeded, since a repeat would get its handoff. */
+/** These codes show that no attempt at an Accept succeeded: a repeat would get its handoff. */
 const NEVER_ACCEPTED = /^(offer_|item_)|^checkout_unavailable$/;
 
 interface Options extends BuyerOptions {
@@ -171,7 +171,7 @@ async function pay({ purchase, network }: OpenPurchase, { quote, handoff }: Orde
   console.log(plainText(`Paid from ${payer} on ${outcome.network}. Transaction: ${transaction}`));
 }
 
-/** Lines that come between two questions are dropped, so that a yes typed twice approves one thing. */
+/** Lines typed between two questions are dropped, so that a yes typed twice approves one thing. */
 function openTerminal(): Terminal {
   const lines = createInterface({ input: process.stdin });
   const ended = once(lines, "close");

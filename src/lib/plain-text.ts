@@ -6,10 +6,10 @@ const HIDDEN = /[\p{Cc}\p{Cs}\p{Bidi_Control}\p{Zl}\p{Zp}\u{E0000}-\u{E007F}]+/g
 const INVISIBLE = /\p{Default_Ignorable_Code_Point}+/gu;
 const JOINER = /^\uFE0F?[\u200C\u200D]?$/;
 
-// Where a terminal wraps, what follows this would pass for a line of ours.
+// A long run of spaces could wrap a store's text onto a new line, where it would look like ours.
 const PADDING = /\s[\s\p{Default_Ignorable_Code_Point}]{2,}/gu;
 
-/** Someone else's text as one bounded line that shows all that it holds. */
+/** Makes untrusted text safe to show: one line of limited length, with nothing hidden in it. */
 export function plainText(text: string, maxLength = 500): string {
   const line = text
     .slice(0, maxLength)

@@ -6,7 +6,7 @@ import { ROOT, runNode } from "../support/process.js";
 /** A Worker imports its configuration as text. */
 const TEXT_MODULES = `declare module "*.yaml" { const text: string; export default text; }`;
 
-/** Type-checks programs against the built package, in one run. An error names its program's place. */
+/** Type-checks programs against the built package, in one run. Errors name a program's place. */
 export function compile(programs: { place: string; code: string }[], declarations = "") {
   const folder = scratch();
   for (const { place, code } of programs) {

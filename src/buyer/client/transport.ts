@@ -79,7 +79,7 @@ export function resolveLink(from: string, link: string): string {
   throw new StoreError("bad_response", `${from} points to an address that is not https.`);
 }
 
-/** The response's JSON. Fields that the schema does not know are kept, since a proof covers them. */
+/** The response's JSON. Fields that the schema lacks are kept, since a proof covers them. */
 export function parseResponse<T>(response: StoreResponse, schema: z.ZodType<T>): T {
   const { url, status, text } = response;
   if (status < 200 || status > 299) {

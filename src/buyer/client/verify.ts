@@ -20,7 +20,7 @@ const KeySet = z.object({ keys: z.array(z.looseObject({ kty: z.string() })).max(
 type Keys = ReturnType<typeof createLocalJWKSet>;
 type Items = readonly { readonly sku: string; readonly quantity: number }[];
 
-/** Checks that the store signed exactly this offer, for this agent. An expired offer still passes. */
+/** Checks that the store signed exactly this offer, for this agent. An expired offer passes. */
 export function createProofVerifier(
   transport: Transport,
   discovery: Discovery,

@@ -35,7 +35,7 @@ export interface PageTool {
   readonly readOnly: boolean;
 }
 
-/** All that the page knows. An agent that drives the page can read it, so it holds no approval code. */
+/** All that the page knows. An agent in the page can read it, so it holds no approval code. */
 export interface DeskState {
   readonly mandate?: Mandate;
   readonly mandateInWords?: Record<string, string>;

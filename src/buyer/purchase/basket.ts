@@ -8,7 +8,7 @@ const MAX_PAGES = 5;
 
 export type Basket = { sku: string; quantity: number }[];
 
-/** The mandate's goods under the store's own SKUs. A product that is merely similar never counts. */
+/** The mandate's goods under the store's SKUs. A product that is merely similar never counts. */
 export async function findBasket(
   store: StoreClient,
   items: readonly MandateItem[],

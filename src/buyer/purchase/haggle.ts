@@ -33,7 +33,7 @@ export async function haggle(
   );
 }
 
-/** True if only the price breaks the mandate. A bid cannot fix a late delivery or the wrong goods. */
+/** True if at most the price breaks the mandate. No bid can fix a late delivery or wrong goods. */
 export function isNegotiable(negotiation: Negotiation, mandate: Mandate): boolean {
   if (negotiation.status !== "open") return false;
   return breaches(negotiation.quote(), mandate).every(({ kind }) => kind === "price");

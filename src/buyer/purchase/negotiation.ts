@@ -139,7 +139,7 @@ export class Negotiation {
     });
   }
 
-  /** If the answer to a bid was lost, the store may have replaced the offer. This fetches the new one. */
+  /** If the answer to a bid was lost, the store may have replaced the offer, so read it again. */
   async recoverLostAnswer(): Promise<void> {
     const bid = this.#unansweredBid;
     if (bid === undefined || this.status !== "open") return;
@@ -213,7 +213,7 @@ export class Negotiation {
     }
   }
 
-  /** The offer is kept after a lost connection or a refused bid, unless it is gone or the store cheated. */
+  /** A lost connection or a refused bid keeps the offer. A store that cheats is dropped. */
   #recordFailure(error: unknown): void {
     const failure = describeFailure(error);
     const { scores } = this.#context;

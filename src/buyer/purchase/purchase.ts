@@ -15,7 +15,7 @@ export const MAX_STORES = 50;
 const NO_MANDATE =
   "The person has set no mandate yet. Propose one with request_mandate_change, or name the items in request_offer.";
 // No two characters look alike. There are 32, so a random byte picks one without bias.
-const ALPHABET = "23456789ABCDEFGHJKLMNPQRSTUVWXYZ";
+const CODE_ALPHABET = "23456789ABCDEFGHJKLMNPQRSTUVWXYZ";
 const CODE_LENGTH = 8;
 const MAX_WRONG_CODES = 5;
 
@@ -25,7 +25,7 @@ interface PurchaseOptions extends Omit<PurchaseContext, "auditTrail"> {
 }
 
 /** A step that only the person can allow. */
-export type ApprovalSubject =
+type ApprovalSubject =
   | { readonly kind: "accept"; readonly quote: Quote }
   | { readonly kind: "bid"; readonly quote: Quote; readonly bid: Minor }
   | { readonly kind: "mandate"; readonly mandate: Mandate; readonly reason?: string };
@@ -174,7 +174,7 @@ export class Purchase extends EventTarget {
     return this.#withEachOpen((each, quote) => chosen(quote) && each.reject(quote));
   }
 
-  /** Leaves a store out from now on. True if it confirmed a Reject, which shows that nothing was accepted. */
+  /** Leaves a store out. True if it confirmed a Reject, which shows that nothing was accepted. */
   async abandon(store: string): Promise<boolean> {
     const negotiation = this.negotiationWith(store);
     await this.rejectAll((quote) => quote.store === negotiation.store);
@@ -250,7 +250,9 @@ class ApprovalRequest {
 
   constructor(subject: ApprovalSubject) {
     const bytes = crypto.getRandomValues(new Uint8Array(CODE_LENGTH));
-    const letters = Array.from(bytes, (byte) => ALPHABET[byte % ALPHABET.length]).join("");
+    const letters = Array.from(bytes, (byte) => CODE_ALPHABET[byte % CODE_ALPHABET.length]).join(
+      "",
+    );
     this.code = `${letters.slice(0, 4)}-${letters.slice(4)}`;
     this.subject = subject;
   }

@@ -239,7 +239,7 @@ export async function callTool(
   return { notice: UNTRUSTED_NOTICE, ...result, desk: purchase.pending && deskUrl };
 }
 
-/** Returns an expected failure as a result, because a thrown message does not reach a WebMCP agent. */
+/** Returns an expected failure as a result, since a thrown message never reaches a WebMCP agent. */
 export async function toResult(work: () => unknown): Promise<ToolResult> {
   try {
     return { ...((await work()) as object | undefined) };

@@ -17,7 +17,7 @@ const REQUEST_TIMEOUT_MS = 90 * SECOND;
 /** How long the one signed payment is sent again while its result is unknown. */
 const RETRY_FOR_MS = 120 * SECOND;
 const RETRY_PAUSE_MS = 2 * SECOND;
-/** Kept short, because a store can spend an authorisation while it is valid, even after refusing it. */
+/** Short, because a store can spend an authorisation while it is valid, even after refusing it. */
 const MAX_VALID_SECONDS = 300;
 
 interface ApprovedTotal {

@@ -22,7 +22,7 @@ export function agentUrl(text: string): URL {
   throw new SetupError("--agent must be a URL with no query, such as https://agent.example");
 }
 
-/** The identity to sign with. If its key directory is not hosted elsewhere, it is served on loopback. */
+/** The identity to sign with. A key directory that is hosted nowhere else is served on loopback. */
 export async function openAgent(options: Pick<BuyerOptions, "key" | "agent">): Promise<Agent> {
   const url = options.agent === undefined ? undefined : agentUrl(options.agent);
   if (url && !options.key) throw new SetupError("--agent needs --key, the key that it hosts");

@@ -9,7 +9,7 @@ export interface DeskOptions extends BuyerOptions {
   readonly port: number;
 }
 
-/** Shows approval codes to the person, somewhere that an agent in the page or the chat cannot read. */
+/** Shows approval codes to the person, where an agent in the page or the chat cannot read them. */
 export interface CodeDisplay {
   /** Completes "The code is …". */
   readonly hint: string;
@@ -39,7 +39,7 @@ export async function openDesk(
   }
 }
 
-/** Says what the code allows, because an agent that drives the page could make it show other terms. */
+/** Says what the code allows, because an agent in the page could make it show other terms. */
 function notice(purchase: Purchase): string | undefined {
   const request = approvalView(purchase);
   if (!request || !purchase.pending) return undefined;

@@ -1,3 +1,4 @@
+// The options that `buy`, `desk` and `mcp` share, and the purchase that they describe.
 import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
@@ -16,6 +17,8 @@ import { nodeFetchPublic } from "../../runtime/node/fetch-public.js";
 import { openAgent } from "./agent.js";
 import { openScoreFile, readDirectory, readMandate } from "./files.js";
 
+const DIRECTORY_FILE = /\.(json|ya?ml|txt)$/i;
+
 export interface BuyerOptions {
   readonly mandate?: string;
   readonly key?: string;
@@ -23,24 +26,6 @@ export interface BuyerOptions {
   readonly directory?: string;
   readonly data: string;
 }
-
-/** What `buy`, `desk` and `mcp` all take. */
-export function withBuyerOptions(command: Command): Command {
-  return command
-    .argument("[store...]", "the stores' addresses, such as https://shop.example")
-    .option("--mandate <file>", "what to buy, and within which limits (YAML or JSON)")
-    .option("--directory <file-or-url>", "a list of further stores")
-    .option("--key <file>", "the agent's private key")
-    .option("--agent <url>", "where its key directory is hosted; not needed for a local demo")
-    .addOption(
-      new Option("--data <dir>", "the folder for the stores' scores").default(
-        join(homedir(), ".agent-offers"),
-        "~/.agent-offers",
-      ),
-    );
-}
-
-const DIRECTORY_FILE = /\.(json|ya?ml|txt)$/i;
 
 export interface OpenPurchase {
   readonly purchase: Purchase;
@@ -54,20 +39,19 @@ interface Inputs {
   readonly network: Network;
 }
 
-/** Reads the mandate and the stores that a command's arguments name. */
-export async function readInputs(args: string[], options: BuyerOptions): Promise<Inputs> {
-  const mandate = options.mandate === undefined ? undefined : await readMandate(options.mandate);
-  const named = new Set(args.filter((arg) => !isDirectory(arg)));
-  const stores = [...named].map(addressOf);
-  const origins = new Set(stores.map((store) => new URL(store).origin));
-  const network = { fetch, fetchPublic: nodeFetchPublic(), named: origins };
-
-  const listings = new Map<string, Listing>(stores.map((s) => [s, { store: s, about: "" }]));
-  for (const source of [...args.filter((arg) => !named.has(arg)), options.directory]) {
-    if (source === undefined) continue;
-    for (const entry of await readDirectory(source, network)) listings.set(entry.store, entry);
-  }
-  return { mandate, listings: [...listings.values()], network };
+export function withBuyerOptions(command: Command): Command {
+  return command
+    .argument("[store...]", "the stores' addresses, such as https://shop.example")
+    .option("--mandate <file>", "what to buy, and within which limits (YAML or JSON)")
+    .option("--directory <file-or-url>", "a list of further stores")
+    .option("--key <file>", "the agent's private key")
+    .option("--agent <url>", "where its key directory is hosted; not needed for a local demo")
+    .addOption(
+      new Option("--data <dir>", "the folder for the stores' scores").default(
+        join(homedir(), ".agent-offers"),
+        "~/.agent-offers",
+      ),
+    );
 }
 
 /** Puts a purchase together from a command's arguments. Warnings go to standard error. */
@@ -95,7 +79,23 @@ export async function openPurchase(args: string[], options: BuyerOptions): Promi
   return { purchase, network, close };
 }
 
-function isDirectory(arg: string): boolean {
+/** Reads the mandate and the stores that a command's arguments name. */
+export async function readInputs(args: string[], options: BuyerOptions): Promise<Inputs> {
+  const mandate = options.mandate === undefined ? undefined : await readMandate(options.mandate);
+  const named = new Set(args.filter((arg) => !isStoreDirectory(arg)));
+  const stores = [...named].map(addressOf);
+  const origins = new Set(stores.map((store) => new URL(store).origin));
+  const network = { fetch, fetchPublic: nodeFetchPublic(), named: origins };
+
+  const listings = new Map<string, Listing>(stores.map((s) => [s, { store: s, about: "" }]));
+  for (const source of [...args.filter((arg) => !named.has(arg)), options.directory]) {
+    if (source === undefined) continue;
+    for (const entry of await readDirectory(source, network)) listings.set(entry.store, entry);
+  }
+  return { mandate, listings: [...listings.values()], network };
+}
+
+function isStoreDirectory(arg: string): boolean {
   if (arg.endsWith(PATHS.discovery) || arg.endsWith(PATHS.llms)) return false;
   return DIRECTORY_FILE.test(arg) || (existsSync(arg) && statSync(arg).isFile());
 }

@@ -36,7 +36,7 @@ export async function post(path: string, body: unknown = {}): Promise<ToolResult
   return result;
 }
 
-/** Registers the server's present tools with WebMCP, and removes the rest. Each calls the server. */
+/** Registers the server's present tools with WebMCP, and removes the rest. */
 export async function syncWebMcpTools(tools: readonly PageTool[]): Promise<void> {
   const { modelContext } = document as { modelContext?: ModelContext };
   if (!modelContext) return;

@@ -88,7 +88,7 @@ function card(view: StoreView, state: DeskState): HTMLElement {
   );
 }
 
-/** The merchant's answer redraws the card and removes this form, so its message shows only without one. */
+/** The merchant's answer redraws the card, so this form stays only if there is none yet. */
 function checkForAnswer(): HTMLElement {
   const status = h("p", { class: "soft", role: "status" });
   const check = async (): ReturnType<typeof post> => {
