@@ -7,7 +7,7 @@
  * import { agentOffers } from "agent-offers/node";
  *
  * try {
- *   await agentOffers({ config: "agent-offers.yaml" });
+ *   await agentOffers({ config: "agent-offers.yaml", data: "data" });
  * } catch (error) {
  *   if (!(error instanceof SetupError)) throw error;
  *   console.error(error.message);

@@ -243,7 +243,7 @@ export interface LocalCheckout extends CheckoutBase {
  *
  * declare const myCheckout: Checkout;
  *
- * await agentOffers({ config: "agent-offers.yaml", checkouts: [myCheckout] });
+ * await agentOffers({ config: "agent-offers.yaml", data: "data", checkouts: [myCheckout] });
  * ```
  */
 export type Checkout = PlatformCheckout | LocalCheckout;
