@@ -2,7 +2,11 @@
 
 import { createRegistry } from "./adapters/erc8004/erc8004.js";
 import { webhookHandlers, webhookObserver } from "./adapters/notifications/webhooks.js";
-import { createPlatforms, type OptionalPlatforms } from "./adapters/platforms/platforms.js";
+import {
+  createPlatforms,
+  DEFAULT_CHECKOUT,
+  type OptionalPlatforms,
+} from "./adapters/platforms/platforms.js";
 import { catalogStore } from "./adapters/storage/catalog/store.js";
 import { sqlControls } from "./adapters/storage/controls.js";
 import type { Database } from "./adapters/storage/database.js";
@@ -109,8 +113,8 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     const { identity } = config;
     const stored = catalogStore(database, config.store.currency);
     const platforms = createPlatforms(
-      config.checkout ?? (own.length > 0 ? [] : [{ platform: "code" }]),
-      { config, secrets, fetch, now, log, catalog: stored, jobs },
+      config.checkout ?? (own.length > 0 ? [] : DEFAULT_CHECKOUT),
+      { config, secrets, fetch, now, log, catalogStore: stored, jobs },
       options.platforms ?? {},
     );
     const initialScore = initialScoreFor(identity, { fetch, fetchPublic, now, log });

@@ -1,1 +1,1 @@
-export { x402Platform } from "./adapters/platforms/x402/platform.js";
+export { x402Platform } from "./adapters/platforms/x402/open.js";

@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { stringify } from "yaml";
-import { TARBALL } from "../../src/cli/init/tarball.js";
+import { TARBALL } from "../../src/cli/init/project.js";
 import { AGENT, scratch, TOKEN, testConfig, testStore } from "../support/gateway.js";
 import { freePort } from "../support/process.js";
 import { examples } from "./pages.js";

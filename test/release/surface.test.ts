@@ -6,7 +6,7 @@ import type { Command } from "commander";
 import { expect, it, vi } from "vitest";
 import { z } from "zod";
 import { CheckoutSection } from "../../src/adapters/platforms/platforms.js";
-import { UCP_VERSIONS } from "../../src/adapters/platforms/ucp/profile.js";
+import { UCP_VERSIONS } from "../../src/adapters/platforms/ucp/profiles.js";
 import { Mandate } from "../../src/buyer/mandate/mandate.js";
 import { CatalogSettings, configSchema } from "../../src/config/schema.js";
 import { createApp } from "../../src/server/app.js";

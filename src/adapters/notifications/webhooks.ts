@@ -14,13 +14,13 @@ import {
 } from "../../core/negotiation/lifecycle.js";
 import { lastRound, type Negotiation, standingOffer } from "../../core/negotiation/negotiation.js";
 import { renderLine, renderPerks } from "../../core/negotiation/render.js";
+import type { Services } from "../../core/negotiation/services.js";
 import { hashOf } from "../../lib/crypto.js";
 import { SetupError } from "../../lib/errors.js";
 import { DAY, type Instant, SECOND, timestamp } from "../../lib/time.js";
 import { withTimeout } from "../../lib/timeout.js";
 import { agentName } from "../../protocol/agent-url.js";
 import { formatMoney } from "../../protocol/money.js";
-import type { PlatformContext } from "../platforms/common/platform.js";
 
 const NAMES: Record<EventType, WebhookEvent | undefined> = {
   offered: "offer.created",
@@ -110,7 +110,7 @@ export function receiverId(url: string): string {
   return hashOf(url).slice(0, 12);
 }
 
-interface Context extends Pick<PlatformContext, "secrets" | "fetch" | "now" | "log"> {
+interface Context extends Pick<Services, "secrets" | "fetch" | "now" | "log"> {
   readonly config: { readonly webhooks: WebhooksConfig };
 }
 

@@ -1,93 +1,122 @@
+// The list of built-in platforms. No other code outside a platform's folder names one.
+
 import { z } from "zod";
 import type { CheckoutEntry } from "../../config/schema.js";
-import { Endpoint } from "../../config/values.js";
+import type { Checkout } from "../../core/negotiation/checkout.js";
 import { SetupError } from "../../lib/errors.js";
-import { acpPlatform } from "./acp/platform.js";
-import { codeCheckout } from "./code/platform.js";
-import type { Platform, PlatformContext } from "./common/platform.js";
-import { AcpConfig, UcpConfig } from "./sessions/settings.js";
-import { shopifyPlatform } from "./shopify/platform.js";
-import { ShopifyConfig } from "./shopify/settings.js";
-import { ucpPlatform } from "./ucp/platform.js";
-import { X402Config, type X402Settings } from "./x402/settings.js";
+import { acp } from "./acp/platform.js";
+import { code } from "./code/platform.js";
+import type { Platform, PlatformDescriptor, PlatformServices } from "./common/platform.js";
+import { shopify } from "./shopify/platform.js";
+import { ucp } from "./ucp/platform.js";
+import { x402 } from "./x402/platform.js";
 
-const CodeConfig = z.strictObject({
-  platform: z.literal("code"),
-  /** Where the buyer enters the code. `{code}` in it is filled in. */
-  url: Endpoint.optional(),
-});
+const LIST = [code, shopify, acp, ucp, x402] as const;
 
-const Platform = z.discriminatedUnion(
-  "platform",
-  [CodeConfig, ShopifyConfig, AcpConfig, UcpConfig, X402Config],
-  {
-    error: "must be code, shopify, acp, ucp or x402",
-  },
+export const PLATFORMS: readonly PlatformDescriptor[] = LIST;
+
+/** It needs no settings and no secrets, so it serves wherever the configuration names no other. */
+export const DEFAULT_PLATFORM = code;
+export const DEFAULT_CHECKOUT: readonly CheckoutEntry[] = [{ platform: DEFAULT_PLATFORM.name }];
+
+/** Of every platform, because a job can outlast its platform's entry in the configuration. */
+export const PLATFORM_JOB_LABELS: Readonly<Record<string, string>> = Object.fromEntries(
+  PLATFORMS.flatMap(({ jobLabels = {} }) => Object.entries(jobLabels)),
 );
-export type PlatformConfig = z.output<typeof Platform>;
 
+type Listed = (typeof LIST)[number];
+type CodeMaker = Extract<Listed, { makesCodes: true }>["name"];
+
+/** An entry of the `checkout` list, as a program writes it. */
+type EntryInput<P extends Listed = Listed> = P extends unknown
+  ? { platform: P["name"] } & z.input<P["settings"]> &
+      (P extends { needsCodes: true } ? { codes_from?: CodeMaker } : unknown)
+  : never;
+
+interface Entry extends CheckoutEntry {
+  readonly codes_from?: string;
+}
+
+/** The `open` functions that descriptors leave out, by platform. */
+export type OptionalPlatforms = {
+  readonly [P in Exclude<Listed, { open: unknown }> as P["name"]]?: (
+    settings: z.output<P["settings"]>,
+    services: PlatformServices,
+  ) => Platform;
+};
+
+/** The schema of the configuration's `checkout` section. */
 export const CheckoutSection = z
-  .array(Platform)
+  .array(entrySchema())
   .min(1)
   .superRefine((entries, context) => {
     const names = entries.map(({ platform }) => platform);
-    for (const [index, entry] of entries.entries()) {
-      if (names.indexOf(entry.platform) < index) {
-        context.addIssue({
-          code: "custom",
-          path: [index, "platform"],
-          message: "is listed for the second time",
-        });
-      }
-      if ("codes_from" in entry && entry.codes_from === "shopify" && !names.includes("shopify")) {
-        context.addIssue({
-          code: "custom",
-          path: [index, "codes_from"],
-          message: "needs a shopify entry in this list",
-        });
+    for (const [index, { platform, codes_from }] of entries.entries()) {
+      const report = (key: string, message: string): void =>
+        context.addIssue({ code: "custom", path: [index, key], message });
+      if (names.indexOf(platform) < index) report("platform", "is listed for the second time");
+      if (codes_from && ![DEFAULT_PLATFORM.name, ...names].includes(codes_from)) {
+        report("codes_from", `needs a ${codes_from} entry in this list`);
       }
     }
   });
 
-/** Heavy platforms are passed in, so that a store without them never loads or bundles them. */
-export interface OptionalPlatforms {
-  readonly x402?: (settings: X402Settings, context: PlatformContext) => Platform;
+function entrySchema(): z.ZodType<Entry, EntryInput> {
+  const makers = PLATFORMS.filter(({ makesCodes }) => makesCodes).map(({ name }) => name);
+  const codes_from = z.enum(makers, mustBeOneOf(makers)).default(DEFAULT_PLATFORM.name);
+  const entries: z.ZodObject[] = PLATFORMS.map(({ name, settings, needsCodes }) =>
+    settings.safeExtend({ platform: z.literal(name), ...(needsCodes && { codes_from }) }),
+  );
+  const error = mustBeOneOf(PLATFORMS.map(({ name }) => name));
+  // `map` loses each entry's own type, which `EntryInput` works out from the same descriptors.
+  const union: z.ZodType = z.discriminatedUnion("platform", entries as [z.ZodObject], { error });
+  return union as z.ZodType<Entry, EntryInput>;
 }
 
-/** The configured platforms, in the store's order of preference. */
+function mustBeOneOf(names: readonly string[]): string {
+  return `must be ${names.slice(0, -1).join(", ")} or ${names.at(-1)}`;
+}
+
+/** Opens the entries of a checked `checkout` section, which are in the store's order of preference. */
 export function createPlatforms(
-  checked: readonly CheckoutEntry[],
-  context: PlatformContext,
+  entries: readonly Entry[],
+  services: PlatformServices,
   optional: OptionalPlatforms,
 ): Platform[] {
-  const entries = checked as readonly PlatformConfig[];
-  const made = new Map<string, Platform>();
+  const opened = new Map<string, Platform>();
 
-  function named(name: PlatformConfig["platform"]): Platform {
-    const platform =
-      made.get(name) ??
-      create(entries.find((entry) => entry.platform === name) ?? { platform: "code" });
-    made.set(name, platform);
+  function platformNamed(name: string): Platform {
+    const entry = entries.find(({ platform }) => platform === name) ?? { platform: name };
+    const platform = opened.get(name) ?? open(entry);
+    opened.set(name, platform);
     return platform;
   }
 
-  function create(entry: PlatformConfig): Platform {
-    switch (entry.platform) {
-      case "code":
-        return { checkout: codeCheckout(entry.url ?? context.config.store.url) };
-      case "shopify":
-        return shopifyPlatform(entry, context);
-      case "acp":
-        return acpPlatform(entry, named(entry.codes_from).checkout, context);
-      case "ucp":
-        return ucpPlatform(entry, named(entry.codes_from).checkout, context);
-      case "x402":
-        if (optional.x402) return optional.x402(entry, context);
-        throw new SetupError(
-          'The x402 checkout is not loaded. Pass x402Platform from "agent-offers/x402".',
-        );
+  function open(entry: Entry): Platform {
+    const { platform: name, codes_from } = entry;
+    const descriptor = PLATFORMS.find((each) => each.name === name);
+    if (!descriptor) throw new TypeError(`There is no platform named ${name}.`);
+    const passedIn: Partial<Record<string, PlatformDescriptor["open"]>> = optional as object;
+    const opener = descriptor.open ?? passedIn[name];
+    if (!opener) {
+      throw new SetupError(
+        `The ${name} checkout is not loaded. Pass ${name}Platform from "agent-offers/${name}".`,
+      );
     }
+    const secrets = Object.fromEntries(
+      descriptor.secrets.map((key) => [key, services.secrets[key]]),
+    );
+    // Only a platform that needs codes has `codes_from`, and only such a one reads `codes`.
+    const codes = (codes_from && platformNamed(codes_from).checkout) as Checkout;
+    return opener(entry, { ...services, secrets }, codes);
   }
 
-  return entries.map(({ platform }) => named(platform));
+  return entries.map(({ platform }) => platformNamed(platform));
+}
+
+/** Whether one of these platforms supplies the products, so that no catalog file is needed. */
+export function hasCatalogSource(entries: readonly CheckoutEntry[]): boolean {
+  return PLATFORMS.some(
+    ({ name, syncsCatalog }) => syncsCatalog && entries.some(({ platform }) => platform === name),
+  );
 }

@@ -6,8 +6,7 @@ import { llmsSection } from "../../server/documents.js";
 import { TOKEN_VARIABLE } from "../../server/merchant/auth.js";
 import { CONFIG_FILE } from "./config-text.js";
 import { isOnShopHost, type Plan } from "./plan.js";
-import { ignored, type Written } from "./project.js";
-import { manifest, TARBALL } from "./tarball.js";
+import { ignored, manifest, TARBALL, type Written } from "./project.js";
 
 const FORMATS: Record<CatalogFormat, string> = {
   shopify: "a Shopify export",
@@ -16,8 +15,6 @@ const FORMATS: Record<CatalogFormat, string> = {
   json: "a JSON file",
   sheet: "a sheet",
 };
-
-const SHOPIFY_SECRETS = ["SHOPIFY_CLIENT_ID", "SHOPIFY_CLIENT_SECRET"];
 
 /** What was found and written, and what is left for the merchant. The most urgent comes last. */
 export function adviceFor(plan: Plan, written: Written): string {
@@ -56,25 +53,25 @@ function findings(plan: Plan, { created, kept }: Written): string {
     .join("\n");
 }
 
-function steps({ runtime, shopify }: Plan, { kept }: Written): string[] {
+function steps({ runtime, checkout }: Plan, { kept }: Written): string[] {
   const isOwn = !kept.includes("package.json");
   const wrangler = runtime === "workers" ? ` wrangler@${manifest.devDependencies.wrangler}` : "";
-  const secrets = [TOKEN_VARIABLE, ...(shopify ? SHOPIFY_SECRETS : [])];
+  const { secrets = [] } = checkout.advice;
   const running =
     runtime === "node"
       ? ["npx agent-offers serve"]
       : [
           "npx wrangler deploy",
-          ...secrets.map((name) => `npx wrangler secret put ${name}`),
+          ...[TOKEN_VARIABLE, ...secrets].map((name) => `npx wrangler secret put ${name}`),
           "npx agent-offers import",
         ];
   return [
     isOwn ? "npm install" : `npm install ./${TARBALL}${wrangler}`,
     `export ${TOKEN_VARIABLE}=$(openssl rand -hex 32)`,
     `echo $${TOKEN_VARIABLE}   # keep it: it opens the console`,
-    ...(shopify
+    ...(secrets.length > 0
       ? [
-          `export ${SHOPIFY_SECRETS.map((name) => `${name}=...`).join(" ")}`,
+          `export ${secrets.map((name) => `${name}=...`).join(" ")}`,
           `# For a trial without those, delete \`checkout\` from ${CONFIG_FILE}.`,
         ]
       : []),
@@ -104,8 +101,9 @@ function forTheShop(plan: Plan): string | undefined {
 
 /** A folder that had a package.json may be the shop itself. */
 function asMiddleware(plan: Plan, { kept }: Written): string | undefined {
-  if (plan.runtime !== "node" || !isOnShopHost(plan) || !kept.includes("package.json"))
+  if (plan.runtime !== "node" || !isOnShopHost(plan) || !kept.includes("package.json")) {
     return undefined;
+  }
   return block(
     "An Express or Connect shop can skip `serve`, the forwarding and llms.txt. Before any body parser, add:",
     [
@@ -115,12 +113,12 @@ function asMiddleware(plan: Plan, { kept }: Written): string | undefined {
   );
 }
 
-function todos({ name, url, gatewayUrl, currency, shopify }: Plan): string[] {
+function todos({ name, url, gatewayUrl, currency, checkout }: Plan): string[] {
   const settings = {
     "store.name": name,
     "store.url": url,
     "store.gateway_url": gatewayUrl,
-    "checkout url": shopify,
+    "checkout url": checkout.url,
     "store.currency": currency,
   };
   return [

@@ -3,12 +3,15 @@ import type { Plan, Setting } from "./plan.js";
 
 export const CONFIG_FILE = "agent-offers.yaml";
 
-/** A key and its value, quoted only where YAML needs it. */
-function line(key: string, { value, todo }: Setting): string {
-  const text = stringify(value, { lineWidth: 0, blockQuote: false }).trimEnd();
-  return `${key}: ${text.includes("\n") ? JSON.stringify(value) : text}${todo ? ` # TODO: ${todo}` : ""}`;
-}
+const IDENTITY = `identity:
+  unlisted_agents: offers # or list_prices, to haggle only with the agents listed here
+  # allow_private_hosts: true # only to try an agent on this machine
+  # agents:
+  #   - url: https://agent.example
+  #     rate_limit: 600/min
+`;
 
+/** The text of a new configuration, with comments on what a merchant is likely to change. */
 export function configText(plan: Plan): string {
   return [
     "# Agents never see this file. After a change, `agent-offers check` shows how low each price can go.",
@@ -36,12 +39,12 @@ function store({ name, url, gatewayUrl, currency }: Plan): string {
   # lead_time: 3d # from order to delivery`;
 }
 
-function catalog({ catalog, runtime, shopify }: Plan): string {
+function catalog({ catalog, runtime, checkout: { advice } }: Plan): string {
   const comments = [
     runtime === "node"
       ? "# The running gateway follows changes to this file."
       : "# The Worker does not read this file. `agent-offers import` sends it.",
-    shopify && "# Delete this section to sync products, costs and stock from Shopify instead.",
+    advice.catalogComment && `# ${advice.catalogComment}`,
   ];
   return `${comments.filter(Boolean).join("\n")}
 catalog:
@@ -74,25 +77,17 @@ policy:
   #     max_discount: 20%`;
 }
 
-function checkout({ shopify }: Plan): string {
-  if (shopify) {
-    return `# An accepted offer becomes a Shopify checkout link or discount code.
-# Needs SHOPIFY_CLIENT_ID and SHOPIFY_CLIENT_SECRET, or SHOPIFY_ACCESS_TOKEN.
-# For a trial without them, delete this section. Shopify cannot redeem the codes that you then get.
-checkout:
-  - platform: shopify
-    ${line("url", shopify)}`;
-  }
-  return `# An accepted offer becomes a single-use code. The shop's checkout must redeem it through the
-# merchant API, which is on once AGENT_OFFERS_MERCHANT_TOKEN is set.
-checkout:
-  - platform: code`;
+function checkout({ checkout: { platform, advice, url } }: Plan): string {
+  return [
+    ...advice.checkoutComment.map((text) => `# ${text}`),
+    "checkout:",
+    `  - platform: ${platform}`,
+    ...(url ? [`    ${line("url", url)}`] : []),
+  ].join("\n");
 }
 
-const IDENTITY = `identity:
-  unlisted_agents: offers # or list_prices, to haggle only with the agents listed here
-  # allow_private_hosts: true # only to try an agent on this machine
-  # agents:
-  #   - url: https://agent.example
-  #     rate_limit: 600/min
-`;
+/** A key and its value, quoted only where YAML needs it. */
+function line(key: string, { value, todo }: Setting): string {
+  const text = stringify(value, { lineWidth: 0, blockQuote: false }).trimEnd();
+  return `${key}: ${text.includes("\n") ? JSON.stringify(value) : text}${todo ? ` # TODO: ${todo}` : ""}`;
+}

@@ -1,9 +1,18 @@
+// Decides what `init` writes, from its flags and from what the product export shows.
+
 import { relative, sep } from "node:path";
 import type { z } from "zod";
-import { ShopifyConfig } from "../../adapters/platforms/shopify/settings.js";
+import type { Inspection, ParsedCatalog } from "../../adapters/catalog-files/read.js";
+import type { InitAdvice } from "../../adapters/platforms/common/platform.js";
+import { DEFAULT_PLATFORM, PLATFORMS } from "../../adapters/platforms/platforms.js";
 import { StoreSection } from "../../config/store.js";
 import { SetupError } from "../../lib/errors.js";
-import { ASSUMED_CURRENCY, type Survey, surveyCatalog } from "./survey.js";
+import { inspectCatalog, readCatalogFiles } from "../../runtime/node/catalog-file.js";
+
+const ASSUMED_CURRENCY = "USD";
+
+/** Where `serve` listens, so that a trial on this machine works as it stands. */
+const LOCAL_URL = "http://127.0.0.1:8787";
 
 export interface InitOptions {
   readonly catalog: string;
@@ -13,49 +22,61 @@ export interface InitOptions {
   readonly url?: string;
   readonly gatewayUrl?: string;
   readonly currency?: string;
-  readonly shopify?: string;
+  /** The flag of each platform that has one. */
+  readonly [platform: string]: unknown;
 }
 
 export interface Setting {
   readonly value: string;
-  /** Set if the value is made up: what the merchant must put in its place. */
+  /** Set if the value is a placeholder: what the merchant must put in its place. */
   readonly todo?: string;
 }
 
+/** What `init` has decided to write. */
 export interface Plan {
   readonly dir: string;
   readonly runtime: InitOptions["runtime"];
-  readonly catalog: Survey & { readonly path: string };
+  readonly catalog: CatalogFindings & { readonly path: string };
   readonly name: Setting;
   readonly url: Setting;
   readonly gatewayUrl?: Setting;
   readonly currency: Setting;
-  readonly shopify?: Setting;
+  readonly checkout: {
+    readonly platform: string;
+    readonly advice: InitAdvice;
+    readonly url?: Setting;
+  };
 }
 
-/** Where `serve` listens, so that a trial on this machine works as it stands. */
-const LOCAL_URL = "http://127.0.0.1:8787";
+interface CatalogFindings {
+  /** Absent if not even the columns could be recognised. */
+  readonly found?: Inspection;
+  /** From the flag or the file. Absent if neither says. */
+  readonly currency?: string;
+  readonly notes: readonly string[];
+  /** Why the file cannot be read until a key of the configuration's `catalog` section is set. */
+  readonly fault?: string;
+}
 
 export async function planFor(options: InitOptions): Promise<Plan> {
   const { dir, runtime } = options;
   const { shape } = StoreSection;
-  const name = flag("--name", options.name, shape.name);
-  const url = flag("--url", options.url, shape.url);
-  const gatewayUrl = flag("--gateway-url", options.gatewayUrl, shape.url);
-  const currency = flag("--currency", options.currency, shape.currency);
-  const shopify = flag("--shopify", options.shopify, ShopifyConfig.shape.url);
+  const name = checkFlag("--name", options.name, shape.name);
+  const url = checkFlag("--url", options.url, shape.url);
+  const gatewayUrl = checkFlag("--gateway-url", options.gatewayUrl, shape.url);
+  const currency = checkFlag("--currency", options.currency, shape.currency);
+  const flagged = flaggedPlatforms(options);
 
-  const survey = await surveyCatalog(options.catalog, currency);
-  const isShopify = shopify !== undefined || survey.found?.format === "shopify";
-  // Shopify cannot forward paths to another server.
-  const hasOwnOrigin = gatewayUrl !== undefined || isShopify;
+  const findings = await examineCatalog(options.catalog, currency);
+  const checkout = checkoutFor(flagged, findings.found?.format, url);
+  const hasOwnOrigin = gatewayUrl !== undefined || checkout.advice.needsOwnOrigin;
   const isLocal = runtime === "node";
 
   // Secrets are sent to these addresses, so a placeholder is never a name that someone could own.
   return {
     dir,
     runtime,
-    catalog: { ...survey, path: relative(dir, options.catalog).replaceAll(sep, "/") },
+    catalog: { ...findings, path: relative(dir, options.catalog).replaceAll(sep, "/") },
     name: setting(name, "My shop", "the shop's name"),
     url: setting(
       url,
@@ -70,25 +91,86 @@ export async function planFor(options: InitOptions): Promise<Plan> {
         )
       : undefined,
     currency: setting(
-      survey.currency,
+      findings.currency,
       ASSUMED_CURRENCY,
       `${ASSUMED_CURRENCY} was ASSUMED, because the file names no currency`,
     ),
-    shopify: isShopify
-      ? setting(
-          shopify ?? (url?.endsWith(".myshopify.com") ? url : undefined),
-          "https://your-shop.myshopify.invalid",
-          "the shop's myshopify.com address",
-        )
-      : undefined,
+    checkout,
   };
 }
 
-function flag(
-  name: string,
-  given: string | undefined,
-  schema: z.ZodType<string>,
-): string | undefined {
+/** Whether the gateway's paths lie on the shop's own host. */
+export function isOnShopHost({ url, gatewayUrl = url }: Plan): boolean {
+  return new URL(gatewayUrl.value).host === new URL(url.value).host;
+}
+
+/** Each platform that a flag asks for, with the flag's value checked as the platform's `url`. */
+function flaggedPlatforms(options: InitOptions): Map<string, string | undefined> {
+  const flagged = PLATFORMS.filter(({ name, init }) => init?.flagHelp && name in options);
+  return new Map(
+    flagged.map(({ name, init, settings }) => [
+      name,
+      init?.url && checkFlag(`--${name}`, options[name], settings.shape.url),
+    ]),
+  );
+}
+
+/** The platform that a flag asks for, or else the one whose export the catalog is. */
+function checkoutFor(
+  flagged: ReadonlyMap<string, string | undefined>,
+  format: string | undefined,
+  shopUrl: string | undefined,
+): Plan["checkout"] {
+  const chosen =
+    PLATFORMS.find(({ name }) => flagged.has(name)) ??
+    PLATFORMS.find(({ init }) => format && init?.exportFormat === format);
+  if (!chosen?.init) return { platform: DEFAULT_PLATFORM.name, advice: DEFAULT_PLATFORM.init };
+  const { name: platform, init: advice } = chosen;
+  if (!advice.url) return { platform, advice };
+  const { pattern, placeholder, description } = advice.url;
+  const url = flagged.get(platform) ?? (shopUrl && pattern?.test(shopUrl) ? shopUrl : undefined);
+  return { platform, advice, url: setting(url, placeholder, description) };
+}
+
+/** Reads the export as `serve` will. Throws a SetupError if no configuration could make it readable. */
+async function examineCatalog(
+  file: string,
+  givenCurrency: string | undefined,
+): Promise<CatalogFindings> {
+  let found: Inspection | undefined;
+  let currency = givenCurrency;
+  try {
+    found = await inspectCatalog(file).catch((error: unknown) => {
+      // Some files can be read only once the currency is known, such as one with two price columns.
+      if (givenCurrency && error instanceof SetupError) return undefined;
+      throw error;
+    });
+    currency ??= found?.currency;
+    const reading = await readCatalogFiles({ file }, currency ?? ASSUMED_CURRENCY, ".");
+    return { found: found ?? inspectionOf(reading), currency, notes: reading.notes };
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error;
+    if (/\bcatalog\.(columns|dates|decimal|encoding|time_zone)\b/.test(error.message)) {
+      return { found, currency, notes: [], fault: error.message };
+    }
+    if (currency || !found) throw error;
+    throw new SetupError(
+      `${error.message}\nThe file names no currency, so it was read as ${ASSUMED_CURRENCY}. If that is wrong, give --currency.`,
+    );
+  }
+}
+
+function inspectionOf({ format, products, notes }: ParsedCatalog): Inspection {
+  return {
+    format,
+    products: products.length,
+    withCosts: products.filter(({ cost }) => cost).length,
+    withFloors: products.filter(({ floor }) => floor).length,
+    notes,
+  };
+}
+
+function checkFlag(name: string, given: unknown, schema: z.ZodType<string>): string | undefined {
   if (given === undefined) return undefined;
   const parsed = schema.safeParse(given);
   if (!parsed.success) throw new SetupError(`${name} ${parsed.error.issues[0]?.message}`);
@@ -97,9 +179,4 @@ function flag(
 
 function setting(known: string | undefined, placeholder: string, todo: string): Setting {
   return known === undefined ? { value: placeholder, todo } : { value: known };
-}
-
-/** Whether the gateway's paths lie on the shop's own host. */
-export function isOnShopHost({ url, gatewayUrl = url }: Plan): boolean {
-  return new URL(gatewayUrl.value).host === new URL(url.value).host;
 }

@@ -1,36 +1,33 @@
-import { lstat, mkdir, rm, writeFile } from "node:fs/promises";
+// Writes the project's folder: the configuration, a package.json, and this package to install.
+
+import { exec } from "node:child_process";
+import { existsSync } from "node:fs";
+import { cp, lstat, mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 import { errorText, SetupError } from "../../lib/errors.js";
 import { CONFIG_FILE } from "./config-text.js";
 import type { Plan } from "./plan.js";
-import { manifest, packSelf, TARBALL } from "./tarball.js";
 import { workerFiles } from "./worker-files.js";
+
+const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
+
+export const manifest: {
+  readonly name: string;
+  readonly version: string;
+  readonly files: readonly string[];
+  readonly devDependencies: Readonly<Record<string, string>>;
+} = createRequire(import.meta.url)(join(ROOT, "package.json"));
+
+export const TARBALL = `${manifest.name}-${manifest.version}.tgz`;
 
 export interface Written {
   readonly created: readonly string[];
   /** The folder had these already, and they are as they were. */
   readonly kept: readonly string[];
-}
-
-export function ignored({ runtime }: Plan): string[] {
-  return runtime === "node"
-    ? ["node_modules", "/data"]
-    : ["node_modules", ".wrangler", ".dev.vars"];
-}
-
-function packageJson({ runtime }: Plan): string {
-  const isNode = runtime === "node";
-  const run = isNode
-    ? { start: "agent-offers serve" }
-    : { deploy: "agent-offers check --offline && wrangler deploy" };
-  const project = {
-    private: true,
-    type: "module",
-    scripts: run,
-    dependencies: { [manifest.name]: `file:${TARBALL}` },
-    devDependencies: isNode ? undefined : { wrangler: manifest.devDependencies.wrangler },
-  };
-  return `${JSON.stringify(project, null, 2)}\n`;
 }
 
 /** Overwrites nothing, and writes all of its files or none. */
@@ -65,6 +62,55 @@ export async function writeProject(plan: Plan, config: string): Promise<Written>
     throw new SetupError(`${dir} cannot be written to: ${errorText(error)}`);
   }
   return { created, kept };
+}
+
+export function ignored({ runtime }: Plan): string[] {
+  return runtime === "node"
+    ? ["node_modules", "/data"]
+    : ["node_modules", ".wrangler", ".dev.vars"];
+}
+
+function packageJson({ runtime }: Plan): string {
+  const isNode = runtime === "node";
+  const run = isNode
+    ? { start: "agent-offers serve" }
+    : { deploy: "agent-offers check --offline && wrangler deploy" };
+  const project = {
+    private: true,
+    type: "module",
+    scripts: run,
+    dependencies: { [manifest.name]: `file:${TARBALL}` },
+    devDependencies: isNode ? undefined : { wrangler: manifest.devDependencies.wrangler },
+  };
+  return `${JSON.stringify(project, null, 2)}\n`;
+}
+
+/** Packs this package for the project to install, because it is not on any registry. */
+async function packSelf(): Promise<Buffer> {
+  if (!existsSync(join(ROOT, "dist"))) throw new SetupError("Run `npm run build` first.");
+  const stage = await mkdtemp(join(tmpdir(), "agent-offers-pack-"));
+  try {
+    for (const name of [...manifest.files, "LICENSE", "README.md"]) {
+      if (existsSync(join(ROOT, name))) {
+        await cp(join(ROOT, name), join(stage, name), { recursive: true });
+      }
+    }
+    // The scripts are left out: npm would run `prepare`, which needs source that an installed copy lacks.
+    await writeFile(
+      join(stage, "package.json"),
+      JSON.stringify({ ...manifest, scripts: undefined }, null, 2),
+    );
+    await promisify(exec)("npm pack --loglevel=error --no-update-notifier --pack-destination .", {
+      cwd: stage,
+    });
+    return await readFile(join(stage, TARBALL));
+  } catch (error) {
+    throw new SetupError(
+      `The package could not be packed, so nothing was written: ${errorText(error)}`,
+    );
+  } finally {
+    await rm(stage, { recursive: true, force: true });
+  }
 }
 
 async function existing(dir: string, names: readonly string[]): Promise<string[]> {

@@ -21,7 +21,7 @@ function wranglerToml(plan: Plan): string {
   const address = new URL(value);
   const [, subdomain] = /^([^.]+)\.[^.]+\.workers\.dev$/.exec(address.hostname) ?? [];
   const isProxy = isOnShopHost(plan);
-  // In front of a shop, that flag would send the shop's traffic back into the Worker.
+  // In front of a shop, `global_fetch_strictly_public` would send the shop's traffic back into the Worker.
   const flags = isProxy ? '"nodejs_compat"' : '"nodejs_compat", "global_fetch_strictly_public"';
   const routing = subdomain
     ? "workers_dev = true"
@@ -50,7 +50,7 @@ class_name = "AgentOffersStore"
 tag = "v1"
 new_sqlite_classes = ["AgentOffersStore"]
 
-# Starts recurring jobs, such as Shopify's sync, before any request has come.
+# Starts recurring jobs, such as a catalog sync, before any request has come.
 [triggers]
 crons = ["*/5 * * * *"]
 

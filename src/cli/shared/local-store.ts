@@ -1,7 +1,7 @@
 // Reads a store from its configuration and data folder, for `check` and `simulate`.
 import { dirname, resolve } from "node:path";
-import type { Platform, PlatformContext } from "../../adapters/platforms/common/platform.js";
-import { createPlatforms } from "../../adapters/platforms/platforms.js";
+import type { Platform, PlatformServices } from "../../adapters/platforms/common/platform.js";
+import { createPlatforms, DEFAULT_CHECKOUT } from "../../adapters/platforms/platforms.js";
 import { catalogStore } from "../../adapters/storage/catalog/store.js";
 import { sqlJobs } from "../../adapters/storage/jobs.js";
 import { readKeys } from "../../adapters/storage/settings.js";
@@ -61,7 +61,7 @@ export async function withLocalStore<T>(
       fetch,
       now: Date.now,
       log: jsonLog,
-      catalog,
+      catalogStore: catalog,
       jobs,
     };
     const { platforms, platformError } = await platformsOf(context);
@@ -80,13 +80,13 @@ export async function withLocalStore<T>(
 }
 
 async function platformsOf(
-  context: PlatformContext,
+  context: PlatformServices,
 ): Promise<Pick<LocalStore, "platforms" | "platformError">> {
   const { config } = context;
   try {
     const optional = await loadOptionalPlatforms(config);
     return {
-      platforms: createPlatforms(config.checkout ?? [{ platform: "code" }], context, optional),
+      platforms: createPlatforms(config.checkout ?? DEFAULT_CHECKOUT, context, optional),
     };
   } catch (error) {
     if (error instanceof SetupError) return { platforms: [], platformError: error.message };

@@ -1,3 +1,4 @@
+import { hasCatalogSource } from "../../adapters/platforms/platforms.js";
 import { createGateway, type Gateway } from "../../gateway.js";
 import { SetupError } from "../../lib/errors.js";
 import { merchantToken, TOKEN_VARIABLE } from "../../server/merchant/auth.js";
@@ -60,7 +61,7 @@ async function requireProducts(gateway: Gateway, file: string): Promise<void> {
   const { config, secrets, catalogStore } = gateway.current();
   const token = merchantToken(secrets);
   const { catalog, checkout = [] } = config;
-  if (catalog || token || checkout.some(({ platform }) => platform === "shopify")) return;
+  if (catalog || token || hasCatalogSource(checkout)) return;
   if ((await catalogStore.status()).last) return;
   throw new SetupError(
     `${file}:1: catalog is required: the path of a product file. ` +

@@ -1,8 +1,13 @@
-import type { OptionalPlatforms } from "../../adapters/platforms/platforms.js";
+import { type OptionalPlatforms, PLATFORMS } from "../../adapters/platforms/platforms.js";
 import type { Config } from "../../config/schema.js";
 
-/** Loads the heavy platforms that this configuration names, and no others. */
+/** Loads each configured platform whose descriptor leaves `open` out. See `PlatformDescriptor`. */
 export async function loadOptionalPlatforms({ checkout = [] }: Config): Promise<OptionalPlatforms> {
-  if (!checkout.some(({ platform }) => platform === "x402")) return {};
-  return { x402: (await import("../../x402.js")).x402Platform };
+  const loaded: Record<string, unknown> = {};
+  for (const { name, open } of PLATFORMS) {
+    if (open || !checkout.some(({ platform }) => platform === name)) continue;
+    const module = await import(/* @vite-ignore */ `../../adapters/platforms/${name}/open.js`);
+    loaded[name] = module[`${name}Platform`];
+  }
+  return loaded;
 }

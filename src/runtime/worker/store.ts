@@ -32,7 +32,7 @@ export function storeClass(readConfig: () => Config, parts: StoreParts): StoreCl
       database: arming(openDurable(storage), alarm),
       secrets,
       checkouts: parts.checkouts?.(secrets),
-      platforms: { x402: parts.x402 },
+      platforms: parts,
       verify: readVerdict,
       fetchPublic: workerFetchPublic(config.store),
       log: consoleLog,

@@ -1,6 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { goodsOf } from "../../../src/adapters/platforms/sessions/totals.js";
-import { SessionDocument } from "../../../src/adapters/platforms/sessions/wire.js";
+import { goodsOf, SessionDocument } from "../../../src/adapters/platforms/sessions/session.js";
 import { adapterFor, WEBHOOK_SECRET } from "./sessions/platforms.js";
 import { acpFaults, readSpec, specs } from "./sessions/specs.js";
 
@@ -16,7 +15,7 @@ describe.skipIf(!specs)("the official documents", () => {
 
   it("reads why the example's code was refused", () => {
     const { response } = readSpec("acp/2026-04-17/examples/rejected-discount-code.json");
-    expect(SessionDocument.parse(response).objections).toContain("discount_code_expired");
+    expect(SessionDocument.parse(response).warnings).toContain("discount_code_expired");
   });
 });
 

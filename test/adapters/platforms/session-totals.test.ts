@@ -1,6 +1,5 @@
 import { expect, it } from "vitest";
-import { goodsOf } from "../../../src/adapters/platforms/sessions/totals.js";
-import { SessionDocument } from "../../../src/adapters/platforms/sessions/wire.js";
+import { goodsOf, SessionDocument } from "../../../src/adapters/platforms/sessions/session.js";
 
 const entries = (amounts: object) =>
   Object.entries(amounts).map(([type, amount]) => ({ type, amount }));

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { AcpConfig } from "../../../src/adapters/platforms/sessions/settings.js";
+import { acp } from "../../../src/adapters/platforms/acp/platform.js";
 import { adapterFor, INTENT, SECRETS, VARIANTS, WEBHOOK_SECRET } from "./sessions/platforms.js";
 import { API_KEY } from "./sessions/shop.js";
 
@@ -229,5 +229,5 @@ it.each([
   ["http://127.0.0.1.shop.test", false],
   ["shop.test", false],
 ])("takes %s as a shop's address: %s", (url, valid) => {
-  expect(AcpConfig.safeParse({ platform: "acp", url }).success).toBe(valid);
+  expect(acp.settings.safeParse({ url }).success).toBe(valid);
 });

@@ -1,5 +1,7 @@
+import { inspect } from "node:util";
 import { expect, it } from "vitest";
-import { adapterFor } from "./sessions/platforms.js";
+import { adapterFor, INTENT } from "./sessions/platforms.js";
+import { API_KEY } from "./sessions/shop.js";
 import { specs, ucpFaults } from "./sessions/specs.js";
 
 it.skipIf(!specs).each(["2026-04-08", "2026-08-25"])(
@@ -64,6 +66,63 @@ it("shakes hands again when an MCP server has lost its session", async () => {
   shop.mcpSessions.clear();
   await revoke({ memo });
   expect(shop.open).toEqual([]);
+});
+
+/** An MCP shop whose tool calls get this answer. It is given the call's id and headers. */
+function mcpAnswering(answer: (id: number, headers: Headers) => Response | Promise<Response>) {
+  const intercept = (_, { method, body, headers }) =>
+    method === "POST" ? answer(JSON.parse(body).id, headers) : undefined;
+  return adapterFor("ucp mcp", { intercept });
+}
+
+it.each([
+  ["ucp mcp", ["tools/call", "tools/call"]],
+  [
+    "ucp mcp with sessions",
+    ["tools/call", "initialize", "notifications/initialized", "tools/call", "tools/call"],
+  ],
+])("with %s, sends %j and opens no stream", async (variant, methods) => {
+  const { shop, create } = adapterFor(variant);
+  await create();
+  await create({ reference: "ao-2" });
+  const sent = shop.requests.filter(({ url }) => url === shop.endpoint);
+  const bodies = await Promise.all(sent.map((request) => request.json()));
+  expect(bodies.map(({ method }) => method)).toEqual(methods);
+});
+
+it.each([
+  ["structuredContent", (session) => ({ structuredContent: session })],
+  ["text", (session) => ({ content: [{ type: "text", text: JSON.stringify(session) }] })],
+])("reads an MCP result that has only %s", async (_, resultOf) => {
+  const order = { id: "order-9" };
+  const discounts = { applied: [{ code: INTENT.code }] };
+  const result = resultOf({ id: "cs_1", status: "completed", discounts, order });
+  const { revoke } = mcpAnswering((id) => Response.json({ jsonrpc: "2.0", id, result }));
+  expect(await revoke({ memo: '{"session":"cs_1"}' })).toEqual({ paidOrderId: "order-9" });
+});
+
+it.each([
+  [200, (id, key) => ({ jsonrpc: "2.0", id, error: { code: -32602, message: key } }), "(400)"],
+  [200, (id, key) => ({ jsonrpc: "2.0", id, error: { code: -32000, message: key } }), "(502)"],
+  [200, (id, key) => ({ jsonrpc: "2.0", id, result: { content: key } }), "cannot be read"],
+  [200, (_, key) => ({ [key]: key }), "cannot be read"],
+  [500, (_, key) => ({ error: { message: key, data: { code: "db_down" } } }), "(500 db_down)"],
+  [307, () => ({}), "(307)"],
+])("keeps the key out of the error for an MCP answer (%#)", async (status, bodyOf, cause) => {
+  const { create } = mcpAnswering((id, headers) =>
+    Response.json(bodyOf(id, headers.get("X-API-Key")), { status, headers: { location: "/b" } }),
+  );
+  const error = await create().catch((error) => error);
+  expect(error.message).toContain(cause);
+  expect(inspect(error)).not.toContain(API_KEY);
+});
+
+it("gives up on an MCP stream that has no answer, when the caller's time is over", async () => {
+  const headers = { "content-type": "text/event-stream" };
+  const { platform } = mcpAnswering(() => new Response(": nothing\n\n", { headers }));
+  await expect(platform.checkout.create(INTENT, AbortSignal.timeout(500))).rejects.toThrow(
+    "took too long",
+  );
 });
 
 it("reads at most 60 sessions a minute for order events", async () => {

@@ -1,9 +1,16 @@
 import { z } from "zod";
 import { headerSecret } from "../../../lib/secrets.js";
-import type { PlatformContext } from "../common/platform.js";
-import { callJson, fetchDiscovery, under } from "../sessions/http.js";
-import { chooseVersion, type Session, type SessionApi } from "../sessions/session.js";
-import { readDocument, SessionDocument, Version, WebUrl } from "../sessions/wire.js";
+import type { PlatformServices } from "../common/platform.js";
+import { callJson, fetchDiscovery, urlUnder } from "../sessions/http.js";
+import {
+  chooseVersion,
+  readDocument,
+  type Session,
+  type SessionApi,
+  SessionDocument,
+  Version,
+  WebUrl,
+} from "../sessions/session.js";
 
 /** Discounts arrived in the first of these. */
 export const ACP_VERSIONS = ["2026-01-30", "2026-04-17"] as const;
@@ -21,31 +28,17 @@ const Discovery = z.object({
     .prefault({}),
 });
 
-/** A list that the shop leaves out rules nothing out. */
-function assertFit(
-  { transports, capabilities }: z.output<typeof Discovery>,
-  currency: string,
-): void {
-  if (transports && !transports.includes("rest")) throw new Error("The shop has no REST API.");
-  const extensions = capabilities.extensions?.map((it) => (typeof it === "string" ? it : it.name));
-  if (extensions && !extensions.some((name) => /^discount(@|$)/.test(name))) {
-    throw new Error("The shop lacks the discount extension, so a session cannot carry a code.");
-  }
-  if (capabilities.supported_currencies?.every((code) => code.toUpperCase() !== currency)) {
-    throw new Error(`The shop does not sell in ${currency}.`);
-  }
-}
-
+/** Reads the shop's discovery document, and gives the API that it describes. */
 export async function discoverAcp(
   shopUrl: string,
-  { fetch, secrets, config }: PlatformContext,
+  { fetch, secrets, config }: PlatformServices,
   signal: AbortSignal,
 ): Promise<SessionApi> {
   const key = headerSecret(secrets, ACP_KEY);
   if (!key) throw new Error(`Set ${ACP_KEY} to the shop's API key.`);
   const document = await fetchDiscovery(fetch, `${shopUrl}/.well-known/acp.json`, signal);
   const discovery = readDocument(Discovery, document, "discovery document");
-  assertFit(discovery, config.store.currency);
+  assertSupported(discovery, config.store.currency);
   const { protocol, api_base_url: endpoint } = discovery;
   const version = chooseVersion(ACP_VERSIONS, [
     ...new Set([protocol.version, ...protocol.supported_versions]),
@@ -61,7 +54,7 @@ export async function discoverAcp(
       "API-Version": version,
       ...(post && { "Idempotency-Key": post.key }),
     };
-    const url = under(endpoint, "checkout_sessions", ...path);
+    const url = urlUnder(endpoint, "checkout_sessions", ...path);
     const answer = await callJson(fetch, { url, headers, body: post?.body, signal });
     return readDocument(SessionDocument, answer, "session");
   }
@@ -74,7 +67,7 @@ export async function discoverAcp(
       call([], signal, {
         key: request.idempotencyKey,
         body: {
-          // The schema has no place for `quantity`, though ACP's examples send it. It is read back.
+          // ACP's examples send `quantity` and its schema omits it, so the session is checked for it.
           line_items: request.items,
           currency: request.currency.toLowerCase(),
           capabilities: { extensions: ["discount"] },
@@ -86,4 +79,19 @@ export async function discoverAcp(
     // A fresh key each time, or the shop would replay one refusal for ever.
     cancel: (id, signal) => call([id, "cancel"], signal, { key: crypto.randomUUID(), body: {} }),
   };
+}
+
+/** Each list is optional. A shop that leaves one out is given the benefit of the doubt. */
+function assertSupported(
+  { transports, capabilities }: z.output<typeof Discovery>,
+  currency: string,
+): void {
+  if (transports && !transports.includes("rest")) throw new Error("The shop has no REST API.");
+  const extensions = capabilities.extensions?.map((it) => (typeof it === "string" ? it : it.name));
+  if (extensions && !extensions.some((name) => /^discount(@|$)/.test(name))) {
+    throw new Error("The shop lacks the discount extension, so a session cannot carry a code.");
+  }
+  if (capabilities.supported_currencies?.every((code) => code.toUpperCase() !== currency)) {
+    throw new Error(`The shop does not sell in ${currency}.`);
+  }
 }

@@ -1,13 +1,35 @@
-import type { LocalCheckout } from "../../../core/negotiation/checkout.js";
+import { z } from "zod";
+import { Endpoint } from "../../../config/values.js";
+import type { PlatformDescriptor } from "../common/platform.js";
+
+const Settings = z.strictObject({
+  /** Where the buyer enters the code. `{code}` in it is filled in. */
+  url: Endpoint.optional(),
+});
 
 /** The gateway's own single-use code, which the shop's checkout brings to the redemption API. */
-export function codeCheckout(url: string): LocalCheckout {
-  return {
-    name: "code",
-    kinds: ["discount_code"],
-    // The redemption lists the perks, and the shop's checkout grants them.
-    perks: "all",
-    redeemsCode: true,
-    issue: ({ code }) => ({ code, url: url.replace(/\{code\}|%7Bcode%7D/g, code) }),
-  };
-}
+export const code = {
+  name: "code",
+  settings: Settings,
+  secrets: [],
+  makesCodes: true,
+  init: {
+    checkoutComment: [
+      "An accepted offer becomes a single-use code. The shop's checkout must redeem it through the",
+      "merchant API, which is on once AGENT_OFFERS_MERCHANT_TOKEN is set.",
+    ],
+  },
+  open(settings, { config }) {
+    const url = settings.url ?? config.store.url;
+    return {
+      checkout: {
+        name: "code",
+        kinds: ["discount_code"],
+        // The redemption lists the perks, and the shop's checkout grants them.
+        perks: "all",
+        redeemsCode: true,
+        issue: ({ code }) => ({ code, url: url.replace(/\{code\}|%7Bcode%7D/g, code) }),
+      },
+    };
+  },
+} as const satisfies PlatformDescriptor<z.output<typeof Settings>>;

@@ -1,34 +1,89 @@
-import type { Config } from "../../../config/schema.js";
-import type { CatalogStore } from "../../../core/catalog/catalog-store.js";
-import type { Job, JobHandlers, Jobs } from "../../../core/jobs/jobs.js";
-import type { Checkout } from "../../../core/negotiation/checkout.js";
-import type { Log } from "../../../lib/log.js";
-import type { Secrets } from "../../../lib/secrets.js";
-import type { Clock } from "../../../lib/time.js";
+// What a built-in platform consists of. Each has a folder beside this one, whose `platform.ts`
+// exports its descriptor, and a line in the list in `../platforms.ts`.
 
-/** What the gateway lends to a built-in platform. */
-export interface PlatformContext {
-  readonly config: Config;
-  readonly secrets: Secrets;
-  /** For addresses that the merchant configured. */
-  readonly fetch: typeof fetch;
-  readonly now: Clock;
-  readonly log: Log;
-  readonly catalog: CatalogStore;
-  readonly jobs: Jobs;
+import type { z } from "zod";
+import type { Job, JobHandlers } from "../../../core/jobs/jobs.js";
+import type { Checkout, Deal } from "../../../core/negotiation/checkout.js";
+import type { Services } from "../../../core/negotiation/services.js";
+
+/** All that the rest of the program knows about a platform. */
+export interface PlatformDescriptor<Settings extends object = object> {
+  /** The value of `platform:` in the configuration's `checkout` list. */
+  readonly name: string;
+  /** The other keys of its entry in that list. */
+  readonly settings: z.ZodObject & z.ZodType<Settings>;
+  /** The environment variables that it reads. It is given no others. */
+  readonly secrets: readonly string[];
+  /** Its checkout makes discount codes, so another platform's `codes_from` may name it. */
+  readonly makesCodes?: boolean;
+  /** Its checkout carries another platform's code, so its entry also takes `codes_from`. */
+  readonly needsCodes?: boolean;
+  /** It is a catalog source: with no catalog file, its jobs read the products into `catalogStore`. */
+  readonly syncsCatalog?: boolean;
+  /** How the console describes each kind of job that it schedules. */
+  readonly jobLabels?: Readonly<Record<string, string>>;
+  /** Without this, `agent-offers init` never chooses the platform. */
+  readonly init?: InitAdvice;
+  /**
+   * Makes the platform for one configuration, without calling anything outside. `codes` is the
+   * checkout that `codes_from` names. Throws a SetupError if a secret or setting will not do.
+   *
+   * A platform with large dependencies leaves this out, which keeps them out of other shops'
+   * bundles. Its folder's `open.ts` then exports the function as `<name>Platform`. Node loads that
+   * file when it is configured, and a Worker's entry imports it from `agent-offers/<name>`.
+   */
+  open?(settings: Settings, services: PlatformServices, codes: CodeCheckout): Platform;
 }
 
-export interface Finding {
-  readonly level: "ok" | "warning" | "error";
-  readonly message: string;
-}
+/** The services that a platform may use. */
+export type PlatformServices = Pick<
+  Services,
+  "config" | "secrets" | "catalogStore" | "jobs" | "fetch" | "now" | "log"
+>;
 
-/** One entry of the configuration's `checkout` list, ready for use. Making one calls nothing. */
+/** One entry of the configuration's `checkout` list, ready for use. */
 export interface Platform {
+  /** Its `fetch` is the order source: it takes the shop's webhooks, and reports paid orders. */
   readonly checkout: Checkout;
   readonly handlers?: JobHandlers;
   /** Jobs that must be in the queue while this platform is configured. */
   readonly recurring?: readonly Job[];
   /** Tries the credentials and looks for trouble, for `agent-offers check`. */
   check?(): Promise<Finding[]>;
+}
+
+/** The checkout of a platform that makes codes. */
+export type CodeCheckout = Checkout & {
+  /** The deal's goods under the shop's own ids, if those differ from the catalog's. It makes no code. */
+  itemsOf?(deal: Deal, signal: AbortSignal): Promise<{ id: string; quantity: number }[]>;
+};
+
+export interface Finding {
+  readonly level: "ok" | "warning" | "error";
+  readonly message: string;
+}
+
+/** What `agent-offers init` writes and says for a shop on this platform. */
+export interface InitAdvice {
+  /** The help for the flag `--<name>`, which chooses the platform. */
+  readonly flagHelp?: string;
+  /** A product export in this format chooses the platform too. */
+  readonly exportFormat?: string;
+  /** For a platform whose entry needs a `url`. The flag then takes it as its value. */
+  readonly url?: {
+    /** What the merchant must put in place of the placeholder. */
+    readonly description: string;
+    /** Secrets are sent to this address, so it must be a name that nobody can own. */
+    readonly placeholder: string;
+    /** A shop whose own address matches this needs no other. */
+    readonly pattern?: RegExp;
+  };
+  /** The platform hosts the shop and cannot forward paths, so the gateway needs its own origin. */
+  readonly needsOwnOrigin?: boolean;
+  /** The secrets that the merchant is told to set. */
+  readonly secrets?: readonly string[];
+  /** The lines of the comment above the configuration's `checkout` section. */
+  readonly checkoutComment: readonly string[];
+  /** A line to add to the comment above its `catalog` section. */
+  readonly catalogComment?: string;
 }

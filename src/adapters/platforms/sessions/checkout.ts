@@ -3,17 +3,18 @@ import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import type {
   Checkout,
   Created,
-  Deal,
   Intent,
   PlatformCheckout,
   Revocation,
 } from "../../../core/negotiation/checkout.js";
 import { discrepancy } from "../../../core/negotiation/deal.js";
-import { type Clock, HOUR } from "../../../lib/time.js";
+import { type Clock, HOUR, type Instant, MINUTE } from "../../../lib/time.js";
+import type { CodeCheckout } from "../common/platform.js";
 import { ShopRefusal, unlessGone } from "./http.js";
 import {
   type Cart,
   carriesCode,
+  goodsOf,
   type Item,
   isBeingPaid,
   type Session,
@@ -21,17 +22,17 @@ import {
   type SessionProtocol,
   type SessionRequest,
 } from "./session.js";
-import type { Shop } from "./shop.js";
-import { goodsOf } from "./totals.js";
+
+const DISCOVERY_TTL_MS = 5 * MINUTE;
 
 /**
- * How long after expiry a lost session is still looked for. Nobody has seen it and its code is dead,
- * so a shop that can never be reached must not leave a job behind for every Accept.
+ * How long after expiry a session whose id never arrived is still looked for. Giving up is safe,
+ * since no buyer has seen it, and otherwise an unreachable shop would leave a job for every Accept.
  */
-const ORPHAN_SEARCH_MS = HOUR;
+const LOST_SESSION_SEARCH_MS = HOUR;
 
-/** A checkout whose platform has item ids of its own can look them up without making a code. */
-type Codes = Checkout & { itemsOf?(deal: Deal, signal: AbortSignal): Promise<Item[]> };
+/** Runs some work against the shop's API, after reading its discovery document if need be. */
+export type WithApi = <T>(signal: AbortSignal, work: (api: SessionApi) => Promise<T>) => Promise<T>;
 
 type Paid = { paidOrderId: string } | undefined;
 
@@ -44,8 +45,8 @@ interface Memo {
 /** Hands a deal over as a checkout session that carries a code made by `codes`. */
 export function sessionCheckout(
   protocol: SessionProtocol,
-  shop: Shop,
-  codes: Codes,
+  withApi: WithApi,
+  codes: CodeCheckout,
   now: Clock,
 ): PlatformCheckout {
   return {
@@ -56,17 +57,17 @@ export function sessionCheckout(
     enforces: (deal) => codes.enforces?.(deal, "discount_code") ?? true,
 
     create: (intent, signal) =>
-      shop(signal, async (api) => {
-        const minted = await mint(codes, { ...intent, kind: "discount_code" }, signal);
-        const request = sessionRequest(intent, minted.handoff.items);
+      withApi(signal, async (api) => {
+        const made = await makeCode(codes, { ...intent, kind: "discount_code" }, signal);
+        const request = sessionRequest(intent, made.handoff.items);
         const session = await api.create(request, signal);
         const { cart, goods } = await inspect(api, session, intent, signal);
         const skus = new Map(request.items.map(({ id }, index) => [id, intent.lines[index]?.sku]));
-        const memo: Memo = { session: session.id, code: minted.memo };
+        const memo: Memo = { session: session.id, code: made.memo };
         return {
           handoff: {
             session_id: session.id,
-            url: session.url ?? minted.handoff.url,
+            url: session.url ?? made.handoff.url,
             code: intent.code,
             items: [...request.items],
           },
@@ -84,14 +85,14 @@ export function sessionCheckout(
       const memo: Memo | undefined = revocation.memo ? JSON.parse(revocation.memo) : undefined;
       const code: Revocation = { ...revocation, kind: "discount_code", memo: memo?.code };
       const closeSession = async (api: SessionApi): Promise<Paid> => {
-        const id = memo?.session ?? (await findOrphan(api, codes, revocation, signal));
+        const id = memo?.session ?? (await findLostSession(api, codes, revocation, signal));
         return id === undefined ? undefined : close(api, id, revocation, signal);
       };
-      const isGivenUp = !memo && now() > revocation.expiresAt + ORPHAN_SEARCH_MS;
-      // Side by side, so that an outage of one leaves nothing usable on the other.
+      const isGivenUp = !memo && now() > revocation.expiresAt + LOST_SESSION_SEARCH_MS;
+      // Both are always tried, so that an outage of one platform leaves nothing usable on the other.
       const outcomes = await Promise.allSettled([
         "revoke" in codes ? codes.revoke(code, signal) : undefined,
-        isGivenUp ? undefined : shop(signal, closeSession),
+        isGivenUp ? undefined : withApi(signal, closeSession),
       ]);
       const paid = outcomes.find((outcome) => outcome.status === "fulfilled" && outcome.value);
       const outcome = paid ?? outcomes.find(({ status }) => status === "rejected");
@@ -101,17 +102,34 @@ export function sessionCheckout(
   };
 }
 
-async function mint(
+export function cachedDiscovery(protocol: SessionProtocol, now: Clock): WithApi {
+  // A value and not a promise, because Workers cannot share a pending fetch between requests.
+  let cached: { api: SessionApi; until: Instant } | undefined;
+  return async (signal, work) => {
+    if (!cached || cached.until <= now()) {
+      cached = { api: await protocol.discover(signal), until: now() + DISCOVERY_TTL_MS };
+    }
+    try {
+      return await work(cached.api);
+    } catch (error) {
+      // The shop may have moved, or changed its version.
+      if (!(error instanceof ShopRefusal && error.status === 429)) cached = undefined;
+      throw error;
+    }
+  };
+}
+
+async function makeCode(
   codes: Checkout,
   intent: Intent,
   signal: AbortSignal,
 ): Promise<Omit<Created, "readBack">> {
   if ("issue" in codes) return { handoff: codes.issue(intent) };
-  const minted = await codes.create(intent, signal);
-  // The code is disclosed too, and works without the session.
-  const difference = discrepancy(intent, minted.readBack);
+  const made = await codes.create(intent, signal);
+  // The buyer also gets the code, and can use it without the session, so it is checked by itself.
+  const difference = discrepancy(intent, made.readBack);
   if (difference) throw new Error(`The session's code is not the offer: ${difference}.`);
-  return minted;
+  return made;
 }
 
 function sessionRequest(intent: Intent, items: readonly Item[] | undefined): SessionRequest {
@@ -126,23 +144,6 @@ function sessionRequest(intent: Intent, items: readonly Item[] | undefined): Ses
       items ??
       intent.lines.map(({ sku, platformId, quantity }) => ({ id: platformId ?? sku, quantity })),
   };
-}
-
-/** A refused code is only a warning in both protocols. A deal that gives nothing can do without it. */
-function isForOffer(session: Session, intent: Intent): boolean {
-  const givesNothing = intent.total === intent.listTotal && intent.perks.length === 0;
-  return givesNothing || carriesCode(session, intent.code);
-}
-
-function isOver({ status }: Session): boolean {
-  return ["completed", "canceled", "expired"].includes(status);
-}
-
-function assertUsable(session: Session, intent: Intent): void {
-  if (isOver(session)) throw new Error(`The new session is already ${session.status}.`);
-  if (isForOffer(session, intent)) return;
-  const reason = session.objections.find((code) => code.startsWith("discount_"));
-  throw new Error(`The shop did not apply the offer's code (${reason ?? "no reason given"}).`);
 }
 
 /** A session that fails is cancelled at once, while its id is at hand. The sweep tries again. */
@@ -162,6 +163,23 @@ async function inspect(
   }
 }
 
+function assertUsable(session: Session, intent: Intent): void {
+  if (isOver(session)) throw new Error(`The new session is already ${session.status}.`);
+  if (isForOffer(session, intent)) return;
+  const reason = session.warnings.find((code) => code.startsWith("discount_"));
+  throw new Error(`The shop did not apply the offer's code (${reason ?? "no reason given"}).`);
+}
+
+/** A refused code is only a warning in both protocols. A deal at list price needs no code. */
+function isForOffer(session: Session, intent: Intent): boolean {
+  const givesNothing = intent.total === intent.listTotal && intent.perks.length === 0;
+  return givesNothing || carriesCode(session, intent.code);
+}
+
+function isOver({ status }: Session): boolean {
+  return ["completed", "canceled", "expired"].includes(status);
+}
+
 async function close(
   api: SessionApi,
   id: string,
@@ -179,9 +197,9 @@ async function close(
 }
 
 /** Neither protocol can search. Repeating the request gives the lost session, or a new one to cancel. */
-async function findOrphan(
+async function findLostSession(
   api: SessionApi,
-  codes: Codes,
+  codes: CodeCheckout,
   intent: Intent,
   signal: AbortSignal,
 ): Promise<string | undefined> {

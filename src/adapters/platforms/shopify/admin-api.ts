@@ -1,9 +1,11 @@
+// The client of Shopify's Admin GraphQL API: access tokens, throttling and errors.
+
 import { z } from "zod";
-import { errorText } from "../../../lib/errors.js";
-import { SECOND } from "../../../lib/time.js";
+import { errorText, SetupError } from "../../../lib/errors.js";
+import { headerSecret, secret, withoutSecrets } from "../../../lib/secrets.js";
+import { type Instant, MINUTE, SECOND } from "../../../lib/time.js";
 import { sleep } from "../../../lib/timeout.js";
-import type { PlatformContext } from "../common/platform.js";
-import { AccessDenied, addressHint, credentials } from "./credentials.js";
+import type { PlatformServices } from "../common/platform.js";
 
 const API_VERSION = "2026-10";
 
@@ -12,24 +14,14 @@ const MIN_WAIT_MS = 50;
 /** A longer wait is left to whoever retries: the agent, or the job queue. */
 const MAX_WAIT_MS = 5 * SECOND;
 
-export interface Operation<Data> {
-  readonly query: string;
-  readonly data: z.ZodType<Data>;
-}
-
-/** Runs one operation of the Admin GraphQL API. Throws for any failure, and never names a secret. */
-export type Admin = <Data>(
-  operation: Operation<Data>,
-  variables: object,
-  signal: AbortSignal,
-) => Promise<Data>;
+const RENEW_EARLY_MS = 5 * MINUTE;
 
 const Cost = z.object({
   requestedQueryCost: z.number(),
   throttleStatus: z.object({ currentlyAvailable: z.number(), restoreRate: z.number().positive() }),
 });
 
-const Answer = z.object({
+const GraphQlResponse = z.object({
   data: z.unknown().optional(),
   errors: z
     .array(
@@ -41,14 +33,31 @@ const Answer = z.object({
     .default([]),
   extensions: z.object({ cost: Cost.optional().catch(undefined) }).optional(),
 });
-type Answer = z.output<typeof Answer>;
+type GraphQlResponse = z.output<typeof GraphQlResponse>;
+
+const Grant = z.object({ access_token: z.string().min(1), expires_in: z.number().optional() });
+
+interface Operation<Data> {
+  readonly query: string;
+  readonly data: z.ZodType<Data>;
+}
+
+/** Runs one operation of the Admin GraphQL API. Throws for any failure, and never names a secret. */
+export type Admin = <Data>(
+  operation: Operation<Data>,
+  variables: object,
+  signal: AbortSignal,
+) => Promise<Data>;
+
+/** Shopify refused the credentials, or they lack a scope. Asking again will not help. */
+class AccessDenied extends Error {}
 
 export function adminApi(
   url: string,
-  context: Pick<PlatformContext, "secrets" | "fetch" | "now">,
+  services: Pick<PlatformServices, "secrets" | "fetch" | "now">,
 ): Admin {
-  const { fetch } = context;
-  const access = credentials(url, context);
+  const { fetch } = services;
+  const access = credentials(url, services);
 
   async function post(body: string, signal: AbortSignal, mayRenew = true): Promise<Response> {
     const token = await access.token(signal);
@@ -66,31 +75,39 @@ export function adminApi(
   }
 
   // Only a throttled call is repeated. After any other failure a mutation may have taken effect.
-  async function exchange(body: string, signal: AbortSignal): Promise<unknown> {
+  async function postWithRetries(body: string, signal: AbortSignal): Promise<unknown> {
     for (let tries = 1; ; tries++) {
-      const outcome = await readOutcome(await post(body, signal));
-      if ("data" in outcome) return outcome.data;
-      if (tries === MAX_THROTTLED_TRIES || outcome.wait > MAX_WAIT_MS) {
+      const result = await readResponse(await post(body, signal));
+      if ("data" in result) return result.data;
+      if (tries === MAX_THROTTLED_TRIES || result.wait > MAX_WAIT_MS) {
         throw new Error("Shopify is throttling this app.");
       }
-      await sleep(Math.max(outcome.wait, MIN_WAIT_MS), signal);
+      await sleep(Math.max(result.wait, MIN_WAIT_MS), signal);
     }
   }
 
   return async ({ query, data }, variables, signal) => {
     try {
-      const parsed = data.safeParse(await exchange(JSON.stringify({ query, variables }), signal));
+      const parsed = data.safeParse(
+        await postWithRetries(JSON.stringify({ query, variables }), signal),
+      );
       if (parsed.success) return parsed.data;
       const place = parsed.error.issues[0]?.path.join(".") || "data";
       throw new Error(`Shopify's answer has no usable ${place}.`);
     } catch (error) {
-      const Kind = error instanceof AccessDenied ? AccessDenied : Error;
-      throw new Kind(access.redact(errorText(error)));
+      const ErrorClass = error instanceof AccessDenied ? AccessDenied : Error;
+      throw new ErrorClass(access.redact(errorText(error)));
     }
   };
 }
 
-async function readOutcome(response: Response): Promise<{ data: unknown } | { wait: number }> {
+/** For a `catch` around a query whose scope is optional, such as one that reads orders. */
+export function unlessDenied(error: unknown): undefined {
+  if (error instanceof AccessDenied) return undefined;
+  throw error;
+}
+
+async function readResponse(response: Response): Promise<{ data: unknown } | { wait: number }> {
   const { status } = response;
   if (!response.ok) {
     await response.body?.cancel();
@@ -101,19 +118,96 @@ async function readOutcome(response: Response): Promise<{ data: unknown } | { wa
     }
     throw new Error(`Shopify answered HTTP ${status}.${addressHint(status)}`);
   }
-  const { data: answer } = Answer.safeParse(await response.json().catch(() => undefined));
+  const { data: answer } = GraphQlResponse.safeParse(await response.json().catch(() => undefined));
   if (!answer) throw new Error("Shopify's answer is not GraphQL.");
   const [error] = answer.errors;
   if (!error) return { data: answer.data };
   const codes = answer.errors.map(({ extensions }) => extensions?.code);
   if (codes.includes("THROTTLED")) return { wait: timeToRestore(answer) };
-  const Kind = codes.includes("ACCESS_DENIED") ? AccessDenied : Error;
-  throw new Kind(`Shopify refused the request: ${error.message}`);
+  const ErrorClass = codes.includes("ACCESS_DENIED") ? AccessDenied : Error;
+  throw new ErrorClass(`Shopify refused the request: ${error.message}`);
 }
 
-function timeToRestore({ extensions }: Answer): number {
+function timeToRestore({ extensions }: GraphQlResponse): number {
   if (!extensions?.cost) return SECOND;
   const { requestedQueryCost, throttleStatus } = extensions.cost;
   const missing = requestedQueryCost - throttleStatus.currentlyAvailable;
   return Math.ceil((missing / throttleStatus.restoreRate) * SECOND);
+}
+
+interface Credentials {
+  token(signal: AbortSignal): Promise<string>;
+  /** Forgets a token that Shopify refused. False if there is no other to try. */
+  discard(token: string): boolean;
+  /** Removes the secrets from text that came from elsewhere. */
+  redact(text: string): string;
+}
+
+/** A static token if there is one, and otherwise short-lived ones from the client credentials. */
+function credentials(
+  url: string,
+  { secrets, fetch, now }: Pick<PlatformServices, "secrets" | "fetch" | "now">,
+): Credentials {
+  const fixed = headerSecret(secrets, "SHOPIFY_ACCESS_TOKEN");
+  const clientId = secret(secrets, "SHOPIFY_CLIENT_ID");
+  const clientSecret = secret(secrets, "SHOPIFY_CLIENT_SECRET");
+  // The token is shared, not a promise of it: on Workers, one request may not await another's fetch.
+  let granted: { token: string; renewAt: Instant } | undefined;
+
+  const redact = (text: string): string =>
+    withoutSecrets(text, [fixed, clientSecret, granted?.token]);
+
+  if (fixed) return { token: async () => fixed, discard: () => false, redact };
+  if (!clientId || !clientSecret) {
+    throw new SetupError(
+      "The shopify checkout needs credentials: set SHOPIFY_ACCESS_TOKEN, or both SHOPIFY_CLIENT_ID and SHOPIFY_CLIENT_SECRET.",
+    );
+  }
+
+  return {
+    async token(signal) {
+      if (granted && now() < granted.renewAt) return granted.token;
+      const response = await fetch(`${url}/admin/oauth/access_token`, {
+        method: "POST",
+        headers: { "content-type": "application/json", accept: "application/json" },
+        body: JSON.stringify({
+          client_id: clientId,
+          client_secret: clientSecret,
+          grant_type: "client_credentials",
+        }),
+        redirect: "manual",
+        signal,
+      });
+      const grant = await readGrant(response);
+      const life = (grant.expires_in ?? Number.POSITIVE_INFINITY) * SECOND;
+      granted = {
+        token: grant.access_token,
+        renewAt: now() + Math.max(life / 2, life - RENEW_EARLY_MS),
+      };
+      return granted.token;
+    },
+    discard(token) {
+      if (granted?.token === token) granted = undefined;
+      return true;
+    },
+    redact,
+  };
+}
+
+async function readGrant(response: Response): Promise<z.output<typeof Grant>> {
+  const { status } = response;
+  const body: unknown = await response.json().catch(() => undefined);
+  if (status === 400 || status === 401 || status === 403) {
+    throw new AccessDenied(
+      `Shopify refused SHOPIFY_CLIENT_ID and SHOPIFY_CLIENT_SECRET (HTTP ${status}). The app must be installed on the shop, and both must belong to one organization.`,
+    );
+  }
+  const grant = Grant.safeParse(body);
+  if (response.ok && grant.success) return grant.data;
+  throw new Error(`Shopify gave no access token (HTTP ${status}).${addressHint(status)}`);
+}
+
+/** Two likely mistakes: the storefront's domain answers with a redirect, and the admin site with 404. */
+function addressHint(status: number): string {
+  return status < 400 || status === 404 ? " Is url the shop's myshopify.com address?" : "";
 }

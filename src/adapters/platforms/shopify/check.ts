@@ -2,10 +2,10 @@ import { z } from "zod";
 import type { StoreConfig } from "../../../config/store.js";
 import { errorText } from "../../../lib/errors.js";
 import { SECOND } from "../../../lib/time.js";
-import type { Finding, PlatformContext } from "../common/platform.js";
+import type { Finding, PlatformServices } from "../common/platform.js";
 import type { Admin } from "./admin-api.js";
-import { webhookSecret } from "./credentials.js";
 import { Shop } from "./values.js";
+import { webhookSecret } from "./webhooks.js";
 
 const TIMEOUT_MS = 20 * SECOND;
 
@@ -60,7 +60,7 @@ export function disagreements(shop: Shop, store: StoreConfig): string[] {
 
 export async function checkShopify(
   admin: Admin,
-  { config, secrets }: Pick<PlatformContext, "config" | "secrets">,
+  { config, secrets }: Pick<PlatformServices, "config" | "secrets">,
 ): Promise<Finding[]> {
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   const findings: Finding[] = [];

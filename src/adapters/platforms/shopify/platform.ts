@@ -1,23 +1,77 @@
-import type { PlatformCheckout } from "../../../core/negotiation/checkout.js";
-import type { Platform, PlatformContext } from "../common/platform.js";
+import { z } from "zod";
+import { BaseUrl, duration, isConfidential } from "../../../config/values.js";
+import type { Platform, PlatformDescriptor } from "../common/platform.js";
 import { adminApi } from "./admin-api.js";
+import { catalogSync, SYNC_JOB } from "./catalog-sync.js";
 import { checkShopify } from "./check.js";
-import { shopifyHandoffs } from "./handoffs.js";
-import type { ShopifyConfig } from "./settings.js";
-import { catalogSync } from "./sync.js";
+import { SWEEP_JOB, shopifyCheckout, sweepHandler } from "./checkout.js";
+import { REPRICE_JOB, repriceHandler } from "./discount-codes.js";
 import { shopifyWebhooks } from "./webhooks.js";
 
-export function shopifyPlatform(
-  settings: ShopifyConfig,
-  context: PlatformContext,
-): Platform & { readonly checkout: PlatformCheckout } {
-  const admin = adminApi(settings.url, context);
-  const { handoffs, handlers } = shopifyHandoffs(admin, settings.url, context);
-  const sync = catalogSync(admin, settings, context);
-  return {
-    checkout: { ...handoffs, fetch: shopifyWebhooks(context, sync.changed) },
-    handlers: { ...handlers, ...sync.handlers },
-    recurring: sync.recurring,
-    check: () => checkShopify(admin, context),
-  };
-}
+const Settings = z
+  .strictObject({
+    /** The shop's `myshopify.com` address. */
+    url: BaseUrl.refine(
+      isConfidential,
+      "must begin with https://, because the access token is sent there",
+    ),
+    sync_every: duration("1min", "7d").prefault("1h"),
+    stale_after: duration("5min", "30d").prefault("1d"),
+  })
+  .refine(({ sync_every, stale_after }) => stale_after > sync_every, {
+    path: ["stale_after"],
+    error: "must be longer than sync_every, or offers would stop between syncs",
+  });
+
+/** A shop on Shopify, through its Admin API. */
+export const shopify = {
+  name: "shopify",
+  settings: Settings,
+  secrets: [
+    "SHOPIFY_ACCESS_TOKEN",
+    "SHOPIFY_CLIENT_ID",
+    "SHOPIFY_CLIENT_SECRET",
+    "SHOPIFY_WEBHOOK_SECRET",
+  ],
+  makesCodes: true,
+  syncsCatalog: true,
+  jobLabels: {
+    [SYNC_JOB]: "Read the catalog from Shopify",
+    [REPRICE_JOB]: "Keep a code in step with its price",
+    [SWEEP_JOB]: "Clear up a leftover link or code",
+  },
+  init: {
+    flagHelp: "the shop's myshopify.com address, to check out through Shopify",
+    exportFormat: "shopify",
+    url: {
+      description: "the shop's myshopify.com address",
+      placeholder: "https://your-shop.myshopify.invalid",
+      pattern: /\.myshopify\.com$/,
+    },
+    needsOwnOrigin: true,
+    secrets: ["SHOPIFY_CLIENT_ID", "SHOPIFY_CLIENT_SECRET"],
+    checkoutComment: [
+      "An accepted offer becomes a Shopify checkout link or discount code.",
+      "Needs SHOPIFY_CLIENT_ID and SHOPIFY_CLIENT_SECRET, or SHOPIFY_ACCESS_TOKEN.",
+      "For a trial without them, delete this section. Shopify cannot redeem the codes that you then get.",
+    ],
+    catalogComment: "Delete this section to sync products, costs and stock from Shopify instead.",
+  },
+  open(settings, services): Platform {
+    const admin = adminApi(settings.url, services);
+    const sync = catalogSync(admin, settings, services);
+    return {
+      checkout: {
+        ...shopifyCheckout(admin, settings.url, services),
+        fetch: shopifyWebhooks(services, sync.changed),
+      },
+      handlers: {
+        ...sync.handlers,
+        [REPRICE_JOB]: repriceHandler(admin, services),
+        [SWEEP_JOB]: sweepHandler(admin, services),
+      },
+      recurring: sync.recurring,
+      check: () => checkShopify(admin, services),
+    };
+  },
+} as const satisfies PlatformDescriptor<z.output<typeof Settings>>;

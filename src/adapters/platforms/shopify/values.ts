@@ -1,3 +1,5 @@
+// The values that Shopify's queries share: money, ids, user errors and search terms.
+
 import { z } from "zod";
 import type { TaxBasis } from "../../../protocol/fields.js";
 import { decimalsOf, type Minor, parseMoney } from "../../../protocol/money.js";
@@ -27,11 +29,6 @@ export function assertTerms(made: string, terms: Readonly<Record<string, boolean
   if (wrong.length > 0) throw new Error(`Shopify's ${made} differs in: ${wrong.join(", ")}.`);
 }
 
-/** What marks a discount as ours. */
-export function codeTitle(reference: string): string {
-  return `Agent offer ${reference}`;
-}
-
 /** Shopify pads amounts with zeros, whatever the currency: 1200 yen is "1200.0" or "1200.00". */
 export function readAmount(amount: string, currency: string): Minor | undefined {
   const parsed = parseMoney(amount.replace(/(\.\d*?)0+$/, "$1").replace(/\.$/, ""), currency);
@@ -40,12 +37,13 @@ export function readAmount(amount: string, currency: string): Minor | undefined 
 
 export function toMinor({ amount, currencyCode }: Money): Minor {
   const minor = readAmount(amount, currencyCode);
-  if (minor === undefined)
+  if (minor === undefined) {
     throw new Error(`Shopify gave ${amount} as an amount of ${currencyCode}.`);
+  }
   return minor;
 }
 
-/** A cost may be finer than the currency. Rounding it up keeps the floor safe. */
+/** A cost may have more decimals than the currency. Rounding it up keeps the floor safe. */
 export function toMinorRoundedUp({ amount, currencyCode }: Money): Minor | undefined {
   const decimals = decimalsOf(currencyCode);
   const [whole, fraction = ""] = amount.split(".");

@@ -1,3 +1,5 @@
+// Finds the Shopify variant that each line of an offer means.
+
 import { z } from "zod";
 import { variantSku } from "../../../core/catalog/catalog.js";
 import type { DealLine } from "../../../core/negotiation/checkout.js";
@@ -49,7 +51,7 @@ export interface ShopLine extends DealLine {
   readonly variantId: string;
 }
 
-/** Bundles lose a price override, a gift card is money, and a subscription needs a selling plan. */
+/** Shopify ignores a price override on a bundle, a gift card is money, and a subscription needs a plan. */
 export function canBeOffered({ requiresComponents, product }: Variant): boolean {
   return (
     (product.status === "ACTIVE" || product.status === "UNLISTED") &&
@@ -96,10 +98,11 @@ export async function resolveLines(
   }
 
   return lines.map((line) => {
-    const [variantId, rival] = found.get(line.sku) ?? [];
+    const [variantId, another] = found.get(line.sku) ?? [];
     const sku = JSON.stringify(line.sku);
     if (!variantId) throw new Error(`Shopify has no variant that can be offered as ${sku}.`);
-    if (rival) throw new Error(`Several Shopify variants answer to ${sku}. Give each its own SKU.`);
+    if (another)
+      throw new Error(`Several Shopify variants answer to ${sku}. Give each its own SKU.`);
     return { ...line, variantId };
   });
 }

@@ -1,10 +1,12 @@
+// The order source: Shopify's webhooks, which report paid orders and changed products.
+
 import QuickLRU from "quick-lru";
 import { z } from "zod";
 import type { Payments, PlatformCheckout } from "../../../core/negotiation/checkout.js";
 import { readBounded } from "../../../lib/read-body.js";
+import { type Secrets, secret } from "../../../lib/secrets.js";
 import { verifyHmac } from "../common/hmac.js";
-import type { PlatformContext } from "../common/platform.js";
-import { webhookSecret } from "./credentials.js";
+import type { PlatformServices } from "../common/platform.js";
 import { numericId } from "./values.js";
 
 /** A product with all its variants is the largest thing that Shopify sends. */
@@ -35,11 +37,11 @@ interface Sale {
 }
 
 export function shopifyWebhooks(
-  { secrets, log }: Pick<PlatformContext, "secrets" | "log">,
+  { secrets, log }: Pick<PlatformServices, "secrets" | "log">,
   catalogChanged: () => Promise<void>,
 ): NonNullable<PlatformCheckout["fetch"]> {
-  const secret = webhookSecret(secrets);
-  // This only saves work. Each effect is safe to repeat, as it must be after a restart.
+  const key = webhookSecret(secrets);
+  // Skipping a repeated delivery only saves work. A restart forgets these, so each effect is safe to repeat.
   const seen = new QuickLRU<string, true>({ maxSize: REMEMBERED_DELIVERIES });
 
   async function redeem(sale: Sale, payments: Payments): Promise<void> {
@@ -56,7 +58,7 @@ export function shopifyWebhooks(
     const header = (name: string): string => request.headers.get(`x-shopify-${name}`) ?? "";
     const body = await readBounded(request.body, MAX_BODY_BYTES);
     if (!body) return answer(413, `A webhook holds at most ${MAX_BODY_BYTES} bytes.`);
-    if (!secret || !(await verify(secret, body, header("hmac-sha256")))) {
+    if (!key || !(await verify(key, body, header("hmac-sha256")))) {
       return answer(401, "The signature does not verify.");
     }
     const delivery = header("webhook-id");
@@ -71,14 +73,19 @@ export function shopifyWebhooks(
   };
 }
 
+/** Webhooks made in the Shopify admin have a secret of their own. An app's use its client secret. */
+export function webhookSecret(secrets: Secrets): string | undefined {
+  return secret(secrets, "SHOPIFY_WEBHOOK_SECRET") ?? secret(secrets, "SHOPIFY_CLIENT_SECRET");
+}
+
 function answer(status: number, text: string, headers: HeadersInit = {}): Response {
   return new Response(text, { status, headers });
 }
 
-async function verify(secret: string, body: BufferSource, signature: string): Promise<boolean> {
+async function verify(key: string, body: BufferSource, signature: string): Promise<boolean> {
   if (!/^[A-Za-z0-9+/]{43}=$/.test(signature)) return false;
   const bytes = Uint8Array.from(atob(signature), (character) => character.charCodeAt(0));
-  return verifyHmac(secret, body, bytes);
+  return verifyHmac(key, body, bytes);
 }
 
 async function readSale(topic: string, body: BufferSource): Promise<Sale | undefined> {

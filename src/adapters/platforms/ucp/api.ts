@@ -1,14 +1,24 @@
 import { z } from "zod";
 import { headerSecret } from "../../../lib/secrets.js";
-import type { PlatformContext } from "../common/platform.js";
-import { type Call, callJson, ShopRefusal, under } from "../sessions/http.js";
-import type { Session, SessionApi } from "../sessions/session.js";
-import { Objection, readDocument, SessionDocument } from "../sessions/wire.js";
-import { findService } from "./discovery.js";
-import { mcpTools } from "./mcp.js";
-import { profileUrl } from "./profile.js";
+import type { PlatformServices } from "../common/platform.js";
+import { callJson, ShopRefusal, urlUnder } from "../sessions/http.js";
+import {
+  readDocument,
+  type Session,
+  type SessionApi,
+  SessionDocument,
+  ShopCode,
+} from "../sessions/session.js";
+import { findService, profileUrl } from "./profiles.js";
 
 export const UCP_KEY = "UCP_API_KEY";
+
+/** UCP reports a business failure, such as a sold-out item, with HTTP 200 and no session. */
+const Failure = z.object({
+  id: z.undefined().optional(),
+  ucp: z.object({ status: z.literal("error") }),
+  messages: z.array(z.object({ code: ShopCode.optional().catch(undefined) })).default([]),
+});
 
 /** One operation, in the parts that either transport needs. */
 interface Operation {
@@ -16,7 +26,7 @@ interface Operation {
   readonly path: readonly string[];
   readonly id?: string;
   readonly checkout?: object;
-  /** Every operation that changes something has one. */
+  /** The idempotency key, which every operation that changes something has. */
   readonly key?: string;
 }
 
@@ -26,48 +36,13 @@ interface Connection {
   readonly send: typeof fetch;
   readonly endpoint: string;
   readonly profile: string;
-  readonly headers: Call["headers"];
+  readonly headers: Readonly<Record<string, string>>;
 }
 
-function rest({ send, endpoint, headers }: Connection): Transport {
-  return ({ path, checkout, key }, signal) =>
-    callJson(send, {
-      url: under(endpoint, "checkout-sessions", ...path),
-      headers: {
-        ...headers,
-        "Request-Id": crypto.randomUUID(),
-        ...(key && { "Idempotency-Key": key }),
-      },
-      body: key && (checkout ?? {}),
-      signal,
-    });
-}
-
-function mcp({ send, endpoint, profile, headers }: Connection): Transport {
-  const callTool = mcpTools(send, endpoint, headers);
-  return ({ tool, id, checkout, key }, signal) => {
-    const meta = { "ucp-agent": { profile }, "idempotency-key": key };
-    return callTool(tool, { meta, id, checkout }, signal);
-  };
-}
-
-/** UCP reports a failure of the business, such as a sold-out item, with HTTP 200 and no session. */
-const Failure = z.object({
-  id: z.undefined().optional(),
-  ucp: z.object({ status: z.literal("error") }),
-  messages: z.array(z.object({ code: Objection.optional().catch(undefined) })).default([]),
-});
-
-function sessionOf(answer: unknown): Session {
-  const failure = Failure.safeParse(answer).data;
-  if (!failure) return readDocument(SessionDocument, answer, "session");
-  const code = failure.messages[0]?.code;
-  throw new ShopRefusal(code?.endsWith("not_found") ? 404 : 422, code);
-}
-
+/** Reads the shop's profile, and gives the API that it describes. */
 export async function discoverUcp(
   shopUrl: string,
-  { fetch: send, secrets, config }: PlatformContext,
+  { fetch: send, secrets, config }: PlatformServices,
   signal: AbortSignal,
 ): Promise<SessionApi> {
   const key = headerSecret(secrets, UCP_KEY);
@@ -78,7 +53,7 @@ export async function discoverUcp(
     // A shop may take either header, and its profile does not say which.
     ...(key && { Authorization: `Bearer ${key}`, "X-API-Key": key }),
   };
-  const perform = { rest, mcp }[transport]({ send, endpoint, profile, headers });
+  const perform = await { rest, mcp }[transport]({ send, endpoint, profile, headers });
   const call = async (operation: Operation, signal: AbortSignal): Promise<Session> =>
     sessionOf(await perform(operation, signal));
   return {
@@ -96,4 +71,34 @@ export async function discoverUcp(
     cancel: (id, signal) =>
       call({ tool: "cancel_checkout", path: [id, "cancel"], id, key: crypto.randomUUID() }, signal),
   };
+}
+
+function rest({ send, endpoint, headers }: Connection): Transport {
+  return ({ path, checkout, key }, signal) =>
+    callJson(send, {
+      url: urlUnder(endpoint, "checkout-sessions", ...path),
+      headers: {
+        ...headers,
+        "Request-Id": crypto.randomUUID(),
+        ...(key && { "Idempotency-Key": key }),
+      },
+      body: key && (checkout ?? {}),
+      signal,
+    });
+}
+
+async function mcp({ send, endpoint, profile, headers }: Connection): Promise<Transport> {
+  const { mcpTools } = await import("./mcp.js");
+  const callTool = mcpTools(send, endpoint, headers);
+  return ({ tool, id, checkout, key }, signal) => {
+    const meta = { "ucp-agent": { profile }, "idempotency-key": key };
+    return callTool(tool, { meta, id, checkout }, signal);
+  };
+}
+
+function sessionOf(answer: unknown): Session {
+  const failure = Failure.safeParse(answer).data;
+  if (!failure) return readDocument(SessionDocument, answer, "session");
+  const code = failure.messages[0]?.code;
+  throw new ShopRefusal(code?.endsWith("not_found") ? 404 : 422, code);
 }

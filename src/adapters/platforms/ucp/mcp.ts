@@ -1,96 +1,105 @@
+// UCP's MCP transport, on the official SDK. It is loaded only for a shop that has no REST API.
+
+import {
+  Client,
+  ProtocolError,
+  ProtocolErrorCode,
+  StreamableHTTPClientTransport,
+  type StreamableHTTPClientTransportOptions,
+} from "@modelcontextprotocol/client";
 import { z } from "zod";
 import { jsonIn } from "../../../lib/json.js";
 import { VERSION } from "../../../protocol/constants.js";
-import { type Call, exchange, ShopRefusal } from "../sessions/http.js";
-import { Objection, readDocument } from "../sessions/wire.js";
+import { callShop, ShopError, ShopRefusal } from "../sessions/http.js";
+import { ShopCode } from "../sessions/session.js";
 
-const MCP_VERSION = "2025-06-18";
-const INVALID_PARAMS = -32602;
+const ErrorData = z.object({ code: ShopCode });
+const ErrorResponse = z.object({ error: z.object({ data: ErrorData }) });
 
-const Reply = z.object({
-  result: z
-    .object({
-      protocolVersion: z.iso.date().optional(),
-      structuredContent: z.unknown().optional(),
-      content: z.array(z.object({ text: z.string().optional() })).optional(),
-    })
-    .optional(),
-  error: z
-    .object({ code: z.int(), data: z.object({ code: Objection }).optional().catch(undefined) })
-    .optional(),
-});
-type Reply = z.output<typeof Reply>;
+type McpSession = Pick<StreamableHTTPClientTransportOptions, "sessionId" | "protocolVersion">;
 
-export type CallTool = (name: string, args: object, signal: AbortSignal) => Promise<unknown>;
+/** The SDK makes no handshake if it is given a session id, and it does not send an empty one. */
+const NO_SESSION: McpSession = { sessionId: "" };
+
+export type CallTool = (
+  name: string,
+  args: Record<string, unknown>,
+  signal: AbortSignal,
+) => Promise<unknown>;
 
 /**
- * Calls tools over Streamable HTTP. UCP's servers mostly keep no state, so the handshake is made
- * only for one that turns a bare call away.
+ * Most UCP servers keep no MCP session, so the handshake is made only when a server asks for one:
+ * with 400 to a call that has no session, or with 404 to a call whose session it has lost.
  */
-export function mcpTools(send: typeof fetch, url: string, credentials: Call["headers"]): CallTool {
-  let connection: Call["headers"];
-  let lastId = 0;
-
-  function post(message: object, signal: AbortSignal): ReturnType<typeof exchange> {
-    const headers = {
-      ...credentials,
-      ...connection,
-      Accept: "application/json, text/event-stream",
-    };
-    return exchange(send, { url, headers, body: { jsonrpc: "2.0", ...message }, signal });
-  }
-
-  async function initialize(signal: AbortSignal): Promise<void> {
-    connection = undefined;
-    const params = {
-      protocolVersion: MCP_VERSION,
-      capabilities: {},
-      clientInfo: { name: "agent-offers", version: VERSION },
-    };
-    const answer = await post({ id: ++lastId, method: "initialize", params }, signal);
-    const session = answer.response.headers.get("Mcp-Session-Id");
-    connection = {
-      "MCP-Protocol-Version": resultOf(answer).protocolVersion ?? MCP_VERSION,
-      ...(session && { "Mcp-Session-Id": session }),
-    };
-    await post({ method: "notifications/initialized" }, signal);
-  }
+export function mcpTools(
+  send: typeof fetch,
+  url: string,
+  headers: Readonly<Record<string, string>>,
+): CallTool {
+  let session = NO_SESSION;
 
   return async (name, args, signal) => {
-    const message = { id: ++lastId, method: "tools/call", params: { name, arguments: args } };
-    let answer = await post(message, signal);
-    if (answer.response.status === (connection ? 404 : 400)) {
-      await initialize(signal);
-      answer = await post(message, signal);
+    // Each call has its own client, because on Workers a connection cannot outlive its request.
+    async function callTool(resumed?: McpSession): Promise<unknown> {
+      const client = new Client({ name: "agent-offers", version: VERSION });
+      const transport = new StreamableHTTPClientTransport(new URL(url), {
+        ...resumed,
+        requestInit: { headers, redirect: "manual" },
+        fetch: (_, init) => post(send, url, init, signal),
+      });
+      try {
+        await client.connect(transport, { signal });
+        const { sessionId = "", protocolVersion } = transport;
+        if (!resumed) session = { sessionId, protocolVersion };
+        const result = await client.callTool({ name, arguments: args }, { signal });
+        const [first] = result.content;
+        return result.structuredContent ?? jsonIn(first?.type === "text" ? first.text : "");
+      } finally {
+        await client.close();
+      }
     }
-    const { structuredContent, content } = resultOf(answer);
-    return structuredContent ?? jsonIn(content?.[0]?.text ?? "");
+
+    const needsHandshake = session.sessionId ? 404 : 400;
+    return callTool(session)
+      .catch((error: unknown) => {
+        if (error instanceof ShopRefusal && error.status === needsHandshake) return callTool();
+        throw error;
+      })
+      .catch((error: unknown) => {
+        throw shopErrorOf(error, url, signal);
+      });
   };
 }
 
-function resultOf({
-  response,
-  text,
-}: Awaited<ReturnType<typeof exchange>>): NonNullable<Reply["result"]> {
-  const streamed = response.headers.get("Content-Type")?.startsWith("text/event-stream");
-  const messages = (streamed ? eventData(text) : [text]).map(jsonIn);
-  const reply = messages
-    .map((message) => Reply.safeParse(message).data)
-    .find((message) => message?.result || message?.error);
-  const code = reply?.error?.data?.code;
-  // Here a 404 is about the endpoint. It must not pass for a session that is gone.
-  if (response.status === 404) throw new Error("The shop's MCP endpoint answered 404.");
-  if (!response.ok) throw new ShopRefusal(response.status, code);
-  if (reply?.error) throw new ShopRefusal(reply.error.code === INVALID_PARAMS ? 400 : 502, code);
-  return readDocument(Reply.shape.result.unwrap(), reply?.result, "MCP result");
+/** The SDK's `fetch`, under the same limits as every other call to the shop. */
+async function post(
+  send: typeof fetch,
+  url: string,
+  init: RequestInit | undefined,
+  signal: AbortSignal,
+): Promise<Response> {
+  // After a handshake the SDK asks for a stream of the server's own messages, which are not needed.
+  if (init?.method !== "POST") return new Response(null, { status: 405 });
+  const { response, text } = await callShop(send, url, { ...init, signal });
+  if (response.ok) return new Response(text || null, response);
+  const code = ErrorResponse.safeParse(jsonIn(text)).data?.error.data.code;
+  throw new ShopRefusal(response.status, code);
 }
 
-function eventData(stream: string): string[] {
-  return stream.split(/\r?\n\r?\n/).map((event) =>
-    event
-      .split(/\r?\n/)
-      .filter((line) => line.startsWith("data:"))
-      .map((line) => line.slice("data:".length))
-      .join("\n"),
+/** The SDK's own errors are never passed on: they quote the shop's answer, which may quote our key. */
+function shopErrorOf(error: unknown, url: string, signal: AbortSignal): ShopError {
+  // Over MCP a 404 is about the endpoint, and must not be taken for a checkout session that is gone.
+  if (error instanceof ShopRefusal && error.status === 404) {
+    return new ShopError("The shop's MCP endpoint answered 404.");
+  }
+  if (error instanceof ShopError) return error;
+  if (error instanceof ProtocolError) {
+    const status = error.code === ProtocolErrorCode.InvalidParams ? 400 : 502;
+    return new ShopRefusal(status, ErrorData.safeParse(error.data).data?.code);
+  }
+  return new ShopError(
+    signal.aborted
+      ? `${new URL(url).origin} took too long.`
+      : "The shop's MCP result cannot be read.",
   );
 }

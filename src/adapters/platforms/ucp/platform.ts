@@ -1,40 +1,78 @@
+import { z } from "zod";
 import { publicUrl } from "../../../config/store.js";
-import type { Checkout } from "../../../core/negotiation/checkout.js";
-import type { Platform, PlatformContext } from "../common/platform.js";
-import { type SessionPlatform, sessionPlatform } from "../sessions/platform.js";
-import type { UcpConfig } from "../sessions/settings.js";
-import { Version } from "../sessions/wire.js";
+import { jsonIn } from "../../../lib/json.js";
+import { RateLimiter } from "../../../lib/rate-limiter.js";
+import { type Clock, MINUTE, SECOND } from "../../../lib/time.js";
+import { parseInput } from "../../../protocol/parse.js";
+import { refuse } from "../../../protocol/problems.js";
+import { problemResponse } from "../../../protocol/respond.js";
+import type { Platform, PlatformDescriptor } from "../common/platform.js";
+import { MAX_BODY_BYTES, readBody } from "../sessions/http.js";
+import {
+  type RouteContext,
+  type SessionPlatform,
+  SessionSettings,
+  sessionPlatform,
+} from "../sessions/platform.js";
+import { SessionId, Version } from "../sessions/session.js";
 import { discoverUcp, UCP_KEY } from "./api.js";
-import { platformProfile, UCP_VERSIONS } from "./profile.js";
-import { orderEventReceiver } from "./webhook.js";
+import { platformProfile, UCP_VERSIONS } from "./profiles.js";
 
-/** A shop that speaks the Universal Commerce Protocol. `codes` is the checkout named by `codes_from`. */
-export function ucpPlatform(
-  settings: UcpConfig,
-  codes: Checkout,
-  context: PlatformContext,
-): Platform {
-  const { store } = context.config;
-  const receiveOrderEvent = orderEventReceiver(context.now);
-  const protocol: SessionPlatform = {
-    name: "ucp",
-    kind: "ucp_session",
-    versions: UCP_VERSIONS,
-    keyName: UCP_KEY,
-    discover: (signal) => discoverUcp(settings.url, context, signal),
-    async route(request, route) {
-      if (request.method === "POST") {
-        return route.path === "/webhooks" ? receiveOrderEvent(request, route) : undefined;
-      }
-      const version = Version.safeParse(/^\/profile\/(.*)$/.exec(route.path)?.[1]).data;
-      if (!version || !["GET", "HEAD"].includes(request.method)) return undefined;
-      const headers = { "Cache-Control": "public, max-age=3600" };
-      return Response.json(platformProfile(store, version), { headers });
-    },
-    warnings: () =>
-      publicUrl(store).startsWith("https:")
-        ? []
-        : ["The gateway's own URL is not https, so a live shop will not fetch its profile."],
+const READS = { count: 60, per: MINUTE };
+
+const OrderEvent = z.object({ checkout_id: SessionId });
+
+/** A shop that speaks the Universal Commerce Protocol. */
+export const ucp = {
+  name: "ucp",
+  settings: SessionSettings,
+  secrets: [UCP_KEY],
+  needsCodes: true,
+  open(settings, services, codes): Platform {
+    const { store } = services.config;
+    const receiveOrderEvent = orderEventReceiver(services.now);
+    const protocol: SessionPlatform = {
+      name: "ucp",
+      kind: "ucp_session",
+      versions: UCP_VERSIONS,
+      keyName: UCP_KEY,
+      discover: (signal) => discoverUcp(settings.url, services, signal),
+      async route(request, route) {
+        if (request.method === "POST") {
+          return route.path === "/webhooks" ? receiveOrderEvent(request, route) : undefined;
+        }
+        const version = Version.safeParse(/^\/profile\/(.*)$/.exec(route.path)?.[1]).data;
+        if (!version || !["GET", "HEAD"].includes(request.method)) return undefined;
+        const headers = { "Cache-Control": "public, max-age=3600" };
+        return Response.json(platformProfile(store, version), { headers });
+      },
+      warnings: () =>
+        publicUrl(store).startsWith("https:")
+          ? []
+          : ["The gateway's own URL is not https, so a live shop will not fetch its profile."],
+    };
+    return sessionPlatform(protocol, codes, services);
+  },
+} as const satisfies PlatformDescriptor<SessionSettings>;
+
+/**
+ * Shops sign order events in different ways, so an event is taken only as a hint to read a session.
+ * Anyone can send a hint, and the limit keeps them from using up the shop's allowance for our key.
+ */
+function orderEventReceiver(
+  now: Clock,
+): (request: Request, route: RouteContext) => Promise<Response> {
+  const limiter = new RateLimiter(1);
+  return async (request, { reportOrder }) => {
+    const body = await readBody(request);
+    if (body === undefined) {
+      return problemResponse(refuse("too_large", `The limit is ${MAX_BODY_BYTES} bytes.`));
+    }
+    const event = parseInput(OrderEvent, jsonIn(body));
+    if (!event.ok) return problemResponse(event);
+    const wait = limiter.take(now(), ["reads", READS]);
+    if (wait === 0) return reportOrder(event.value.checkout_id);
+    const retry_after = Math.ceil(wait / SECOND);
+    return problemResponse(refuse("rate_limited", "Send this event again later.", { retry_after }));
   };
-  return sessionPlatform(protocol, codes, context);
 }

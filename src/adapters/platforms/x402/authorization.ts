@@ -1,3 +1,5 @@
+// The payer's signed authorisation (EIP-3009), as it arrives in a request's header.
+
 import type { PaymentPayload, PaymentRequirements } from "@x402/core/types";
 import { z } from "zod";
 import { type Instant, SECOND } from "../../../lib/time.js";
@@ -59,7 +61,7 @@ export function readPayment(header: string): Result<SignedPayment> {
   return parseInput(SignedPayment, decoded);
 }
 
-/** What is wrong with the payment that shows without asking anyone. */
+/** Compares the payment with what was asked for, without calling the facilitator or the chain. */
 export function mismatch(
   { accepted, payload: { authorization } }: SignedPayment,
   required: PaymentRequirements,
@@ -78,7 +80,7 @@ export function mismatch(
     const detail = `The payment must be for exactly ${amount} units of the token.`;
     return { reason: "invalid_exact_evm_payload_authorization_value_mismatch", detail };
   }
-  // A payment whose fate is unknown holds the offer until it lapses, so that must be soon.
+  // An unsettled payment holds the offer until its authorisation expires, so that must be soon.
   const latest = now / SECOND + AUTHORIZATION_SECONDS.most + CLOCK_SKEW_SECONDS;
   if (Number(authorization.validBefore) > latest) {
     const detail = `The authorisation must lapse within ${maxTimeoutSeconds} seconds.`;

@@ -6,7 +6,7 @@ import { SECOND } from "../../../lib/time.js";
 import { forFacilitator, type Rejection, type SignedPayment } from "./authorization.js";
 import { official } from "./official.js";
 
-const TIMEOUT = 30 * SECOND;
+const TIMEOUT_MS = 30 * SECOND;
 
 /**
  * The refusals that come before anything is sent to the chain. Any other may have moved money: a
@@ -15,7 +15,7 @@ const TIMEOUT = 30 * SECOND;
 const NOTHING_SENT =
   /insufficient_(funds|balance)|signature|valid_(before|after)|_(recipient|value|network)_mismatch|^(invalid|unsupported)_(payload|scheme|network|payment_requirements)$/;
 
-export interface Settlement {
+interface Settlement {
   /** Set if the facilitator refused and sent nothing. */
   readonly rejection?: Rejection;
   /** What it sent, if it says. */
@@ -23,6 +23,7 @@ export interface Settlement {
   readonly success: boolean;
 }
 
+/** The service that checks a signed payment and sends it to the chain. */
 export interface Facilitator {
   /** Throws if the facilitator gives no verdict. */
   verify(payment: SignedPayment, required: PaymentRequirements): Promise<Rejection | undefined>;
@@ -35,7 +36,7 @@ export function createFacilitator(url: string, token: string | undefined, log: L
   const headers: Record<string, string> = token ? { Authorization: `Bearer ${token}` } : {};
   const client = new official.HTTPFacilitatorClient({
     url,
-    timeoutMs: TIMEOUT,
+    timeoutMs: TIMEOUT_MS,
     createAuthHeaders: async () => ({ verify: headers, settle: headers, supported: headers }),
   });
 
@@ -48,14 +49,14 @@ export function createFacilitator(url: string, token: string | undefined, log: L
     async verify(payment, required) {
       const { isValid, invalidReason } = await client
         .verify(forFacilitator(payment, required), required)
-        .catch((error: unknown) => ({ isValid: false, ...(verdictIn(error) ?? fail(error)) }));
+        .catch((error: unknown) => ({ isValid: false, ...(refusalIn(error) ?? fail(error)) }));
       return isValid ? undefined : rejection(invalidReason);
     },
     async settle(payment, required) {
       try {
         const { success, errorReason, transaction } = await client
           .settle(forFacilitator(payment, required), required)
-          .catch((error: unknown) => ({ success: false, ...(verdictIn(error) ?? fail(error)) }));
+          .catch((error: unknown) => ({ success: false, ...(refusalIn(error) ?? fail(error)) }));
         if (!success) log("warn", "x402_not_settled", { cause: errorReason, transaction });
         if (transaction && /^0x[\da-f]{64}$/i.test(transaction)) return { success, transaction };
         const refused = !success && NOTHING_SENT.test(errorReason ?? "");
@@ -74,15 +75,15 @@ export function createFacilitator(url: string, token: string | undefined, log: L
   };
 }
 
-interface Verdict {
+interface RefusalBody {
   readonly invalidReason?: string;
   readonly errorReason?: string;
   readonly transaction?: string;
 }
 
 /** Some facilitators refuse with a 4xx status, which the official client throws. */
-function verdictIn(error: unknown): Verdict | undefined {
-  const { statusCode, invalidReason, errorReason, transaction } = error as Verdict & {
+function refusalIn(error: unknown): RefusalBody | undefined {
+  const { statusCode, invalidReason, errorReason, transaction } = error as RefusalBody & {
     statusCode?: number;
   };
   if (statusCode === undefined || statusCode >= 500) return undefined;

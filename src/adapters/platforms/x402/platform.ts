@@ -1,43 +1,40 @@
-import { publicUrl } from "../../../config/store.js";
-import type { LocalCheckout } from "../../../core/negotiation/checkout.js";
-import { createRpc } from "../../../lib/evm/rpc.js";
-import { headerSecret } from "../../../lib/secrets.js";
-import { PATHS } from "../../../protocol/constants.js";
-import type { Platform, PlatformContext } from "../common/platform.js";
-import { checkTill } from "./check.js";
-import { createFacilitator } from "./facilitator.js";
-import { paymentRoute } from "./route.js";
-import type { X402Settings } from "./settings.js";
-import { reconcile, type Till } from "./settlement.js";
-import { readTerms } from "./terms.js";
+import { z } from "zod";
+import { StoreCurrency } from "../../../config/store.js";
+import { Address, BaseUrl, count, Endpoint, Flag, Network, text } from "../../../config/values.js";
+import type { PlatformDescriptor } from "../common/platform.js";
 
-/** The `platform: x402` checkout. Throws a SetupError if the settings do not fit the store. */
-export function x402Platform(settings: X402Settings, context: PlatformContext): Platform {
-  const { config, secrets, fetch, now, log } = context;
-  const { network, confirmations } = settings;
-  const till: Till = {
-    network,
-    confirmations,
-    terms: readTerms(settings, config.store),
-    facilitator: createFacilitator(
-      settings.facilitator_url,
-      headerSecret(secrets, "AGENT_OFFERS_X402_FACILITATOR_TOKEN"),
-      log,
-    ),
-    rpc: createRpc({ url: secrets.AGENT_OFFERS_X402_RPC_URL || settings.rpc_url, network, fetch }),
-    now,
-    log,
-  };
-  const urlOf = (reference: string): string =>
-    `${publicUrl(config.store)}${PATHS.checkout}/x402/${reference}`;
+const Token = z.strictObject({
+  address: Address,
+  /** With `version`, the token's EIP-712 domain. */
+  name: text(100),
+  version: text(20),
+  decimals: count(0, 36),
+  /** One token is taken for one unit of this currency. */
+  currency: StoreCurrency,
+});
 
-  const checkout: LocalCheckout = {
-    name: "x402",
-    kinds: ["x402"],
-    enforces: till.terms.covers,
-    issue: ({ reference }) => ({ url: urlOf(reference) }),
-    fetch: paymentRoute(till, urlOf),
-    reconcile: (intent, payment) => reconcile(till, intent, payment),
-  };
-  return { checkout, check: () => checkTill(till) };
-}
+const Goods = z.union(
+  [z.literal("all"), z.array(text(255)).min(1).max(10_000)],
+  "must be `all`, or a list of the SKUs that need no shipping quote, such as [GIFT-50, EBOOK-*]",
+);
+
+const Settings = z.strictObject({
+  network: Network,
+  pay_to: Address,
+  facilitator_url: BaseUrl,
+  rpc_url: Endpoint,
+  goods: Goods,
+  /** The merchant's statement that no tax is due on top of prices that exclude it. */
+  no_tax_due: Flag.default(false),
+  /** Without it, the network's USDC. */
+  token: Token.optional(),
+  confirmations: count(1, 1000).default(1),
+});
+export type X402Settings = z.output<typeof Settings>;
+
+/** Payment in a stablecoin, by the x402 protocol. Its `open` is in `open.ts`, to keep bundles small. */
+export const x402 = {
+  name: "x402",
+  settings: Settings,
+  secrets: ["AGENT_OFFERS_X402_FACILITATOR_TOKEN", "AGENT_OFFERS_X402_RPC_URL"],
+} as const satisfies PlatformDescriptor<X402Settings>;

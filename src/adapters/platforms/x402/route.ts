@@ -1,24 +1,36 @@
-import type { Payment, Payments } from "../../../core/negotiation/checkout.js";
+import type { PaymentRequirements, SettleResponse } from "@x402/core/types";
+import type { Checkout, Intent, Payment } from "../../../core/negotiation/checkout.js";
 import { errorText } from "../../../lib/errors.js";
 import { RateLimiter } from "../../../lib/rate-limiter.js";
 import { MINUTE, SECOND } from "../../../lib/time.js";
-import { refuse } from "../../../protocol/problems.js";
-import { preflight } from "../../../protocol/respond.js";
-import { paymentRequired, problem, receipt, wrongMethod } from "./answers.js";
-import { PAYMENT_HEADER, readPayment, type SignedPayment } from "./authorization.js";
-import { decimalsFault } from "./check.js";
+import { formatMoney } from "../../../protocol/money.js";
+import { type Refusal, refuse } from "../../../protocol/problems.js";
+import { CROSS_ORIGIN, json, preflight, problemResponse } from "../../../protocol/respond.js";
+import {
+  PAYMENT_HEADER,
+  type Rejection,
+  readPayment,
+  type SignedPayment,
+} from "./authorization.js";
+import { decimalsMismatch, type Transfer, transferOf } from "./chain.js";
+import { official } from "./official.js";
 import {
   isSamePayment,
-  type Outcome,
+  type PaymentResult,
+  type Processor,
   resumePayment,
   type Sale,
-  type Till,
   takePayment,
 } from "./settlement.js";
-import { type Transfer, transferOf } from "./transfer.js";
 
 /** Each attempt costs the merchant calls to the facilitator and the node. */
 const ATTEMPTS = { count: 40, per: MINUTE };
+
+/** The URL is its own credential, so a wallet in any page may use it. */
+const CORS_HEADERS = {
+  ...CROSS_ORIGIN,
+  "access-control-expose-headers": "PAYMENT-REQUIRED, PAYMENT-RESPONSE, Retry-After",
+};
 
 const NOT_FOUND = refuse("offer_not_found", "No accepted offer is paid at this address.");
 const EXPIRED = refuse("offer_expired", "This offer can no longer be paid. Ask for a new one.");
@@ -32,49 +44,61 @@ const UNAVAILABLE = refuse(
   "Payments cannot be checked just now. Send the same request again.",
 );
 
-type Route = (request: Request, context: { path: string; payments: Payments }) => Promise<Response>;
-
 /** The handoff's URL: 402 until the offer is paid or expires. */
-export function paymentRoute(till: Till, urlOf: (reference: string) => string): Route {
+export function paymentRoute(
+  processor: Processor,
+  urlOf: (reference: string) => string,
+): Checkout["fetch"] {
   const busy = new Set<string>();
   const attempts = new RateLimiter(10_000);
   let isTokenChecked = false;
 
-  /** One attempt at a time spares the facilitator. Between instances, the hold decides. */
-  async function attempt({ intent }: Sale, work: () => Promise<Outcome>): Promise<Outcome> {
-    if (busy.has(intent.reference)) return { is: "pending" };
-    const wait = attempts.take(till.now(), [intent.reference, ATTEMPTS]);
+  /** Allows one attempt at a time, to spare the facilitator. Between instances, the ledger's hold does so. */
+  async function attempt(
+    { intent }: Sale,
+    work: () => Promise<PaymentResult>,
+  ): Promise<PaymentResult> {
+    if (busy.has(intent.reference)) return { status: "pending" };
+    const wait = attempts.take(processor.now(), [intent.reference, ATTEMPTS]);
     if (wait > 0) {
       const retry_after = Math.ceil(wait / SECOND);
       const detail = "There have been too many attempts to pay this offer. Wait, and try again.";
-      return { is: "refused", refusal: refuse("rate_limited", detail, { retry_after }) };
+      return { status: "refused", refusal: refuse("rate_limited", detail, { retry_after }) };
     }
     busy.add(intent.reference);
     try {
       return await work();
     } catch (error) {
-      till.log("warn", "x402_unavailable", { offer_id: intent.offerId, cause: errorText(error) });
-      return { is: "refused", refusal: UNAVAILABLE };
+      processor.log("warn", "x402_unavailable", {
+        offer_id: intent.offerId,
+        cause: errorText(error),
+      });
+      return { status: "refused", refusal: UNAVAILABLE };
     } finally {
       busy.delete(intent.reference);
     }
   }
 
-  /** A store need not have run `check`, so its first payment waits for the token's decimals. */
-  async function take(sale: Sale, signed: SignedPayment): Promise<Outcome> {
-    const fault = isTokenChecked ? undefined : await decimalsFault(till);
-    if (fault) throw new Error(`The token ${fault}`);
+  /** The merchant may never have run `check`, so the token's decimals are checked before the first payment. */
+  async function take(sale: Sale, signed: SignedPayment): Promise<PaymentResult> {
+    const { chain, terms } = processor;
+    const mismatch = isTokenChecked ? undefined : await decimalsMismatch(chain, terms.token);
+    if (mismatch) throw new Error(`The token ${mismatch}`);
     isTokenChecked = true;
-    return takePayment(till, sale, signed);
+    return takePayment(processor, sale, signed);
   }
 
   /** An offer that some payment holds or has paid. Only that payment gets the receipt. */
-  async function held(sale: Sale, payment: Payment, signed?: SignedPayment): Promise<Outcome> {
+  async function resume(
+    sale: Sale,
+    payment: Payment,
+    signed?: SignedPayment,
+  ): Promise<PaymentResult> {
     const own = signed && isSamePayment(signed, payment) ? signed : undefined;
-    const outcome: Outcome = payment.confirmed
-      ? { is: "paid", transfer: transferOf(payment) }
-      : await attempt(sale, () => resumePayment(till, sale, payment, own));
-    return outcome.is === "paid" && !own ? alreadyPaid(outcome.transfer) : outcome;
+    const result: PaymentResult = payment.confirmed
+      ? { status: "paid", transfer: transferOf(payment) }
+      : await attempt(sale, () => resumePayment(processor, sale, payment, own));
+    return result.status === "paid" && !own ? alreadyPaid(result.transfer) : result;
   }
 
   return async (request, { path, payments }) => {
@@ -91,22 +115,79 @@ export function paymentRoute(till: Till, urlOf: (reference: string) => string): 
     if (parsed && !parsed.ok) return problem(parsed);
     const signed = parsed?.value;
 
-    let outcome: Outcome | undefined;
-    if (payment) outcome = await held(sale, payment, signed);
+    let result: PaymentResult | undefined;
+    if (payment) result = await resume(sale, payment, signed);
     else if (!payable) return problem(EXPIRED);
-    else if (intent.currency !== till.terms.token.currency) return problem(UNAVAILABLE);
-    else if (signed) outcome = await attempt(sale, () => take(sale, signed));
+    else if (intent.currency !== processor.terms.token.currency) return problem(UNAVAILABLE);
+    else if (signed) result = await attempt(sale, () => take(sale, signed));
 
-    if (outcome?.is === "paid") return receipt(intent, outcome.transfer);
-    if (outcome?.is === "pending") return problem(PENDING);
-    if (outcome?.is === "refused") return problem(outcome.refusal);
+    if (result?.status === "paid") return receipt(intent, result.transfer);
+    if (result?.status === "pending") return problem(PENDING);
+    if (result?.status === "refused") return problem(result.refusal);
     if (!payable) return problem(EXPIRED);
-    const required = till.terms.requirements(intent, till.now());
-    return paymentRequired(urlOf(intent.reference), intent, required, outcome?.rejection);
+    const required = processor.terms.requirements(intent, processor.now());
+    return paymentRequired(urlOf(intent.reference), intent, required, result?.rejection);
   };
 }
 
-function alreadyPaid({ transaction, network }: Transfer): Outcome {
+function alreadyPaid({ transaction, network }: Transfer): PaymentResult {
   const detail = `This offer is paid, by the transaction ${transaction} on ${network}. Nothing more was taken.`;
-  return { is: "refused", refusal: refuse("offer_closed", detail, { offer_status: "redeemed" }) };
+  return {
+    status: "refused",
+    refusal: refuse("offer_closed", detail, { offer_status: "redeemed" }),
+  };
+}
+
+function paymentRequired(
+  url: string,
+  intent: Intent,
+  required: PaymentRequirements,
+  rejection?: Rejection,
+): Response {
+  const price = `${formatMoney(intent.total, intent.currency)} ${intent.currency}`;
+  const challenge = {
+    x402Version: 2,
+    error: rejection?.reason ?? `${PAYMENT_HEADER} header is required`,
+    resource: {
+      url,
+      description: `The accepted offer, for ${price}`,
+      mimeType: "application/json",
+    },
+    accepts: [required],
+  };
+  const detail = rejection
+    ? `${rejection.detail} The offer can still be paid.`
+    : `Pay ${price} by x402, once the buyer has approved.`;
+  const headers = {
+    ...CORS_HEADERS,
+    "PAYMENT-REQUIRED": official.encodePaymentRequiredHeader(challenge),
+  };
+  return json({ ...challenge, detail }, 402, headers);
+}
+
+function receipt(intent: Intent, transfer: Transfer): Response {
+  const { transaction = "", network, payer, amount, asset } = transfer;
+  const settled = { success: true, transaction, network, payer, amount } as SettleResponse;
+  const body = {
+    type: "Receipt",
+    offer_id: intent.offerId,
+    status: "redeemed",
+    currency: intent.currency,
+    total: formatMoney(intent.total, intent.currency),
+    payment: { transaction, network, asset, amount, payer, pay_to: transfer.payTo },
+  };
+  const headers = {
+    ...CORS_HEADERS,
+    "PAYMENT-RESPONSE": official.encodePaymentResponseHeader(settled),
+  };
+  return json(body, 200, headers);
+}
+
+function problem(refusal: Refusal): Response {
+  return problemResponse(refusal, CORS_HEADERS);
+}
+
+function wrongMethod(): Response {
+  const refusal = refuse("method_not_allowed", "Use GET or POST.");
+  return problemResponse(refusal, { ...CORS_HEADERS, allow: "GET, POST" });
 }

@@ -5,7 +5,7 @@ import { SetupError } from "../../../lib/errors.js";
 import { type Instant, SECOND } from "../../../lib/time.js";
 import { decimalsOf } from "../../../protocol/money.js";
 import { type Token, tokenUnits, USDC_NETWORKS, usdcOn } from "../../../protocol/tokens.js";
-import type { X402Settings } from "./settings.js";
+import type { X402Settings } from "./platform.js";
 
 /** How long a payer is asked to keep an authorisation valid. Below the least, none could settle. */
 export const AUTHORIZATION_SECONDS = { least: 30, most: 300 } as const;

@@ -1,6 +1,6 @@
 import { afterEach, expect } from "vitest";
-import { acpPlatform } from "../../../../src/adapters/platforms/acp/platform.js";
-import { ucpPlatform } from "../../../../src/adapters/platforms/ucp/platform.js";
+import { acp } from "../../../../src/adapters/platforms/acp/platform.js";
+import { ucp } from "../../../../src/adapters/platforms/ucp/platform.js";
 import { checkConfig } from "../../../../src/runtime/config.js";
 import { AcpShop } from "./acp-shop.js";
 import { API_KEY, SHOP_URL } from "./shop.js";
@@ -49,9 +49,8 @@ export function adapterFor(variant: string, { secrets = SECRETS, codes, intercep
   );
   const clock = { now: INTENT.expiresAt - 3_600_000 };
   const name = variant.slice(0, 3);
-  const platform = { acp: acpPlatform, ucp: ucpPlatform }[name](
-    { platform: name, url: SHOP_URL },
-    codes ?? { issue: ({ code }) => ({ code }) },
+  const platform = { acp, ucp }[name].open(
+    { url: SHOP_URL },
     {
       config: checkConfig({ store: { name: "Shop", url: "https://shop.test", currency: "USD" } }),
       secrets,
@@ -59,6 +58,7 @@ export function adapterFor(variant: string, { secrets = SECRETS, codes, intercep
       now: () => clock.now,
       log: () => {},
     },
+    codes ?? { issue: ({ code }) => ({ code }) },
   );
   const { checkout } = platform;
   const confirmed = [];

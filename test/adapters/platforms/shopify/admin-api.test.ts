@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { ShopifyConfig } from "../../../../src/adapters/platforms/shopify/settings.js";
+import { shopify } from "../../../../src/adapters/platforms/shopify/platform.js";
 import { SetupError } from "../../../../src/lib/errors.js";
 import { DAY, MINUTE } from "../../../../src/lib/time.js";
 import { prepare, schemaPath } from "./double-graphql.js";
@@ -14,8 +14,8 @@ describe("settings and credentials", () => {
     [{ url: "http://localhost.example" }, "https"],
     [{ sync_every: "2d" }, "longer than sync_every"],
   ])("refuses %o", (settings, cause) => {
-    const entry = { platform: "shopify", url: "http://127.0.0.1:1", ...settings };
-    expect(ShopifyConfig.safeParse(entry).error?.issues[0].message).toContain(cause);
+    const entry = { url: "http://127.0.0.1:1", ...settings };
+    expect(shopify.settings.safeParse(entry).error?.issues[0].message).toContain(cause);
   });
 
   it.each([{}, { SHOPIFY_CLIENT_ID: "id" }, { SHOPIFY_ACCESS_TOKEN: " " }])(

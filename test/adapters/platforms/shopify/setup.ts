@@ -1,5 +1,4 @@
-import { shopifyPlatform } from "../../../../src/adapters/platforms/shopify/platform.js";
-import { ShopifyConfig } from "../../../../src/adapters/platforms/shopify/settings.js";
+import { shopify } from "../../../../src/adapters/platforms/shopify/platform.js";
 import { catalogStore } from "../../../../src/adapters/storage/catalog/store.js";
 import { openSqlite } from "../../../../src/adapters/storage/sqlite/node.js";
 import { HOUR } from "../../../../src/lib/time.js";
@@ -31,13 +30,13 @@ export function setUp({ secrets, ...options }: ShopOptions & { secrets? } = {}) 
   const shop = shopifyDouble({ variants: VARIANTS, now, ...options });
   const store = { name: "Example", url: "https://shop.example", currency: shop.currency };
   const scheduled = [];
-  const platform = shopifyPlatform(ShopifyConfig.parse({ platform: "shopify", url: shop.url }), {
+  const platform = shopify.open(shopify.settings.parse({ url: shop.url }), {
     config: checkConfig({ store }),
     secrets: secrets?.(shop) ?? shop.secrets,
     fetch: shop.fetch,
     now,
     log: () => {},
-    catalog: catalogStore(openSqlite(":memory:"), shop.currency),
+    catalogStore: catalogStore(openSqlite(":memory:"), shop.currency),
     jobs: { schedule: async (job) => scheduled.push(job) },
   });
 

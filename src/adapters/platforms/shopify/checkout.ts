@@ -1,0 +1,88 @@
+// Hands a deal to Shopify as a draft order or a discount code, and clears up what goes unpaid.
+
+import type { JobHandler } from "../../../core/jobs/jobs.js";
+import type { RevokePayload } from "../../../core/negotiation/bookkeeping.js";
+import type { Deal, PlatformCheckout, Revocation } from "../../../core/negotiation/checkout.js";
+import { hidingCode } from "../../../core/negotiation/ids.js";
+import { MINUTE } from "../../../lib/time.js";
+import type { HandoffKind } from "../../../protocol/fields.js";
+import type { CodeCheckout, PlatformServices } from "../common/platform.js";
+import type { Admin } from "./admin-api.js";
+import { codeEnforces, createCode, revokeCode } from "./discount-codes.js";
+import { createDraft, deleteDrafts } from "./draft-orders.js";
+import { resolveLines } from "./variants.js";
+
+const NAME = "shopify";
+
+export const SWEEP_JOB = "shopify-sweep";
+/** Long enough for Shopify's search and usage counts to catch up, and for a slow call to finish. */
+const SWEEP_AFTER_MS = 10 * MINUTE;
+
+export function shopifyCheckout(
+  admin: Admin,
+  shopUrl: string,
+  { jobs, now }: Pick<PlatformServices, "jobs" | "now">,
+): PlatformCheckout & CodeCheckout {
+  return {
+    name: NAME,
+    kinds: ["checkout_link", "discount_code"],
+    enforces,
+    async itemsOf(deal, signal) {
+      const lines = await resolveLines(admin, deal.lines, signal);
+      return lines.map(({ variantId, quantity }) => ({ id: variantId, quantity }));
+    },
+    async create(intent, signal) {
+      if (!enforces(intent, intent.kind)) {
+        throw new TypeError(`Shopify cannot enforce this deal with a ${intent.kind}.`);
+      }
+      if (intent.kind === "checkout_link") return createDraft(admin, intent, signal);
+      return createCode(admin, intent, { shopUrl, jobs, now: now(), signal });
+    },
+    async revoke(revocation, signal) {
+      const paidOrderId = await remove(admin, revocation, signal);
+      if (paidOrderId) return { paidOrderId };
+      await jobs.schedule({
+        id: `${SWEEP_JOB}:${revocation.reference}`,
+        kind: SWEEP_JOB,
+        runAt: now() + SWEEP_AFTER_MS,
+        payload: revocation,
+      });
+      return undefined;
+    },
+  };
+}
+
+/** Looks again some time after a revocation, for anything that Shopify did not yet show then. */
+export function sweepHandler(
+  admin: Admin,
+  { jobs, now }: Pick<PlatformServices, "jobs" | "now">,
+): JobHandler {
+  return async (job, signal) => {
+    const revocation = job.payload as Revocation;
+    // Leaving out the memo makes `revokeCode` delete the code, which so far was only deactivated.
+    const memo = revocation.kind === "discount_code" ? undefined : revocation.memo;
+    const order = await remove(admin, { ...revocation, memo }, signal);
+    if (!order) return undefined;
+    // Shopify reported the sale late. A second revocation finds the order, and so records it.
+    const payload: RevokePayload = { checkout: NAME, revocation };
+    await jobs.schedule({ id: `${job.id}:paid`, kind: "revoke", runAt: now(), payload });
+    return undefined;
+  };
+}
+
+/** Makes the handoff unusable. Returns the order instead, if it was paid. */
+function remove(
+  admin: Admin,
+  target: Revocation,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  return target.kind === "discount_code"
+    ? hidingCode(target.code, () => revokeCode(admin, target, signal))
+    : deleteDrafts(admin, target, signal);
+}
+
+function enforces(deal: Deal, kind: HandoffKind): boolean {
+  // No perk can be delivered, not even free shipping, because a draft cannot cap what shipping costs.
+  if (deal.perks.length > 0) return false;
+  return kind === "checkout_link" || (kind === "discount_code" && codeEnforces(deal));
+}

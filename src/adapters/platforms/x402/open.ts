@@ -1,0 +1,112 @@
+import { publicUrl } from "../../../config/store.js";
+import type { LocalCheckout } from "../../../core/negotiation/checkout.js";
+import { errorText } from "../../../lib/errors.js";
+import { connectChain } from "../../../lib/evm.js";
+import { headerSecret } from "../../../lib/secrets.js";
+import { PATHS } from "../../../protocol/constants.js";
+import type { Finding, Platform, PlatformServices } from "../common/platform.js";
+import { decimalsMismatch, nameOnChain } from "./chain.js";
+import { createFacilitator } from "./facilitator.js";
+import type { X402Settings } from "./platform.js";
+import { paymentRoute } from "./route.js";
+import { type Processor, reconcile } from "./settlement.js";
+import { readTerms } from "./terms.js";
+
+/**
+ * The checkout for `platform: x402`, which takes payment in a stablecoin. A Worker has it only if
+ * its entry passes it in. On Node it is loaded when the configuration names it. It needs the
+ * optional package `@x402/core`.
+ *
+ * @example
+ * ```ts
+ * import { agentOffers } from "agent-offers/worker";
+ * import { x402Platform } from "agent-offers/x402";
+ *
+ * const { worker, AgentOffersStore } = agentOffers({
+ *   config: {
+ *     store: { name: "Trailhead", url: "https://shop.example", currency: "USD" },
+ *     checkout: [
+ *       {
+ *         platform: "x402",
+ *         network: "eip155:8453",
+ *         pay_to: "0x1111111111111111111111111111111111111111",
+ *         facilitator_url: "https://facilitator.example",
+ *         rpc_url: "https://node.example",
+ *         goods: "all",
+ *         no_tax_due: true,
+ *       },
+ *     ],
+ *   },
+ *   x402: x402Platform,
+ * });
+ *
+ * export { AgentOffersStore };
+ * export default worker;
+ * ```
+ */
+export function x402Platform(settings: X402Settings, services: PlatformServices): Platform {
+  const { config, secrets, fetch, now, log } = services;
+  const { network, confirmations } = settings;
+  const processor: Processor = {
+    network,
+    confirmations,
+    terms: readTerms(settings, config.store),
+    facilitator: createFacilitator(
+      settings.facilitator_url,
+      headerSecret(secrets, "AGENT_OFFERS_X402_FACILITATOR_TOKEN"),
+      log,
+    ),
+    chain: connectChain({
+      url: secrets.AGENT_OFFERS_X402_RPC_URL || settings.rpc_url,
+      network,
+      fetch,
+    }),
+    now,
+    log,
+  };
+  const urlOf = (reference: string): string =>
+    `${publicUrl(config.store)}${PATHS.checkout}/x402/${reference}`;
+
+  const checkout: LocalCheckout = {
+    name: "x402",
+    kinds: ["x402"],
+    enforces: processor.terms.covers,
+    issue: ({ reference }) => ({ url: urlOf(reference) }),
+    fetch: paymentRoute(processor, urlOf),
+    reconcile: (intent, payment) => reconcile(processor, intent, payment),
+  };
+  return { checkout, check: () => checkSetup(processor) };
+}
+
+/** Compares the settings with what the facilitator and the token report. */
+function checkSetup(processor: Processor): Promise<Finding[]> {
+  return Promise.all([
+    finding("The x402 facilitator", () => checkFacilitator(processor)),
+    finding("The x402 token", () => checkToken(processor)),
+  ]);
+}
+
+async function finding(subject: string, check: () => Promise<Finding>): Promise<Finding> {
+  const { level, message } = await check().catch(
+    (error: unknown): Finding => ({
+      level: "error",
+      message: `cannot be checked: ${errorText(error)}`,
+    }),
+  );
+  return { level, message: `${subject} ${message}.` };
+}
+
+async function checkFacilitator({ facilitator, network }: Processor): Promise<Finding> {
+  return (await facilitator.supports(network))
+    ? { level: "ok", message: `settles exact payments on ${network}` }
+    : { level: "error", message: `does not offer version 2's exact scheme on ${network}` };
+}
+
+async function checkToken({ chain, terms: { token } }: Processor): Promise<Finding> {
+  const mismatch = await decimalsMismatch(chain, token);
+  if (mismatch) return { level: "error", message: mismatch };
+  const name = await nameOnChain(chain, token);
+  return name === token.name
+    ? { level: "ok", message: `is ${name}, with ${token.decimals} decimals` }
+    : { level: "warning", message: `calls itself ${JSON.stringify(name)}, not "${token.name}"` };
+}
