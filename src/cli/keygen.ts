@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { DIRECTORY_PATH } from "../protocol/agent-url.js";
-import { DIRECTORY_MEDIA_TYPE } from "../protocol/signatures/requirements.js";
+import { DIRECTORY_MEDIA_TYPE } from "../protocol/signature-requirements.js";
 import { writeKeyFiles } from "../runtime/node/key-file.js";
 
 export function command(): Command {

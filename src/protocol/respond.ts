@@ -1,5 +1,5 @@
 import type { Refusal, Result } from "./problems.js";
-import { ACCEPT_SIGNATURE } from "./signatures/requirements.js";
+import { ACCEPT_SIGNATURE } from "./signature-requirements.js";
 
 export type HeaderSet = Readonly<Record<string, string>>;
 

@@ -10,12 +10,8 @@ import type { Discovery } from "../protocol/discovery.js";
 import type { HandoffKind } from "../protocol/fields.js";
 import { openApi } from "../protocol/openapi.js";
 import { CROSS_ORIGIN, type HeaderSet, json } from "../protocol/respond.js";
-import {
-  ALGORITHMS,
-  BOUND_COMPONENTS,
-  MAX_AGE_SECONDS,
-  TAG,
-} from "../protocol/signatures/requirements.js";
+import { BOUND_COMPONENTS, MAX_AGE_SECONDS, TAG } from "../protocol/signature-requirements.js";
+import { ALGORITHMS } from "../protocol/signatures/keys.js";
 
 const CACHED = { ...CROSS_ORIGIN, "cache-control": "public, max-age=300" };
 

@@ -6,9 +6,9 @@ import { type Clock, DAY, HOUR, type Instant, MINUTE, SECOND } from "../../lib/t
 import { waitAtMost } from "../../lib/timeout.js";
 import { DIRECTORY_PATH } from "../../protocol/agent-url.js";
 import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
+import { DIRECTORY_MEDIA_TYPE } from "../../protocol/signature-requirements.js";
 import { invalid } from "../../protocol/signatures/headers.js";
 import { findKey, keyFault, type PublicKey, publicKeyOf } from "../../protocol/signatures/keys.js";
-import { DIRECTORY_MEDIA_TYPE } from "../../protocol/signatures/requirements.js";
 
 const MAX_STALE_MS = DAY;
 const UNKNOWN_KEY_COOLDOWN_MS = MINUTE;

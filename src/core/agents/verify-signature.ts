@@ -3,6 +3,7 @@ import { SetupError } from "../../lib/errors.js";
 import { type Clock, type Instant, SECOND } from "../../lib/time.js";
 import { agentName } from "../../protocol/agent-url.js";
 import { ok, type Refusal, type Result } from "../../protocol/problems.js";
+import { MAX_AGE_SECONDS } from "../../protocol/signature-requirements.js";
 import {
   checkParameters,
   claimedAgent,
@@ -14,7 +15,6 @@ import {
   unboundParts,
 } from "../../protocol/signatures/headers.js";
 import { findKey, keyFault, type PublicKey, publicKeyOf } from "../../protocol/signatures/keys.js";
-import { MAX_AGE_SECONDS } from "../../protocol/signatures/requirements.js";
 import {
   checkDigest,
   type Message,

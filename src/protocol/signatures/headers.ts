@@ -12,7 +12,7 @@ import { memoize } from "../../lib/memoize.js";
 import { type Instant, SECOND, timestamp } from "../../lib/time.js";
 import { agentIdentity, DIRECTORY_PATH } from "../agent-url.js";
 import { ok, type Refusal, type Result, refuse } from "../problems.js";
-import { TAG } from "./requirements.js";
+import { TAG } from "../signature-requirements.js";
 
 // Reads Signature, Signature-Input and Signature-Agent, and makes the checks that need no key.
 

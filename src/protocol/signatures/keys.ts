@@ -47,6 +47,8 @@ export const ALGORITHM_OF_KEY_TYPE: ReadonlyMap<unknown, SignatureAlgorithm> = n
   ],
 ]);
 
+export const ALGORITHMS: string[] = [...ALGORITHM_OF_KEY_TYPE.values()].map(({ name }) => name);
+
 /** A JWK as someone else wrote it: no member can be taken on trust. */
 type Members = Readonly<Record<string, unknown>>;
 

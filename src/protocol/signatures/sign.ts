@@ -8,8 +8,13 @@ import {
 } from "structured-headers";
 import { type Clock, type Instant, SECOND } from "../../lib/time.js";
 import { agentIdentity, agentName } from "../agent-url.js";
+import {
+  BOUND_COMPONENTS,
+  DEFAULT_LABEL,
+  MAX_AGE_SECONDS,
+  TAG,
+} from "../signature-requirements.js";
 import { algorithmOf, bareKey, keyFault, thumbprintOf } from "./keys.js";
-import { BOUND_COMPONENTS, DEFAULT_LABEL, MAX_AGE_SECONDS, TAG } from "./requirements.js";
 import { contentDigest, signatureBase } from "./signature-base.js";
 
 const encoder = new TextEncoder();

@@ -6,7 +6,7 @@ import { PATHS } from "../../protocol/constants.js";
 import type { Result } from "../../protocol/problems.js";
 import { CROSS_ORIGIN, jsonText, problemResponse, respond } from "../../protocol/respond.js";
 import type { Closed, Handoff, ListPrices, Offer } from "../../protocol/responses.js";
-import { ACCEPT_SIGNATURE } from "../../protocol/signatures/requirements.js";
+import { ACCEPT_SIGNATURE } from "../../protocol/signature-requirements.js";
 import { parseJson } from "../shared/request.js";
 import type { ChannelContext } from "./channel.js";
 

@@ -3,7 +3,7 @@ import { buffer } from "node:stream/consumers";
 import { httpbis } from "http-message-signatures";
 import { parseDictionary } from "structured-headers";
 import { expect, it } from "vitest";
-import { ACCEPT_SIGNATURE } from "../../../src/protocol/signatures/requirements.js";
+import { ACCEPT_SIGNATURE } from "../../../src/protocol/signature-requirements.js";
 import { createSigner, signedFetch } from "../../../src/protocol/signatures/sign.js";
 import {
   AGENT,

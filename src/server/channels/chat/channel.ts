@@ -3,7 +3,7 @@ import { parseOfferId } from "../../../core/negotiation/ids.js";
 import { invalidMessage } from "../../../protocol/parse.js";
 import { ok, type Refusal, type Result, refuse } from "../../../protocol/problems.js";
 import { CROSS_ORIGIN, type HeaderSet, json } from "../../../protocol/respond.js";
-import { ACCEPT_SIGNATURE } from "../../../protocol/signatures/requirements.js";
+import { ACCEPT_SIGNATURE } from "../../../protocol/signature-requirements.js";
 import type { ChannelContext } from "../channel.js";
 import { offerRequestFrom, randomId, readHistory, refusalResponse } from "../translate.js";
 import { CHAT_PATHS, sayUrl } from "./addresses.js";

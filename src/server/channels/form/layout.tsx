@@ -6,7 +6,7 @@ import { publicUrl, type StoreConfig } from "../../../config/store.js";
 import { hashOf } from "../../../lib/crypto.js";
 import { PATHS } from "../../../protocol/constants.js";
 import type { Refusal } from "../../../protocol/problems.js";
-import { ACCEPT_SIGNATURE } from "../../../protocol/signatures/requirements.js";
+import { ACCEPT_SIGNATURE } from "../../../protocol/signature-requirements.js";
 import { refusalResponse } from "../translate.js";
 
 const STYLE = `

@@ -21,7 +21,7 @@ import { shortestDecimal } from "../../../protocol/money.js";
 import { parseInput } from "../../../protocol/parse.js";
 import { ok, type Result, refuse } from "../../../protocol/problems.js";
 import { CROSS_ORIGIN, json, problemResponse } from "../../../protocol/respond.js";
-import { ACCEPT_SIGNATURE } from "../../../protocol/signatures/requirements.js";
+import { ACCEPT_SIGNATURE } from "../../../protocol/signature-requirements.js";
 import { parseJson } from "../../shared/request.js";
 import type { ChannelContext } from "../channel.js";
 import { randomId } from "../translate.js";

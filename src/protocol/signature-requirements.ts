@@ -1,11 +1,7 @@
-import { ALGORITHM_OF_KEY_TYPE } from "./keys.js";
-
 export const TAG = "web-bot-auth";
 
 /** An older signature still identifies its agent, but earns no offer. */
 export const MAX_AGE_SECONDS = 300;
-
-export const ALGORITHMS: string[] = [...ALGORITHM_OF_KEY_TYPE.values()].map(({ name }) => name);
 
 /** What binds a signature to a request with a body. A URL with a query needs `@query` too. */
 export const BOUND_COMPONENTS: string[] = [
