@@ -168,7 +168,7 @@ export function unreadNote({ unread }: Pick<Columns<string>, "unread">): string 
   return `these columns are not read: ${unread.slice(0, 20).map(quoted).join(", ")}`;
 }
 
-/** A message about an unread column that looks like one of `fields`, if the file lacks that field. */
+/** A message about an unread column that looks like one of `fields` which the file lacks. */
 export function findLookalike<Field extends RiskyField>(
   { has, heading, unread }: Pick<Columns<NoInfer<Field>>, "has" | "heading" | "unread">,
   fields: readonly Field[],
@@ -188,7 +188,10 @@ export function findLookalike<Field extends RiskyField>(
   return undefined;
 }
 
-/** The same for costs and floors. An empty column counts as missing, since exports always have one. */
+/**
+ * The same for costs and floors. Exports have such a column even if unused, so an empty one
+ * counts as missing.
+ */
 export function findLimitLookalike(
   { heading, unread }: Pick<Columns<LimitField>, "heading" | "unread">,
   drafts: readonly Readonly<Record<LimitField, string>>[],

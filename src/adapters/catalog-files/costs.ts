@@ -62,7 +62,7 @@ export async function overlayCosts(
     }
   });
 
-  // A discontinued SKU is harmless. A misspelt one, or a parent's, leaves a product without its limit.
+  // A discontinued SKU is harmless. A misspelt one, or a parent's, leaves a product unprotected.
   await forEachPausing(unknown.size > 0 ? drafts : [], ({ sku, parent }) => {
     if (listed.has(sku) || !bySku.has(sku)) return;
     const misspelt = unknown.get(looseSku(sku));

@@ -43,7 +43,7 @@ export function readCsv(
   };
 }
 
-/** Accepting CRs and spaces before quotes slows the parser, so each is on only if the file has any. */
+/** Accepting CRs and spaces before quotes slows the parser, so each is on only if needed. */
 function optionsFor(bytes: Buffer, delimiter: string): Options {
   return {
     delimiter,

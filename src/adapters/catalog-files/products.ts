@@ -170,7 +170,7 @@ function stockOf({ stock, place }: Draft, amounts: Amounts): number | undefined 
   return undefined;
 }
 
-/** Too many or too long tags are refused, not cut, because an exclusion may depend on any of them. */
+/** Tags over the limits are refused, not cut, because an exclusion may depend on any of them. */
 function tagsOf({ tags, place }: Draft, report: FileReport): readonly string[] | undefined {
   const { tags: most, name: longest } = PRODUCT_LIMITS;
   if (tags.length > most || tags.some((tag) => tag.length > longest)) {

@@ -61,7 +61,7 @@ export function sheetReader({ isFeed }: { isFeed: boolean }): FormatReader {
   return async (table, options, report) => {
     const columns = findColumns(table.header, SHEET_HEADINGS, options, report);
     requireColumns(columns, ["sku", "title", "price"], report);
-    // A feed's attributes have fixed names. In a sheet, a sale whose dates go unread would never end.
+    // A feed's attributes have fixed names. In a sheet, a sale with unread dates would never end.
     const sale = columns.has("sale_price") ? SALE_DATES : (["sale_price"] as const);
     const hasOwnNames = !isFeed && !columns.has("sale_dates");
     const lookalike = findLookalike(columns, hasOwnNames ? sale : [], options);

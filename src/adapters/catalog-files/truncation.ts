@@ -9,7 +9,7 @@ import type { Drafts } from "./products.js";
 import type { FileReport } from "./report.js";
 import type { FileTable } from "./table.js";
 
-/** An amount that ends its file, with no line break after it to show that all its digits are there. */
+/** An amount that ends its file, with no line break to show that all its digits are there. */
 export interface UnterminatedAmount {
   readonly file: string;
   readonly sku: string;

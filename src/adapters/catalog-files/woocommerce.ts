@@ -48,7 +48,7 @@ interface WooProduct {
   readonly parent: string | undefined;
 }
 
-/** WooCommerce's product export. Simple products and variations are sold, and their parents are not. */
+/** WooCommerce's product export. Only simple products and variations are sold. */
 export const readWooCommerce: FormatReader = async (table, options, report) => {
   const columns = findColumns(table.header, WOOCOMMERCE_HEADINGS, options, report);
   requireColumns(columns, ["title", "price"], report);

@@ -39,7 +39,7 @@ export interface ImportSummary {
   readonly changed: number;
   readonly removed: number;
   readonly currency?: string;
-  /** Whether it has any costs, and any floors. Absent if it has neither, or the sender did not say. */
+  /** Which of costs and floors it has. Absent if it has neither, or the sender did not say. */
   readonly limits?: readonly LimitField[];
   /** What the merchant should know, such as rows that were left out. */
   readonly notes?: readonly string[];

@@ -151,7 +151,7 @@ export function canSupply(product: Product, quantity: number): boolean {
   return product.available !== false && (product.stock === undefined || product.stock >= quantity);
 }
 
-/** Checks what a shop's own catalog returns, so that 649.99 in place of 64999 cannot sell for 6.49. */
+/** Checks a shop's own catalog, so that 649.99 in place of 64999 cannot sell for 6.49. */
 export function checkedCatalog(own: Catalog): Catalog {
   return {
     async get(skus) {

@@ -10,7 +10,7 @@ import type { ImportSummary } from "./catalog-store.js";
 const Time = z.iso.datetime({ offset: true }).transform(Date.parse);
 const Name = identifier(PRODUCT_LIMITS.name);
 
-/** A product as the merchant API takes it. Unknown keys are refused, or a misspelt floor would be lost. */
+/** A product's schema. Unknown keys are refused, or a misspelt floor would be lost. */
 export function wireProduct(currency: string): z.ZodType<Product> {
   const Amount = MoneyInput.transform((value, context) => {
     const parsed = parseMoney(value, currency);

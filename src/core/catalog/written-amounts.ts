@@ -145,7 +145,7 @@ export function endsInK(text: string): boolean {
   return /\p{N}\P{L}*k\P{L}*$/iu.test(text.normalize("NFKC"));
 }
 
-/** Whether a code or sign can mean this currency. That includes its local sign, such as Q for GTQ. */
+/** Whether a code or sign can mean this currency. Its local sign counts, such as Q for GTQ. */
 export function standsFor(sign: string, currency: string | undefined): boolean {
   if (currency === undefined) return false;
   return (

@@ -87,7 +87,7 @@ export async function importCatalogFile(options: FileImport): Promise<ImportSumm
   }
 }
 
-/** Waits for another instance's import. When several share a database, the last to begin one wins. */
+/** Waits for another instance's import. Of several on one database, the last to begin wins. */
 async function nextImport(
   store: CatalogStore,
   before?: ImportSummary,
