@@ -19,7 +19,7 @@ import { type IdentityConfig, reputationSettings } from "./config/identity.js";
 import type { Config } from "./config/schema.js";
 import { createAdmission, createLimiters } from "./core/agents/admission.js";
 import { createDirectories } from "./core/agents/key-directories.js";
-import { createInitialScore } from "./core/agents/reputation.js";
+import { createInitialScore, type InitialScore } from "./core/agents/reputation.js";
 import { createVerifier, type Verify } from "./core/agents/verify-signature.js";
 import { type Catalog, checkedCatalog } from "./core/catalog/catalog.js";
 import { type JobHandlers, runDueJobs } from "./core/jobs/jobs.js";
@@ -107,6 +107,19 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     refusedSignatures: new RefusedSignatures(now),
   };
 
+  /** Undefined if the store keeps no scores. */
+  function initialScoreFor(identity: IdentityConfig): InitialScore | undefined {
+    const settings = reputationSettings(identity);
+    if (!settings) return undefined;
+    const { newcomer, erc8004 } = settings;
+    const allowPrivate = identity.allow_private_hosts;
+    const registry = erc8004 && {
+      scoreOf: createRegistry(erc8004, { fetch, fetchPublic, allowPrivate }),
+      cacheMs: erc8004.cache,
+    };
+    return createInitialScore({ newcomer, registry, now, log });
+  }
+
   async function configure(
     config: Config,
   ): Promise<{ services: MerchantServices; app: App; handlers: JobHandlers }> {
@@ -117,7 +130,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       { config, secrets, fetch, now, log, catalogStore: stored, jobs },
       options.platforms ?? {},
     );
-    const initialScore = initialScoreFor(identity, { fetch, fetchPublic, now, log });
+    const initialScore = initialScoreFor(identity);
     const services: MerchantServices = {
       ...{ config, secrets, fetch, now, random, log },
       ...{ ledger, controls, jobs, reports, prover, mutex },
@@ -140,7 +153,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       ...platforms.map((platform) => platform.handlers),
     );
     for (const job of platforms.flatMap(({ recurring = [] }) => recurring)) await jobs.ensure(job);
-    return { services, app: createApp(config.store, routes, log, metrics), handlers };
+    return { services, app: createApp(services, routes, metrics), handlers };
   }
 
   await jobs.ensure(pruneJob(now()));
@@ -163,25 +176,4 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     runJobs: () => runDueJobs({ jobs, handlers: current.handlers, now, log }),
     nextJobAt: jobs.nextRunAt,
   };
-}
-
-/** Undefined if the store keeps no scores. */
-function initialScoreFor(
-  identity: IdentityConfig,
-  {
-    fetch,
-    fetchPublic,
-    now,
-    log,
-  }: Required<Pick<GatewayOptions, "fetch" | "fetchPublic" | "now" | "log">>,
-): ReturnType<typeof createInitialScore> | undefined {
-  const settings = reputationSettings(identity);
-  if (!settings) return undefined;
-  const { newcomer, erc8004 } = settings;
-  const allowPrivate = identity.allow_private_hosts;
-  const registry = erc8004 && {
-    scoreOf: createRegistry(erc8004, { fetch, fetchPublic, allowPrivate }),
-    cacheMs: erc8004.cache,
-  };
-  return createInitialScore({ newcomer, registry, now, log });
 }

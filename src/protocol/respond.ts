@@ -3,7 +3,10 @@ import { ACCEPT_SIGNATURE } from "./signature-requirements.js";
 
 export type HeaderSet = Readonly<Record<string, string>>;
 
-/** The agents' routes use no cookies, so any page may call them. The merchant's never get these. */
+/**
+ * The agents' routes use no cookies, so any page may call them. The merchant's never get these.
+ * Hono's `cors` copies every Response to add them, which makes an offer about a tenth slower.
+ */
 export const CROSS_ORIGIN: HeaderSet = {
   "access-control-allow-origin": "*",
   "access-control-expose-headers": "Accept-Signature, Idempotent-Replayed, Retry-After",

@@ -79,8 +79,8 @@ function checkoutRoutes(services: Services): Hono {
     const root = `${PATHS.checkout}/${checkout.name}`;
     routes.all(
       `${root}/*`,
-      (c) =>
-        checkout.fetch?.(c.req.raw, { path: c.req.path.slice(root.length), payments }) ??
+      async (c) =>
+        (await checkout.fetch?.(c.req.raw, { path: c.req.path.slice(root.length), payments })) ??
         c.notFound(),
     );
   }

@@ -4,7 +4,6 @@ import { FILE_LIMITS, MAX_NOTES } from "../../core/catalog/catalog.js";
 import { batchTooLarge, LIMIT_FIELDS, MAX_BATCH } from "../../core/catalog/catalog-store.js";
 import { wireProduct, wireSummary } from "../../core/catalog/wire.js";
 import { createRedemptions } from "../../core/negotiation/redemptions.js";
-import { timestamp } from "../../lib/time.js";
 import { PATHS } from "../../protocol/constants.js";
 import { Currency, identifier } from "../../protocol/fields.js";
 import { parseInput } from "../../protocol/parse.js";
@@ -15,7 +14,7 @@ import { parseJson, readBody, readJson } from "../shared/request.js";
 import { listBlocked, listReputations, setBlocked, setPaused, showAgent } from "./agents.js";
 import { merchantToken, signInLink, TOKEN_VARIABLE } from "./auth.js";
 import { exportNegotiations } from "./export.js";
-import { health, retryJob } from "./health.js";
+import { health, importStatus, retryJob } from "./health.js";
 import { queryOf } from "./inputs.js";
 import { listNegotiations, showNegotiation } from "./negotiations.js";
 import { overview } from "./overview.js";
@@ -94,14 +93,7 @@ function catalogRoutes({ catalogStore: store, config, now }: MerchantServices): 
   const Batch = z.strictObject({ products: z.array(wireProduct(currency)) });
   const routes = new Hono();
 
-  routes.get("/", async () => {
-    const { last, failed } = await store.status();
-    return json({
-      currency,
-      last_import: last && wireSummary(last),
-      failed_import: failed && { ...failed, at: timestamp(failed.at) },
-    });
-  });
+  routes.get("/", async () => json({ currency, ...(await importStatus(store)) }));
 
   routes.post("/imports", async (c) => {
     const body = await bodyOf(c, BeginImport);

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { CatalogStore } from "../../core/catalog/catalog-store.js";
 import { type WireSummary, wireSummary } from "../../core/catalog/wire.js";
 import { negotiationIdIn } from "../../core/negotiation/ids.js";
 import { timestamp } from "../../lib/time.js";
@@ -13,18 +14,15 @@ const SHORT_TOKEN = `${TOKEN_VARIABLE} has fewer than ${UNGUESSABLE_LENGTH} char
 
 const Retry = z.strictObject({ id: identifier(512) });
 
+interface ImportStatus {
+  readonly last_import?: WireSummary;
+  readonly failed_import?: { readonly at: string; readonly source: string; readonly cause: string };
+}
+
 export interface Health {
   readonly paused: boolean;
   readonly warnings: readonly string[];
-  readonly catalog: {
-    readonly stale: boolean;
-    readonly last_import?: WireSummary;
-    readonly failed_import?: {
-      readonly at: string;
-      readonly source: string;
-      readonly cause: string;
-    };
-  };
+  readonly catalog: ImportStatus & { readonly stale: boolean };
   readonly refused_signatures: {
     readonly since: string;
     readonly causes: readonly {
@@ -47,20 +45,16 @@ export interface Health {
 export async function health(services: MerchantServices): Promise<Health> {
   const { catalog, controls, catalogStore, jobs, refusedSignatures, now } = services;
   const token = merchantToken(services.secrets) ?? "";
-  const [paused, { last, failed }, stale = false, failing] = await Promise.all([
+  const [paused, imports, stale = false, failing] = await Promise.all([
     controls.isPaused(),
-    catalogStore.status(),
+    importStatus(catalogStore),
     catalog.isStale?.(now()),
     jobs.failing(MAX_JOBS),
   ]);
   return {
     paused,
     warnings: token.length < UNGUESSABLE_LENGTH ? [SHORT_TOKEN] : [],
-    catalog: {
-      stale,
-      last_import: last && wireSummary(last),
-      failed_import: failed && { ...failed, at: timestamp(failed.at) },
-    },
+    catalog: { stale, ...imports },
     refused_signatures: {
       since: timestamp(refusedSignatures.since),
       causes: refusedSignatures
@@ -75,6 +69,14 @@ export async function health(services: MerchantServices): Promise<Health> {
       error: lastError,
       next_try_at: timestamp(runAt),
     })),
+  };
+}
+
+export async function importStatus(store: CatalogStore): Promise<ImportStatus> {
+  const { last, failed } = await store.status();
+  return {
+    last_import: last && wireSummary(last),
+    failed_import: failed && { ...failed, at: timestamp(failed.at) },
   };
 }
 

@@ -16,7 +16,7 @@ const decoder = new TextDecoder("utf-8", { fatal: true });
 /** Reads the body, once and within the limit, and verifies the request's signature. */
 export type Identify = (c: Context) => Promise<Result<Identified>>;
 
-export interface Identified {
+interface Identified {
   readonly caller: Caller;
   /** The bytes that the signature was checked against. The request's own body is spent. */
   readonly body: Uint8Array;
@@ -59,7 +59,10 @@ export function addressOf(store: StoreConfig): Address {
   };
 }
 
-/** The bytes as sent. A declared length over the limit is refused before any are read. */
+/**
+ * The bytes as sent. A declared length over the limit is refused before any are read. Hono's
+ * `bodyLimit` opens a stream for every body, which on Node makes an offer about a fifth slower.
+ */
 export async function readBody(
   c: Context,
   maxBytes: number = LIMITS.messageBytes,
