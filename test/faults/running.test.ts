@@ -171,6 +171,14 @@ test("metrics need the token, outlive a reload, and do not grow with made-up pat
   expect((await off.merchant("/metrics", undefined, "GET")).status).toBe(404);
 });
 
+test("a log line is the time, the level, the event and its fields, in that order", () => {
+  const out = new PassThrough();
+  logTo(() => out)("error", "job_failed", { id: "Łódź", count: 2, absent: undefined, ok: false });
+  expect(String(out.read())).toMatch(
+    /^\{"time":"\d{4}-\d\d-\d\dT[\d:]{8}\.\d{3}Z","level":"error","event":"job_failed","id":"Łódź","count":2,"ok":false\}\n$/,
+  );
+});
+
 test("a log that nobody reads stops growing, and says later how much it lost", () => {
   let text = "";
   const out = new Writable({

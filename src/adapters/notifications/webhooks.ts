@@ -1,6 +1,7 @@
-import { hmac } from "@noble/hashes/hmac.js";
-import { sha256 } from "@noble/hashes/sha2.js";
-import { utf8ToBytes } from "@noble/hashes/utils.js";
+// Tells the shop's systems about offers, in the Standard Webhooks format. An event is queued as a job
+// in the commit that causes it, and the job delivers it.
+
+import { Webhook } from "standardwebhooks";
 import { z } from "zod";
 import type { WebhookEvent, WebhooksConfig } from "../../config/schema.js";
 import type { Job, JobHandlers } from "../../core/jobs/jobs.js";
@@ -17,12 +18,20 @@ import { renderLine, renderPerks } from "../../core/negotiation/render.js";
 import type { Services } from "../../core/negotiation/services.js";
 import { hashOf } from "../../lib/crypto.js";
 import { SetupError } from "../../lib/errors.js";
+import type { Secrets } from "../../lib/secrets.js";
 import { DAY, type Instant, SECOND, timestamp } from "../../lib/time.js";
 import { withTimeout } from "../../lib/timeout.js";
 import { agentName } from "../../protocol/agent-url.js";
 import { formatMoney } from "../../protocol/money.js";
 
-const NAMES: Record<EventType, WebhookEvent | undefined> = {
+const TIMEOUT_MS = 10 * SECOND;
+const PAUSE_MS = 30 * SECOND;
+const GIVE_UP_AFTER_MS = 3 * DAY;
+
+/** Standard Webhooks asks for 24 bytes or more, which is 32 characters. Its library does not check. */
+const Secret = z.base64().min(32).max(1024);
+
+const EVENT_NAMES: Record<EventType, WebhookEvent | undefined> = {
   offered: "offer.created",
   countered: "offer.countered",
   review_approved: "review.approved",
@@ -37,13 +46,21 @@ const NAMES: Record<EventType, WebhookEvent | undefined> = {
   redeemed: "offer.redeemed",
 };
 
+/** A job's payload. The body is fixed when the event happens, and signed afresh for each try. */
+interface Delivery {
+  readonly receiver: string;
+  readonly id: string;
+  readonly at: Instant;
+  readonly body: string;
+}
+
 /** Queues one delivery for each receiver, in the same commit as the change that it reports. */
 export function webhookObserver({ webhooks }: { webhooks: WebhooksConfig }): Observer {
   const subscriptions = webhooks.map(({ url, events }) => ({ receiver: receiverId(url), events }));
   return (event, negotiation) =>
     namesOf(event, negotiation).flatMap((type, index) => {
-      const wanting = subscriptions.filter(({ events }) => events?.includes(type) ?? true);
-      if (wanting.length === 0) return [];
+      const subscribed = subscriptions.filter(({ events }) => events?.includes(type) ?? true);
+      if (subscribed.length === 0) return [];
       const { at } = event;
       const id = `evt_${negotiation.id}_${negotiation.revision}_${index}`;
       const body = JSON.stringify({
@@ -51,86 +68,39 @@ export function webhookObserver({ webhooks }: { webhooks: WebhooksConfig }): Obs
         timestamp: timestamp(at),
         data: dataOf(event, negotiation),
       });
-      return [...new Set(wanting.map(({ receiver }) => receiver))].map((receiver): Job => {
+      return [...new Set(subscribed.map(({ receiver }) => receiver))].map((receiver): Job => {
         const payload: Delivery = { receiver, id, at, body };
         return { id: `webhook:${id}:${receiver}`, kind: "webhook", runAt: at, payload };
       });
     });
 }
 
-function namesOf({ type }: Event, negotiation: Negotiation): WebhookEvent[] {
-  const name = NAMES[type];
-  if (!name) return [];
-  const opensReview = type === "countered" && negotiation.review?.round === lastRound(negotiation);
-  return opensReview ? [name, "review.requested"] : [name];
-}
-
-/** Field by field, so that no floor, cost, code or payment link can ride along. */
-function dataOf(event: Event, negotiation: Negotiation): object {
-  const deal = standingDeal(negotiation);
-  const { currency } = deal;
-  const { bid } = standingOffer(negotiation);
-  const { attempt, review } = negotiation;
-  return {
-    negotiation_id: negotiation.id,
-    sequence: negotiation.revision,
-    offer_id: offerIdOf(negotiation.id, lastRound(negotiation)),
-    agent: agentName(negotiation.agent),
-    buyer_type: deal.buyerType,
-    market: deal.market,
-    currency,
-    tax: deal.tax,
-    lines: deal.lines.map((line) => renderLine(line, currency)),
-    list_total: formatMoney(deal.listTotal, currency),
-    total: formatMoney(deal.total, currency),
-    bid: bid === undefined ? undefined : formatMoney(bid, currency),
-    perks: renderPerks(deal),
-    expires_at: timestamp(deadlineOf(negotiation)),
-    review_until: review && !review.decision ? timestamp(review.until) : undefined,
-    handoff: attempt?.handoff && attempt.kind,
-    order_id: event.orderId,
-    reason: event.type === "rejected" ? event.detail : undefined,
-  };
-}
-
-const TIMEOUT_MS = 10 * SECOND;
-const PAUSE_MS = 30 * SECOND;
-const GIVE_UP_AFTER_MS = 3 * DAY;
-
-/** A job's payload. The body is fixed when the event happens, and signed afresh for each try. */
-export interface Delivery {
-  readonly receiver: string;
-  readonly id: string;
-  readonly at: Instant;
-  readonly body: string;
-}
-
-/** Stands for a URL in the queue and the log, because a URL may hold a token. */
-export function receiverId(url: string): string {
-  return hashOf(url).slice(0, 12);
-}
-
-interface Context extends Pick<Services, "secrets" | "fetch" | "now" | "log"> {
-  readonly config: { readonly webhooks: WebhooksConfig };
-}
-
-/** Throws a SetupError if there are webhooks and no usable secret. */
-export function webhookHandlers({ config, secrets, fetch: send, now, log }: Context): JobHandlers {
+/** Delivers the queued events. Throws a SetupError if there are webhooks and no usable secret. */
+export function webhookHandlers({
+  config,
+  secrets,
+  fetch,
+  now,
+  log,
+}: Pick<Services, "config" | "secrets" | "fetch" | "now" | "log">): JobHandlers {
   const urls = new Map(config.webhooks.map(({ url }) => [receiverId(url), url]));
-  const keys = urls.size > 0 ? signingKeys(secrets.AGENT_OFFERS_WEBHOOK_SECRET) : [];
-  // Revocations share the queue, and must not wait behind a backlog for a receiver that is slow to fail.
+  const signers = urls.size > 0 ? signersOf(secrets) : [];
+  // A receiver that is slow to fail is paused, so that its backlog does not delay other jobs.
   const pausedUntil = new Map<string, Instant>();
 
   /** The status, or undefined if there was no answer. */
-  async function post(url: string, delivery: Delivery): Promise<number | undefined> {
+  async function post(url: string, { id, body }: Delivery): Promise<number | undefined> {
+    const at = now();
     const headers = {
       "Content-Type": "application/json",
       "User-Agent": "agent-offers",
-      ...signatureHeaders(keys, delivery, now()),
+      "webhook-id": id,
+      "webhook-timestamp": String(Math.floor(at / SECOND)),
+      "webhook-signature": signers.map((signer) => signer.sign(id, new Date(at), body)).join(" "),
     };
     try {
       const response = await withTimeout(TIMEOUT_MS, (signal) =>
-        send(url, { method: "POST", headers, body: delivery.body, redirect: "manual", signal }),
+        fetch(url, { method: "POST", headers, body, redirect: "manual", signal }),
       );
       response.body?.cancel().catch(() => {});
       return response.status;
@@ -157,17 +127,12 @@ export function webhookHandlers({ config, secrets, fetch: send, now, log }: Cont
   };
 }
 
-/** Standard Webhooks asks for 24 bytes or more, which is 32 characters. */
-const Secret = z.base64().min(32).max(1024);
-
-/** Several secrets, apart by spaces, let a receiver change over without losing an event. */
-export function signingKeys(secrets = ""): Uint8Array[] {
-  return secrets
-    .trim()
+/** The variable may hold several secrets, so that a receiver can change over without losing events. */
+function signersOf({ AGENT_OFFERS_WEBHOOK_SECRET = "" }: Secrets): Webhook[] {
+  return AGENT_OFFERS_WEBHOOK_SECRET.trim()
     .split(/\s+/)
     .map((secret) => {
-      const encoded = Secret.safeParse(secret.replace(/^whsec_/, "")).data;
-      if (encoded) return Uint8Array.from(atob(encoded), (byte) => byte.charCodeAt(0));
+      if (Secret.safeParse(secret.replace(/^whsec_/, "")).success) return new Webhook(secret);
       throw new SetupError(
         "webhooks need AGENT_OFFERS_WEBHOOK_SECRET: whsec_ and then 24 or more bytes in base64. " +
           'Make one with: echo "whsec_$(openssl rand -base64 32)"',
@@ -175,18 +140,42 @@ export function signingKeys(secrets = ""): Uint8Array[] {
     });
 }
 
-export function signatureHeaders(
-  keys: readonly Uint8Array[],
-  { id, body }: { id: string; body: string },
-  now: Instant,
-): Record<string, string> {
-  const seconds = Math.floor(now / SECOND);
-  const signed = utf8ToBytes(`${id}.${seconds}.${body}`);
+/** Stands for a URL in the queue and the log, because a URL may hold a token. */
+function receiverId(url: string): string {
+  return hashOf(url).slice(0, 12);
+}
+
+function namesOf({ type }: Event, negotiation: Negotiation): WebhookEvent[] {
+  const name = EVENT_NAMES[type];
+  if (!name) return [];
+  const opensReview = type === "countered" && negotiation.review?.round === lastRound(negotiation);
+  return opensReview ? [name, "review.requested"] : [name];
+}
+
+/** Built field by field, so that no floor, cost, code or payment link can get in. */
+function dataOf(event: Event, negotiation: Negotiation): object {
+  const deal = standingDeal(negotiation);
+  const { currency } = deal;
+  const { bid } = standingOffer(negotiation);
+  const { attempt, review } = negotiation;
   return {
-    "webhook-id": id,
-    "webhook-timestamp": String(seconds),
-    "webhook-signature": keys
-      .map((key) => `v1,${btoa(String.fromCharCode(...hmac(sha256, key, signed)))}`)
-      .join(" "),
+    negotiation_id: negotiation.id,
+    sequence: negotiation.revision,
+    offer_id: offerIdOf(negotiation.id, lastRound(negotiation)),
+    agent: agentName(negotiation.agent),
+    buyer_type: deal.buyerType,
+    market: deal.market,
+    currency,
+    tax: deal.tax,
+    lines: deal.lines.map((line) => renderLine(line, currency)),
+    list_total: formatMoney(deal.listTotal, currency),
+    total: formatMoney(deal.total, currency),
+    bid: bid === undefined ? undefined : formatMoney(bid, currency),
+    perks: renderPerks(deal),
+    expires_at: timestamp(deadlineOf(negotiation)),
+    review_until: review && !review.decision ? timestamp(review.until) : undefined,
+    handoff: attempt?.handoff && attempt.kind,
+    order_id: event.orderId,
+    reason: event.type === "rejected" ? event.detail : undefined,
   };
 }

@@ -1,3 +1,4 @@
+import { createHmac } from "node:crypto";
 import { Webhook } from "standardwebhooks";
 import { afterEach, beforeEach, expect, it, vi } from "vitest";
 import { DAY, HOUR, SECOND } from "../../../src/lib/time.js";
@@ -27,7 +28,7 @@ async function setUp({ webhooks = [{ url: RECEIVER }], secret = SECRET, policy, 
     vi.setSystemTime(Date.now() + milliseconds);
     await store.runJobs();
   }
-  /** What has arrived since the last call, as an outside library verifies it. */
+  /** What has arrived since the last call, as a receiver verifies it. */
   async function events(secret = SECRET) {
     await wait();
     return receiver.tries
@@ -197,6 +198,21 @@ it("signs with each of several secrets, and with no other", async () => {
   }
   await store.offer();
   await expect(events(secretOf(2))).rejects.toThrow("No matching signature");
+});
+
+it("signs as the specification says, by an HMAC that does not use the gateway's library", async () => {
+  const { store, receiver, wait } = await setUp({ secret: `${secretOf(1)} ${SECRET}` });
+  await store.reject(await store.offer(), { reason: "Trop cher, désolé" });
+  await wait();
+  expect(receiver.tries).toHaveLength(2);
+  for (const { body, headers } of receiver.tries) {
+    expect(headers["webhook-timestamp"]).toBe(String(Math.floor(Date.now() / SECOND)));
+    const signed = `${headers["webhook-id"]}.${headers["webhook-timestamp"]}.${body}`;
+    const [first, second] = [1, 251].map((byte) =>
+      createHmac("sha256", Buffer.alloc(32, byte)).update(signed).digest("base64"),
+    );
+    expect(headers["webhook-signature"]).toBe(`v1,${first} v1,${second}`);
+  }
 });
 
 it.each(["", "whsec_c2hvcnQ=", "not-base64-but-long-enough-to-be-a-secret"])(

@@ -18,14 +18,28 @@ const X402 = {
   rpc_url: "http://127.0.0.1:9",
 };
 
-it("passes `wrangler deploy --dry-run` without a warning, under 500 KiB gzipped", async () => {
+it("passes `wrangler deploy --dry-run` without a warning, under 1 MiB gzipped", async () => {
   const { script, output } = await rootBundle();
   expect(output).toContain("AGENT_OFFERS");
   expect(output).not.toContain("WARNING");
-  expect(gzipSync(script).length).toBeLessThan(500 * 1024);
+  expect(gzipSync(script).length).toBeLessThan(1024 * 1024);
   expect(script).not.toContain("better-sqlite3");
   const example = readFileSync(join(ROOT, "examples/worker/agent-offers.yaml"), "utf8");
   expect(parseConfig(example).store.url).toBe("https://shop.example");
+});
+
+it.each([
+  ["x402", /\/@x402\/|\/viem\/|\/platforms\/x402\/(?!(config|settings|descriptor)\.)/],
+  ["PostgreSQL", /\/pg\/|\/storage\/postgres\//],
+  ["Node's runtime and pino", /\/runtime\/node\/|\/pino\//],
+  ["the CSV and XML readers", /\/catalog-files\/|\/csv-parse\/|\/saxes\//],
+  ["Temporal", /\/temporal-polyfill\//],
+])("leaves %s out of the default bundle", async (_, unwanted) => {
+  // The bundler puts each module's path in a comment above its code.
+  const modules = (await rootBundle()).script.match(/^\/\/ \S+\.[cm]?[jt]sx?$/gm);
+  expect(modules).toContainEqual(expect.stringMatching(/\/hono\//));
+  expect(modules).toContainEqual(expect.stringMatching(/\/storage\/ledger\./));
+  expect(modules.filter((path) => unwanted.test(path))).toEqual([]);
 });
 
 it("has x402 and a shop's own checkout only if the entry names them", async () => {

@@ -1,3 +1,4 @@
+import { createHmac } from "node:crypto";
 import { expect, it } from "vitest";
 import { HOUR, MINUTE } from "../../../src/lib/time.js";
 import { shopifyDouble } from "../../adapters/platforms/shopify/double.js";
@@ -59,4 +60,23 @@ it("sweeps what an Accept left when workerd was killed during the call", async (
 
   await worker.advance(30 * MINUTE);
   await expect.poll(() => [...shop.drafts], PATIENCE).toEqual([]);
+});
+
+it("signs a webhook and delivers it on the alarm", async () => {
+  const key = Buffer.alloc(32, 251);
+  const received: { headers: Headers; body: string }[] = [];
+  const worker = await testWorker({
+    settings: { webhooks: [{ url: "https://erp.test/hooks" }] },
+    secrets: { AGENT_OFFERS_WEBHOOK_SECRET: `whsec_${key.toString("base64")}` },
+    async outside(request) {
+      received.push({ headers: request.headers, body: await request.text() });
+      return new Response(null, { status: 204 });
+    },
+  });
+  await worker.post("", { items: [{ sku: "V15", quantity: 1 }] });
+  await expect.poll(() => received, PATIENCE).toHaveLength(1);
+  const [{ headers, body }] = received;
+  const signed = `${headers.get("webhook-id")}.${headers.get("webhook-timestamp")}.${body}`;
+  const signature = createHmac("sha256", key).update(signed).digest("base64");
+  expect(headers.get("webhook-signature")).toBe(`v1,${signature}`);
 });
