@@ -1,3 +1,5 @@
+// The gateway on Cloudflare Workers.
+
 export {
   type AgentOffersWorker,
   agentOffers,

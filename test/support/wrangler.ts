@@ -22,6 +22,8 @@ export async function dryRun(cwd = ROOT, entry?: string) {
     return {
       output: stdout + stderr,
       script: readFileSync(join(out, named(".js")), "utf8"),
+      /** The path of each module that has code in the script. */
+      sources: JSON.parse(readFileSync(join(out, named(".js.map")), "utf8")).sources as string[],
       /** The module that the script imports its configuration from. */
       configModule: named(".yaml"),
     };

@@ -4,6 +4,7 @@ import { CHAT_PATHS } from "../../server/channels/chat/addresses.js";
 /** The paths that the gateway answers. A `*` stands for the rest, as in a Cloudflare route. */
 export const CORE_PATHS: readonly string[] = [`${PATHS.root}/*`, PATHS.discovery];
 
+/** It answers these too if the chat is enabled. */
 export const CHAT_CHANNEL_PATHS: readonly string[] = [
   CHAT_PATHS.descriptor,
   CHAT_PATHS.wellKnown,
@@ -11,14 +12,14 @@ export const CHAT_CHANNEL_PATHS: readonly string[] = [
   `${CHAT_PATHS.sessions}/*`,
 ];
 
-/** No agent is identified here, and bodies may be large. */
+/** For the merchant and the platforms. They carry no agent's signature, and bodies may be large. */
 export const BACK_OFFICE_PATHS: readonly string[] = [
   `${PATHS.merchant}*`,
   `${PATHS.console}*`,
   `${PATHS.checkout}/*`,
 ];
 
-/** The same for everyone who asks. */
+/** Their responses are the same for everyone, and so can be cached. */
 export const PUBLIC_READS: readonly string[] = [
   PATHS.discovery,
   PATHS.llms,

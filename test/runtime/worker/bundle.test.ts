@@ -35,11 +35,10 @@ it.each([
   ["the CSV and XML readers", /\/catalog-files\/|\/csv-parse\/|\/saxes\//],
   ["Temporal", /\/temporal-polyfill\//],
 ])("leaves %s out of the default bundle", async (_, unwanted) => {
-  // The bundler puts each module's path in a comment above its code.
-  const modules = (await rootBundle()).script.match(/^\/\/ \S+\.[cm]?[jt]sx?$/gm);
-  expect(modules).toContainEqual(expect.stringMatching(/\/hono\//));
-  expect(modules).toContainEqual(expect.stringMatching(/\/storage\/ledger\./));
-  expect(modules.filter((path) => unwanted.test(path))).toEqual([]);
+  const { sources } = await rootBundle();
+  expect(sources).toContainEqual(expect.stringMatching(/\/hono\//));
+  expect(sources).toContainEqual(expect.stringMatching(/\/storage\/ledger\./));
+  expect(sources.filter((path) => unwanted.test(path))).toEqual([]);
 });
 
 it("has x402 and a shop's own checkout only if the entry names them", async () => {

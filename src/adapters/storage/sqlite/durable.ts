@@ -1,14 +1,18 @@
 import { drizzle } from "drizzle-orm/durable-sqlite";
 import { CREATE_VERSIONS, type Database, pendingMigrations, READ_VERSION } from "../database.js";
-import type { DurableSql } from "./durable-sql.js";
 import { migrations } from "./migrations.generated.js";
 import { createRunner } from "./runner.js";
+
+interface DurableStorage {
+  readonly sql: { exec(statement: string): { one(): Record<string, unknown> } };
+  transactionSync<T>(run: () => T): T;
+}
 
 /**
  * Opens a Durable Object's SQLite, and migrates it. A write need not wait for the disk: Cloudflare
  * holds back every response and outgoing request until the write is stored.
  */
-export function openDurable(storage: DurableSql): Database {
+export function openDurable(storage: DurableStorage): Database {
   const { sql } = storage;
   storage.transactionSync(() => {
     sql.exec(CREATE_VERSIONS);

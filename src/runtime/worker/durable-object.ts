@@ -1,0 +1,125 @@
+// The Durable Object: the whole gateway on the object's own SQLite, with its jobs run by its alarm.
+
+import type { OptionalPlatforms } from "../../adapters/platforms/platforms.js";
+import type { Database } from "../../adapters/storage/database.js";
+import { sqlJobs } from "../../adapters/storage/jobs.js";
+import { openDurable } from "../../adapters/storage/sqlite/durable.js";
+import type { Config } from "../../config/schema.js";
+import type { Checkout } from "../../core/negotiation/checkout.js";
+import { createGateway, type Gateway } from "../../gateway.js";
+import { errorText } from "../../lib/errors.js";
+import type { Secrets } from "../../lib/secrets.js";
+import { type Instant, MINUTE } from "../../lib/time.js";
+import { readVerification } from "./binding.js";
+import { workerFetchPublic } from "./fetch-public.js";
+import { consoleLog, unavailable } from "./log.js";
+
+const RETRY_AFTER_FAILURE_MS = 5 * MINUTE;
+
+export interface StoreOptions extends OptionalPlatforms {
+  /**
+   * Makes the shop's own checkouts from the Worker's secrets. They come before those in the
+   * configuration. Defaults to none.
+   */
+  checkouts?(secrets: Secrets): readonly Checkout[];
+}
+
+export type StoreClass = new (
+  state: { readonly storage: ObjectStorage },
+  env: object,
+) => { fetch(request: Request): Promise<Response>; alarm(): Promise<void> };
+
+/** Declared here, so that a shop need not install Cloudflare's types. */
+interface ObjectStorage {
+  readonly sql: { exec(statement: string): { one(): Record<string, unknown> } };
+  transactionSync<T>(run: () => T): T;
+  getAlarm(): Promise<number | null>;
+  setAlarm(at: number): Promise<void>;
+}
+
+export function createStoreClass(readConfig: () => Config, options: StoreOptions): StoreClass {
+  return class AgentOffersStore {
+    readonly #storage: ObjectStorage;
+    readonly #secrets: Secrets;
+    #opened: Promise<Gateway> | undefined;
+    /** When the alarm is set for: infinity if it is not set, and undefined until that is known. */
+    #alarmAt: Instant | undefined;
+    #isRunningJobs = false;
+
+    constructor({ storage }: { readonly storage: ObjectStorage }, env: object) {
+      this.#storage = storage;
+      this.#secrets = Object.fromEntries(
+        Object.entries(env).filter(([, value]) => typeof value === "string"),
+      );
+    }
+
+    fetch(request: Request): Promise<Response> {
+      return this.#gateway().then((gateway) => gateway.fetch(request), unavailable);
+    }
+
+    /** Runs one batch of jobs, because each invocation has its own allowance of outside calls. */
+    async alarm(): Promise<void> {
+      this.#isRunningJobs = true;
+      try {
+        await this.#gateway()
+          .then((gateway) => gateway.runJobs())
+          .finally(() => {
+            this.#isRunningJobs = false;
+            this.#alarmAt = Number.POSITIVE_INFINITY;
+          });
+        await this.#wakeBy(await (await this.#gateway()).nextJobAt());
+      } catch (error) {
+        // Caught, because Cloudflare gives up on an alarm that has thrown six times.
+        consoleLog("error", "jobs_unavailable", { cause: errorText(error) });
+        await this.#wakeBy(Date.now() + RETRY_AFTER_FAILURE_MS);
+      }
+    }
+
+    /** Opens the gateway on first use. After a failure, the next call tries again. */
+    #gateway(): Promise<Gateway> {
+      this.#opened ??= this.#open().catch((error: unknown) => {
+        this.#opened = undefined;
+        throw error;
+      });
+      return this.#opened;
+    }
+
+    async #open(): Promise<Gateway> {
+      const config = readConfig();
+      const gateway = await createGateway({
+        config,
+        database: this.#withAlarm(openDurable(this.#storage)),
+        secrets: this.#secrets,
+        checkouts: options.checkouts?.(this.#secrets),
+        platforms: options,
+        verify: readVerification,
+        fetchPublic: workerFetchPublic(config.store),
+        log: consoleLog,
+      });
+      await this.#wakeBy(await gateway.nextJobAt());
+      return gateway;
+    }
+
+    /** Sets the alarm after each write. The request may die in a call to a platform before it ends. */
+    #withAlarm(database: Database): Database {
+      const { nextRunAt } = sqlJobs(database);
+      return {
+        ...database,
+        write: async (work) => {
+          const result = await database.write(work);
+          await this.#wakeBy(await nextRunAt());
+          return result;
+        },
+      };
+    }
+
+    /** Setting the alarm is billed as a row written, so it is only ever brought forward. */
+    async #wakeBy(at: Instant | undefined): Promise<void> {
+      if (at === undefined || this.#isRunningJobs) return;
+      this.#alarmAt ??= (await this.#storage.getAlarm()) ?? Number.POSITIVE_INFINITY;
+      if (at >= this.#alarmAt) return;
+      this.#alarmAt = Math.max(at, Date.now());
+      await this.#storage.setAlarm(this.#alarmAt);
+    }
+  };
+}
