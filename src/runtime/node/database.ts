@@ -1,17 +1,18 @@
+// Finds, opens and backs up the store's database on Node.
+
 import { randomUUID } from "node:crypto";
 import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, renameSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import type BetterSqlite3 from "better-sqlite3";
 import type { Database } from "../../adapters/storage/database.js";
 import { loadDriver, openSqlite } from "../../adapters/storage/sqlite/node.js";
 import { errorText, SetupError } from "../../lib/errors.js";
 import type { Secrets } from "../../lib/secrets.js";
 
-export function databaseFile(folder: string): string {
-  return join(folder, "agent-offers.sqlite");
-}
-
-export function databaseUrl(env: Secrets): string | undefined {
-  return env.DATABASE_URL?.trim() || undefined;
+/** PostgreSQL if the environment names a server, and otherwise SQLite in the folder. */
+export async function openDatabase(folder: string, env: Secrets = process.env): Promise<Database> {
+  const url = databaseUrl(env);
+  return url === undefined ? openFile(folder) : openServer(url);
 }
 
 /** Whether `openDatabase` would find a database, and not make a file. */
@@ -19,10 +20,12 @@ export function hasDatabase(folder: string, env: Secrets = process.env): boolean
   return databaseUrl(env) !== undefined || existsSync(databaseFile(folder));
 }
 
-/** PostgreSQL if the environment names a server, and otherwise SQLite in the folder. */
-export async function openDatabase(folder: string, env: Secrets = process.env): Promise<Database> {
-  const url = databaseUrl(env);
-  return url === undefined ? openFile(folder) : openServer(url);
+export function databaseFile(folder: string): string {
+  return join(folder, "agent-offers.sqlite");
+}
+
+export function databaseUrl(env: Secrets): string | undefined {
+  return env.DATABASE_URL?.trim() || undefined;
 }
 
 /** The database holds costs, floors and the store's keys, so only its owner may read it. */
@@ -59,12 +62,10 @@ async function openServer(url: string): Promise<Database> {
   }
 }
 
-import type BetterSqlite3 from "better-sqlite3";
-
-/** Copies one moment of a database that may be in use. `target` appears only once it is whole. */
+/** Copies a snapshot of a SQLite file that may be in use. `target` appears only once it is complete. */
 export function backUp(source: string, target: string): void {
   if (existsSync(target)) throw new SetupError(`${target} exists already. Name a new file.`);
-  // Not made here: it may be a disk that is not mounted.
+  // The folder is not created, because its absence may mean that a disk is not mounted.
   if (!existsSync(dirname(target)))
     throw new SetupError(`There is no folder ${dirname(target)}. Make it first.`);
   const partial = resolve(`${target}.${randomUUID().slice(0, 8)}.partial`);
@@ -72,9 +73,9 @@ export function backUp(source: string, target: string): void {
   try {
     descriptor = openSync(partial, "wx", 0o600);
     // One read transaction. SQLite's backup API would begin again at each write by the gateway.
-    reading(source, (connection) => connection.prepare("vacuum into ?").run(partial));
-    const verdict = reading(partial, (copy) => copy.pragma("quick_check", { simple: true }));
-    if (verdict !== "ok") throw new Error(`the copy is damaged: ${verdict}`);
+    withReadOnly(source, (connection) => connection.prepare("vacuum into ?").run(partial));
+    const integrity = withReadOnly(partial, (copy) => copy.pragma("quick_check", { simple: true }));
+    if (integrity !== "ok") throw new Error(`the copy is damaged: ${integrity}`);
     fsyncSync(descriptor);
     renameSync(partial, target);
   } catch (error) {
@@ -85,7 +86,7 @@ export function backUp(source: string, target: string): void {
   }
 }
 
-function reading<T>(file: string, use: (connection: BetterSqlite3.Database) => T): T {
+function withReadOnly<T>(file: string, use: (connection: BetterSqlite3.Database) => T): T {
   const connection = new (loadDriver())(file, { readonly: true });
   try {
     return use(connection);

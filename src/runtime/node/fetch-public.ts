@@ -15,8 +15,8 @@ import {
 type Lookup = (hostname: string) => Promise<LookupAddress[]>;
 
 /**
- * The socket connects to the very addresses that were checked, so a name cannot answer one way
- * for the check and another for the connection. No proxy is used and no connection is reused.
+ * Fetches a stranger's URL. The socket connects to the same addresses that were checked, which defeats
+ * DNS rebinding. No proxy is used and no connection is reused.
  */
 export function nodeFetchPublic(options: { lookup?: Lookup } = {}): FetchPublic {
   const { lookup = (hostname) => systemLookup(hostname, { all: true }) } = options;
@@ -33,7 +33,7 @@ export function nodeFetchPublic(options: { lookup?: Lookup } = {}): FetchPublic 
         signal,
         method: request.method,
         headers: { ...Object.fromEntries(request.headers), "accept-encoding": "identity" },
-        lookup: guarded(lookup, allowed),
+        lookup: guardedLookup(lookup, allowed),
       };
       send(url, settings, resolve)
         .on("error", reject)
@@ -49,7 +49,7 @@ export function nodeFetchPublic(options: { lookup?: Lookup } = {}): FetchPublic 
   };
 }
 
-function guarded(lookup: Lookup, allowed: ReadonlySet<Reach>): LookupFunction {
+function guardedLookup(lookup: Lookup, allowed: ReadonlySet<Reach>): LookupFunction {
   return (hostname, { all }, callback) => {
     lookup(hostname).then(
       (addresses) => {

@@ -2,9 +2,10 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Config } from "../../config/schema.js";
 import { LLMS_HEADERS, llmsText, shopAnswer } from "../../server/documents.js";
 
-/** With these the app could answer with something other than the whole text. */
-const SHORT_CUTS = ["accept-encoding", "if-none-match", "if-modified-since", "range"];
-const OUTDATED = [
+/** With these the app could answer with a 304, a part of the text, or compressed bytes. */
+const REQUEST_HEADERS_TO_DROP = ["accept-encoding", "if-none-match", "if-modified-since", "range"];
+/** These describe the app's own response, and would be wrong for the one with the link. */
+const RESPONSE_HEADERS_TO_DROP = [
   "content-encoding",
   "content-length",
   "content-security-policy",
@@ -13,17 +14,17 @@ const OUTDATED = [
   "location",
 ];
 
-/** Lets the app answer a request for llms.txt, then sends its text with the link in it. */
+/** Buffers the app's own response for llms.txt, and sends it with the gateway's link added. */
 export function addLlmsLink(
   config: Config,
   request: IncomingMessage,
   response: ServerResponse,
 ): void {
-  for (const name of SHORT_CUTS) delete request.headers[name];
+  for (const name of REQUEST_HEADERS_TO_DROP) delete request.headers[name];
   const { writeHead, write, end } = response;
   const chunks: Uint8Array[] = [];
 
-  function keep([chunk, ...rest]: unknown[]): void {
+  function buffer([chunk, ...rest]: unknown[]): void {
     const encoding = typeof rest[0] === "string" ? (rest[0] as BufferEncoding) : undefined;
     if (typeof chunk === "string") chunks.push(Buffer.from(chunk, encoding));
     else if (chunk instanceof Uint8Array) chunks.push(chunk);
@@ -40,25 +41,25 @@ export function addLlmsLink(
   };
 
   response.write = (...args: unknown[]) => {
-    keep(args);
+    buffer(args);
     return true;
   };
 
   response.end = (...args: unknown[]) => {
-    keep(args);
+    buffer(args);
     Object.assign(response, { writeHead, write, end });
     const body = Buffer.concat(chunks);
     const answer = shopAnswer(response.statusCode, (name) => response.getHeader(name));
     // A proxy that forwards `rawHeaders` still asks for compression, and gets it.
-    const isPacked = (response.getHeader("content-encoding") ?? "identity") !== "identity";
-    if (answer === "stands" || (answer === "text" && isPacked)) return response.end(body);
-    for (const name of OUTDATED) response.removeHeader(name);
+    const isCompressed = (response.getHeader("content-encoding") ?? "identity") !== "identity";
+    if (answer === "stands" || (answer === "text" && isCompressed)) return response.end(body);
+    for (const name of RESPONSE_HEADERS_TO_DROP) response.removeHeader(name);
     response.writeHead(200, "OK", LLMS_HEADERS);
     return response.end(llmsText(config, answer === "text" ? body.toString() : undefined));
   };
 }
 
-/** `writeHead` takes an object, a list of pairs, or names and values in turn. */
+/** `writeHead` takes an object, a list of pairs, or a flat list of names and values. */
 function pairsOf(headers: unknown): [string, string][] {
   const list = Array.isArray(headers) ? headers : Object.entries(headers ?? {});
   const pairs = Array.isArray(list[0])

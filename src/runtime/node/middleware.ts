@@ -9,37 +9,70 @@ import { addLlmsLink } from "./llms.js";
 import { openGateway } from "./open.js";
 import { checkOptions, type NodeOptions } from "./options.js";
 
-/** Middleware for Express and Connect. It answers the gateway's own paths, and passes the rest on. */
+/**
+ * Middleware for Express and Connect. It answers the gateway's own paths, and passes the rest on.
+ *
+ * @example
+ * ```ts
+ * import type { AgentOffers } from "agent-offers/node";
+ *
+ * // Reserves an agent's discount code for an order, just before it is charged.
+ * export async function discountFor(offers: AgentOffers, orderId: string, code: string) {
+ *   const lines = [{ sku: "V15", quantity: 1, unit_price: "649.00" }];
+ *   const held = await offers.redemptions.hold({ code, order_id: orderId, currency: "USD", lines });
+ *   return held.ok ? held.value.discount : undefined;
+ * }
+ * ```
+ */
 export interface AgentOffers {
   (request: IncomingMessage, response: ServerResponse, next: (error?: unknown) => void): void;
-  /** For web-standard servers such as Hono: send it the requests that `handles` claims. */
+  /** For web-standard servers such as Hono: send it the requests for which `handles` is true. */
   fetch(request: Request): Promise<Response>;
+  /** Whether the gateway answers this absolute URL. */
   handles(url: string): boolean;
   /** For the shop's checkout: hold a code, then confirm or release it. */
-  readonly redemptions: RealHold & Redemptions;
+  readonly redemptions: HoldWithId & Redemptions;
   /** Stops the timers and closes the database. Stop the server first. */
   close(): Promise<void>;
 }
 
-/** Only a dry run has no `redemption_id`, so a checkout need not test for one. */
-interface RealHold {
+/** An overload: unless it is a dry run, a hold always has a `redemption_id`. */
+interface HoldWithId {
   hold(request: RedemptionRequest & { dry_run?: false }): Promise<Result<Required<Redemption>>>;
 }
 
-type Incoming = IncomingMessage & { originalUrl?: string; rawBody?: unknown };
+/** Express adds `originalUrl`, and a body parser may be told to keep `rawBody`. */
+type AppRequest = IncomingMessage & { originalUrl?: string; rawBody?: unknown };
 
+/**
+ * Starts the gateway inside a Node server. Mount it before any body parser, because a signature covers
+ * the body's exact bytes. Rejects with a `SetupError` if the options or the configuration are wrong.
+ *
+ * @example
+ * ```ts
+ * import { agentOffers } from "agent-offers/node";
+ * import express from "express";
+ *
+ * const app = express();
+ * app.use(await agentOffers({ config: "agent-offers.yaml", data: "./data" }));
+ * app.use(express.json());
+ * app.listen(3000);
+ * ```
+ */
 export async function agentOffers(options: NodeOptions): Promise<AgentOffers> {
   checkOptions(options);
   const { gateway, close } = await openGateway(options);
   const pathOf = (url: string): string => addressOf(gateway.current().config.store).pathOf(url);
   const listener = getRequestListener(
     (request) =>
-      gateway.fetch(pathOf(request.url).startsWith(PATHS.checkout) ? native(request) : request),
+      gateway.fetch(
+        pathOf(request.url).startsWith(PATHS.checkout) ? nativeRequest(request) : request,
+      ),
     { overrideGlobalObjects: false },
   );
 
   function middleware(
-    request: Incoming,
+    request: AppRequest,
     response: ServerResponse,
     next: (error?: unknown) => void,
   ): void {
@@ -54,7 +87,7 @@ export async function agentOffers(options: NodeOptions): Promise<AgentOffers> {
       next();
     } else if (isConsumed(request)) {
       next(
-        bodyWasRead(
+        bodyReadError(
           "Put app.use(await agentOffers(...)) before express.json() and other parsers, or have " +
             "the parser's `verify` hook keep the bytes in req.rawBody.",
         ),
@@ -66,7 +99,8 @@ export async function agentOffers(options: NodeOptions): Promise<AgentOffers> {
   }
 
   async function fetch(request: Request): Promise<Response> {
-    if (request.bodyUsed) throw bodyWasRead("Mount it before any middleware that reads the body.");
+    if (request.bodyUsed)
+      throw bodyReadError("Mount it before any middleware that reads the body.");
     return gateway.fetch(request);
   }
 
@@ -75,17 +109,17 @@ export async function agentOffers(options: NodeOptions): Promise<AgentOffers> {
   return Object.assign(middleware, { fetch, handles, redemptions, close });
 }
 
-function isConsumed(request: Incoming): boolean {
+function isConsumed(request: AppRequest): boolean {
   return request.readableDidRead && !Buffer.isBuffer(request.rawBody);
 }
 
-function bodyWasRead(advice: string): Error {
+function bodyReadError(advice: string): Error {
   return new Error(
     `agent-offers needs the request's body as it was signed, but a body parser has read it. ${advice}`,
   );
 }
 
-/** The adapter's light stand-in is faster, but a shop's own checkout could not copy or forward it. */
-function native({ url, method, headers, body, signal }: Request): Request {
+/** Hono's adapter passes a lighter imitation of Request, which a shop's checkout cannot copy or forward. */
+function nativeRequest({ url, method, headers, body, signal }: Request): Request {
   return new Request(url, { method, headers, body, signal, duplex: "half" } as RequestInit);
 }

@@ -8,7 +8,7 @@ import { startJobTimer } from "./job-timer.js";
 import { jsonLog } from "./log.js";
 import { loadOptionalPlatforms } from "./optional.js";
 import type { NodeOptions } from "./options.js";
-import { followFiles, readSource } from "./reload.js";
+import { loadAndWatch, readSource } from "./reload.js";
 
 export interface NodeGateway {
   readonly gateway: Gateway;
@@ -35,7 +35,7 @@ export async function openGateway(options: NodeOptions): Promise<NodeGateway> {
     });
     if (!catalog)
       await requireProducts(gateway, typeof source === "string" ? source : "configuration");
-    const files = await followFiles({
+    const files = await loadAndWatch({
       source,
       gateway,
       database,

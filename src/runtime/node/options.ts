@@ -1,4 +1,5 @@
-// Apart from open.ts, whose types lead to Drizzle's, which compile only with `skipLibCheck`.
+// Kept apart from open.ts, so that the package's public types do not import Drizzle's, which compile
+// only with `skipLibCheck`.
 
 import type { Catalog } from "../../core/catalog/catalog.js";
 import type { Checkout } from "../../core/negotiation/checkout.js";
@@ -7,22 +8,43 @@ import type { Log } from "../../lib/log.js";
 import type { Secrets } from "../../lib/secrets.js";
 import type { ConfigInput } from "../config.js";
 
+/**
+ * The options of `agentOffers`.
+ *
+ * @example
+ * ```ts
+ * import { agentOffers, type NodeOptions } from "agent-offers/node";
+ *
+ * const options: NodeOptions = {
+ *   config: "agent-offers.yaml",
+ *   data: "./data",
+ *   log: (level, event, fields) => console[level](event, fields),
+ * };
+ * const offers = await agentOffers(options);
+ * ```
+ */
 export interface NodeOptions {
-  /** The path of the configuration file, or the same settings as an object. */
+  /**
+   * The path of the configuration file, or the same settings as an object. Required. The file, and
+   * the catalog that it names, are loaded again when they change.
+   */
   readonly config: string | ConfigInput;
-  /** The folder for the database. It is not used if `env` has a DATABASE_URL. */
+  /**
+   * The folder for the SQLite database, which is made if it is missing. Required, but not used if
+   * `env` has a `DATABASE_URL`.
+   */
   readonly data: string;
-  /** The shop's own product lookup, instead of a catalog file. */
+  /** The shop's own product lookup. Defaults to the catalog that the gateway imports and stores. */
   readonly catalog?: Catalog;
-  /** The shop's own checkouts. They come before those in the configuration. */
+  /** The shop's own checkouts. They come before those in the configuration. Defaults to none. */
   readonly checkouts?: readonly Checkout[];
-  /** Where secrets are read from. Defaults to `process.env`. */
+  /** Where secrets and `DATABASE_URL` are read from. Defaults to `process.env`. */
   readonly env?: Secrets;
-  /** Defaults to JSON lines on standard error. */
+  /** Where the gateway's events go. Defaults to JSON lines on standard error. */
   readonly log?: Log;
 }
 
-/** For callers without types, whose slips would otherwise surface far from their cause. */
+/** For JavaScript callers, whose mistakes would otherwise fail far from their cause. */
 export function checkOptions({
   config,
   data,

@@ -1,3 +1,5 @@
+// The standalone HTTP server of `agent-offers serve`.
+
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { setFlagsFromString } from "node:v8";
@@ -13,9 +15,10 @@ export interface Listening {
 }
 
 const DRAIN_MS = 30 * SECOND;
-/** A burst of connections should get answers, if only 503, and not wait for TCP to try again. */
+/** Large, so that a burst of connections gets answers, if only 503, instead of waiting for TCP retries. */
 const BACKLOG = 4096;
 
+/** Serves HTTP, and gives each request an id. Throws a SetupError if the address cannot be used. */
 export async function listen(
   answer: (request: Request, requestId: string) => Response | Promise<Response>,
   { host, port }: { readonly host: string; readonly port: number },
@@ -64,12 +67,12 @@ async function drain(server: Server): Promise<void> {
   clearTimeout(cutOff);
 }
 
-/** This changes the whole process, so the middleware does not call it. */
+/** Sets V8's garbage collector for a server. It affects the whole process, so the middleware does not. */
 export function tuneHeap(): void {
   // On a large machine V8 lets the heap reach four times what is live before it collects, and a
   // flood of new identities fills it.
   setFlagsFromString("--heap-growing-percent=50");
-  // In a burst, requests wait for one commit together, and V8 concludes that their objects live
-  // long. It would make every later one in the old generation, and collect that once a second.
+  // In a burst, many requests wait for one commit, so V8 concludes that their objects are long-lived.
+  // It would then allocate all later ones in the old generation, and need a full collection each second.
   setFlagsFromString("--no-allocation-site-pretenuring");
 }

@@ -14,7 +14,7 @@ import { catalogStore } from "../../../src/adapters/storage/catalog/store.js";
 import { openSqlite } from "../../../src/adapters/storage/sqlite/node.js";
 import { checkConfig } from "../../../src/runtime/config.js";
 import { importCatalogFile } from "../../../src/runtime/node/catalog-file.js";
-import { watchFiles } from "../../../src/runtime/node/watch.js";
+import { watchFiles } from "../../../src/runtime/node/reload.js";
 import { scratch, testConfig } from "../../support/gateway.js";
 
 describe("importing a file", () => {
