@@ -6,6 +6,7 @@ import {
   createPlatforms,
   DEFAULT_CHECKOUT,
   type OptionalPlatforms,
+  PLATFORM_JOB_LABELS,
 } from "./adapters/platforms/platforms.js";
 import { catalogStore } from "./adapters/storage/catalog/store.js";
 import { sqlControls } from "./adapters/storage/controls.js";
@@ -105,6 +106,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     signOuts: sqlSignOuts(database),
     loginThrottle: new LoginThrottle(now),
     refusedSignatures: new RefusedSignatures(now),
+    platformJobLabels: PLATFORM_JOB_LABELS,
   };
 
   /** Undefined if the store keeps no scores. */

@@ -58,6 +58,15 @@ const READERS: Record<CatalogFormat, FormatReader> = {
   sheet: sheetReader({ isFeed: false }),
 };
 
+/** Each completes the sentence "The catalog is". */
+export const FORMAT_NAMES: Record<CatalogFormat, string> = {
+  shopify: "a Shopify export",
+  woocommerce: "a WooCommerce export",
+  google: "a Google Merchant feed",
+  json: "a JSON file",
+  sheet: "a sheet",
+};
+
 const KNOWN_HEADINGS = [SHEET_HEADINGS, SHOPIFY_HEADINGS, WOOCOMMERCE_HEADINGS]
   .flatMap((headings) => Object.values<string>(headings))
   .flatMap(keysOf);

@@ -1,4 +1,4 @@
-import type { CatalogFormat } from "../../adapters/catalog-files/read.js";
+import { FORMAT_NAMES } from "../../adapters/catalog-files/read.js";
 import { PATHS } from "../../protocol/constants.js";
 import { checkConfig } from "../../runtime/config.js";
 import { CORE_PATHS } from "../../runtime/worker/paths.js";
@@ -7,14 +7,6 @@ import { TOKEN_VARIABLE } from "../../server/merchant/auth.js";
 import { CONFIG_FILE } from "./config-text.js";
 import { isOnShopHost, type Plan } from "./plan.js";
 import { ignored, manifest, TARBALL, type Written } from "./project.js";
-
-const FORMATS: Record<CatalogFormat, string> = {
-  shopify: "a Shopify export",
-  woocommerce: "a WooCommerce export",
-  google: "a Google Merchant feed",
-  json: "a JSON file",
-  sheet: "a sheet",
-};
 
 /** What was found and written, and what is left for the merchant. The most urgent comes last. */
 export function adviceFor(plan: Plan, written: Written): string {
@@ -43,7 +35,7 @@ function findings(plan: Plan, { created, kept }: Written): string {
   const { found, notes } = plan.catalog;
   return [
     found &&
-      `The catalog is ${FORMATS[found.format]}. Products: ${found.products}. With a cost: ${found.withCosts}. With a floor: ${found.withFloors}.`,
+      `The catalog is ${FORMAT_NAMES[found.format]}. Products: ${found.products}. With a cost: ${found.withCosts}. With a floor: ${found.withFloors}.`,
     ...notes.map((note) => `Note: ${note}`),
     `Wrote ${created.join(", ")}.`,
     kept.length > 0 && `Left as they were: ${kept.join(", ")}.`,

@@ -16,6 +16,8 @@ export interface MerchantState {
   readonly signOuts: SignOuts;
   readonly loginThrottle: LoginThrottle;
   readonly refusedSignatures: RefusedSignatures;
+  /** How the console describes the platforms' jobs, by kind. */
+  readonly platformJobLabels: Readonly<Record<string, string>>;
 }
 
 export type MerchantServices = Services & MerchantState;

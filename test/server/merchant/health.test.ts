@@ -50,3 +50,12 @@ it("shows a job that the configuration no longer runs for a week, and then drops
   expect(await stuckAfter(2)).toEqual([]);
   expect(store.logs.filter(({ event }) => event === "job_dropped")).toHaveLength(1);
 });
+
+it("describes a platform's stuck job in that platform's words", async () => {
+  const store = await testStore();
+  const job = { id: "sync", kind: "shopify-sync", runAt: store.now(), payload: null };
+  await store.gateway.current().jobs.schedule(job);
+  await store.runJobs();
+  const { text } = await (await signedIn(store)).get("/health");
+  expect(text).toContain("Read the catalog from Shopify");
+});

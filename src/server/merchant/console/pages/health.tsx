@@ -4,21 +4,32 @@ import { count, words } from "../ui/format.js";
 import type { Page } from "../ui/layout.js";
 import type { Fields, Visit } from "../ui/site.js";
 
-const JOB_NAMES: Fields = {
+const JOB_LABELS: Fields = {
   revoke: "Withdraw a checkout link or code",
   webhook: "Send a webhook",
   reconcile: "Look up a payment",
-  "shopify-sync": "Read the catalog from Shopify",
-  "shopify-reprice": "Keep a code in step with its price",
-  "shopify-sweep": "Clear up a leftover link or code",
 };
 
 export const healthPage: Page = async (services, { visit }) => ({
   section: "Health",
-  body: <HealthBody visit={visit} health={await health(services)} />,
+  body: (
+    <HealthBody
+      visit={visit}
+      health={await health(services)}
+      jobLabels={{ ...JOB_LABELS, ...services.platformJobLabels }}
+    />
+  ),
 });
 
-function HealthBody({ visit, health }: { visit: Visit; health: Health }): Element {
+function HealthBody({
+  visit,
+  health,
+  jobLabels,
+}: {
+  visit: Visit;
+  health: Health;
+  jobLabels: Fields;
+}): Element {
   const { since, causes } = health.refused_signatures;
   return (
     <>
@@ -40,7 +51,7 @@ function HealthBody({ visit, health }: { visit: Visit; health: Health }): Elemen
               heading: "Job",
               cell: ({ kind, negotiation_id: id }) => (
                 <>
-                  {JOB_NAMES[kind] ?? words(kind)}
+                  {jobLabels[kind] ?? words(kind)}
                   {id && (
                     <small>
                       <a href={visit.href(`/negotiations/${id}`)}>See the negotiation</a>
