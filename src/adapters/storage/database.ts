@@ -1,6 +1,6 @@
 // What a database driver provides, and how the rest of storage writes its SQL once for all of them.
 
-import { type Placeholder, type SQL, type SQLWrapper, sql } from "drizzle-orm";
+import { type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { BaseSQLiteDatabase } from "drizzle-orm/sqlite-core";
 import { SetupError } from "../../lib/errors.js";
 import type { Tables } from "./tables.js";
@@ -51,15 +51,15 @@ export function query<Rows>(statement: Statement<Rows>): (params?: object) => Wo
   };
 }
 
-/** A named parameter. */
+/** A named parameter. Wrapped in SQL, it skips Drizzle's column encoders, which ours do not need. */
 export function param(name: string): SQL {
   return sql`${sql.placeholder(name)}`;
 }
 
 /** Parameters named after the columns that they fill. */
-export function params<const Name extends string>(...names: Name[]): Record<Name, Placeholder> {
-  const named = {} as Record<Name, Placeholder>;
-  for (const name of names) named[name] = sql.placeholder(name);
+export function params<const Name extends string>(...names: Name[]): Record<Name, SQL> {
+  const named = {} as Record<Name, SQL>;
+  for (const name of names) named[name] = param(name);
   return named;
 }
 

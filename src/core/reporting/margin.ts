@@ -7,14 +7,14 @@ import type { Ask, PriceNote } from "../pricing/quote.js";
 export interface Margin {
   /** The total, net of tax. */
   readonly net: Minor;
-  /** Of the goods and the perks. */
+  /** The cost of the goods and the perks. */
   readonly cost: Minor;
   readonly margin: Minor;
 }
 
 type Sale = Pick<Negotiation, "items" | "tax" | "taxRate">;
 
-/** The notes behind the standing prices. A round that only held the price has none of its own. */
+/** The notes on how the current prices were set. A round that kept the same price adds none. */
 export function latestNotes(events: readonly Event[]): readonly PriceNote[] {
   return events.findLast(({ notes }) => notes)?.notes ?? [];
 }

@@ -1,9 +1,11 @@
+// What the merchant's API and console read about past negotiations. Storage implements it.
+
 import type { Instant } from "../../lib/time.js";
 import type { Minor } from "../../protocol/money.js";
 import type { Event } from "../negotiation/lifecycle.js";
 import type { Negotiation } from "../negotiation/negotiation.js";
 
-/** How far a negotiation got. It can have reached several. None depends on the clock. */
+/** How far a negotiation got. It can have reached several. `lost` is a bid that ended in no deal. */
 export const STAGES = ["bid", "review", "accepted", "redeemed", "rejected", "lost"] as const;
 export type NegotiationStage = (typeof STAGES)[number];
 
@@ -13,6 +15,7 @@ export interface History {
   readonly events: readonly Event[];
 }
 
+/** Something that the merchant can search negotiations by. */
 export interface SearchSubject {
   readonly kind: "agent" | "sku" | "order";
   readonly name: string;
@@ -37,7 +40,7 @@ export interface HistoryPage {
   readonly nextCursor?: string;
 }
 
-/** Money counts when an offer is redeemed. */
+/** The amounts count on the day that an offer is redeemed. */
 export interface Totals {
   readonly offers: number;
   readonly accepts: number;
@@ -51,11 +54,12 @@ export interface Totals {
 
 export type RankingKind = "products" | "agents" | "lost";
 
+/** One entry of a month's ranking. */
 export interface Rank {
   /** A SKU, or an agent's identity. */
   readonly name: string;
   readonly title: string;
-  /** Revenue, or on the `lost` board the number of bids. */
+  /** Revenue, or in the `lost` ranking the number of bids. */
   readonly score: number;
   /** Redeemed or lost negotiations. */
   readonly deals: number;
@@ -75,23 +79,23 @@ export interface Reputation {
   readonly blocked: boolean;
 }
 
-/** What the merchant reads. No call's cost depends on how many negotiations are stored. */
+/** No call's cost depends on how many negotiations are stored. */
 export interface Reports {
   /** The UTC days of a month such as `2027-01` on which anything happened, in order. */
   days(month: string, currency: string): Promise<(Totals & { readonly day: string })[]>;
-  top(board: RankingKind, month: string, currency: string, limit: number): Promise<Rank[]>;
+  top(kind: RankingKind, month: string, currency: string, limit: number): Promise<Rank[]>;
   /** Newest first. */
   list(selection: NegotiationFilter, paging: Paging): Promise<HistoryPage>;
   history(negotiationId: string): Promise<History | undefined>;
   /** Reviews that wait for a decision, the first to run out first. */
   waiting(now: Instant, paging: Paging): Promise<HistoryPage>;
-  /** By identity, from just after the one that is the cursor. */
+  /** In order of the agent's identity. The cursor is the last identity of the previous page. */
   reputations(paging: Paging): Promise<Reputation[]>;
   /** Stops counting at `most`. */
   countWaiting(now: Instant, most: number): Promise<number>;
 }
 
-const TESTS: Record<NegotiationStage, (negotiation: Negotiation) => boolean> = {
+const HAS_REACHED: Record<NegotiationStage, (negotiation: Negotiation) => boolean> = {
   bid: ({ offers }) => offers.length > 1,
   review: ({ review }) => review !== undefined,
   accepted: ({ attempt }) => attempt?.handoff !== undefined,
@@ -102,10 +106,10 @@ const TESTS: Record<NegotiationStage, (negotiation: Negotiation) => boolean> = {
 };
 
 export function hasReached(negotiation: Negotiation | undefined, stage: NegotiationStage): boolean {
-  return negotiation !== undefined && TESTS[stage](negotiation);
+  return negotiation !== undefined && HAS_REACHED[stage](negotiation);
 }
 
-/** Sessions are signed together with this count, so one more sign-out ends them on every instance. */
+/** Counts the console's sign-outs. Sessions are signed with the count, so adding one ends them all. */
 export interface SignOuts {
   count(): Promise<number>;
   add(): Promise<void>;

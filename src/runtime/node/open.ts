@@ -1,21 +1,24 @@
 import { hasCatalogSource } from "../../adapters/platforms/platforms.js";
 import { createGateway, type Gateway } from "../../gateway.js";
-import { SetupError } from "../../lib/errors.js";
+import { errorText, SetupError } from "../../lib/errors.js";
+import type { Log } from "../../lib/log.js";
 import { merchantToken, TOKEN_VARIABLE } from "../../server/merchant/auth.js";
 import { openDatabase } from "./database.js";
 import { nodeFetchPublic } from "./fetch-public.js";
-import { startJobTimer } from "./job-timer.js";
 import { jsonLog } from "./log.js";
 import { loadOptionalPlatforms } from "./optional.js";
 import type { NodeOptions } from "./options.js";
 import { loadAndWatch, readSource } from "./reload.js";
+
+/** How long the job timer waits after a run that found nothing to do, and after one that failed. */
+const JOB_WAIT_MS = { idle: 250, failed: 5000 };
 
 export interface NodeGateway {
   readonly gateway: Gateway;
   close(): Promise<void>;
 }
 
-/** A running gateway on Node: its database open, its files loaded and watched, its jobs on a timer. */
+/** Starts a gateway on Node: opens its database, loads and watches its files, and runs its jobs. */
 export async function openGateway(options: NodeOptions): Promise<NodeGateway> {
   const { config: source, catalog, checkouts, env: secrets = process.env, log = jsonLog } = options;
   const config = await readSource(source);
@@ -57,14 +60,46 @@ export async function openGateway(options: NodeOptions): Promise<NodeGateway> {
   }
 }
 
+/** Refuses to start a store that has no products and no way to get any. */
 async function requireProducts(gateway: Gateway, file: string): Promise<void> {
   const { config, secrets, catalogStore } = gateway.current();
-  const token = merchantToken(secrets);
-  const { catalog, checkout = [] } = config;
-  if (catalog || token || hasCatalogSource(checkout)) return;
+  if (config.catalog || merchantToken(secrets) || hasCatalogSource(config.checkout ?? [])) return;
   if ((await catalogStore.status()).last) return;
   throw new SetupError(
     `${file}:1: catalog is required: the path of a product file. ` +
       `Or set ${TOKEN_VARIABLE}, and load one with \`agent-offers import\`.`,
   );
+}
+
+/** Runs the gateway's jobs until it is stopped. It never keeps the process alive by itself. */
+export function startJobTimer(gateway: Gateway, log: Log): { stop(): Promise<void> } {
+  let isStopped = false;
+  let running = Promise.resolve();
+  let timer: NodeJS.Timeout;
+
+  async function tick(): Promise<void> {
+    let wait = JOB_WAIT_MS.idle;
+    try {
+      if ((await gateway.runJobs()) > 0) wait = 0;
+    } catch (error) {
+      log("error", "jobs_unavailable", { cause: errorText(error) });
+      wait = JOB_WAIT_MS.failed;
+    }
+    if (!isStopped) schedule(wait);
+  }
+
+  function schedule(wait: number): void {
+    timer = setTimeout(() => {
+      running = tick();
+    }, wait).unref();
+  }
+
+  schedule(0);
+  return {
+    stop() {
+      isStopped = true;
+      clearTimeout(timer);
+      return running;
+    },
+  };
 }

@@ -29,7 +29,7 @@ it("passes `wrangler deploy --dry-run` without a warning, under 1 MiB gzipped", 
 });
 
 it.each([
-  ["x402", /\/@x402\/|\/viem\/|\/platforms\/x402\/(?!(config|settings|descriptor)\.)/],
+  ["x402", /\/@x402\/|\/viem\/|\/platforms\/x402\/(?!platform\.ts)/],
   ["PostgreSQL", /\/pg\/|\/storage\/postgres\//],
   ["Node's runtime and pino", /\/runtime\/node\/|\/pino\//],
   ["the CSV and XML readers", /\/catalog-files\/|\/csv-parse\/|\/saxes\//],
