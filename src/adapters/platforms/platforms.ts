@@ -77,7 +77,7 @@ function mustBeOneOf(names: readonly string[]): string {
   return `must be ${names.slice(0, -1).join(", ")} or ${names.at(-1)}`;
 }
 
-/** Opens the entries of a checked `checkout` section, which are in the store's order of preference. */
+/** Opens the entries of a checked `checkout` section, in the store's order of preference. */
 export function createPlatforms(
   entries: readonly Entry[],
   services: PlatformServices,

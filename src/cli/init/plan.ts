@@ -132,7 +132,9 @@ function checkoutFor(
   return { platform, advice, url: setting(url, placeholder, description) };
 }
 
-/** Reads the export as `serve` will. Throws a SetupError if no configuration could make it readable. */
+/**
+ * Reads the export as `serve` will. Throws a SetupError if no configuration could make it readable.
+ */
 async function examineCatalog(
   file: string,
   givenCurrency: string | undefined,

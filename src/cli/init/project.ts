@@ -95,7 +95,8 @@ async function packSelf(): Promise<Buffer> {
         await cp(join(ROOT, name), join(stage, name), { recursive: true });
       }
     }
-    // The scripts are left out: npm would run `prepare`, which needs source that an installed copy lacks.
+    // The scripts are left out: npm would run `prepare`, which needs source that an installed copy
+    // lacks.
     await writeFile(
       join(stage, "package.json"),
       JSON.stringify({ ...manifest, scripts: undefined }, null, 2),

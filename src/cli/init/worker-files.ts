@@ -21,7 +21,8 @@ function wranglerToml(plan: Plan): string {
   const address = new URL(value);
   const [, subdomain] = /^([^.]+)\.[^.]+\.workers\.dev$/.exec(address.hostname) ?? [];
   const isProxy = isOnShopHost(plan);
-  // In front of a shop, `global_fetch_strictly_public` would send the shop's traffic back into the Worker.
+  // In front of a shop, `global_fetch_strictly_public` would send the shop's traffic back into the
+  // Worker.
   const flags = isProxy ? '"nodejs_compat"' : '"nodejs_compat", "global_fetch_strictly_public"';
   const routing = subdomain
     ? "workers_dev = true"

@@ -54,7 +54,7 @@ export interface Platform {
 
 /** The checkout of a platform that makes codes. */
 export type CodeCheckout = Checkout & {
-  /** The deal's goods under the shop's own ids, if those differ from the catalog's. It makes no code. */
+  /** Looks up the shop's own ids for the deal's goods, without making a code. */
   itemsOf?(deal: Deal, signal: AbortSignal): Promise<{ id: string; quantity: number }[]>;
 };
 

@@ -196,7 +196,10 @@ async function close(
   return { paidOrderId: revocation.payment?.orderId ?? session.orderId ?? session.id };
 }
 
-/** Neither protocol can search. Repeating the request gives the lost session, or a new one to cancel. */
+/**
+ * Neither protocol can search. Repeating the request gives the lost session, or a new one to
+ * cancel.
+ */
 async function findLostSession(
   api: SessionApi,
   codes: CodeCheckout,

@@ -1,4 +1,5 @@
-// Calls to a shop's ACP or UCP endpoints. No error here quotes the shop's text, which may hold our key.
+// Calls to a shop's ACP or UCP endpoints. No error here quotes the shop's text, which may hold our
+// key.
 
 import { z } from "zod";
 import { isConfidential } from "../../../config/values.js";

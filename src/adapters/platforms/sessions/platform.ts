@@ -23,7 +23,7 @@ export type SessionSettings = z.output<typeof SessionSettings>;
 
 export interface RouteContext {
   readonly path: string;
-  /** Reads the session that an order event names, redeems its offer if it is paid, and answers the event. */
+  /** Redeems the session's offer if the shop shows it as paid, and answers the order event. */
   reportOrder(sessionId: string): Promise<Response>;
 }
 

@@ -26,7 +26,7 @@ export const SessionId = z
   .regex(/[^.]/)
   .refine((id) => !/\p{Surrogate}/u.test(id));
 
-/** A shop's error or warning code. Only these are logged, because its free text could quote our key. */
+/** A shop's error or warning code. Its free text is never logged, as it could quote our key. */
 export const ShopCode = z.string().regex(/^[a-z]+(_[a-z]+){0,7}$/);
 
 export interface Item {
@@ -122,7 +122,10 @@ const CartDocument: z.ZodType<Cart> = z
     applied: sum(discounts?.applied ?? [], ({ amount }) => Math.abs(amount)),
   }));
 
-/** ACP and UCP lay a session out alike. This is looser than either schema, which ACP's own examples fail. */
+/**
+ * ACP and UCP lay a session out alike. This is looser than either schema, which ACP's own examples
+ * fail.
+ */
 export const SessionDocument: z.ZodType<Session> = z
   .looseObject({
     id: SessionId,

@@ -50,7 +50,7 @@ export type Admin = <Data>(
 ) => Promise<Data>;
 
 /** Shopify refused the credentials, or they lack a scope. Asking again will not help. */
-class AccessDenied extends Error {}
+export class AccessDenied extends Error {}
 
 export function adminApi(
   url: string,
@@ -99,12 +99,6 @@ export function adminApi(
       throw new ErrorClass(access.redact(errorText(error)));
     }
   };
-}
-
-/** For a `catch` around a query whose scope is optional, such as one that reads orders. */
-export function unlessDenied(error: unknown): undefined {
-  if (error instanceof AccessDenied) return undefined;
-  throw error;
 }
 
 async function readResponse(response: Response): Promise<{ data: unknown } | { wait: number }> {
@@ -207,7 +201,7 @@ async function readGrant(response: Response): Promise<z.output<typeof Grant>> {
   throw new Error(`Shopify gave no access token (HTTP ${status}).${addressHint(status)}`);
 }
 
-/** Two likely mistakes: the storefront's domain answers with a redirect, and the admin site with 404. */
+/** Two likely mistakes: the storefront's domain redirects, and the admin site answers 404. */
 function addressHint(status: number): string {
   return status < 400 || status === 404 ? " Is url the shop's myshopify.com address?" : "";
 }

@@ -246,7 +246,7 @@ function claimSku(variant: Variant, taken: Set<string>): string | undefined {
   return undefined;
 }
 
-/** Undefined for a variant that cannot be offered, or whose cost cannot be read and so not protected. */
+/** Undefined for a variant that cannot be offered, or whose price or cost cannot be read. */
 function toProduct(variant: CatalogVariant, currency: string): Omit<Product, "sku"> | undefined {
   const price = readAmount(variant.price, currency);
   if (!price || !canBeOffered(variant)) return undefined;

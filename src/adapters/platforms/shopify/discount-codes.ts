@@ -8,9 +8,8 @@ import { type Instant, MINUTE, SECOND, timestamp } from "../../../lib/time.js";
 import { formatMoney, type Minor } from "../../../protocol/money.js";
 import type { PlatformServices } from "../common/platform.js";
 import type { Admin } from "./admin-api.js";
-import { unlessDenied } from "./admin-api.js";
+import { orderWithCode } from "./orders.js";
 import {
-  anyOf,
   assertDone,
   assertTerms,
   Money,
@@ -192,7 +191,8 @@ function reductionInput(
   const discountAmount = { amount: formatMoney(amount, currency), appliesOnEachItem: false };
   return {
     customerGets: { value: { discountAmount } },
-    // With a minimum spend, and not a minimum quantity, a price cut cannot take the total below the offer.
+    // With a minimum spend, and not a minimum quantity, a price cut cannot take the total below the
+    // offer.
     minimumRequirement: {
       subtotal: { greaterThanOrEqualToSubtotal: formatMoney(minimum, currency) },
     },
@@ -320,9 +320,9 @@ export function repriceHandler(
 }
 
 /**
- * Shopify refuses a code that takes nothing off, so the amount is at least one minor unit, which keeps
- * the code in case the price rises again. It never exceeds the first amount: a price mistyped too
- * high would otherwise leave a large discount behind when it is corrected.
+ * Shopify refuses a code that takes nothing off, so the amount is at least one minor unit, which
+ * keeps the code in case the price rises again. It never exceeds the first amount: a price mistyped
+ * too high would otherwise leave a large discount behind when it is corrected.
  */
 function reductionAt(price: Minor, { quantity, total, firstAmount }: OpenCode): Reduction {
   const minimum = Math.max(price * quantity, total + 1);
@@ -352,15 +352,6 @@ const USAGE = {
         .object({ title: z.string(), status: z.string(), asyncUsageCount: z.int() })
         .partial(),
     }).nullable(),
-  }),
-};
-
-const ORDERS_WITH_CODE = {
-  query: `query OrdersWithCode($search: String!) {
-    orders(first: 10, query: $search) { nodes { id discountCodes } }
-  }`,
-  data: z.object({
-    orders: z.object({ nodes: z.array(Node.extend({ discountCodes: z.array(z.string()) })) }),
   }),
 };
 
@@ -407,17 +398,4 @@ export async function revokeCode(
 async function deactivateCode(admin: Admin, id: string, signal: AbortSignal): Promise<void> {
   const { discountCodeDeactivate } = await admin(DEACTIVATE, { id }, signal);
   assertDone("deactivate the discount code", discountCodeDeactivate.userErrors);
-}
-
-async function orderWithCode(
-  admin: Admin,
-  code: string,
-  signal: AbortSignal,
-): Promise<string | undefined> {
-  const search = anyOf("discount_code", [code]);
-  const data = await admin(ORDERS_WITH_CODE, { search }, signal).catch(unlessDenied);
-  const order = data?.orders.nodes.find(({ discountCodes }) =>
-    discountCodes.some((used) => used.toUpperCase() === code.toUpperCase()),
-  );
-  return order && numericId(order.id);
 }

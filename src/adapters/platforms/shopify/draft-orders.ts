@@ -5,21 +5,20 @@ import type { Created, Intent, Revocation } from "../../../core/negotiation/chec
 import { sleep } from "../../../lib/timeout.js";
 import { formatMoney } from "../../../protocol/money.js";
 import type { Admin } from "./admin-api.js";
-import { unlessDenied } from "./admin-api.js";
+import { orderOfDraft, orderWithTag } from "./orders.js";
 import {
   anyOf,
   assertDone,
   assertTerms,
   Money,
   Node,
-  numericId,
   taxBasisOf,
   toMinor,
   UserErrors,
 } from "./values.js";
 import { resolveLines, type ShopLine } from "./variants.js";
 
-/** Every draft has this tag as well as its reference, so that a merchant can filter for our drafts and their orders. */
+/** Every draft has this tag, so that a merchant can filter for our drafts and their orders. */
 const OUR_TAG = "agent-offers";
 
 const READY_WAITS_MS = [200, 500, 1000, 2000];
@@ -84,20 +83,6 @@ const DELETE = {
     draftOrderDelete(input: $input) { deletedId userErrors { message } }
   }`,
   data: z.object({ draftOrderDelete: z.object({ userErrors: UserErrors }) }),
-};
-
-const ORDER_OF_DRAFT = {
-  query: "query OrderOfDraft($id: ID!) { draftOrder(id: $id) { order { id } } }",
-  data: z.object({ draftOrder: z.object({ order: Node.nullable() }).nullable() }),
-};
-
-const ORDERS_WITH_TAG = {
-  query: `query OrdersWithTag($search: String!) {
-    orders(first: 10, query: $search) { nodes { id tags } }
-  }`,
-  data: z.object({
-    orders: z.object({ nodes: z.array(Node.extend({ tags: z.array(z.string()) })) }),
-  }),
 };
 
 export async function createDraft(
@@ -194,25 +179,4 @@ async function findDrafts(
   }
   const { draftOrders } = await admin(FIND, { search: anyOf("tag", [reference]) }, signal);
   return draftOrders.nodes.filter(({ tags }) => tags.includes(reference));
-}
-
-async function orderOfDraft(
-  admin: Admin,
-  id: string,
-  signal: AbortSignal,
-): Promise<string | undefined> {
-  const data = await admin(ORDER_OF_DRAFT, { id }, signal).catch(unlessDenied);
-  const order = data?.draftOrder?.order;
-  return order ? numericId(order.id) : undefined;
-}
-
-async function orderWithTag(
-  admin: Admin,
-  tag: string,
-  signal: AbortSignal,
-): Promise<string | undefined> {
-  const search = anyOf("tag", [tag]);
-  const data = await admin(ORDERS_WITH_TAG, { search }, signal).catch(unlessDenied);
-  const order = data?.orders.nodes.find(({ tags }) => tags.includes(tag));
-  return order && numericId(order.id);
 }

@@ -51,7 +51,7 @@ export interface ShopLine extends DealLine {
   readonly variantId: string;
 }
 
-/** Shopify ignores a price override on a bundle, a gift card is money, and a subscription needs a plan. */
+/** A bundle ignores a price override, a gift card is money, and a subscription needs a plan. */
 export function canBeOffered({ requiresComponents, product }: Variant): boolean {
   return (
     (product.status === "ACTIVE" || product.status === "UNLISTED") &&

@@ -41,7 +41,8 @@ export function shopifyWebhooks(
   catalogChanged: () => Promise<void>,
 ): NonNullable<PlatformCheckout["fetch"]> {
   const key = webhookSecret(secrets);
-  // Skipping a repeated delivery only saves work. A restart forgets these, so each effect is safe to repeat.
+  // Skipping a repeated delivery only saves work. A restart forgets these, so each effect is safe
+  // to repeat.
   const seen = new QuickLRU<string, true>({ maxSize: REMEMBERED_DELIVERIES });
 
   async function redeem(sale: Sale, payments: Payments): Promise<void> {

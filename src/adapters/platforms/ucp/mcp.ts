@@ -86,7 +86,7 @@ async function post(
   throw new ShopRefusal(response.status, code);
 }
 
-/** The SDK's own errors are never passed on: they quote the shop's answer, which may quote our key. */
+/** The SDK's errors are not passed on: they quote the shop's answer, which may quote our key. */
 function shopErrorOf(error: unknown, url: string, signal: AbortSignal): ShopError {
   // Over MCP a 404 is about the endpoint, and must not be taken for a checkout session that is gone.
   if (error instanceof ShopRefusal && error.status === 404) {

@@ -19,7 +19,7 @@ const NAME = AbiFunction.from("function name() view returns (string)");
 /** Public nodes refuse to search much more at once. */
 const BLOCKS_PER_SEARCH = 500;
 
-/** A payment's memo: all that is needed to find it on the chain, whatever the settings are by then. */
+/** A payment's memo: enough to find it on the chain, even if the settings have changed. */
 export interface Transfer {
   readonly network: string;
   readonly asset: string;

@@ -15,7 +15,7 @@ const TIMEOUT_MS = 30 * SECOND;
 const NOTHING_SENT =
   /insufficient_(funds|balance)|signature|valid_(before|after)|_(recipient|value|network)_mismatch|^(invalid|unsupported)_(payload|scheme|network|payment_requirements)$/;
 
-interface Settlement {
+interface SettleResult {
   /** Set if the facilitator refused and sent nothing. */
   readonly rejection?: Rejection;
   /** What it sent, if it says. */
@@ -28,7 +28,7 @@ export interface Facilitator {
   /** Throws if the facilitator gives no verdict. */
   verify(payment: SignedPayment, required: PaymentRequirements): Promise<Rejection | undefined>;
   /** Never throws: an answer that is lost says nothing about the money. */
-  settle(payment: SignedPayment, required: PaymentRequirements): Promise<Settlement>;
+  settle(payment: SignedPayment, required: PaymentRequirements): Promise<SettleResult>;
   supports(network: string): Promise<boolean>;
 }
 

@@ -1,15 +1,15 @@
 import { publicUrl } from "../../../config/store.js";
-import type { LocalCheckout } from "../../../core/negotiation/checkout.js";
 import { errorText } from "../../../lib/errors.js";
-import { connectChain } from "../../../lib/evm.js";
+import { type Chain, connectChain } from "../../../lib/evm.js";
 import { headerSecret } from "../../../lib/secrets.js";
 import { PATHS } from "../../../protocol/constants.js";
+import type { Token } from "../../../protocol/tokens.js";
 import type { Finding, Platform, PlatformServices } from "../common/platform.js";
 import { decimalsMismatch, nameOnChain } from "./chain.js";
-import { createFacilitator } from "./facilitator.js";
+import { createFacilitator, type Facilitator } from "./facilitator.js";
 import type { X402Settings } from "./platform.js";
 import { paymentRoute } from "./route.js";
-import { type Processor, reconcile } from "./settlement.js";
+import { createSettlement } from "./settlement.js";
 import { readTerms } from "./terms.js";
 
 /**
@@ -45,45 +45,32 @@ import { readTerms } from "./terms.js";
  * ```
  */
 export function x402Platform(settings: X402Settings, services: PlatformServices): Platform {
-  const { config, secrets, fetch, now, log } = services;
-  const { network, confirmations } = settings;
-  const processor: Processor = {
-    network,
-    confirmations,
-    terms: readTerms(settings, config.store),
-    facilitator: createFacilitator(
-      settings.facilitator_url,
-      headerSecret(secrets, "AGENT_OFFERS_X402_FACILITATOR_TOKEN"),
-      log,
-    ),
-    chain: connectChain({
-      url: secrets.AGENT_OFFERS_X402_RPC_URL || settings.rpc_url,
-      network,
-      fetch,
-    }),
-    now,
-    log,
-  };
+  const { config, secrets, fetch, log } = services;
+  const { network } = settings;
+  const terms = readTerms(settings, config.store);
+  const facilitatorToken = headerSecret(secrets, "AGENT_OFFERS_X402_FACILITATOR_TOKEN");
+  const facilitator = createFacilitator(settings.facilitator_url, facilitatorToken, log);
+  const url = secrets.AGENT_OFFERS_X402_RPC_URL || settings.rpc_url;
+  const chain = connectChain({ url, network, fetch });
+  const settlement = createSettlement(settings, { terms, facilitator, chain }, services);
   const urlOf = (reference: string): string =>
     `${publicUrl(config.store)}${PATHS.checkout}/x402/${reference}`;
 
-  const checkout: LocalCheckout = {
-    name: "x402",
-    kinds: ["x402"],
-    enforces: processor.terms.covers,
-    issue: ({ reference }) => ({ url: urlOf(reference) }),
-    fetch: paymentRoute(processor, urlOf),
-    reconcile: (intent, payment) => reconcile(processor, intent, payment),
+  return {
+    checkout: {
+      name: "x402",
+      kinds: ["x402"],
+      enforces: terms.covers,
+      issue: ({ reference }) => ({ url: urlOf(reference) }),
+      fetch: paymentRoute(settlement, terms, urlOf, services),
+      reconcile: settlement.reconcile,
+    },
+    check: () =>
+      Promise.all([
+        finding("The x402 facilitator", () => checkFacilitator(facilitator, network)),
+        finding("The x402 token", () => checkToken(chain, terms.token)),
+      ]),
   };
-  return { checkout, check: () => checkSetup(processor) };
-}
-
-/** Compares the settings with what the facilitator and the token report. */
-function checkSetup(processor: Processor): Promise<Finding[]> {
-  return Promise.all([
-    finding("The x402 facilitator", () => checkFacilitator(processor)),
-    finding("The x402 token", () => checkToken(processor)),
-  ]);
 }
 
 async function finding(subject: string, check: () => Promise<Finding>): Promise<Finding> {
@@ -96,13 +83,13 @@ async function finding(subject: string, check: () => Promise<Finding>): Promise<
   return { level, message: `${subject} ${message}.` };
 }
 
-async function checkFacilitator({ facilitator, network }: Processor): Promise<Finding> {
+async function checkFacilitator(facilitator: Facilitator, network: string): Promise<Finding> {
   return (await facilitator.supports(network))
     ? { level: "ok", message: `settles exact payments on ${network}` }
     : { level: "error", message: `does not offer version 2's exact scheme on ${network}` };
 }
 
-async function checkToken({ chain, terms: { token } }: Processor): Promise<Finding> {
+async function checkToken(chain: Chain, token: Token): Promise<Finding> {
   const mismatch = await decimalsMismatch(chain, token);
   if (mismatch) return { level: "error", message: mismatch };
   const name = await nameOnChain(chain, token);

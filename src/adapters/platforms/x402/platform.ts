@@ -32,7 +32,7 @@ const Settings = z.strictObject({
 });
 export type X402Settings = z.output<typeof Settings>;
 
-/** Payment in a stablecoin, by the x402 protocol. Its `open` is in `open.ts`, to keep bundles small. */
+/** Payment in a stablecoin. Its `open` is in `open.ts`, to keep other shops' bundles small. */
 export const x402 = {
   name: "x402",
   settings: Settings,

@@ -6,22 +6,17 @@ import { MINUTE, SECOND } from "../../../lib/time.js";
 import { formatMoney } from "../../../protocol/money.js";
 import { type Refusal, refuse } from "../../../protocol/problems.js";
 import { CROSS_ORIGIN, json, preflight, problemResponse } from "../../../protocol/respond.js";
+import type { PlatformServices } from "../common/platform.js";
 import {
   PAYMENT_HEADER,
   type Rejection,
   readPayment,
   type SignedPayment,
 } from "./authorization.js";
-import { decimalsMismatch, type Transfer, transferOf } from "./chain.js";
+import { type Transfer, transferOf } from "./chain.js";
 import { official } from "./official.js";
-import {
-  isSamePayment,
-  type PaymentResult,
-  type Processor,
-  resumePayment,
-  type Sale,
-  takePayment,
-} from "./settlement.js";
+import { isSamePayment, type PaymentResult, type Sale, type Settlement } from "./settlement.js";
+import type { Terms } from "./terms.js";
 
 /** Each attempt costs the merchant calls to the facilitator and the node. */
 const ATTEMPTS = { count: 40, per: MINUTE };
@@ -46,20 +41,24 @@ const UNAVAILABLE = refuse(
 
 /** The handoff's URL: 402 until the offer is paid or expires. */
 export function paymentRoute(
-  processor: Processor,
+  settlement: Settlement,
+  terms: Terms,
   urlOf: (reference: string) => string,
+  { now, log }: Pick<PlatformServices, "now" | "log">,
 ): Checkout["fetch"] {
   const busy = new Set<string>();
   const attempts = new RateLimiter(10_000);
-  let isTokenChecked = false;
 
-  /** Allows one attempt at a time, to spare the facilitator. Between instances, the ledger's hold does so. */
+  /**
+   * Allows one attempt at a time, to spare the facilitator. Between instances, the hold picks the
+   * winner.
+   */
   async function attempt(
     { intent }: Sale,
     work: () => Promise<PaymentResult>,
   ): Promise<PaymentResult> {
     if (busy.has(intent.reference)) return { status: "pending" };
-    const wait = attempts.take(processor.now(), [intent.reference, ATTEMPTS]);
+    const wait = attempts.take(now(), [intent.reference, ATTEMPTS]);
     if (wait > 0) {
       const retry_after = Math.ceil(wait / SECOND);
       const detail = "There have been too many attempts to pay this offer. Wait, and try again.";
@@ -69,23 +68,11 @@ export function paymentRoute(
     try {
       return await work();
     } catch (error) {
-      processor.log("warn", "x402_unavailable", {
-        offer_id: intent.offerId,
-        cause: errorText(error),
-      });
+      log("warn", "x402_unavailable", { offer_id: intent.offerId, cause: errorText(error) });
       return { status: "refused", refusal: UNAVAILABLE };
     } finally {
       busy.delete(intent.reference);
     }
-  }
-
-  /** The merchant may never have run `check`, so the token's decimals are checked before the first payment. */
-  async function take(sale: Sale, signed: SignedPayment): Promise<PaymentResult> {
-    const { chain, terms } = processor;
-    const mismatch = isTokenChecked ? undefined : await decimalsMismatch(chain, terms.token);
-    if (mismatch) throw new Error(`The token ${mismatch}`);
-    isTokenChecked = true;
-    return takePayment(processor, sale, signed);
   }
 
   /** An offer that some payment holds or has paid. Only that payment gets the receipt. */
@@ -97,7 +84,7 @@ export function paymentRoute(
     const own = signed && isSamePayment(signed, payment) ? signed : undefined;
     const result: PaymentResult = payment.confirmed
       ? { status: "paid", transfer: transferOf(payment) }
-      : await attempt(sale, () => resumePayment(processor, sale, payment, own));
+      : await attempt(sale, () => settlement.resume(sale, payment, own));
     return result.status === "paid" && !own ? alreadyPaid(result.transfer) : result;
   }
 
@@ -118,14 +105,14 @@ export function paymentRoute(
     let result: PaymentResult | undefined;
     if (payment) result = await resume(sale, payment, signed);
     else if (!payable) return problem(EXPIRED);
-    else if (intent.currency !== processor.terms.token.currency) return problem(UNAVAILABLE);
-    else if (signed) result = await attempt(sale, () => take(sale, signed));
+    else if (intent.currency !== terms.token.currency) return problem(UNAVAILABLE);
+    else if (signed) result = await attempt(sale, () => settlement.take(sale, signed));
 
     if (result?.status === "paid") return receipt(intent, result.transfer);
     if (result?.status === "pending") return problem(PENDING);
     if (result?.status === "refused") return problem(result.refusal);
     if (!payable) return problem(EXPIRED);
-    const required = processor.terms.requirements(intent, processor.now());
+    const required = terms.requirements(intent, now());
     return paymentRequired(urlOf(intent.reference), intent, required, result?.rejection);
   };
 }

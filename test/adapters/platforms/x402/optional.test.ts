@@ -35,7 +35,7 @@ it.each([
   ["client", []],
   ["x402", ["@x402/core"]],
 ])("bundles %s with no more of the peers than %j", async (entry, expected) => {
-  const options = { write: false, metafile: true };
+  const options = { write: false, metafile: true, external: ["prom-client"] };
   const { metafile } = await bundle(`export * from "./${entry}.js"`, options);
   const peers = Object.keys(metafile.inputs).flatMap(
     (path) => /@x402\/\w+|\bviem\b/.exec(path) ?? [],
