@@ -1,4 +1,5 @@
-// What users' programs may depend on. A line may be added to a snapshot, and never taken out.
+// What users' programs may depend on. `vitest -u` adds lines to these lists, and takes one out only
+// if CHANGELOG.md names it.
 import { readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
@@ -14,14 +15,16 @@ import { MCP_TOOLS } from "../../src/server/channels/mcp/tools.js";
 import { COMMANDS } from "../support/commands.js";
 import { type Json, testStore } from "../support/gateway.js";
 import { ROOT } from "../support/process.js";
+import { checkRemovals } from "./removals.js";
 
 vi.mock("../../src/server/app.js", { spy: true });
 
 const read = (path: string) => readFileSync(join(ROOT, path), "utf8");
 
 function matches(name: string, lines: Iterable<string>) {
-  const text = `${[...new Set(lines)].sort().join("\n")}\n`;
-  return expect(text).toMatchFileSnapshot(`surface/${name}.txt`);
+  const current = [...new Set(lines)].sort();
+  checkRemovals(ROOT, name, current);
+  return expect(`${current.join("\n")}\n`).toMatchFileSnapshot(`surface/${name}.txt`);
 }
 
 function* keysOf(schema: Json, path: string): Generator<string> {
