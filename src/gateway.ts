@@ -95,7 +95,6 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   const ledger = sqlLedger(database);
   const controls = sqlControls(database);
   const jobs = sqlJobs(database);
-  const reports = sqlReports(database);
   const mutex = new KeyedMutex();
   const limiters = createLimiters();
   const directories = createDirectories({ fetchPublic, now });
@@ -103,6 +102,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   const metrics = new Metrics();
   const merchantState: MerchantState = {
     storeSecret: keys.secret,
+    reports: sqlReports(database),
     signOuts: sqlSignOuts(database),
     loginThrottle: new LoginThrottle(now),
     refusedSignatures: new RefusedSignatures(now),
@@ -135,7 +135,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     const initialScore = initialScoreFor(identity);
     const services: MerchantServices = {
       ...{ config, secrets, fetch, now, random, log },
-      ...{ ledger, controls, jobs, reports, prover, mutex },
+      ...{ ledger, controls, jobs, prover, mutex },
       ...merchantState,
       catalog: options.catalog ? checkedCatalog(options.catalog) : stored,
       catalogStore: stored,

@@ -6,7 +6,7 @@ import type { JWK } from "jose";
 import { z } from "zod";
 import { ProblemError, StoreError } from "../buyer/client/errors.js";
 import { parseResponse, send } from "../buyer/client/transport.js";
-import { createBuyerMcpServer } from "../buyer/tools/mcp-server.js";
+import { createBuyerMcpServer } from "../buyer/mcp/server.js";
 import { errorText, SetupError } from "../lib/errors.js";
 import { urlFault } from "../lib/fetch-public.js";
 import { plainText } from "../lib/plain-text.js";

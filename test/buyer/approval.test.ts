@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
+import { availableTools } from "../../src/buyer/mcp/tools.js";
 import { approvalView } from "../../src/buyer/purchase/view-models.js";
-import { availableTools } from "../../src/buyer/tools/tools.js";
 import { HOUR } from "../../src/lib/time.js";
 import { helmetStores, MANDATE, tampering, testPurchase } from "../support/buyer.js";
 import type { Json } from "../support/gateway.js";

@@ -6,6 +6,7 @@ import { readBounded } from "../../lib/read-body.js";
 import { timestamp } from "../../lib/time.js";
 import { LIMITS } from "../../protocol/constants.js";
 import { describeMandate, Mandate } from "../mandate/mandate.js";
+import { availableTools, callTool, toResult, validInput } from "../mcp/tools.js";
 import type { AuditEntry } from "../purchase/audit-trail.js";
 import { DeclinedError } from "../purchase/errors.js";
 import type { Purchase } from "../purchase/purchase.js";
@@ -19,7 +20,6 @@ import {
   type StoreView,
   storeView,
 } from "../purchase/view-models.js";
-import { availableTools, callTool, toResult, validInput } from "../tools/tools.js";
 import { PAGE, STYLE } from "./page.js";
 import { script } from "./script.generated.js";
 

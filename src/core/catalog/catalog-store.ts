@@ -119,7 +119,7 @@ export function batchTooLarge(): Refusal {
 }
 
 /** The kinds of limit that at least one of the products has. */
-export function limitsIn(products: readonly Product[]): LimitField[] {
+function limitsIn(products: readonly Product[]): LimitField[] {
   return LIMIT_FIELDS.filter((field) => products.some((product) => product[field]));
 }
 

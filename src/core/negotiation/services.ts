@@ -8,7 +8,6 @@ import type { Catalog } from "../catalog/catalog.js";
 import type { CatalogStore } from "../catalog/catalog-store.js";
 import type { Jobs } from "../jobs/jobs.js";
 import type { Pricing } from "../pricing/pricing.js";
-import type { Reports } from "../reporting/reports.js";
 import type { Checkout } from "./checkout.js";
 import type { Random } from "./ids.js";
 import type { Ledger } from "./ledger.js";
@@ -31,7 +30,6 @@ export interface Services {
   readonly controls: Controls;
   readonly ledger: Ledger;
   readonly jobs: Jobs;
-  readonly reports: Reports;
   /** In the store's order of preference. */
   readonly checkouts: readonly Checkout[];
   readonly observers: readonly Observer[];

@@ -15,7 +15,7 @@ export interface SignatureAlgorithm {
 }
 
 /** By JWK `kty`. The key decides the algorithm; a signature's `alg` can only agree with it. */
-export const ALGORITHM_OF_KEY_TYPE: ReadonlyMap<unknown, SignatureAlgorithm> = new Map([
+const ALGORITHM_OF_KEY_TYPE: ReadonlyMap<unknown, SignatureAlgorithm> = new Map([
   [
     "OKP",
     {

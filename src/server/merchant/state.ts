@@ -1,6 +1,6 @@
 import type { Verify } from "../../core/agents/verify-signature.js";
 import type { Services } from "../../core/negotiation/services.js";
-import type { SignOuts } from "../../core/reporting/reports.js";
+import type { Reports, SignOuts } from "../../core/reporting/reports.js";
 import type { Clock, Instant } from "../../lib/time.js";
 import type { LoginThrottle } from "./auth.js";
 
@@ -13,6 +13,7 @@ const VARYING_WORDS = /"[^"]*"|\S*[/\d]\S*/g;
 export interface MerchantState {
   /** Keys the console's cookies, and lets the policy page work out each product's reserve. */
   readonly storeSecret: Uint8Array;
+  readonly reports: Reports;
   readonly signOuts: SignOuts;
   readonly loginThrottle: LoginThrottle;
   readonly refusedSignatures: RefusedSignatures;

@@ -1,5 +1,5 @@
 // Calls to the desk's server, from the page itself and from a WebMCP agent.
-import type { ToolResult } from "../../tools/tools.js";
+import type { ToolResult } from "../../mcp/tools.js";
 import type { DeskState, PageTool } from "../routes.js";
 
 type Listener = (state: DeskState | undefined) => Promise<void>;

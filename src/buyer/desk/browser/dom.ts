@@ -1,5 +1,5 @@
+import type { ToolResult } from "../../mcp/tools.js";
 import type { StepFailure } from "../../purchase/errors.js";
-import type { ToolResult } from "../../tools/tools.js";
 
 export type Child = Node | string | false | undefined | readonly Child[];
 
