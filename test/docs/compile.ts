@@ -9,8 +9,9 @@ const TEXT_MODULES = `declare module "*.yaml" { const text: string; export defau
 /** Type-checks programs against the built package, in one run. Errors name a program's place. */
 export function compile(programs: { place: string; code: string }[], declarations = "") {
   const folder = scratch();
-  for (const { place, code } of programs) {
-    writeFileSync(join(folder, `${place.replace(/\W/g, "-")}.mts`), `${code}export {};\n`);
+  for (const [index, { place, code }] of programs.entries()) {
+    // The index keeps apart names that differ only in case.
+    writeFileSync(join(folder, `${place.replace(/\W/g, "-")}-${index}.mts`), `${code}export {};\n`);
   }
   writeFileSync(join(folder, "own.d.ts"), TEXT_MODULES + declarations);
   symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));

@@ -29,6 +29,7 @@ it.each([
   ["there is no changelog", undefined],
   ["the changelog names another line", "- Removed `buy --json`."],
   ["the changelog only uses the word", "- The catalog is read faster."],
+  ["the changelog mentions it in another item", "- Removed `x`.\n- `catalog` is read faster."],
   ["the changelog names a longer line", "- Removed `catalog.costs`."],
 ])("keeps a line if %s", (_, changelog) => {
   const root = repository(changelog);
