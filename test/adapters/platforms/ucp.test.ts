@@ -68,6 +68,31 @@ it("shakes hands again when an MCP server has lost its session", async () => {
   expect(shop.open).toEqual([]);
 });
 
+it("never repeats a request id in an MCP session, so concurrent calls get their own answers", async () => {
+  const { shop, create } = adapterFor("ucp mcp with sessions");
+  const references = ["ao-1", "ao-2", "ao-3", "ao-4"];
+  await create({ reference: "ao-0" });
+  const made = await Promise.all(references.map((reference) => create({ reference })));
+  expect(new Set(made.map(({ handoff }) => handoff.session_id)).size).toBe(references.length);
+  const inSession = shop.requests.filter(({ headers }) => headers.has("Mcp-Session-Id"));
+  const bodies = await Promise.all(inSession.map((request) => request.json()));
+  const ids = bodies.flatMap(({ id }) => id ?? []);
+  expect([ids.length, new Set(ids).size]).toEqual([5, 5]);
+});
+
+it("shares one handshake between concurrent calls, and makes it again if it fails", async () => {
+  let isDown = true;
+  const intercept = (_, { body }) =>
+    isDown && body?.includes('"initialize"') ? new Response(null, { status: 503 }) : undefined;
+  const { shop, create } = adapterFor("ucp mcp with sessions", { intercept });
+  await expect(create()).rejects.toThrow("(503)");
+  isDown = false;
+  await create({ reference: "ao-0" });
+  shop.mcpSessions.clear();
+  await Promise.all([create({ reference: "ao-1" }), create({ reference: "ao-2" })]);
+  expect(shop.mcpSessions.size).toBe(1);
+});
+
 /** An MCP shop whose tool calls get this answer. It is given the call's id and headers. */
 function mcpAnswering(answer: (id: number, headers: Headers) => Response | Promise<Response>) {
   const intercept = (_, { method, body, headers }) =>

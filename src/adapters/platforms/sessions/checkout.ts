@@ -188,7 +188,7 @@ async function close(
 ): Promise<Paid> {
   let session = await unlessGone(api.read(id, signal));
   if (session && !isOver(session) && !isBeingPaid(session)) {
-    session = await api.cancel(session.id, signal);
+    session = await api.cancel(id, signal);
   }
   if (session && !isOver(session)) throw new Error("The session is still open, or being paid.");
   if (session?.status !== "completed" || !isForOffer(session, revocation)) return undefined;

@@ -5,10 +5,10 @@ import {
   ProtocolError,
   ProtocolErrorCode,
   StreamableHTTPClientTransport,
-  type StreamableHTTPClientTransportOptions,
 } from "@modelcontextprotocol/client";
 import { z } from "zod";
 import { jsonIn } from "../../../lib/json.js";
+import { SECOND } from "../../../lib/time.js";
 import { VERSION } from "../../../protocol/constants.js";
 import { callShop, ShopError, ShopRefusal } from "../sessions/http.js";
 import { ShopCode } from "../sessions/session.js";
@@ -16,10 +16,10 @@ import { ShopCode } from "../sessions/session.js";
 const ErrorData = z.object({ code: ShopCode });
 const ErrorResponse = z.object({ error: z.object({ data: ErrorData }) });
 
-type McpSession = Pick<StreamableHTTPClientTransportOptions, "sessionId" | "protocolVersion">;
-
 /** The SDK makes no handshake if it is given a session id, and it does not send an empty one. */
-const NO_SESSION: McpSession = { sessionId: "" };
+const NO_SESSION = "";
+/** A caller stops waiting when its own signal aborts. This ends the request that it leaves behind. */
+const REQUEST_TIMEOUT_MS = 20 * SECOND;
 
 export type CallTool = (
   name: string,
@@ -36,38 +36,55 @@ export function mcpTools(
   url: string,
   headers: Readonly<Record<string, string>>,
 ): CallTool {
-  let session = NO_SESSION;
+  // Calls in a session share one client, because it numbers the requests. If two clients shared a session,
+  // their numbers would collide, and the server would give one buyer's checkout to another.
+  const sessionless = connect(NO_SESSION);
+  let session: Promise<Client> | undefined;
+
+  async function connect(sessionId?: string): Promise<Client> {
+    const client = new Client({ name: "agent-offers", version: VERSION });
+    const transport = new StreamableHTTPClientTransport(new URL(url), {
+      sessionId,
+      requestInit: { headers, redirect: "manual" },
+      fetch: (_, init) => post(send, url, init),
+    });
+    await client.connect(transport);
+    return client;
+  }
+
+  /** Concurrent calls share one handshake. If it fails, the next call starts from no session. */
+  function reconnect(failed: Promise<Client>): Promise<Client> {
+    if (!session || session === failed) {
+      session = connect();
+      session.catch(() => {
+        session = undefined;
+      });
+    }
+    return session;
+  }
+
+  async function callTool(
+    ...[params, options]: Parameters<Client["callTool"]>
+  ): ReturnType<Client["callTool"]> {
+    const connection = session ?? sessionless;
+    const client = await connection;
+    try {
+      return await client.callTool(params, options);
+    } catch (error) {
+      const needsHandshake = client.transport?.sessionId ? 404 : 400;
+      if (!(error instanceof ShopRefusal && error.status === needsHandshake)) throw error;
+      return (await reconnect(connection)).callTool(params, options);
+    }
+  }
 
   return async (name, args, signal) => {
-    // Each call has its own client, because on Workers a connection cannot outlive its request.
-    async function callTool(resumed?: McpSession): Promise<unknown> {
-      const client = new Client({ name: "agent-offers", version: VERSION });
-      const transport = new StreamableHTTPClientTransport(new URL(url), {
-        ...resumed,
-        requestInit: { headers, redirect: "manual" },
-        fetch: (_, init) => post(send, url, init, signal),
-      });
-      try {
-        await client.connect(transport, { signal });
-        const { sessionId = "", protocolVersion } = transport;
-        if (!resumed) session = { sessionId, protocolVersion };
-        const result = await client.callTool({ name, arguments: args }, { signal });
-        const [first] = result.content;
-        return result.structuredContent ?? jsonIn(first?.type === "text" ? first.text : "");
-      } finally {
-        await client.close();
-      }
+    try {
+      const { structuredContent, content } = await callTool({ name, arguments: args }, { signal });
+      const [first] = content;
+      return structuredContent ?? jsonIn(first?.type === "text" ? first.text : "");
+    } catch (error) {
+      throw shopErrorOf(error, url, signal);
     }
-
-    const needsHandshake = session.sessionId ? 404 : 400;
-    return callTool(session)
-      .catch((error: unknown) => {
-        if (error instanceof ShopRefusal && error.status === needsHandshake) return callTool();
-        throw error;
-      })
-      .catch((error: unknown) => {
-        throw shopErrorOf(error, url, signal);
-      });
   };
 }
 
@@ -76,10 +93,10 @@ async function post(
   send: typeof fetch,
   url: string,
   init: RequestInit | undefined,
-  signal: AbortSignal,
 ): Promise<Response> {
   // After a handshake the SDK asks for a stream of the server's own messages, which are not needed.
   if (init?.method !== "POST") return new Response(null, { status: 405 });
+  const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
   const { response, text } = await callShop(send, url, { ...init, signal });
   if (response.ok) return new Response(text || null, response);
   const code = ErrorResponse.safeParse(jsonIn(text)).data?.error.data.code;

@@ -7,6 +7,7 @@ export type Codes = (code: string, session) => Promise<number | undefined>;
 /** The state of a shop that has checkout sessions. acp-shop.ts and ucp-shop.ts give it a protocol. */
 export abstract class SessionShop {
   sessions = new Map();
+  #created = 0;
   /** Messages, in either direction, that the official schemas refuse. */
   violations: string[] = [];
   requests: Request[] = [];
@@ -53,7 +54,7 @@ export abstract class SessionShop {
       quantity: Math.min(quantity, this.maxQuantity),
       price: this.prices[id],
     }));
-    const id = `gid://shop/Checkout/${this.sessions.size + 1}?key=k`;
+    const id = `gid://shop/Checkout/${++this.#created}?key=k`;
     const session = {
       id,
       status: "open",
