@@ -32,7 +32,10 @@ const STRAY_CHARACTERS: readonly (readonly [RegExp, string])[] = [
   [/[\0\ufffd]/, "is not UTF-8. Save the file as UTF-8"],
   [/[\u00a0\u202f]/, "has a no-break space. Use an ordinary one"],
   [/[\u200b\ufeff]/, "has an invisible zero-width character. Type the line again"],
-  [/^[“”„‘‚«»]/, 'has curly quotes. Use straight ones: "'],
+  [
+    /^[“”„‘‚«»]/,
+    'has curly quotes. Use straight ones ("), or to keep them, put straight ones around them',
+  ],
 ];
 
 type Path = readonly PropertyKey[];

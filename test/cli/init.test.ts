@@ -79,12 +79,19 @@ describe("the configuration", () => {
     ]);
   });
 
-  it.each(['Tom: "Jerry" #1', "007", "true", "two\nlines", "[Ünï] *"])(
-    "keeps the name %j",
-    async (name) => {
-      expect(parseConfig(configText(await plan("sheet.csv", { name }))).store.name).toBe(name);
-    },
-  );
+  it.each([
+    'Tom: "Jerry" #1',
+    "007",
+    "true",
+    "two\nlines",
+    "[Ünï] *",
+    "«Chez Paul»",
+    "„Eck“ Laden",
+    "Oui\u00a0!",
+    "a\u200bb",
+  ])("keeps the name %j", async (name) => {
+    expect(parseConfig(configText(await plan("sheet.csv", { name }))).store.name).toBe(name);
+  });
 
   it("takes the currency from the file or the flag, and refuses a conflict", async () => {
     const catalog = join(scratch(), "euros.csv");

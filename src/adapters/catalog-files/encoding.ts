@@ -37,16 +37,16 @@ export function toUtf8(bytes: Buffer, setting: string | undefined, report: FileR
 function refuseContradiction(bytes: Buffer, encoding: string, report: FileReport): void {
   if (encoding !== "utf-8" && isUtf8(bytes)) {
     throw report.error(
-      `looks like UTF-8, but catalog.encoding is ${encoding}. If the file is UTF-8, remove that ` +
-        "setting. To keep the setting, save the file as UTF-8 with a byte order mark.",
+      `looks like UTF-8, but catalog.encoding is ${encoding}. Open the file, check its accented ` +
+        'letters, and save it as UTF-8 with a byte order mark, which Excel calls "CSV UTF-8".',
     );
   }
   const [, declared = encoding] = XML_DECLARATION.exec(bytes.toString("latin1", 0, 1200)) ?? [];
-  // Templates declare Unicode whatever they write, and decoding does show whether that is true.
+  // A declaration of UTF-8 or UTF-16 is ignored: it is often wrong, and decoding checks it anyway.
   if (normalizeEncoding(declared) !== encoding && !/^utf/i.test(declared)) {
     throw report.error(
-      `declares the encoding ${quoted(declared)}. Set catalog.encoding to that, or correct the ` +
-        "declaration.",
+      `declares the encoding ${quoted(declared)}. Set catalog.encoding to that, or, if the file ` +
+        "is really in another encoding such as UTF-8, correct the declaration.",
     );
   }
 }

@@ -3,6 +3,8 @@ import type { Plan, Setting } from "./plan.js";
 
 export const CONFIG_FILE = "agent-offers.yaml";
 
+const INVISIBLE = /[^\S ]|\u200b/g;
+
 const IDENTITY = `identity:
   unlisted_agents: offers # or list_prices, to haggle only with the agents listed here
   # allow_private_hosts: true # only to try an agent on this machine
@@ -86,8 +88,15 @@ function checkout({ checkout: { platform, advice, url } }: Plan): string {
   ].join("\n");
 }
 
-/** A key and its value, quoted only where YAML needs it. */
+/** A key and its value, quoted only where it must be. */
 function line(key: string, { value, todo }: Setting): string {
-  const text = stringify(value, { lineWidth: 0, blockQuote: false }).trimEnd();
-  return `${key}: ${text.includes("\n") ? JSON.stringify(value) : text}${todo ? ` # TODO: ${todo}` : ""}`;
+  const plain = stringify(value, { lineWidth: 0, blockQuote: false }).trimEnd();
+  // The configuration refuses invisible characters and a leading curly quote, unless so written.
+  const needsEscapes = /^[\p{Pi}\p{Pf}\p{Ps}]|[^\S ]|\u200b/u.test(plain);
+  const text = needsEscapes ? JSON.stringify(value).replace(INVISIBLE, unicodeEscape) : plain;
+  return `${key}: ${text}${todo ? ` # TODO: ${todo}` : ""}`;
+}
+
+function unicodeEscape(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
