@@ -3,7 +3,7 @@
 import fc from "fast-check";
 import { listPrice, type Product } from "../src/core/catalog/catalog.js";
 import { createPricing, type Pricing } from "../src/core/pricing/pricing.js";
-import type { Basket } from "../src/core/pricing/quote.js";
+import type { Basket } from "../src/core/pricing/types.js";
 import { sum } from "../src/protocol/money.js";
 import { checkConfig } from "../src/runtime/config.js";
 import { probe } from "../src/tools/simulation/buyers.js";

@@ -35,7 +35,7 @@ interface Options extends BuyerOptions {
 }
 
 interface Terminal {
-  /** The end of input is a no. */
+  /** If the input is closed, the answer counts as no. */
   confirm(question: string): Promise<boolean>;
   close(): void;
 }

@@ -17,7 +17,7 @@ export class FileReport {
     return new SetupError([...this.#faults, this.#locate(message, place)].join("\n"));
   }
 
-  /** For a fault in one row. ParsedCatalog goes on, and `throwFaults` throws at the end. */
+  /** For a fault in one row. Reading goes on, and `throwFaults` throws at the end. */
   fault(place: number, message: string): void {
     if (this.#faults.length === MAX_FAULTS) throw this.error("has more faults than these");
     this.#faults.push(this.#locate(message, place));

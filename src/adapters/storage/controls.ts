@@ -12,7 +12,7 @@ export const SCORE_SCALE = 1_000_000;
 
 export function sqlControls(database: Database): Controls {
   return {
-    async standing(agent) {
+    async statusOf(agent) {
       const [row] = await database.read(() => selectStanding({ agent }));
       const score = row?.score ?? undefined;
       return {

@@ -52,7 +52,7 @@ export async function discover(transport: Transport, store: string): Promise<Dis
   );
 }
 
-/** Under the path of an ordinary page, a shop may answer with JSON of its own. */
+/** JSON that is not a discovery document is ignored, since it may be the shop's own page. */
 function isDiscovery(response: StoreResponse): boolean {
   return (
     response.status === 200 &&

@@ -68,7 +68,7 @@ export function searchListings(listings: readonly Listing[], query = ""): Listin
 
 /** Each event moves a store's score towards `value`, by `weight` of the distance. */
 const SCORE_EVENTS = {
-  // A valid proof costs a store nothing, so it does little to make up for a wrong handoff.
+  // A valid proof counts for little, because any store can make one.
   proof_verified: { value: 1, weight: 0.05 },
   proof_failed: { value: 0, weight: 0.3 },
   handoff_matched: { value: 1, weight: 0.3 },

@@ -13,7 +13,7 @@ export interface AgentStatus {
 
 /** The merchant's switches, and what the store remembers of each agent. Every instance shares them. */
 export interface Controls {
-  standing(agent: string): Promise<AgentStatus>;
+  statusOf(agent: string): Promise<AgentStatus>;
   isPaused(): Promise<boolean>;
   setPaused(paused: boolean): Promise<void>;
   block(agent: string, now: Instant): Promise<void>;
@@ -59,8 +59,10 @@ export function createLimiters(): Limiters {
   };
 }
 
-/** Tells whether the configuration keeps an agent out: at this score, or with none given, at any. */
-export function gateOf(identity: IdentityConfig): (agent: string, reputation?: number) => boolean {
+/** Whether the configuration refuses an agent offers. With no score, only the list is checked. */
+export function refusalTest(
+  identity: IdentityConfig,
+): (agent: string, reputation?: number) => boolean {
   const listed = new Set(identity.agents.map(({ url }) => url));
   return (agent, reputation = Infinity) =>
     !listed.has(agent) &&
@@ -77,17 +79,17 @@ export function createAdmission(options: {
 }): Admission {
   const { identity, controls, limiters, initialScore, now } = options;
   const listed = new Map(identity.agents.map((agent) => [agent.url, agent]));
-  const isGated = gateOf(identity);
+  const isRefused = refusalTest(identity);
 
   return {
     async admit(agent) {
-      if (isGated(agent)) return { refused: "not_admitted" };
-      const { paused, blocked, score } = await controls.standing(agent);
+      if (isRefused(agent)) return { refused: "not_admitted" };
+      const { paused, blocked, score } = await controls.statusOf(agent);
       if (paused) return { refused: "offers_unavailable" };
       if (blocked) return { refused: "not_admitted" };
       if (!initialScore) return {};
       const reputation = score ?? (await initialScore(agent));
-      return isGated(agent, reputation) ? { refused: "not_admitted" } : { reputation };
+      return isRefused(agent, reputation) ? { refused: "not_admitted" } : { reputation };
     },
 
     limit(agent) {

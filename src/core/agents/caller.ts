@@ -1,29 +1,29 @@
 /** Who sent a request, as far as its signature shows. */
-export type Caller = Unsigned | Weak | Strong;
+export type Caller = UnsignedCaller | WeakCaller | StrongCaller;
 
-export interface Unsigned {
+export interface UnsignedCaller {
   readonly strength: "unsigned";
 }
 
 /** A signature verified, but is too old or too loose to be trusted with a price. */
-export interface Weak {
+export interface WeakCaller {
   readonly strength: "weak";
   readonly agent: string;
   /** Tells the agent what its signature lacks. */
   readonly shortfall: string;
 }
 
-export type Strong = Bound | SingleUse;
+export type StrongCaller = BoundCaller | SingleUseCaller;
 
 /** The signature covers this very request: its method, path, query and body. */
-export interface Bound {
+export interface BoundCaller {
   readonly strength: "bound";
   /** The agent's identity: the normalised URL of its key directory. */
   readonly agent: string;
 }
 
 /** The signature would fit other requests too, so the ledger ties its nonce to one message. */
-export interface SingleUse {
+export interface SingleUseCaller {
   readonly strength: "single-use";
   readonly agent: string;
   readonly nonce: string;
@@ -31,6 +31,6 @@ export interface SingleUse {
   readonly staleAt: number;
 }
 
-export function isStrong(caller: Caller): caller is Strong {
+export function isStrong(caller: Caller): caller is StrongCaller {
   return caller.strength === "bound" || caller.strength === "single-use";
 }

@@ -120,7 +120,7 @@ function callerOf(verified: Verified, now: Instant, boundOnly: boolean): Caller 
   return { strength: "single-use", agent, nonce, staleAt };
 }
 
-/** Keys are found by agent and keyid together, so one party's key never speaks for another. */
+/** Keys are found by agent and keyid together, so one agent's key cannot verify another's request. */
 type Keyring = (agent: string, wanted: SignatureParameters) => Promise<Result<PublicKey>>;
 
 function createKeyring(options: {

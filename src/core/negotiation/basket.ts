@@ -7,7 +7,7 @@ import { sum } from "../../protocol/money.js";
 import { invalidMessage } from "../../protocol/parse.js";
 import { ok, type ReasonCode, type Refusal, type Result, refuse } from "../../protocol/problems.js";
 import { canSupply, listPrice, type Product } from "../catalog/catalog.js";
-import type { Basket } from "../pricing/quote.js";
+import type { Basket } from "../pricing/types.js";
 import { delivers } from "./deal.js";
 import type { Negotiation } from "./negotiation.js";
 import type { Services } from "./services.js";

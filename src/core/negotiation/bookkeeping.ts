@@ -38,8 +38,8 @@ function holdChange({ before, after, event }: Transition): Change["hold"] {
   return before?.payment && !after.payment ? null : undefined;
 }
 
-/** What the store stands to give away. An offer binds, so it counts from the moment it is made. */
-function exposure(negotiation: Negotiation | undefined): Minor {
+/** The discount and perks that the store would give. An offer binds, so it counts once it is made. */
+function discountAtStake(negotiation: Negotiation | undefined): Minor {
   if (!negotiation || negotiation.state === "rejected" || isOver(negotiation)) return 0;
   const { listTotal, total } = standingDeal(negotiation);
   return listTotal - total + sum(standingOffer(negotiation).ask.perks, ({ cost }) => cost);
@@ -51,7 +51,7 @@ function isOver({ state, payment }: Negotiation): boolean {
 
 function budgetChange({ policy }: Config, { before, after, event }: Transition): Change["budget"] {
   if (after.budgetDay === undefined) return undefined;
-  const amount = exposure(after) - exposure(before);
+  const amount = discountAtStake(after) - discountAtStake(before);
   if (amount === 0) return undefined;
   // The merchant's own approval and a payment that has been made are counted, but never refused.
   const isCapped = amount > 0 && (event.type === "offered" || event.type === "countered");

@@ -2,7 +2,7 @@ import { hashOf } from "../../lib/crypto.js";
 import { canonicalJson } from "../../lib/json.js";
 import { DAY, type Instant, MINUTE } from "../../lib/time.js";
 import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
-import type { Strong } from "../agents/caller.js";
+import type { StrongCaller } from "../agents/caller.js";
 import type { Job } from "../jobs/jobs.js";
 import { changeFor } from "./bookkeeping.js";
 import type { Change, Ledger, NonceBinding } from "./ledger.js";
@@ -13,7 +13,7 @@ import type { Services } from "./services.js";
 // Every change to a negotiation goes through `decideAndCommit`: an agent's message by way of
 // `runIdempotent`, and a change by the shop or the clock by way of `updateNegotiation`.
 
-/** Each lost race means that another change won, and a negotiation has few changes in it. */
+/** A retry follows a commit by someone else, and a negotiation has fewer changes than this. */
 const MAX_TRIES = 24;
 const KEEP_ANSWERS_MS = 2 * DAY;
 /** Covers a clock that is set back, or that differs between instances. */
@@ -125,7 +125,7 @@ export type Commit<T, Input = RetryState> = <Step extends InterimStep = never>(
  */
 export function runIdempotent<T>(
   services: Services,
-  caller: Strong,
+  caller: StrongCaller,
   { id, operation, offerId, content }: MessageIdentity,
   handle: (commit: Commit<T>) => Promise<Result<Answer<T>>>,
 ): Promise<Result<Answer<T>>> {
@@ -199,7 +199,7 @@ async function findReplay<T>(
   return ok({ status, message: JSON.parse(answer.body), text: answer.body, replayed: true });
 }
 
-function nonceBinding(caller: Strong, message: string): NonceBinding | undefined {
+function nonceBinding(caller: StrongCaller, message: string): NonceBinding | undefined {
   if (caller.strength !== "single-use") return undefined;
   const key = hashOf(`${caller.agent} ${caller.nonce}`);
   return { key, message, keepUntil: caller.staleAt + KEEP_NONCES_MS };

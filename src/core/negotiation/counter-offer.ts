@@ -6,7 +6,7 @@ import { ok, type Result, refuse } from "../../protocol/problems.js";
 import { CounterOffer } from "../../protocol/requests.js";
 import type { Offer } from "../../protocol/responses.js";
 import { listPrice } from "../catalog/catalog.js";
-import type { Ask, Basket, PriceNote } from "../pricing/quote.js";
+import type { Ask, Basket, PriceNote } from "../pricing/types.js";
 import { currentBasket, outsidePolicy } from "./basket.js";
 import type { Decision } from "./commit.js";
 import { dealOf, handoffsFor, standingDeal } from "./deal.js";

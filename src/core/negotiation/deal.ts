@@ -1,6 +1,6 @@
 import type { HandoffKind } from "../../protocol/fields.js";
 import { sum } from "../../protocol/money.js";
-import type { Ask } from "../pricing/quote.js";
+import type { Ask } from "../pricing/types.js";
 import type { Checkout, Created, Deal, DealLine, Intent } from "./checkout.js";
 import { offerIdOf } from "./ids.js";
 import {
@@ -22,7 +22,7 @@ function linesOf(items: readonly Item[], ask: Ask): DealLine[] {
   });
 }
 
-/** An ask as it may leave the gateway: without what its perks cost the store. */
+/** An ask's prices and perks, without the perks' costs, so that it can leave the gateway. */
 export function dealOf({ currency, tax, buyerType, market, items }: DealSubject, ask: Ask): Deal {
   const lines = linesOf(items, ask);
   return {

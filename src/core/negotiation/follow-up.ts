@@ -3,7 +3,7 @@ import type { Config } from "../../config/schema.js";
 import type { Instant } from "../../lib/time.js";
 import { parseMessage } from "../../protocol/parse.js";
 import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
-import { type Caller, isStrong, type Strong } from "../agents/caller.js";
+import { type Caller, isStrong, type StrongCaller } from "../agents/caller.js";
 import {
   type Answer,
   type Commit,
@@ -21,7 +21,7 @@ import type { Services } from "./services.js";
 
 /** The offer that a message is about, as just read from the ledger. */
 export interface CurrentOffer extends RetryState {
-  readonly caller: Strong;
+  readonly caller: StrongCaller;
   readonly negotiation: Negotiation;
   readonly round: number;
   readonly now: Instant;
@@ -75,7 +75,7 @@ export function offerOperation<M extends Envelope, T>(
 /** As `runIdempotent`, with the offer read afresh for each decision. */
 export function runOnOffer<T>(
   services: Services,
-  caller: Strong,
+  caller: StrongCaller,
   identity: MessageIdentity & { readonly offerId: string },
   handle: (commit: Commit<T, CurrentOffer>) => Promise<Result<Answer<T>>>,
 ): Promise<Result<Answer<T>>> {
@@ -94,7 +94,7 @@ export function runOnOffer<T>(
   );
 }
 
-export function requireStrong(caller: Caller): Result<Strong> {
+export function requireStrong(caller: Caller): Result<StrongCaller> {
   if (isStrong(caller)) return ok(caller);
   const cause = caller.strength === "weak" ? caller.shortfall : "The request is not signed.";
   return refuse("signature_required", `${cause} Sign it as the Accept-Signature header asks.`);
@@ -103,7 +103,7 @@ export function requireStrong(caller: Caller): Result<Strong> {
 /** Another agent's offer is answered exactly like one that does not exist. */
 export async function findOffer(
   { ledger, admission }: Services,
-  { agent }: Strong,
+  { agent }: StrongCaller,
   offerId: string,
   isCounted: boolean,
 ): Promise<Result<Pick<CurrentOffer, "negotiation" | "round">>> {

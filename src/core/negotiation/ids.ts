@@ -9,7 +9,7 @@ const TIME_DIGITS = 9;
 const ID = "([0-9a-v]{35})";
 const NUMBER = "(0|[1-9]\\d{0,8})";
 
-/** The id with which negotiations from this time on begin to sort. */
+/** The prefix of ids made at this time, for finding negotiations by date. */
 export function idPrefixAt(at: Instant): string {
   const time = Math.min(32 ** TIME_DIGITS - 1, Math.max(0, Math.floor(at)));
   return time.toString(32).padStart(TIME_DIGITS, "0");

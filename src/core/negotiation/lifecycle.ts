@@ -2,7 +2,7 @@ import type { Instant } from "../../lib/time.js";
 import type { OfferStatus } from "../../protocol/fields.js";
 import { type Refusal, refuse } from "../../protocol/problems.js";
 import type { Job } from "../jobs/jobs.js";
-import type { PriceNote } from "../pricing/quote.js";
+import type { PriceNote } from "../pricing/types.js";
 import { offerIdOf } from "./ids.js";
 import { lastRound, type Negotiation, type State, standingOffer } from "./negotiation.js";
 
@@ -84,7 +84,7 @@ export function advance(
   return { before, after: { ...from, ...changes, state, revision: before.revision + 1 }, event };
 }
 
-/** Whoever was calling the platform has died, or is too late to matter. */
+/** The Accept's lease has run out: its instance crashed, or the platform is too slow. */
 function isAbandoned({ state, attempt }: Negotiation, now: Instant): boolean {
   return state === "accepting" && now >= (attempt?.leaseUntil ?? 0);
 }

@@ -3,7 +3,7 @@ import type { BuyerType, HandoffKind, TaxBasis } from "../../protocol/fields.js"
 import { type Minor, sum } from "../../protocol/money.js";
 import type { DeliveryWindow } from "../../protocol/requests.js";
 import type { Disclosure, HandoffDetail } from "../../protocol/responses.js";
-import type { Ask } from "../pricing/quote.js";
+import type { Ask } from "../pricing/types.js";
 import type { Payment } from "./checkout.js";
 
 export type State = "open" | "accepting" | "accepted" | "rejected" | "expired" | "redeemed";

@@ -34,14 +34,14 @@ export interface Operations {
   requestOffer(caller: Caller, message: unknown): Reply<Offer | ListPrices>;
   getOffer(caller: Caller, offerId: string): Reply<Offer>;
   /** Every round of the negotiation that this offer is part of. It stores nothing, not even a nonce. */
-  history(caller: Caller, offerId: string): Promise<Result<History>>;
+  history(caller: Caller, offerId: string): Promise<Result<OfferHistory>>;
   counterOffer(caller: Caller, offerId: string, message: unknown): Reply<Offer>;
   accept(caller: Caller, offerId: string, message: unknown): Reply<Handoff>;
   reject(caller: Caller, offerId: string, message: unknown): Reply<Closed>;
   expire(caller: Caller, offerId: string, message: unknown): Reply<Closed>;
 }
 
-export interface History {
+export interface OfferHistory {
   /** Oldest first, each with the bid that it answered. */
   readonly rounds: readonly { readonly bid?: Minor; readonly offer: Offer }[];
   /** While the offer is accepted or redeemed. */
@@ -85,7 +85,7 @@ async function history(
   services: Services,
   sender: Caller,
   offerId: string,
-): Promise<Result<History>> {
+): Promise<Result<OfferHistory>> {
   const caller = requireStrong(sender);
   const found = caller.ok ? await findOffer(services, caller.value, offerId, true) : caller;
   if (!found.ok) return found;

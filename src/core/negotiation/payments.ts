@@ -28,7 +28,7 @@ export function holdPayment(negotiation: Negotiation, order: Order, now: Instant
   return ok(advance(negotiation, { type: "held", at: now, orderId: order.orderId }, changes));
 }
 
-/** Money has moved, so this needs no hold and works after expiry. */
+/** Records the payment, even with no hold or after expiry, because the buyer has paid. */
 export function confirmPayment(
   negotiation: Negotiation,
   order: Order,

@@ -5,7 +5,7 @@ import { parseMessage } from "../../protocol/parse.js";
 import { ok, type Refusal, type Result, reason, refuse } from "../../protocol/problems.js";
 import { OfferRequest } from "../../protocol/requests.js";
 import type { ListPrices, Offer, Reason } from "../../protocol/responses.js";
-import { type Caller, isStrong, type Strong } from "../agents/caller.js";
+import { type Caller, isStrong, type StrongCaller } from "../agents/caller.js";
 import { disclose } from "../pricing/disclosure.js";
 import { basketOf, type Lines, outsidePolicy, requireSupply, resolveLines } from "./basket.js";
 import { type Answer, type Decision, type RetryState, runIdempotent } from "./commit.js";
@@ -44,7 +44,7 @@ export async function requestOffer(
 
 async function decide(
   services: Services,
-  caller: Strong,
+  caller: StrongCaller,
   request: OfferRequest,
   retry: RetryState,
 ): Promise<Result<Decision<Offer | ListPrices>>> {
@@ -112,7 +112,7 @@ function requireCurrency({ store }: Config, currency: string | undefined): Refus
 /** A new negotiation, unless no checkout could enforce its first offer. */
 function openNegotiation(
   services: Services,
-  caller: Strong,
+  caller: StrongCaller,
   request: OfferRequest,
   lines: Lines,
   reputation: number | undefined,

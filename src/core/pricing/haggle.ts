@@ -1,7 +1,7 @@
 import type { StanceName } from "../../config/policy.js";
 import { type BasisPoints, type Minor, scaleDown, sum, WHOLE } from "../../protocol/money.js";
-import type { GivenPerk } from "./quote.js";
 import { highTotal, lowTotal, type Span, spread } from "./spread.js";
+import type { GivenPerk } from "./types.js";
 
 // How much of the room between list price and reserve each answer gives away.
 
@@ -9,7 +9,7 @@ import { highTotal, lowTotal, type Span, spread } from "./spread.js";
 export interface Stance {
   /** Given in the first offer. */
   readonly opening: BasisPoints;
-  /** Given to a bid that is not met, from the first counter-offer to the last but one. */
+  /** Conceded to an unmet bid in the first round, and in the last but one. Rounds between lie between. */
   readonly asks: readonly [BasisPoints, BasisPoints];
   /** Given to a last bid that is not met. */
   readonly lastAsk: BasisPoints;

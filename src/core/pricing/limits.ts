@@ -13,8 +13,8 @@ import {
 } from "../../protocol/money.js";
 import { listPrice, type Product } from "../catalog/catalog.js";
 import { type HaggleLine, STANCES } from "./haggle.js";
-import type { Basket, PriceNote } from "./quote.js";
 import type { LineSettings } from "./rules.js";
+import type { Basket, PriceNote } from "./types.js";
 
 // How low a product's price may go. Its hard floor comes from its floor and cost. Its limit is the
 // higher of that and the deepest discount allowed. Its reserve lies a secret gap above the limit,
@@ -94,7 +94,7 @@ function gapsOf(store: Draws, product: Draws): Gaps {
 const LEAST: Draws = [MILLION / 100, MILLION / 100];
 const MOST: Draws = [MILLION, MILLION];
 
-/** The extremes over every secret. */
+/** The smallest and largest gaps that any secret can give. */
 export const NARROWEST_GAPS = gapsOf(LEAST, LEAST);
 export const WIDEST_GAPS = gapsOf(MOST, MOST);
 
@@ -159,7 +159,7 @@ export function assessLine(
   return { product, settings, limits, terms };
 }
 
-/** The limit as it bears on today's price: never above list. */
+/** The limit, capped at today's list price. */
 export function limitToday({ limits, terms }: AssessedLine): Minor {
   return Math.min(terms.list, limits.limit ?? terms.list);
 }

@@ -28,9 +28,10 @@ import {
 } from "./rules.js";
 
 /** Why a product's price goes no lower. The last three mean that it stays at list. */
-export type Bound = NonNullable<Limits["setBy"]> | "excluded" | "no_limit" | "limit_reaches_list";
+export type LimitCause =
+  NonNullable<Limits["setBy"]> | "excluded" | "no_limit" | "limit_reaches_list";
 
-export const BOUND_WORDS: Readonly<Record<Bound, string>> = {
+export const BOUND_WORDS: Readonly<Record<LimitCause, string>> = {
   floor: "floor",
   min_margin: "min_margin",
   cost: "cost",
@@ -47,7 +48,7 @@ export interface Allowance {
   readonly quantity: number;
   readonly settings: LineSettings;
   readonly limit: Minor;
-  readonly bound: Bound;
+  readonly bound: LimitCause;
   /** The lowest offer. Without the store's secret, only the range in which it lies is known. */
   readonly lowest: { readonly min: Minor; readonly max: Minor };
 }
@@ -118,7 +119,7 @@ export function policyTable(
   };
 }
 
-function boundOf(line: AssessedLine): Bound {
+function boundOf(line: AssessedLine): LimitCause {
   if (line.settings.excluded) return "excluded";
   if (!line.limits.setBy) return "no_limit";
   return limitToday(line) < line.terms.list ? line.limits.setBy : "limit_reaches_list";

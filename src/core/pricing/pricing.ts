@@ -20,15 +20,15 @@ import {
   priceToCover,
   secretGaps,
 } from "./limits.js";
-import type { Ask, Basket, Quote } from "./quote.js";
 import { type RequestFacts, rulebook } from "./rules.js";
 import { highTotal, lowTotal, spread } from "./spread.js";
 import { type DeliveryPlan, perkPicker, planDelivery } from "./terms.js";
+import type { Ask, Basket, Quote } from "./types.js";
 
 // Where a price is set. `rules.ts` finds the settings for each line, `limits.ts` turns them into a
 // reserve, and `haggle.ts`, which sees only that reserve, answers the bid.
 
-export interface Round {
+export interface CounterRound {
   readonly standing: Ask;
   /** Every bid so far. The last is the one to answer, and is below the standing total. */
   readonly bids: readonly Minor[];
@@ -40,7 +40,7 @@ export interface Round {
 export interface Pricing {
   open(basket: Basket, now: Instant): Quote;
   /** No line rises above the standing ask or today's list price, and no perk is taken back. */
-  counter(basket: Basket, round: Round, now: Instant): Quote;
+  counter(basket: Basket, round: CounterRound, now: Instant): Quote;
   /**
    * The price that a merchant names in a review. It may pass the reserve and `max_discount`, but
    * not the hard floor or `review.max_discount`: then the answer is the lowest total allowed.

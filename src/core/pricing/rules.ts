@@ -4,7 +4,7 @@ import { isWithin } from "../../protocol/labels.js";
 import type { BasisPoints, Minor } from "../../protocol/money.js";
 import { listPrice, type Product } from "../catalog/catalog.js";
 import type { LimitSettings } from "./limits.js";
-import type { Basket } from "./quote.js";
+import type { Basket } from "./types.js";
 
 /** The policy as it applies to one line. */
 export interface LineSettings extends LimitSettings {

@@ -4,8 +4,8 @@ import { dayOf, type Instant } from "../../lib/time.js";
 import type { ReasonCode } from "../../protocol/problems.js";
 import type { Delivery } from "../../protocol/responses.js";
 import { priceToCover } from "./limits.js";
-import type { Basket, GivenPerk } from "./quote.js";
 import { lineTest, type RequestFacts } from "./rules.js";
+import type { Basket, GivenPerk } from "./types.js";
 
 // The terms of an offer other than its price: perks and delivery dates.
 

@@ -104,7 +104,7 @@ function* productWarnings({ store }: Config, rows: readonly PolicyRow[]): Genera
   const taxUnknown = store.prices_include_tax && store.tax_rate === undefined;
   const checks: [string, (row: PolicyRow) => boolean][] = [
     [
-      // A floor that has lost a digit, or a margin over a small cost.
+      // Catches a floor typed with a digit missing, or a margin on a very small cost.
       "With no max_discount to stop it, the floor or margin allows more than half off",
       ({ listPrice, allowances }) =>
         allowances.some(

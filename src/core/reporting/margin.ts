@@ -2,7 +2,7 @@ import { TAX_RATE_SCALE } from "../../config/store.js";
 import { type Minor, scaleDown, sum } from "../../protocol/money.js";
 import type { Event } from "../negotiation/lifecycle.js";
 import type { Negotiation } from "../negotiation/negotiation.js";
-import type { Ask, PriceNote } from "../pricing/quote.js";
+import type { Ask, PriceNote } from "../pricing/types.js";
 
 export interface Margin {
   /** The total, net of tax. */

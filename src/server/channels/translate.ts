@@ -2,7 +2,7 @@
 import { base64url } from "jose";
 import type { Caller } from "../../core/agents/caller.js";
 import type { Random } from "../../core/negotiation/ids.js";
-import type { History, Operations } from "../../core/negotiation/operations.js";
+import type { OfferHistory, Operations } from "../../core/negotiation/operations.js";
 import { hashOf } from "../../lib/crypto.js";
 import { canonicalJson } from "../../lib/json.js";
 import type { Refusal, Result } from "../../protocol/problems.js";
@@ -64,7 +64,7 @@ export async function readHistory(
   operations: Operations,
   caller: Caller,
   offerId: string,
-): Promise<Result<History>> {
+): Promise<Result<OfferHistory>> {
   const read = await operations.getOffer(caller, offerId);
   return read.ok ? operations.history(caller, offerId) : read;
 }

@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { reputationSettings } from "../../config/identity.js";
-import { gateOf } from "../../core/agents/admission.js";
+import { refusalTest } from "../../core/agents/admission.js";
 import { timestamp } from "../../lib/time.js";
 import { agentName } from "../../protocol/agent-url.js";
 import { identifier } from "../../protocol/fields.js";
@@ -59,7 +59,7 @@ export async function standingOf(
   { controls, config }: MerchantServices,
   identity: string,
 ): Promise<AgentView> {
-  const { blocked, score } = await controls.standing(identity);
+  const { blocked, score } = await controls.statusOf(identity);
   const reputation = reputationSettings(config.identity) && score;
   return { agent: agentName(identity), blocked, reputation };
 }
@@ -105,13 +105,13 @@ export async function listReputations(
 
   const { cursor, limit } = query.value;
   const rows = await reports.reputations({ cursor, limit: limit + 1 });
-  const isGated = gateOf(identity);
+  const isRefused = refusalTest(identity);
   const agents = rows.slice(0, limit).map(({ agent, score, deals, blocked }) => ({
     agent: agentName(agent),
     reputation: score,
     deals,
     blocked,
-    gated: isGated(agent, score),
+    gated: isRefused(agent, score),
   }));
   const next_cursor = rows.length > limit ? rows[limit - 1]?.agent : undefined;
   return ok({ agents, newcomer: settings.newcomer, next_cursor });

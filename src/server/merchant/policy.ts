@@ -8,7 +8,7 @@ import type { Event } from "../../core/negotiation/lifecycle.js";
 import type { Negotiation } from "../../core/negotiation/negotiation.js";
 import { requestOffer } from "../../core/negotiation/request-offer.js";
 import type { Services } from "../../core/negotiation/services.js";
-import { type Allowance, type Bound, policyTable } from "../../core/pricing/policy-table.js";
+import { type Allowance, type LimitCause, policyTable } from "../../core/pricing/policy-table.js";
 import { policyWarnings } from "../../core/pricing/warnings.js";
 import { MoneyInput } from "../../protocol/fields.js";
 import { formatMoney } from "../../protocol/money.js";
@@ -35,7 +35,7 @@ const TrialRequest = z.strictObject({
 export interface AllowanceView {
   readonly limit: string;
   readonly lowest_offer: string;
-  readonly set_by: Bound;
+  readonly set_by: LimitCause;
   readonly rule?: string;
   readonly min_quantity: number;
 }

@@ -16,7 +16,7 @@ import {
   standingOffer,
 } from "../../core/negotiation/negotiation.js";
 import { renderLine, renderPerks } from "../../core/negotiation/render.js";
-import type { PriceNote } from "../../core/pricing/quote.js";
+import type { PriceNote } from "../../core/pricing/types.js";
 import { latestNotes, type Margin, marginOf } from "../../core/reporting/margin.js";
 import type { History } from "../../core/reporting/reports.js";
 import { type Instant, timestamp } from "../../lib/time.js";

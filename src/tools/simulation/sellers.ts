@@ -2,7 +2,7 @@
 import type { Policy } from "../../config/policy.js";
 import { listPrice, type Product } from "../../core/catalog/catalog.js";
 import type { Pricing } from "../../core/pricing/pricing.js";
-import type { Ask, Basket } from "../../core/pricing/quote.js";
+import type { Ask, Basket } from "../../core/pricing/types.js";
 import type { Instant } from "../../lib/time.js";
 import { type Minor, sum } from "../../protocol/money.js";
 

@@ -4,7 +4,7 @@ import { TAX_RATE_SCALE } from "../../config/store.js";
 import { canSupply, listPrice, type Product } from "../../core/catalog/catalog.js";
 import { includedTax } from "../../core/pricing/limits.js";
 import { createPricing } from "../../core/pricing/pricing.js";
-import type { Basket } from "../../core/pricing/quote.js";
+import type { Basket } from "../../core/pricing/types.js";
 import type { Instant } from "../../lib/time.js";
 import { type Minor, sum } from "../../protocol/money.js";
 import { BUYERS, type Buyer, expectedSales, MARKETS, profitOf, valuesIn } from "./buyers.js";

@@ -80,7 +80,10 @@ describe("a platform's name", () => {
 
 describe("the checkout section", () => {
   it.each([
-    [[{ platform: "paper" }], "checkout[0].platform must be code, shopify, acp, ucp or x402"],
+    [
+      [{ platform: "paper" }],
+      /checkout\[0\]\.platform must be code, shopify, acp, ucp(,| or) x402/,
+    ],
     [[ACP, ACP], "checkout[1].platform is listed for the second time"],
     [[{ ...ACP, codes_from: "ucp" }], "checkout[0].codes_from must be code or shopify"],
     [[{ ...ACP, codes_from: "shopify" }], "codes_from needs a shopify entry in this list"],

@@ -6,10 +6,10 @@ import { atOnce, type Open, opened } from "./set-up.js";
 export function controlsContract(open: Open) {
   it("pauses and resumes", async () => {
     const controls = sqlControls(await opened(open));
-    expect(await controls.standing("a")).toEqual({ paused: false, blocked: false });
+    expect(await controls.statusOf("a")).toEqual({ paused: false, blocked: false });
     for (const paused of [true, false]) {
       await controls.setPaused(paused);
-      expect([await controls.isPaused(), (await controls.standing("a")).paused]).toEqual([
+      expect([await controls.isPaused(), (await controls.statusOf("a")).paused]).toEqual([
         paused,
         paused,
       ]);
@@ -35,7 +35,7 @@ export function controlsContract(open: Open) {
     await atOnce(4, () =>
       database.write(() => updateScore({ agent: "a", first: 0, outcome: 1, weight: 0.5 })),
     );
-    expect((await sqlControls(database).standing("a")).score).toBe(15 / 16);
+    expect((await sqlControls(database).statusOf("a")).score).toBe(15 / 16);
   });
 
   it("gives the same keys to all who start together", async () => {

@@ -105,6 +105,6 @@ export function ledgerContract(open: Open) {
     expect(await ledger.loadByCode("CODE")).toBeUndefined();
     expect(await ledger.findReplay({ answer: "a", nonce: "nonce" })).toEqual({});
     expect(await jobs.claim(1, 2, 10)).toEqual([]);
-    expect((await controls.standing("agent")).score).toBeUndefined();
+    expect((await controls.statusOf("agent")).score).toBeUndefined();
   });
 }

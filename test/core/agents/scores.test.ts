@@ -48,7 +48,7 @@ async function shop(identity: object, policy?: object) {
     abandon: async (agent = AGENT) => store.expire(await accepted(agent), {}, { agent }),
     answerTo: async (agent = AGENT) => (await store.request({}, { agent })).body,
     score: async (agent = AGENT) =>
-      (await sqlControls(store.database).standing(agentIdentity(agent.url))).score,
+      (await sqlControls(store.database).statusOf(agentIdentity(agent.url))).score,
   };
 }
 

@@ -51,7 +51,7 @@ function orderSearch(
   };
 }
 
-/** An app that may not read orders must still be able to revoke. */
+/** Revoking must work even if the app has no permission to read orders. */
 function unlessDenied(error: unknown): undefined {
   if (error instanceof AccessDenied) return undefined;
   throw error;

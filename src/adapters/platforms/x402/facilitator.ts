@@ -27,7 +27,7 @@ interface SettleResult {
 export interface Facilitator {
   /** Throws if the facilitator gives no verdict. */
   verify(payment: SignedPayment, required: PaymentRequirements): Promise<Rejection | undefined>;
-  /** Never throws: an answer that is lost says nothing about the money. */
+  /** Never throws, because the transfer may have happened even if no answer came. */
   settle(payment: SignedPayment, required: PaymentRequirements): Promise<SettleResult>;
   supports(network: string): Promise<boolean>;
 }

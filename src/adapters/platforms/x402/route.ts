@@ -16,7 +16,7 @@ import {
 import { type Transfer, transferOf } from "./chain.js";
 import { official } from "./official.js";
 import { isSamePayment, type PaymentResult, type Sale, type Settlement } from "./settlement.js";
-import type { Terms } from "./terms.js";
+import type { PaymentTerms } from "./terms.js";
 
 /** Each attempt costs the merchant calls to the facilitator and the node. */
 const ATTEMPTS = { count: 40, per: MINUTE };
@@ -42,7 +42,7 @@ const UNAVAILABLE = refuse(
 /** The handoff's URL: 402 until the offer is paid or expires. */
 export function paymentRoute(
   settlement: Settlement,
-  terms: Terms,
+  terms: PaymentTerms,
   urlOf: (reference: string) => string,
   { now, log }: Pick<PlatformServices, "now" | "log">,
 ): Checkout["fetch"] {

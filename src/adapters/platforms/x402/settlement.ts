@@ -18,7 +18,7 @@ import {
   transferOf,
 } from "./chain.js";
 import type { Facilitator } from "./facilitator.js";
-import type { Terms } from "./terms.js";
+import type { PaymentTerms } from "./terms.js";
 
 // Takes a payment: the offer is held first, the facilitator then sends the transfer, and only the
 // chain decides whether the hold is confirmed or released.
@@ -60,7 +60,7 @@ export interface Settlement {
 
 export function createSettlement(
   { network, confirmations }: { network: string; confirmations: number },
-  { terms, facilitator, chain }: { terms: Terms; facilitator: Facilitator; chain: Chain },
+  { terms, facilitator, chain }: { terms: PaymentTerms; facilitator: Facilitator; chain: Chain },
   { now, log }: Pick<PlatformServices, "now" | "log">,
 ): Settlement {
   let isTokenChecked = false;

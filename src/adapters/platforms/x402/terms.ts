@@ -11,13 +11,13 @@ import type { X402Settings } from "./platform.js";
 export const AUTHORIZATION_SECONDS = { least: 30, most: 300 } as const;
 
 /** What this store takes by x402, and for what. */
-export interface Terms {
+export interface PaymentTerms {
   readonly token: Token;
   covers(deal: Deal): boolean;
   requirements(intent: Intent, now: Instant): PaymentRequirements;
 }
 
-export function readTerms(settings: X402Settings, store: StoreConfig): Terms {
+export function readTerms(settings: X402Settings, store: StoreConfig): PaymentTerms {
   const token = tokenOf(settings, store);
   if (!store.prices_include_tax && !settings.no_tax_due) {
     throw new SetupError(

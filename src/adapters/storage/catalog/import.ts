@@ -36,7 +36,7 @@ import {
 const MAX_INSERT_LENGTH = 250_000;
 /** A range's SKUs must fit in those 2 MB too. */
 const RANGE_ROWS = 2000;
-/** So many ranges take about as long as staging a batch, and share one sync to disk. */
+/** Ranges in one transaction. This many take about as long as staging one batch. */
 const RANGES_PER_WRITE = 5;
 const BATCHES_PER_READ = 10;
 /** Stands in for the body of a row that this import has already staged. */
@@ -386,7 +386,7 @@ const deleteBatches = query(({ db, t }) => db.delete(t.catalogBatches));
 const isServed = (t: Tables): SQL => inVersion(t, param("active"));
 const isStaged = (t: Tables): SQL => sql`(${t.products.since} = ${param("version")})`;
 
-/** A served row's body, or `STAGED`. One column, because each costs as much as the lookup. */
+/** A served row's body, or `STAGED`. It is one column, as each extra one costs as much as finding the row. */
 const selectBodies = query(({ db, t, dialect }) => {
   const body = sql<string | null>`case
     when ${isServed(t)} then ${t.products.body} when ${isStaged(t)} then ${STAGED} end`;

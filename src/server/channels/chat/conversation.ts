@@ -2,7 +2,7 @@
 import { base64url } from "jose";
 import type { StoreConfig } from "../../../config/store.js";
 import type { Caller } from "../../../core/agents/caller.js";
-import type { History, Operations } from "../../../core/negotiation/operations.js";
+import type { OfferHistory, Operations } from "../../../core/negotiation/operations.js";
 import { LIMITS } from "../../../protocol/constants.js";
 import type { ListedProduct } from "../../../protocol/discovery.js";
 import { Sku } from "../../../protocol/fields.js";
@@ -13,7 +13,7 @@ import type { Handoff, Offer } from "../../../protocol/responses.js";
 import { browserHandoffs, offerActions } from "../translate.js";
 import { priceText, productUrl, webUrl } from "../wording.js";
 import { sayUrl } from "./addresses.js";
-import { type Intent, standingOffer } from "./reader/intent.js";
+import { type ChatIntent, standingOffer } from "./reader/intent.js";
 import { readMessage } from "./reader/read.js";
 import {
   BID_NOT_LOWER,
@@ -88,7 +88,7 @@ export async function negotiate(
 }
 
 /** A message without a turn answers the newest offer, unless it repeats the bid that led to it. */
-function impliedTurn(rounds: History["rounds"], text: string): number {
+function impliedTurn(rounds: OfferHistory["rounds"], text: string): number {
   const last = rounds.length - 1;
   const [earlier, newest] = [rounds[last - 1], rounds[last]];
   if (!earlier || !newest || readMessage(text, standingOffer(newest.offer)).kind !== "bid")
@@ -101,7 +101,7 @@ async function act(
   chat: Chat,
   offer: Offer,
   turn: number,
-  intent: Exclude<Intent, { kind: "unclear" }>,
+  intent: Exclude<ChatIntent, { kind: "unclear" }>,
 ): Promise<Result<ChatReply>> {
   const { offer_id, currency } = offer;
   const actions = offerActions(chat.operations, chat.caller, offer_id);
@@ -128,7 +128,7 @@ async function act(
 
 function repeatNewestOffer(
   chat: Chat,
-  rounds: History["rounds"],
+  rounds: OfferHistory["rounds"],
   preface: string,
 ): Result<ChatReply> {
   const turn = rounds.length - 1;

@@ -1,6 +1,6 @@
 // The chat's words. Each reply is made from public messages, and never repeats the shopper's text.
 import type { StoreConfig } from "../../../config/store.js";
-import type { History } from "../../../core/negotiation/operations.js";
+import type { OfferHistory } from "../../../core/negotiation/operations.js";
 import type { ListedProduct } from "../../../protocol/discovery.js";
 import { formatMoney } from "../../../protocol/money.js";
 import type { Handoff, Offer } from "../../../protocol/responses.js";
@@ -101,7 +101,7 @@ const merchant = (message: string): TranscriptEntry => ({ speaker: "merchant", m
 const shopper = (message: string): TranscriptEntry => ({ speaker: "shopper", message });
 
 /** The shopper's words are not stored, so their side is rebuilt from the bids and the outcome. */
-export function transcript({ rounds, handoff }: History): TranscriptEntry[] {
+export function transcript({ rounds, handoff }: OfferHistory): TranscriptEntry[] {
   const entries = rounds.flatMap(({ bid, offer }) => [
     ...(bid === undefined
       ? []

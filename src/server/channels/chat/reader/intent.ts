@@ -2,7 +2,7 @@ import { type Minor, parseMoney, sum } from "../../../../protocol/money.js";
 import type { Offer } from "../../../../protocol/responses.js";
 
 /** What the reader makes of a shopper's message. */
-export type Intent =
+export type ChatIntent =
   | { readonly kind: "bid"; readonly total: Minor }
   | { readonly kind: "accept" }
   | { readonly kind: "walk_away" }

@@ -4,7 +4,7 @@ import { isAcceptance, isRejection, mayAccept, mayReject, THE_PRICE } from "./ac
 import { ambiguityOf, namesOtherQuantity } from "./ambiguous-bid.js";
 import { amountFinder, type WrittenAmount } from "./amounts.js";
 import { readBid } from "./bid.js";
-import type { Intent, StandingOffer, UnclearReason } from "./intent.js";
+import type { ChatIntent, StandingOffer, UnclearReason } from "./intent.js";
 import { clausesOf, normalise } from "./text.js";
 
 export const MAX_MESSAGE_LENGTH = 2000;
@@ -12,7 +12,7 @@ export const MAX_MESSAGE_LENGTH = 2000;
 /** A small number with no currency may be a quantity: "Deal for two" does not accept a price of 2.00. */
 const MAY_BE_QUANTITY = /^ ?\d{1,2}$/;
 
-export function readMessage(message: string, offer: StandingOffer): Intent {
+export function readMessage(message: string, offer: StandingOffer): ChatIntent {
   if (message.length > MAX_MESSAGE_LENGTH) return unclear("no_intent");
   const text = normalise(message);
   const clauses = clausesOf(text);
@@ -50,6 +50,6 @@ function markPrice(
   return isThePrice ? clause.replace(amount.text, ` ${THE_PRICE}`) : clause;
 }
 
-function unclear(reason: UnclearReason): Intent {
+function unclear(reason: UnclearReason): ChatIntent {
   return { kind: "unclear", reason };
 }
