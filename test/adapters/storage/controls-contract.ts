@@ -26,8 +26,8 @@ export function controlsContract(open: Open) {
       { agent: "a", since: 1 },
     ]);
     await controls.unblock("b");
-    const standings = await Promise.all(["a", "A", "b"].map(controls.standing));
-    expect(standings.map(({ blocked }) => blocked)).toEqual([true, false, false]);
+    const statuses = await Promise.all(["a", "A", "b"].map(controls.statusOf));
+    expect(statuses.map(({ blocked }) => blocked)).toEqual([true, false, false]);
   });
 
   it("counts every one of several deals that end together", async () => {
