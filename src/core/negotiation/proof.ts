@@ -1,5 +1,7 @@
-import { calculateJwkThumbprint, importJWK, type JWK, SignJWT } from "jose";
+import { CompactSign, calculateJwkThumbprint, importJWK, type JWK } from "jose";
 import { PROOF_TYPE, type ProofClaims } from "../../protocol/responses.js";
+
+const encoder = new TextEncoder();
 
 /** Signs offers, so that a buyer can show a third party what the store offered. */
 export interface Prover {
@@ -15,6 +17,8 @@ export async function createProver({ kty, crv, x, d }: JWK): Promise<Prover> {
   const header = { alg: "EdDSA", typ: PROOF_TYPE, kid };
   return {
     jwks: { keys: [{ kty, crv, x, kid, alg: "EdDSA", use: "sig" }] },
-    sign: (claims) => new SignJWT({ ...claims }).setProtectedHeader(header).sign(key),
+    // `SignJWT` would first make a deep copy of the claims, which slows every offer.
+    sign: (claims) =>
+      new CompactSign(encoder.encode(JSON.stringify(claims))).setProtectedHeader(header).sign(key),
   };
 }
