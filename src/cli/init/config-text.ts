@@ -1,4 +1,5 @@
 import { stringify } from "yaml";
+import { unicodeEscape } from "../../lib/json.js";
 import type { Plan, Setting } from "./plan.js";
 
 export const CONFIG_FILE = "agent-offers.yaml";
@@ -95,8 +96,4 @@ function line(key: string, { value, todo }: Setting): string {
   const needsEscapes = /^[\p{Pi}\p{Pf}\p{Ps}]|[^\S ]|\u200b/u.test(plain);
   const text = needsEscapes ? JSON.stringify(value).replace(INVISIBLE, unicodeEscape) : plain;
   return `${key}: ${text}${todo ? ` # TODO: ${todo}` : ""}`;
-}
-
-function unicodeEscape(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }

@@ -23,7 +23,8 @@ export type PaymentChange = Result<Transition | undefined>;
 /** Reserves the offer for one order. */
 export function holdPayment(negotiation: Negotiation, order: Order, now: Instant): PaymentChange {
   const taken = requireHoldable(negotiation, order.orderId, now);
-  if (taken || negotiation.payment) return taken ?? ok(undefined);
+  if (taken) return taken;
+  if (negotiation.payment) return ok(undefined);
   const changes = { payment: { ...order, confirmed: false }, holds: negotiation.holds + 1 };
   return ok(advance(negotiation, { type: "held", at: now, orderId: order.orderId }, changes));
 }
