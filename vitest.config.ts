@@ -7,7 +7,7 @@ const QUICK_FOLDERS = ["lib", "protocol", "config", "core", "server"];
 const SLOW_NAME = /(promises|fuzz)\.test\.ts$/;
 /** Files that use the build, Chromium, PostgreSQL, workerd or a local chain. */
 const SLOW_IMPORT =
-  /\b(CLI|chromiumPath|Miniflare)\b|support\/(buyer|chain|postgres|served|worker|wrangler)\.js/;
+  /\b(CLI|chromiumPath|Miniflare)\b|support\/(buyer|chain|postgres|runtimes|served|worker|wrangler)\.js/;
 
 function quickTests(): string[] {
   return QUICK_FOLDERS.flatMap((folder) =>

@@ -43,7 +43,11 @@ export function scratch() {
   return folder;
 }
 
-type Settings = Record<string, unknown> & { store?: object; policy?: object; identity?: object };
+export type Settings = Record<string, unknown> & {
+  store?: object;
+  policy?: object;
+  identity?: object;
+};
 
 export function testConfig(url: string, { store, policy, identity, ...rest }: Settings = {}) {
   return {
@@ -85,6 +89,69 @@ export async function read(response: Response) {
   return { status: response.status, headers: response.headers, text, body };
 }
 
+/** What agents, the merchant and the shop's checkout send to a store, in any runtime. */
+export function storeClient(url: string, fetch: typeof globalThis.fetch, now: () => number) {
+  async function send(method: string, path: string, message?: unknown, how: Send = {}) {
+    const body =
+      message === undefined || typeof message === "string" ? message : JSON.stringify(message);
+    const agent = how.agent === undefined ? AGENT : how.agent;
+    const sign = agent && (await createSigner({ key: agent.key, agent: agent.url, now }));
+    const signature = await sign?.({ method, url: url + path, body }, how.signature);
+    const headers = { "content-type": "application/json", ...signature, ...how.headers };
+    return read(await fetch(url + path, { method, headers, body }));
+  }
+
+  const on = (verb: string) => (offer: Json, message?: object, how?: Send) =>
+    send(
+      "POST",
+      `/agent-offers/offers/${offer.offer_id}/${verb}`,
+      { id: randomUUID(), ...message },
+      how,
+    );
+
+  const request = (message?: object, how?: Send) =>
+    send(
+      "POST",
+      "/agent-offers/offers",
+      { id: randomUUID(), items: [{ sku: "V15", quantity: 1 }], ...message },
+      how,
+    );
+
+  const merchant = (path: string, body?: object, method = "POST") =>
+    send(method, `/agent-offers/merchant${path}`, body, {
+      agent: null,
+      headers: { authorization: `Bearer ${TOKEN}` },
+    });
+
+  return {
+    send,
+    request,
+    /** A fresh Offer. */
+    async offer(message?: object, how?: Send) {
+      const { status, body, text } = await request(message, how);
+      if (status !== 201) throw new Error(`expected an Offer, got ${text}`);
+      return body;
+    },
+    get: (offer: Json, how?: Send) =>
+      send("GET", `/agent-offers/offers/${offer.offer_id}`, undefined, how),
+    counter: on("counter"),
+    accept: on("accept"),
+    reject: on("reject"),
+    expire: on("expire"),
+    merchant,
+    health: async () => (await merchant("/health", undefined, "GET")).body,
+    /** Brings a Handoff's code to the redemption API, with its own lines at list price. */
+    redeem: (handoff: Json, request?: object) =>
+      merchant("/redemptions", {
+        code: handoff.handoff.code,
+        order_id: "order-1",
+        currency: handoff.currency,
+        lines: handoff.lines.map((line: Json) => ({ ...line, unit_price: line.list_unit_price })),
+        ...request,
+      }),
+  };
+}
+
 /** A real gateway on real SQLite, with a clock that the test can move and jobs that it runs. */
 export async function testStore(options: StoreOptions = {}) {
   const { settings, products = PRODUCTS, listen, openDatabase, keep, secrets, ...rest } = options;
@@ -121,69 +188,19 @@ export async function testStore(options: StoreOptions = {}) {
   const fetch: typeof globalThis.fetch = (input, init) =>
     listen ? globalThis.fetch(input, init) : gateway.fetch(new Request(input, init));
 
-  async function send(method: string, path: string, message?: unknown, how: Send = {}) {
-    const body =
-      message === undefined || typeof message === "string" ? message : JSON.stringify(message);
-    const agent = how.agent === undefined ? AGENT : how.agent;
-    const sign = agent && (await createSigner({ key: agent.key, agent: agent.url, now }));
-    const signature = await sign?.({ method, url: url + path, body }, how.signature);
-    const headers = { "content-type": "application/json", ...signature, ...how.headers };
-    return read(await fetch(url + path, { method, headers, body }));
-  }
-
-  const on = (verb: string) => (offer: Json, message?: object, how?: Send) =>
-    send(
-      "POST",
-      `/agent-offers/offers/${offer.offer_id}/${verb}`,
-      { id: randomUUID(), ...message },
-      how,
-    );
-
+  const client = storeClient(url, fetch, now);
   const store = {
     url,
     logs,
     now,
     fetch,
-    send,
+    ...client,
     get gateway() {
       return gateway;
     },
     get database() {
       return database;
     },
-    request: (message?: object, how?: Send) =>
-      send(
-        "POST",
-        "/agent-offers/offers",
-        { id: randomUUID(), items: [{ sku: "V15", quantity: 1 }], ...message },
-        how,
-      ),
-    /** A fresh Offer. */
-    async offer(message?: object, how?: Send) {
-      const { status, body, text } = await store.request(message, how);
-      if (status !== 201) throw new Error(`expected an Offer, got ${text}`);
-      return body;
-    },
-    get: (offer: Json, how?: Send) =>
-      send("GET", `/agent-offers/offers/${offer.offer_id}`, undefined, how),
-    counter: on("counter"),
-    accept: on("accept"),
-    reject: on("reject"),
-    expire: on("expire"),
-    merchant: (path: string, body?: object, method = "POST") =>
-      send(method, `/agent-offers/merchant${path}`, body, {
-        agent: null,
-        headers: { authorization: `Bearer ${TOKEN}` },
-      }),
-    /** Brings a Handoff's code to the redemption API, with its own lines at list price. */
-    redeem: (handoff: Json, request?: object) =>
-      store.merchant("/redemptions", {
-        code: handoff.handoff.code,
-        order_id: "order-1",
-        currency: handoff.currency,
-        lines: handoff.lines.map((line: Json) => ({ ...line, unit_price: line.list_unit_price })),
-        ...request,
-      }),
     advance(milliseconds: number) {
       offset += milliseconds;
     },

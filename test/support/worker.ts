@@ -4,18 +4,17 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Miniflare, Response as MiniflareResponse } from "miniflare";
-import { onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { remoteCatalog } from "../../src/cli/import.js";
 import type { Product } from "../../src/core/catalog/catalog.js";
 import { importProducts } from "../../src/core/catalog/catalog-store.js";
-import { createSigner } from "../../src/protocol/signatures/sign.js";
 import {
-  AGENT,
   type Json,
   PRODUCTS,
-  read,
   type Send,
+  type Settings,
   type StoreOptions,
+  storeClient,
   TOKEN,
   testConfig,
 } from "./gateway.js";
@@ -130,24 +129,19 @@ export async function testWorker(options: WorkerOptions = {}) {
     ).json();
   }
 
-  async function send(method: string, path: string, message?: unknown, how: Send = {}) {
-    const body =
-      message === undefined || typeof message === "string" ? message : JSON.stringify(message);
-    const agent = how.agent === undefined ? AGENT : how.agent;
-    const sign = agent && (await createSigner({ key: agent.key, agent: agent.url, now }));
-    const signature = await sign?.({ method, url: url + path, body }, how.signature);
-    const headers = { "content-type": "application/json", ...signature, ...how.headers };
-    return read(await fetch(url + path, { method, headers, body, redirect: "manual" }));
-  }
-
+  const client = storeClient(
+    url,
+    (input, init) => fetch(input, { ...init, redirect: "manual" }),
+    now,
+  );
   const worker = {
     url,
     logs,
     now,
-    send,
+    ...client,
     /** An agent's message to a route under /agent-offers/offers, with a fresh id. */
     post: (path: string, message?: object, how?: Send) =>
-      send("POST", `/agent-offers/offers${path}`, { id: randomUUID(), ...message }, how),
+      client.send("POST", `/agent-offers/offers${path}`, { id: randomUUID(), ...message }, how),
     async setProducts(products: readonly Product[]) {
       const wait = (_: number, cause: string) => Promise.reject(new Error(cause));
       const target = await remoteCatalog({ url, token: TOKEN, fetch, wait });
@@ -158,6 +152,13 @@ export async function testWorker(options: WorkerOptions = {}) {
       offset += milliseconds;
       await probe({ to: offset });
     },
+    /** Waits until the alarm has run every job that is due. */
+    async runJobs() {
+      const due = () => probe({ sql: `select id from jobs where run_at <= ${now()}` });
+      await expect.poll(due, { timeout: 20_000 }).toEqual([]);
+    },
+    /** Deploys these settings. */
+    reconfigure: (settings: Settings) => worker.restart({ settings }),
     /** The object's `requests`, `alarms`, `alarmsSet`, `rowsWritten` and `rowsRead` since it started. */
     usage: () => probe({}),
     /** Where the Worker itself listens, without Miniflare's own Worker in front. */
