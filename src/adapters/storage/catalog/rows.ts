@@ -30,6 +30,15 @@ export function inVersion({ products }: Tables, version: SQL): SQL {
   return sql`(${products.since} <= ${version} and (${products.until} is null or ${products.until} > ${version}))`;
 }
 
+/** The rows of the active version. A catalog in another currency serves none. */
+export function isServed(t: Tables): SQL {
+  const { active, currency } = t.catalogState;
+  return inVersion(
+    t,
+    sql`(select ${active} from ${t.catalogState} where ${currency} = ${param("currency")})`,
+  );
+}
+
 /** Equal products give equal text, whatever the order of their keys. */
 export function bodyOf(product: Product): string {
   const { sale } = product;
