@@ -4,6 +4,7 @@ import { and, eq, sql } from "drizzle-orm";
 import type { Change, CommitOutcome, Ledger, ReplayLookup } from "../../core/negotiation/ledger.js";
 import type { Transition } from "../../core/negotiation/lifecycle.js";
 import type { Negotiation } from "../../core/negotiation/negotiation.js";
+import { drawOnBudget } from "./budget.js";
 import { updateScore } from "./controls.js";
 import { type Database, param, params, query, type Work } from "./database.js";
 import { scheduleJob } from "./jobs.js";
@@ -48,11 +49,7 @@ function* applyChange(change: Change): Work<void> {
   for (const job of change.jobs ?? []) yield* scheduleJob(job);
   if (transition) yield* updateReports(transition);
   if (reputation) yield* updateScore(reputation);
-  if (budget) {
-    const [row] = yield* addToBudget({ day: budget.day, spent: budget.amount });
-    if (budget.cap !== undefined && (row?.spent ?? 0) > budget.cap)
-      throw new Conflict("over_budget");
-  }
+  if (budget && !(yield* drawOnBudget(budget))) throw new Conflict("over_budget");
 }
 
 function* saveTransition({ before, after, event }: Transition, { code, hold }: Change): Work<void> {
@@ -153,15 +150,4 @@ const insertHold = query(({ db, t }) =>
 
 const deleteHold = query(({ db, t }) =>
   db.delete(t.holds).where(eq(t.holds.negotiationId, param("negotiationId"))),
-);
-
-const addToBudget = query(({ db, t }) =>
-  db
-    .insert(t.budgets)
-    .values(params("day", "spent"))
-    .onConflictDoUpdate({
-      target: t.budgets.day,
-      set: { spent: sql`${t.budgets.spent} + excluded.spent` },
-    })
-    .returning({ spent: t.budgets.spent }),
 );

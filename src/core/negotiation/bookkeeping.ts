@@ -1,14 +1,14 @@
 import { reputationSettings } from "../../config/identity.js";
 import type { Config } from "../../config/schema.js";
 import type { Instant } from "../../lib/time.js";
-import { type Minor, sum } from "../../protocol/money.js";
 import type { Job } from "../jobs/jobs.js";
+import { budgetChange } from "./budget.js";
 import type { Revocation } from "./checkout.js";
-import { intentOf, standingDeal } from "./deal.js";
+import { intentOf } from "./deal.js";
 import { normaliseCode } from "./ids.js";
 import type { Change } from "./ledger.js";
-import { deadlineOf, type Transition } from "./lifecycle.js";
-import { type Attempt, type Negotiation, standingOffer } from "./negotiation.js";
+import { deadlineOf, isOver, type Transition } from "./lifecycle.js";
+import type { Attempt, Negotiation } from "./negotiation.js";
 import type { Services } from "./services.js";
 
 /** A transition, with all the bookkeeping that must be committed together with it. */
@@ -36,26 +36,6 @@ export function changeFor(
 function holdChange({ before, after, event }: Transition): Change["hold"] {
   if (event.type === "held") return after.payment?.orderId;
   return before?.payment && !after.payment ? null : undefined;
-}
-
-/** The discount and perks that the store would give. An offer binds, so it counts once it is made. */
-function discountAtStake(negotiation: Negotiation | undefined): Minor {
-  if (!negotiation || negotiation.state === "rejected" || isOver(negotiation)) return 0;
-  const { listTotal, total } = standingDeal(negotiation);
-  return listTotal - total + sum(standingOffer(negotiation).ask.perks, ({ cost }) => cost);
-}
-
-function isOver({ state, payment }: Negotiation): boolean {
-  return state === "expired" && !payment;
-}
-
-function budgetChange({ policy }: Config, { before, after, event }: Transition): Change["budget"] {
-  if (after.budgetDay === undefined) return undefined;
-  const amount = discountAtStake(after) - discountAtStake(before);
-  if (amount === 0) return undefined;
-  // The merchant's own approval and a payment that has been made are counted, but never refused.
-  const isCapped = amount > 0 && (event.type === "offered" || event.type === "countered");
-  return { day: after.budgetDay, amount, cap: isCapped ? policy.daily_discount_budget : undefined };
 }
 
 function reputationChange(config: Config, { after, event }: Transition): Change["reputation"] {

@@ -106,6 +106,11 @@ export function stateAt(negotiation: Negotiation, now: Instant): State {
   return canLapse && now >= deadlineOf(negotiation) ? "expired" : state;
 }
 
+/** It has expired, and no checkout that began in time is still under way. */
+export function isOver({ state, payment }: Negotiation): boolean {
+  return state === "expired" && !payment;
+}
+
 export function statusAt(negotiation: Negotiation, round: number, now: Instant): OfferStatus {
   if (round < lastRound(negotiation)) return "superseded";
   const state = stateAt(negotiation, now);
