@@ -20,7 +20,7 @@ import { isNone } from "./cells.js";
 import type { FileReport } from "./report.js";
 import { type FileTable, LIST_MARK } from "./table.js";
 
-export const AMOUNT_FIELDS = ["price", "sale_price", "cost", "floor"] as const;
+export const AMOUNT_FIELDS = ["price", "compare_at", "sale_price", "cost", "floor"] as const;
 export type AmountField = (typeof AMOUNT_FIELDS)[number];
 
 const MARK_NAMES = { ".": "point", ",": "comma" } as const;
@@ -84,7 +84,10 @@ export class Amounts {
     const cause = isList
       ? "is a list, is given twice, or has elements inside it. Write it as one amount"
       : amount.cause;
-    this.report.fault(place, `the ${field.replace("_", " ")}${shown} ${cause}`);
+    this.report.fault(
+      place,
+      `the ${field === "compare_at" ? "compare-at price" : field.replace("_", " ")}${shown} ${cause}`,
+    );
     return undefined;
   }
 

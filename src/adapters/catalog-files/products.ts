@@ -27,6 +27,8 @@ export interface Draft {
   parent?: string;
   title: string;
   price: string;
+  /** If above `price`, this is the regular price, and `price` that of a running sale. */
+  compare_at?: string;
   sale_price?: string;
   sale_from?: string;
   sale_until?: string;
@@ -119,12 +121,13 @@ function productOf(draft: Draft, amounts: Amounts, dates: Dates): Product | unde
   const floor = amounts.read("floor", draft.floor, place, price);
   if (price === 0) report.note("left out as having no price", place);
   if (!price) return undefined;
+  const regular = Math.max(price, amounts.read("compare_at", draft.compare_at ?? "", place) ?? 0);
 
   return {
     sku: draft.sku,
     title,
-    price,
-    sale: saleOf(draft, price, amounts, dates),
+    price: regular,
+    sale: regular > price ? { price } : saleOf(draft, price, amounts, dates),
     cost: cost || undefined,
     floor: floor || undefined,
     stock: stockOf(draft, amounts),

@@ -53,7 +53,6 @@ export const readShopify: FormatReader = async (table, options, report) => {
 
   const parents = new Map<string, Parent>();
   const variants: { handle: string; options: string[]; draft: Draft }[] = [];
-  const markedDown = new Set<number>();
   await table.eachRow((row) => {
     const handle = cell(row, "handle");
     if (handle === "") return report.fault(row.place, "has no handle");
@@ -71,13 +70,13 @@ export const readShopify: FormatReader = async (table, options, report) => {
         "has a cost or floor, but no variant. Move it to a variant's row",
       );
     }
-    if (approximate(cell(row, "compare_at")) > approximate(price)) markedDown.add(row.place);
     const draft: Draft = {
       place: row.place,
       sku: sku || variantSku(handle, options),
       parent: handle,
       title: "",
       price,
+      compare_at: cell(row, "compare_at"),
       cost: cell(row, "cost"),
       floor: cell(row, "floor"),
       currencies: has("cost_currency") ? [cell(row, "cost_currency")] : undefined,
@@ -99,12 +98,6 @@ export const readShopify: FormatReader = async (table, options, report) => {
     if (parent.leftOut) return report.note(`left out as ${parent.leftOut}`, draft.place);
     if (parent.hasFloor && draft.floor === "") {
       report.note("has no floor, though its product's first row has one", draft.place);
-    }
-    if (markedDown.has(draft.place)) {
-      report.note(
-        "already marked down from a compare-at price. Discounts come on top",
-        draft.place,
-      );
     }
     draft.title = variantTitle(parent.title, options);
     draft.tags = parent.tags;
@@ -150,11 +143,6 @@ function parentOf(row: Row, { cell }: ShopifyColumns, report: FileReport): Paren
     leftOut,
     hasFloor: cell(row, "floor") !== "",
   };
-}
-
-/** Good enough for a note, and never used for a price. */
-function approximate(amount: string): number {
-  return Number(amount.replace(",", "."));
 }
 
 function stockLimitsSales(row: Row, { cell, has }: ShopifyColumns): boolean {

@@ -35,7 +35,7 @@ export async function refuseTruncation(
 ): Promise<void> {
   for (const { file, sku, field } of unterminated) {
     const digitsOf = (product: Product): string => {
-      const amount = field === "sale_price" ? product.sale?.price : product[field];
+      const amount = amountOf(product, field);
       return amount ? formatMoney(amount, currency).replace(/\.0+$|(?<=\.\d+)0+$/, "") : "";
     };
     const [before] = await current.get([sku]);
@@ -48,4 +48,9 @@ export async function refuseTruncation(
         "row. If the file is complete, end it with a line break.",
     );
   }
+}
+
+function amountOf(product: Product, field: AmountField): number | undefined {
+  if (field === "compare_at") return product.sale && product.price;
+  return field === "sale_price" ? product.sale?.price : product[field];
 }

@@ -83,7 +83,8 @@ describe("Shopify's CSV", () => {
       ...apron,
       sku: "apron/S/Sand",
       title: "Linen Apron - S / Sand",
-      price: 3950,
+      price: 4500,
+      sale: { price: 3950 },
       cost: 1420,
       stock: 4,
       gtin: "036000291452",
@@ -97,9 +98,21 @@ describe("Shopify's CSV", () => {
     expect(format).toBe("shopify");
     expect(products).toEqual(expected);
     expect(notes).toEqual([
-      "products: row 2: already marked down from a compare-at price. Discounts come on top",
       "products: row 6: left out as draft or archived",
       "products: row 7: left out as a gift card",
+    ]);
+  });
+
+  it("takes a compare-at price as the regular one only where it is above the price", async () => {
+    const rows = ["41.99", "23.99", "20.00", "0.00", ""].map(
+      (was, n) => `p${n},Hat,23.99,${was}\n`,
+    );
+    const products = await productsIn(
+      `Handle,Title,Variant Price,Variant Compare At Price\n${rows.join("")}`,
+    );
+    expect(products.map(({ price, sale }) => [price, sale])).toEqual([
+      [4199, { price: 2399 }],
+      ...Array(4).fill([2399, undefined]),
     ]);
   });
 
@@ -246,8 +259,8 @@ it.each([
 const real = sharedData("catalogs");
 
 it.skipIf(!real).each([
-  ["shopify-old-jewelery.csv", 23, { sku: "chain-bracelet/Blue", price: 4299 }],
-  ["shopify-old-packt.csv", 21, { sku: "floor-lamp", price: 6999 }],
+  ["shopify-old-jewelery.csv", 23, { sku: "chain-bracelet/Blue", price: 4499 }, 17],
+  ["shopify-old-packt.csv", 21, { sku: "floor-lamp", price: 8500 }, 16],
   [
     "shopify-old-template.csv",
     12,
@@ -259,12 +272,13 @@ it.skipIf(!real).each([
     "woocommerce-sample_products.csv",
     21,
     { sku: "woo-hoodie-with-logo", price: 4500, platformId: "46" },
+    7,
   ],
   ["google-feed-tapgiving.tsv", 3, { sku: "TG-PLATE-100", price: 450 }],
   ["google-feed-hardlife-first10.xml", 10, { sku: "hoodie-001-s", price: 7500 }],
-])("reads the real export %s", async (name, count, first) => {
+])("reads the real export %s", async (name, count, first, sales = 0) => {
   const products = await productsIn(readFileSync(join(real ?? "", name)));
   expect(products).toHaveLength(count);
   expect(products[0]).toMatchObject(first);
-  expect(products.filter(({ sale }) => sale)).toHaveLength(name.startsWith("woo") ? 7 : 0);
+  expect(products.filter(({ sale }) => sale)).toHaveLength(sales);
 });

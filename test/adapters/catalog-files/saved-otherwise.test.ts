@@ -190,10 +190,6 @@ it.each([
   [`${WOO},Cost of goods,Meta: _wc_cog_cost\n1,simple,A,Hat,5,,,4\n`, "may be the cost"],
   ["sku,title,price,floor\nA,Hat,200,0.8\n", "row 2: the floor is under 1% of the price"],
   [`${SHOPIFY},Floor\nhat,Hat,S,A,5,4\nhat,,M,B,5,\n`, "row 3: has no floor"],
-  [
-    `${SHOPIFY},Variant Compare At Price\nhat,Hat,S,A,9,5\nhat,,M,B,9,12\n`,
-    "row 3: already marked",
-  ],
 ])("reads %j with a note", async (content, note) => {
   expect((await reading(content)).notes).toContainEqual(expect.stringContaining(note));
 });
