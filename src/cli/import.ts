@@ -3,8 +3,6 @@ import { basename, dirname, resolve } from "node:path";
 import { Command } from "commander";
 import { z } from "zod";
 import type { CatalogSettings, Config } from "../config/schema.js";
-import { publicUrl } from "../config/store.js";
-import { BaseUrl, isConfidential } from "../config/values.js";
 import { MAX_NOTES } from "../core/catalog/catalog.js";
 import {
   type ImportTarget,
@@ -14,23 +12,20 @@ import {
   limitsLost,
 } from "../core/catalog/catalog-store.js";
 import { toWire } from "../core/catalog/wire.js";
-import { errorText, SetupError } from "../lib/errors.js";
-import { readBounded } from "../lib/read-body.js";
-import { MINUTE, SECOND } from "../lib/time.js";
-import { sleep } from "../lib/timeout.js";
-import { PATHS } from "../protocol/constants.js";
+import { SetupError } from "../lib/errors.js";
 import { isCurrency } from "../protocol/money.js";
-import { ok, Problem } from "../protocol/problems.js";
+import { ok } from "../protocol/problems.js";
 import { readCatalogFiles } from "../runtime/node/catalog-file.js";
 import { readConfigFile } from "../runtime/node/input-file.js";
 import { TOKEN_VARIABLE } from "../server/merchant/auth.js";
-import { configOption, tokenFromEnv } from "./shared/options.js";
-
-const MAX_ATTEMPTS = 6;
-const FIRST_WAIT_MS = 250;
-const MAX_WAIT_MS = 30 * SECOND;
-const TIMEOUT_MS = 2 * MINUTE;
-const MAX_ANSWER_BYTES = 1024 * 1024;
+import {
+  type Connection,
+  callMerchantApi,
+  connect,
+  type GatewayOptions,
+  urlOption,
+} from "./shared/merchant-client.js";
+import { configOption } from "./shared/options.js";
 
 // The merchant API's responses.
 const CatalogStatus = z.object({
@@ -48,9 +43,7 @@ const ImportSummary = z.object({
   removed: z.int(),
 });
 
-interface Options {
-  readonly config: string;
-  readonly url?: string;
+interface Options extends GatewayOptions {
   readonly costs?: string;
   readonly dropLimits?: boolean;
 }
@@ -60,7 +53,7 @@ export function command(): Command {
     .description(`Replace a running gateway's catalog. Needs ${TOKEN_VARIABLE}.`)
     .argument("[file]", "a product export (default: the configuration's catalog)")
     .addOption(configOption())
-    .option("--url <gateway>", "the gateway's address (default: the configuration's)")
+    .addOption(urlOption())
     .option("--costs <file>", "costs and floors to lay over it (default: the configuration's)")
     .option("--drop-limits", "go ahead though the gateway loses all its costs or all its floors")
     .action(run);
@@ -71,10 +64,9 @@ async function run(file: string | undefined, options: Options, self: Command): P
   const needsConfig = isConfigNamed || !file || !options.url || existsSync(options.config);
   const config = needsConfig ? await readConfigFile(options.config) : undefined;
   const settings = settingsOf(file, options, config);
-  const url = gatewayUrl(options, config);
-  const token = tokenFromEnv(TOKEN_VARIABLE);
-  if (!token) throw new SetupError(`Set ${TOKEN_VARIABLE} to the gateway's merchant token.`);
-  const gateway = await remoteCatalog({ url, token, fetch, wait });
+  const connection = await connect(options, config);
+  const { url } = connection;
+  const gateway = await remoteCatalog(connection);
   if (config && config.store.currency !== gateway.currency) {
     throw new SetupError(
       `${options.config}: store.currency is ${config.store.currency}, but ${url} sells in ${gateway.currency}.`,
@@ -113,22 +105,6 @@ function settingsOf(
   return { ...config?.catalog, file: path, costs: costs ? resolve(costs) : config?.catalog?.costs };
 }
 
-function gatewayUrl({ url }: Options, config?: Config): string {
-  const address = BaseUrl.safeParse(url ?? (config && publicUrl(config.store)));
-  if (!address.success) throw new SetupError(`--url ${address.error.issues[0]?.message}`);
-  if (!isConfidential(address.data)) {
-    console.error(
-      `Warning: ${address.data} is not https, so the token and costs travel unencrypted.`,
-    );
-  }
-  return address.data;
-}
-
-async function wait(milliseconds: number, cause: string): Promise<void> {
-  console.error(`Trying again in ${milliseconds / 1000} s: ${cause}`);
-  await sleep(milliseconds);
-}
-
 /** Prints a line for each tenth of the import, which suits both a terminal and a log. */
 function progress(total: number): (sent: number) => void {
   let shown = 0;
@@ -139,15 +115,6 @@ function progress(total: number): (sent: number) => void {
   };
 }
 
-interface Connection {
-  /** The gateway's base URL. */
-  readonly url: string;
-  readonly token: string;
-  readonly fetch: typeof fetch;
-  /** Called before each new attempt. */
-  wait(milliseconds: number, cause: string): Promise<void>;
-}
-
 interface RemoteCatalog extends ImportTarget {
   readonly currency: string;
   /** Which of costs and floors the current catalog has. */
@@ -156,22 +123,8 @@ interface RemoteCatalog extends ImportTarget {
 
 /** A running gateway's catalog, through its merchant API. A refusal is thrown as a SetupError. */
 export async function remoteCatalog(connection: Connection): Promise<RemoteCatalog> {
-  /** Every call is safe to repeat, so one that may have been lost is sent again. */
-  async function call<T>(method: string, path: string, schema: z.ZodType<T>, body?: object) {
-    for (let attempt = 1; ; attempt++) {
-      const answer = await sendOnce(connection, method, path, body);
-      const { status, value, failure, retryAfter = 0 } = answer;
-      const parsed = schema.safeParse(value);
-      if (status >= 200 && status < 300 && parsed.success) return parsed.data;
-
-      const cause = failure ?? Problem.safeParse(value).data?.detail ?? describeStatus(status);
-      const mayRetry = status === 0 || status === 408 || status === 429 || status >= 500;
-      if (!mayRetry || attempt === MAX_ATTEMPTS)
-        throw new SetupError(`${connection.url}: ${cause}`);
-      const wait = Math.max(FIRST_WAIT_MS * 2 ** (attempt - 1), retryAfter * SECOND);
-      await connection.wait(Math.min(wait, MAX_WAIT_MS), cause);
-    }
-  }
+  const call = <T>(method: string, path: string, schema: z.ZodType<T>, body?: object): Promise<T> =>
+    callMerchantApi(connection, method, `/catalog${path}`, schema, body);
 
   const { currency, last_import } = await call("GET", "", CatalogStatus);
   return {
@@ -191,39 +144,4 @@ export async function remoteCatalog(connection: Connection): Promise<RemoteCatal
       return ok(await call("POST", `/imports/${id}/activate`, ImportSummary, body));
     },
   };
-}
-
-/** Status 0 means that no usable response came, and `failure` says why. */
-async function sendOnce(
-  { url, token, fetch }: Connection,
-  method: string,
-  path: string,
-  body: object | undefined,
-): Promise<{ status: number; value?: unknown; retryAfter?: number; failure?: string }> {
-  try {
-    const response = await fetch(`${url}${PATHS.merchant}/catalog${path}`, {
-      method,
-      headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
-      body: body && JSON.stringify(body),
-      // A redirect could send the token, costs and floors to another host.
-      redirect: "manual",
-      signal: AbortSignal.timeout(TIMEOUT_MS),
-    });
-    const bytes = await readBounded(response.body, MAX_ANSWER_BYTES);
-    const isJson = response.headers.get("content-type")?.includes("json");
-    return {
-      status: response.status,
-      value: isJson ? JSON.parse(new TextDecoder().decode(bytes)) : undefined,
-      retryAfter: Number(response.headers.get("retry-after")) || 0,
-    };
-  } catch (error) {
-    const cause = errorText((error as Error).cause ?? error) || errorText(error);
-    return { status: 0, failure: `cannot be reached: ${cause}` };
-  }
-}
-
-function describeStatus(status: number): string {
-  return status >= 300 && status < 400
-    ? "redirects elsewhere. Give the gateway's own address"
-    : `answered ${status}, and not as a gateway does`;
 }

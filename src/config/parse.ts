@@ -61,11 +61,12 @@ function withoutEmptySections(value: unknown): unknown {
 }
 
 function configOf(source: Source, checkout: CheckoutSchema): Config {
-  const stated = (source.value as { store?: { currency?: unknown } } | null)?.store?.currency;
-  const config = check(
-    source,
-    configSchema(StoreCurrency.safeParse(stated).data ?? "USD", checkout),
-  );
+  const written = source.value as { store?: { currency?: unknown }; policy?: unknown } | null;
+  const currency = StoreCurrency.safeParse(written?.store?.currency).data ?? "USD";
+  const config = {
+    ...check(source, configSchema(currency, checkout)),
+    policyAsWritten: structuredClone(written?.policy ?? {}),
+  };
   const faults = [...conflicts(config)];
   if (faults.length > 0) throw errorOf(faults, source);
   return config;

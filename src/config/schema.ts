@@ -25,7 +25,10 @@ export function configSchema<Checkout extends CheckoutSchema>(
 }
 
 /** The configuration under its own key names: amounts in minor units, times in milliseconds. */
-export type Config = z.output<ReturnType<typeof configSchema<CheckoutSchema>>>;
+export type Config = z.output<ReturnType<typeof configSchema<CheckoutSchema>>> & {
+  /** The `policy` section before it was read. It is stored in this form, which no release changes. */
+  readonly policyAsWritten: unknown;
+};
 
 /** An entry of the `checkout` list. Its other keys are known only to its platform. */
 export interface CheckoutEntry {

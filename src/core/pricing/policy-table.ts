@@ -148,7 +148,7 @@ export function whyUnreachable(when: Conditions, config: Config, now: Instant): 
 }
 
 /** Whether every request that meets `inner` meets `outer` too, for a product that fits both. */
-function covers(outer: Conditions, inner: Conditions): boolean {
+export function covers(outer: Conditions, inner: Conditions): boolean {
   const least = ["min_quantity", "min_total", "min_reputation", "min_delivery_slack"] as const;
   const most = ["max_quantity", "max_total"] as const;
   const { markets, agents } = outer;
