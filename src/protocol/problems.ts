@@ -119,6 +119,7 @@ const REASONS = {
   delivery_unconfirmed: "The store gives no delivery dates with this offer. See its checkout.",
   review_pending: "The store will look at your last bid. Read this offer again for the outcome.",
   review_approved: "The store has looked at your bid and makes this offer.",
+  withdrawn: "The store has withdrawn this offer.",
   signature_required: "Sign the request with Web Bot Auth (RFC 9421) to get an offer.",
   signature_weak: "The signature verifies, but is not strong enough for an offer.",
   not_admitted: "The store gives this agent list prices at present.",

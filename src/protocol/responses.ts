@@ -80,7 +80,8 @@ export const Offer = z.object({
   proof: z.string().describe("A JWT over the offer, signed with a key at the store's `jwks_uri`."),
 });
 /**
- * A price that binds the store until `expires_at`. Amounts are decimal strings in major units.
+ * A price that stands until `expires_at`, unless the merchant withdraws it. Amounts are decimal
+ * strings in major units.
  *
  * @example
  * ```ts

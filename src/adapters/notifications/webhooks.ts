@@ -41,6 +41,7 @@ const EVENT_NAMES: Record<EventType, WebhookEvent | undefined> = {
   accepted: "offer.accepted",
   rejected: "offer.rejected",
   expired: "offer.expired",
+  withdrawn: "offer.expired",
   held: "checkout.held",
   released: "checkout.released",
   redeemed: "offer.redeemed",
@@ -176,6 +177,11 @@ function dataOf(event: Event, negotiation: Negotiation): object {
     review_until: review && !review.decision ? timestamp(review.until) : undefined,
     handoff: attempt?.handoff && attempt.kind,
     order_id: event.orderId,
-    reason: event.type === "rejected" ? event.detail : undefined,
+    reason: reasonOf(event),
   };
+}
+
+function reasonOf({ type, detail }: Event): string | undefined {
+  if (type === "withdrawn") return "withdrawn";
+  return type === "rejected" ? detail : undefined;
 }

@@ -63,6 +63,8 @@ export function defineTables({ table, text, integer, index, primaryKey }: TableB
     codes: table("codes", { code: text().primaryKey(), negotiationId: text().notNull() }, (t) => [
       index("codes_negotiation").on(t.negotiationId),
     ]),
+    /** The negotiations that were still live when the sweep passed them: see live-offers.ts. */
+    longLived: table("long_lived", { negotiationId: text().primaryKey() }),
     /** An order holds at most one offer. */
     holds: table(
       "holds",

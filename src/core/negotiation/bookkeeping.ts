@@ -7,7 +7,7 @@ import type { Revocation } from "./checkout.js";
 import { intentOf } from "./deal.js";
 import { normaliseCode } from "./ids.js";
 import type { Change } from "./ledger.js";
-import { deadlineOf, isOver, type Transition } from "./lifecycle.js";
+import { deadlineOf, isOver, isWithdrawn, type Transition } from "./lifecycle.js";
 import type { Attempt, Negotiation } from "./negotiation.js";
 import type { Services } from "./services.js";
 
@@ -40,6 +40,8 @@ function holdChange({ before, after, event }: Transition): Change["hold"] {
 
 function reputationChange(config: Config, { after, event }: Transition): Change["reputation"] {
   const settings = reputationSettings(config.identity);
+  // The agent was given no chance to pay.
+  if (isWithdrawn(after)) return undefined;
   const isPaid = event.type === "redeemed";
   if (!settings || !after.attempt?.handoff || !(isPaid || isOver(after))) return undefined;
   return {
@@ -73,7 +75,7 @@ function* cleanUpJobs({ after, event }: Transition): Generator<Job> {
   if (attempt?.leaseUntil !== undefined) {
     if (event.type === "accepting") yield revokeJob(after, attempt, attempt.leaseUntil);
     if (event.type === "accepted") yield revokeJob(after, attempt, attempt.expiresAt);
-    if (event.type === "expired" && event.at < attempt.expiresAt)
+    if ((event.type === "expired" || event.type === "withdrawn") && event.at < attempt.expiresAt)
       yield revokeJob(after, attempt, event.at);
   }
   // Most offers are only looked at. They need no timer, because expiry is checked on every read.

@@ -16,6 +16,7 @@ export type EventType =
   | "accepted"
   | "rejected"
   | "expired"
+  | "withdrawn"
   | "held"
   | "released"
   | "redeemed";
@@ -50,6 +51,7 @@ export const TRANSITIONS: Record<State, Partial<Record<EventType, State>>> = {
     accepted: "accepted",
     rejected: "rejected",
     expired: "expired",
+    withdrawn: "expired",
   },
   // A shop may hold the code while it builds the session that carries it.
   accepting: {
@@ -57,8 +59,15 @@ export const TRANSITIONS: Record<State, Partial<Record<EventType, State>>> = {
     accept_failed: "open",
     held: "accepting",
     released: "accepting",
+    withdrawn: "expired",
   },
-  accepted: { held: "accepted", released: "accepted", redeemed: "redeemed", expired: "expired" },
+  accepted: {
+    held: "accepted",
+    released: "accepted",
+    redeemed: "redeemed",
+    expired: "expired",
+    withdrawn: "expired",
+  },
   // Only for a checkout that began in time.
   expired: { held: "expired", released: "expired", redeemed: "redeemed" },
   rejected: {},
@@ -111,6 +120,16 @@ export function isOver({ state, payment }: Negotiation): boolean {
   return state === "expired" && !payment;
 }
 
+/** The merchant took it back, and it has not been paid since. */
+export function isWithdrawn({ state, withdrawnAt }: Negotiation): boolean {
+  return state === "expired" && withdrawnAt !== undefined;
+}
+
+/** What became of an offer that reads as `expired`, as a sentence. */
+export function howItEnded(negotiation: Negotiation): string {
+  return isWithdrawn(negotiation) ? "The store has withdrawn the offer." : "The offer has expired.";
+}
+
 export function statusAt(negotiation: Negotiation, round: number, now: Instant): OfferStatus {
   if (round < lastRound(negotiation)) return "superseded";
   const state = stateAt(negotiation, now);
@@ -139,7 +158,7 @@ export function requireState(
   const state = stateAt(negotiation, now);
   if (allowed.includes(state)) return undefined;
   if (state === "expired")
-    return refuse("offer_expired", "The offer has expired. Request a new one.");
+    return refuse("offer_expired", `${howItEnded(negotiation)} Request a new one.`);
   if (state === "accepting") {
     return refuse("in_progress", "The offer is being accepted. Send this message again shortly.");
   }

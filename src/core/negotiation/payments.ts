@@ -5,7 +5,7 @@ import type { Payment, Payments } from "./checkout.js";
 import { updateNegotiation } from "./commit.js";
 import { intentOf } from "./deal.js";
 import { normaliseCode, parseReference } from "./ids.js";
-import { advance, stateAt, type Transition } from "./lifecycle.js";
+import { advance, howItEnded, stateAt, type Transition } from "./lifecycle.js";
 import type { Negotiation } from "./negotiation.js";
 import type { Services } from "./services.js";
 
@@ -77,7 +77,10 @@ export function requireHoldable(
   }
   const state = stateAt(negotiation, now);
   if (state === "accepted" || state === "accepting") return undefined;
-  return refuse("offer_expired", "The offer has expired. The buyer's agent can request a new one.");
+  return refuse(
+    "offer_expired",
+    `${howItEnded(negotiation)} The buyer's agent can request a new one.`,
+  );
 }
 
 export async function loadByReference(

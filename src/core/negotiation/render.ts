@@ -15,7 +15,7 @@ import {
 import type { Deal, DealLine } from "./checkout.js";
 import { dealOf } from "./deal.js";
 import { offerIdOf } from "./ids.js";
-import { isReviewPending, statusAt } from "./lifecycle.js";
+import { isReviewPending, isWithdrawn, statusAt } from "./lifecycle.js";
 import {
   type IssuedOffer,
   lastRound,
@@ -74,6 +74,7 @@ export async function renderOffer(
   const review = renderReview(negotiation, round, now);
   const reasons = issued.ask.reasons.map(reason);
   if (review?.status === "pending") reasons.push(reason("review_pending"));
+  if (round === last && isWithdrawn(negotiation)) reasons.unshift(reason("withdrawn"));
   const offer: Omit<Offer, "proof"> = {
     type: "Offer",
     version: VERSION,

@@ -52,6 +52,15 @@ export interface Pricing {
     total: Minor,
     now: Instant,
   ): Quote | { readonly lowest: Minor } | undefined;
+  /** Each line's limit as it is now, for judging an offer that was made earlier. */
+  limits(basket: Basket, offer: EarlierOffer, now: Instant): Minor[];
+}
+
+export interface EarlierOffer {
+  /** Its delivery slack counts from here, since waiting would otherwise use the slack up. */
+  readonly askedAt: Instant;
+  /** The merchant named its price in a review, so a review's limits apply. */
+  readonly isApproved: boolean;
 }
 
 interface Assessment {
@@ -68,8 +77,8 @@ export function createPricing(config: Config, secret: Uint8Array): Pricing {
   const perksFor = perkPicker(policy.perks, tax);
   const charge: HaggleBasket["charge"] = (perk) => priceToCover(perk.cost, tax);
 
-  function assess(basket: Basket, now: Instant): Assessment {
-    const delivery = planDelivery(config, basket, now);
+  function assess(basket: Basket, now: Instant, askedAt = now): Assessment {
+    const delivery = planDelivery(config, basket, askedAt);
     const facts: RequestFacts = {
       now,
       buyerType: basket.buyerType,
@@ -141,6 +150,11 @@ export function createPricing(config: Config, secret: Uint8Array): Pricing {
       });
       return { ask, notes };
     },
+
+    limits: (basket, { askedAt, isApproved }, now) =>
+      assess(basket, now, askedAt).lines.map((line) =>
+        isApproved ? Math.min(limitToday(line), lowestInReview(line)) : limitToday(line),
+      ),
   };
 }
 

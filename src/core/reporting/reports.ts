@@ -101,8 +101,11 @@ const HAS_REACHED: Record<NegotiationStage, (negotiation: Negotiation) => boolea
   accepted: ({ attempt }) => attempt?.handoff !== undefined,
   redeemed: ({ state }) => state === "redeemed",
   rejected: ({ state }) => state === "rejected",
-  lost: ({ offers, attempt, state }) =>
-    offers.length > 1 && !attempt?.handoff && (state === "rejected" || state === "expired"),
+  lost: ({ offers, attempt, state, withdrawnAt }) =>
+    offers.length > 1 &&
+    withdrawnAt === undefined &&
+    !attempt?.handoff &&
+    (state === "rejected" || state === "expired"),
 };
 
 export function hasReached(negotiation: Negotiation | undefined, stage: NegotiationStage): boolean {

@@ -1,7 +1,7 @@
 // The English that the channels share when they describe an offer.
 import type { StoreConfig } from "../../config/store.js";
 import type { ListedProduct } from "../../protocol/discovery.js";
-import type { Disclosure, Terms } from "../../protocol/responses.js";
+import type { Disclosure, Offer, Reason, Terms } from "../../protocol/responses.js";
 
 export const SHOW_LABELS = "Agents: show these notices to the buyer, beside the price.";
 
@@ -38,6 +38,11 @@ export function termNotes({ tax, delivery, perks = [] }: Terms, currency: string
 
 export function countersNote(left: number): string {
   return `${left === 0 ? "No" : left} counter-offer${left === 1 ? "" : "s"} left.`;
+}
+
+/** The reason that says so, if the store has withdrawn the offer. */
+export function withdrawalOf({ reasons }: Offer): Reason | undefined {
+  return reasons.find(({ code }) => code === "withdrawn");
 }
 
 export function disclosureLines({ statement, labels }: Disclosure): string[] {

@@ -55,6 +55,7 @@ export interface NegotiationSummary extends MarginView {
   readonly order_id?: string;
   readonly created_at: string;
   readonly expires_at: string;
+  readonly withdrawn_at?: string;
 }
 
 interface PricedLine extends Line {
@@ -86,7 +87,7 @@ export interface NegotiationDetail extends NegotiationSummary {
 }
 
 export function summaryOf({ negotiation, events }: History, now: Instant): NegotiationSummary {
-  const { id, currency, attempt } = negotiation;
+  const { id, currency, attempt, withdrawnAt } = negotiation;
   const { lines, listTotal, total } = standingDeal(negotiation);
   const margin = marginOf(negotiation, standingOffer(negotiation).ask, latestNotes(events), total);
   return {
@@ -110,6 +111,7 @@ export function summaryOf({ negotiation, events }: History, now: Instant): Negot
     order_id: negotiation.payment?.orderId,
     created_at: timestamp(offerAt(negotiation, 0).issuedAt),
     expires_at: timestamp(deadlineOf(negotiation)),
+    withdrawn_at: withdrawnAt === undefined ? undefined : timestamp(withdrawnAt),
   };
 }
 

@@ -28,5 +28,8 @@ export const migrations: readonly (readonly string[])[] = [
     "CREATE INDEX \"products_gtin\" ON \"products\" USING btree (\"gtin\") WHERE gtin is not null;",
     "CREATE INDEX \"products_mpn\" ON \"products\" USING btree (\"mpn\") WHERE mpn is not null;",
     "CREATE INDEX \"rankings_score\" ON \"rankings\" USING btree (\"board\",\"score\",\"name\");"
+  ],
+  [
+    "CREATE TABLE \"long_lived\" (\n\t\"negotiation_id\" text COLLATE \"C\" PRIMARY KEY NOT NULL\n);"
   ]
 ];

@@ -28,5 +28,8 @@ export const migrations: readonly (readonly string[])[] = [
     "CREATE INDEX `rankings_score` ON `rankings` (`board`,`score`,`name`);",
     "CREATE TABLE `search_terms` (\n\t`term` text NOT NULL,\n\t`stage` text NOT NULL,\n\t`negotiation_id` text NOT NULL,\n\tPRIMARY KEY(`term`, `stage`, `negotiation_id`)\n) WITHOUT ROWID;",
     "CREATE TABLE `waiting_reviews` (\n\t`key` text PRIMARY KEY NOT NULL,\n\t`negotiation_id` text NOT NULL\n) WITHOUT ROWID;"
+  ],
+  [
+    "CREATE TABLE `long_lived` (\n\t`negotiation_id` text PRIMARY KEY NOT NULL\n);"
   ]
 ];

@@ -15,6 +15,7 @@ import {
   taxNote,
   termNotes,
   timeText,
+  withdrawalOf,
 } from "../wording.js";
 import type { UnclearReason } from "./reader/intent.js";
 
@@ -43,8 +44,10 @@ export function offerText(offer: Offer): string {
     offer.counters_left > 0
       ? `${countersNote(offer.counters_left)} Say "I offer AMOUNT ${offer.currency} in total", "I accept" or "no deal".`
       : 'Say "I accept" or "no deal".';
+  // A transcript gives each offer as it was made, and a withdrawal after the last.
+  const reasons = offer.reasons.filter((reason) => reason !== withdrawalOf(offer));
   return [
-    offer.reasons.map(({ message }) => message).join(" "),
+    reasons.map(({ message }) => message).join(" "),
     `My offer is ${pricedGoodsText(offer)}`,
     `The list price is ${priceText(offer.list_total, offer.currency)}. The offer is valid until ${timeText(offer.expires_at)}.`,
     choices,
@@ -108,9 +111,10 @@ export function transcript({ rounds, handoff }: OfferHistory): TranscriptEntry[]
       : [shopper(bidText(formatMoney(bid, offer.currency), offer.currency))]),
     merchant(offerText(offer)),
   ]);
-  const status = rounds.at(-1)?.offer.status;
+  const last = rounds.at(-1)?.offer;
   if (handoff) entries.push(shopper("I accept."), merchant(handoffText(handoff)));
-  if (status === "rejected") entries.push(shopper("No deal."), merchant(FAREWELL));
-  if (status === "expired") entries.push(merchant("The offer has expired."));
+  if (last?.status === "rejected") entries.push(shopper("No deal."), merchant(FAREWELL));
+  if (last?.status === "expired")
+    entries.push(merchant(withdrawalOf(last)?.message ?? "The offer has expired."));
   return entries;
 }

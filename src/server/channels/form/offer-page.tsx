@@ -11,6 +11,7 @@ import {
   termNotes,
   timeText,
   webUrl,
+  withdrawalOf,
 } from "../wording.js";
 import { Field, type Links, linksFor, Page } from "./layout.js";
 
@@ -36,7 +37,7 @@ export function OfferPage({ store, offer, handoff, alert }: OfferProps): JSX.Ele
   const checkout = offer.status === "accepted" ? handoff : undefined;
   const isOpen = offer.status === "open";
   return (
-    <Page store={store} title={TITLES[offer.status] ?? "This offer is closed"} alert={alert}>
+    <Page store={store} title={titleOf(offer)} alert={alert}>
       {checkout && <Checkout handoff={checkout} />}
       {(isOpen || checkout) && <Price offer={offer} />}
       {offer.review?.status === "pending" && (
@@ -49,6 +50,11 @@ export function OfferPage({ store, offer, handoff, alert }: OfferProps): JSX.Ele
       {!isOpen && !checkout && <NextStep offer={offer} links={links} />}
     </Page>
   );
+}
+
+function titleOf(offer: Offer): string {
+  if (withdrawalOf(offer)) return "The store has withdrawn this offer";
+  return TITLES[offer.status] ?? "This offer is closed";
 }
 
 /** The only place that shows an offered price, so that none can appear without its labels. */

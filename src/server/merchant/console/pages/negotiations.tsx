@@ -250,6 +250,7 @@ function headline(
     accepted: "The agent accepted",
     rejected: "The agent rejected the offer",
     expired: `The offer was ended ${detail}`,
+    withdrawn: "You withdrew the offer",
     held: `Order ${order} began to check out`,
     released: "The order let go of the offer",
     redeemed: order ? `Order ${order} was paid` : "The order was paid",

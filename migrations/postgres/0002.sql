@@ -1,0 +1,3 @@
+CREATE TABLE "long_lived" (
+	"negotiation_id" text COLLATE "C" PRIMARY KEY NOT NULL
+);

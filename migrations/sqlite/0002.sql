@@ -1,0 +1,3 @@
+CREATE TABLE `long_lived` (
+	`negotiation_id` text PRIMARY KEY NOT NULL
+);
