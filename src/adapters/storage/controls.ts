@@ -39,9 +39,12 @@ export function* updateScore({
   first,
   outcome,
   weight,
+  isCounted,
 }: NonNullable<Change["reputation"]>): Work<void> {
   const keep = SCORE_SCALE - Math.round(weight * SCORE_SCALE);
   const gain = outcome * (SCORE_SCALE - keep);
+  // Counting it as unpaid made room for this gain, so a late payment only adds it.
+  if (isCounted && (yield* raiseScore({ agent, gain })).length > 0) return;
   yield* upsertScore({ agent, keep, gain, score: Math.round(first * keep) + gain });
 }
 
@@ -69,6 +72,17 @@ const deleteBlock = query(({ db, t }) =>
 const selectBlocks = query(({ db, t }) =>
   db.select().from(t.blocks).orderBy(desc(t.blocks.since)).limit(sql.placeholder("limit")),
 );
+
+/** Other deals may have raised the score since, so it is capped. */
+const raiseScore = query(({ db, t: { reputations }, dialect }) => {
+  const least = sql.raw(dialect === "sqlite" ? "min" : "least");
+  const raised = sql`${reputations.score} + cast(${param("gain")} as bigint)`;
+  return db
+    .update(reputations)
+    .set({ score: sql`${least}(${raised}, 1000000)` })
+    .where(eq(reputations.agent, param("agent")))
+    .returning({ deals: reputations.deals });
+});
 
 const upsertScore = query(({ db, t: { reputations } }) =>
   db

@@ -26,6 +26,9 @@ export function sqlLedger(database: Database): Ledger {
   return {
     load: (id) => readNegotiation(() => selectById({ id })),
     loadByCode: (code) => readNegotiation(() => selectByCode({ code })),
+    loadByOrder: (orderId) => readNegotiation(() => selectByOrder({ orderId })),
+    eventsOf: async (id) =>
+      (await database.read(() => selectEvents({ id }))).map(({ event }) => JSON.parse(event)),
     findReplay: (keys) => database.read(() => findReplay(keys)),
     async commit(change) {
       try {
@@ -64,9 +67,10 @@ function* saveTransition({ before, after, event }: Transition, { code, hold }: C
   else if ((yield* updateNegotiation(row)).length === 0) throw new Conflict("outdated");
   yield* insertEvent({ negotiationId, revision, event: JSON.stringify(event) });
   if (code) yield* insertCode({ code, negotiationId });
-  if (hold === null) yield* deleteHold({ negotiationId });
-  if (hold && (yield* insertHold({ orderId: hold, negotiationId })).length === 0) {
-    throw new Conflict("order_holds_another");
+  if (hold?.from) yield* deleteHold({ negotiationId });
+  if (hold?.to) {
+    const isFree = (yield* insertHold({ orderId: hold.to, negotiationId })).length > 0;
+    if (!isFree && !hold.isPaid) throw new Conflict("order_holds_another");
   }
 }
 
@@ -89,6 +93,22 @@ const selectByCode = query(({ db, t }) =>
     .from(t.codes)
     .innerJoin(t.negotiations, eq(t.negotiations.id, t.codes.negotiationId))
     .where(eq(t.codes.code, param("code"))),
+);
+
+const selectByOrder = query(({ db, t }) =>
+  db
+    .select({ state: t.negotiations.state })
+    .from(t.holds)
+    .innerJoin(t.negotiations, eq(t.negotiations.id, t.holds.negotiationId))
+    .where(eq(t.holds.orderId, param("orderId"))),
+);
+
+const selectEvents = query(({ db, t: { events } }) =>
+  db
+    .select({ event: events.event })
+    .from(events)
+    .where(eq(events.negotiationId, param("id")))
+    .orderBy(events.revision),
 );
 
 const selectAnswer = query(({ db, t: { answers } }) =>

@@ -2,12 +2,14 @@
 
 import { and, asc, eq, gt, inArray, lt, sql } from "drizzle-orm";
 import type { Job, JobHandlers } from "../../core/jobs/jobs.js";
-import { lapsesAt } from "../../core/negotiation/bookkeeping.js";
+import { lapseJob, lapsesAt } from "../../core/negotiation/bookkeeping.js";
 import { idPrefixAt, referenceOf } from "../../core/negotiation/ids.js";
+import { holdEndsAt, isHeld } from "../../core/negotiation/lifecycle.js";
 import type { Negotiation } from "../../core/negotiation/negotiation.js";
 import type { History } from "../../core/reporting/reports.js";
 import { type Clock, HOUR, type Instant } from "../../lib/time.js";
 import { type Database, inJson, param, query, type Work } from "./database.js";
+import { scheduleJob } from "./jobs.js";
 import { updateSearchIndex } from "./report-updates.js";
 import { loadHistories } from "./reports.js";
 
@@ -50,6 +52,11 @@ function* pruneNegotiations(after: string, cutOff: Instant): Work<string[]> {
   const pruned: string[] = [];
   for (const negotiation of ended) {
     if (cleanUpJobIds(negotiation).some((id) => pending.has(id))) continue;
+    // A hold stored in format 1 has no job to end it.
+    if (isHeld(negotiation)) {
+      yield* scheduleJob(lapseJob(negotiation, holdEndsAt(negotiation)));
+      continue;
+    }
     if ((yield* deleteUnchanged(negotiation)).length === 0) continue;
     yield* updateSearchIndex(negotiation);
     pruned.push(negotiation.id);
@@ -58,19 +65,15 @@ function* pruneNegotiations(after: string, cutOff: Instant): Work<string[]> {
   return ids;
 }
 
-/**
- * An unconfirmed hold is kept for good. Retention counts from the last event, so that a shop can
- * still repeat a late confirmation.
- */
+/** Retention counts from the last event, so that a shop can still confirm a late payment. */
 function hasEndedBy({ negotiation, events }: History, cutOff: Instant): boolean {
-  if (negotiation.payment && !negotiation.payment.confirmed) return false;
   return lapsesAt(negotiation) < cutOff && events.every(({ at }) => at < cutOff);
 }
 
-/** These keep a negotiation: a revocation may find that the handoff was paid, and must record that. */
+/** These keep a negotiation: a platform may yet say that the handoff was paid, which must be recorded. */
 function cleanUpJobIds({ id, attempts }: Negotiation): string[] {
-  const revocations = Array.from({ length: attempts }, (_, n) => referenceOf(id, n + 1));
-  return [`lapse:${id}`, ...revocations.map((reference) => `revoke:${reference}`)];
+  const references = Array.from({ length: attempts }, (_, n) => referenceOf(id, n + 1));
+  return [`lapse:${id}`, ...references.flatMap((each) => [`revoke:${each}`, `reconcile:${each}`])];
 }
 
 const deleteExpired = (["answers", "nonces"] as const).map((name) =>

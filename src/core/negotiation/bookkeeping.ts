@@ -7,7 +7,7 @@ import type { Revocation } from "./checkout.js";
 import { intentOf } from "./deal.js";
 import { normaliseCode } from "./ids.js";
 import type { Change } from "./ledger.js";
-import { deadlineOf, isOver, isWithdrawn, type Transition } from "./lifecycle.js";
+import { deadlineOf, isHeld, isOver, isWithdrawn, type Transition } from "./lifecycle.js";
 import type { Attempt, Negotiation } from "./negotiation.js";
 import type { Services } from "./services.js";
 
@@ -33,22 +33,38 @@ export function changeFor(
   };
 }
 
-function holdChange({ before, after, event }: Transition): Change["hold"] {
-  if (event.type === "held") return after.payment?.orderId;
-  return before?.payment && !after.payment ? null : undefined;
+/** The order that has paid for the offer or holds it. */
+function orderOf(negotiation: Negotiation | undefined): string | undefined {
+  const isTaken = negotiation && (negotiation.payment?.confirmed || isHeld(negotiation));
+  return isTaken ? negotiation.payment?.orderId : undefined;
 }
 
-function reputationChange(config: Config, { after, event }: Transition): Change["reputation"] {
+function holdChange({ before, after, event }: Transition): Change["hold"] {
+  const [from, to] = [orderOf(before), orderOf(after)];
+  return from === to ? undefined : { from, to, isPaid: event.type === "redeemed" };
+}
+
+/** A handoff that ended unpaid counts against its agent, unless the store took it back. */
+function wasLeftUnpaid(negotiation: Negotiation | undefined): boolean {
+  return (
+    negotiation?.attempt?.handoff !== undefined && isOver(negotiation) && !isWithdrawn(negotiation)
+  );
+}
+
+function reputationChange(
+  config: Config,
+  { before, after, event }: Transition,
+): Change["reputation"] {
   const settings = reputationSettings(config.identity);
-  // The agent was given no chance to pay.
-  if (isWithdrawn(after)) return undefined;
   const isPaid = event.type === "redeemed";
-  if (!settings || !after.attempt?.handoff || !(isPaid || isOver(after))) return undefined;
+  const isCounted = wasLeftUnpaid(before);
+  if (!settings || !(isPaid || (wasLeftUnpaid(after) && !isCounted))) return undefined;
   return {
     agent: after.agent,
     first: after.reputation ?? settings.newcomer,
     outcome: isPaid ? 1 : 0,
     weight: settings.weight,
+    isCounted,
   };
 }
 
@@ -70,6 +86,10 @@ export function lapsesAt(negotiation: Negotiation): Instant {
   return Math.max(deadlineOf(negotiation), isWaiting ? review.until : 0);
 }
 
+export function lapseJob({ id }: Negotiation, runAt: Instant): Job {
+  return { id: `lapse:${id}`, kind: "lapse", runAt, payload: id };
+}
+
 function* cleanUpJobs({ after, event }: Transition): Generator<Job> {
   const { attempt } = after;
   if (attempt?.leaseUntil !== undefined) {
@@ -81,6 +101,6 @@ function* cleanUpJobs({ after, event }: Transition): Generator<Job> {
   // Most offers are only looked at. They need no timer, because expiry is checked on every read.
   const isLive = after.state === "open" || after.state === "accepted";
   if (isLive && (event.type !== "offered" || after.budgetDay !== undefined)) {
-    yield { id: `lapse:${after.id}`, kind: "lapse", runAt: lapsesAt(after), payload: after.id };
+    yield lapseJob(after, lapsesAt(after));
   }
 }

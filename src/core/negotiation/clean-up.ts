@@ -6,9 +6,9 @@ import type { Checkout, Payments } from "./checkout.js";
 import { changed, UNCHANGED, updateNegotiation } from "./commit.js";
 import { intentOf } from "./deal.js";
 import { hidingCode } from "./ids.js";
-import { advance, stateAt } from "./lifecycle.js";
+import { advance, holdEndsAt, isHeld, stateAt } from "./lifecycle.js";
 import type { Negotiation } from "./negotiation.js";
-import { loadByReference } from "./payments.js";
+import { lapseHold, loadByReference } from "./payments.js";
 import type { Services } from "./services.js";
 
 /** The jobs that record expiry, revoke unpaid handoffs and settle stuck holds. No request waits for them. */
@@ -16,9 +16,13 @@ export function cleanUpHandlers(services: Services, payments: Payments): JobHand
   return {
     async lapse({ payload }) {
       const negotiation = await services.ledger.load(payload as string);
+      if (!negotiation) return undefined;
       // Only the platform knows whether its handoff was paid, so `revoke` ends those.
-      if (!negotiation || isOnPlatform(negotiation)) return undefined;
-      await lapse(services, negotiation.id);
+      if (!isOnPlatform(negotiation)) await lapse(services, negotiation.id);
+      if (!isHeld(negotiation)) return undefined;
+      const runAt = holdEndsAt(negotiation);
+      if (services.now() < runAt) return { runAt, payload };
+      orThrow(await lapseHold(services, () => services.ledger.load(negotiation.id)));
       return undefined;
     },
     revoke: ({ payload }, signal) => revoke(services, payments, payload as RevokePayload, signal),

@@ -1,7 +1,7 @@
 import type { Instant } from "../../lib/time.js";
 import type { Minor } from "../../protocol/money.js";
 import type { Job } from "../jobs/jobs.js";
-import type { Transition } from "./lifecycle.js";
+import type { Event, Transition } from "./lifecycle.js";
 import type { Negotiation } from "./negotiation.js";
 
 export interface StoredAnswer {
@@ -28,8 +28,8 @@ export interface Change {
   readonly jobs?: readonly Job[];
   /** A normalised code that now leads to the negotiation. */
   readonly code?: string;
-  /** The order that now holds the offer, or null if its hold has ended. */
-  readonly hold?: string | null;
+  /** The offer leaves one order, passes to one, or both. An order that has paid is never refused. */
+  readonly hold?: { readonly from?: string; readonly to?: string; readonly isPaid: boolean };
   readonly budget?: { readonly day: string; readonly amount: Minor; readonly cap?: Minor };
   /** Moves the agent's score, which starts at `first`, by `weight` of the way to `outcome`. */
   readonly reputation?: {
@@ -37,6 +37,8 @@ export interface Change {
     readonly first: number;
     readonly outcome: 0 | 1;
     readonly weight: number;
+    /** The deal is in the score already, as unpaid. */
+    readonly isCounted?: boolean;
   };
 }
 
@@ -56,6 +58,10 @@ export interface ReplayLookup {
 export interface Ledger {
   load(negotiationId: string): Promise<Negotiation | undefined>;
   loadByCode(code: string): Promise<Negotiation | undefined>;
+  /** The negotiation that this order holds, or has paid for. */
+  loadByOrder(orderId: string): Promise<Negotiation | undefined>;
+  /** Oldest first. */
+  eventsOf(negotiationId: string): Promise<readonly Event[]>;
   findReplay(keys: { readonly answer?: string; readonly nonce?: string }): Promise<ReplayLookup>;
   /** Resolves once the change is on disk. */
   commit(change: Change): Promise<CommitOutcome>;

@@ -1,10 +1,13 @@
-import type { Instant } from "../../lib/time.js";
+import { DAY, type Instant } from "../../lib/time.js";
 import type { OfferStatus } from "../../protocol/fields.js";
 import { type Refusal, refuse } from "../../protocol/problems.js";
 import type { Job } from "../jobs/jobs.js";
 import type { PriceNote } from "../pricing/types.js";
 import { offerIdOf } from "./ids.js";
 import { lastRound, type Negotiation, type State, standingOffer } from "./negotiation.js";
+
+/** How long after its handoff's expiry an order that holds an offer may still finish at that price. */
+const HOLD_AFTER_EXPIRY_MS = DAY;
 
 export type EventType =
   | "offered"
@@ -115,9 +118,18 @@ export function stateAt(negotiation: Negotiation, now: Instant): State {
   return canLapse && now >= deadlineOf(negotiation) ? "expired" : state;
 }
 
+/** An order holds it and has not paid, as last recorded. */
+export function isHeld({ payment, holdLapsed }: Negotiation): boolean {
+  return payment !== undefined && !payment.confirmed && !holdLapsed;
+}
+
+export function holdEndsAt(negotiation: Negotiation): Instant {
+  return deadlineOf(negotiation) + HOLD_AFTER_EXPIRY_MS;
+}
+
 /** It has expired, and no checkout that began in time is still under way. */
-export function isOver({ state, payment }: Negotiation): boolean {
-  return state === "expired" && !payment;
+export function isOver(negotiation: Negotiation): boolean {
+  return negotiation.state === "expired" && !isHeld(negotiation);
 }
 
 /** The merchant took it back, and it has not been paid since. */

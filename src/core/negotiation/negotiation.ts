@@ -79,6 +79,8 @@ export interface Negotiation {
   /** Counts holds, so that each has an id of its own. `payment` belongs to the last. */
   readonly holds: number;
   readonly payment?: Payment;
+  /** The hold ran out. Its `payment` stays, because the money may still arrive. */
+  readonly holdLapsed?: boolean;
   /** When the merchant took it back. It is then `expired`, unless a checkout under way is paid. */
   readonly withdrawnAt?: Instant;
   /** The day whose discount budget it draws on, if the store has one. */

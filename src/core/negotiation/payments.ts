@@ -2,10 +2,10 @@ import { type Instant, MINUTE } from "../../lib/time.js";
 import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
 import type { Job } from "../jobs/jobs.js";
 import type { Payment, Payments } from "./checkout.js";
-import { updateNegotiation } from "./commit.js";
+import { changed, UNCHANGED, updateNegotiation } from "./commit.js";
 import { intentOf } from "./deal.js";
 import { normaliseCode, parseReference } from "./ids.js";
-import { advance, howItEnded, stateAt, type Transition } from "./lifecycle.js";
+import { advance, holdEndsAt, howItEnded, isHeld, stateAt, type Transition } from "./lifecycle.js";
 import type { Negotiation } from "./negotiation.js";
 import type { Services } from "./services.js";
 
@@ -40,7 +40,11 @@ export function confirmPayment(
   if (state === "accepting")
     return refuse("in_progress", "The offer is still being accepted. Try again.");
   // Without a hold it takes a number of its own, so that a released redemption stays released.
-  const changes = { payment: { ...order, confirmed: true }, holds: payment ? holds : holds + 1 };
+  const changes = {
+    payment: { ...order, confirmed: true },
+    holds: payment ? holds : holds + 1,
+    holdLapsed: undefined,
+  };
   return ok(advance(negotiation, { type: "redeemed", at: now, orderId: order.orderId }, changes));
 }
 
@@ -66,9 +70,9 @@ export function requireHoldable(
 ): Refusal | undefined {
   const { payment } = negotiation;
   if (payment?.confirmed) return refuse("code_used", "The offer has been paid for. It works once.");
-  // The holder's checkout began in time, so it may go on after expiry.
-  if (payment) {
-    return payment.orderId === orderId
+  // The holder's checkout began in time, so it may go on for a while after expiry.
+  if (isHeld(negotiation) && now < holdEndsAt(negotiation)) {
+    return payment?.orderId === orderId
       ? undefined
       : refuse(
           "code_used",
@@ -76,11 +80,27 @@ export function requireHoldable(
         );
   }
   const state = stateAt(negotiation, now);
-  if (state === "accepted" || state === "accepting") return undefined;
+  if (!negotiation.holdLapsed && (state === "accepted" || state === "accepting")) return undefined;
   return refuse(
     "offer_expired",
     `${howItEnded(negotiation)} The buyer's agent can request a new one.`,
   );
+}
+
+/**
+ * Ends a hold whose time is up, which frees its order and what it kept from others. Nobody can hold
+ * the offer again, so its payment can still be confirmed without giving the discount twice.
+ */
+export function lapseHold(
+  services: Services,
+  load: () => Promise<Negotiation | undefined>,
+): Promise<Result<void>> {
+  return updateNegotiation(services, load, (negotiation, now) => {
+    if (!negotiation || !isHeld(negotiation) || now < holdEndsAt(negotiation)) return UNCHANGED;
+    const orderId = negotiation.payment?.orderId;
+    const event = { type: "released", at: now, orderId, detail: "by the clock" } as const;
+    return changed(advance(negotiation, event, { holdLapsed: true }));
+  });
 }
 
 export async function loadByReference(

@@ -15,6 +15,7 @@ import { lastRound, type Negotiation } from "./negotiation.js";
 import {
   confirmPayment,
   holdPayment,
+  lapseHold,
   type PaymentChange,
   releasePayment,
   requireHoldable,
@@ -56,6 +57,10 @@ export function createRedemptions(services: Services): Redemptions {
       const request = parseInput(RedemptionRequest, input);
       if (!request.ok) return request;
       const code = normaliseCode(request.value.code);
+      const { order_id: orderId, dry_run: isDryRun } = request.value;
+      // The order may hold another code past its time, which no job has ended yet.
+      if (orderId !== undefined && !isDryRun)
+        await lapseHold(services, () => services.ledger.loadByOrder(orderId));
       return updateNegotiation(
         services,
         () => services.ledger.loadByCode(code),

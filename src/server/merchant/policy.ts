@@ -149,6 +149,8 @@ class ScratchLedger implements Ledger {
 
   load: Ledger["load"] = async () => this.negotiation;
   loadByCode: Ledger["loadByCode"] = async () => undefined;
+  loadByOrder: Ledger["loadByOrder"] = async () => undefined;
+  eventsOf: Ledger["eventsOf"] = async () => this.events;
   findReplay: Ledger["findReplay"] = async () => ({});
   commit: Ledger["commit"] = async ({ transition }) => {
     if (transition) {

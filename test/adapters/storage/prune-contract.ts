@@ -56,18 +56,26 @@ export function pruneContract(open: Open) {
     expect((await ask()).text).toBe(first.text);
   });
 
-  it("keeps a hold for ever, and then its confirmation for the whole retention", async () => {
+  it("keeps a hold for the retention after it ends, and then its confirmation too", async () => {
     const { store, rows, wait } = await setUp();
     const { body } = await store.redeem((await store.accept(await store.offer())).body);
     const confirm = async () =>
       (await store.merchant(`/redemptions/${body.redemption_id}/confirm`)).status;
-    await wait(400 * DAY);
-    await wait(DAY);
+    await wait(2 * DAY);
+    await wait(9 * DAY);
     expect(await confirm()).toBe(200);
     await wait(9 * DAY);
     expect(await confirm()).toBe(200);
     await wait(2 * DAY);
     expect(await rows("negotiations")).toBe(0);
+  });
+
+  it("removes a hold that is never confirmed or released", async () => {
+    const { store, rows, wait } = await setUp();
+    await store.redeem((await store.accept(await store.offer())).body);
+    await wait(2 * DAY);
+    await wait(11 * DAY);
+    expect(await Promise.all(PRUNED.map(rows))).toEqual(PRUNED.map(() => 0));
   });
 
   it("keeps an offer that outlives the retention", async () => {
@@ -101,15 +109,17 @@ export function pruneContract(open: Open) {
 
   it("works in batches, and gets past a whole batch that must be kept", async () => {
     const { store, rows, wait } = await setUp();
+    const holds = [];
     for (let n = 0; n < BATCH.negotiations; n++) {
-      await store.redeem((await store.accept(await store.offer())).body, {
-        order_id: `order-${n}`,
-      });
+      const offer = await store.offer({ items: [{ sku: "HELMET", quantity: 1 }] });
+      holds.push(await store.redeem((await store.accept(offer)).body, { order_id: `order-${n}` }));
     }
     store.advance(1);
     await Promise.all(Array.from({ length: BATCH.negotiations + 5 }, () => store.offer()));
-    await wait(2 * HOUR);
-    store.advance(11 * DAY);
+    await wait(5 * DAY);
+    for (const { body } of holds)
+      await store.merchant(`/redemptions/${body.redemption_id}/confirm`);
+    store.advance(6 * DAY);
     const left = [];
     while ((await store.gateway.runJobs()) > 0)
       left.push((await rows("negotiations")) - BATCH.negotiations);

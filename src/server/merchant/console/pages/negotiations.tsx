@@ -252,7 +252,7 @@ function headline(
     expired: `The offer was ended ${detail}`,
     withdrawn: "You withdrew the offer",
     held: `Order ${order} began to check out`,
-    released: "The order let go of the offer",
+    released: detail ? `The order's hold was ended ${detail}` : "The order let go of the offer",
     redeemed: order ? `Order ${order} was paid` : "The order was paid",
   };
   return headlines[type];
