@@ -130,7 +130,7 @@ try {
       project,
     ]);
     install(project, []);
-    assert.match(run(process.execPath, [CLI, "check"], project), /Errors: 0/);
+    assert.match(run(process.execPath, [CLI, "check", "--middleware"], project), /Errors: 0/);
   } finally {
     rmSync(project, { recursive: true, force: true });
   }

@@ -33,6 +33,7 @@ import { createRedemptions, type Redemptions } from "./core/negotiation/redempti
 import { createPricing } from "./core/pricing/pricing.js";
 import { KeyedMutex } from "./lib/concurrency.js";
 import { randomBytes } from "./lib/crypto.js";
+import { SetupError } from "./lib/errors.js";
 import type { FetchPublic } from "./lib/fetch-public.js";
 import type { Log } from "./lib/log.js";
 import type { Secrets } from "./lib/secrets.js";
@@ -45,6 +46,7 @@ import {
   type MerchantState,
   RefusedSignatures,
 } from "./server/merchant/state.js";
+import { tokenFaults } from "./server/merchant/tokens.js";
 import { Metrics } from "./server/metrics.js";
 import { createRoutes } from "./server/routes.js";
 
@@ -60,6 +62,8 @@ export interface GatewayOptions {
   /** The shop's own checkouts. They come before the configured ones, and replace the default. */
   readonly checkouts?: readonly Checkout[];
   readonly platforms?: OptionalPlatforms;
+  /** The shop is another program, so it can redeem codes only through the merchant API. */
+  readonly isStandalone?: boolean;
   /** For a runtime that verifies signatures before the request gets here. */
   readonly verify?: Verify;
   /** For addresses that the merchant configured. */
@@ -144,6 +148,9 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       checkouts: checkCheckouts([...own, ...platforms.map(({ checkout }) => checkout)]),
       observers: [webhookObserver(config)],
     };
+    const remoteCheckouts = options.isStandalone ? services.checkouts : [];
+    const faults = [...tokenFaults(secrets, config.store, remoteCheckouts)];
+    if (faults.length > 0) throw new SetupError(faults.join("\n"));
 
     const verify = options.verify ?? createVerifier({ identity, directories, now });
     const routes = createRoutes(services, verify, shedders, metrics);

@@ -11,6 +11,7 @@ import { errorText, SetupError } from "../lib/errors.js";
 import { plainJson } from "../lib/json.js";
 import { plainText } from "../lib/plain-text.js";
 import { formatMoney, type Minor } from "../protocol/money.js";
+import { tokenFaults } from "../server/merchant/tokens.js";
 import {
   type LocalStore,
   type LocalStoreOptions,
@@ -23,6 +24,7 @@ import { type Column, tabulate } from "./shared/terminal.js";
 interface Options extends LocalStoreOptions {
   readonly json?: boolean;
   readonly offline?: boolean;
+  readonly middleware?: boolean;
 }
 
 interface CheckReport {
@@ -40,6 +42,7 @@ export function command(): Command {
     .addOption(dataOption())
     .option("--json", "print the same for programs")
     .option("--offline", "do not call the checkout platforms")
+    .option("--middleware", "the gateway runs inside the shop's server, and so needs no token")
     .action(check);
 }
 
@@ -58,7 +61,10 @@ async function check(options: Options): Promise<void> {
   if (!ok) process.exitCode = 1;
 }
 
-async function buildReport(store: LocalStore, { offline }: Options): Promise<CheckReport> {
+async function buildReport(
+  store: LocalStore,
+  { offline, middleware }: Options,
+): Promise<CheckReport> {
   const { config, secret, products, platforms, platformError } = store;
   const now = Date.now();
   const rows = products.map(policyTable(config, secret, now));
@@ -79,7 +85,10 @@ async function buildReport(store: LocalStore, { offline }: Options): Promise<Che
       return [{ level: "error", message }];
     }
   });
+  const remoteCheckouts = middleware ? [] : platforms.map(({ checkout }) => checkout);
+  const faults = [...tokenFaults(process.env, config.store, remoteCheckouts)];
   const findings = [
+    ...faults.map((message): Finding => ({ level: "error", message })),
     ...warnings.map((message): Finding => ({ level: "warning", message })),
     ...(await Promise.all(checked)).flat(),
   ];

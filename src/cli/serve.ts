@@ -29,7 +29,7 @@ export function command(): Command {
 
 async function serve(options: Options): Promise<void> {
   tuneHeap();
-  const { gateway, close } = await openGateway(options);
+  const { gateway, close } = await openGateway({ ...options, isStandalone: true });
   if (options.requestLog) gateway.metrics.onRecord = (record) => jsonLog("info", "request", record);
   try {
     const server = await listen(gateway.answer, options);
@@ -41,7 +41,7 @@ async function serve(options: Options): Promise<void> {
     console.log(
       merchantToken(secrets)
         ? `The console is at ${publicUrl(store)}${PATHS.console}`
-        : `The console and the merchant API are off until ${TOKEN_VARIABLE} is set.`,
+        : `The console is off until ${TOKEN_VARIABLE} is set.`,
     );
     await stopped;
     await server.close();

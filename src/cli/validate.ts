@@ -11,7 +11,7 @@ import { sleep } from "../lib/timeout.js";
 import { DOCUMENTS, type DocumentName } from "../protocol/openapi.js";
 import { nodeFetchPublic } from "../runtime/node/fetch-public.js";
 import { readText } from "../runtime/node/input-file.js";
-import { TOKEN_VARIABLE } from "../server/merchant/auth.js";
+import { CHECKOUT_TOKEN_VARIABLE, TOKEN_VARIABLE } from "../server/merchant/auth.js";
 import { documentErrors, kindOf } from "../tools/validator/document.js";
 import {
   FIXTURE_CATALOG,
@@ -63,7 +63,10 @@ export function command(): Command {
     .option("--accept", "accept some offers, and then expire them")
     .option("--floors <file>", 'a table with the columns "sku" and "floor", and perhaps "cost"')
     .option("--wait <seconds>", "wait up to this long for offers to expire", wholeNumber(1, 86_400))
-    .option("--merchant", `redeem codes with ${TOKEN_VARIABLE}: this records test orders as paid`)
+    .option(
+      "--merchant",
+      `redeem codes with ${CHECKOUT_TOKEN_VARIABLE}: this records test orders as paid`,
+    )
     .option("--other-key <file>", "a second agent's private JWK")
     .option("--other-agent <url>", "where the second agent publishes its keys")
     .addOption(fixture.conflicts(["key", "agent", "otherKey", "otherAgent", "floors", "sku"]))
@@ -81,13 +84,20 @@ export function command(): Command {
     });
 }
 
+/** The checkout token is enough, except for the fixture, whose cases also decide reviews. */
+function leastToken({ fixture }: Options): string {
+  const names = fixture ? [TOKEN_VARIABLE] : [CHECKOUT_TOKEN_VARIABLE, TOKEN_VARIABLE];
+  const token = names.map(tokenFromEnv).find(Boolean);
+  if (!token) throw new SetupError(`--merchant needs ${names.join(" or ")}.`);
+  return token;
+}
+
 async function checkStore(address: string, options: Options): Promise<boolean> {
   const { key, agent, otherKey, otherAgent, fixture, merchant } = options;
   const url = storeAddress(address);
   if (!url) throw new SetupError(`${address} is neither a file nor a store's http(s) address.`);
   const { origin } = new URL(url);
-  const merchantToken = merchant ? tokenFromEnv(TOKEN_VARIABLE) : undefined;
-  if (merchant && !merchantToken) throw new SetupError(`--merchant needs ${TOKEN_VARIABLE}.`);
+  const merchantToken = merchant ? leastToken(options) : undefined;
   if (Boolean(otherKey) !== Boolean(otherAgent))
     throw new SetupError("--other-key and --other-agent go together.");
   const isLocal = reachOfHost(new URL(origin)) === "loopback";

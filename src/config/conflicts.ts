@@ -1,6 +1,8 @@
+import { reachOfHost } from "../lib/fetch-public.js";
 import { reputationSettings } from "./identity.js";
 import type { Conditions, Tier } from "./policy.js";
 import type { Config } from "./schema.js";
+import { publicUrl } from "./store.js";
 
 const RANGES = [
   ["min_quantity", "max_quantity"],
@@ -51,6 +53,12 @@ export function* conflicts({ store, policy, identity }: Config): Generator<Confi
     if (perk.code === "free_shipping" && perk.max_value === undefined) {
       yield { path, message: "needs max_value, or free shipping could cost any amount" };
     }
+  }
+  if (identity.allow_private_hosts && reachOfHost(new URL(publicUrl(store))) !== "loopback") {
+    yield {
+      path: ["identity", "allow_private_hosts"],
+      message: `works only on a gateway at a loopback address, and this one is at ${publicUrl(store)}. Remove it: it would let strangers send requests to this machine's own services`,
+    };
   }
   yield* repeats(policy.rules, ["policy", "rules"], "name", "names a rule");
   yield* repeats(policy.perks, ["policy", "perks"], "code", "lists a perk");

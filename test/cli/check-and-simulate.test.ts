@@ -7,7 +7,9 @@ import * as check from "../../src/cli/check.js";
 import * as simulate from "../../src/cli/simulate.js";
 import { openGateway } from "../../src/runtime/node/open.js";
 import { basketOf, negotiate, product, STORE } from "../core/pricing/shop.js";
-import { scratch } from "../support/gateway.js";
+import { scratch, TOKEN } from "../support/gateway.js";
+
+vi.stubEnv("AGENT_OFFERS_MERCHANT_TOKEN", TOKEN);
 
 const CATALOG = "sku,title,price,cost,floor\nV15,Vacuum,649.00,400.00,560.00\nF1,Filter,19.99,,\n";
 

@@ -8,15 +8,17 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { configText } from "../../src/cli/init/config-text.js";
 import { planFor } from "../../src/cli/init/plan.js";
 import { workerFiles } from "../../src/cli/init/worker-files.js";
 import { parseConfig } from "../../src/runtime/config.js";
 import { CHAT_CHANNEL_PATHS, isAmong } from "../../src/runtime/worker/paths.js";
-import { scratch, testStore } from "../support/gateway.js";
+import { scratch, TOKEN, testStore } from "../support/gateway.js";
 import { CLI, ROOT, runNode, startNode } from "../support/process.js";
 import { dryRun } from "../support/wrangler.js";
+
+vi.stubEnv("AGENT_OFFERS_MERCHANT_TOKEN", TOKEN);
 
 const FIXTURES = join(ROOT, "test/adapters/catalog-files/fixtures");
 

@@ -1,7 +1,9 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { plainJson } from "../../src/lib/json.js";
 import { buyerFiles, GTIN, serve, start } from "../support/buyer.js";
-import { testConfig, testStore } from "../support/gateway.js";
+import { TOKEN, testConfig, testStore } from "../support/gateway.js";
+
+vi.stubEnv("AGENT_OFFERS_MERCHANT_TOKEN", TOKEN);
 
 const HIDDEN = "\u009b\u202e\u2066\u2028\u200b\u{E0041}";
 const TITLE = `Hel${HIDDEN}met`;

@@ -4,7 +4,14 @@ import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { stringify } from "yaml";
 import { TARBALL } from "../../src/cli/init/project.js";
-import { AGENT, scratch, TOKEN, testConfig, testStore } from "../support/gateway.js";
+import {
+  AGENT,
+  CHECKOUT_TOKEN,
+  scratch,
+  TOKEN,
+  testConfig,
+  testStore,
+} from "../support/gateway.js";
 import { freePort } from "../support/process.js";
 import { examples } from "./pages.js";
 import { HAS_SHELL, runShell } from "./shell.js";
@@ -73,7 +80,8 @@ async function runWithOwnGateway(script: string) {
 
 /** For a page that takes a gateway to be running, with a deal made. */
 async function runWithRunningGateway(script: string) {
-  const start = () => testStore({ listen: true, settings: SETTINGS });
+  const secrets = { AGENT_OFFERS_CHECKOUT_TOKEN: CHECKOUT_TOKEN };
+  const start = () => testStore({ listen: true, settings: SETTINGS, secrets });
   const store = await start();
   const offer = await store.offer();
   const { handoff } = (await store.accept(offer)).body;
@@ -85,7 +93,7 @@ async function runWithRunningGateway(script: string) {
     .replace("bravo.example", script.includes("bravo.example") ? (await start()).url : "")
     .replace(/(?<="code": ")[^"]+/, handoff.code)
     .replace(/(?<=export AGENT_OFFERS_MERCHANT_TOKEN=).*/g, TOKEN);
-  const variables = { AGENT_OFFERS_MERCHANT_TOKEN: TOKEN };
+  const variables = { AGENT_OFFERS_MERCHANT_TOKEN: TOKEN, ...secrets };
   return runShell(filledIn, folder, new URL(store.url).port, variables);
 }
 

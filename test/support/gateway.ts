@@ -20,6 +20,8 @@ import { seededBytes } from "./chance.js";
 
 export const TOKEN = "the-merchant-token-for-tests";
 
+export const CHECKOUT_TOKEN = "the-checkout-token-for-tests";
+
 export const PRODUCTS: Product[] = [
   { sku: "V15", title: "Cordless vacuum", price: 64_900, cost: 40_000, floor: 56_137, stock: 25 },
   { sku: "FILTER", title: "Spare filter", price: 1999, cost: 700, stock: 500 },

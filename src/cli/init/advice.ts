@@ -3,7 +3,7 @@ import { PATHS } from "../../protocol/constants.js";
 import { checkConfig } from "../../runtime/config.js";
 import { CORE_PATHS } from "../../runtime/worker/paths.js";
 import { llmsSection } from "../../server/documents.js";
-import { TOKEN_VARIABLE } from "../../server/merchant/auth.js";
+import { CHECKOUT_TOKEN_VARIABLE, TOKEN_VARIABLE } from "../../server/merchant/auth.js";
 import { CONFIG_FILE } from "./config-text.js";
 import { isOnShopHost, type Plan } from "./plan.js";
 import { ignored, manifest, TARBALL, type Written } from "./project.js";
@@ -49,18 +49,26 @@ function steps({ runtime, checkout }: Plan, { kept }: Written): string[] {
   const isOwn = !kept.includes("package.json");
   const wrangler = runtime === "workers" ? ` wrangler@${manifest.devDependencies.wrangler}` : "";
   const { secrets = [] } = checkout.advice;
+  const tokens = {
+    [TOKEN_VARIABLE]: "keep it to yourself: it opens the console",
+    ...(checkout.advice.needsCheckoutToken && {
+      [CHECKOUT_TOKEN_VARIABLE]: "give it to the shop's checkout: it only redeems codes",
+    }),
+  };
   const running =
     runtime === "node"
       ? ["npx agent-offers serve"]
       : [
           "npx wrangler deploy",
-          ...[TOKEN_VARIABLE, ...secrets].map((name) => `npx wrangler secret put ${name}`),
+          ...[...Object.keys(tokens), ...secrets].map((name) => `npx wrangler secret put ${name}`),
           "npx agent-offers import",
         ];
   return [
     isOwn ? "npm install" : `npm install ./${TARBALL}${wrangler}`,
-    `export ${TOKEN_VARIABLE}=$(openssl rand -hex 32)`,
-    `echo $${TOKEN_VARIABLE}   # keep it: it opens the console`,
+    ...Object.entries(tokens).flatMap(([name, advice]) => [
+      `export ${name}=$(openssl rand -hex 32)`,
+      `echo $${name}   # ${advice}`,
+    ]),
     ...(secrets.length > 0
       ? [
           `export ${secrets.map((name) => `${name}=...`).join(" ")}`,

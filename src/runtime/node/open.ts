@@ -1,5 +1,5 @@
 import { hasCatalogSource } from "../../adapters/platforms/platforms.js";
-import { createGateway, type Gateway } from "../../gateway.js";
+import { createGateway, type Gateway, type GatewayOptions } from "../../gateway.js";
 import { errorText, SetupError } from "../../lib/errors.js";
 import type { Log } from "../../lib/log.js";
 import { merchantToken, TOKEN_VARIABLE } from "../../server/merchant/auth.js";
@@ -19,7 +19,9 @@ export interface NodeGateway {
 }
 
 /** Starts a gateway on Node: opens its database, loads and watches its files, and runs its jobs. */
-export async function openGateway(options: NodeOptions): Promise<NodeGateway> {
+export async function openGateway(
+  options: NodeOptions & Pick<GatewayOptions, "isStandalone">,
+): Promise<NodeGateway> {
   const { config: source, catalog, checkouts, env: secrets = process.env, log = jsonLog } = options;
   const config = await readSource(source);
   const platforms = { ...(await loadOptionalPlatforms(config)) };
@@ -33,6 +35,7 @@ export async function openGateway(options: NodeOptions): Promise<NodeGateway> {
       catalog,
       checkouts,
       platforms,
+      isStandalone: options.isStandalone,
       fetchPublic,
       log,
     });

@@ -92,6 +92,7 @@ export function createStoreClass(readConfig: () => Config, options: StoreOptions
         secrets: this.#secrets,
         checkouts: options.checkouts?.(this.#secrets),
         platforms: options,
+        isStandalone: true,
         verify: readVerification,
         fetchPublic: workerFetchPublic(config.store),
         log: consoleLog,

@@ -1,4 +1,4 @@
-import { type Context, type Handler, Hono } from "hono";
+import { type Context, type Handler, Hono, type MiddlewareHandler } from "hono";
 import { z } from "zod";
 import { FILE_LIMITS, MAX_NOTES } from "../../core/catalog/catalog.js";
 import { batchTooLarge, LIMIT_FIELDS, MAX_BATCH } from "../../core/catalog/catalog-store.js";
@@ -12,7 +12,7 @@ import type { RedemptionRequest } from "../../protocol/redemptions.js";
 import { json, problemResponse, respond } from "../../protocol/respond.js";
 import { parseJson, readBody, readJson } from "../shared/request.js";
 import { listBlocked, listReputations, setBlocked, setPaused, showAgent } from "./agents.js";
-import { merchantToken, signInLink, TOKEN_VARIABLE } from "./auth.js";
+import { authorise, signInLink, type TokenOwner } from "./auth.js";
 import { exportNegotiations } from "./export.js";
 import { health, importStatus, retryJob } from "./health.js";
 import { queryOf } from "./inputs.js";
@@ -36,27 +36,22 @@ const ActivateImport = z.strictObject({
 
 type Operation = (input: unknown, c: Context) => Promise<Result<unknown>>;
 
-/** The shop's own API, behind its bearer token. The console calls the same functions. */
+/** The shop's own API, behind its bearer tokens. The console calls the same functions. */
 export function merchantApi(services: MerchantServices): Hono {
   const redemptions = createRedemptions(services);
   const api = new Hono().basePath(PATHS.merchant);
   const id = (c: Context): string => c.req.param("id") ?? "";
 
-  api.use(async (c, next) => {
-    const access = authorise(services, c.req.header("authorization"));
-    if (access.ok) return next();
-    return problemResponse(
-      access,
-      access.problem.status === 401 ? { "www-authenticate": "Bearer" } : {},
-    );
-  });
+  // The checkout token opens these and no others, because they come before the merchant's guard.
+  const forCheckout: Record<string, Handler> = {
+    "/redemptions": withBody((body) => redemptions.hold(body as RedemptionRequest)),
+    "/redemptions/:id/confirm": async (c) => respond(await redemptions.confirm(id(c))),
+    "/redemptions/:id/release": async (c) => respond(await redemptions.release(id(c))),
+  };
+  for (const [path, handler] of Object.entries(forCheckout))
+    api.post(path, guard(services, "checkout"), handler);
 
-  api.post(
-    "/redemptions",
-    withBody((body) => redemptions.hold(body as RedemptionRequest)),
-  );
-  api.post("/redemptions/:id/confirm", async (c) => respond(await redemptions.confirm(id(c))));
-  api.post("/redemptions/:id/release", async (c) => respond(await redemptions.release(id(c))));
+  api.use(guard(services, "merchant"));
   api.route("/catalog", catalogRoutes(services));
 
   const reads: Record<string, Operation> = {
@@ -129,12 +124,15 @@ function catalogRoutes({ catalogStore: store, config, now }: MerchantServices): 
   return routes;
 }
 
-function authorise({ secrets, loginThrottle }: MerchantServices, header = ""): Result<void> {
-  const token = merchantToken(secrets);
-  if (!token) return refuse("not_found", `The merchant API is off. Set ${TOKEN_VARIABLE}.`);
-  const [, given] = /^Bearer +(.+)$/i.exec(header) ?? [];
-  if (given !== undefined) return loginThrottle.check(given, token);
-  return refuse("unauthorized", "Send the merchant token as `Authorization: Bearer`.");
+function guard(services: MerchantServices, caller: TokenOwner): MiddlewareHandler {
+  return async (c, next) => {
+    const access = authorise(services, caller, c.req.header("authorization"));
+    if (access.ok) return next();
+    return problemResponse(
+      access,
+      access.problem.status === 401 ? { "www-authenticate": "Bearer" } : {},
+    );
+  };
 }
 
 /** Gives an operation the JSON body. No body is an empty object. */

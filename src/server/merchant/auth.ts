@@ -1,4 +1,4 @@
-// Who may use the merchant API and the console: the token, and the passes that stand in for it.
+// Who may use the merchant API and the console: the tokens, and the passes that stand in for one.
 
 import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";
@@ -7,34 +7,49 @@ import { publicUrl } from "../../config/store.js";
 import { hashOf } from "../../lib/crypto.js";
 import { type Rate, RateLimiter } from "../../lib/rate-limiter.js";
 import { type Secrets, secret } from "../../lib/secrets.js";
-import { type Clock, DAY, HOUR, MINUTE, SECOND } from "../../lib/time.js";
+import { type Clock, HOUR, MINUTE, SECOND } from "../../lib/time.js";
 import { PATHS } from "../../protocol/constants.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
 import type { MerchantServices } from "./state.js";
 
 export const TOKEN_VARIABLE = "AGENT_OFFERS_MERCHANT_TOKEN";
+export const CHECKOUT_TOKEN_VARIABLE = "AGENT_OFFERS_CHECKOUT_TOKEN";
 
-/**
- * A token this long cannot be guessed, so the throttle never delays it. Otherwise anyone could stop
- * the shop's checkout by sending wrong tokens.
- */
-export const UNGUESSABLE_LENGTH = 20;
+export type TokenOwner = "merchant" | "checkout";
 
-/**
- * How long each kind of pass is good for. A `link` signs a browser in, and a `session` keeps it
- * signed in. A `browser` pass grants nothing but a limit of its own in the login throttle.
- */
-export const LIFETIMES = { link: 15 * MINUTE, session: 12 * HOUR, browser: 365 * DAY };
+/** How long each kind of pass is good for. A `link` signs a browser in, and a `session` keeps it so. */
+export const LIFETIMES = { link: 15 * MINUTE, session: 12 * HOUR };
 type PassKind = keyof typeof LIFETIMES;
-export type CookieKind = Exclude<PassKind, "link">;
 
 const WRONG_TOKENS: Rate = { count: 10, per: 5 * MINUTE };
-const UNKNOWN_BROWSER = "";
 const encoder = new TextEncoder();
 
-/** Without one, the merchant API and the console are off. */
+/** It opens the console and every route of the merchant API. */
 export function merchantToken(secrets: Secrets): string | undefined {
   return secret(secrets, TOKEN_VARIABLE);
+}
+
+/** It opens only the routes that a shop's checkout calls. */
+export function checkoutToken(secrets: Secrets): string | undefined {
+  return secret(secrets, CHECKOUT_TOKEN_VARIABLE);
+}
+
+/** Checks an `Authorization` header for a route that `caller` may use. The merchant may use all. */
+export function authorise(
+  { secrets, loginThrottle }: MerchantServices,
+  caller: TokenOwner,
+  header = "",
+): Result<void> {
+  const [merchant, checkout] = [merchantToken(secrets), checkoutToken(secrets)];
+  const token = merchant ?? (caller === "checkout" ? checkout : undefined);
+  if (!token) return refuse("not_found", `The merchant API is off. Set ${TOKEN_VARIABLE}.`);
+  const [, given] = /^Bearer +(.+)$/i.exec(header) ?? [];
+  if (given === undefined) {
+    return refuse("unauthorized", `Send the ${caller} token as \`Authorization: Bearer\`.`);
+  }
+  if (!checkout || !isSameSecret(given, checkout)) return loginThrottle.check(given, token, caller);
+  if (caller === "checkout") return ok(undefined);
+  return refuse("unauthorized", "That is the checkout token. This route needs the merchant token.");
 }
 
 /** Compares hashes, so that the time taken says nothing about the secret. */
@@ -42,25 +57,20 @@ export function isSameSecret(given: string, expected: string): boolean {
   return hashOf(given) === hashOf(expected);
 }
 
-/** Limits wrong tokens, for the sign-in page and the API together. */
+/** Tells a client that keeps sending a wrong token to slow down, on the sign-in page and the API. */
 export class LoginThrottle {
-  // Only someone who has had the token can add a key, so strangers cannot push others out.
-  readonly #wrongTokens = new RateLimiter(1000);
+  readonly #wrongTokens = new RateLimiter(1);
   readonly #now: Clock;
 
   constructor(now: Clock) {
     this.#now = now;
   }
 
-  /** A `browser` that has signed in before has a limit of its own, which strangers cannot use up. */
-  check(given: string, token: string, browser = UNKNOWN_BROWSER): Result<void> {
-    const now = this.#now();
-    const limit = [browser, WRONG_TOKENS] as const;
-    const mayTry =
-      token.length >= UNGUESSABLE_LENGTH || this.#wrongTokens.waitFor(now, limit) === 0;
-    if (mayTry && isSameSecret(given, token)) return ok(undefined);
-    const wait = Math.ceil(this.#wrongTokens.take(now, limit) / SECOND);
-    if (wait === 0) return refuse("unauthorized", "That is not the merchant token.");
+  /** The right token never waits, or anyone could stop the shop's checkout by sending wrong ones. */
+  check(given: string, token: string, owner: TokenOwner = "merchant"): Result<void> {
+    if (isSameSecret(given, token)) return ok(undefined);
+    const wait = Math.ceil(this.#wrongTokens.take(this.#now(), ["", WRONG_TOKENS]) / SECOND);
+    if (wait === 0) return refuse("unauthorized", `That is not the ${owner} token.`);
     return refuse("rate_limited", `Too many wrong tokens. Try again in ${wait} s.`, {
       retry_after: wait,
     });
@@ -77,8 +87,8 @@ export function hasExpired({ now }: MerchantServices, pass: string): boolean {
 }
 
 /** Signing out changes the key of sessions, which ends every one of them. */
-export async function cookieKey(services: MerchantServices, kind: CookieKind): Promise<string> {
-  return sign(services, kind, kind === "browser" ? 0 : await services.signOuts.count());
+export async function sessionKey(services: MerchantServices): Promise<string> {
+  return sign(services, "session", await services.signOuts.count());
 }
 
 export function csrfToken(services: MerchantServices, session: string): string {

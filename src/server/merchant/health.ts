@@ -6,11 +6,9 @@ import { timestamp } from "../../lib/time.js";
 import { identifier } from "../../protocol/fields.js";
 import { parseInput } from "../../protocol/parse.js";
 import { type Result, refuse } from "../../protocol/problems.js";
-import { merchantToken, TOKEN_VARIABLE, UNGUESSABLE_LENGTH } from "./auth.js";
 import type { MerchantServices } from "./state.js";
 
 const MAX_JOBS = 50;
-const SHORT_TOKEN = `${TOKEN_VARIABLE} has fewer than ${UNGUESSABLE_LENGTH} characters, so a stranger's wrong guesses can make your own checkout wait. Set a longer one.`;
 
 const Retry = z.strictObject({ id: identifier(512) });
 
@@ -44,7 +42,6 @@ export interface Health {
 
 export async function health(services: MerchantServices): Promise<Health> {
   const { catalog, controls, catalogStore, jobs, refusedSignatures, now } = services;
-  const token = merchantToken(services.secrets) ?? "";
   const [paused, imports, stale = false, failing] = await Promise.all([
     controls.isPaused(),
     importStatus(catalogStore),
@@ -53,7 +50,7 @@ export async function health(services: MerchantServices): Promise<Health> {
   ]);
   return {
     paused,
-    warnings: token.length < UNGUESSABLE_LENGTH ? [SHORT_TOKEN] : [],
+    warnings: [],
     catalog: { stale, ...imports },
     refused_signatures: {
       since: timestamp(refusedSignatures.since),

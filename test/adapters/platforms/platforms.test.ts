@@ -73,7 +73,7 @@ describe("a platform's name", () => {
     const named = sources
       .filter(({ path }) => path.startsWith(`${FOLDER}${name}/`))
       .flatMap(({ code }) => code.match(/\b[A-Z\d]+_[A-Z\d_]+_(TOKEN|SECRET|KEY|ID|URL)\b/g) ?? []);
-    const own = new Set(named.filter((each) => each !== "AGENT_OFFERS_MERCHANT_TOKEN"));
+    const own = new Set(named.filter((each) => each !== "AGENT_OFFERS_CHECKOUT_TOKEN"));
     expect([...own].sort()).toEqual([...secrets].sort());
   });
 });

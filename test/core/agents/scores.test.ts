@@ -23,6 +23,7 @@ async function stranger() {
 
 async function shop(identity: object, policy?: object) {
   const store = await testStore({
+    listen: true,
     settings: { identity: { allow_private_hosts: true, ...identity }, policy },
   });
   let orders = 0;

@@ -6,7 +6,6 @@ import { type TestStore, TOKEN, testStore } from "../../support/gateway.js";
 import { allRows } from "../../support/rows.js";
 import { ask, idOf, signedIn, visitor } from "./support.js";
 
-const SHORT = "short-token";
 const withToken = (token: string) => testStore({ secrets: { AGENT_OFFERS_MERCHANT_TOKEN: token } });
 
 function bearer(store: TestStore, token: string) {
@@ -71,7 +70,7 @@ it("is off without a token", async () => {
 it("sets safe cookies, and headers that allow no script, frame or other origin", async () => {
   const merchant = visitor(await testStore());
   const cookies = (await merchant.signIn()).headers.getSetCookie();
-  expect(cookies).toHaveLength(2);
+  expect(cookies).toHaveLength(1);
   for (const cookie of cookies) {
     expect(cookie).toMatch(
       /^__Secure-.*; Path=\/agent-offers\/console; HttpOnly; Secure; SameSite=Lax$/,
@@ -132,13 +131,11 @@ describe("a session", () => {
     expect((await copy.get("")).status).toBe(303);
   });
 
-  it("cannot be lengthened, or made from the browser's other cookie", async () => {
+  it("cannot be lengthened", async () => {
     const merchant = await signedIn(await testStore());
-    const [[name, session], [, browser]] = [...merchant.cookies];
-    for (const value of [`9${session}`, browser]) {
-      merchant.cookies.set(name, value);
-      expect((await merchant.get("")).status).toBe(303);
-    }
+    const [[name, session]] = [...merchant.cookies];
+    merchant.cookies.set(name, `9${session}`);
+    expect((await merchant.get("")).status).toBe(303);
   });
 
   it("is not renewed by a link that is no good", async () => {
@@ -183,20 +180,7 @@ describe("wrong tokens", () => {
     expect(statuses).toEqual([...Array(10).fill(401), 429, 429]);
   }
 
-  it("share one limit, behind which a short token cannot be told from a guess", async () => {
-    const store = await withToken(SHORT);
-    const known = visitor(store);
-    await known.signIn(SHORT);
-    await guess(store);
-    const refused = await bearer(store, SHORT);
-    expect([refused.status, Number(refused.headers.get("retry-after")) > 0]).toEqual([429, true]);
-    expect((await visitor(store).signIn(SHORT)).status).toBe(429);
-    expect((await known.signIn(SHORT)).status).toBe(303);
-    store.advance(MINUTE);
-    expect((await bearer(store, SHORT)).body.warnings).toHaveLength(1);
-  });
-
-  it("never hold up a long token", async () => {
+  it("share one limit, and never hold up the right one", async () => {
     const store = await testStore();
     await guess(store);
     expect((await bearer(store, TOKEN)).status).toBe(200);

@@ -14,9 +14,10 @@ export const code = {
   secrets: [],
   makesCodes: true,
   init: {
+    needsCheckoutToken: true,
     checkoutComment: [
       "An accepted offer becomes a single-use code. The shop's checkout must redeem it through the",
-      "merchant API, which is on once AGENT_OFFERS_MERCHANT_TOKEN is set.",
+      "merchant API, with the token in AGENT_OFFERS_CHECKOUT_TOKEN.",
     ],
   },
   open(settings, { config }) {

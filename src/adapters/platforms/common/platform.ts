@@ -80,6 +80,8 @@ export interface InitAdvice {
   };
   /** The platform hosts the shop and cannot forward paths, so the gateway needs its own origin. */
   readonly needsOwnOrigin?: boolean;
+  /** The shop's checkout calls the merchant API, so the merchant is told to make it a token. */
+  readonly needsCheckoutToken?: boolean;
   /** The secrets that the merchant is told to set. */
   readonly secrets?: readonly string[];
   /** The lines of the comment above the configuration's `checkout` section. */

@@ -6,14 +6,13 @@ import { PATHS } from "../../../protocol/constants.js";
 import { ok, type Result } from "../../../protocol/problems.js";
 import { readBody } from "../../shared/request.js";
 import {
-  type CookieKind,
-  cookieKey,
   csrfToken,
   hasExpired,
   isSameSecret,
   isValidLink,
   LIFETIMES,
   newPass,
+  sessionKey,
   TOKEN_VARIABLE,
 } from "../auth.js";
 import { fieldsOf } from "../inputs.js";
@@ -33,11 +32,7 @@ export interface Env {
 /** Signing in and out, and the guard on every route that is added after these. */
 export function access(services: MerchantServices, token: string, site: Site): Hono<Env> {
   const routes = new Hono<Env>();
-  const prefix = site.isHttps ? "__Secure-" : "";
-  const cookies = {
-    session: `${prefix}agent-offers-session`,
-    browser: `${prefix}agent-offers-browser`,
-  };
+  const cookie = `${site.isHttps ? "__Secure-" : ""}agent-offers-session`;
   // Lax, so that a link to a review in an email opens. No GET changes the store.
   const scope: CookieOptions = {
     path: site.href(""),
@@ -51,18 +46,16 @@ export function access(services: MerchantServices, token: string, site: Site): H
   }
 
   async function signIn(c: Context, next?: string): Promise<Response> {
-    for (const kind of ["session", "browser"] as const) {
-      const key = await cookieKey(services, kind);
-      const maxAge = LIFETIMES[kind] / SECOND;
-      await setSignedCookie(c, cookies[kind], newPass(services, kind), key, { ...scope, maxAge });
-    }
+    const key = await sessionKey(services);
+    const maxAge = LIFETIMES.session / SECOND;
+    await setSignedCookie(c, cookie, newPass(services, "session"), key, { ...scope, maxAge });
     return redirectTo(c, next);
   }
 
-  async function validCookie(c: Context, kind: CookieKind): Promise<string | undefined> {
+  async function sessionOf(c: Context): Promise<string | undefined> {
     // The key is read from the database, which a request with no cookie should not cost.
-    if (!getCookie(c, cookies[kind])) return undefined;
-    const pass = await getSignedCookie(c, await cookieKey(services, kind), cookies[kind]);
+    if (!getCookie(c, cookie)) return undefined;
+    const pass = await getSignedCookie(c, await sessionKey(services), cookie);
     return pass && !hasExpired(services, pass) ? pass : undefined;
   }
 
@@ -88,15 +81,15 @@ export function access(services: MerchantServices, token: string, site: Site): H
     const { link, next } = c.req.query();
     if (link === undefined) return htmlResponse(c, <SignInForm site={site} next={next} />);
     if (await isValidLink(services, link)) return signIn(c, next);
-    // Already signed in. It gets no new cookies, or a session could renew itself for ever.
-    if (await validCookie(c, "session")) return redirectTo(c, next);
+    // Already signed in. It gets no new cookie, or a session could renew itself for ever.
+    if (await sessionOf(c)) return redirectTo(c, next);
     const error = "That link is no longer good. Sign in with the token, or make a new link.";
     return htmlResponse(c, <SignInForm site={site} next={next} error={error} />, 401);
   });
 
   routes.post("/sign-in", async (c) => {
     const { token: given = "", next } = c.var.form;
-    const checked = services.loginThrottle.check(given, token, await validCookie(c, "browser"));
+    const checked = services.loginThrottle.check(given, token);
     if (checked.ok) return signIn(c, next);
     const { detail, retry_after } = checked.problem;
     if (retry_after) c.header("retry-after", String(retry_after));
@@ -108,7 +101,7 @@ export function access(services: MerchantServices, token: string, site: Site): H
   });
 
   routes.use(async (c, next) => {
-    const session = await validCookie(c, "session");
+    const session = await sessionOf(c);
     const isRead = c.req.method === "GET" || c.req.method === "HEAD";
     if (!session) {
       const wanted = isRead ? c.req.path.slice(PATHS.console.length) : "";
@@ -129,7 +122,7 @@ export function access(services: MerchantServices, token: string, site: Site): H
 
   routes.post("/sign-out", async (c) => {
     await services.signOuts.add();
-    deleteCookie(c, cookies.session, scope);
+    deleteCookie(c, cookie, scope);
     return c.redirect(site.href("/sign-in"), 303);
   });
   routes.get("/sign-out", (c) => c.redirect(site.href(""), 303));
