@@ -13,6 +13,7 @@ import { sqlControls } from "./adapters/storage/controls.js";
 import type { Database } from "./adapters/storage/database.js";
 import { sqlJobs } from "./adapters/storage/jobs.js";
 import { sqlLedger } from "./adapters/storage/ledger.js";
+import { sqlLiveOffers, sweepHandlers, sweepJob } from "./adapters/storage/live-offers.js";
 import { pruneHandlers, pruneJob } from "./adapters/storage/prune.js";
 import { sqlReports } from "./adapters/storage/reports.js";
 import { ensureKeys, sqlSignOuts } from "./adapters/storage/settings.js";
@@ -24,6 +25,7 @@ import { createInitialScore, type InitialScore } from "./core/agents/reputation.
 import { createVerifier, type Verify } from "./core/agents/verify-signature.js";
 import { type Catalog, checkedCatalog } from "./core/catalog/catalog.js";
 import { type JobHandlers, runDueJobs } from "./core/jobs/jobs.js";
+import { countHandlers } from "./core/negotiation/below-limits.js";
 import { type Checkout, checkCheckouts } from "./core/negotiation/checkout.js";
 import { cleanUpHandlers } from "./core/negotiation/clean-up.js";
 import type { Random } from "./core/negotiation/ids.js";
@@ -107,6 +109,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   const merchantState: MerchantState = {
     storeSecret: keys.secret,
     reports: sqlReports(database),
+    liveOffers: sqlLiveOffers(database),
     signOuts: sqlSignOuts(database),
     loginThrottle: new LoginThrottle(now),
     refusedSignatures: new RefusedSignatures(now),
@@ -158,6 +161,8 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       {},
       cleanUpHandlers(services, createPayments(services)),
       pruneHandlers(database, config.retention.negotiations, now),
+      sweepHandlers(database, config.policy.offer_ttl, now),
+      countHandlers(services),
       webhookHandlers(services),
       ...platforms.map((platform) => platform.handlers),
     );
@@ -166,6 +171,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   }
 
   await jobs.ensure(pruneJob(now()));
+  await jobs.ensure(sweepJob(now()));
   let current = await configure(options.config);
   const redemptions = (): Redemptions => createRedemptions(current.services);
   return {

@@ -11,6 +11,7 @@ const COMMANDS: Record<string, () => Promise<{ command(): Command }>> = {
   check: () => import("./check.js"),
   simulate: () => import("./simulate.js"),
   import: () => import("./import.js"),
+  withdraw: () => import("./withdraw.js"),
   backup: () => import("./backup.js"),
   validate: () => import("./validate.js"),
   "chat-entry": () => import("./chat-entry.js"),

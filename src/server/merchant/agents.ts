@@ -10,10 +10,15 @@ import { parseInput } from "../../protocol/parse.js";
 import { ok, type Result } from "../../protocol/problems.js";
 import { Agent, pageSize } from "./inputs.js";
 import type { MerchantServices } from "./state.js";
+import { type Withdrawn, withdrawOffers } from "./withdrawals.js";
 
 const MAX_BLOCKED_SHOWN = 500;
 
 const AgentInput = z.strictObject({ agent: Agent });
+
+// Strict, so that `{agent}` sent to /pause does not pause the whole store.
+const Pause = z.strictObject({ withdraw: z.boolean().optional() });
+const Block = Pause.extend(AgentInput.shape);
 
 /** An identity is 512 characters as it is sent, and up to nine times that once percent-encoded. */
 const ReputationsQuery = z.strictObject({
@@ -84,6 +89,39 @@ export async function setBlocked(
   await (blocked ? controls.block(agent, now()) : controls.unblock(agent));
   log("info", blocked ? "agent_blocked" : "agent_unblocked", { agent });
   return ok(await standingOf(services, agent));
+}
+
+/** Pauses, and then withdraws every live offer if that is asked for. */
+export async function pause(
+  services: MerchantServices,
+  input: unknown,
+): Promise<Result<{ paused: boolean } & Partial<Withdrawn>>> {
+  const parsed = parseInput(Pause, input);
+  if (!parsed.ok) return parsed;
+  const paused = await setPaused(services, true);
+  return parsed.value.withdraw ? thenWithdraw(services, paused, { all: true }) : paused;
+}
+
+/** Blocks an agent, and then withdraws its live offers if that is asked for. */
+export async function block(
+  services: MerchantServices,
+  input: unknown,
+): Promise<Result<AgentView & Partial<Withdrawn>>> {
+  const parsed = parseInput(Block, input);
+  if (!parsed.ok) return parsed;
+  const { agent, withdraw } = parsed.value;
+  const blocked = await setBlocked(services, { agent }, true);
+  return withdraw ? thenWithdraw(services, blocked, { agent }) : blocked;
+}
+
+async function thenWithdraw<T>(
+  services: MerchantServices,
+  done: Result<T>,
+  selector: object,
+): Promise<Result<T & Withdrawn>> {
+  if (!done.ok) return done;
+  const withdrawn = await withdrawOffers(services, selector);
+  return withdrawn.ok ? ok({ ...done.value, ...withdrawn.value }) : withdrawn;
 }
 
 export async function listBlocked({ controls }: MerchantServices): Promise<BlockList> {

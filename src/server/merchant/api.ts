@@ -11,7 +11,15 @@ import { ok, type Result, refuse } from "../../protocol/problems.js";
 import type { RedemptionRequest } from "../../protocol/redemptions.js";
 import { json, problemResponse, respond } from "../../protocol/respond.js";
 import { parseJson, readBody, readJson } from "../shared/request.js";
-import { listBlocked, listReputations, setBlocked, setPaused, showAgent } from "./agents.js";
+import {
+  block,
+  listBlocked,
+  listReputations,
+  pause,
+  setBlocked,
+  setPaused,
+  showAgent,
+} from "./agents.js";
 import { authorise, signInLink, type TokenOwner } from "./auth.js";
 import { exportNegotiations } from "./export.js";
 import { health, importStatus, retryJob } from "./health.js";
@@ -21,6 +29,7 @@ import { overview } from "./overview.js";
 import { showPolicy, tryBasket } from "./policy.js";
 import { approveReview, declineReview, listReviews } from "./reviews.js";
 import type { MerchantServices } from "./state.js";
+import { withdrawOffers } from "./withdrawals.js";
 
 const MAX_BATCH_BYTES = 8 * 1024 * 1024;
 
@@ -70,9 +79,10 @@ export function merchantApi(services: MerchantServices): Hono {
     "/reviews/:id/decline": withoutInput((c) => declineReview(services, id(c))),
     "/policy/try": (body) => tryBasket(services, body),
     "/jobs/retry": (body) => retryJob(services, body),
-    "/pause": withoutInput(() => setPaused(services, true)),
+    "/withdrawals": (body) => withdrawOffers(services, body),
+    "/pause": (body) => pause(services, body),
     "/resume": withoutInput(() => setPaused(services, false)),
-    "/agents/block": (body) => setBlocked(services, body, true),
+    "/agents/block": (body) => block(services, body),
     "/agents/unblock": (body) => setBlocked(services, body, false),
   };
   for (const [path, read] of Object.entries(reads)) api.get(path, withQuery(read));
@@ -149,7 +159,7 @@ function withQuery(operation: Operation): Handler {
   return async (c) => respond(await operation(queryOf(c.req.url), c));
 }
 
-/** Refuses any field, so that `{agent}` sent to /pause does not pause the whole store. */
+/** Refuses any field, so that `{agent}` sent to /resume does not resume the whole store. */
 function withoutInput(operation: (c: Context) => Promise<Result<unknown>>): Operation {
   return async (input, c) => {
     const parsed = parseInput(NoInput, input);

@@ -7,6 +7,7 @@ import { identifier } from "../../protocol/fields.js";
 import { parseInput } from "../../protocol/parse.js";
 import { type Result, refuse } from "../../protocol/problems.js";
 import type { MerchantServices } from "./state.js";
+import { type LimitsHealth, limitsHealth, limitsWarnings } from "./withdrawals.js";
 
 const MAX_JOBS = 50;
 
@@ -17,7 +18,7 @@ interface ImportStatus {
   readonly failed_import?: { readonly at: string; readonly source: string; readonly cause: string };
 }
 
-export interface Health {
+export interface Health extends LimitsHealth {
   readonly paused: boolean;
   readonly warnings: readonly string[];
   readonly catalog: ImportStatus & { readonly stale: boolean };
@@ -48,9 +49,11 @@ export async function health(services: MerchantServices): Promise<Health> {
     catalog.isStale?.(now()),
     jobs.failing(MAX_JOBS),
   ]);
+  const limits = await limitsHealth(services);
   return {
     paused,
-    warnings: [],
+    ...limits,
+    warnings: [...limitsWarnings(limits)],
     catalog: { stale, ...imports },
     refused_signatures: {
       since: timestamp(refusedSignatures.since),

@@ -3,6 +3,7 @@
 import { z } from "zod";
 import { variantSku } from "../../../core/catalog/catalog.js";
 import type { DealLine } from "../../../core/negotiation/checkout.js";
+import { chunks } from "../../../lib/chunks.js";
 import type { Admin } from "./admin-api.js";
 import { anyOf, Node, numericId, PageInfo } from "./values.js";
 
@@ -84,7 +85,7 @@ export async function resolveLines(
     if (VARIANT_ID.test(platformId)) note(sku, platformId);
   }
   const wanted = lines.map(({ sku }) => sku).filter((sku) => !found.has(sku));
-  for (const skus of batches(wanted)) {
+  for (const skus of chunks(wanted, TERMS_PER_SEARCH)) {
     // One variant's SKU can be another's handle, so both are always asked for.
     const candidates = [
       ...(await findVariants(admin, anyOf("sku", skus), signal)),
@@ -138,10 +139,4 @@ async function findVariants(admin: Admin, search: string, signal: AbortSignal): 
     after = pageInfo.endCursor;
   }
   throw new Error("Too many Shopify variants resemble the offer's SKUs to tell them apart.");
-}
-
-function* batches(terms: readonly string[]): Generator<string[]> {
-  for (let start = 0; start < terms.length; start += TERMS_PER_SEARCH) {
-    yield terms.slice(start, start + TERMS_PER_SEARCH);
-  }
 }

@@ -9,6 +9,7 @@ import { queryOf } from "../inputs.js";
 import { approveReview, declineReview } from "../reviews.js";
 import type { MerchantServices } from "../state.js";
 import { summaryOf } from "../views.js";
+import { type Withdrawn, withdrawOffers } from "../withdrawals.js";
 import { access, type Env } from "./access.js";
 import { agentsPage } from "./pages/agents.js";
 import { healthPage } from "./pages/health.js";
@@ -16,6 +17,7 @@ import { negotiationPage, negotiationsPage } from "./pages/negotiations.js";
 import { overviewPage } from "./pages/overview.js";
 import { policyPage } from "./pages/policy.js";
 import { reviewsPage } from "./pages/reviews.js";
+import { withdrawalsPage, withdrawByForm } from "./pages/withdrawals.js";
 import { typedAmount } from "./ui/format.js";
 import {
   htmlResponse,
@@ -42,6 +44,7 @@ const PAGES = {
   "": overviewPage,
   "/negotiations": negotiationsPage,
   "/negotiations/:id": negotiationPage,
+  "/withdrawals": withdrawalsPage,
   "/reviews": reviewsPage,
   "/policy": policyPage,
   "/agents": agentsPage,
@@ -52,17 +55,35 @@ const NOTICES = {
   resumed: "Offers have resumed.",
   approved: "Approved. The agent finds the new offer when it next looks.",
   declined: "Declined. The store's last offer stays as it was.",
+  withdrawn: "Withdrawn. A checkout that already holds a code may still finish.",
+  none_withdrawn:
+    "Nothing was left to withdraw. It had been paid, had ended or was already withdrawn.",
   blocked: "The agent is blocked.",
   unblocked: "The agent is no longer blocked.",
   retried: "The job will run again in a moment.",
 };
 
-interface FormAction {
-  run(services: MerchantServices, form: Fields, id: string): Promise<Result<unknown>>;
+type Notice = keyof typeof NOTICES;
+
+interface FormAction<T = unknown> {
+  run(services: MerchantServices, form: Fields, id: string): Promise<Result<T>>;
   /** The page that shows the outcome, or the refusal. */
   readonly page: keyof typeof PAGES;
   /** The redirect carries a key and not the words, so that no link can put its own text on a page. */
-  readonly done?: keyof typeof NOTICES;
+  readonly done?: Notice;
+  /** Instead of `done`, where the notice depends on the outcome. */
+  noticeFor?(outcome: T): Notice;
+}
+
+function withdrawing(
+  page: FormAction["page"],
+  run: FormAction<Withdrawn>["run"],
+): FormAction<Withdrawn> {
+  return {
+    run,
+    page,
+    noticeFor: ({ withdrawn }) => (withdrawn > 0 ? "withdrawn" : "none_withdrawn"),
+  };
 }
 
 const ACTIONS: Record<string, FormAction> = {
@@ -87,6 +108,13 @@ const ACTIONS: Record<string, FormAction> = {
     page: "/negotiations/:id",
     done: "declined",
   },
+  "/withdrawals": withdrawing("/withdrawals", withdrawByForm),
+  "/negotiations/:id/withdraw": withdrawing("/negotiations/:id", (services, _, id) =>
+    withdrawOffers(services, { offer_id: id }),
+  ),
+  "/health/withdraw": withdrawing("/health", (services) =>
+    withdrawOffers(services, { below_limits: true }),
+  ),
   "/agents/block": {
     run: (services, form) => setBlocked(services, form, true),
     page: "/agents",
@@ -147,14 +175,16 @@ export function merchantConsole(services: MerchantServices): Hono {
 
   for (const [path, page] of Object.entries(PAGES)) app.get(path || "/", (c) => show(c, page));
   app.get("/export", (c) => exportNegotiations(services, queryOf(c.req.url)));
-  for (const [path, { run, page, done }] of Object.entries(ACTIONS)) {
+  for (const [path, { run, page, done, noticeFor }] of Object.entries(ACTIONS)) {
     const back = (c: Context, query?: Fields): Response => {
       const id = encodeURIComponent(c.req.param("id") ?? "");
       return c.redirect(site.href(page.replace(":id", id), query), 303);
     };
     app.post(path, async (c) => {
       const result = await run(services, c.var.form, c.req.param("id") ?? "");
-      return result.ok ? back(c, { done }) : show(c, PAGES[page], result);
+      return result.ok
+        ? back(c, { done: noticeFor?.(result.value) ?? done })
+        : show(c, PAGES[page], result);
     });
     // A refusal is shown at the form's own address, which a browser may open again.
     app.get(path, (c) => back(c));

@@ -10,6 +10,7 @@ import { ActionForm, Card, DataTable, type Element, Field, Pager, Time } from ".
 import { count, hostOf, score, share } from "../ui/format.js";
 import { type Page, refusalIn, valueIn } from "../ui/layout.js";
 import type { Visit } from "../ui/site.js";
+import { WithdrawAgentsOffers } from "./withdrawals.js";
 
 export const agentsPage: Page = async (services, { visit, query: { agent, cursor } }) => {
   const scores = await listReputations(services, { cursor });
@@ -43,7 +44,7 @@ function AgentsBody(props: Props): Element {
       <h1>Agents</h1>
       <Card
         title="Look up or block an agent"
-        hint="A blocked agent gets list prices, and the offers that it holds stay good. A hosted assistant is one agent for all of its users."
+        hint="A blocked agent gets list prices, and you can then withdraw the offers that it holds. A hosted assistant is one agent for all of its users."
       >
         <form action={visit.href("/agents")} class="fields">
           <Field
@@ -63,6 +64,7 @@ function AgentsBody(props: Props): Element {
               {found.blocked ? "blocked" : "not blocked"}.
               {found.reputation !== undefined && ` Its reputation is ${score(found.reputation)}.`}
             </p>
+            <WithdrawAgentsOffers visit={visit} agent={found.agent} />
             <BlockButton visit={visit} {...found} />
           </div>
         )}
@@ -84,6 +86,10 @@ function AgentsBody(props: Props): Element {
                   </small>
                 </>
               ),
+            },
+            {
+              heading: "Offers",
+              cell: ({ agent }) => <WithdrawAgentsOffers visit={visit} agent={agent} />,
             },
             {
               heading: "Action",

@@ -3,11 +3,14 @@ import { ActionForm, Card, DataTable, type Element, Figures, Time } from "../ui/
 import { count, words } from "../ui/format.js";
 import type { Page } from "../ui/layout.js";
 import type { Fields, Visit } from "../ui/site.js";
+import { WithdrawBelowLimits } from "./withdrawals.js";
 
 const JOB_LABELS: Fields = {
   revoke: "Withdraw a checkout link or code",
   webhook: "Send a webhook",
   reconcile: "Look up a payment",
+  sweep: "Keep track of live offers",
+  count: "Count the offers below your limits",
 };
 
 export const healthPage: Page = async (services, { visit }) => ({
@@ -37,6 +40,7 @@ function HealthBody({
       {health.warnings.map((warning) => (
         <p class="caution">{warning}</p>
       ))}
+      <WithdrawBelowLimits visit={visit} health={health} />
       <Catalog {...health.catalog} />
       <Card
         title="Stuck work"

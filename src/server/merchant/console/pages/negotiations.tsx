@@ -1,6 +1,7 @@
 // The list of negotiations, and the page of one.
 
 import type { EventType } from "../../../../core/negotiation/lifecycle.js";
+import { isLive } from "../../../../core/negotiation/live-offers.js";
 import type { NegotiationStage } from "../../../../core/reporting/reports.js";
 import type { Instant } from "../../../../lib/time.js";
 import { type AgentView, standingOf } from "../../agents.js";
@@ -38,6 +39,7 @@ import { type Page, refusalIn, valueIn } from "../ui/layout.js";
 import type { Fields, Visit } from "../ui/site.js";
 import { AgentLink, BlockButton } from "./agents.js";
 import { Decision } from "./reviews.js";
+import { WithdrawOffer } from "./withdrawals.js";
 
 const STAGES: Record<NegotiationStage | "", string> = {
   "": "All",
@@ -63,7 +65,9 @@ export const negotiationPage: Page = async (services, { visit, id }) => {
     standingOf(services, history.value.negotiation.agent),
     pendingReviewOf(services, history.value),
   ]);
-  const body = <NegotiationBody {...{ visit, detail, agent, waiting }} now={services.now()} />;
+  const now = services.now();
+  const live = isLive(history.value.negotiation, now);
+  const body = <NegotiationBody {...{ visit, detail, agent, waiting, live, now }} />;
   return { section: "Negotiations", title: goodsOf(detail), body };
 };
 
@@ -84,6 +88,7 @@ function NegotiationsBody(props: { visit: Visit; query: Fields; list?: Negotiati
     <>
       <div class="heading">
         <h1>Negotiations</h1>
+        <a href={visit.href("/withdrawals")}>Withdraw offers…</a>
         <a href={visit.href("/export", { ...filter, format: "csv" })}>Export CSV</a>
         <a href={visit.href("/export", { ...filter, format: "jsonl" })}>Export JSON Lines</a>
       </div>
@@ -140,16 +145,17 @@ function NegotiationBody(props: {
   detail: NegotiationDetail;
   agent: AgentView;
   waiting?: PendingReview;
+  live: boolean;
   now: Instant;
 }): Element {
-  const { visit, detail, agent, waiting, now } = props;
+  const { visit, detail, agent, waiting, live, now } = props;
   const money = moneyIn(detail.currency);
   const reputation = agent.reputation ?? detail.reputation;
   const facts = {
     Agent: <AgentLink visit={visit} agent={detail.agent} />,
     Reputation: reputation !== undefined && score(reputation),
     Buyer: [words(detail.buyer_type), detail.market].filter(Boolean).join(", "),
-    "Good until": <Time at={detail.expires_at} />,
+    "Good until": <Time at={detail.withdrawn_at ?? detail.expires_at} />,
     Review: detail.review && words(detail.review.status),
     Checkout: detail.handoff && words(detail.handoff),
     Order: detail.order_id,
@@ -205,7 +211,10 @@ function NegotiationBody(props: {
               ),
           )}
         </dl>
-        <BlockButton visit={visit} agent={agent.agent} blocked={agent.blocked} />
+        <div class="fields">
+          {live && <WithdrawOffer visit={visit} id={detail.id} />}
+          <BlockButton visit={visit} agent={agent.agent} blocked={agent.blocked} />
+        </div>
       </Card>
     </>
   );

@@ -135,7 +135,9 @@ export function Time({ at, seconds }: { at: string; seconds?: boolean }): Elemen
   return <time datetime={at}>{at.slice(0, seconds ? 19 : 16).replace("T", " ")}</time>;
 }
 
-export function Status({ of: { status, review } }: { of: NegotiationSummary }): Element {
+export function Status({ of }: { of: NegotiationSummary }): Element {
+  const { status, review, withdrawn_at } = of;
+  if (status === "expired" && withdrawn_at) return <span class="badge expired">Withdrawn</span>;
   const shown = review?.status === "pending" ? "in_review" : status;
   return <span class={`badge ${shown}`}>{words(shown)}</span>;
 }

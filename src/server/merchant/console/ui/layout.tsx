@@ -85,7 +85,8 @@ export function Layout({ frame, children }: { frame: Frame; children?: Child }):
           <div class="banner bad">
             <p>
               <strong>Offers are paused.</strong> Every agent gets list prices. Offers already made
-              stay good.
+              stay good unless you{" "}
+              <a href={visit.href("/withdrawals", { all: "true" })}>withdraw them</a>.
             </p>
             <ActionForm visit={visit} path="/resume">
               <button type="submit">Resume offers</button>

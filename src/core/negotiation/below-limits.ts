@@ -1,0 +1,125 @@
+// The live offers that the policy and the catalog now in force would not allow, and their number.
+
+import { chunks } from "../../lib/chunks.js";
+import { hashOf } from "../../lib/crypto.js";
+import { errorText } from "../../lib/errors.js";
+import { type Instant, MINUTE } from "../../lib/time.js";
+import { LIMITS } from "../../protocol/constants.js";
+import { sum } from "../../protocol/money.js";
+import type { Product } from "../catalog/catalog.js";
+import type { JobHandlers } from "../jobs/jobs.js";
+import { includedTax, priceToCover } from "../pricing/limits.js";
+import { basketOf } from "./basket.js";
+import { standingDeal } from "./deal.js";
+import { stateAt } from "./lifecycle.js";
+import { type LiveOffers, livePages, type Tally } from "./live-offers.js";
+import { type Negotiation, offerAt, standingOffer } from "./negotiation.js";
+import type { Services } from "./services.js";
+
+export type LiveServices = Services & { readonly liveOffers: LiveOffers };
+
+/** A shop's own catalog is never asked for more products at once than one basket can hold. */
+const PRODUCTS_PER_LOOKUP = LIMITS.lines;
+/** What one request counts. A job counts the rest. */
+const PAGES_PER_STEP = 25;
+/** Dated rules, stock and expiry move the number without any change of policy or catalog. */
+const KEEP_TALLY_MS = 10 * MINUTE;
+
+/** Those of the negotiations whose standing offer is under today's limits. */
+export async function belowLimits(
+  services: Services,
+  negotiations: readonly Negotiation[],
+  now: Instant,
+): Promise<Negotiation[]> {
+  // An offer that has lapsed while its bid waits gives nothing, and an approval checks the limits.
+  const comparable = negotiations.filter(
+    (each) => each.currency === services.config.store.currency && stateAt(each, now) !== "expired",
+  );
+  const skus = [...new Set(comparable.flatMap(({ items }) => items.map(({ sku }) => sku)))];
+  const products = new Map<string, Product>();
+  for (const batch of chunks(skus, PRODUCTS_PER_LOOKUP)) {
+    for (const product of await services.catalog.get(batch)) products.set(product.sku, product);
+  }
+  return comparable.filter((each) => isBelowLimits(services, each, products, now));
+}
+
+/** A product that the catalog no longer gives has no limit, so its line is not judged. */
+function isBelowLimits(
+  services: Services,
+  negotiation: Negotiation,
+  products: ReadonlyMap<string, Product>,
+  now: Instant,
+): boolean {
+  const { lines, total } = standingDeal(negotiation);
+  // Such a line still counts towards the basket's total, which rules may depend on.
+  const goods = lines.map(({ sku, title, quantity, listUnitPrice }) => ({
+    product: products.get(sku) ?? { sku, title, price: listUnitPrice },
+    quantity,
+  }));
+  const limits = services.pricing.limits(
+    basketOf(services, negotiation, goods, negotiation),
+    {
+      askedAt: offerAt(negotiation, 0).issuedAt,
+      isApproved: negotiation.review?.decision === "approved",
+    },
+    now,
+  );
+  const known = lines.map(({ sku }, index) => (products.has(sku) && limits[index]) || 0);
+  if (lines.some(({ unitPrice }, index) => unitPrice < (known[index] ?? 0))) return true;
+
+  // Perks are paid for out of what the prices leave above the limits.
+  const tax = includedTax(services.config.store);
+  const perks = sum(standingOffer(negotiation).ask.perks, ({ cost }) => priceToCover(cost, tax));
+  const least = sum(lines, ({ quantity }, index) => quantity * (known[index] ?? 0));
+  return least > 0 && total - perks < least;
+}
+
+/**
+ * A store whose live offers fit one page is counted afresh. A larger count is stored, and serves
+ * until the policy or the catalog changes or it grows old. It is unfinished if it has a `rest`.
+ */
+export async function countBelowLimits(services: LiveServices): Promise<Omit<Tally, "basis">> {
+  const { liveOffers, jobs, log } = services;
+  const now = services.now();
+  const earlier = await reusableTally(services, now);
+  if (earlier && !earlier.rest) return earlier;
+
+  const basis = earlier?.basis ?? (await basisOf(services));
+  let tally: Tally = earlier ?? { basis, at: now, found: 0 };
+  let pages = 0;
+  for await (const { negotiations, rest } of livePages(liveOffers, now, earlier?.rest)) {
+    const found = tally.found + (await belowLimits(services, negotiations, now)).length;
+    tally = { basis, at: now, found, rest };
+    if (++pages === PAGES_PER_STEP) break;
+  }
+  if (!earlier && pages === 1) return tally;
+
+  try {
+    await liveOffers.saveTally(tally);
+    if (tally.rest) await jobs.ensure({ id: "count", kind: "count", runAt: now, payload: null });
+  } catch (error) {
+    // The count is still right, and health must answer on a full disk too.
+    log("warn", "count_not_stored", { cause: errorText(error) });
+  }
+  return tally;
+}
+
+/** Finishes a count that was too long for one request. */
+export function countHandlers(services: LiveServices): JobHandlers {
+  return {
+    async count({ payload }) {
+      const { rest } = await countBelowLimits(services);
+      return rest && { runAt: services.now(), payload };
+    },
+  };
+}
+
+async function reusableTally(services: LiveServices, now: Instant): Promise<Tally | undefined> {
+  const tally = await services.liveOffers.readTally();
+  if (!tally || Math.abs(now - tally.at) >= KEEP_TALLY_MS) return undefined;
+  return tally.basis === (await basisOf(services)) ? tally : undefined;
+}
+
+async function basisOf({ config: { store, policy }, catalogStore }: Services): Promise<string> {
+  return hashOf(JSON.stringify([store, policy, await catalogStore.status()]));
+}
