@@ -161,6 +161,17 @@
     - { do: counter_offer, on: $offer.offer_id, as: offer, message: { total: "1.00" } }
     - { do: accept_offer, on: $offer.offer_id }
 
+- id: label-for-unreal-market
+  title: A consumer who names a state that does not exist gets the labels of the whole country
+  needs: [fixture]
+  steps:
+    - do: request_offer
+      message: { market: US-ZZ }
+      expect:
+        DISCLOSE-3:
+          status: 201
+          body: { disclosure: { labels: { $some: { market: US-NY } } } }
+
 - id: delivery-window-unmet
   title: A delivery window that cannot be met still gets an offer, which says so
   needs: [offers, delivery_window]

@@ -6,12 +6,12 @@ import {
   type PolicyRow,
   policyTable,
 } from "../core/pricing/policy-table.js";
+import { unknownTaxWarnings } from "../core/pricing/unknown-tax.js";
 import { policyWarnings } from "../core/pricing/warnings.js";
 import { errorText, SetupError } from "../lib/errors.js";
 import { plainJson } from "../lib/json.js";
 import { plainText } from "../lib/plain-text.js";
 import { formatMoney, type Minor } from "../protocol/money.js";
-import { tokenFaults } from "../server/merchant/tokens.js";
 import {
   type LocalStore,
   type LocalStoreOptions,
@@ -20,11 +20,13 @@ import {
 } from "./shared/local-store.js";
 import { configOption, dataOption } from "./shared/options.js";
 import { type Column, tabulate } from "./shared/terminal.js";
+import { standInSecrets, startFaults } from "./shared/trial-start.js";
 
 interface Options extends LocalStoreOptions {
   readonly json?: boolean;
   readonly offline?: boolean;
   readonly middleware?: boolean;
+  readonly secretsElsewhere?: boolean;
 }
 
 interface CheckReport {
@@ -43,6 +45,7 @@ export function command(): Command {
     .option("--json", "print the same for programs")
     .option("--offline", "do not call the checkout platforms")
     .option("--middleware", "the gateway runs inside the shop's server, and so needs no token")
+    .option("--secrets-elsewhere", "take it that the secrets are set where the gateway runs")
     .action(check);
 }
 
@@ -61,23 +64,28 @@ async function check(options: Options): Promise<void> {
   if (!ok) process.exitCode = 1;
 }
 
-async function buildReport(
-  store: LocalStore,
-  { offline, middleware }: Options,
-): Promise<CheckReport> {
-  const { config, secret, products, platforms, platformError } = store;
+async function buildReport(store: LocalStore, options: Options): Promise<CheckReport> {
+  const { config, secret, products, platforms, catalogStore } = store;
+  const secrets = options.secretsElsewhere ? standInSecrets() : process.env;
+  const faults = await startFaults(store, {
+    file: options.config,
+    secrets,
+    isStandalone: !options.middleware,
+  });
   const now = Date.now();
   const rows = products.map(policyTable(config, secret, now));
   const warnings = [
     ...store.notes,
     ...(rows.length === 0 ? [NO_PRODUCTS] : []),
+    ...(config.catalog
+      ? []
+      : await unknownTaxWarnings(config.store, { catalog: catalogStore, catalogStore })),
     ...policyWarnings(config, rows, now),
-    ...(platformError ? [`${platformError} The gateway will not start until then.`] : []),
     ...config.policy.perks
-      .filter(({ code }) => !platformError && !store.deliverable([code]))
+      .filter(({ code }) => platforms.length > 0 && !store.deliverable([code]))
       .map(({ code }) => `Perk "${code}" is never offered: no configured checkout can deliver it.`),
   ];
-  const checked = (offline ? [] : platforms).map(async (platform): Promise<Finding[]> => {
+  const checked = (options.offline ? [] : platforms).map(async (platform): Promise<Finding[]> => {
     try {
       return (await platform.check?.()) ?? [];
     } catch (error) {
@@ -85,10 +93,10 @@ async function buildReport(
       return [{ level: "error", message }];
     }
   });
-  const remoteCheckouts = middleware ? [] : platforms.map(({ checkout }) => checkout);
-  const faults = [...tokenFaults(process.env, config.store, remoteCheckouts)];
   const findings = [
-    ...faults.map((message): Finding => ({ level: "error", message })),
+    ...faults.map(
+      (fault): Finding => ({ level: "error", message: `The gateway will not start. ${fault}` }),
+    ),
     ...warnings.map((message): Finding => ({ level: "warning", message })),
     ...(await Promise.all(checked)).flat(),
   ];

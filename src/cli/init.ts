@@ -18,7 +18,8 @@ export function command(): Command {
     .option("--name <text>", "the shop's name")
     .option("--url <url>", "the shop's address")
     .option("--gateway-url <url>", "the gateway's address, if it has an origin of its own")
-    .option("--currency <code>", "the currency of the prices, if the file does not say");
+    .option("--currency <code>", "the currency of the prices, if the file does not say")
+    .option("--tax <rate>", "the tax that the prices include, such as 19%, or `excluded`");
   for (const { name, init: advice } of PLATFORMS) {
     if (advice?.flagHelp) init.option(`--${name}${advice.url ? " <url>" : ""}`, advice.flagHelp);
   }

@@ -3,6 +3,7 @@ import { reputationSettings } from "./identity.js";
 import type { Conditions, Tier } from "./policy.js";
 import type { Config } from "./schema.js";
 import { publicUrl } from "./store.js";
+import { missingTaxSetting } from "./tax.js";
 
 const RANGES = [
   ["min_quantity", "max_quantity"],
@@ -24,17 +25,13 @@ export function* conflicts({ store, policy, identity }: Config): Generator<Confi
     { path: ["policy"], settings: policy },
     ...policy.rules.map((rule, index) => ({ path: ["policy", "rules", index], settings: rule })),
   ];
-  const taxUnknown = store.prices_include_tax && store.tax_rate === undefined;
+  const missingTax = missingTaxSetting(store);
   for (const {
     path,
     settings: { min_margin, tiers = [] },
   } of settings) {
-    if (taxUnknown && min_margin !== undefined) {
-      yield {
-        path: [...path, "min_margin"],
-        message:
-          "needs store.tax_rate, because prices include tax and a margin is earned on the net price",
-      };
+    if (missingTax && min_margin !== undefined) {
+      yield { path: [...path, "min_margin"], message: `needs ${missingTax}` };
     }
     yield* tierFaults(tiers, [...path, "tiers"]);
   }

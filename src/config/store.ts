@@ -6,7 +6,7 @@ import { isCurrency } from "../protocol/money.js";
 import { BaseUrl, duration, Flag, scalar, text } from "./values.js";
 
 /** In thousandths of a percent, because sales taxes such as 8.875% need the third decimal. */
-const TaxRate = scalar("a percentage such as 19% or 8.875%", (value) => {
+export const TaxRate = scalar("a percentage such as 19% or 8.875%", (value) => {
   const [, whole, fraction = ""] = /^(\d{1,2})(?:[.,](\d{1,3}))?\s*%$/.exec(value) ?? [];
   return whole === undefined ? undefined : Number(whole + fraction.padEnd(3, "0"));
 });
@@ -25,7 +25,8 @@ export const StoreSection = z.strictObject({
   currency: StoreCurrency,
   market: Market.optional(),
   markets: z.array(Market).min(1).max(500).optional(),
-  prices_include_tax: Flag.default(false),
+  /** Unstated, it counts as false, except where `missingTaxSetting` asks for it. */
+  prices_include_tax: Flag.optional(),
   tax_rate: TaxRate.optional(),
   lead_time: duration("0d", "730d").optional(),
 });

@@ -2,16 +2,19 @@ import { once } from "node:events";
 import { existsSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import * as check from "../../src/cli/check.js";
 import * as simulate from "../../src/cli/simulate.js";
 import { openGateway } from "../../src/runtime/node/open.js";
 import { basketOf, negotiate, product, STORE } from "../core/pricing/shop.js";
 import { scratch, TOKEN } from "../support/gateway.js";
 
-vi.stubEnv("AGENT_OFFERS_MERCHANT_TOKEN", TOKEN);
-
 const CATALOG = "sku,title,price,cost,floor\nV15,Vacuum,649.00,400.00,560.00\nF1,Filter,19.99,,\n";
+
+beforeEach(() => {
+  vi.stubEnv("AGENT_OFFERS_MERCHANT_TOKEN", TOKEN);
+  return () => vi.unstubAllEnvs();
+});
 
 function shop(settings = {}) {
   const folder = scratch();
@@ -110,6 +113,35 @@ test("check fails on a platform's error, and --offline calls none", async () => 
     failed: true,
     text: expect.stringContaining("error: Shopify"),
   });
+});
+
+const SHOPIFY = [{ platform: "shopify", url: "https://shop.myshopify.invalid" }];
+const WEBHOOKS = [{ url: "https://hooks.invalid/offers" }];
+
+test.each([
+  ["SHOPIFY_ACCESS_TOKEN", { checkout: SHOPIFY }],
+  ["AGENT_OFFERS_WEBHOOK_SECRET", { webhooks: WEBHOOKS }],
+  ["catalog is required", { catalog: undefined, store: { ...STORE, url: "http://127.0.0.1" } }, ""],
+  ["prices_include_tax", { store: { ...STORE, currency: "EUR" }, policy: { max_discount: "30%" } }],
+])(
+  "check fails where serve does, and for the same cause: %s",
+  async (cause, settings, token = TOKEN) => {
+    vi.stubEnv("AGENT_OFFERS_MERCHANT_TOKEN", token);
+    const { run, config, data } = shop(settings);
+    const { text, failed } = await run(check, "--offline");
+    const refusal = await openGateway({ config, data, log: () => {} }).catch((error) => error);
+    expect(refusal.message).toContain(cause);
+    expect(text).toContain(`error: The gateway will not start. ${refusal.message}`);
+    expect(failed).toBe(true);
+  },
+);
+
+test("--secrets-elsewhere excuses missing secrets, and nothing else", async () => {
+  vi.stubEnv("AGENT_OFFERS_MERCHANT_TOKEN", "");
+  const { run, write } = shop({ checkout: SHOPIFY, webhooks: WEBHOOKS });
+  expect((await run(check, "--offline", "--secrets-elsewhere")).failed).toBe(false);
+  write({ store: { ...STORE, currency: "EUR" }, policy: {} });
+  expect((await run(check, "--offline", "--secrets-elsewhere")).failed).toBe(true);
 });
 
 test("a rule's name cannot steer the terminal", async () => {

@@ -104,6 +104,19 @@ describe("the configuration", () => {
   });
 
   it.each([
+    [{ currency: "EUR", tax: "19%" }, true, 19_000, false],
+    [{ currency: "EUR", tax: "excluded" }, false, undefined, false],
+    [{ currency: "GBP" }, true, 27_000, true],
+    [{ currency: "USD" }, undefined, undefined, false],
+  ])("states the tax for %j", async (flags, included, rate, isAssumed) => {
+    const text = configText(await plan("woocommerce.csv", flags));
+    const { store } = parseConfig(text);
+    expect([store.prices_include_tax, store.tax_rate]).toEqual([included, rate]);
+    expect(/tax_rate.*TODO.*ASSUMED/.test(text)).toBe(isAssumed);
+  });
+
+  it.each([
+    [{ tax: "19" }, /^--tax must be/],
     [{ url: "shop.example" }, /^--url must be/],
     [{ currency: "dollars" }, /^--currency must be/],
     [{ shopify: "http://shop.example" }, /^--shopify must begin with https/],
@@ -178,7 +191,8 @@ describe("the command", () => {
     );
     expect(stdout).toContain("wrangler secret put SHOPIFY_CLIENT_SECRET");
     const project = join(cwd, "edge");
-    expect((await runNode([CLI, "check", "--offline"], { cwd: project })).code).toBe(0);
+    const [check] = JSON.parse(text("edge/package.json")).scripts.deploy.split(" && ");
+    expect((await runNode([CLI, ...check.split(" ").slice(1)], { cwd: project })).code).toBe(0);
 
     const tarball = JSON.parse(text("edge/package.json")).dependencies["agent-offers"].replace(
       "file:",

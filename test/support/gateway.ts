@@ -53,7 +53,14 @@ export type Settings = Record<string, unknown> & {
 
 export function testConfig(url: string, { store, policy, identity, ...rest }: Settings = {}) {
   return {
-    store: { name: "Test Appliances", url, currency: "USD", market: "US-NY", ...store },
+    store: {
+      name: "Test Appliances",
+      url,
+      currency: "USD",
+      market: "US-NY",
+      prices_include_tax: false,
+      ...store,
+    },
     policy: { max_discount: "15%", min_margin: "20%", ...policy },
     identity: {
       agents: [AGENT, OTHER_AGENT].map((agent) => ({ url: agent.url, keys: [agent.publicKey] })),

@@ -113,17 +113,18 @@ function asMiddleware(plan: Plan, { kept }: Written): string | undefined {
   );
 }
 
-function todos({ name, url, gatewayUrl, currency, checkout }: Plan): string[] {
+function todos({ name, url, gatewayUrl, currency, tax, checkout }: Plan): string[] {
   const settings = {
     "store.name": name,
     "store.url": url,
     "store.gateway_url": gatewayUrl,
     "checkout url": checkout.url,
+    "store.tax_rate": tax,
     "store.currency": currency,
   };
   return [
     "policy: its limits are only a cautious start",
-    "store.prices_include_tax: prices were taken to be without tax",
+    ...(tax ? [] : ["store.prices_include_tax: prices were taken to be without tax"]),
     ...Object.entries(settings).flatMap(([key, setting]) =>
       setting?.todo ? [`${key} (TODO): ${setting.todo}`] : [],
     ),

@@ -1,6 +1,6 @@
 import { stringify } from "yaml";
 import { unicodeEscape } from "../../lib/json.js";
-import type { Plan, Setting } from "./plan.js";
+import { NO_TAX, type Plan, type Setting } from "./plan.js";
 
 export const CONFIG_FILE = "agent-offers.yaml";
 
@@ -26,7 +26,7 @@ export function configText(plan: Plan): string {
   ].join("\n\n");
 }
 
-function store({ name, url, gatewayUrl, currency }: Plan): string {
+function store({ name, url, gatewayUrl, currency, tax }: Plan): string {
   const gateway = gatewayUrl
     ? line("gateway_url", gatewayUrl)
     : "# gateway_url: https://offers.shop.example # if the gateway has an origin of its own";
@@ -36,10 +36,16 @@ function store({ name, url, gatewayUrl, currency }: Plan): string {
   ${gateway}
   ${line("currency", currency)}
   # If the catalog's prices include VAT or sales tax, say so and give the rate: a margin is earned on the net price.
-  prices_include_tax: false
-  # tax_rate: 19%
+  ${taxLines(tax).join("\n  ")}
   # market: US-NY # whose price labels a buyer gets who names no market
   # lead_time: 3d # from order to delivery`;
+}
+
+/** With no answer the keys stay unset, so that a later change of currency asks for one. */
+function taxLines(tax: Setting | undefined): string[] {
+  if (!tax) return ["# prices_include_tax: true", "# tax_rate: 19%"];
+  if (tax.value === NO_TAX) return ["prices_include_tax: false"];
+  return ["prices_include_tax: true", line("tax_rate", tax)];
 }
 
 function catalog({ catalog, runtime, checkout: { advice } }: Plan): string {

@@ -5,11 +5,15 @@ import type { z } from "zod";
 import type { Inspection, ParsedCatalog } from "../../adapters/catalog-files/read.js";
 import type { InitAdvice } from "../../adapters/platforms/common/platform.js";
 import { DEFAULT_PLATFORM, PLATFORMS } from "../../adapters/platforms/platforms.js";
-import { StoreSection } from "../../config/store.js";
+import { StoreSection, TAX_RATE_SCALE, TaxRate } from "../../config/store.js";
+import { grossPriceSign, HIGHEST_TAX_RATE } from "../../config/tax.js";
 import { SetupError } from "../../lib/errors.js";
 import { inspectCatalog, readCatalogFiles } from "../../runtime/node/catalog-file.js";
 
 const ASSUMED_CURRENCY = "USD";
+
+/** The value of `--tax` for prices that include none. */
+export const NO_TAX = "excluded";
 
 /** Where `serve` listens, so that a trial on this machine works as it stands. */
 const LOCAL_URL = "http://127.0.0.1:8787";
@@ -22,6 +26,7 @@ export interface InitOptions {
   readonly url?: string;
   readonly gatewayUrl?: string;
   readonly currency?: string;
+  readonly tax?: string;
   /** The flag of each platform that has one. */
   readonly [platform: string]: unknown;
 }
@@ -41,6 +46,8 @@ export interface Plan {
   readonly url: Setting;
   readonly gatewayUrl?: Setting;
   readonly currency: Setting;
+  /** The rate that prices include, or `excluded`. Absent where prices seldom include any. */
+  readonly tax?: Setting;
   readonly checkout: {
     readonly platform: string;
     readonly advice: InitAdvice;
@@ -95,8 +102,20 @@ export async function planFor(options: InitOptions): Promise<Plan> {
       ASSUMED_CURRENCY,
       `${ASSUMED_CURRENCY} was ASSUMED, because the file names no currency`,
     ),
+    tax: taxFor(options.tax, findings.currency ?? ASSUMED_CURRENCY),
     checkout,
   };
+}
+
+/** Unanswered, the highest rate is assumed, because too high a rate only keeps more margin. */
+function taxFor(given: string | undefined, currency: string): Setting | undefined {
+  if (given === undefined) {
+    const rate = `${(100 * HIGHEST_TAX_RATE) / TAX_RATE_SCALE}%`;
+    const todo = `prices in ${currency} were ASSUMED to include tax, at the highest rate anywhere. Give yours, or set prices_include_tax to false`;
+    return grossPriceSign({ currency }) ? { value: rate, todo } : undefined;
+  }
+  if (given === NO_TAX || TaxRate.safeParse(given).success) return { value: given };
+  throw new SetupError(`--tax must be the rate that prices include, such as 19%, or ${NO_TAX}`);
 }
 
 /** Whether the gateway's paths lie on the shop's own host. */

@@ -74,7 +74,7 @@ function packageJson({ runtime }: Plan): string {
   const isNode = runtime === "node";
   const run = isNode
     ? { start: "agent-offers serve" }
-    : { deploy: "agent-offers check --offline && wrangler deploy" };
+    : { deploy: "agent-offers check --offline --secrets-elsewhere && wrangler deploy" };
   const project = {
     private: true,
     type: "module",

@@ -8,6 +8,7 @@ import { readKeys } from "../../adapters/storage/settings.js";
 import { openSqlite } from "../../adapters/storage/sqlite/node.js";
 import type { Config } from "../../config/schema.js";
 import type { Catalog, Product } from "../../core/catalog/catalog.js";
+import type { CatalogStore } from "../../core/catalog/catalog-store.js";
 import { delivers } from "../../core/negotiation/deal.js";
 import { SetupError } from "../../lib/errors.js";
 import { LIMITS } from "../../protocol/constants.js";
@@ -30,9 +31,9 @@ export interface LocalStore {
   readonly products: readonly Product[];
   /** What the merchant should know about how the catalog was read. */
   readonly notes: readonly string[];
+  readonly catalogStore: CatalogStore;
+  /** None if they cannot be set up. That is not thrown, since prices need no credentials. */
   readonly platforms: readonly Platform[];
-  /** Why the platforms could not be set up. It is not thrown, since prices need no credentials. */
-  readonly platformError?: string;
   deliverable(perks: readonly string[]): boolean;
 }
 
@@ -64,14 +65,14 @@ export async function withLocalStore<T>(
       catalogStore: catalog,
       jobs,
     };
-    const { platforms, platformError } = await platformsOf(context);
+    const platforms = await platformsOf(context);
     return await use({
       config,
       secret: (await readKeys(database))?.secret,
       products,
       notes,
+      catalogStore: catalog,
       platforms,
-      platformError,
       deliverable: (perks) => platforms.some(({ checkout }) => delivers(checkout, perks)),
     });
   } finally {
@@ -79,17 +80,13 @@ export async function withLocalStore<T>(
   }
 }
 
-async function platformsOf(
-  context: PlatformServices,
-): Promise<Pick<LocalStore, "platforms" | "platformError">> {
+async function platformsOf(context: PlatformServices): Promise<Platform[]> {
   const { config } = context;
   try {
     const optional = await loadOptionalPlatforms(config);
-    return {
-      platforms: createPlatforms(config.checkout ?? DEFAULT_CHECKOUT, context, optional),
-    };
+    return createPlatforms(config.checkout ?? DEFAULT_CHECKOUT, context, optional);
   } catch (error) {
-    if (error instanceof SetupError) return { platforms: [], platformError: error.message };
+    if (error instanceof SetupError) return [];
     throw error;
   }
 }

@@ -3,6 +3,7 @@ import type { Config } from "../../config/schema.js";
 import { memoize } from "../../lib/memoize.js";
 import type { BuyerType } from "../../protocol/fields.js";
 import { countryOf, isWithin, LABEL_LAWS, mainLanguage } from "../../protocol/labels.js";
+import { homesOf, jurisdictionOf } from "../../protocol/places.js";
 import type { Disclosure } from "../../protocol/responses.js";
 
 type Label = Disclosure["labels"][number];
@@ -20,12 +21,27 @@ export function disclose(
   offer: { buyerType: BuyerType; market?: string; language?: string; reviewed: boolean },
 ): Disclosure {
   const consumer = offer.buyerType === "consumer";
-  const market = offer.market ?? config.store.market;
   return {
     statement: offer.reviewed ? REVIEWED : AUTOMATED,
     must_show: consumer,
-    labels: consumer && market ? labelsFor(config.policy.labels, market, offer.language) : [],
+    labels: consumer ? consumerLabels(config, offer.market, offer.language) : [],
   };
+}
+
+/** A market that does not exist counts as none, so that naming one sheds no label. */
+function consumerLabels(
+  { store, policy: { labels } }: Config,
+  named: string | undefined,
+  language: string | undefined,
+): Label[] {
+  const market = (named && jurisdictionOf(named)) || (store.market && jurisdictionOf(store.market));
+  if (market) return labelsFor(labels, market, language);
+  const places = homesOf(store.currency);
+  // The EU's label speaks for its member states, unless the store has worded one for a state.
+  const isSpokenFor = (place: string): boolean =>
+    places.some((wider) => wider !== place && isWithin(place, wider)) &&
+    !labels.overrides.some((own) => countryOf(own.market) === place);
+  return places.flatMap((place) => (isSpokenFor(place) ? [] : labelsFor(labels, place, language)));
 }
 
 /** One label for the country and one for each subdivision that the buyer may be in. */

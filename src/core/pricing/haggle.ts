@@ -46,8 +46,10 @@ export interface HaggleBasket {
   readonly lines: readonly HaggleLine[];
   /** The perks that this basket may get, best value for cost first. */
   readonly perks: readonly GivenPerk[];
-  /** How much of the lines' room a perk uses up. */
+  /** How much of a concession a perk stands in for. */
   charge(perk: GivenPerk): Minor;
+  /** How much of the lines' room is kept back for a perk: the most that it can cost. */
+  cover(perk: GivenPerk): Minor;
 }
 
 /** What the store is asking at one point in the haggling. */
@@ -99,7 +101,7 @@ export function answerBid(
       };
     });
   const wholeRoom = spansTo(() => WHOLE);
-  const least = lowTotal(wholeRoom) + sum(standing.perks, basket.charge);
+  const least = lowTotal(wholeRoom) + sum(standing.perks, basket.cover);
   const meets = Math.max(least, lowTotal(spansTo((stance) => stance.meets)));
 
   // A buyer who repeats a bid has most likely reached its limit, and would leave if refused again.
@@ -130,15 +132,20 @@ function concede(
 ): Position {
   const standing = highTotal(moves);
   const planned = lowTotal(moves);
-  const reserve = sum(basket.lines, (line) => line.quantity * line.reserve);
+  const reserve = sum(
+    basket.lines,
+    (line, index) => line.quantity * Math.min(line.reserve, moves[index]?.high ?? line.list),
+  );
   const perks = [...given];
   let charged = sum(given, basket.charge);
+  let least = reserve + sum(given, basket.cover);
   for (const perk of basket.perks) {
     if (planned + charged >= standing) break;
     if (given.some(({ code }) => code === perk.code)) continue;
-    if (reserve + charged + basket.charge(perk) > Math.min(standing, stillToMeet)) continue;
+    if (least + basket.cover(perk) > Math.min(standing, stillToMeet)) continue;
     perks.push(perk);
     charged += basket.charge(perk);
+    least += basket.cover(perk);
   }
-  return { unitPrices: spread(moves, planned + charged), perks };
+  return { unitPrices: spread(moves, Math.max(planned + charged, least)), perks };
 }

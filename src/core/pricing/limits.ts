@@ -1,6 +1,7 @@
 import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { type StoreConfig, TAX_RATE_SCALE } from "../../config/store.js";
+import { isTaxKnown } from "../../config/tax.js";
 import { memoize } from "../../lib/memoize.js";
 import type { Instant } from "../../lib/time.js";
 import {
@@ -139,6 +140,8 @@ function reserveOf(
 export interface AssessedLine {
   readonly product: Product;
   readonly settings: LineSettings;
+  /** Why it stays at list, whatever its limits would be and whatever a review says. */
+  readonly barred?: "excluded" | "tax_unknown";
   readonly limits: Limits;
   readonly terms: HaggleLine;
 }
@@ -146,17 +149,20 @@ export interface AssessedLine {
 export function assessLine(
   { product, quantity }: Basket["lines"][number],
   settings: LineSettings,
-  { gaps, tax, now }: { readonly gaps: Gaps; readonly tax: number; readonly now: Instant },
+  { gaps, store, now }: { readonly gaps: Gaps; readonly store: StoreConfig; readonly now: Instant },
 ): AssessedLine {
   const list = listPrice(product, now);
-  const limits = settings.excluded ? {} : limitsOf(product, settings, tax);
+  // Without the tax inside the price, any discount might sell under cost.
+  const isUncovered = !!product.cost && !isTaxKnown(store);
+  const barred = settings.excluded ? "excluded" : isUncovered ? "tax_unknown" : undefined;
+  const limits = barred ? {} : limitsOf(product, settings, includedTax(store));
   const reserve = reserveOf({ regular: product.price, list }, limits, settings.maxDiscount, gaps);
   const opening =
     settings.openingDiscount === undefined
       ? undefined
       : Math.max(reserve, Math.min(list, discounted(product.price, settings.openingDiscount)));
   const terms = { quantity, list, reserve, opening, stance: STANCES[settings.stance] };
-  return { product, settings, limits, terms };
+  return { product, settings, barred, limits, terms };
 }
 
 /** The limit, capped at today's list price. */

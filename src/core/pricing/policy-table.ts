@@ -10,7 +10,6 @@ import {
   type AssessedLine,
   assessLine,
   type Gaps,
-  includedTax,
   type Limits,
   limitToday,
   NARROWEST_GAPS,
@@ -27,9 +26,9 @@ import {
   settingsUnder,
 } from "./rules.js";
 
-/** Why a product's price goes no lower. The last three mean that it stays at list. */
+/** Why a product's price goes no lower. All but the causes in `Limits` mean that it stays at list. */
 export type LimitCause =
-  NonNullable<Limits["setBy"]> | "excluded" | "no_limit" | "limit_reaches_list";
+  NonNullable<Limits["setBy"] | AssessedLine["barred"]> | "no_limit" | "limit_reaches_list";
 
 export const BOUND_WORDS: Readonly<Record<LimitCause, string>> = {
   floor: "floor",
@@ -37,6 +36,7 @@ export const BOUND_WORDS: Readonly<Record<LimitCause, string>> = {
   cost: "cost",
   max_discount: "max_discount",
   excluded: "excluded",
+  tax_unknown: "tax not stated",
   no_limit: "no discount allowed",
   limit_reaches_list: "limit reaches list",
 };
@@ -71,7 +71,6 @@ export function policyTable(
   now: Instant,
 ): (product: Product) => PolicyRow {
   const { policy, store } = config;
-  const tax = includedTax(store);
   const gapsOf = secret && secretGaps(secret);
   const isExcluded = exclusionTest(policy);
   const casesOf = caseFinder(config, now);
@@ -79,7 +78,7 @@ export function policyTable(
 
   function allowance(product: Product, quantity: number, settings: LineSettings): Allowance {
     const under = (gaps: Gaps): AssessedLine =>
-      assessLine({ product, quantity }, settings, { gaps, tax, now });
+      assessLine({ product, quantity }, settings, { gaps, store, now });
     const low = under(gapsOf?.(product.sku) ?? NARROWEST_GAPS);
     const high = gapsOf ? low : under(WIDEST_GAPS);
     const [min, max] =
@@ -120,7 +119,7 @@ export function policyTable(
 }
 
 function boundOf(line: AssessedLine): LimitCause {
-  if (line.settings.excluded) return "excluded";
+  if (line.barred) return line.barred;
   if (!line.limits.setBy) return "no_limit";
   return limitToday(line) < line.terms.list ? line.limits.setBy : "limit_reaches_list";
 }

@@ -22,7 +22,7 @@ import {
 } from "./limits.js";
 import { type RequestFacts, rulebook } from "./rules.js";
 import { highTotal, lowTotal, spread } from "./spread.js";
-import { type DeliveryPlan, perkPicker, planDelivery } from "./terms.js";
+import { type DeliveryPlan, mostCostOf, perkPicker, planDelivery } from "./terms.js";
 import type { Ask, Basket, Quote } from "./types.js";
 
 // Where a price is set. `rules.ts` finds the settings for each line, `limits.ts` turns them into a
@@ -70,38 +70,40 @@ interface Assessment {
 }
 
 export function createPricing(config: Config, secret: Uint8Array): Pricing {
-  const { policy } = config;
-  const tax = includedTax(config.store);
+  const { policy, store } = config;
+  const tax = includedTax(store);
   const gapsOf = secretGaps(secret);
   const settingsOf = rulebook(policy);
   const perksFor = perkPicker(policy.perks, tax);
   const charge: HaggleBasket["charge"] = (perk) => priceToCover(perk.cost, tax);
+  const cover: HaggleBasket["cover"] = (perk) => mostCostOf(perk, store);
 
   function assess(basket: Basket, now: Instant, askedAt = now): Assessment {
     const delivery = planDelivery(config, basket, askedAt);
     const facts: RequestFacts = {
       now,
       buyerType: basket.buyerType,
-      market: basket.market ?? config.store.market,
+      market: basket.market ?? store.market,
       agent: basket.agent,
       reputation: basket.reputation,
       listTotal: sum(basket.lines, ({ product, quantity }) => quantity * listPrice(product, now)),
       deliverySlack: delivery.slack,
     };
     const lines = basket.lines.map((line) =>
-      assessLine(line, settingsOf(line, facts), { gaps: gapsOf(line.product.sku), tax, now }),
+      assessLine(line, settingsOf(line, facts), { gaps: gapsOf(line.product.sku), store, now }),
     );
     const haggling = {
       lines: lines.map(({ terms }) => terms),
       perks: perksFor(basket, facts),
       charge,
+      cover,
     };
     return { lines, haggling, delivery };
   }
 
   function lowestInReview(line: AssessedLine): Minor {
     const { product, settings } = line;
-    if (settings.excluded) return line.terms.list;
+    if (line.barred) return line.terms.list;
     const bounds = { minMargin: settings.minMargin, maxDiscount: policy.review?.max_discount };
     return limitsOf(product, bounds, tax).limit ?? limitToday(line);
   }
@@ -133,14 +135,14 @@ export function createPricing(config: Config, secret: Uint8Array): Pricing {
       const room = totalOf(assessment.haggling, unitPrices) - totalOf(assessment.haggling, floors);
       if (
         unitPrices.some((price, index) => price < (floors[index] ?? 0)) ||
-        room < sum(perks, charge)
+        room < sum(perks, cover)
       )
         return undefined;
       const spans = assessment.lines.map((line, index) => {
         const high = unitPrices[index] ?? line.terms.list;
         return { quantity: line.terms.quantity, high, low: Math.min(high, lowestInReview(line)) };
       });
-      const lowest = Math.min(highTotal(spans), lowTotal(spans) + sum(perks, charge));
+      const lowest = Math.min(highTotal(spans), lowTotal(spans) + sum(perks, cover));
       if (total < lowest) return { lowest };
       const { ask } = quote(assessment, { unitPrices: spread(spans, total, lowest), perks }, []);
       // The merchant named this price, so no secret gap separates the reserve from the limit.

@@ -1,9 +1,12 @@
 import type { PerkConfig } from "../../config/policy.js";
 import type { Config } from "../../config/schema.js";
+import type { StoreConfig } from "../../config/store.js";
+import { HIGHEST_TAX_RATE, isTaxKnown } from "../../config/tax.js";
 import { dayOf, type Instant } from "../../lib/time.js";
+import type { Minor } from "../../protocol/money.js";
 import type { ReasonCode } from "../../protocol/problems.js";
 import type { Delivery } from "../../protocol/responses.js";
-import { priceToCover } from "./limits.js";
+import { includedTax, priceToCover } from "./limits.js";
 import { lineTest, type RequestFacts } from "./rules.js";
 import type { Basket, GivenPerk } from "./types.js";
 
@@ -14,6 +17,12 @@ type PerkPicker = (basket: Basket, facts: RequestFacts) => GivenPerk[];
 /** A perk that the buyer values below its cost is worse for the store than a price cut. */
 export function isWorthGiving(perk: PerkConfig, tax: number): boolean {
   return perk.value > 0 && perk.value >= priceToCover(perk.cost, tax);
+}
+
+/** The most that a perk can take from an order, on the price's tax basis. */
+export function mostCostOf({ cost, maxValue = 0 }: GivenPerk, store: StoreConfig): Minor {
+  const tax = isTaxKnown(store) ? includedTax(store) : HIGHEST_TAX_RATE;
+  return Math.max(priceToCover(cost, tax), maxValue);
 }
 
 /** Picks the perks that one checkout can deliver and some line qualifies for, best value for cost first. */

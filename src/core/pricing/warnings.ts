@@ -1,7 +1,8 @@
-import type { Conditions, Rule } from "../../config/policy.js";
+import type { Conditions, Rule, Tier } from "../../config/policy.js";
 import type { Config } from "../../config/schema.js";
 import { quoted } from "../../lib/errors.js";
 import type { Instant } from "../../lib/time.js";
+import { WHOLE } from "../../protocol/money.js";
 import { includedTax } from "./limits.js";
 import { type Allowance, type PolicyRow, whyUnreachable } from "./policy-table.js";
 import { foldTag, productTest } from "./rules.js";
@@ -12,13 +13,10 @@ const EXAMPLES = 5;
 /** What is valid but probably not meant. `rows` are the whole catalog's, or none if it is not to hand. */
 export function policyWarnings(config: Config, rows: readonly PolicyRow[], now: Instant): string[] {
   return [
+    ...deepDiscounts(config),
     ...settingWarnings(config, now),
     ...(rows.length > 0
-      ? [
-          ...unusedRules(config, rows, now),
-          ...unknownNames(config, rows),
-          ...productWarnings(config, rows),
-        ]
+      ? [...unusedRules(config, rows, now), ...unknownNames(config, rows), ...productWarnings(rows)]
       : []),
   ];
 }
@@ -30,6 +28,30 @@ function examples(names: readonly string[]): string {
 
 function ruleName({ name }: Rule): string {
   return `Rule ${quoted(name)}`;
+}
+
+/** Over half off is more often a slip, such as 90% for 9%, than a plan. */
+function* deepDiscounts({ policy }: Config): Generator<string> {
+  const owners = [
+    ["The policy", policy] as const,
+    ...policy.rules.map((rule) => [ruleName(rule), rule] as const),
+  ];
+  const layers: (readonly [string, Omit<Tier, "min_quantity">])[] = [
+    ...owners.flatMap(([owner, settings]) => [
+      [owner, settings] as const,
+      ...(settings.tiers ?? []).map(
+        (tier) => [`${owner}, from ${tier.min_quantity} units,`, tier] as const,
+      ),
+    ]),
+    ["policy.review", policy.review ?? {}],
+  ];
+  for (const [owner, settings] of layers) {
+    for (const key of ["max_discount", "opening_discount"] as const) {
+      const discount = settings[key] ?? 0;
+      if (2 * discount <= WHOLE) continue;
+      yield `${owner} has ${key}: ${discount / 100}%, which is more than half off. Make sure that it is not a typing mistake.`;
+    }
+  }
 }
 
 /** Nothing checks what an agent says of its buyer, but its identity and its basket are facts. */
@@ -53,9 +75,6 @@ function* settingWarnings(config: Config, now: Instant): Generator<string> {
       ? whyUnreachable(perk.when, config, now)
       : "its value is below its cost, so a price cut is cheaper";
     if (obstacle) yield `Perk "${perk.code}" is never offered: ${obstacle}.`;
-  }
-  if (!store.market) {
-    yield "store.market is not set, so an offer carries no price label unless the agent names the buyer's market.";
   }
 }
 
@@ -97,11 +116,10 @@ function* unknownNames({ policy }: Config, rows: readonly PolicyRow[]): Generato
   }
 }
 
-function* productWarnings({ store }: Config, rows: readonly PolicyRow[]): Generator<string> {
+function* productWarnings(rows: readonly PolicyRow[]): Generator<string> {
   const opensPastLimit = ({ settings, bound }: Allowance): boolean =>
     !!settings.openingDiscount &&
     (bound === "no_limit" || settings.openingDiscount >= (settings.maxDiscount ?? Infinity));
-  const taxUnknown = store.prices_include_tax && store.tax_rate === undefined;
   const checks: [string, (row: PolicyRow) => boolean][] = [
     [
       // Catches a floor typed with a digit missing, or a margin on a very small cost.
@@ -115,10 +133,6 @@ function* productWarnings({ store }: Config, rows: readonly PolicyRow[]): Genera
       "min_margin has no cost to work from",
       ({ product, allowances }) =>
         !product.cost && allowances.some(({ settings }) => settings.minMargin !== undefined),
-    ],
-    [
-      "Without store.tax_rate, an offer that includes tax may not cover the cost",
-      ({ product, deepest }) => taxUnknown && !!product.cost && deepest.limit < product.price,
     ],
     [
       "No floor, margin or max_discount allows a discount",

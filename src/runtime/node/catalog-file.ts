@@ -18,6 +18,7 @@ import {
   importProducts,
   limitsLost,
 } from "../../core/catalog/catalog-store.js";
+import { requireTaxBasis } from "../../core/pricing/unknown-tax.js";
 import { errorText, SetupError } from "../../lib/errors.js";
 import type { Clock } from "../../lib/time.js";
 import { sleep } from "../../lib/timeout.js";
@@ -62,6 +63,7 @@ export async function importCatalogFile(options: FileImport): Promise<ImportSumm
   const source = basename(config.catalog?.file ?? "");
   try {
     const reading = await readCatalogFiles(config.catalog, config.store.currency, baseDir);
+    requireTaxBasis(config.store, reading.products, source);
     await refuseTruncation(reading.unterminated, reading.products, store, config.store.currency);
     const { last } = await store.status();
     const lost = limitsLost(last?.limits, reading.products, config.catalog?.columns);

@@ -1,4 +1,5 @@
 import { hasCatalogSource } from "../../adapters/platforms/platforms.js";
+import type { Services } from "../../core/negotiation/services.js";
 import { createGateway, type Gateway, type GatewayOptions } from "../../gateway.js";
 import { errorText, SetupError } from "../../lib/errors.js";
 import type { Log } from "../../lib/log.js";
@@ -40,7 +41,10 @@ export async function openGateway(
       log,
     });
     if (!catalog)
-      await requireProducts(gateway, typeof source === "string" ? source : "configuration");
+      await requireProducts(
+        gateway.current(),
+        typeof source === "string" ? source : "configuration",
+      );
     const files = await loadAndWatch({
       source,
       gateway,
@@ -64,8 +68,10 @@ export async function openGateway(
 }
 
 /** Refuses to start a store that has no products and no way to get any. */
-async function requireProducts(gateway: Gateway, file: string): Promise<void> {
-  const { config, secrets, catalogStore } = gateway.current();
+export async function requireProducts(
+  { config, secrets, catalogStore }: Pick<Services, "config" | "secrets" | "catalogStore">,
+  file: string,
+): Promise<void> {
   if (config.catalog || merchantToken(secrets) || hasCatalogSource(config.checkout ?? [])) return;
   if ((await catalogStore.status()).last) return;
   throw new SetupError(

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { CatalogStore } from "../../core/catalog/catalog-store.js";
 import { type WireSummary, wireSummary } from "../../core/catalog/wire.js";
 import { negotiationIdIn } from "../../core/negotiation/ids.js";
+import { unknownTaxWarnings } from "../../core/pricing/unknown-tax.js";
 import { timestamp } from "../../lib/time.js";
 import { identifier } from "../../protocol/fields.js";
 import { parseInput } from "../../protocol/parse.js";
@@ -53,7 +54,10 @@ export async function health(services: MerchantServices): Promise<Health> {
   return {
     paused,
     ...limits,
-    warnings: [...limitsWarnings(limits)],
+    warnings: [
+      ...limitsWarnings(limits),
+      ...(await unknownTaxWarnings(services.config.store, services)),
+    ],
     catalog: { stale, ...imports },
     refused_signatures: {
       since: timestamp(refusedSignatures.since),

@@ -1,13 +1,16 @@
 // The assertions that apply to every response, whatever its case expects: a valid message,
 // prices between floor and list, the disclosure, the proof and no leak.
+
 import { StoreError } from "../../buyer/client/errors.js";
 import type { Transport } from "../../buyer/client/transport.js";
 import { createProofVerifier } from "../../buyer/client/verify.js";
 import { errorText } from "../../lib/errors.js";
 import { agentIdentity, agentName } from "../../protocol/agent-url.js";
 import type { Discovery, ListedProduct } from "../../protocol/discovery.js";
+import { isWithin } from "../../protocol/labels.js";
 import { formatMoney, type Minor } from "../../protocol/money.js";
 import type { DocumentName } from "../../protocol/openapi.js";
+import { homesOf } from "../../protocol/places.js";
 import { PROBLEMS, type Problem } from "../../protocol/problems.js";
 import type { Handoff, ListPrices, Offer } from "../../protocol/responses.js";
 import { type CatalogSample, listProducts } from "./catalog-sample.js";
@@ -192,6 +195,9 @@ function checkDisclosure({ request, response }: Exchange, earlier?: Offer): Asse
     ...(isForConsumer(request, earlier)
       ? [assertion("DISCLOSE-2", mustShow, "must_show is not true")]
       : []),
+    ...(isForConsumer(request, earlier) && isAtHomeInEu(body)
+      ? [assertion("DISCLOSE-3", labels.length > 0, "an offer with no market has no EU label")]
+      : []),
     ...(earlier?.disclosure.labels ?? []).map(({ text: label }) =>
       assertion("DISCLOSE-4", labels.includes(label), `the label ${show(label)} was dropped`),
     ),
@@ -199,6 +205,12 @@ function checkDisclosure({ request, response }: Exchange, earlier?: Offer): Asse
       assertion("DISCLOSE-5", isInText(label), `the text content lacks the label ${show(label)}`),
     ),
   ];
+}
+
+/** Whether an Offer that names no market is in a currency of the EU, whose label every store owes. */
+function isAtHomeInEu(body: unknown): boolean {
+  if (at(body, "type") !== "Offer" || at(body, "market") !== undefined) return false;
+  return homesOf(textOf(at(body, "currency"))).some((place) => isWithin(place, "EU"));
 }
 
 function isForConsumer(request: StoreRequest, earlier: Offer | undefined): boolean {

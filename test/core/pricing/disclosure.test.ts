@@ -63,3 +63,35 @@ test("a store's own labels replace ours, or add a language or a market", () => {
   expect(texts("US")).toEqual(["Connecticut", NEW_YORK]);
   expect(texts("US-NY")).toEqual([NEW_YORK]);
 });
+
+const placesFor = (store, offer = {}, labels = {}) =>
+  disclose(configOf({ labels }, { market: undefined, ...store }), {
+    buyerType: "consumer",
+    reviewed: false,
+    ...offer,
+  }).labels.map(({ market, language }) => `${market} ${language}`);
+
+test.each([
+  ["USD", {}, ["US-NY en"]],
+  ["EUR", {}, ["EU en"]],
+  ["EUR", { language: "fr" }, ["EU fr"]],
+  ["SEK", {}, ["SE en"]],
+  ["GBP", {}, []],
+  ["EUR", { buyerType: "business" }, []],
+])("with no market, an offer in %s to %j has the labels %j", (currency, offer, labels) => {
+  expect(placesFor({ currency }, offer)).toEqual(labels);
+});
+
+test("with no market, the store's own labels count where its currency is at home", () => {
+  const overrides = ["AT", "PL"].map((market) => ({ market, language: "de", text: market }));
+  expect(placesFor({ currency: "EUR" }, {}, { overrides })).toEqual(["EU en", "AT de"]);
+});
+
+test.each([
+  ["ZZ", { currency: "EUR" }, "EU en"],
+  ["XX-1", { market: "DE" }, "DE de"],
+  ["US-NYC", {}, "US-NY en"],
+  ["RE", {}, "FR fr"],
+])("naming %s sheds no label", (market, store, label) => {
+  expect(placesFor(store, { market })).toEqual([label]);
+});

@@ -128,15 +128,23 @@ describe("perks", () => {
     expect(all[0].reasons).toEqual(["list_price", "perk_added"]);
   });
 
+  test("keep back the most that they can take, so the dearest shipping stays above the reserve", () => {
+    const perks = [perk("free_shipping", 2, 9, { max_value: 6 })];
+    expect(totalOf(ONE, asks({ perks }, [1, 2, 3]).at(-1))).toBe(RESERVE + 600);
+    const met = asks({ perks }, [1, 2, RESERVE + 599]).at(-1);
+    expect([codes(met), totalOf(ONE, met)]).toEqual([["free_shipping"], RESERVE + 600]);
+  });
+
   test("show their cap, and never their value", () => {
-    const [ask] = asks({ perks: [perk("free_shipping", 2, 9, { max_value: 15 })] }, []);
+    const [ask] = asks({ perks: [perk("free_shipping", 2, 9, { max_value: 5 })] }, []);
     expect(ask.perks).toEqual([
-      { code: "free_shipping", description: "free_shipping", cost: 200, maxValue: 1500 },
+      { code: "free_shipping", description: "free_shipping", cost: 200, maxValue: 500 },
     ]);
   });
 
   test.each([
     ["that costs more than the room", perk("gift", 25, 90), {}],
+    ["whose cap is more than the room", perk("free_shipping", 1, 9, { max_value: 25 }), {}],
     ["worth less than its cost", perk("gift", 2, 1), {}],
     ["whose conditions fail", perk("gift", 1, 9, { when: { min_total: 101 } }), {}],
     ["that the checkout cannot deliver", perk("gift", 1, 9), { deliverable: () => false }],

@@ -63,9 +63,16 @@ export const worlds = fc
     taxRate: int(0, 27_000),
     policy: fc.record({ ...settings, stance, reviewMax: maybe(points) }),
     rules: fc.array(rule, { maxLength: 3 }),
-    perks: fc.array(fc.record({ cost: fc.oneof(int(0, 20), int(0, 20_000)), times: int(1, 3) }), {
-      maxLength: 3,
-    }),
+    perks: fc.array(
+      fc.record({
+        cost: fc.oneof(int(0, 20), int(0, 20_000)),
+        times: int(1, 3),
+        cap: maybe(int(0, 3)),
+      }),
+      {
+        maxLength: 3,
+      },
+    ),
     lines: fc.array(line, { minLength: 1, maxLength: 6 }),
     buyerType: fc.constantFrom("consumer", "business"),
     secret: fc.uint8Array({ minLength: 32, maxLength: 32 }),
@@ -104,11 +111,12 @@ export function configInput({ currency: [currency, decimals], ...world }) {
         exclude: each.exclude,
         when: { tags: each.tag, buyer_type: each.buyerType, min_quantity: each.minQuantity },
       })),
-      perks: world.perks.map(({ cost, times }, index) => ({
+      perks: world.perks.map(({ cost, times, cap }, index) => ({
         code: `perk_${index}`,
         description: "A perk",
         cost: money(cost),
         value: money(cost * times + 1),
+        max_value: cap && money(cost * cap),
       })),
     },
   };

@@ -91,8 +91,13 @@ describe("warnings", () => {
     ["more than half off", { max_discount: undefined, min_margin: "20%" }, { cost: 1000 }],
     ["at or above the list price", {}, { floor: 10_500 }],
     ["opening_discount cannot be given in full", { opening_discount: "15%" }],
-    ["Without store.tax_rate", {}, { cost: 5000 }, { prices_include_tax: true }],
-    ["store.market is not set", {}, {}, { market: undefined }],
+    ["The policy has max_discount: 90%, which is more than half off", { max_discount: "90%" }],
+    ['Rule "r" has max_discount: 50.01%', { rules: [{ name: "r", max_discount: "50.01%" }] }],
+    [
+      "The policy, from 10 units, has max_discount: 90%",
+      { tiers: [{ min_quantity: 10, max_discount: "90%" }] },
+    ],
+    ["policy.review has max_discount: 90%", { review: { min_total: 1, max_discount: "90%" } }],
     [
       "a price cut is cheaper",
       { perks: [{ code: "gift", description: "Gift", cost: 2, value: 1 }] },

@@ -85,6 +85,9 @@ test(
       const room = rooms.reduce((all, each) => all + BigInt(each), 0n);
       const cost = perks.reduce((all, perk) => all + BigInt(perk.cost), 0n);
       expect(room * 100_000n).toBeGreaterThanOrEqual(cost * grossOf(world));
+      expect(room).toBeGreaterThanOrEqual(
+        perks.reduce((all, { maxValue = 0 }) => all + maxValue, 0),
+      );
     }
   }),
 );

@@ -118,6 +118,14 @@ const BROKEN: Record<string, BrokenStore[]> = {
       tamper: ({ body }) => body.market === "DE" && disclosing(body, { labels: [] }),
     },
     {
+      flaw: "has no label for an offer in euros that names no market",
+      requirement: "DISCLOSE-3",
+      tamper: ({ body }) =>
+        body.type === "Offer" &&
+        body.lines[0].quantity > 1 &&
+        disclosing({ ...body, market: undefined, currency: "EUR" }, { labels: [] }),
+    },
+    {
       flaw: "hands off with no disclosure",
       requirement: "DISCLOSE-1",
       tamper: ({ body }) => body.type === "Handoff" && { body: { ...body, disclosure: undefined } },

@@ -49,11 +49,13 @@ const Progress = z.object({
   taken: z.string(),
   renamed: z.int(),
   leftOut: z.int(),
+  hasCosts: z.boolean().optional(),
 });
 type Progress = z.output<typeof Progress>;
 
 const CatalogVariant = Variant.extend({
   price: z.string(),
+  compareAtPrice: z.string().nullable(),
   barcode: z.string().nullable(),
   availableForSale: z.boolean(),
   inventoryQuantity: z.int().nullable(),
@@ -77,7 +79,7 @@ const CATALOG_PAGE = {
     ) {
       nodes {
         ...Variant
-        price barcode availableForSale inventoryQuantity inventoryPolicy
+        price compareAtPrice barcode availableForSale inventoryQuantity inventoryPolicy
         inventoryItem { tracked unitCost { amount currencyCode } }
         product { title vendor description(truncateAt: 500) onlineStoreUrl tags }
       }
@@ -141,6 +143,7 @@ export function catalogSync(
     const activated = await catalogStore.activate(importId, {
       now: startedAt,
       staleAt,
+      limits: progress.hasCosts ? ["cost"] : [],
       notes: notesOf(progress),
     });
     if (!activated.ok) return afterRefusal(activated);
@@ -216,6 +219,7 @@ async function readBatch(
     progress.after = productVariants.pageInfo.endCursor;
     more = productVariants.pageInfo.hasNextPage;
   }
+  progress.hasCosts ||= products.some(({ cost }) => cost);
   if (taken.size > MAX_VARIANTS) {
     throw new Error(`The shop has more than ${MAX_VARIANTS} variants. Use a catalog file instead.`);
   }
@@ -254,11 +258,14 @@ function toProduct(variant: CatalogVariant, currency: string): Omit<Product, "sk
   const { unitCost, tracked } = inventoryItem;
   const cost = unitCost ? toMinorRoundedUp(unitCost) : 0;
   if (cost === undefined || (cost > 0 && unitCost?.currencyCode !== currency)) return undefined;
+  // A compare-at price above the price is the regular one. Shops also leave zero or an old price there.
+  const regular = Math.max(price, readAmount(variant.compareAtPrice ?? "0", currency) ?? 0);
   const limited = tracked && variant.inventoryPolicy === "DENY";
   const options = variant.selectedOptions.map(({ value }) => value);
   return {
     title: variantTitle(product.title, options),
-    price,
+    price: regular,
+    sale: regular > price ? { price } : undefined,
     cost: cost || undefined,
     stock: limited ? Math.max(0, inventoryQuantity ?? 0) : undefined,
     available: variant.availableForSale,

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { StoreConfig } from "../../../config/store.js";
+import { isTaxKnown } from "../../../config/tax.js";
 import { errorText } from "../../../lib/errors.js";
 import { SECOND } from "../../../lib/time.js";
 import type { Finding, PlatformServices } from "../common/platform.js";
@@ -50,12 +51,14 @@ export function disagreements(shop: Shop, store: StoreConfig): string[] {
   if (shop.currencyCode !== store.currency) {
     found.push(`Shopify sells in ${shop.currencyCode}, but store.currency is ${store.currency}.`);
   }
-  if (shop.taxesIncluded !== store.prices_include_tax) {
-    found.push(
-      `Shopify's prices ${shop.taxesIncluded ? "include" : "exclude"} tax: set store.prices_include_tax to ${shop.taxesIncluded}.`,
-    );
-  }
+  if (shop.taxesIncluded !== (store.prices_include_tax ?? false)) found.push(taxAdvice(shop));
   return found;
+}
+
+function taxAdvice({ taxesIncluded }: Shop): string {
+  return taxesIncluded
+    ? "Shopify's prices include tax: set store.prices_include_tax to true, and store.tax_rate to your rate."
+    : "Shopify's prices exclude tax: set store.prices_include_tax to false.";
 }
 
 export async function checkShopify(
@@ -71,7 +74,11 @@ export async function checkShopify(
   try {
     const { shop, currentAppInstallation } = await admin(ACCESS, {}, signal);
     report("ok", `Shopify accepts the credentials for ${JSON.stringify(shop.name)}.`);
-    for (const message of disagreements(shop, config.store)) report("error", message);
+    const conflicts = disagreements(shop, config.store);
+    for (const message of conflicts) report("error", message);
+    if (conflicts.length === 0 && !isTaxKnown(config.store)) {
+      report("warning", `${taxAdvice(shop)} Until then, products with a cost get no discount.`);
+    }
 
     const granted = currentAppInstallation.accessScopes.map(({ handle }) => handle);
     const has = (scope: string): boolean =>

@@ -58,6 +58,7 @@ function productFields(shop: ShopState, scoped: Scoped) {
     id: variant.id,
     sku: variant.sku,
     price: Number(variant.price).toFixed(2),
+    compareAtPrice: variant.compareAt ?? null,
     barcode: variant.barcode,
     requiresComponents: !!variant.bundle,
     availableForSale: !!variant.oversell || (variant.stock ?? 1) > 0,

@@ -3,6 +3,7 @@ import type { Json } from "./double-graphql.js";
 export interface VariantInput {
   sku?: string | null;
   price: string;
+  compareAt?: string;
   handle?: string;
   title?: string;
   options?: string[];

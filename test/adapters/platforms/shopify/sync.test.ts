@@ -47,6 +47,59 @@ describe("the synced catalog", () => {
     ]);
   });
 
+  it("takes a compare-at price for the regular price, unless it is not above the price", async () => {
+    const { products } = await synced(
+      ["41.99", "23.99", "19.99", "0.00"].map((compareAt, index) => ({
+        sku: `P${index}`,
+        price: "23.99",
+        compareAt,
+      })),
+    );
+    expect(products.map(({ price, sale }) => [price, sale])).toEqual([
+      [4199, { price: 2399 }],
+      ...Array(3).fill([2399, undefined]),
+    ]);
+  });
+
+  async function markedDown(policy) {
+    const variants = [{ sku: "A", price: "23.99", compareAt: "41.99" }];
+    const made = await shopifyStore({ variants }, { settings: { policy } });
+    await made.store.runJobs();
+    const first = await made.store.offer({ items: [{ sku: "A", quantity: 1 }] });
+    return { ...made, offer: (await made.store.counter(first, { total: "1.00" })).body };
+  }
+
+  it("gives nothing more off a markdown that is past the limit", async () => {
+    const { offer } = await markedDown({ max_discount: "10%", max_counter_offers: 1 });
+    expect([offer.list_total, offer.total]).toEqual(["23.99", "23.99"]);
+  });
+
+  it("matches on_sale, and makes a code that counts from the marked-down price", async () => {
+    const rules = [{ when: { on_sale: true }, max_discount: "70%", opening_discount: "45%" }];
+    const { offer, store, shop, elapse } = await markedDown({ max_discount: "10%", rules });
+    expect(Number(offer.total)).toBeLessThan(23.1);
+    const { handoff } = (await store.accept(offer, { handoffs: ["discount_code"] })).body;
+    await elapse(2 * MINUTE);
+    expect(shop.quote(handoff.items, [handoff.code]).total).toBe(Math.round(offer.total * 100));
+  });
+
+  it("gives products with a cost no discount until the tax is stated, and health says so", async () => {
+    const { store } = await shopifyStore(
+      { variants: [{ sku: "A", price: "119.00", cost: "93.00" }], currency: "EUR" },
+      {
+        settings: {
+          store: { currency: "EUR", prices_include_tax: undefined },
+          policy: { min_margin: undefined },
+        },
+      },
+    );
+    await store.runJobs();
+    expect((await store.offer({ items: [{ sku: "A", quantity: 1 }] })).total).toBe("119.00");
+    expect((await store.health()).warnings).toContainEqual(
+      expect.stringContaining("prices_include_tax"),
+    );
+  });
+
   it("reads a currency without decimals", async () => {
     const { products } = await synced([{ sku: "A", price: "1200", cost: "700.5" }], "JPY");
     expect(products).toMatchObject([{ price: 1200, cost: 701 }]);
