@@ -11,6 +11,7 @@ import {
 import { catalogStore } from "./adapters/storage/catalog/store.js";
 import { sqlControls } from "./adapters/storage/controls.js";
 import type { Database } from "./adapters/storage/database.js";
+import { watchDatabase } from "./adapters/storage/database-health.js";
 import { sqlJobs } from "./adapters/storage/jobs.js";
 import { sqlLedger } from "./adapters/storage/ledger.js";
 import { sqlLiveOffers, sweepHandlers, sweepJob } from "./adapters/storage/live-offers.js";
@@ -24,7 +25,7 @@ import { createDirectories } from "./core/agents/key-directories.js";
 import { createInitialScore, type InitialScore } from "./core/agents/reputation.js";
 import { createVerifier, type Verify } from "./core/agents/verify-signature.js";
 import { type Catalog, checkedCatalog } from "./core/catalog/catalog.js";
-import { type JobHandlers, runDueJobs } from "./core/jobs/jobs.js";
+import { type JobHandlers, recurringJobs, runDueJobs } from "./core/jobs/jobs.js";
 import { countHandlers } from "./core/negotiation/below-limits.js";
 import { type Checkout, checkCheckouts } from "./core/negotiation/checkout.js";
 import { cleanUpHandlers } from "./core/negotiation/clean-up.js";
@@ -88,7 +89,7 @@ export interface Gateway extends App {
 }
 
 export async function createGateway(options: GatewayOptions): Promise<Gateway> {
-  const { database, secrets, fetchPublic, log, checkouts: own = [] } = options;
+  const { secrets, fetchPublic, log, checkouts: own = [] } = options;
   const {
     fetch = (...args) => globalThis.fetch(...args),
     now = Date.now,
@@ -96,11 +97,13 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   } = options;
 
   // These outlive a change of configuration.
+  const { database, databaseFault } = watchDatabase(options.database, now, log);
   const keys = await ensureKeys(database, random);
   const prover = await createProver(keys.signingKey);
   const ledger = sqlLedger(database);
   const controls = sqlControls(database);
   const jobs = sqlJobs(database);
+  const recurring = recurringJobs(jobs);
   const mutex = new KeyedMutex();
   const limiters = createLimiters();
   const directories = createDirectories({ fetchPublic, now });
@@ -142,7 +145,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     const initialScore = initialScoreFor(identity);
     const services: MerchantServices = {
       ...{ config, secrets, fetch, now, random, log },
-      ...{ ledger, controls, jobs, prover, mutex },
+      ...{ ledger, controls, jobs, databaseFault, prover, mutex },
       ...merchantState,
       catalog: options.catalog ? checkedCatalog(options.catalog) : stored,
       catalogStore: stored,
@@ -166,12 +169,11 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       webhookHandlers(services),
       ...platforms.map((platform) => platform.handlers),
     );
-    for (const job of platforms.flatMap(({ recurring = [] }) => recurring)) await jobs.ensure(job);
+    await recurring.add(platforms.flatMap((platform) => platform.recurring ?? []));
     return { services, app: createApp(services, routes, metrics), handlers };
   }
 
-  await jobs.ensure(pruneJob(now()));
-  await jobs.ensure(sweepJob(now()));
+  await recurring.add([pruneJob(now()), sweepJob(now())]);
   let current = await configure(options.config);
   const redemptions = (): Redemptions => createRedemptions(current.services);
   return {
@@ -188,7 +190,10 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     async reconfigure(config) {
       current = await configure(config);
     },
-    runJobs: () => runDueJobs({ jobs, handlers: current.handlers, now, log }),
+    async runJobs() {
+      await recurring.storeWaiting();
+      return runDueJobs({ jobs, handlers: current.handlers, now, log });
+    },
     nextJobAt: jobs.nextRunAt,
   };
 }

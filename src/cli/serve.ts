@@ -1,9 +1,10 @@
 import { Command } from "commander";
 import { publicUrl } from "../config/store.js";
 import { PATHS } from "../protocol/constants.js";
+import { readConfigFile } from "../runtime/node/input-file.js";
 import { jsonLog } from "../runtime/node/log.js";
 import { openGateway } from "../runtime/node/open.js";
-import { listen, tuneHeap } from "../runtime/node/server.js";
+import { listen, tuneHeap, waitingRoom } from "../runtime/node/server.js";
 import { merchantToken, TOKEN_VARIABLE } from "../server/merchant/auth.js";
 import { configOption, dataOption, portOption } from "./shared/options.js";
 import { stopSignal } from "./shared/terminal.js";
@@ -29,10 +30,21 @@ export function command(): Command {
 
 async function serve(options: Options): Promise<void> {
   tuneHeap();
-  const { gateway, close } = await openGateway({ ...options, isStandalone: true });
+  // Read here too, so that a fault in it is reported before a busy port is.
+  await readConfigFile(options.config);
+  // The port comes before the store, so that a second `serve` fails without changing anything.
+  const room = waitingRoom();
+  const server = await listen(room.answer, options);
+  const { gateway, close } = await openGateway({ ...options, isStandalone: true }).catch(
+    async (error: unknown) => {
+      room.close();
+      await server.close();
+      throw error;
+    },
+  );
   if (options.requestLog) gateway.metrics.onRecord = (record) => jsonLog("info", "request", record);
   try {
-    const server = await listen(gateway.answer, options);
+    room.open(gateway.answer);
     const stopped = stopSignal();
     const { config, secrets } = gateway.current();
     const { store } = config;

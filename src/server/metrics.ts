@@ -44,7 +44,7 @@ export class Metrics {
 
   /** The counts, and readings that are taken now, in Prometheus's text format. */
   async text(
-    { jobs, now }: Pick<Services, "jobs" | "now">,
+    { jobs, databaseFault, now }: Pick<Services, "jobs" | "databaseFault" | "now">,
     shedders: LoadShedders,
   ): Promise<string> {
     const readings = Registry.merge([this.#registry]);
@@ -62,7 +62,8 @@ export class Metrics {
     const queue = await Promise.all([jobs.failing(MAX_FAILING_JOBS), jobs.nextRunAt()]).catch(
       () => undefined,
     );
-    gauge("database_up", "Whether the database can be read.", queue ? 1 : 0);
+    const isUp = queue && (await databaseFault()) === undefined;
+    gauge("database_up", "Whether the database can be read and written.", isUp ? 1 : 0);
     if (queue) {
       const [failing, nextRunAt = Infinity] = queue;
       const delay = Math.max(0, now() - nextRunAt) / SECOND;

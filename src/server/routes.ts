@@ -6,7 +6,8 @@ import { createOperations } from "../core/negotiation/operations.js";
 import { createPayments } from "../core/negotiation/payments.js";
 import type { Services } from "../core/negotiation/services.js";
 import { PATHS } from "../protocol/constants.js";
-import { CROSS_ORIGIN, json } from "../protocol/respond.js";
+import { refuse } from "../protocol/problems.js";
+import { CROSS_ORIGIN, json, problemResponse } from "../protocol/respond.js";
 import type { Channel } from "./channels/channel.js";
 import { chatChannel } from "./channels/chat/channel.js";
 import { formChannel } from "./channels/form/channel.js";
@@ -63,11 +64,11 @@ export function createRoutes(
   ];
 }
 
-/** 200 while the database can be read. If the read throws, the app answers 503. */
-function healthRoute({ controls }: Services): Hono {
+/** 200 while the database can be read and written. Only the merchant's health says why not. */
+function healthRoute({ databaseFault }: Services): Hono {
   return new Hono().get(PATHS.health, async () => {
-    await controls.isPaused();
-    return json({ status: "ok" }, 200, CROSS_ORIGIN);
+    if ((await databaseFault()) === undefined) return json({ status: "ok" }, 200, CROSS_ORIGIN);
+    return problemResponse(refuse("unavailable", "Ask again shortly."), CROSS_ORIGIN);
   });
 }
 

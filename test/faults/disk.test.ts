@@ -1,10 +1,13 @@
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { query } from "../../src/adapters/storage/database.js";
 import { readSetting, writeSetting } from "../../src/adapters/storage/settings.js";
 import { batchWrites } from "../../src/adapters/storage/sqlite/batching.js";
 import { loadDriver } from "../../src/adapters/storage/sqlite/node.js";
+import { DiskReserve } from "../../src/adapters/storage/sqlite/reserve.js";
+import { SECOND } from "../../src/lib/time.js";
 import { databaseFile, openDatabase } from "../../src/runtime/node/database.js";
 import { atOnce } from "../adapters/storage/set-up.js";
 import { scratch, testStore } from "../support/gateway.js";
@@ -18,6 +21,13 @@ function connect(file: string) {
   return connection;
 }
 
+function limitFiles(size: string) {
+  const limit = (bytes: string) =>
+    void execFileSync(PRLIMIT ?? "", [`--pid=${process.pid}`, `--fsize=${bytes}:`]);
+  limit(size);
+  onTestFinished(() => limit("unlimited"));
+}
+
 async function setUp() {
   const folder = scratch();
   const settings = { identity: { rate_limit: "9999/min" } };
@@ -29,9 +39,6 @@ test.skipIf(!PRLIMIT)(
   "when files cannot grow, writes get 503 and leave nothing, and then recover",
   async () => {
     const { store, other } = await setUp();
-    const limitFiles = (size: string) =>
-      execFileSync(PRLIMIT ?? "", [`--pid=${process.pid}`, `--fsize=${size}:`]);
-    onTestFinished(() => void limitFiles("unlimited"));
     const ask = (n: number) => store.request({ id: `the-message-number-${n}` });
 
     limitFiles("600000");
@@ -55,6 +62,79 @@ test.skipIf(!PRLIMIT)(
     expect(other.pragma("integrity_check", { simple: true })).toBe("ok");
   },
 );
+
+test.skipIf(!PRLIMIT)(
+  "a restart with no room at all serves what is stored, says so, and recovers",
+  async () => {
+    const folder = scratch();
+    let limit = "unlimited";
+    const store = await testStore({
+      openDatabase() {
+        limitFiles(limit);
+        return openDatabase(folder, {});
+      },
+    });
+    const { body: handoff } = await store.accept(await store.offer());
+    const held = await store.redeem(handoff);
+    await store.database.write(() => query(({ db, t }) => db.delete(t.jobs))());
+    const signs = async () => [
+      (await store.send("GET", "/agent-offers/health")).status,
+      /^agent_offers_database_up (.)/m.exec(
+        (await store.merchant("/metrics", undefined, "GET")).text,
+      )?.[1],
+      (await store.health()).warnings,
+      (await store.request()).status,
+    ];
+
+    limit = "0";
+    await store.restart();
+    expect((await store.redeem(handoff)).text).toBe(held.text);
+    expect((await store.redeem(handoff, { dry_run: true })).status).toBe(200);
+    expect(await signs()).toEqual([503, "0", [expect.stringContaining("is full")], 503]);
+
+    limitFiles("unlimited");
+    store.advance(SECOND);
+    await store.runJobs();
+    expect(await store.gateway.nextJobAt()).toBeDefined();
+    expect(await signs()).toEqual([200, "1", [], 201]);
+  },
+);
+
+test.skipIf(!PRLIMIT)("a full disk stops offers, and its reserve goes to checkouts", async () => {
+  const { store, folder } = await setUp();
+  const { body: handoff } = await store.accept(await store.offer());
+  // The log cannot grow, but a checkpoint lets it be written again from its start.
+  limitFiles(String(statSync(`${databaseFile(folder)}-wal`).size));
+  expect((await store.request()).status).toBe(503);
+  const { body: held } = await store.redeem(handoff);
+  const { body } = await store.merchant(`/redemptions/${held.redemption_id}/confirm`);
+  expect([body.status, (await store.request()).status]).toEqual(["confirmed", 503]);
+});
+
+test("the reserve is given up only as far as a write needs, and is then made whole", () => {
+  const file = join(scratch(), "reserve");
+  const reserve = new DiskReserve(file);
+  const whole = statSync(file).size;
+  const freed = reserve.cover(() => {
+    const room = whole - statSync(file).size;
+    if (room < 200_000) throw Object.assign(new Error("full"), { code: "SQLITE_FULL" });
+    return room;
+  });
+  expect([freed, reserve.isDiskFull(), statSync(file).size]).toEqual([256 * 1024, false, whole]);
+});
+
+test("strangers who ask for health share one trial write", async () => {
+  const folder = scratch();
+  const store = await testStore({ now: () => 0, openDatabase: () => openDatabase(folder, {}) });
+  const other = connect(databaseFile(folder));
+  const commits = new Set<unknown>();
+  for (let asked = 0; asked < 20; asked++) {
+    store.advance(100);
+    expect((await store.send("GET", "/agent-offers/health")).status).toBe(200);
+    commits.add(other.pragma("data_version", { simple: true }));
+  }
+  expect(commits.size).toBe(1);
+});
 
 test("of writes that share a commit on a full disk, exactly those that were kept are acknowledged", async () => {
   const connection = connect(join(scratch(), "full.sqlite"));

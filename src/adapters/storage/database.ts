@@ -12,7 +12,25 @@ export interface Database {
   write<T>(work: () => Work<T>): Promise<T>;
   /** On a database that instances share: runs a long task while no other instance runs one. */
   exclusively?<T>(task: () => Promise<T>): Promise<T>;
+  /** On a local disk: throws if only the reserve is left. */
+  requireRoom?(): void;
+  /** On a local disk: throws if the files are no longer at their paths. */
+  requireFiles?(): void;
+  /** Where writes are billed: how long health goes without trying one. */
+  readonly writeProbeMs?: number;
   close(): Promise<void>;
+}
+
+/** The same database, for writes that must leave a full disk's reserve to checkouts. */
+export function withoutReserve(database: Database): Database {
+  return {
+    ...database,
+    write: (work) =>
+      database.write(() => {
+        database.requireRoom?.();
+        return work();
+      }),
+  };
 }
 
 /**

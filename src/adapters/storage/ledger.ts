@@ -6,7 +6,7 @@ import type { Transition } from "../../core/negotiation/lifecycle.js";
 import type { Negotiation } from "../../core/negotiation/negotiation.js";
 import { drawOnBudget } from "./budget.js";
 import { updateScore } from "./controls.js";
-import { type Database, param, params, query, type Work } from "./database.js";
+import { type Database, param, params, query, type Work, withoutReserve } from "./database.js";
 import { scheduleJob } from "./jobs.js";
 import { updateReports } from "./report-updates.js";
 
@@ -16,6 +16,8 @@ class Conflict {
 }
 
 export function sqlLedger(database: Database): Ledger {
+  const forAgents = withoutReserve(database);
+
   async function readNegotiation(
     work: () => Work<{ state: string }[]>,
   ): Promise<Negotiation | undefined> {
@@ -32,7 +34,7 @@ export function sqlLedger(database: Database): Ledger {
     findReplay: (keys) => database.read(() => findReplay(keys)),
     async commit(change) {
       try {
-        await database.write(() => applyChange(change));
+        await (isForAgent(change) ? forAgents : database).write(() => applyChange(change));
         return "committed";
       } catch (error) {
         if (error instanceof Conflict) return error.outcome;
@@ -40,6 +42,10 @@ export function sqlLedger(database: Database): Ledger {
       }
     },
   };
+}
+
+function isForAgent({ answer, nonce, transition }: Change): boolean {
+  return answer !== undefined || nonce !== undefined || transition?.event.type === "accepting";
 }
 
 /** Each check is one conditional write, so two racing commits cannot both pass it, on any database. */

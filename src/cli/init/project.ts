@@ -9,6 +9,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { errorText, SetupError } from "../../lib/errors.js";
+import { RECORD_SUFFIX } from "../../runtime/node/store-record.js";
 import { CONFIG_FILE } from "./config-text.js";
 import type { Plan } from "./plan.js";
 import { workerFiles } from "./worker-files.js";
@@ -66,7 +67,7 @@ export async function writeProject(plan: Plan, config: string): Promise<Written>
 
 export function ignored({ runtime }: Plan): string[] {
   return runtime === "node"
-    ? ["node_modules", "/data"]
+    ? ["node_modules", "/data", `*${RECORD_SUFFIX}`]
     : ["node_modules", ".wrangler", ".dev.vars"];
 }
 

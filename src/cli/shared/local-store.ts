@@ -13,10 +13,11 @@ import { delivers } from "../../core/negotiation/deal.js";
 import { SetupError } from "../../lib/errors.js";
 import { LIMITS } from "../../protocol/constants.js";
 import { readCatalogFiles } from "../../runtime/node/catalog-file.js";
-import { hasDatabase, openDatabase } from "../../runtime/node/database.js";
+import { hasDatabase } from "../../runtime/node/database.js";
 import { readConfigFile } from "../../runtime/node/input-file.js";
 import { jsonLog } from "../../runtime/node/log.js";
 import { loadOptionalPlatforms } from "../../runtime/node/optional.js";
+import { openRecordedStore, requireRecordedStore } from "../../runtime/node/store-record.js";
 
 export interface LocalStoreOptions {
   readonly config: string;
@@ -47,9 +48,10 @@ export async function withLocalStore<T>(
 ): Promise<T> {
   const config = await readConfigFile(options.config);
   const { currency } = config.store;
-  const database = hasDatabase(options.data)
-    ? await openDatabase(options.data)
-    : openSqlite(":memory:");
+  const location = { file: options.config, config, data: options.data, env: process.env };
+  const exists = hasDatabase(options.data);
+  if (!exists) requireRecordedStore(location, undefined);
+  const database = exists ? await openRecordedStore(location) : openSqlite(":memory:");
   try {
     const catalog = catalogStore(database, currency);
     const { products, notes } = config.catalog

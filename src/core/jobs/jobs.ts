@@ -55,6 +55,32 @@ const LONGEST_RETRY_MS = HOUR;
 /** About a week, in which another instance or a mended configuration may still run the job. */
 const MAX_ATTEMPTS_UNHANDLED = 7 * 24;
 
+/**
+ * Schedules recurring jobs. One that cannot be stored, as on a full disk, must not stop a start, so
+ * it waits for `storeWaiting`.
+ */
+export function recurringJobs(jobs: Jobs): {
+  add(added: readonly Job[]): Promise<void>;
+  storeWaiting(): Promise<void>;
+} {
+  const waiting = new Map<string, Job>();
+
+  async function storeWaiting(): Promise<void> {
+    for (const job of waiting.values()) {
+      await jobs.ensure(job);
+      waiting.delete(job.id);
+    }
+  }
+
+  return {
+    add(added) {
+      for (const job of added) waiting.set(job.id, job);
+      return storeWaiting().catch(() => undefined);
+    },
+    storeWaiting,
+  };
+}
+
 export interface Runner {
   readonly jobs: Jobs;
   readonly handlers: JobHandlers;

@@ -30,6 +30,8 @@ export interface Services {
   readonly controls: Controls;
   readonly ledger: Ledger;
   readonly jobs: Jobs;
+  /** Why the database cannot be read or written, or undefined if it can. For the merchant's eyes. */
+  databaseFault(): Promise<string | undefined>;
   /** In the store's order of preference. */
   readonly checkouts: readonly Checkout[];
   readonly observers: readonly Observer[];

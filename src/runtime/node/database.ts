@@ -1,11 +1,22 @@
 // Finds, opens and backs up the store's database on Node.
 
 import { randomUUID } from "node:crypto";
-import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, renameSync, rmSync } from "node:fs";
+import {
+  accessSync,
+  closeSync,
+  constants,
+  existsSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmSync,
+} from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type BetterSqlite3 from "better-sqlite3";
 import type { Database } from "../../adapters/storage/database.js";
 import { loadDriver, openSqlite } from "../../adapters/storage/sqlite/node.js";
+import { DiskReserve } from "../../adapters/storage/sqlite/reserve.js";
 import { errorText, SetupError } from "../../lib/errors.js";
 import type { Secrets } from "../../lib/secrets.js";
 
@@ -18,6 +29,21 @@ export async function openDatabase(folder: string, env: Secrets = process.env): 
 /** Whether `openDatabase` would find a database, and not make a file. */
 export function hasDatabase(folder: string, env: Secrets = process.env): boolean {
   return databaseUrl(env) !== undefined || existsSync(databaseFile(folder));
+}
+
+/** SQLite would open a read-only file without complaint, and fail at each write. */
+export function requireWritable(folder: string, env: Secrets): void {
+  if (databaseUrl(env) !== undefined) return;
+  const file = databaseFile(folder);
+  for (const path of [folder, file, `${file}-wal`, `${file}-shm`].filter(existsSync)) {
+    try {
+      accessSync(path, constants.R_OK | constants.W_OK);
+    } catch {
+      throw new SetupError(
+        `${resolve(path)} is read-only for this user. Make it writable, or run the gateway as its owner.`,
+      );
+    }
+  }
 }
 
 export function databaseFile(folder: string): string {
@@ -35,7 +61,7 @@ function openFile(folder: string): Database {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     // Closing any descriptor of a file drops the locks that SQLite holds on it in this process.
     if (!existsSync(file)) closeSync(openSync(file, "a", 0o600));
-    return openSqlite(file);
+    return openSqlite(file, new DiskReserve(resolve(folder, "agent-offers.reserve")));
   } catch (error) {
     if (error instanceof SetupError) throw error;
     throw new SetupError(`${file} cannot be opened: ${errorText(error)}`);
@@ -86,7 +112,7 @@ export function backUp(source: string, target: string): void {
   }
 }
 
-function withReadOnly<T>(file: string, use: (connection: BetterSqlite3.Database) => T): T {
+export function withReadOnly<T>(file: string, use: (connection: BetterSqlite3.Database) => T): T {
   const connection = new (loadDriver())(file, { readonly: true });
   try {
     return use(connection);

@@ -4,12 +4,13 @@ import { createGateway, type Gateway, type GatewayOptions } from "../../gateway.
 import { errorText, SetupError } from "../../lib/errors.js";
 import type { Log } from "../../lib/log.js";
 import { merchantToken, TOKEN_VARIABLE } from "../../server/merchant/auth.js";
-import { openDatabase } from "./database.js";
+import { requireWritable } from "./database.js";
 import { nodeFetchPublic } from "./fetch-public.js";
 import { jsonLog } from "./log.js";
 import { loadOptionalPlatforms } from "./optional.js";
 import type { NodeOptions } from "./options.js";
 import { loadAndWatch, readSource } from "./reload.js";
+import { openRecordedStore, recordStore } from "./store-record.js";
 
 /** How long the job timer waits after a run that found nothing to do, and after one that failed. */
 const JOB_WAIT_MS = { idle: 250, failed: 5000 };
@@ -26,7 +27,10 @@ export async function openGateway(
   const { config: source, catalog, checkouts, env: secrets = process.env, log = jsonLog } = options;
   const config = await readSource(source);
   const platforms = { ...(await loadOptionalPlatforms(config)) };
-  const database = await openDatabase(options.data, secrets);
+  const file = typeof source === "string" ? source : undefined;
+  const location = { file, config, data: options.data, env: secrets };
+  requireWritable(options.data, secrets);
+  const database = await openRecordedStore(location);
   try {
     const fetchPublic = nodeFetchPublic();
     const gateway = await createGateway({
@@ -40,11 +44,7 @@ export async function openGateway(
       fetchPublic,
       log,
     });
-    if (!catalog)
-      await requireProducts(
-        gateway.current(),
-        typeof source === "string" ? source : "configuration",
-      );
+    if (!catalog) await requireProducts(gateway.current(), file ?? "configuration");
     const files = await loadAndWatch({
       source,
       gateway,
@@ -53,6 +53,7 @@ export async function openGateway(
       hasOwnCatalog: Boolean(catalog),
       log,
     });
+    await recordStore(location, database, log);
     const timer = startJobTimer(gateway, log);
     return {
       gateway,
@@ -63,7 +64,9 @@ export async function openGateway(
     };
   } catch (error) {
     await database.close();
-    throw error;
+    // A database's own error, as on a first start with no room, has a code and needs no stack.
+    if (error instanceof SetupError || !(error instanceof Error && "code" in error)) throw error;
+    throw new SetupError(`The gateway could not start: ${error.message}`, { cause: error });
   }
 }
 

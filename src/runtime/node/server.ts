@@ -6,6 +6,9 @@ import { setFlagsFromString } from "node:v8";
 import { getRequestListener } from "@hono/node-server";
 import { errorText, SetupError } from "../../lib/errors.js";
 import { SECOND } from "../../lib/time.js";
+import { waitAtMost } from "../../lib/timeout.js";
+import { refuse } from "../../protocol/problems.js";
+import { CROSS_ORIGIN, problemResponse } from "../../protocol/respond.js";
 import { REQUEST_ID } from "../../server/app.js";
 
 export interface Listening {
@@ -14,13 +17,45 @@ export interface Listening {
   close(): Promise<void>;
 }
 
+/** A request that arrives while the gateway starts waits this long, and then gets 503. */
+const START_WAIT_MS = 5 * SECOND;
 const DRAIN_MS = 30 * SECOND;
 /** Large, so that a burst of connections gets answers, if only 503, instead of waiting for TCP retries. */
 const BACKLOG = 4096;
 
+type Answer = (request: Request, requestId: string) => Response | Promise<Response>;
+
+/** Lets a server take its port before it has anything to answer with. */
+export function waitingRoom(): { answer: Answer; open(answer: Answer): void; close(): void } {
+  let ready: Answer | undefined;
+  let endWait: () => void;
+  const ended = new Promise<void>((resolve) => {
+    endWait = resolve;
+  });
+
+  const wait: Answer = async (request, id) => {
+    await waitAtMost(START_WAIT_MS, ended);
+    if (ready) return ready(request, id);
+    const refusal = refuse(
+      "unavailable",
+      "The store is starting. Send the same message again shortly.",
+    );
+    return problemResponse(refusal, CROSS_ORIGIN);
+  };
+
+  return {
+    answer: (request, id) => (ready ?? wait)(request, id),
+    open(answer) {
+      ready = answer;
+      endWait();
+    },
+    close: () => endWait(),
+  };
+}
+
 /** Serves HTTP, and gives each request an id. Throws a SetupError if the address cannot be used. */
 export async function listen(
-  answer: (request: Request, requestId: string) => Response | Promise<Response>,
+  answer: Answer,
   { host, port }: { readonly host: string; readonly port: number },
 ): Promise<Listening> {
   const limits = {

@@ -22,7 +22,7 @@ import {
 } from "./agents.js";
 import { authorise, signInLink, type TokenOwner } from "./auth.js";
 import { exportNegotiations } from "./export.js";
-import { health, importStatus, retryJob } from "./health.js";
+import { healthOrCause, importStatus, retryJob } from "./health.js";
 import { queryOf } from "./inputs.js";
 import { listNegotiations, showNegotiation } from "./negotiations.js";
 import { overview } from "./overview.js";
@@ -69,7 +69,7 @@ export function merchantApi(services: MerchantServices): Hono {
     "/negotiations/:id": withoutInput((c) => showNegotiation(services, id(c))),
     "/reviews": (query) => listReviews(services, query),
     "/policy": (query) => showPolicy(services, query),
-    "/health": withoutInput(async () => ok(await health(services))),
+    "/health": withoutInput(() => healthOrCause(services)),
     "/agents/standing": (query) => showAgent(services, query),
     "/agents/reputations": (query) => listReputations(services, query),
     "/agents/blocked": withoutInput(async () => ok(await listBlocked(services))),

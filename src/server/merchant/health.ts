@@ -6,7 +6,7 @@ import { unknownTaxWarnings } from "../../core/pricing/unknown-tax.js";
 import { timestamp } from "../../lib/time.js";
 import { identifier } from "../../protocol/fields.js";
 import { parseInput } from "../../protocol/parse.js";
-import { type Result, refuse } from "../../protocol/problems.js";
+import { ok, type Result, refuse } from "../../protocol/problems.js";
 import type { MerchantServices } from "./state.js";
 import { type LimitsHealth, limitsHealth, limitsWarnings } from "./withdrawals.js";
 
@@ -44,6 +44,7 @@ export interface Health extends LimitsHealth {
 
 export async function health(services: MerchantServices): Promise<Health> {
   const { catalog, controls, catalogStore, jobs, refusedSignatures, now } = services;
+  const fault = await services.databaseFault();
   const [paused, imports, stale = false, failing] = await Promise.all([
     controls.isPaused(),
     importStatus(catalogStore),
@@ -55,6 +56,7 @@ export async function health(services: MerchantServices): Promise<Health> {
     paused,
     ...limits,
     warnings: [
+      ...(fault === undefined ? [] : [databaseWarning(fault)]),
       ...limitsWarnings(limits),
       ...(await unknownTaxWarnings(services.config.store, services)),
     ],
@@ -74,6 +76,19 @@ export async function health(services: MerchantServices): Promise<Health> {
       next_try_at: timestamp(runAt),
     })),
   };
+}
+
+/** The rest of health is read from the database. If that fails, the refusal says why. */
+export function healthOrCause(services: MerchantServices): Promise<Result<Health>> {
+  return health(services).then(ok, async (error: unknown) => {
+    const fault = await services.databaseFault();
+    if (fault === undefined) throw error;
+    return refuse("unavailable", databaseWarning(fault));
+  });
+}
+
+function databaseWarning(fault: string): string {
+  return `Agents get no new offers, because the database cannot store them: ${fault}`;
 }
 
 export async function importStatus(store: CatalogStore): Promise<ImportStatus> {

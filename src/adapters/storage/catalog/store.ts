@@ -2,7 +2,7 @@
 
 import { and } from "drizzle-orm";
 import type { CatalogStore } from "../../../core/catalog/catalog-store.js";
-import { type Database, inJson, query } from "../database.js";
+import { type Database, inJson, query, withoutReserve } from "../database.js";
 import { catalogImports } from "./import.js";
 import { isServed, isStorable, productOf } from "./rows.js";
 import { searchProducts } from "./search.js";
@@ -19,7 +19,7 @@ export function catalogStore(database: Database, currency = ""): CatalogStore {
       const staleAt = (await database.read(selectStaleAt))[0]?.staleAt;
       return typeof staleAt === "number" && now > staleAt;
     },
-    ...catalogImports(database, currency),
+    ...catalogImports(withoutReserve(database), currency),
   };
 }
 

@@ -205,7 +205,10 @@ async function migrate(client: pg.Client): Promise<void> {
   const found = await client.query("select 1 from pg_namespace where nspname = $1", [SCHEMA]);
   if (found.rowCount === 0) await createSchema(client);
   await client.query(`set search_path = ${SCHEMA}`);
-  await client.query(CREATE_VERSIONS);
+  // Not `if not exists` either, which a read-only database refuses.
+  const [{ versions }] = (await client.query("select to_regclass('schema_versions') as versions"))
+    .rows;
+  if (versions === null) await client.query(CREATE_VERSIONS);
   const [{ version }] = (await client.query(READ_VERSION)).rows;
   for (const statement of pendingMigrations(migrations, version)) await client.query(statement);
   await client.query("commit");

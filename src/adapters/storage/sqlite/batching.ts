@@ -24,8 +24,13 @@ interface Task {
 /**
  * Group commit: writes that arrive together share a transaction, and so one sync to disk. A batch
  * stays open while new writes or reads keep coming, since a request that reads will soon write.
+ * `guard` runs each commit. It may try a failed one again, or throw to withhold a finished one's results.
  */
-export function batchWrites(connection: BetterSqlite3.Database, readCount: () => number): Batcher {
+export function batchWrites(
+  connection: BetterSqlite3.Database,
+  readCount: () => number,
+  guard = <T>(commit: () => T): T => commit(),
+): Batcher {
   let queue: (Task & { tries: number })[] = [];
 
   // Each of these returns the callbacks that settle its tasks, to be called after the commit.
@@ -66,7 +71,7 @@ export function batchWrites(connection: BetterSqlite3.Database, readCount: () =>
     queue = [];
     if (batch.length === 0) return;
     try {
-      for (const settle of commit(batch)) settle();
+      for (const settle of guard(() => commit(batch))) settle();
     } catch (error) {
       for (const write of batch) {
         if (mayRetry && isLocked(error) && ++write.tries < LOCK_RETRY.tries) queue.push(write);

@@ -1,4 +1,5 @@
 import { drizzle } from "drizzle-orm/durable-sqlite";
+import { MINUTE } from "../../../lib/time.js";
 import { CREATE_VERSIONS, type Database, pendingMigrations, READ_VERSION } from "../database.js";
 import { migrations } from "./migrations.generated.js";
 import { createRunner } from "./runner.js";
@@ -23,6 +24,7 @@ export function openDurable(storage: DurableStorage): Database {
   return {
     read: async (work) => run(work()),
     write: async (work) => storage.transactionSync(() => run(work())),
+    writeProbeMs: 10 * MINUTE,
     close: async () => undefined,
   };
 }

@@ -1,6 +1,8 @@
 // SQLite on Node, through better-sqlite3.
 
+import { realpathSync } from "node:fs";
 import { createRequire } from "node:module";
+import { resolve } from "node:path";
 import { Worker } from "node:worker_threads";
 import type BetterSqlite3 from "better-sqlite3";
 import { drizzle } from "drizzle-orm/better-sqlite3";
@@ -8,6 +10,8 @@ import { errorText, SetupError } from "../../../lib/errors.js";
 import { CREATE_VERSIONS, type Database, pendingMigrations, READ_VERSION } from "../database.js";
 import { batchReads, batchWrites } from "./batching.js";
 import { migrations } from "./migrations.generated.js";
+import { PinnedFiles } from "./pinned-files.js";
+import { type DiskReserve, isOutOfRoom } from "./reserve.js";
 import { createRunner } from "./runner.js";
 
 const OPENING_LOCK_WAIT_MS = 10_000;
@@ -43,29 +47,34 @@ parentPort.on("message", (command) => {
 const require = createRequire(import.meta.url);
 
 /** Opens a database file, or `:memory:`, and migrates it. */
-export function openSqlite(file: string): Database {
-  const connection = new (loadDriver())(file, { timeout: OPENING_LOCK_WAIT_MS });
-  try {
-    connection.pragma("journal_mode = WAL");
-    // A reopened WAL database falls back to NORMAL, which can lose an answer that was sent.
-    connection.pragma("synchronous = FULL");
-    connection.pragma(`journal_size_limit = ${WAL_BYTES}`);
-    connection.pragma("temp_store = MEMORY");
-    connection.transaction(migrate).immediate(connection);
-    connection.pragma(`busy_timeout = ${LOCK_WAIT_MS}`);
-  } catch (error) {
-    connection.close();
-    throw error;
-  }
+export function openSqlite(file: string, reserve?: DiskReserve): Database {
+  const { connection, isExclusive } = connectOnAnyDisk(file, reserve);
+  const files = new PinnedFiles(
+    connection.memory ? [] : [resolve(file), `${realpathSync(file)}-wal`],
+  );
   const run = createRunner(drizzle(connection, { casing: "snake_case" }));
   const reads = batchReads(connection);
-  const writes = batchWrites(connection, reads.count);
+  const writes = batchWrites(connection, reads.count, (commit) => {
+    files.checkIfMissing();
+    const results = reserve ? reserve.cover(commit, () => tryCheckpoint(connection)) : commit();
+    files.check();
+    return results;
+  });
   const checkpoints = backgroundCheckpoints(connection);
   return {
-    read: (work) => reads.add(() => run(work())),
+    read: (work) =>
+      reads.add(() => {
+        // Or a repeated message would be given the answer that its lost commit stored.
+        files.checkIfMissing();
+        return run(work());
+      }),
     write(work) {
-      checkpoints.onWrite();
+      if (!isExclusive) checkpoints.onWrite();
       return writes.add(() => run(work()));
+    },
+    requireFiles: () => files.check(),
+    requireRoom() {
+      if (reserve?.isDiskFull()) throw new Error(`The disk that holds ${file} is full.`);
     },
     async close() {
       await checkpoints.stop();
@@ -74,6 +83,48 @@ export function openSqlite(file: string): Database {
       connection.close();
     },
   };
+}
+
+/** Even reading needs room, for the WAL's index. An exclusive connection keeps that in memory. */
+function connectOnAnyDisk(
+  file: string,
+  reserve: DiskReserve | undefined,
+): { connection: BetterSqlite3.Database; isExclusive: boolean } {
+  const shared = (): BetterSqlite3.Database => connect(file, "NORMAL");
+  try {
+    return { connection: reserve ? reserve.cover(shared) : shared(), isExclusive: false };
+  } catch (error) {
+    if (!isOutOfRoom(error)) throw error;
+    return { connection: connect(file, "EXCLUSIVE"), isExclusive: true };
+  }
+}
+
+function connect(file: string, locking: "NORMAL" | "EXCLUSIVE"): BetterSqlite3.Database {
+  const connection = new (loadDriver())(file, { timeout: OPENING_LOCK_WAIT_MS });
+  try {
+    connection.pragma(`locking_mode = ${locking}`);
+    connection.pragma("journal_mode = WAL");
+    // A reopened WAL database falls back to NORMAL, which can lose an answer that was sent.
+    connection.pragma("synchronous = FULL");
+    connection.pragma(`journal_size_limit = ${WAL_BYTES}`);
+    connection.pragma("temp_store = MEMORY");
+    // Read first, so that a database that is up to date opens while another program has it locked.
+    if (pending(connection).length > 0) connection.transaction(migrate).immediate(connection);
+    connection.pragma(`busy_timeout = ${LOCK_WAIT_MS}`);
+    return connection;
+  } catch (error) {
+    connection.close();
+    throw error;
+  }
+}
+
+/** A whole checkpoint lets SQLite write the WAL again from its start, in space that it already has. */
+function tryCheckpoint(connection: BetterSqlite3.Database): void {
+  try {
+    connection.pragma("wal_checkpoint(PASSIVE)");
+  } catch (error) {
+    if (!isOutOfRoom(error)) throw error;
+  }
 }
 
 /** Loads better-sqlite3, or throws a SetupError that says how to get it working. */
@@ -97,10 +148,13 @@ function driverPath(): string {
   return require.resolve(hasNapi10 ? "better-sqlite3" : "better-sqlite3-node20");
 }
 
-function migrate(connection: BetterSqlite3.Database): void {
+function pending(connection: BetterSqlite3.Database): string[] {
   connection.exec(CREATE_VERSIONS);
-  const version = connection.prepare(READ_VERSION).pluck().get() as number;
-  for (const statement of pendingMigrations(migrations, version)) connection.exec(statement);
+  return pendingMigrations(migrations, connection.prepare(READ_VERSION).pluck().get() as number);
+}
+
+function migrate(connection: BetterSqlite3.Database): void {
+  for (const statement of pending(connection)) connection.exec(statement);
 }
 
 /**
