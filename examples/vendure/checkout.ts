@@ -75,6 +75,9 @@ function operation(code: string, args: Record<string, unknown>): object {
 
 async function createPromotion(admin: Admin, intent: Intent, items: Item[]): Promise<void> {
   const quantities = Object.fromEntries(intent.lines.map((line) => [line.sku, line.quantity]));
+  const maxCartTotals = Object.fromEntries(
+    intent.lines.map((line) => [line.sku, line.maxCartTotal]),
+  );
   const input = {
     enabled: true,
     couponCode: intent.code,
@@ -85,7 +88,7 @@ async function createPromotion(admin: Admin, intent: Intent, items: Item[]): Pro
     conditions: items.map(({ id, quantity }) =>
       operation("contains_products", { minimum: quantity, productVariantIds: [id] }),
     ),
-    actions: [operation("agent_offer", { total: intent.total, quantities })],
+    actions: [operation("agent_offer", { total: intent.total, quantities, maxCartTotals })],
   };
   const { made } = await admin<{ made: { endsAt?: string; usageLimit?: number } }>(
     `mutation ($input: CreatePromotionInput!) {

@@ -5,6 +5,7 @@ import type { Change, CommitOutcome, Ledger, ReplayLookup } from "../../core/neg
 import type { Transition } from "../../core/negotiation/lifecycle.js";
 import type { Negotiation } from "../../core/negotiation/negotiation.js";
 import { drawOnBudget } from "./budget.js";
+import { changeStock } from "./catalog/stock.js";
 import { updateScore } from "./controls.js";
 import { type Database, param, params, query, type Work, withoutReserve } from "./database.js";
 import { scheduleJob } from "./jobs.js";
@@ -59,6 +60,7 @@ function* applyChange(change: Change): Work<void> {
   if (transition) yield* updateReports(transition);
   if (reputation) yield* updateScore(reputation);
   if (budget && !(yield* drawOnBudget(budget))) throw new Conflict("over_budget");
+  if (change.stock && !(yield* changeStock(change.stock))) throw new Conflict("outdated");
 }
 
 function* saveTransition({ before, after, event }: Transition, { code, hold }: Change): Work<void> {

@@ -111,7 +111,7 @@ const deleteUnchanged = query(({ db, t: { negotiations } }) =>
     .returning({ id: negotiations.id }),
 );
 
-const deleteRelatedRows = (["events", "codes", "holds"] as const).map((name) =>
+const deleteRelatedRows = (["events", "codes", "holds", "stockClaims"] as const).map((name) =>
   query(({ db, t: { [name]: table }, dialect }) =>
     db.delete(table).where(inJson(dialect, table.negotiationId, "ids")),
   ),

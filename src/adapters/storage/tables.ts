@@ -139,6 +139,30 @@ export function defineTables({ table, text, integer, index, primaryKey }: TableB
         index("products_mpn").on(t.mpn).where(sql`mpn is not null`),
       ],
     ),
+    /** Units sold through offers. `figure` is the catalog's stock when the last was sold. */
+    stockSales: table("stock_sales", {
+      sku: text().primaryKey(),
+      figure: integer().notNull(),
+      /** Those that the figure does not include, and those that it does. */
+      sold: integer().notNull(),
+      counted: integer().notNull(),
+      soldAt: integer().notNull(),
+    }),
+    /** The lines of each unpaid checkout, for products that have a stock figure. */
+    stockClaims: table(
+      "stock_claims",
+      {
+        negotiationId: text().notNull(),
+        sku: text().notNull(),
+        held: integer().notNull(),
+        /** `figure` plus `counted` as the checkout began. Sales that the gateway knows of leave it level. */
+        level: integer().notNull(),
+      },
+      (t) => [
+        primaryKey({ columns: [t.negotiationId, t.sku] }),
+        index("stock_claims_held").on(t.sku).where(sql`held > 0`),
+      ],
+    ),
 
     // Reports, which are derived from the ledger
 

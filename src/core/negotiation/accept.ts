@@ -24,6 +24,7 @@ import { type CurrentOffer, type OfferOperation, offerOperation } from "./follow
 import { newCode, referenceOf, withoutCode } from "./ids.js";
 import { advance, requireState, stateAt } from "./lifecycle.js";
 import { type Attempt, type Negotiation, standingOffer } from "./negotiation.js";
+import { boundedLines, requireUncorrected } from "./price-rises.js";
 import { renderHandoff } from "./render.js";
 import type { Services } from "./services.js";
 
@@ -84,6 +85,9 @@ async function recordIntent(
   if (soldOut) return soldOut;
 
   const { checkout, kind } = option.value;
+  const corrected = !checkout.redeemsCode && (await requireUncorrected(services, negotiation));
+  if (corrected) return corrected;
+
   const attempts = negotiation.attempts + 1;
   const fresh = newAttempt(services, negotiation, option.value, now);
   if ("issue" in checkout) {
@@ -104,8 +108,9 @@ async function callPlatform(
   const intent = intentOf(negotiation, attempt);
   let memo: string | undefined;
   try {
+    const lines = await boundedLines(services, negotiation);
     const created = await withTimeout(CREATE_TIMEOUT_MS, (signal) =>
-      checkout.create(intent, signal),
+      checkout.create({ ...intent, lines }, signal),
     );
     memo = created.memo;
     const difference = discrepancy(intent, created.readBack);

@@ -1,6 +1,6 @@
 import { reputationSettings } from "../../config/identity.js";
 import type { Config } from "../../config/schema.js";
-import type { Instant } from "../../lib/time.js";
+import { type Instant, MINUTE } from "../../lib/time.js";
 import type { Job } from "../jobs/jobs.js";
 import { budgetChange } from "./budget.js";
 import type { Revocation } from "./checkout.js";
@@ -10,19 +10,24 @@ import type { Change } from "./ledger.js";
 import { deadlineOf, isHeld, isOver, isWithdrawn, type Transition } from "./lifecycle.js";
 import type { Attempt, Negotiation } from "./negotiation.js";
 import type { Services } from "./services.js";
+import { stockChange } from "./stock.js";
+
+const CHECK_HANDOFF_EVERY_MS = MINUTE;
 
 /** A transition, with all the bookkeeping that must be committed together with it. */
 export function changeFor(
-  { config, observers }: Services,
+  services: Services,
   transition: Transition,
   jobs: readonly Job[] = [],
 ): Change {
+  const { config, observers } = services;
   const { before, after, event } = transition;
   const isNewAttempt = after.attempt && after.attempt.reference !== before?.attempt?.reference;
   return {
     transition,
     code: isNewAttempt ? normaliseCode(after.attempt.code) : undefined,
     hold: holdChange(transition),
+    stock: stockChange(services, transition),
     budget: budgetChange(config, transition),
     reputation: reputationChange(config, transition),
     jobs: [
@@ -46,9 +51,8 @@ function holdChange({ before, after, event }: Transition): Change["hold"] {
 
 /** A handoff that ended unpaid counts against its agent, unless the store took it back. */
 function wasLeftUnpaid(negotiation: Negotiation | undefined): boolean {
-  return (
-    negotiation?.attempt?.handoff !== undefined && isOver(negotiation) && !isWithdrawn(negotiation)
-  );
+  if (!negotiation?.attempt?.handoff) return false;
+  return isOver(negotiation) && !isWithdrawn(negotiation) && !negotiation.unsellable;
 }
 
 function reputationChange(
@@ -79,6 +83,11 @@ export function revokeJob(negotiation: Negotiation, attempt: Attempt, runAt: Ins
   return { id: `revoke:${attempt.reference}`, kind: "revoke", runAt, payload };
 }
 
+/** When to see whether a platform's handoff must end. The gateway's own code is checked at each use. */
+export function nextCheckAt({ redeemsCode, expiresAt }: Attempt, now: Instant): Instant {
+  return redeemsCode ? expiresAt : Math.min(expiresAt, now + CHECK_HANDOFF_EVERY_MS);
+}
+
 /** When the clock ends the negotiation: its deadline, or the end of a review that outlasts it. */
 export function lapsesAt(negotiation: Negotiation): Instant {
   const { review, attempt } = negotiation;
@@ -94,7 +103,7 @@ function* cleanUpJobs({ after, event }: Transition): Generator<Job> {
   const { attempt } = after;
   if (attempt?.leaseUntil !== undefined) {
     if (event.type === "accepting") yield revokeJob(after, attempt, attempt.leaseUntil);
-    if (event.type === "accepted") yield revokeJob(after, attempt, attempt.expiresAt);
+    if (event.type === "accepted") yield revokeJob(after, attempt, nextCheckAt(attempt, event.at));
     if ((event.type === "expired" || event.type === "withdrawn") && event.at < attempt.expiresAt)
       yield revokeJob(after, attempt, event.at);
   }

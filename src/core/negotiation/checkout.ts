@@ -17,6 +17,8 @@ export interface DealLine {
   readonly listUnitPrice: Minor;
   readonly unitPrice: Minor;
   readonly platformId?: string;
+  /** Given to `create`. A code must not apply where the cart charges more than this for these units. */
+  readonly maxCartTotal?: Minor;
 }
 
 /**
@@ -157,7 +159,7 @@ export interface Revocation extends Intent {
  * ```
  */
 export interface Payments {
-  /** The disclosed handoff that has this reference. `payable` is false once it is expired or paid. */
+  /** The disclosed handoff that has this reference. `payable` is false once it is expired, paid, sold out or mispriced. */
   find(
     reference: string,
   ): Promise<{ intent: Intent; payable: boolean; payment?: Payment } | undefined>;

@@ -1,14 +1,14 @@
 import type { Result } from "../../protocol/problems.js";
 import type { JobHandlers, NextRun } from "../jobs/jobs.js";
 import { abandonAttempt } from "./accept.js";
-import { lapsesAt, type RevokePayload } from "./bookkeeping.js";
+import { lapsesAt, nextCheckAt, type RevokePayload } from "./bookkeeping.js";
 import type { Checkout, Payments } from "./checkout.js";
 import { changed, UNCHANGED, updateNegotiation } from "./commit.js";
 import { intentOf } from "./deal.js";
 import { hidingCode } from "./ids.js";
 import { advance, holdEndsAt, isHeld, stateAt } from "./lifecycle.js";
 import type { Negotiation } from "./negotiation.js";
-import { lapseHold, loadByReference } from "./payments.js";
+import { lapseHold, loadByReference, requireSellable } from "./payments.js";
 import type { Services } from "./services.js";
 
 /** The jobs that record expiry, revoke unpaid handoffs and settle stuck holds. No request waits for them. */
@@ -60,6 +60,28 @@ async function lapse(services: Services, negotiationId: string): Promise<void> {
   orThrow(result);
 }
 
+/** A platform takes payment without asking, so its handoff is ended once it may no longer be paid. */
+async function isUnsellable(services: Services, negotiation: Negotiation): Promise<boolean> {
+  if (negotiation.attempt?.redeemsCode || isHeld(negotiation)) return false;
+  // If the shop's own lookup is down, retrying with a growing pause could outlast the expiry.
+  return (await requireSellable(services, negotiation).catch(() => undefined)) !== undefined;
+}
+
+async function endUnsellable(services: Services, negotiationId: string): Promise<void> {
+  const result = await updateNegotiation(
+    services,
+    () => services.ledger.load(negotiationId),
+    (negotiation, now) => {
+      if (negotiation?.state !== "accepted") return UNCHANGED;
+      const detail = "because its goods sold out or their price was corrected";
+      return changed(
+        advance(negotiation, { type: "expired", at: now, detail }, { unsellable: true }),
+      );
+    },
+  );
+  orThrow(result);
+}
+
 async function revoke(
   services: Services,
   payments: Payments,
@@ -70,10 +92,14 @@ async function revoke(
   const negotiation = await loadByReference(services, revocation.reference);
   const attempt =
     negotiation?.attempt?.reference === revocation.reference ? negotiation.attempt : undefined;
+  let isEndedEarly = false;
   if (negotiation && attempt) {
     const state = stateAt(negotiation, services.now());
     if (state === "redeemed") return undefined;
-    if (state === "accepted") return { runAt: attempt.expiresAt, payload };
+    if (state === "accepted") {
+      isEndedEarly = await isUnsellable(services, negotiation);
+      if (!isEndedEarly) return { runAt: nextCheckAt(attempt, services.now()), payload };
+    }
     if (state === "accepting") return { runAt: attempt.leaseUntil ?? 0, payload };
     // Record the abandonment first, so that a slow Accept can no longer hand out what is revoked.
     if (!attempt.handoff) {
@@ -89,7 +115,7 @@ async function revoke(
   );
   if (!negotiation || !attempt) return undefined;
   if (paid) orThrow(await payments.confirm(revocation.reference, { orderId: paid.paidOrderId }));
-  else await lapse(services, negotiation.id);
+  else await (isEndedEarly ? endUnsellable : lapse)(services, negotiation.id);
   return undefined;
 }
 

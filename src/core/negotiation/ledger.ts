@@ -20,6 +20,17 @@ export interface NonceBinding {
   readonly keepUntil: Instant;
 }
 
+/** What a change does to the stock of a negotiation's products. */
+export interface StockChange {
+  /** A `handoff` takes nothing. It may be paid without a hold, so the stock of that time is noted. */
+  readonly kind: "handoff" | "hold" | "release" | "sale";
+  readonly negotiationId: string;
+  readonly items: Negotiation["items"];
+  /** The currency of the catalog that is served. */
+  readonly currency: string;
+  readonly at: Instant;
+}
+
 /** All of a change is committed, or none of it. */
 export interface Change {
   readonly transition?: Transition;
@@ -31,6 +42,7 @@ export interface Change {
   /** The offer leaves one order, passes to one, or both. An order that has paid is never refused. */
   readonly hold?: { readonly from?: string; readonly to?: string; readonly isPaid: boolean };
   readonly budget?: { readonly day: string; readonly amount: Minor; readonly cap?: Minor };
+  readonly stock?: StockChange;
   /** Moves the agent's score, which starts at `first`, by `weight` of the way to `outcome`. */
   readonly reputation?: {
     readonly agent: string;
@@ -44,7 +56,7 @@ export interface Change {
 
 export type CommitOutcome =
   | "committed"
-  /** The negotiation has moved on, or the message id or nonce is taken. Load and decide again. */
+  /** The negotiation has moved on, or the message id, nonce or stock is taken. Load and decide again. */
   | "outdated"
   | "order_holds_another"
   | "over_budget";

@@ -81,6 +81,8 @@ export interface Negotiation {
   readonly payment?: Payment;
   /** The hold ran out. Its `payment` stays, because the money may still arrive. */
   readonly holdLapsed?: boolean;
+  /** Its handoff was ended early, because the goods sold out or their price was corrected. */
+  readonly unsellable?: boolean;
   /** When the merchant took it back. It is then `expired`, unless a checkout under way is paid. */
   readonly withdrawnAt?: Instant;
   /** The day whose discount budget it draws on, if the store has one. */

@@ -7,7 +7,9 @@ import { intentOf } from "./deal.js";
 import { normaliseCode, parseReference } from "./ids.js";
 import { advance, holdEndsAt, howItEnded, isHeld, stateAt, type Transition } from "./lifecycle.js";
 import type { Negotiation } from "./negotiation.js";
+import { requireUncorrected } from "./price-rises.js";
 import type { Services } from "./services.js";
+import { requireUnitsLeft } from "./stock.js";
 
 // A payment is held, and then confirmed or released. These three rules serve a platform, which
 // names the handoff by its reference (`createPayments`), and a shop, which names it by its code
@@ -103,6 +105,16 @@ export function lapseHold(
   });
 }
 
+/** Why today's catalog lets no payment begin on a handoff that the shop's cart does not check. */
+export async function requireSellable(
+  services: Services,
+  negotiation: Negotiation,
+): Promise<Refusal | undefined> {
+  return (
+    (await requireUnitsLeft(services, negotiation)) ?? requireUncorrected(services, negotiation)
+  );
+}
+
 export async function loadByReference(
   { ledger }: Services,
   reference: string,
@@ -123,15 +135,15 @@ export function createPayments(services: Services): Payments {
 
   function update(
     reference: string,
-    decide: (negotiation: Negotiation, now: Instant) => PaymentChange,
+    decide: (negotiation: Negotiation, now: Instant) => PaymentChange | Promise<PaymentChange>,
     jobsAt?: (now: Instant) => Job[],
   ): Promise<Result<void>> {
     return updateNegotiation(
       services,
       () => withHandoff(reference),
-      (negotiation, now) => {
+      async (negotiation, now) => {
         if (!negotiation) return refuse("offer_not_found", "No handoff has this reference.");
-        const change = decide(negotiation, now);
+        const change = await decide(negotiation, now);
         return change.ok
           ? ok({ value: undefined, transition: change.value, jobs: jobsAt?.(now) })
           : change;
@@ -143,7 +155,9 @@ export function createPayments(services: Services): Payments {
     async find(reference) {
       const negotiation = await withHandoff(reference);
       if (!negotiation?.attempt) return undefined;
-      const payable = stateAt(negotiation, services.now()) === "accepted";
+      const payable =
+        stateAt(negotiation, services.now()) === "accepted" &&
+        (isHeld(negotiation) || !(await requireSellable(services, negotiation)));
       return {
         intent: intentOf(negotiation, negotiation.attempt),
         payable,
@@ -162,10 +176,11 @@ export function createPayments(services: Services): Payments {
     hold: (reference, order) =>
       update(
         reference,
-        (negotiation, now) => {
+        async (negotiation, now) => {
           const change = holdPayment(negotiation, order, now);
+          if (!change.ok) return change;
+          if (change.value) return (await requireSellable(services, negotiation)) ?? change;
           // Unlike a cart, a payment may not begin twice: the second would race the first to settle.
-          if (!change.ok || change.value) return change;
           return refuse("in_progress", "This payment has already begun. Ask again shortly.");
         },
         (now) => [reconcileJob(reference, now)],

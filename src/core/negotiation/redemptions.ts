@@ -7,7 +7,7 @@ import {
   RedemptionRequest,
   type RedemptionStatus,
 } from "../../protocol/redemptions.js";
-import type { Deal, Payment } from "./checkout.js";
+import type { Payment } from "./checkout.js";
 import { type Update, updateNegotiation } from "./commit.js";
 import { standingDeal } from "./deal.js";
 import { normaliseCode, offerIdOf, parseRedemptionId, redemptionIdOf } from "./ids.js";
@@ -20,8 +20,10 @@ import {
   releasePayment,
   requireHoldable,
 } from "./payments.js";
+import { type BoundedLine, boundedLines } from "./price-rises.js";
 import { renderPerks } from "./render.js";
 import type { Services } from "./services.js";
+import { keepsStock, requireUnitsLeft } from "./stock.js";
 
 /**
  * How a shop's checkout uses a code. The merchant API's routes are these three calls.
@@ -67,7 +69,7 @@ export function createRedemptions(services: Services): Redemptions {
         (negotiation, now) => {
           const { attempt } = negotiation ?? {};
           if (negotiation && attempt?.redeemsCode && normaliseCode(attempt.code) === code) {
-            return hold(negotiation, request.value, now);
+            return hold(services, negotiation, request.value, now);
           }
           return refuse("code_invalid", "No offer has this code. Check it for typing mistakes.");
         },
@@ -88,11 +90,12 @@ export function createRedemptions(services: Services): Redemptions {
   };
 }
 
-function hold(
+async function hold(
+  services: Services,
   negotiation: Negotiation,
   request: RedemptionRequest,
   now: Instant,
-): Result<Update<Redemption>> {
+): Promise<Result<Update<Redemption>>> {
   const { order_id: orderId, dry_run: isDryRun } = request;
   const change =
     isDryRun || orderId === undefined
@@ -101,8 +104,13 @@ function hold(
   if (!change.ok) return change;
   const deal = standingDeal(negotiation);
   const cart = cartOf(request, deal.currency);
-  const discounts = cart.ok ? discountsFor(deal, cart.value) : cart;
+  if (!cart.ok) return cart;
+  const discounts = discountsFor({ lines: await boundedLines(services, negotiation) }, cart.value);
   if (!discounts.ok) return discounts;
+  // A shop that keeps its own stock may have set these units aside for this very order.
+  const takesStock = keepsStock(services) && !negotiation.payment;
+  const soldOut = takesStock && (await requireUnitsLeft(services, negotiation));
+  if (soldOut) return soldOut;
 
   const transition = change.value;
   const { holds } = transition?.after ?? negotiation;
@@ -175,20 +183,31 @@ export interface CartLine {
 
 /**
  * The discount on each line of the deal. It brings the offered units to the deal's total and no line
- * below its offered price, so it shrinks if the shop has cut its prices since.
+ * below its offered price, so it shrinks if the shop has cut its prices since. If they have risen past
+ * a line's bound the cart is refused, because a capped discount would charge more than was offered.
  */
-export function discountsFor(deal: Deal, cart: readonly CartLine[]): Result<Minor[]> {
+export function discountsFor(
+  deal: { readonly lines: readonly BoundedLine[] },
+  cart: readonly CartLine[],
+): Result<Minor[]> {
   const cheapestFirst = new Map<string, CartLine[]>(deal.lines.map(({ sku }) => [sku, []]));
   for (const line of cart.toSorted((a, b) => a.unitPrice - b.unitPrice))
     cheapestFirst.get(line.sku)?.push(line);
 
   const excesses: Minor[] = [];
-  for (const { sku, quantity, unitPrice } of deal.lines) {
+  for (const { sku, quantity, unitPrice, maxCartTotal } of deal.lines) {
     const charged = chargeFor(quantity, cheapestFirst.get(sku) ?? []);
     if (charged === undefined) {
       return refuse(
         "cart_mismatch",
         `lines: the offer needs at least ${quantity} of ${JSON.stringify(sku)} in the cart.`,
+      );
+    }
+    if (charged > maxCartTotal) {
+      // A shop may show this to the buyer, so it does not say where the bound is, or why.
+      return refuse(
+        "cart_mismatch",
+        `lines: the price of ${JSON.stringify(sku)} has risen too far since the offer. Take the code off the order, and tell the buyer to request a new offer.`,
       );
     }
     excesses.push(charged - unitPrice * quantity);

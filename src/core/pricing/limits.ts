@@ -176,7 +176,7 @@ export function noteOf(line: AssessedLine): PriceNote {
     rule: line.settings.rule,
     limit: limitToday(line),
     reserve: line.terms.reserve,
-    hardFloor: line.limits.hardFloor,
+    hardFloor: line.limits.hardFloor ?? (line.product.floor || undefined),
     cost: line.product.cost || undefined,
   };
 }

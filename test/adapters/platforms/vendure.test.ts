@@ -124,6 +124,15 @@ describe.skipIf(!installed)("real Vendure", () => {
     expect((await vendure.cart(CART, code)).subTotal).toBe(total);
   });
 
+  it("makes up an ordinary price rise, and is void after a larger one", async () => {
+    const { code, total } = await (await setUp()).deal();
+    onTestFinished(() => vendure.setPrice("A", PRICES.A));
+    await vendure.setPrice("A", 11_000);
+    expect((await vendure.cart(CART, code)).subTotal).toBe(total);
+    await vendure.setPrice("A", 11_001);
+    expect((await vendure.cart(CART, code)).subTotal).toBe((await vendure.cart(CART)).subTotal);
+  });
+
   it("refuses a late use by itself, with no job run", async () => {
     const { offer, code, total } = await (await setUp()).deal();
     const early = await vendure.cart(CART, code);

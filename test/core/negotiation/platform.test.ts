@@ -1,33 +1,10 @@
 import { afterEach, expect, test, vi } from "vitest";
-import type { Created, Intent, PlatformCheckout } from "../../../src/index.js";
+import type { Intent, PlatformCheckout } from "../../../src/index.js";
 import { HOUR, MINUTE } from "../../../src/lib/time.js";
 import { PRODUCTS, testStore } from "../../support/gateway.js";
+import { linkShop } from "../../support/link-shop.js";
 
 afterEach(() => vi.useRealTimers());
-
-/** A shop's own checkout that makes links. `next` spoils the next call after it has taken effect. */
-function linkShop(name = "links") {
-  const live = new Set<string>();
-  const paid = new Set<string>();
-  const next: ((created: Created, intent: Intent) => Created | Promise<Created>)[] = [];
-  const checkout: PlatformCheckout = {
-    name,
-    kinds: ["checkout_link"],
-    async create(intent) {
-      const url = `https://shop.example/${name}/${intent.reference}`;
-      live.add(url);
-      const created = { handoff: { url }, readBack: intent };
-      return next.shift()?.(created, intent) ?? created;
-    },
-    async revoke({ reference }) {
-      const url = `https://shop.example/${name}/${reference}`;
-      if (paid.has(url)) return { paidOrderId: "paid-order" };
-      live.delete(url);
-      return undefined;
-    },
-  };
-  return { checkout, live, paid, next };
-}
 
 async function setUp() {
   const shop = linkShop();

@@ -132,6 +132,10 @@ export async function createCode(
   if (cartTotal <= total) {
     throw new Error("Shopify's price has fallen to the offer's or below, so no code can match it.");
   }
+  const { maxCartTotal = intent.listTotal } = intent.lines[0] ?? {};
+  if (cartTotal > maxCartTotal) {
+    throw new Error("Shopify's price has risen too far since the offer for a code to make it up.");
+  }
 
   // Shopify keeps whole seconds.
   const endsAt = Math.floor(intent.expiresAt / SECOND) * SECOND;
@@ -144,7 +148,7 @@ export async function createCode(
   const { id, codeDiscount } = (await admin(READ, { code }, signal)).codeDiscountNodeByCode;
   assertEnforced(codeDiscount, terms);
   const open = { reference, code, id, variantId, quantity, currency, total, endsAt };
-  await jobs.schedule(repriceJob({ ...open, firstAmount: cartTotal - total }, now));
+  await jobs.schedule(repriceJob({ ...open, maxCartTotal }, now));
   const { amount } = codeDiscount.customerGets.value;
   return {
     handoff: {
@@ -226,8 +230,9 @@ const OpenCode = z.object({
   currency: z.string(),
   /** The offer's total. */
   total: z.int(),
-  /** What the code took off when it was made. */
-  firstAmount: z.int(),
+  /** Past this the code ends. A job stored in format 1 has what the code first took off instead. */
+  maxCartTotal: z.number().optional(),
+  firstAmount: z.int().default(0),
   endsAt: z.number(),
 });
 type OpenCode = z.output<typeof OpenCode>;
@@ -276,7 +281,7 @@ const UPDATE = {
   }),
 };
 
-function repriceJob(open: OpenCode, now: Instant): Job {
+function repriceJob(open: z.input<typeof OpenCode>, now: Instant): Job {
   return {
     id: `${REPRICE_JOB}:${open.reference}`,
     kind: REPRICE_JOB,
@@ -302,15 +307,16 @@ export function repriceHandler(
 
     const price = toMinor({ amount: productVariant.price, currencyCode: currency });
     const wanted = reductionAt(price, open);
-    if (!hasReduction(state, wanted)) {
+    if (wanted && hasReduction(state, wanted)) return repriceJob(open, now());
+    if (wanted) {
       const updated = await admin(UPDATE, { id, input: reductionInput(wanted, currency) }, signal);
-      if (!hasReduction(updated.discountCodeBasicUpdate.codeDiscountNode, wanted)) {
-        await deactivateCode(admin, id, signal);
-        log("warn", "shopify_code_ended", { reference: open.reference });
-        return undefined;
-      }
+      const { codeDiscountNode } = updated.discountCodeBasicUpdate;
+      if (hasReduction(codeDiscountNode, wanted)) return repriceJob(open, now());
     }
-    return repriceJob(open, now());
+    await deactivateCode(admin, id, signal);
+    const cause = wanted ? "Shopify did not take the new amount" : "the price rose too far";
+    log("warn", "shopify_code_ended", { reference: open.reference, cause });
+    return undefined;
   }
 
   return async ({ payload }, signal) => {
@@ -321,12 +327,14 @@ export function repriceHandler(
 
 /**
  * Shopify refuses a code that takes nothing off, so the amount is at least one minor unit, which
- * keeps the code in case the price rises again. It never exceeds the first amount: a price mistyped
- * too high would otherwise leave a large discount behind when it is corrected.
+ * keeps the code in case the price rises again. Past the bound there is none: a smaller amount would
+ * charge the buyer more than was offered.
  */
-function reductionAt(price: Minor, { quantity, total, firstAmount }: OpenCode): Reduction {
+function reductionAt(price: Minor, open: OpenCode): Reduction | undefined {
+  const { quantity, total, firstAmount, maxCartTotal = total + firstAmount } = open;
+  if (price * quantity > maxCartTotal) return undefined;
   const minimum = Math.max(price * quantity, total + 1);
-  return { minimum, amount: Math.min(minimum - total, firstAmount) };
+  return { minimum, amount: minimum - total };
 }
 
 function hasReduction(state: ReductionState | null, { amount, minimum }: Reduction): boolean {

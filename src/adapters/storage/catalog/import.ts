@@ -31,6 +31,7 @@ import {
   selectRangeEnd,
   wordsOf,
 } from "./rows.js";
+import { recountStock } from "./stock.js";
 
 /** In characters, of up to three bytes each. A Durable Object binds at most 2 MB in one value. */
 const MAX_INSERT_LENGTH = 250_000;
@@ -188,6 +189,7 @@ async function activate(
     if (!(yield* lockIfUnchanged(staged))) return false;
     const staleAt = activation.staleAt ?? null;
     yield* activatePending({ ...key, staleAt, summary: JSON.stringify(summary) });
+    yield* recountStock(activation, key.currency);
     yield* deleteBatches();
     return true;
   });

@@ -30,6 +30,9 @@ export const migrations: readonly (readonly string[])[] = [
     "CREATE INDEX \"rankings_score\" ON \"rankings\" USING btree (\"board\",\"score\",\"name\");"
   ],
   [
-    "CREATE TABLE \"long_lived\" (\n\t\"negotiation_id\" text COLLATE \"C\" PRIMARY KEY NOT NULL\n);"
+    "CREATE TABLE \"long_lived\" (\n\t\"negotiation_id\" text COLLATE \"C\" PRIMARY KEY NOT NULL\n);",
+    "CREATE TABLE \"stock_sales\" (\n\t\"sku\" text COLLATE \"C\" PRIMARY KEY NOT NULL,\n\t\"figure\" bigint NOT NULL,\n\t\"sold\" bigint NOT NULL,\n\t\"counted\" bigint NOT NULL,\n\t\"sold_at\" bigint NOT NULL\n);",
+    "CREATE TABLE \"stock_claims\" (\n\t\"negotiation_id\" text COLLATE \"C\" NOT NULL,\n\t\"sku\" text COLLATE \"C\" NOT NULL,\n\t\"held\" bigint NOT NULL,\n\t\"level\" bigint NOT NULL,\n\tCONSTRAINT \"stock_claims_negotiation_id_sku_pk\" PRIMARY KEY(\"negotiation_id\",\"sku\")\n);",
+    "CREATE INDEX \"stock_claims_held\" ON \"stock_claims\" USING btree (\"sku\") WHERE held > 0;"
   ]
 ];

@@ -30,6 +30,9 @@ export const migrations: readonly (readonly string[])[] = [
     "CREATE TABLE `waiting_reviews` (\n\t`key` text PRIMARY KEY NOT NULL,\n\t`negotiation_id` text NOT NULL\n) WITHOUT ROWID;"
   ],
   [
-    "CREATE TABLE `long_lived` (\n\t`negotiation_id` text PRIMARY KEY NOT NULL\n);"
+    "CREATE TABLE `long_lived` (\n\t`negotiation_id` text PRIMARY KEY NOT NULL\n);",
+    "CREATE TABLE `stock_sales` (\n\t`sku` text PRIMARY KEY NOT NULL,\n\t`figure` integer NOT NULL,\n\t`sold` integer NOT NULL,\n\t`counted` integer NOT NULL,\n\t`sold_at` integer NOT NULL\n);",
+    "CREATE TABLE `stock_claims` (\n\t`negotiation_id` text NOT NULL,\n\t`sku` text NOT NULL,\n\t`held` integer NOT NULL,\n\t`level` integer NOT NULL,\n\tPRIMARY KEY(`negotiation_id`, `sku`)\n);",
+    "CREATE INDEX `stock_claims_held` ON `stock_claims` (`sku`) WHERE held > 0;"
   ]
 ];

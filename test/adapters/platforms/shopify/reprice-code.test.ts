@@ -37,10 +37,16 @@ describe("a code whose price changes after Accept", () => {
     expect(costOf(2)).toBe(18000);
   });
 
-  it("gives nothing on fewer units after a rise, and its amount does not grow", async () => {
+  it("still gives the offer's total after an ordinary rise, and nothing on fewer units", async () => {
     const { setPrice, costOf } = await accepted();
-    await setPrice("1000.00");
-    expect([1, 2].map(costOf)).toEqual([100000, 198000]);
+    await setPrice("110.00");
+    expect([1, 2, 3].map(costOf)).toEqual([11000, 18000, 29000]);
+  });
+
+  it("is ended by a larger rise, so that nobody takes it for the offer", async () => {
+    const { shop, handoff, setPrice } = await accepted();
+    await setPrice("110.01");
+    expect(shop.quote([{ id: "KETTLE", quantity: 2 }], [handoff.code]).applied).toEqual([]);
   });
 
   it("is ended if Shopify takes only part of the change", async () => {
@@ -75,4 +81,12 @@ describe("a code whose price changes after Accept", () => {
     await setPrice("94.00");
     expect([count("WatchCode"), count("RepriceCode")]).toEqual([fate === "expired" ? 1 : 2, 0]);
   });
+});
+
+it("makes no code where the price has risen too far since the offer", async () => {
+  const policy = { rules: [{ name: "all", opening_discount: "10%" }] };
+  const { shop, accept } = await offered({}, { settings: { policy } });
+  shop.variant("KETTLE").price = "450.00";
+  expect((await accept("discount_code")).body.code).toBe("checkout_unavailable");
+  expect([...shop.discounts]).toEqual([]);
 });

@@ -1,0 +1,43 @@
+// When a negotiation takes units from the stored catalog's stock, and when it gives them back.
+
+import type { Refusal } from "../../protocol/problems.js";
+import { productsFor, requireSupply } from "./basket.js";
+import type { StockChange } from "./ledger.js";
+import { isHeld, type Transition } from "./lifecycle.js";
+import type { Negotiation } from "./negotiation.js";
+import type { Services } from "./services.js";
+
+/** False for a shop that has its own lookup, and so keeps its own stock. */
+export function keepsStock({ catalog, catalogStore }: Services): boolean {
+  return catalog === catalogStore;
+}
+
+export function stockChange(services: Services, transition: Transition): StockChange | undefined {
+  const kind = kindOf(transition);
+  if (!kind || (kind !== "release" && !keepsStock(services))) return undefined;
+  const { after, event } = transition;
+  const { currency } = services.config.store;
+  return { kind, negotiationId: after.id, items: after.items, currency, at: event.at };
+}
+
+function kindOf({ before, after, event }: Transition): StockChange["kind"] | undefined {
+  if (event.type === "redeemed") return "sale";
+  if (event.type === "held") return "hold";
+  if (isHeld(after)) return undefined;
+  if (before && isHeld(before)) return "release";
+  return event.type === "accepted" && !after.attempt?.redeemsCode ? "handoff" : undefined;
+}
+
+/** Only the count matters here: a product that has since left the catalog, or is hidden, passes. */
+export async function requireUnitsLeft(
+  services: Services,
+  { items }: Negotiation,
+): Promise<Refusal | undefined> {
+  const products = await productsFor(services, items);
+  return requireSupply(
+    items.flatMap(({ sku, quantity }) => {
+      const product = products.get(sku);
+      return product ? [{ product: { ...product, available: true }, quantity }] : [];
+    }),
+  );
+}
