@@ -14,7 +14,7 @@ import type { Database } from "./adapters/storage/database.js";
 import { watchDatabase } from "./adapters/storage/database-health.js";
 import { sqlJobs } from "./adapters/storage/jobs.js";
 import { sqlLedger } from "./adapters/storage/ledger.js";
-import { sqlLiveOffers, sweepHandlers, sweepJob } from "./adapters/storage/live-offers.js";
+import { sqlLiveOffers } from "./adapters/storage/live-offers.js";
 import { pruneHandlers, pruneJob } from "./adapters/storage/prune.js";
 import { sqlReports } from "./adapters/storage/reports.js";
 import { ensureKeys, sqlSignOuts } from "./adapters/storage/settings.js";
@@ -163,8 +163,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     const handlers = Object.assign(
       {},
       cleanUpHandlers(services, createPayments(services)),
-      pruneHandlers(database, config.retention.negotiations, now),
-      sweepHandlers(database, config.policy.offer_ttl, now),
+      pruneHandlers(database, config.retention.negotiations, now, config.policy.offer_ttl),
       countHandlers(services),
       webhookHandlers(services),
       ...platforms.map((platform) => platform.handlers),
@@ -173,7 +172,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     return { services, app: createApp(services, routes, metrics), handlers };
   }
 
-  await recurring.add([pruneJob(now()), sweepJob(now())]);
+  await recurring.add([pruneJob(now())]);
   let current = await configure(options.config);
   const redemptions = (): Redemptions => createRedemptions(current.services);
   return {

@@ -6,7 +6,6 @@
 // longer `offer_ttl`. So every live offer is either in that list or after the mark.
 
 import { and, asc, desc, eq, gt, lte, sql } from "drizzle-orm";
-import type { Job, JobHandlers } from "../../core/jobs/jobs.js";
 import { idPrefixAt } from "../../core/negotiation/ids.js";
 import {
   type IdRange,
@@ -16,7 +15,7 @@ import {
   type Tally,
 } from "../../core/negotiation/live-offers.js";
 import type { Negotiation } from "../../core/negotiation/negotiation.js";
-import { type Clock, DAY, HOUR, type Instant, MINUTE } from "../../lib/time.js";
+import { DAY, type Instant, MINUTE } from "../../lib/time.js";
 import { type Database, param, params, query, type Work } from "./database.js";
 import { readSetting, writeSetting } from "./settings.js";
 
@@ -34,6 +33,8 @@ const SWEEP_LAG_MS = 10 * MINUTE;
 interface Mark {
   readonly id: string;
   readonly at: Instant;
+  /** The last id that an unfinished sweep has looked at. */
+  readonly sweptTo?: string;
 }
 
 interface Candidate {
@@ -51,22 +52,6 @@ export function sqlLiveOffers(database: Database): LiveOffers {
   };
 }
 
-/** The first sweep is at once, since a database from before the mark has a backlog. */
-export function sweepJob(runAt: Instant): Job {
-  return { id: "sweep", kind: "sweep", runAt, payload: "" };
-}
-
-/** Each run sweeps one page. The payload is the last id looked at. */
-export function sweepHandlers(database: Database, offerTtl: number, now: Clock): JobHandlers {
-  return {
-    async sweep({ payload }) {
-      const at = now();
-      const after = await database.write(() => sweep(payload as string, offerTtl, at));
-      return after === undefined ? sweepJob(at + HOUR) : { runAt: at, payload: after };
-    },
-  };
-}
-
 function* livePage(now: Instant, given?: IdRange): Work<LivePage> {
   const range = given ?? { after: "", last: (yield* selectNewest())[0]?.id ?? "" };
   const mark = (yield* readMark(now)) ?? firstMark(now);
@@ -78,23 +63,23 @@ function* livePage(now: Instant, given?: IdRange): Work<LivePage> {
   };
 }
 
-/** Returns where to go on, if there may be more. */
-function* sweep(cursor: string, offerTtl: number, now: Instant): Work<string | undefined> {
+/** Sweeps one page, and says whether there may be more. The pruning job calls it. */
+export function* sweepLiveOffers(offerTtl: number, now: Instant): Work<boolean> {
   const at = now - SWEEP_LAG_MS;
-  const stored = yield* readMark(now);
-  const mark = stored ?? firstMark(at);
-  const range = { after: stored ? cursor : "", last: idPrefixAt(at - offerTtl) };
+  const mark = (yield* readMark(now)) ?? firstMark(at);
+  const range = { after: mark.sweptTo ?? "", last: idPrefixAt(at - offerTtl) };
   const page = yield* candidates(mark, range, at);
-  const last = page.at(-1)?.id;
-  if (last === undefined) return undefined;
+  if (page.length === 0 && mark.sweptTo === undefined) return false;
 
+  let passed = mark.id;
   for (const { id, live } of page) {
+    if (id > mark.id) passed = id;
     if (live && id > mark.id) yield* insertLongLived({ negotiationId: id });
     if (!live && id <= mark.id) yield* deleteLongLived({ negotiationId: id });
   }
-  const moved: Mark = { id: mark.id, at: Math.max(at, mark.at) };
-  yield* writeSetting(MARK, last > mark.id ? { ...moved, id: last } : moved);
-  return page.length === PAGE_SIZE ? last : undefined;
+  const moved: Mark = { id: passed, at: Math.max(at, mark.at), sweptTo: page[PAGE_SIZE - 1]?.id };
+  yield* writeSetting(MARK, moved);
+  return moved.sweptTo !== undefined;
 }
 
 /** A mark that was set while the clock ran ahead has passed live offers, so it is not used. */

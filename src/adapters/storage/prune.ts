@@ -1,4 +1,5 @@
 // The hourly job that deletes expired answers and nonces, and negotiations past their retention.
+// It also runs the sweep of live-offers.ts.
 
 import { and, asc, eq, gt, inArray, lt, sql } from "drizzle-orm";
 import type { Job, JobHandlers } from "../../core/jobs/jobs.js";
@@ -10,6 +11,7 @@ import type { History } from "../../core/reporting/reports.js";
 import { type Clock, HOUR, type Instant } from "../../lib/time.js";
 import { type Database, inJson, param, query, type Work } from "./database.js";
 import { scheduleJob } from "./jobs.js";
+import { sweepLiveOffers } from "./live-offers.js";
 import { updateSearchIndex } from "./report-updates.js";
 import { loadHistories } from "./reports.js";
 
@@ -24,11 +26,16 @@ export function pruneJob(now: Instant): Job {
  * Each run deletes one batch, and comes back at once if there may be more. The payload is the last id
  * looked at, so that the next run starts after the negotiations that had to be kept.
  */
-export function pruneHandlers(database: Database, retention: number, now: Clock): JobHandlers {
+export function pruneHandlers(
+  database: Database,
+  retention: number,
+  now: Clock,
+  offerTtl: number,
+): JobHandlers {
   return {
     async prune({ payload }) {
       const at = now();
-      let isFull = false;
+      let isFull = await database.write(() => sweepLiveOffers(offerTtl, at));
       for (const remove of deleteExpired) {
         if ((await database.write(() => remove({ now: at }))).length === BATCH.rows) isFull = true;
       }

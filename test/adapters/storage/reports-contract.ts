@@ -220,7 +220,10 @@ export function reportsContract(open: () => Database | Promise<Database>) {
     await store.runJobs();
     store.advance(2 * DAY);
     const job = { ...pruneJob(store.now()), attempts: 1, revision: 1 };
-    await pruneHandlers(store.database, DAY, store.now).prune?.(job, new AbortController().signal);
+    await pruneHandlers(store.database, DAY, store.now, DAY).prune?.(
+      job,
+      new AbortController().signal,
+    );
     expect(await ids({})).toEqual([]);
     expect(await kept()).toEqual(before);
     expect(await allRows(store.database)).toMatchObject({ searchTerms: [], waitingReviews: [] });

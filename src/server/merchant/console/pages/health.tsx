@@ -9,7 +9,6 @@ const JOB_LABELS: Fields = {
   revoke: "Withdraw a checkout link or code",
   webhook: "Send a webhook",
   reconcile: "Look up a payment",
-  sweep: "Keep track of live offers",
   count: "Count the offers below your limits",
 };
 
