@@ -131,7 +131,7 @@
         MESSAGE-8: { status: 413, body: { code: too_large } }
 
 - id: money
-  title: A bid is a plain decimal or a JSON number, with no more decimals than its currency
+  title: A bid is a plain decimal or a JSON number, in whole minor units
   needs: [counters]
   steps:
     - { do: request_offer, as: offer }
@@ -158,6 +158,11 @@
       message: { total: { $number: [$offer.total] } }
       expect:
         MESSAGE-9: { body: { type: Offer, total: $offer.total } }
+    - do: counter_offer
+      on: $offer.offer_id
+      message: { total: "1.00000" }
+      expect:
+        MESSAGE-9: { body: { type: Offer } }
 
 - id: wrong-route
   title: An unknown route and a wrong method get problems

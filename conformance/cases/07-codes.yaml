@@ -91,8 +91,9 @@
       expect:
         CODE-8: { status: 200, body: { status: released } }
     - *release
-    - { do: hold, message: *another-order, expect: { CODE-8: { status: 200 } } }
+    - { do: hold, as: second, message: *another-order, expect: { CODE-8: { status: 200 } } }
     - { do: confirm, on: $held.redemption_id, expect: { CODE-8: *closed } }
+    - { do: release, on: $second.redemption_id }
     - do: confirm
       on: $new_id
       expect:
@@ -126,8 +127,20 @@
         lines:
           - { sku: $product.sku, quantity: 5, unit_price: $offer.list_total }
           - { sku: $new_id, quantity: 1, unit_price: $offer.list_total }
+          - { sku: "", quantity: 0.5, unit_price: "3.1415" }
+          - { quantity: 1, unit_price: "-5" }
       expect:
         CODE-4: { body: { discount: *saving } }
+    - do: hold
+      message: { <<: *cart, lines: [{ sku: $product.sku, quantity: 1, unit_price: "0.00000" }] }
+      expect:
+        MESSAGE-9: { status: 200 }
+    - do: hold
+      message:
+        <<: *cart
+        lines: [{ sku: $product.sku, quantity: 1, unit_price: { $percent: [$offer.list_total, 200] } }]
+      expect:
+        CODE-2: *mismatch
     - do: hold
       message:
         {
@@ -152,7 +165,29 @@
       message: { <<: *cart, code: $new_id }
       expect:
         CODE-6: { status: 422, body: { code: code_invalid } }
-    - { do: hold, message: *order, expect: { CODE-9: { status: 200 } } }
+    - { do: hold, as: held, message: *order, expect: { CODE-9: { status: 200 } } }
+    - &give-back { do: release, on: $held.redemption_id }
+
+- id: price-rise
+  title: A code makes up an ordinary price rise, and no more
+  needs: [accept, merchant, fixture]
+  doors: [http]
+  steps:
+    - *offer
+    - *accept
+    - do: hold
+      message:
+        <<: *cart
+        lines:
+          - { sku: $product.sku, quantity: 1, unit_price: &risen { $percent: [$offer.list_total, 110] } }
+      expect:
+        CODE-2: { status: 200, body: { discount: { $minus: [*risen, $offer.total] } } }
+    - do: hold
+      message:
+        <<: *cart
+        lines: [{ sku: $product.sku, quantity: 1, unit_price: { $percent: [$offer.list_total, 111] } }]
+      expect:
+        CODE-2: *mismatch
 
 - id: race-for-a-code
   title: Of orders that bring one code together, one wins
@@ -175,10 +210,11 @@
   steps:
     - *offer
     - *accept
-    - { do: hold, message: *order }
+    - { do: hold, as: held, message: *order }
     - *offer
     - *accept
     - { do: hold, message: *order, expect: { CODE-5: *used } }
+    - *give-back
 
 - id: revoked-code
   title: Expire revokes the code
@@ -204,7 +240,7 @@
     - { do: hold, message: *order, expect: { EXPIRY-4: *late } }
 
 - id: checkout-begun-in-time
-  title: The order that holds a code may finish after expiry
+  title: The order that holds a code may finish soon after expiry
   needs: [accept, merchant, wait]
   doors: [http]
   steps: [*offer, *accept, { do: hold, as: held, message: *order }]

@@ -54,6 +54,14 @@ export function parseMoney(value: string | number, currency: string): ParsedMone
   return Number.isSafeInteger(amount) ? { amount } : { fault: "is too large" };
 }
 
+/**
+ * As `parseMoney`, but trailing zeros are no fault: programs pad 2980 yen to "2980.00". Not for what a
+ * merchant types, where "1.000" may mean a thousand.
+ */
+export function parsePaddedMoney(value: string | number, currency: string): ParsedMoney {
+  return parseMoney(shortestDecimal(value), currency);
+}
+
 /** One spelling for "590.00", "0590" and 590, so that they make one message. */
 export function shortestDecimal(value: string | number): string {
   const [, whole, fraction = ""] = DECIMAL_PATTERN.exec(String(value)) ?? [];

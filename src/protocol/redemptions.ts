@@ -4,6 +4,20 @@ import { Perk } from "./responses.js";
 
 const MAX_CART_LINES = 1000;
 
+/** A cart's line for one of the offer's SKUs. */
+export const OfferedLine = z.object({
+  sku: Sku,
+  quantity: z.union([Quantity, z.string().regex(/^[1-9]\d{0,8}(\.0{1,20})?$/)], {
+    error: "must be a whole number of units, from 1",
+  }),
+  unit_price: MoneyInput.describe("After every other discount, on the offer's tax basis."),
+});
+
+const OtherLine = z
+  .object({ sku: z.unknown(), quantity: z.unknown(), unit_price: z.unknown() })
+  .partial()
+  .describe("A line outside the offer, such as a fee or a voucher. It is not read.");
+
 export const RedemptionRequest = z
   .object({
     code: z
@@ -12,15 +26,7 @@ export const RedemptionRequest = z
       .describe("As the buyer typed it. Case, spaces and dashes are ignored."),
     order_id: identifier(255).optional().describe("Required unless `dry_run` is set."),
     currency: Currency,
-    lines: z
-      .array(
-        z.object({
-          sku: Sku,
-          quantity: Quantity,
-          unit_price: MoneyInput.describe("After every other discount, on the offer's tax basis."),
-        }),
-      )
-      .max(MAX_CART_LINES),
+    lines: z.array(z.union([OfferedLine, OtherLine])).max(MAX_CART_LINES),
     dry_run: z.boolean().optional().describe("Work the discount out, and hold nothing."),
   })
   .refine((request) => request.dry_run || request.order_id !== undefined, {

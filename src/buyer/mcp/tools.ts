@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { plainText } from "../../lib/plain-text.js";
 import { MoneyInput } from "../../protocol/fields.js";
-import { type Minor, parseMoney } from "../../protocol/money.js";
+import { type Minor, parsePaddedMoney } from "../../protocol/money.js";
 import { parseInput } from "../../protocol/parse.js";
 import { CatalogQuery, OfferRequest } from "../../protocol/requests.js";
 import { Mandate } from "../mandate/mandate.js";
@@ -135,7 +135,10 @@ export const TOOLS: readonly Tool[] = [
       "Bid a total for the whole basket on a store's open offer. A bid beyond the mandate is not sent, but put to the person.",
     input: z.object({ store: Store, total: MoneyInput.describe('Major units, as "590.00".') }),
     run(purchase, { store, total }) {
-      const parsed = parseMoney(total, purchase.negotiationWith(store).quote().offer.currency);
+      const parsed = parsePaddedMoney(
+        total,
+        purchase.negotiationWith(store).quote().offer.currency,
+      );
       if ("fault" in parsed) throw new DeclinedError("invalid_input", `total: ${parsed.fault}.`);
       return bid(purchase, store, parsed.amount);
     },

@@ -1,6 +1,6 @@
 import type { Instant } from "../../lib/time.js";
 import type { HandoffKind } from "../../protocol/fields.js";
-import { type Minor, parseMoney, shortestDecimal } from "../../protocol/money.js";
+import { type Minor, parsePaddedMoney, shortestDecimal } from "../../protocol/money.js";
 import { invalidMessage } from "../../protocol/parse.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
 import { CounterOffer } from "../../protocol/requests.js";
@@ -29,7 +29,7 @@ async function decide(
   current: CurrentOffer,
 ): Promise<Result<Decision<Offer>>> {
   const { negotiation, round, caller, now } = current;
-  const parsed = parseMoney(message.total, negotiation.currency);
+  const parsed = parsePaddedMoney(message.total, negotiation.currency);
   if ("fault" in parsed) return invalidMessage([{ field: "total", message: parsed.fault }]);
   const bid = parsed.amount;
   const admitted = await services.admission.admit(caller.agent);

@@ -1,13 +1,14 @@
 import type { Instant } from "../../lib/time.js";
-import { formatMoney, type Minor, parseMoney, prorate, sum } from "../../protocol/money.js";
+import { formatMoney, type Minor, parsePaddedMoney, prorate, sum } from "../../protocol/money.js";
 import { invalidMessage, parseInput } from "../../protocol/parse.js";
-import { ok, type Result, refuse } from "../../protocol/problems.js";
+import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
 import {
+  OfferedLine,
   type Redemption,
   RedemptionRequest,
   type RedemptionStatus,
 } from "../../protocol/redemptions.js";
-import type { Payment } from "./checkout.js";
+import type { Deal, Payment } from "./checkout.js";
 import { type Update, updateNegotiation } from "./commit.js";
 import { standingDeal } from "./deal.js";
 import { normaliseCode, offerIdOf, parseRedemptionId, redemptionIdOf } from "./ids.js";
@@ -47,7 +48,7 @@ import { keepsStock, requireUnitsLeft } from "./stock.js";
 export interface Redemptions {
   /** Checks the cart and holds the code for the order. With `dry_run` it only works out the discount. */
   hold(request: RedemptionRequest): Promise<Result<Redemption>>;
-  /** Records the payment. It works after expiry too. */
+  /** Records the payment. It works after expiry too, and after the hold has ended. */
   confirm(redemptionId: string): Promise<Result<RedemptionStatus>>;
   /** Frees the code after a failed payment. */
   release(redemptionId: string): Promise<Result<RedemptionStatus>>;
@@ -103,7 +104,7 @@ async function hold(
       : holdPayment(negotiation, { orderId }, now);
   if (!change.ok) return change;
   const deal = standingDeal(negotiation);
-  const cart = cartOf(request, deal.currency);
+  const cart = cartOf(request, deal);
   if (!cart.ok) return cart;
   const discounts = discountsFor({ lines: await boundedLines(services, negotiation) }, cart.value);
   if (!discounts.ok) return discounts;
@@ -131,15 +132,22 @@ async function hold(
   return ok({ value, transition });
 }
 
-function cartOf(request: RedemptionRequest, currency: string): Result<CartLine[]> {
+/** The cart's lines for the offer's SKUs. The others may be anything, and are not read. */
+function cartOf(request: RedemptionRequest, { currency, lines }: Deal): Result<CartLine[]> {
   if (request.currency !== currency)
     return refuse("cart_mismatch", `currency: the offer is in ${currency}.`);
+  const offered = new Set(lines.map(({ sku }) => sku));
   const cart: CartLine[] = [];
-  for (const [index, { sku, quantity, unit_price }] of request.lines.entries()) {
-    const price = parseMoney(unit_price, currency);
-    if ("fault" in price)
-      return invalidMessage([{ field: `lines[${index}].unit_price`, message: price.fault }]);
-    cart.push({ sku, quantity, unitPrice: price.amount });
+  for (const [index, line] of request.lines.entries()) {
+    const sku = typeof line.sku === "number" ? String(line.sku) : line.sku;
+    if (typeof sku !== "string" || !offered.has(sku)) continue;
+    const fault = (field: string, message: string): Refusal =>
+      invalidMessage([{ field: `lines[${index}].${field}`, message }]);
+    const { data, error } = OfferedLine.safeParse({ ...line, sku });
+    if (!data) return fault(String(error.issues[0]?.path[0]), error.issues[0]?.message ?? "");
+    const price = parsePaddedMoney(data.unit_price, currency);
+    if ("fault" in price) return fault("unit_price", price.fault);
+    cart.push({ sku, quantity: Number(data.quantity), unitPrice: price.amount });
   }
   if (Number.isSafeInteger(sum(cart, (line) => line.unitPrice * line.quantity))) return ok(cart);
   return invalidMessage([{ field: "lines", message: "come to a total that is too large" }]);

@@ -163,12 +163,64 @@ describe("a code", () => {
     expect((await store.get(offer)).body.status).toBe("redeemed");
   });
 
+  test("whose hold has run out frees its order before any job has run", async () => {
+    const { store, handoff, settle } = await accepted();
+    const held = await store.redeem(handoff);
+    store.advance(2 * HOUR + DAY);
+    expect((await store.redeem(handoff, { dry_run: true })).body.code).toBe("offer_expired");
+    const { body: second } = await store.accept(await store.offer({ items }));
+    expect((await store.redeem(second)).status).toBe(200);
+    await settle(held, "release");
+    expect((await settle(held, "confirm")).body.code).toBe("redemption_closed");
+  });
+
   test("that is released after expiry is gone", async () => {
     const { store, handoff, settle } = await accepted();
     const held = await store.redeem(handoff);
     store.advance(HOUR);
     await settle(held, "release");
     expect((await store.redeem(handoff)).status).toBe(410);
+  });
+});
+
+describe("a real cart", () => {
+  test.each([
+    { sku: "", quantity: 1, unit_price: "3.00" },
+    { sku: null, quantity: 0.5, unit_price: "3.1415" },
+    { sku: 1001, quantity: "2", unit_price: -5 },
+    { sku: "X".repeat(5000), quantity: 1e9, unit_price: "1e99" },
+    { name: "Gift wrap" },
+  ])("may hold any other line, such as number %#", async (other) => {
+    const { store, handoff } = await accepted();
+    const lines = [other, ...cart("649.00", "25.00")];
+    expect((await store.redeem(handoff, { lines })).body.discount).toBe("74.90");
+  });
+
+  test.each([
+    ["quantity", 0.5],
+    ["unit_price", "-649.00"],
+    ["unit_price", undefined],
+  ])("names the %s of an offered line that is %s", async (field, value) => {
+    const { store, handoff } = await accepted();
+    const [vacuum, helmets] = cart("649.00", "25.00");
+    const { body } = await store.redeem(handoff, {
+      lines: [helmets, { ...vacuum, [field]: value }],
+    });
+    expect([body.code, body.errors[0].field]).toEqual(["invalid_message", `lines[1].${field}`]);
+  });
+
+  test("and a bid may be padded with zeros, but hold no part of a yen", async () => {
+    const store = await testStore({
+      products: [{ sku: "1001", title: "Teapot", price: 2980 }],
+      settings: { store: { currency: "JPY", prices_include_tax: false } },
+    });
+    const first = await store.offer({ items: [{ sku: "1001", quantity: 1 }] });
+    expect((await store.counter(first, { total: "2970.50" })).status).toBe(400);
+    const { body: offer } = await store.counter(first, { total: "2970.00" });
+    const { body: handoff } = await store.accept(offer);
+    const lines = [{ sku: 1001, quantity: "1.000", unit_price: "2980.00" }];
+    const { body } = await store.redeem(handoff, { lines });
+    expect(body.discount).toBe(String(2980 - offer.total));
   });
 });
 

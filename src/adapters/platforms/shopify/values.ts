@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import type { TaxBasis } from "../../../protocol/fields.js";
-import { decimalsOf, type Minor, parseMoney } from "../../../protocol/money.js";
+import { decimalsOf, type Minor, parsePaddedMoney } from "../../../protocol/money.js";
 
 export const Money = z.object({ amount: z.string(), currencyCode: z.string() });
 export type Money = z.output<typeof Money>;
@@ -31,7 +31,7 @@ export function assertTerms(made: string, terms: Readonly<Record<string, boolean
 
 /** Shopify pads amounts with zeros, whatever the currency: 1200 yen is "1200.0" or "1200.00". */
 export function readAmount(amount: string, currency: string): Minor | undefined {
-  const parsed = parseMoney(amount.replace(/(\.\d*?)0+$/, "$1").replace(/\.$/, ""), currency);
+  const parsed = parsePaddedMoney(amount, currency);
   return "amount" in parsed ? parsed.amount : undefined;
 }
 
