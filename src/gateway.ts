@@ -1,14 +1,20 @@
 // Joins the server to the core and its adapters. It knows nothing of the runtime that it is in.
 
 import { createRegistry } from "./adapters/erc8004/erc8004.js";
-import { webhookHandlers, webhookObserver } from "./adapters/notifications/webhooks.js";
+import {
+  webhookAnnouncer,
+  webhookHandlers,
+  webhookObserver,
+} from "./adapters/notifications/webhooks.js";
 import {
   createPlatforms,
   DEFAULT_CHECKOUT,
   type OptionalPlatforms,
   PLATFORM_JOB_LABELS,
 } from "./adapters/platforms/platforms.js";
+import { heldProducts } from "./adapters/storage/catalog/held.js";
 import { catalogStore } from "./adapters/storage/catalog/store.js";
+import { sqlChanges } from "./adapters/storage/changes.js";
 import { sqlControls } from "./adapters/storage/controls.js";
 import type { Database } from "./adapters/storage/database.js";
 import { watchDatabase } from "./adapters/storage/database-health.js";
@@ -25,7 +31,10 @@ import { createDirectories } from "./core/agents/key-directories.js";
 import { createInitialScore, type InitialScore } from "./core/agents/reputation.js";
 import { createVerifier, type Verify } from "./core/agents/verify-signature.js";
 import { type Catalog, checkedCatalog } from "./core/catalog/catalog.js";
-import { type JobHandlers, recurringJobs, runDueJobs } from "./core/jobs/jobs.js";
+import { catalogGuard } from "./core/changes/catalog-guard.js";
+import type { GuardServices } from "./core/changes/changes.js";
+import { PolicyGuard } from "./core/changes/policy-guard.js";
+import { type Job, type JobHandlers, recurringJobs, runDueJobs } from "./core/jobs/jobs.js";
 import { countHandlers } from "./core/negotiation/below-limits.js";
 import { type Checkout, checkCheckouts } from "./core/negotiation/checkout.js";
 import { cleanUpHandlers } from "./core/negotiation/clean-up.js";
@@ -36,7 +45,7 @@ import { createRedemptions, type Redemptions } from "./core/negotiation/redempti
 import { createPricing } from "./core/pricing/pricing.js";
 import { KeyedMutex } from "./lib/concurrency.js";
 import { randomBytes } from "./lib/crypto.js";
-import { SetupError } from "./lib/errors.js";
+import { errorText, SetupError } from "./lib/errors.js";
 import type { FetchPublic } from "./lib/fetch-public.js";
 import type { Log } from "./lib/log.js";
 import type { Secrets } from "./lib/secrets.js";
@@ -53,8 +62,13 @@ import { tokenFaults } from "./server/merchant/tokens.js";
 import { Metrics } from "./server/metrics.js";
 import { createRoutes } from "./server/routes.js";
 
+/** The mutex's key for changes of configuration. */
+const CONFIGURING = "configuration";
+
 export interface GatewayOptions {
   readonly config: Config;
+  /** Where the configuration comes from, such as its file's name. */
+  readonly source?: string;
   readonly database: Database;
   readonly secrets: Secrets;
   /** For addresses that strangers choose. */
@@ -81,16 +95,28 @@ export interface Gateway extends App {
   /** These always use the configuration in force, so a caller can keep them. */
   readonly redemptions: Redemptions;
   readonly metrics: Metrics;
-  /** Takes effect for new requests. If it throws, the old configuration stays. */
+  /** Takes effect for new requests, unless it is held. If it throws, the old configuration stays. */
   reconfigure(config: Config): Promise<void>;
+  /** Tells the merchant that an edit to the configuration could not be used. */
+  refuseConfig(cause: string): Promise<void>;
   /** Runs one batch of due jobs, and returns how many. The runtime calls it on a timer. */
   runJobs(): Promise<number>;
   nextJobAt(): Promise<Instant | undefined>;
 }
 
+/** All that is made anew for each configuration. */
+interface Configured {
+  readonly services: MerchantServices;
+  readonly app: App;
+  readonly handlers: JobHandlers;
+  /** The recurring jobs of its platforms. */
+  readonly jobs: readonly Job[];
+}
+
 export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   const { secrets, fetchPublic, log, checkouts: own = [] } = options;
   const {
+    source = "configuration",
     fetch = (...args) => globalThis.fetch(...args),
     now = Date.now,
     random = randomBytes,
@@ -109,7 +135,13 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   const directories = createDirectories({ fetchPublic, now });
   const shedders = { verify: new LoadShedder(), negotiate: new LoadShedder() };
   const metrics = new Metrics();
+  const changes = sqlChanges(database, heldProducts);
+  const policyGuard = new PolicyGuard(changes, options.config);
   const merchantState: MerchantState = {
+    changes: {
+      ...changes,
+      settle: (...args) => changes.settle(...args).finally(followStoredPolicy),
+    },
     storeSecret: keys.secret,
     reports: sqlReports(database),
     liveOffers: sqlLiveOffers(database),
@@ -132,11 +164,15 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     return createInitialScore({ newcomer, registry, now, log });
   }
 
-  async function configure(
-    config: Config,
-  ): Promise<{ services: MerchantServices; app: App; handlers: JobHandlers }> {
+  function guardServices(config: Config): GuardServices {
+    return { announce: webhookAnnouncer(config), random, now, log };
+  }
+
+  /** Throws a SetupError if the gateway cannot run this configuration. It changes nothing. */
+  function configure(config: Config): Configured {
     const { identity } = config;
-    const stored = catalogStore(database, config.store.currency);
+    const guard = catalogGuard(config, guardServices(config));
+    const stored = catalogStore(database, config.store.currency, guard);
     const platforms = createPlatforms(
       config.checkout ?? (own.length > 0 ? [] : DEFAULT_CHECKOUT),
       { config, secrets, fetch, now, log, catalogStore: stored, jobs },
@@ -168,12 +204,33 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       webhookHandlers(services),
       ...platforms.map((platform) => platform.handlers),
     );
-    await recurring.add(platforms.flatMap((platform) => platform.recurring ?? []));
-    return { services, app: createApp(services, routes, metrics), handlers };
+    const app = createApp(services, routes, metrics);
+    return { services, app, handlers, jobs: platforms.flatMap((each) => each.recurring ?? []) };
   }
 
-  await recurring.add([pruneJob(now())]);
-  let current = await configure(options.config);
+  function propose({ services: { config, catalog } }: Configured): Promise<void> {
+    const services = guardServices(current.services.config);
+    return policyGuard.propose({ config, source, catalog }, services);
+  }
+
+  /** Runs the policy that is stored, which the merchant or another instance may have changed. */
+  function followStoredPolicy(): Promise<void> {
+    return mutex.runExclusive(CONFIGURING, async () => {
+      const config = await policyGuard.configToRun();
+      if (config === current.services.config) return;
+      current = configure(config);
+      await recurring.add(current.jobs);
+      log("info", "configuration_loaded");
+    });
+  }
+
+  let current = configure(options.config);
+  // On a full disk the stored policy is served, and the runtime proposes this one again later.
+  await propose(current).catch((error) =>
+    log("error", "configuration_refused", { cause: errorText(error) }),
+  );
+  await followStoredPolicy();
+  await recurring.add([pruneJob(now()), ...current.jobs]);
   const redemptions = (): Redemptions => createRedemptions(current.services);
   return {
     current: () => current.services,
@@ -187,9 +244,14 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       release: (id) => redemptions().release(id),
     },
     async reconfigure(config) {
-      current = await configure(config);
+      const proposed = configure(config);
+      await mutex.runExclusive(CONFIGURING, () => propose(proposed));
+      await followStoredPolicy();
     },
+    refuseConfig: (cause) =>
+      policyGuard.refuse({ at: now(), source, cause }, guardServices(current.services.config)),
     async runJobs() {
+      await followStoredPolicy();
       await recurring.storeWaiting();
       return runDueJobs({ jobs, handlers: current.handlers, now, log });
     },

@@ -3,14 +3,8 @@ import { basename, dirname, resolve } from "node:path";
 import { Command } from "commander";
 import { z } from "zod";
 import type { CatalogSettings, Config } from "../config/schema.js";
-import { MAX_NOTES } from "../core/catalog/catalog.js";
-import {
-  type ImportTarget,
-  importProducts,
-  LIMIT_FIELDS,
-  type LimitField,
-  limitsLost,
-} from "../core/catalog/catalog-store.js";
+import { MAX_NOTES, type Product } from "../core/catalog/catalog.js";
+import { type ImportTarget, importProducts, LIMIT_FIELDS } from "../core/catalog/catalog-store.js";
 import { toWire } from "../core/catalog/wire.js";
 import { SetupError } from "../lib/errors.js";
 import { isCurrency } from "../protocol/money.js";
@@ -18,6 +12,7 @@ import { ok } from "../protocol/problems.js";
 import { readCatalogFiles } from "../runtime/node/catalog-file.js";
 import { readConfigFile } from "../runtime/node/input-file.js";
 import { TOKEN_VARIABLE } from "../server/merchant/auth.js";
+import { describeChange, type HeldChangeView, heldChanges, settle } from "./shared/held-changes.js";
 import {
   type Connection,
   callMerchantApi,
@@ -30,7 +25,6 @@ import { configOption } from "./shared/options.js";
 // The merchant API's responses.
 const CatalogStatus = z.object({
   currency: z.string().refine(isCurrency),
-  last_import: z.object({ limits: z.array(z.enum(LIMIT_FIELDS)).optional() }).optional(),
 });
 const ImportBegun = z.object({ import_id: z.string().regex(/^[\w-]+$/) });
 const BatchStaged = z.object({ products: z.int() });
@@ -41,6 +35,7 @@ const ImportSummary = z.object({
   added: z.int(),
   changed: z.int(),
   removed: z.int(),
+  held: z.object({ id: z.string(), summary: z.string(), products: z.int() }).optional(),
 });
 
 interface Options extends GatewayOptions {
@@ -77,20 +72,32 @@ async function run(file: string | undefined, options: Options, self: Command): P
   console.error(`Reading ${source}`);
   const reading = await readCatalogFiles(settings, gateway.currency, dirname(options.config));
   for (const note of reading.notes) console.error(`Note: ${note}`);
-  const lost = limitsLost(gateway.limits, reading.products, settings.columns);
-  if (lost && !options.dropLimits) {
-    throw new SetupError(
-      `${source}: has no ${lost}s, but the catalog at ${url} has. Give them with --costs, or add --drop-limits.`,
-    );
-  }
   const onProgress = progress(reading.products.length);
   const result = await importProducts(gateway, { ...reading, source, now: Date.now, onProgress });
   if (!result.ok) throw new SetupError(`${url}: ${result.problem.detail}`);
-  const { products, added, changed, removed } = result.value;
+  const { products, added, changed, removed, held } = result.value;
   console.log(
     `Imported ${products} product${products === 1 ? "" : "s"} into ${url}: ` +
       `${added} added, ${changed} changed, ${removed} removed.`,
   );
+  if (!held) return;
+
+  const change = (await heldChanges(connection)).find(({ id }) => id === held.id);
+  if (change && options.dropLimits && dropsOnlyLimits(change, reading.products)) {
+    console.log(await settle(connection, held.id, "confirm"));
+  } else if (change) {
+    console.error(describeChange(change));
+    process.exitCode = 1;
+  }
+}
+
+/** `--drop-limits` confirms the loss of a whole column, and what follows from that, but nothing else. */
+function dropsOnlyLimits({ causes }: HeldChangeView, products: readonly Product[]): boolean {
+  const dropped = LIMIT_FIELDS.filter(
+    (field) => causes.includes(field) && !products.some((product) => product[field]),
+  );
+  const allowed: string[] = [...dropped, "lowest_price"];
+  return dropped.length > 0 && causes.every((cause) => allowed.includes(cause));
 }
 
 /** The configured costs file applies to a file named on the command line too, to keep its floors. */
@@ -117,8 +124,6 @@ function progress(total: number): (sent: number) => void {
 
 interface RemoteCatalog extends ImportTarget {
   readonly currency: string;
-  /** Which of costs and floors the current catalog has. */
-  readonly limits?: readonly LimitField[];
 }
 
 /** A running gateway's catalog, through its merchant API. A refusal is thrown as a SetupError. */
@@ -126,10 +131,9 @@ export async function remoteCatalog(connection: Connection): Promise<RemoteCatal
   const call = <T>(method: string, path: string, schema: z.ZodType<T>, body?: object): Promise<T> =>
     callMerchantApi(connection, method, `/catalog${path}`, schema, body);
 
-  const { currency, last_import } = await call("GET", "", CatalogStatus);
+  const { currency } = await call("GET", "", CatalogStatus);
   return {
     currency,
-    limits: last_import?.limits,
     async begin(source) {
       return (await call("POST", "/imports", ImportBegun, { source, currency })).import_id;
     },

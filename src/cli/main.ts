@@ -12,6 +12,7 @@ const COMMANDS: Record<string, () => Promise<{ command(): Command }>> = {
   simulate: () => import("./simulate.js"),
   import: () => import("./import.js"),
   withdraw: () => import("./withdraw.js"),
+  changes: () => import("./changes.js"),
   backup: () => import("./backup.js"),
   validate: () => import("./validate.js"),
   "chat-entry": () => import("./chat-entry.js"),

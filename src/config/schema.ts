@@ -118,6 +118,8 @@ const WEBHOOK_EVENTS = [
   "checkout.failed",
   "checkout.held",
   "checkout.released",
+  "change.held",
+  "change.refused",
 ] as const;
 export type WebhookEvent = (typeof WEBHOOK_EVENTS)[number];
 

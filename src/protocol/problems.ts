@@ -36,6 +36,7 @@ const MERCHANT_PROBLEMS = {
   code_used: [409, "The code is held or used by another order"],
   redemption_closed: [409, "The redemption can no longer change"],
   review_closed: [409, "No review is waiting"],
+  change_closed: [409, "The change has been settled"],
   import_conflict: [409, "Another import has taken over"],
   code_invalid: [422, "The code is not valid"],
   cart_mismatch: [422, "The cart does not match the offer"],

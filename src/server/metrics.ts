@@ -1,9 +1,10 @@
 // Counts what this instance answers, for the merchant API's /metrics.
 
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
-import type { Services } from "../core/negotiation/services.js";
 import { SECOND } from "../lib/time.js";
 import type { LoadShedders } from "./load-shedding.js";
+import { changesHealth } from "./merchant/changes.js";
+import type { MerchantServices } from "./merchant/state.js";
 
 const BUCKETS_MS = [1, 2.5, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 10_000];
 const MAX_FAILING_JOBS = 1000;
@@ -43,10 +44,8 @@ export class Metrics {
   }
 
   /** The counts, and readings that are taken now, in Prometheus's text format. */
-  async text(
-    { jobs, databaseFault, now }: Pick<Services, "jobs" | "databaseFault" | "now">,
-    shedders: LoadShedders,
-  ): Promise<string> {
+  async text(services: MerchantServices, shedders: LoadShedders): Promise<string> {
+    const { jobs, databaseFault, now } = services;
     const readings = Registry.merge([this.#registry]);
     const gauge = (name: string, help: string, value: number): void =>
       new Gauge(describe(readings, name, help)).set(value);
@@ -69,6 +68,12 @@ export class Metrics {
       const delay = Math.max(0, now() - nextRunAt) / SECOND;
       gauge("jobs_failing", "Jobs that are waiting to be tried again.", failing.length);
       gauge("jobs_delay_seconds", "How long the oldest due job has waited.", delay);
+    }
+    const changes = await changesHealth(services).catch(() => undefined);
+    if (changes) {
+      const { held_changes: held, refused_changes: refused } = changes.fields;
+      gauge("changes_held", "Changes that wait for the merchant to confirm them.", held.length);
+      gauge("changes_refused", "Changes that were refused and are not yet mended.", refused.length);
     }
     return readings.metrics();
   }

@@ -132,6 +132,8 @@ export function storeClient(url: string, fetch: typeof globalThis.fetch, now: ()
       headers: { authorization: `Bearer ${TOKEN}` },
     });
 
+  const health = async () => (await merchant("/health", undefined, "GET")).body;
+
   return {
     send,
     request,
@@ -148,7 +150,11 @@ export function storeClient(url: string, fetch: typeof globalThis.fetch, now: ()
     reject: on("reject"),
     expire: on("expire"),
     merchant,
-    health: async () => (await merchant("/health", undefined, "GET")).body,
+    health,
+    /** Confirms or discards every change that is held. */
+    async settleAll(verb: "confirm" | "discard") {
+      for (const { id } of (await health()).held_changes) await merchant(`/changes/${id}/${verb}`);
+    },
     /** Brings a Handoff's code to the redemption API, with its own lines at list price. */
     redeem: (handoff: Json, request?: object) =>
       merchant("/redemptions", {
@@ -197,6 +203,12 @@ export async function testStore(options: StoreOptions = {}) {
   const fetch: typeof globalThis.fetch = (input, init) =>
     listen ? globalThis.fetch(input, init) : gateway.fetch(new Request(input, init));
 
+  async function confirm(subject: string) {
+    const { changes } = gateway.current();
+    const change = (await changes.latest()).find((each) => each.subject === subject);
+    if (change) await changes.settle(change.id, "confirmed", now());
+  }
+
   const client = storeClient(url, fetch, now);
   const store = {
     url,
@@ -217,17 +229,25 @@ export async function testStore(options: StoreOptions = {}) {
     async runJobs() {
       for (let round = 0; round < 1000 && (await gateway.runJobs()) > 0; round++);
     },
-    async setProducts(next: readonly Product[]) {
-      const result = await importProducts(gateway.current().catalogStore, {
-        source: "test",
-        products: next,
-        now,
-      });
+    /** Imports the products, and leaves any dangerous change held. */
+    async proposeProducts(next: readonly Product[]) {
+      const { catalogStore } = gateway.current();
+      const result = await importProducts(catalogStore, { source: "test", products: next, now });
       if (!result.ok) throw new Error(result.problem.detail);
+      return result.value;
     },
-    async reconfigure(next: Settings) {
+    async proposeSettings(next: Settings) {
       config = checkConfig(testConfig(url, next));
       await gateway.reconfigure(config);
+    },
+    /** These two confirm a change that is held. */
+    async setProducts(next: readonly Product[]) {
+      await store.proposeProducts(next);
+      await confirm("catalog");
+    },
+    async reconfigure(next: Settings) {
+      await store.proposeSettings(next);
+      await confirm("policy");
     },
     async restart() {
       await database.close();

@@ -142,10 +142,22 @@ export async function testWorker(options: WorkerOptions = {}) {
     /** An agent's message to a route under /agent-offers/offers, with a fresh id. */
     post: (path: string, message?: object, how?: Send) =>
       client.send("POST", `/agent-offers/offers${path}`, { id: randomUUID(), ...message }, how),
-    async setProducts(products: readonly Product[]) {
+    /** Imports the products, and leaves any dangerous change held. */
+    async proposeProducts(products: readonly Product[]) {
       const wait = (_: number, cause: string) => Promise.reject(new Error(cause));
       const target = await remoteCatalog({ url, token: TOKEN, fetch, wait });
-      await importProducts(target, { source: "test", products, now });
+      const result = await importProducts(target, { source: "test", products, now });
+      if (!result.ok) throw new Error(result.problem.detail);
+      return result.value;
+    },
+    proposeSettings: (settings: Settings) => worker.restart({ settings }),
+    /** These two confirm a change that is held. */
+    async setProducts(products: readonly Product[]) {
+      if ((await worker.proposeProducts(products)).held) await client.settleAll("confirm");
+    },
+    async reconfigure(settings: Settings) {
+      await worker.proposeSettings(settings);
+      await client.settleAll("confirm");
     },
     /** Moves the Worker's clock, and its alarm with it. */
     async advance(milliseconds: number) {
@@ -157,8 +169,6 @@ export async function testWorker(options: WorkerOptions = {}) {
       const due = () => probe({ sql: `select id from jobs where run_at <= ${now()}` });
       await expect.poll(due, { timeout: 20_000 }).toEqual([]);
     },
-    /** Deploys these settings. */
-    reconfigure: (settings: Settings) => worker.restart({ settings }),
     /** The object's `requests`, `alarms`, `alarmsSet`, `rowsWritten` and `rowsRead` since it started. */
     usage: () => probe({}),
     /** Where the Worker itself listens, without Miniflare's own Worker in front. */

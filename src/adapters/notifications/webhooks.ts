@@ -4,6 +4,7 @@
 import { Webhook } from "standardwebhooks";
 import { z } from "zod";
 import type { WebhookEvent, WebhooksConfig } from "../../config/schema.js";
+import type { GuardServices } from "../../core/changes/changes.js";
 import type { Job, JobHandlers } from "../../core/jobs/jobs.js";
 import { standingDeal } from "../../core/negotiation/deal.js";
 import { offerIdOf } from "../../core/negotiation/ids.js";
@@ -57,23 +58,38 @@ interface Delivery {
 
 /** Queues one delivery for each receiver, in the same commit as the change that it reports. */
 export function webhookObserver({ webhooks }: { webhooks: WebhooksConfig }): Observer {
-  const subscriptions = webhooks.map(({ url, events }) => ({ receiver: receiverId(url), events }));
+  const queue = deliveryQueue(webhooks);
   return (event, negotiation) =>
     namesOf(event, negotiation).flatMap((type, index) => {
-      const subscribed = subscriptions.filter(({ events }) => events?.includes(type) ?? true);
-      if (subscribed.length === 0) return [];
-      const { at } = event;
       const id = `evt_${negotiation.id}_${negotiation.revision}_${index}`;
-      const body = JSON.stringify({
-        type,
-        timestamp: timestamp(at),
-        data: dataOf(event, negotiation),
-      });
-      return [...new Set(subscribed.map(({ receiver }) => receiver))].map((receiver): Job => {
-        const payload: Delivery = { receiver, id, at, body };
-        return { id: `webhook:${id}:${receiver}`, kind: "webhook", runAt: at, payload };
-      });
+      return queue({ type, id, at: event.at }, () => dataOf(event, negotiation));
     });
+}
+
+/** The same for a change of policy or catalog that is held or refused. */
+export function webhookAnnouncer({
+  webhooks,
+}: {
+  webhooks: WebhooksConfig;
+}): GuardServices["announce"] {
+  const queue = deliveryQueue(webhooks);
+  return ({ type, id, at, data }) => queue({ type, id: `evt_${id}`, at }, () => data);
+}
+
+/** `data` is called only if the event has a receiver. */
+function deliveryQueue(
+  webhooks: WebhooksConfig,
+): (event: { type: WebhookEvent; id: string; at: Instant }, data: () => object) => Job[] {
+  const subscriptions = webhooks.map(({ url, events }) => ({ receiver: receiverId(url), events }));
+  return ({ type, id, at }, data) => {
+    const subscribed = subscriptions.filter(({ events }) => events?.includes(type) ?? true);
+    if (subscribed.length === 0) return [];
+    const body = JSON.stringify({ type, timestamp: timestamp(at), data: data() });
+    return [...new Set(subscribed.map(({ receiver }) => receiver))].map((receiver): Job => {
+      const payload: Delivery = { receiver, id, at, body };
+      return { id: `webhook:${id}:${receiver}`, kind: "webhook", runAt: at, payload };
+    });
+  };
 }
 
 /** Delivers the queued events. Throws a SetupError if there are webhooks and no usable secret. */

@@ -99,6 +99,20 @@ export function defineTables({ table, text, integer, index, primaryKey }: TableB
       (t) => [index("jobs_due").on(t.lane, t.runAt), index("jobs_attempts").on(t.attempts)],
     ),
 
+    // The policy in force, and the changes that wait for the merchant
+
+    policies: table("policies", { version: integer().primaryKey(), policy: text().notNull() }),
+    /** The latest dangerous change to the policy, and to the catalog. */
+    changes: table("changes", {
+      subject: text().primaryKey(),
+      id: text().notNull(),
+      status: text().notNull(),
+      fingerprint: text().notNull(),
+      change: text().notNull(),
+      /** What confirming a policy puts in force. */
+      settings: text(),
+    }),
+
     // The catalog
 
     /** One row. Imports are numbered, and changing `active` switches the whole catalog. */
@@ -132,11 +146,16 @@ export function defineTables({ table, text, integer, index, primaryKey }: TableB
         mpn: text(),
         words: text().notNull(),
         body: text().notNull(),
+        /** Why a change to the product is held, if one is. */
+        held: text(),
+        /** The body that confirming it gives. A held row without one is to be removed. */
+        proposed: text(),
       },
       (t) => [
         primaryKey({ columns: [t.sku, t.since] }),
         index("products_gtin").on(t.gtin).where(sql`gtin is not null`),
         index("products_mpn").on(t.mpn).where(sql`mpn is not null`),
+        index("products_held").on(t.sku).where(sql`held is not null`),
       ],
     ),
     /** Units sold through offers. `figure` is the catalog's stock when the last was sold. */

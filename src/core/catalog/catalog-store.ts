@@ -24,7 +24,10 @@ export interface CatalogStore extends Required<Catalog> {
   begin(source: string): Promise<string>;
   /** Safe to repeat under the same batch number. */
   stage(importId: string, batch: number, products: readonly Product[]): Promise<Result<void>>;
-  /** Products that were not staged are removed. A SKU staged twice is refused. Safe to repeat. */
+  /**
+   * Products that were not staged are removed, and dangerous changes are held. A SKU staged twice is
+   * refused. Safe to repeat.
+   */
   activate(importId: string, activation: Activation): Promise<Result<ImportSummary>>;
   recordFailure(failure: NonNullable<ImportStatus["failed"]>): Promise<void>;
   status(): Promise<ImportStatus>;
@@ -43,6 +46,8 @@ export interface ImportSummary {
   readonly limits?: readonly LimitField[];
   /** What the merchant should know, such as rows that were left out. */
   readonly notes?: readonly string[];
+  /** The part that waits for the merchant. Its products are not counted as changed or removed. */
+  readonly held?: { readonly id: string; readonly summary: string; readonly products: number };
 }
 
 export interface Activation {
@@ -121,19 +126,4 @@ export function batchTooLarge(): Refusal {
 /** The kinds of limit that at least one of the products has. */
 function limitsIn(products: readonly Product[]): LimitField[] {
   return LIMIT_FIELDS.filter((field) => products.some((product) => product[field]));
-}
-
-/**
- * A kind of limit that the current catalog has and the new products all lack. That is usually a
- * mistake, such as a fresh export without the column that the merchant added to the last one.
- */
-export function limitsLost(
-  serving: readonly LimitField[] | undefined,
-  products: readonly Product[],
-  columns: Readonly<Partial<Record<LimitField, string>>> | undefined,
-): LimitField | undefined {
-  const kept = limitsIn(products);
-  return serving?.find(
-    (field) => !kept.includes(field) && columns?.[field]?.toLowerCase() !== "none",
-  );
 }

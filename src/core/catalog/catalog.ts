@@ -72,6 +72,8 @@ export interface Product {
   readonly mpn?: string;
   readonly brand?: string;
   readonly description?: string;
+  /** True while a new price waits for the merchant to confirm it. The product then gets no offer. */
+  readonly isPriceHeld?: boolean;
 }
 
 /**

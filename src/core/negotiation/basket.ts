@@ -83,7 +83,8 @@ export function outsidePolicy(
   );
   if (isServed === false) return "market_not_served";
   const most = policy.max_quantity ?? Number.POSITIVE_INFINITY;
-  return lines.some(({ quantity }) => quantity > most) ? "offers_unavailable" : undefined;
+  const isWithheld = lines.some(({ product, quantity }) => quantity > most || product.isPriceHeld);
+  return isWithheld ? "offers_unavailable" : undefined;
 }
 
 export function basketOf(

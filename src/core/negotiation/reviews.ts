@@ -88,6 +88,8 @@ async function approve(
       "price_refused",
       "The catalog is stale or no longer has these goods, so their floor is unknown.",
     );
+  if (basket.lines.some(({ product }) => product.isPriceHeld))
+    return refuse("price_refused", "A new price for these goods is held. Settle that first.");
   const quote = pricing.review(basket, standing.ask, total, now);
   if (!quote)
     return refuse("price_refused", "A floor has risen above your last offer. Decline the bid.");

@@ -16,7 +16,6 @@ import {
   type CatalogStore,
   type ImportSummary,
   importProducts,
-  limitsLost,
 } from "../../core/catalog/catalog-store.js";
 import { requireTaxBasis } from "../../core/pricing/unknown-tax.js";
 import { errorText, SetupError } from "../../lib/errors.js";
@@ -57,7 +56,10 @@ export async function inspectCatalog(path: string): Promise<Inspection> {
   return inspect(await load(path));
 }
 
-/** If it fails, the old catalog keeps serving and the store's status says why. */
+/**
+ * If it fails, the old catalog keeps serving and the store's status says why. The SetupError has a
+ * `cause` if the fault was not the file's, and so may pass.
+ */
 export async function importCatalogFile(options: FileImport): Promise<ImportSummary> {
   const { config, baseDir, store, now, onProgress } = options;
   const source = basename(config.catalog?.file ?? "");
@@ -66,18 +68,13 @@ export async function importCatalogFile(options: FileImport): Promise<ImportSumm
     requireTaxBasis(config.store, reading.products, source);
     await refuseTruncation(reading.unterminated, reading.products, store, config.store.currency);
     const { last } = await store.status();
-    const lost = limitsLost(last?.limits, reading.products, config.catalog?.columns);
-    if (lost) {
-      throw new SetupError(
-        `${source}: has no ${lost}s, but the catalog that it replaces has. Put them back, or to ` +
-          `drop them set catalog.columns.${lost} to none for one import.`,
-      );
-    }
     const result = await importProducts(store, { ...reading, source, now, onProgress });
     if (result.ok) return result.value;
-    const other = result.problem.code === "import_conflict" && (await nextImport(store, last));
+    const { code, detail } = result.problem;
+    if (code !== "import_conflict") throw new SetupError(`${source}: ${detail}`);
+    const other = await nextImport(store, last);
     if (other) return other;
-    throw new SetupError(`${source}: ${result.problem.detail}`);
+    throw new Error(detail);
   } catch (cause) {
     const error =
       cause instanceof SetupError

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { hasCatalogSource } from "../../adapters/platforms/platforms.js";
 import type { Services } from "../../core/negotiation/services.js";
 import { createGateway, type Gateway, type GatewayOptions } from "../../gateway.js";
@@ -35,6 +36,7 @@ export async function openGateway(
     const fetchPublic = nodeFetchPublic();
     const gateway = await createGateway({
       config,
+      source: typeof source === "string" ? basename(source) : undefined,
       database,
       secrets,
       catalog,

@@ -3,14 +3,13 @@
 import { stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { isDeepStrictEqual } from "node:util";
 import type { OptionalPlatforms } from "../../adapters/platforms/platforms.js";
 import { catalogStore } from "../../adapters/storage/catalog/store.js";
 import type { Database } from "../../adapters/storage/database.js";
 import type { Config } from "../../config/schema.js";
 import type { ImportSummary } from "../../core/catalog/catalog-store.js";
 import type { Gateway } from "../../gateway.js";
-import { errorText } from "../../lib/errors.js";
+import { errorText, SetupError } from "../../lib/errors.js";
 import type { Log } from "../../lib/log.js";
 import { type ConfigInput, checkConfig } from "../config.js";
 import { catalogPaths, importCatalogFile } from "./catalog-file.js";
@@ -19,6 +18,9 @@ import { loadOptionalPlatforms } from "./optional.js";
 
 /** An import logs its progress after every so many products. */
 const PROGRESS_EVERY = 20_000;
+
+/** The wait before files that could not be stored are tried again. It doubles each time. */
+const RETRY_MS = { first: 1000, longest: 10_000 };
 
 const POLL_MS = 250;
 /** A changed file is loaded once it has stayed the same for so many polls. */
@@ -43,7 +45,10 @@ export async function readSource(source: string | ConfigInput): Promise<Config> 
   return typeof source === "string" ? readConfigFile(source) : checkConfig(source);
 }
 
-/** Loads the catalog, and then watches the files. A bad edit is logged, and changes nothing. */
+/**
+ * Loads the catalog, and then watches the files. A bad edit changes nothing, and the merchant is told.
+ * One that could not be stored is tried again. Throws only if there is no catalog to serve.
+ */
 export async function loadAndWatch(options: ReloadOptions): Promise<{ stop(): Promise<void> }> {
   const { source, gateway, database, platforms, hasOwnCatalog, log } = options;
   const files = typeof source === "string" ? [resolve(source)] : [];
@@ -52,14 +57,23 @@ export async function loadAndWatch(options: ReloadOptions): Promise<{ stop(): Pr
 
   async function loadCatalog(config: Config): Promise<void> {
     if (hasOwnCatalog || !config.catalog) return;
-    const store = catalogStore(database, config.store.currency);
+    const { currency } = config.store;
+    // Nothing is served in a new currency yet, so there is nothing for the guard to compare.
+    const isNewCurrency = currency !== inForce().store.currency;
+    const store = isNewCurrency ? catalogStore(database, currency) : gateway.current().catalogStore;
     const onProgress = (products: number): void => {
       if (products % PROGRESS_EVERY === 0) log("info", "catalog_importing", { products });
     };
     const load = (): Promise<ImportSummary> =>
       importCatalogFile({ config, baseDir, store, now: Date.now, onProgress });
     // One instance at a time, because a new import cancels one that is unfinished.
-    const { notes = [], at, limits, ...counts } = await (database.exclusively?.(load) ?? load());
+    const {
+      notes = [],
+      at,
+      limits,
+      held,
+      ...counts
+    } = await (database.exclusively?.(load) ?? load());
     log("info", "catalog_imported", counts);
     for (const note of notes) log("warn", "catalog_note", { note });
   }
@@ -70,50 +84,62 @@ export async function loadAndWatch(options: ReloadOptions): Promise<{ stop(): Pr
     // Old prices mean nothing in a new currency, so that change waits for its catalog.
     if (config.store.currency !== inForce().store.currency) await loadCatalog(config);
     await gateway.reconfigure(config);
-    log("info", "configuration_loaded");
   }
 
-  function refuseConfig(error: unknown): void {
-    log("error", "configuration_refused", { cause: errorText(error) });
+  /** Returns the faults. Each file fails by itself, so that one does not hold back the other. */
+  async function reload(): Promise<{ config?: unknown; catalog?: unknown }> {
+    const config = await loadConfig()
+      .catch(async (error: unknown) => {
+        log("error", "configuration_refused", { cause: errorText(error) });
+        await gateway.refuseConfig(errorText(error));
+        return error;
+      })
+      .catch((error: unknown) => error);
+    const catalog = await loadCatalog(inForce()).catch((error: unknown) => {
+      log("error", "catalog_refused", { cause: errorText(error) });
+      return error;
+    });
+    return { config, catalog };
   }
 
-  /** The configuration was read before the database opened, so an edit since then has gone unseen. */
-  async function catchUp(): Promise<void> {
-    if (files.length > 0 && !isDeepStrictEqual(await readSource(source), inForce()))
-      await loadConfig();
+  let isStopped = false;
+  let retry: NodeJS.Timeout | undefined;
+  let loading: ReturnType<typeof reload> = Promise.resolve({});
+
+  function reloadSoon(wait = RETRY_MS.first): ReturnType<typeof reload> {
+    loading = loading.then(async () => {
+      clearTimeout(retry);
+      if (isStopped) return {};
+      const faults = await reload();
+      if (Object.values(faults).some(mayPass))
+        retry = setTimeout(reloadSoon, wait, Math.min(2 * wait, RETRY_MS.longest)).unref();
+      return faults;
+    });
+    return loading;
   }
 
-  // Each fails by itself, so that a broken catalog does not hold back a stricter policy, or the reverse.
-  async function reload(): Promise<void> {
-    await loadConfig().catch(refuseConfig);
-    await loadCatalog(inForce()).catch((error) =>
-      log("error", "catalog_refused", { cause: errorText(error) }),
-    );
-  }
-
-  let loading = Promise.resolve();
   const watcher = watchFiles(
     () => [...files, ...(hasOwnCatalog ? [] : catalogPaths(inForce(), baseDir))],
-    () => {
-      loading = loading.then(reload, () => {});
-      return loading;
-    },
+    () => reloadSoon(),
   );
-  try {
-    loading = catchUp()
-      .catch(refuseConfig)
-      .then(() => loadCatalog(inForce()));
-    await loading;
-  } catch (error) {
+  async function stop(): Promise<void> {
+    isStopped = true;
     watcher.close();
-    throw error;
+    await loading;
   }
-  return {
-    stop() {
-      watcher.close();
-      return loading;
-    },
-  };
+
+  // This reads the configuration again too, since an edit made while the database opened went unseen.
+  const faults = await reloadSoon();
+  if (faults.catalog && !(await gateway.current().catalogStore.status()).last) {
+    await stop();
+    throw faults.catalog;
+  }
+  return { stop };
+}
+
+/** Whether the database, and not the file, was at fault. */
+function mayPass(fault: unknown): boolean {
+  return fault !== undefined && (!(fault instanceof SetupError) || fault.cause !== undefined);
 }
 
 /**
@@ -123,7 +149,7 @@ export async function loadAndWatch(options: ReloadOptions): Promise<{ stop(): Pr
  */
 export function watchFiles(
   paths: () => string[],
-  onChange: () => Promise<void>,
+  onChange: () => Promise<unknown>,
   pollMs = POLL_MS,
 ): { close(): void } {
   let closed = false;

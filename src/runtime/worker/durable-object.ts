@@ -88,6 +88,7 @@ export function createStoreClass(readConfig: () => Config, options: StoreOptions
       const config = readConfig();
       const gateway = await createGateway({
         config,
+        source: "the deployed configuration",
         database: this.#withAlarm(openDurable(this.#storage)),
         secrets: this.#secrets,
         checkouts: options.checkouts?.(this.#secrets),

@@ -7,7 +7,7 @@ import { createRedemptions } from "../../core/negotiation/redemptions.js";
 import { PATHS } from "../../protocol/constants.js";
 import { Currency, identifier } from "../../protocol/fields.js";
 import { parseInput } from "../../protocol/parse.js";
-import { ok, type Result, refuse } from "../../protocol/problems.js";
+import { ok, type Problem, type Result, refuse } from "../../protocol/problems.js";
 import type { RedemptionRequest } from "../../protocol/redemptions.js";
 import { json, problemResponse, respond } from "../../protocol/respond.js";
 import { parseJson, readBody, readJson } from "../shared/request.js";
@@ -21,6 +21,7 @@ import {
   showAgent,
 } from "./agents.js";
 import { authorise, signInLink, type TokenOwner } from "./auth.js";
+import { settleChange } from "./changes.js";
 import { exportNegotiations } from "./export.js";
 import { healthOrCause, importStatus, retryJob } from "./health.js";
 import { queryOf } from "./inputs.js";
@@ -78,6 +79,8 @@ export function merchantApi(services: MerchantServices): Hono {
     "/reviews/:id/approve": (body, c) => approveReview(services, id(c), body),
     "/reviews/:id/decline": withoutInput((c) => declineReview(services, id(c))),
     "/policy/try": (body) => tryBasket(services, body),
+    "/changes/:id/confirm": withoutInput((c) => settleChange(services, id(c), "confirmed")),
+    "/changes/:id/discard": withoutInput((c) => settleChange(services, id(c), "discarded")),
     "/jobs/retry": (body) => retryJob(services, body),
     "/withdrawals": (body) => withdrawOffers(services, body),
     "/pause": (body) => pause(services, body),
@@ -93,10 +96,19 @@ export function merchantApi(services: MerchantServices): Hono {
 }
 
 /** Loads a catalog in batches. */
-function catalogRoutes({ catalogStore: store, config, now }: MerchantServices): Hono {
+function catalogRoutes({ catalogStore: store, config, now, log }: MerchantServices): Hono {
   const { currency } = config.store;
   const Batch = z.strictObject({ products: z.array(wireProduct(currency)) });
   const routes = new Hono();
+
+  // The sender is often a script whose output nobody reads, so the merchant is told of a refusal too.
+  routes.use("/imports/*", async (c, next) => {
+    await next();
+    if (![400, 413, 422].includes(c.res.status)) return;
+    const { detail: cause } = (await c.res.clone().json()) as Problem;
+    log("error", "catalog_refused", { cause });
+    await store.recordFailure({ at: now(), source: "the merchant API", cause });
+  });
 
   routes.get("/", async () => json({ currency, ...(await importStatus(store)) }));
 

@@ -7,6 +7,7 @@ import { timestamp } from "../../lib/time.js";
 import { identifier } from "../../protocol/fields.js";
 import { parseInput } from "../../protocol/parse.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
+import { type ChangesHealth, changesHealth } from "./changes.js";
 import type { MerchantServices } from "./state.js";
 import { type LimitsHealth, limitsHealth, limitsWarnings } from "./withdrawals.js";
 
@@ -19,7 +20,7 @@ interface ImportStatus {
   readonly failed_import?: { readonly at: string; readonly source: string; readonly cause: string };
 }
 
-export interface Health extends LimitsHealth {
+export interface Health extends ChangesHealth, LimitsHealth {
   readonly paused: boolean;
   readonly warnings: readonly string[];
   readonly catalog: ImportStatus & { readonly stale: boolean };
@@ -45,18 +46,21 @@ export interface Health extends LimitsHealth {
 export async function health(services: MerchantServices): Promise<Health> {
   const { catalog, controls, catalogStore, jobs, refusedSignatures, now } = services;
   const fault = await services.databaseFault();
-  const [paused, imports, stale = false, failing] = await Promise.all([
+  const [paused, imports, stale = false, failing, changes] = await Promise.all([
     controls.isPaused(),
     importStatus(catalogStore),
     catalog.isStale?.(now()),
     jobs.failing(MAX_JOBS),
+    changesHealth(services),
   ]);
   const limits = await limitsHealth(services);
   return {
     paused,
+    ...changes.fields,
     ...limits,
     warnings: [
       ...(fault === undefined ? [] : [databaseWarning(fault)]),
+      ...changes.warnings,
       ...limitsWarnings(limits),
       ...(await unknownTaxWarnings(services.config.store, services)),
     ],
@@ -94,7 +98,7 @@ function databaseWarning(fault: string): string {
 export async function importStatus(store: CatalogStore): Promise<ImportStatus> {
   const { last, failed } = await store.status();
   return {
-    last_import: last && wireSummary(last),
+    last_import: last && wireSummary({ ...last, held: undefined }),
     failed_import: failed && { ...failed, at: timestamp(failed.at) },
   };
 }

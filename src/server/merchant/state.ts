@@ -1,4 +1,5 @@
 import type { Verify } from "../../core/agents/verify-signature.js";
+import type { ChangeStore } from "../../core/changes/policy-guard.js";
 import type { LiveOffers } from "../../core/negotiation/live-offers.js";
 import type { Services } from "../../core/negotiation/services.js";
 import type { Reports, SignOuts } from "../../core/reporting/reports.js";
@@ -14,6 +15,7 @@ const VARYING_WORDS = /"[^"]*"|\S*[/\d]\S*/g;
 export interface MerchantState {
   /** Keys the console's cookies, and lets the policy page work out each product's reserve. */
   readonly storeSecret: Uint8Array;
+  readonly changes: Pick<ChangeStore, "latest" | "refusedConfig" | "settle">;
   readonly reports: Reports;
   readonly liveOffers: LiveOffers;
   readonly signOuts: SignOuts;

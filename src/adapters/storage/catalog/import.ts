@@ -6,7 +6,8 @@
 // 3. Activation sets `until` on the rows that are replaced or removed, a range of SKUs at a time,
 //    and then makes the new version the active one in a single write.
 //
-// Every step can be repeated after a crash.
+// Every step can be repeated after a crash. A product whose change is held gets a row like any other,
+// which serves its old limits: see held.ts.
 
 import { and, eq, gt, lt, lte, ne, not, type SQL, sql } from "drizzle-orm";
 import { fold, type Product } from "../../../core/catalog/catalog.js";
@@ -17,10 +18,19 @@ import {
   type ImportSummary,
   MAX_BATCH,
 } from "../../../core/catalog/catalog-store.js";
+import {
+  type CatalogGuard,
+  type ProductScreen,
+  removesMuch,
+} from "../../../core/changes/catalog-guard.js";
+import { announceRefusal, outlineOf } from "../../../core/changes/changes.js";
 import { sum } from "../../../protocol/money.js";
 import { ok, type Refusal, type Result, refuse } from "../../../protocol/problems.js";
+import { dropHold, storeHold } from "../changes.js";
 import { type Database, inJson, param, params, query, type Work } from "../database.js";
+import { scheduleJob } from "../jobs.js";
 import type { Tables } from "../tables.js";
+import { copyRemoved, isHeldForRemoval, readHeld } from "./held.js";
 import {
   bodyOf,
   gtinKey,
@@ -28,6 +38,7 @@ import {
   inVersion,
   isStorable,
   LAST_SKU,
+  productOf,
   selectRangeEnd,
   wordsOf,
 } from "./rows.js";
@@ -42,6 +53,8 @@ const RANGES_PER_WRITE = 5;
 const BATCHES_PER_READ = 10;
 /** Stands in for the body of a row that this import has already staged. */
 const STAGED = "staged";
+/** Joins the columns of a held row. JSON text never holds a raw tab. */
+const SEPARATOR = "\t";
 
 /** Names an import. One that began in another currency is not this one. */
 interface ImportKey {
@@ -73,6 +86,7 @@ interface RangeDiff {
 export function catalogImports(
   database: Database,
   currency: string,
+  guard?: CatalogGuard,
 ): Pick<CatalogStore, "begin" | "stage" | "activate" | "recordFailure" | "status"> {
   function keyOf(importId: string): ImportKey {
     return { version: /^[1-9]\d{0,14}$/.test(importId) ? Number(importId) : -1, currency };
@@ -87,13 +101,22 @@ export function catalogImports(
         yield* deleteBatches();
         return String(next.version);
       }),
-    stage: async (importId, batch, products) =>
-      checkBatch(products) ?? database.write(() => stageBatch(keyOf(importId), batch, products)),
-    activate: (importId, activation) => activate(database, keyOf(importId), activation),
+    async stage(importId, batch, products) {
+      const screen = guard?.screen();
+      return (
+        checkBatch(products) ??
+        database.write(() => stageBatch(keyOf(importId), batch, products, screen))
+      );
+    },
+    activate: (importId, activation) => activate(database, keyOf(importId), activation, guard),
     recordFailure: (failure) =>
       database.write(function* () {
         yield* createState();
+        const [state] = yield* selectState();
         yield* setFailure({ failure: JSON.stringify(failure) });
+        // A sync that keeps failing in the same way is announced once.
+        if (!guard || JSON.parse(state?.failure ?? "{}").cause === failure.cause) return;
+        for (const job of announceRefusal(guard, "catalog", failure)) yield* scheduleJob(job);
       }),
     async status() {
       const [state] = await database.read(selectState);
@@ -123,6 +146,7 @@ function* stageBatch(
   key: ImportKey,
   batch: number,
   products: readonly Product[],
+  screen: ProductScreen | undefined,
 ): Work<Result<void>> {
   const [state] = yield* lockPending({ ...key, newBatches: 1 });
   if (!state) return superseded();
@@ -130,17 +154,26 @@ function* stageBatch(
   yield* upsertBatch({ batch, skus });
 
   const found = yield* selectBodies({ ...key, skus, active: state.active });
-  const bodies = new Set(found.map((row) => row.body));
-  if (bodies.has(STAGED)) yield* deleteStaged({ ...key, skus });
+  const stored = new Set(found.map((row) => row.body));
+  if (stored.delete(STAGED)) yield* deleteStaged({ ...key, skus });
+  stored.delete(null);
+  const changed = products
+    .map((product) => ({ product, body: bodyOf(product) }))
+    .filter(({ body }) => !stored.delete(body));
+  // What is left is about to change. Amounts in another currency cannot be compared.
+  const served = servedBySku(screen && state.currency === key.currency ? stored : []);
 
   let rows: (string | null)[][] = [];
   let length = 0;
-  for (const product of products) {
-    const body = bodyOf(product);
-    if (bodies.has(body)) continue;
+  for (const { product, body } of changed) {
+    const before = served.get(product.sku);
+    const held = before && screen?.(before, product);
+    const contents = held ? [bodyOf(held.meanwhile), JSON.stringify(held.dangers), body] : [body];
+    if (held && stored.has(contents.join(SEPARATOR))) continue;
     const { sku, gtin, mpn } = product;
-    rows.push([sku, gtin ? gtinKey(gtin) : null, mpn ? fold(mpn) : null, wordsOf(product), body]);
-    length += body.length;
+    const searched = [gtin ? gtinKey(gtin) : null, mpn ? fold(mpn) : null, wordsOf(product)];
+    rows.push([sku, ...searched, ...contents]);
+    length += body.length * contents.length;
     if (length < MAX_INSERT_LENGTH) continue;
     yield* insertRows({ ...key, rows: JSON.stringify(rows) });
     rows = [];
@@ -150,10 +183,20 @@ function* stageBatch(
   return ok(undefined);
 }
 
+function servedBySku(rows: Iterable<string | null>): Map<string, Product> {
+  const served = new Map<string, Product>();
+  for (const row of rows) {
+    const product = productOf({ body: row?.split(SEPARATOR, 1)[0] ?? "" });
+    served.set(product.sku, product);
+  }
+  return served;
+}
+
 async function activate(
   database: Database,
   key: ImportKey,
   activation: Activation,
+  guard: CatalogGuard | undefined,
 ): Promise<Result<ImportSummary>> {
   /** The import is no longer pending: an earlier request activated it, or a newer import began. */
   async function earlierResult(): Promise<Result<ImportSummary>> {
@@ -173,31 +216,42 @@ async function activate(
   const ranges = await retireOldRows(database, staged);
   if (!ranges) return earlierResult();
 
+  const kept = sum(ranges, (range) => range.kept);
   const changed = sum(ranges, (range) => range.changed);
+  const removed = sum(ranges, (range) => range.retired) - changed;
+  const holdsRemoval =
+    guard && state.currency === key.currency && removesMuch(removed, kept + changed + removed);
+  if (holdsRemoval && !(await keepRemovedRows(database, staged, ranges))) return earlierResult();
+
+  const source: string = JSON.parse(state.pendingSource);
+  const held = guard && (await readHeld(database, guard, { ...key, source }));
   const summary: ImportSummary = {
     at: activation.now,
-    source: JSON.parse(state.pendingSource),
+    source,
     products: skus.size,
-    added: skus.size - changed - sum(ranges, (range) => range.kept),
-    changed,
-    removed: sum(ranges, (range) => range.retired) - changed,
+    added: skus.size - changed - kept,
+    changed: changed - (held?.restaged ?? 0),
+    removed: holdsRemoval ? 0 : removed,
     ...(key.currency && { currency: key.currency }),
     ...(activation.limits?.length && { limits: activation.limits }),
     ...(activation.notes?.length && { notes: activation.notes }),
   };
-  const isActivated = await database.write(function* () {
-    if (!(yield* lockIfUnchanged(staged))) return false;
+  const activated = await database.write(function* () {
+    if (!(yield* lockIfUnchanged(staged))) return undefined;
+    const change = held ? yield* storeHold(held.hold) : yield* dropHold("catalog");
+    const final = change ? { ...summary, held: outlineOf(change) } : summary;
     const staleAt = activation.staleAt ?? null;
-    yield* activatePending({ ...key, staleAt, summary: JSON.stringify(summary) });
+    yield* activatePending({ ...key, staleAt, summary: JSON.stringify(final) });
     yield* recountStock(activation, key.currency);
     yield* deleteBatches();
-    return true;
+    return final;
   });
-  if (!isActivated) return earlierResult();
+  if (!activated) return earlierResult();
+  if (activated.held) guard?.log("warn", "change_held", { ...activated.held });
 
   // The import is in force already. If this fails, the next import deletes the rows.
   await deleteRetiredRows(database, key, ranges).catch(() => undefined);
-  return ok(summary);
+  return ok(activated);
 }
 
 /** Collects the staged SKUs. Refuses a duplicate, or a total other than the one expected. */
@@ -280,6 +334,23 @@ function* retireRange(staged: StagedImport, after: string): Work<RangeDiff> {
   }
   const changed = retired.filter((sku) => fresh.has(sku)).length;
   return { after, end, kept, changed, retired: retired.length };
+}
+
+/** Carries the products that the import lacks over into it. False if it is no longer pending. */
+async function keepRemovedRows(
+  database: Database,
+  staged: StagedImport,
+  ranges: readonly RangeDiff[],
+): Promise<boolean> {
+  for (const range of ranges.filter(({ retired, changed }) => retired > changed)) {
+    const isPending = await database.write(function* () {
+      if (!(yield* lockIfUnchanged(staged))) return false;
+      yield* copyRemoved({ ...range, version: staged.version });
+      return true;
+    });
+    if (!isPending) return false;
+  }
+  return true;
 }
 
 async function deleteRetiredRows(
@@ -388,10 +459,17 @@ const deleteBatches = query(({ db, t }) => db.delete(t.catalogBatches));
 const isServed = (t: Tables): SQL => inVersion(t, param("active"));
 const isStaged = (t: Tables): SQL => sql`(${t.products.since} = ${param("version")})`;
 
-/** A served row's body, or `STAGED`. It is one column, as each extra one costs as much as finding the row. */
+/**
+ * A served row's body with what is held of it, or `STAGED`. It is one column, as each extra one costs
+ * as much as finding the row.
+ */
 const selectBodies = query(({ db, t, dialect }) => {
+  const { products } = t;
+  const tab = sql.raw(`'${SEPARATOR}'`);
+  const whenHeld = sql`${tab} || ${products.held} || ${tab} || coalesce(${products.proposed}, '')`;
   const body = sql<string | null>`case
-    when ${isServed(t)} then ${t.products.body} when ${isStaged(t)} then ${STAGED} end`;
+    when ${isServed(t)} then ${products.body} || coalesce(${whenHeld}, '')
+    when ${isStaged(t)} then ${STAGED} end`;
   return db
     .select({ body })
     .from(t.products)
@@ -405,7 +483,7 @@ const insertRows = query(({ db, t, dialect }) => {
       : sql`json_array_elements(${param("rows")}::json)`;
   return db.insert(t.products).select(
     sql`select value->>0, cast(${param("version")} as bigint), cast(null as bigint),
-      value->>1, value->>2, value->>3, value->>4 from ${rows}`,
+      value->>1, value->>2, value->>3, value->>4, value->>5, value->>6 from ${rows}`,
   );
 });
 
@@ -428,7 +506,8 @@ const selectRange = query(({ db, t, dialect }) => {
     sql`coalesce(cast(${aggregate}(${t.products.sku}) filter (where ${condition}) as text), '[]')`;
   return db
     .select({
-      fresh: skusWhere(isStaged(t)),
+      // A copy that an earlier try at activation made is not one of the import's products.
+      fresh: skusWhere(sql`${isStaged(t)} and not ${isHeldForRemoval(t)}`),
       served: skusWhere(isServed(t)),
       rows: sql`count(*)`.mapWith(Number),
       retired: sql`count(${t.products.until})`.mapWith(Number),

@@ -59,6 +59,7 @@ export function bodyOf(product: Product): string {
     mpn: product.mpn,
     brand: product.brand,
     description: product.description,
+    isPriceHeld: product.isPriceHeld,
   };
   return JSON.stringify(ordered);
 }

@@ -31,8 +31,13 @@ export const migrations: readonly (readonly string[])[] = [
   ],
   [
     "CREATE TABLE \"long_lived\" (\n\t\"negotiation_id\" text COLLATE \"C\" PRIMARY KEY NOT NULL\n);",
+    "CREATE TABLE \"policies\" (\n\t\"version\" bigint PRIMARY KEY NOT NULL,\n\t\"policy\" text COLLATE \"C\" NOT NULL\n);",
+    "CREATE TABLE \"changes\" (\n\t\"subject\" text COLLATE \"C\" PRIMARY KEY NOT NULL,\n\t\"id\" text COLLATE \"C\" NOT NULL,\n\t\"status\" text COLLATE \"C\" NOT NULL,\n\t\"fingerprint\" text COLLATE \"C\" NOT NULL,\n\t\"change\" text COLLATE \"C\" NOT NULL,\n\t\"settings\" text COLLATE \"C\"\n);",
     "CREATE TABLE \"stock_sales\" (\n\t\"sku\" text COLLATE \"C\" PRIMARY KEY NOT NULL,\n\t\"figure\" bigint NOT NULL,\n\t\"sold\" bigint NOT NULL,\n\t\"counted\" bigint NOT NULL,\n\t\"sold_at\" bigint NOT NULL\n);",
     "CREATE TABLE \"stock_claims\" (\n\t\"negotiation_id\" text COLLATE \"C\" NOT NULL,\n\t\"sku\" text COLLATE \"C\" NOT NULL,\n\t\"held\" bigint NOT NULL,\n\t\"level\" bigint NOT NULL,\n\tCONSTRAINT \"stock_claims_negotiation_id_sku_pk\" PRIMARY KEY(\"negotiation_id\",\"sku\")\n);",
-    "CREATE INDEX \"stock_claims_held\" ON \"stock_claims\" USING btree (\"sku\") WHERE held > 0;"
+    "ALTER TABLE \"products\" ADD COLUMN \"held\" text COLLATE \"C\";",
+    "ALTER TABLE \"products\" ADD COLUMN \"proposed\" text COLLATE \"C\";",
+    "CREATE INDEX \"stock_claims_held\" ON \"stock_claims\" USING btree (\"sku\") WHERE held > 0;",
+    "CREATE INDEX \"products_held\" ON \"products\" USING btree (\"sku\") WHERE held is not null;"
   ]
 ];

@@ -3,6 +3,7 @@ import { PATHS } from "../../../protocol/constants.js";
 import type { Refusal, Result } from "../../../protocol/problems.js";
 import { setBlocked, setPaused } from "../agents.js";
 import { merchantToken, TOKEN_VARIABLE } from "../auth.js";
+import { settleChange } from "../changes.js";
 import { exportNegotiations } from "../export.js";
 import { retryJob } from "../health.js";
 import { queryOf } from "../inputs.js";
@@ -60,6 +61,8 @@ const NOTICES = {
     "Nothing was left to withdraw. It had been paid, had ended or was already withdrawn.",
   blocked: "The agent is blocked.",
   unblocked: "The agent is no longer blocked.",
+  confirmed: "The change is in force.",
+  discarded: "The change is discarded. Correct it where it was made.",
   retried: "The job will run again in a moment.",
 };
 
@@ -125,6 +128,16 @@ const ACTIONS: Record<string, FormAction> = {
     page: "/agents",
     done: "unblocked",
   },
+  "/changes/:id/confirm": {
+    run: (services, _, id) => settleChange(services, id, "confirmed"),
+    page: "/health",
+    done: "confirmed",
+  },
+  "/changes/:id/discard": {
+    run: (services, _, id) => settleChange(services, id, "discarded"),
+    page: "/health",
+    done: "discarded",
+  },
   "/jobs/retry": { run: retryJob, page: "/health", done: "retried" },
 };
 
@@ -138,18 +151,20 @@ export function merchantConsole(services: MerchantServices): Hono {
     const { done, ...query } = queryOf(c.req.url);
     const { reports, controls } = services;
     const now = services.now();
-    const [content, paused, waiting, { histories }] = await Promise.all([
+    const [content, paused, waiting, { histories }, changes] = await Promise.all([
       page(services, { visit, query, id: c.req.param("id") ?? "" }),
       controls.isPaused(),
       reports.countWaiting(now, MAX_COUNTED_BIDS),
       reports.waiting(now, { limit: 1 }),
+      services.changes.latest(),
     ]);
     const mostUrgent = histories[0] && summaryOf(histories[0], now);
     const { section, title = section, body } = content;
     const refusal = refused ?? content.refusal;
     const notice = Object.entries(NOTICES).find(([key]) => key === done)?.[1];
     const error = refusal?.problem.detail;
-    const frame = { visit, section, title, now, paused, waiting, mostUrgent, notice, error };
+    const held = changes.filter(({ status }) => status === "held").length;
+    const frame = { visit, section, title, now, paused, held, waiting, mostUrgent, notice, error };
     const document = <Layout frame={frame}>{body || <h1>{refusal?.problem.title}</h1>}</Layout>;
     return htmlResponse(c, document, refusal && statusOf(refusal));
   }

@@ -3,6 +3,7 @@ import { ActionForm, Card, DataTable, type Element, Figures, Time } from "../ui/
 import { count, words } from "../ui/format.js";
 import type { Page } from "../ui/layout.js";
 import type { Fields, Visit } from "../ui/site.js";
+import { Changes } from "./changes.js";
 import { WithdrawBelowLimits } from "./withdrawals.js";
 
 const JOB_LABELS: Fields = {
@@ -33,10 +34,18 @@ function HealthBody({
   jobLabels: Fields;
 }): Element {
   const { since, causes } = health.refused_signatures;
+  const onCards = [
+    ...health.held_changes.map(({ summary }) => summary),
+    health.catalog.failed_import?.cause,
+  ];
+  const warnings = health.warnings.filter(
+    (line) => !onCards.some((text) => text && line.endsWith(text)),
+  );
   return (
     <>
       <h1>Health</h1>
-      {health.warnings.map((warning) => (
+      <Changes visit={visit} health={health} />
+      {warnings.map((warning) => (
         <p class="caution">{warning}</p>
       ))}
       <WithdrawBelowLimits visit={visit} health={health} />

@@ -42,6 +42,8 @@ interface Frame {
   readonly title: string;
   readonly now: Instant;
   readonly paused: boolean;
+  /** How many changes are held. */
+  readonly held: number;
   readonly waiting: number;
   readonly mostUrgent?: NegotiationSummary;
   readonly notice?: string;
@@ -80,6 +82,7 @@ export function Layout({ frame, children }: { frame: Frame; children?: Child }):
         </nav>
       </header>
       <main id="main">
+        {frame.held > 0 && section !== "Health" && <HeldBanner {...frame} />}
         {waiting > 0 && section !== "Reviews" && <WaitingBanner {...frame} />}
         {paused && (
           <div class="banner bad">
@@ -103,6 +106,20 @@ export function Layout({ frame, children }: { frame: Frame; children?: Child }):
       </main>
       <footer>Times and dates are in UTC.</footer>
     </Document>
+  );
+}
+
+function HeldBanner({ visit, held }: Frame): Element {
+  return (
+    <div class="banner waiting">
+      <p>
+        <strong>{`${plural(held, "change")} could cost you money, and ${held === 1 ? "is" : "are"} held.`}</strong>{" "}
+        The old limits apply until you decide.
+      </p>
+      <a class="button" href={visit.href("/health")}>
+        Look
+      </a>
+    </div>
   );
 }
 

@@ -1,0 +1,139 @@
+// The products whose change is held. Each has an ordinary row, whose body is what is served meanwhile.
+// Its `held` column says why, and `proposed` has the body that waits, so both belong to the import
+// that brought them and go when the next one replaces the row.
+
+import { and, gt, inArray, isNotNull, type SQL, sql } from "drizzle-orm";
+import type { CatalogGuard } from "../../../core/changes/catalog-guard.js";
+import { type Danger, DangerCount, type Hold, holdOf } from "../../../core/changes/changes.js";
+import { hashOf } from "../../../lib/crypto.js";
+import type { HeldProducts } from "../changes.js";
+import { type Database, param, type QueryContext, query, type Work } from "../database.js";
+import type { Tables } from "../tables.js";
+import { inSkuRange, inVersion, productOf } from "./rows.js";
+
+/** Rows in one statement, which PostgreSQL must finish within its timeout. */
+const PAGE = 2000;
+const REMOVAL = JSON.stringify([{ cause: "removal" }] satisfies Danger[]);
+/** How the body of a product ends while its price is in doubt. */
+const PRICE_HELD = ',"isPriceHeld":true}';
+
+/** The change that one import's held rows make up, and how many of them the import wrote anew. */
+export async function readHeld(
+  database: Database,
+  guard: CatalogGuard,
+  { version, source, currency }: { version: number; source: string; currency: string },
+): Promise<{ hold: Hold; restaged: number } | undefined> {
+  const count = new DangerCount();
+  let fingerprint = "";
+  let restaged = 0;
+  for (let after = ""; ; ) {
+    // Run as a write, because waiting for a commit lets other requests run in between.
+    const rows = await database.write(() => selectHeld({ version, after }));
+    for (const row of rows) {
+      count.addProduct(productOf(row), JSON.parse(row.held));
+      if (row.since === version && row.held !== REMOVAL) restaged++;
+      after = row.sku;
+    }
+    fingerprint = hashOf(JSON.stringify([fingerprint, rows.map(({ sku, held }) => [sku, held])]));
+    if (rows.length < PAGE) break;
+  }
+  if (count.isEmpty) return undefined;
+  const hold = holdOf(guard, count, { subject: "catalog", source, currency, fingerprint });
+  return { hold, restaged };
+}
+
+export const heldProducts: HeldProducts = {
+  *lock() {
+    yield* lockState();
+  },
+  *settle(decision) {
+    // An unfinished import has compared its products with the rows that are about to change.
+    const [state] = yield* abandonImport();
+    if (!state) return;
+    for (const step of decision === "confirmed" ? [applyProposed, deleteRemoved] : [keepServed])
+      yield* untilDone(() => step({ version: state.active }));
+  },
+};
+
+function* untilDone(step: () => Work<unknown[]>): Work<void> {
+  while ((yield* step()).length === PAGE);
+}
+
+export function isHeldForRemoval({ products }: Tables): SQL {
+  return sql`(${products.held} is not null and ${products.proposed} is null)`;
+}
+
+/** Gives the import a held copy of each row in a range that it retires and does not replace. */
+export const copyRemoved = query(({ db, t }) => {
+  const { products } = t;
+  const version = sql`cast(${param("version")} as bigint)`;
+  return db
+    .insert(products)
+    .select(
+      sql`select sku, ${version}, cast(null as bigint), gtin, mpn, words, body,
+        cast(${REMOVAL} as text), cast(null as text)
+        from ${products} where ${inSkuRange(t)} and ${products.until} = ${version}`,
+    )
+    .onConflictDoNothing();
+});
+
+const isHeld = (t: Tables): SQL | undefined =>
+  and(isNotNull(t.products.held), inVersion(t, param("version")));
+
+const selectHeld = query(({ db, t }) => {
+  const { sku, since, body, held } = t.products;
+  return db
+    .select({ sku, since, body, held: sql<string>`${held}` })
+    .from(t.products)
+    .where(and(gt(sku, param("after")), isHeld(t)))
+    .orderBy(sku)
+    .limit(PAGE);
+});
+
+const lockState = query(({ db, t: { catalogState: state } }) =>
+  db.update(state).set({ revision: sql`${state.revision}` }),
+);
+
+const abandonImport = query(({ db, t: { catalogState: state } }) =>
+  db
+    .update(state)
+    .set({
+      pending: sql`${state.pending} + case when ${state.pending} > ${state.active} then 1 else 0 end`,
+    })
+    .returning({ active: state.active }),
+);
+
+/** The next page of the held rows that meet a condition. */
+function nextHeld({ db, t }: QueryContext, condition?: SQL): SQL | undefined {
+  const { sku } = t.products;
+  const page = db
+    .select({ sku })
+    .from(t.products)
+    .where(and(isHeld(t), condition))
+    .limit(PAGE);
+  return and(inArray(sku, page), isHeld(t));
+}
+
+const ONE = { one: sql`1` };
+
+const applyProposed = query((context) => {
+  const { products } = context.t;
+  return context.db
+    .update(products)
+    .set({ body: sql`${products.proposed}`, held: null, proposed: null })
+    .where(nextHeld(context, isNotNull(products.proposed)))
+    .returning(ONE);
+});
+
+const deleteRemoved = query((context) =>
+  context.db.delete(context.t.products).where(nextHeld(context)).returning(ONE),
+);
+
+const keepServed = query((context) => {
+  const { products } = context.t;
+  return context.db
+    .update(products)
+    .set({ body: sql`replace(${products.body}, ${PRICE_HELD}, '}')`, held: null, proposed: null })
+    .where(nextHeld(context))
+    .returning(ONE);
+});

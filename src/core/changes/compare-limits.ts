@@ -1,0 +1,243 @@
+// Compares how low a product's price can go before and after a change, for every request that could
+// be made from now on. Requests are not tried one by one. A request falls under one rule before the
+// change and one after it, so it is enough to find the pairs of rules that can meet in this way.
+
+import type { Conditions, Policy, Rule } from "../../config/policy.js";
+import type { Config } from "../../config/schema.js";
+import { memoize } from "../../lib/memoize.js";
+import type { Instant } from "../../lib/time.js";
+import { isWithin } from "../../protocol/labels.js";
+import type { Minor } from "../../protocol/money.js";
+import type { Product } from "../catalog/catalog.js";
+import { includedTax, limitsOf } from "../pricing/limits.js";
+import { covers } from "../pricing/policy-table.js";
+import {
+  EXCLUDED,
+  exclusionTest,
+  foldTag,
+  type LineSettings,
+  settingsUnder,
+} from "../pricing/rules.js";
+import { type Danger, isCutByMoreThan, isTakenAway, THRESHOLDS } from "./changes.js";
+
+const CACHED_SELECTIONS = 10_000;
+
+const RANGES = [
+  ["min_quantity", "max_quantity"],
+  ["min_total", "max_total"],
+  ["min_stock", "max_stock"],
+] as const;
+
+type Terms = Pick<Config, "store" | "policy">;
+
+/** The settings that some request gets before the change, and after it. */
+export interface Outcome {
+  readonly before: LineSettings;
+  readonly after: LineSettings;
+  readonly startsAt?: Instant;
+}
+
+export interface LimitComparison {
+  outcomes(before: Product, after: Product): readonly Outcome[];
+  /** At most one for each cause. Both products must have the same regular price. */
+  dangers(before: Product, after: Product, outcomes?: readonly Outcome[]): Danger[];
+}
+
+/** One way for a product to be priced, in the policy's order. The last has no conditions. */
+interface Branch {
+  readonly when: Conditions;
+  /** The quantities from which a tier applies. */
+  readonly tiers: readonly number[];
+  settingsAt(quantity: number): LineSettings;
+}
+
+export function compareLimits(before: Terms, after: Terms, now: Instant): LimitComparison {
+  const [earlier, later] = [branchFinder(before.policy, now), branchFinder(after.policy, now)];
+  const [taxBefore, taxAfter] = [includedTax(before.store), includedTax(after.store)];
+  // Most products share their rules with many others, so each selection is worked out once.
+  const outcomesOf = memoize(CACHED_SELECTIONS, (selections: string) => {
+    const [was = "", is = ""] = selections.split("|");
+    return distinct(outcomesBetween(earlier.branches(was), later.branches(is), now));
+  });
+  const outcomes: LimitComparison["outcomes"] = (was, is) =>
+    outcomesOf(`${earlier.selectionOf(was)}|${later.selectionOf(is)}`);
+
+  return {
+    outcomes,
+    dangers(was, is, among = outcomes(was, is)) {
+      const found: Danger[] = [];
+      for (const outcome of among) {
+        const from = lowestPrice(was, outcome.before, taxBefore);
+        const to = lowestPrice(is, outcome.after, taxAfter);
+        const cause = causeOf(outcome, from, to);
+        if (!cause || found.some((danger) => danger.cause === cause)) continue;
+        found.push({ cause, from, to, startsAt: outcome.startsAt, rule: outcome.after.rule });
+      }
+      return found;
+    },
+  };
+}
+
+/** At the regular price, because a sale that hides a low limit will end. */
+function lowestPrice(product: Product, settings: LineSettings, tax: number): Minor {
+  const limit = settings.excluded ? undefined : limitsOf(product, settings, tax).limit;
+  return Math.min(product.price, limit ?? product.price);
+}
+
+function causeOf({ before, after }: Outcome, from: Minor, to: Minor): Danger["cause"] | undefined {
+  if (after.excluded) return undefined;
+  if (before.excluded) return "exclusion";
+  if (isTakenAway(before.minMargin, after.minMargin)) return "margin";
+  return isCutByMoreThan(THRESHOLDS.lowestPrice, from, to) ? "lowest_price" : undefined;
+}
+
+interface BranchFinder {
+  /** Names the rules that pick the product by its SKU or tags. */
+  selectionOf(product: Product): string;
+  branches(selection: string): Branch[];
+}
+
+function branchFinder(policy: Policy, now: Instant): BranchFinder {
+  const isExcluded = exclusionTest(policy);
+  const bySku = indexRules(policy, ({ skus }) => skus);
+  const byTag = indexRules(policy, ({ tags }) => tags?.map(foldTag));
+
+  function branchOf(rule: Rule | undefined): Branch {
+    const tiers = [...(rule?.tiers ?? []), ...(policy.tiers ?? [])];
+    return {
+      when: rule?.when ?? {},
+      tiers: tiers.map((tier) => tier.min_quantity),
+      settingsAt: (quantity) => settingsUnder(policy, rule, quantity),
+    };
+  }
+
+  return {
+    selectionOf(product) {
+      if (isExcluded(product, now)) return "excluded";
+      const named = bySku.get(product.sku) ?? [];
+      const tags = byTag.size > 0 ? (product.tags ?? []) : [];
+      const tagged = tags.flatMap((tag) => byTag.get(foldTag(tag)) ?? []);
+      const fits = (index: number): boolean => {
+        const { skus, tags } = policy.rules[index]?.when ?? {};
+        return (!skus || named.includes(index)) && (!tags || tagged.includes(index));
+      };
+      return [...new Set([...named, ...tagged])].filter(fits).sort().join();
+    },
+
+    branches(selection) {
+      if (selection === "excluded") return [{ when: {}, tiers: [], settingsAt: () => EXCLUDED }];
+      const picked = new Set(selection.split(","));
+      const rules = policy.rules.filter(
+        ({ when }, index) => !(when.skus ?? when.tags) || picked.has(String(index)),
+      );
+      return [...rules, undefined].map(branchOf);
+    },
+  };
+}
+
+/** The positions of the rules that have each name. */
+function indexRules(
+  { rules }: Policy,
+  namesOf: (when: Conditions) => readonly string[] | undefined,
+): Map<string, number[]> {
+  const index = new Map<string, number[]>();
+  for (const [position, { when }] of rules.entries()) {
+    for (const name of namesOf(when) ?? []) index.set(name, [...(index.get(name) ?? []), position]);
+  }
+  return index;
+}
+
+/**
+ * Two branches can meet unless their conditions contradict each other, or one earlier branch takes
+ * every request that fits both. Where only several earlier ones do so together, the pair is still
+ * listed. So a harmless change may now and then be held, but a dangerous one is never missed.
+ */
+function* outcomesBetween(
+  before: readonly Branch[],
+  after: readonly Branch[],
+  now: Instant,
+): Generator<Outcome> {
+  const firstToTake = (branches: readonly Branch[], requests: Conditions): number =>
+    branches.findIndex(({ when }) => takesAll(when, requests, now));
+  // A rule that has not changed meets only itself, so most pairs end here.
+  const lastAfter = before.map(({ when }) => firstToTake(after, when));
+
+  for (const [j, is] of after.entries()) {
+    for (const [i, was] of before.slice(0, firstToTake(before, is.when) + 1).entries()) {
+      const both = j <= (lastAfter[i] ?? j) && intersection(was.when, is.when, now);
+      for (const requests of both ? splitAtTiers(both, [...was.tiers, ...is.tiers]) : []) {
+        if (firstToTake(before, requests) < i || firstToTake(after, requests) < j) continue;
+        const { min_quantity: quantity = 1, from = now } = requests;
+        const startsAt = from > now ? from : undefined;
+        yield { before: was.settingsAt(quantity), after: is.settingsAt(quantity), startsAt };
+      }
+    }
+  }
+}
+
+function distinct(outcomes: Iterable<Outcome>): Outcome[] {
+  const boundsOf = ({ excluded, maxDiscount, minMargin }: LineSettings): string =>
+    [excluded, maxDiscount, minMargin].join();
+  const byBounds = new Map<string, Outcome>();
+  for (const outcome of outcomes) {
+    const key = `${boundsOf(outcome.before)} ${boundsOf(outcome.after)}`;
+    if (!byBounds.has(key)) byBounds.set(key, outcome);
+  }
+  return [...byBounds.values()];
+}
+
+/** As `covers`, at any time from now on, with any stock, and with or without a sale. */
+function takesAll(outer: Conditions, inner: Conditions, now: Instant): boolean {
+  return (
+    (outer.from ?? now) <= Math.max(now, inner.from ?? now) &&
+    (outer.until ?? Infinity) >= (inner.until ?? Infinity) &&
+    (outer.min_stock ?? -Infinity) <= (inner.min_stock ?? -Infinity) &&
+    (outer.max_stock ?? Infinity) >= (inner.max_stock ?? Infinity) &&
+    (outer.on_sale === undefined || outer.on_sale === inner.on_sale) &&
+    covers(outer, inner)
+  );
+}
+
+/** The requests from now on that meet both, unless there can be none. SKUs and tags are settled already. */
+function intersection(a: Conditions, b: Conditions, now: Instant): Conditions | undefined {
+  const both: Conditions = {
+    buyer_type: a.buyer_type ?? b.buyer_type,
+    on_sale: a.on_sale ?? b.on_sale,
+    agents: join(a.agents, b.agents, (x, y) => x.filter((agent) => y.includes(agent))),
+    markets: join(a.markets, b.markets, (x, y) => [...marketsWithin(x, y), ...marketsWithin(y, x)]),
+    min_reputation: join(a.min_reputation, b.min_reputation, Math.max),
+    min_delivery_slack: join(a.min_delivery_slack, b.min_delivery_slack, Math.max),
+  };
+  for (const [min, max] of [...RANGES, ["from", "until"] as const]) {
+    both[min] = join(a[min], b[min], Math.max);
+    both[max] = join(a[max], b[max], Math.min);
+  }
+
+  const isContradictory =
+    RANGES.some(([min, max]) => (both[min] ?? 0) > (both[max] ?? Infinity)) ||
+    Math.max(now, both.from ?? now) >= (both.until ?? Infinity) ||
+    (["buyer_type", "on_sale"] as const).some((key) => (a[key] ?? b[key]) !== (b[key] ?? a[key])) ||
+    [both.agents, both.markets].some((names) => names?.length === 0);
+  return isContradictory ? undefined : both;
+}
+
+function join<T>(x: T | undefined, y: T | undefined, ofBoth: (x: T, y: T) => T): T | undefined {
+  return x === undefined || y === undefined ? (x ?? y) : ofBoth(x, y);
+}
+
+function marketsWithin(markets: readonly string[], areas: readonly string[]): string[] {
+  return markets.filter((market) => areas.some((area) => isWithin(market, area)));
+}
+
+/** The requests in bands of quantity, within each of which no tier begins. */
+function splitAtTiers(requests: Conditions, tiers: readonly number[]): Conditions[] {
+  const { min_quantity: first = 1, max_quantity: last = Infinity } = requests;
+  const starts = [...new Set([first, ...tiers])]
+    .filter((quantity) => quantity >= first && quantity <= last)
+    .sort((a, b) => a - b);
+  return starts.map((start, index) => ({
+    ...requests,
+    min_quantity: start,
+    max_quantity: (starts[index + 1] ?? last + 1) - 1,
+  }));
+}

@@ -1,0 +1,95 @@
+// Finds what is dangerous about a new policy, by comparing it with the one in force.
+
+import type { PerkConfig, Policy } from "../../config/policy.js";
+import type { Config } from "../../config/schema.js";
+import { type Instant, SECOND } from "../../lib/time.js";
+import { withTimeout } from "../../lib/timeout.js";
+import { WHOLE } from "../../protocol/money.js";
+import { type Catalog, FILE_LIMITS, type Product } from "../catalog/catalog.js";
+import { includedTax } from "../pricing/limits.js";
+import { type Cause, DangerCount, isTakenAway } from "./changes.js";
+import { compareLimits, type Outcome } from "./compare-limits.js";
+
+const PAGE = 1000;
+// These two end the reading of a shop's own lookup that hangs, or whose pages never end.
+const PAGE_TIMEOUT_MS = 20 * SECOND;
+const MAX_PAGES = (10 * FILE_LIMITS.rows) / PAGE;
+
+/** A file that is cut short loses the settings at its end, and each of these is a limit too. */
+const SETTINGS: Partial<Record<Cause, (before: Config, after: Config) => boolean>> = {
+  tax: (before, after) => isTakenAway(includedTax(before.store), includedTax(after.store)),
+  perk: (before, after) => after.policy.perks.some((perk) => givesMuchMore(before.policy, perk)),
+  budget: isRemoved(({ policy }) => policy.daily_discount_budget),
+  max_quantity: isRemoved(({ policy }) => policy.max_quantity),
+  markets: isRemoved(({ store }) => store.markets),
+  unlisted_agents: (before, after) =>
+    before.identity.unlisted_agents === "list_prices" &&
+    after.identity.unlisted_agents === "offers",
+  min_reputation: isRemoved(({ identity }) => identity.min_reputation),
+};
+
+export async function policyDangers(
+  before: Config,
+  after: Config,
+  catalog: Catalog,
+  now: Instant,
+): Promise<DangerCount> {
+  const count = new DangerCount();
+  const limits = compareLimits(before, after, now);
+  for await (const product of everyProduct(catalog))
+    count.addProduct(product, limits.dangers(product, product));
+
+  // New products are never held, so the policy must be safe for those that have no floor yet.
+  for (const product of laterProducts([before.policy, after.policy])) {
+    const outcomes = limits.outcomes(product, product).filter((each) => !addsModestLimit(each));
+    for (const { cause } of limits.dangers(product, product, outcomes)) count.addCause(cause);
+  }
+
+  for (const [cause, isLoosened] of Object.entries(SETTINGS))
+    if (isLoosened(before, after)) count.addCause(cause as Cause);
+  return count;
+}
+
+async function* everyProduct(catalog: Catalog): AsyncGenerator<Product> {
+  let cursor: string | undefined;
+  for (let pages = 0; pages < MAX_PAGES; pages++) {
+    const page = await withTimeout(PAGE_TIMEOUT_MS, () => catalog.search({ cursor, limit: PAGE }));
+    yield* page.products;
+    cursor = page.nextCursor;
+    if (cursor === undefined) return;
+  }
+}
+
+/** A product with no floor or cost, and another for each SKU and tag that the policies name. */
+function* laterProducts(policies: readonly Policy[]): Generator<Product> {
+  const bare = { sku: "", title: "", price: 100 * WHOLE };
+  yield bare;
+  for (const { exclude, rules } of policies) {
+    for (const sku of exclude.skus ?? []) yield { ...bare, sku };
+    for (const tag of exclude.tags ?? []) yield { ...bare, tags: [tag] };
+    for (const { when } of rules) {
+      for (const sku of when.skus ?? []) yield { ...bare, sku, tags: when.tags?.slice(0, 1) };
+      for (const tag of when.tags ?? []) yield { ...bare, sku: when.skus?.[0] ?? "", tags: [tag] };
+    }
+  }
+}
+
+/** A store that had only floors adds a `max_discount`. For its own products that is stricter. */
+function addsModestLimit({ before, after }: Outcome): boolean {
+  const keepsMargin = !before.excluded && !isTakenAway(before.minMargin, after.minMargin);
+  return keepsMargin && before.maxDiscount === undefined && (after.maxDiscount ?? 0) <= WHOLE / 2;
+}
+
+function isRemoved(read: (config: Config) => unknown): (before: Config, after: Config) => boolean {
+  return (before, after) => read(before) !== undefined && read(after) === undefined;
+}
+
+function givesMuchMore(
+  { perks }: Policy,
+  { code, cost, max_value = Infinity }: PerkConfig,
+): boolean {
+  const before = perks.find((perk) => perk.code === code);
+  return (
+    !!before && (isTakenAway(before.cost, cost) || max_value > 2 * (before.max_value ?? Infinity))
+  );
+}
