@@ -12,6 +12,7 @@ import {
   type OptionalPlatforms,
   PLATFORM_JOB_LABELS,
 } from "./adapters/platforms/platforms.js";
+import { carryOverBudgets, sqlBudgets } from "./adapters/storage/budget.js";
 import { heldProducts } from "./adapters/storage/catalog/held.js";
 import { catalogStore } from "./adapters/storage/catalog/store.js";
 import { sqlChanges } from "./adapters/storage/changes.js";
@@ -126,6 +127,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   const { database, databaseFault } = watchDatabase(options.database, now, log);
   const keys = await ensureKeys(database, random);
   const prover = await createProver(keys.signingKey);
+  await carryOverBudgets(database);
   const ledger = sqlLedger(database);
   const controls = sqlControls(database);
   const jobs = sqlJobs(database);
@@ -145,6 +147,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     storeSecret: keys.secret,
     reports: sqlReports(database),
     liveOffers: sqlLiveOffers(database),
+    budgets: sqlBudgets(database),
     signOuts: sqlSignOuts(database),
     loginThrottle: new LoginThrottle(now),
     refusedSignatures: new RefusedSignatures(now),

@@ -2,6 +2,26 @@ CREATE TABLE "long_lived" (
 	"negotiation_id" text COLLATE "C" PRIMARY KEY NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "budget_days" (
+	"day" text COLLATE "C" NOT NULL,
+	"currency" text COLLATE "C" NOT NULL,
+	"used" bigint NOT NULL,
+	"unlisted" bigint NOT NULL,
+	"full_at_cap" bigint,
+	"unlisted_full_at_cap" bigint,
+	CONSTRAINT "budget_days_day_currency_pk" PRIMARY KEY("day","currency")
+);
+--> statement-breakpoint
+CREATE TABLE "budget_shares" (
+	"day" text COLLATE "C" NOT NULL,
+	"currency" text COLLATE "C" NOT NULL,
+	"agent" text COLLATE "C" NOT NULL,
+	"is_listed" bigint NOT NULL,
+	"unpaid" bigint NOT NULL,
+	"full_at_cap" bigint,
+	CONSTRAINT "budget_shares_day_currency_agent_is_listed_pk" PRIMARY KEY("day","currency","agent","is_listed")
+);
+--> statement-breakpoint
 CREATE TABLE "policies" (
 	"version" bigint PRIMARY KEY NOT NULL,
 	"policy" text COLLATE "C" NOT NULL
@@ -35,6 +55,10 @@ CREATE TABLE "stock_claims" (
 ALTER TABLE "products" ADD COLUMN "held" text COLLATE "C";
 --> statement-breakpoint
 ALTER TABLE "products" ADD COLUMN "proposed" text COLLATE "C";
+--> statement-breakpoint
+CREATE INDEX "budget_shares_unlisted" ON "budget_shares" USING btree ("day","currency","unpaid") WHERE is_listed = 0;
+--> statement-breakpoint
+CREATE INDEX "budget_shares_full" ON "budget_shares" USING btree ("day","currency","full_at_cap") WHERE full_at_cap is not null;
 --> statement-breakpoint
 CREATE INDEX "stock_claims_held" ON "stock_claims" USING btree ("sku") WHERE held > 0;
 --> statement-breakpoint

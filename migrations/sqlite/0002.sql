@@ -2,6 +2,30 @@ CREATE TABLE `long_lived` (
 	`negotiation_id` text PRIMARY KEY NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE `budget_days` (
+	`day` text NOT NULL,
+	`currency` text NOT NULL,
+	`used` integer NOT NULL,
+	`unlisted` integer NOT NULL,
+	`full_at_cap` integer,
+	`unlisted_full_at_cap` integer,
+	PRIMARY KEY(`day`, `currency`)
+);
+--> statement-breakpoint
+CREATE TABLE `budget_shares` (
+	`day` text NOT NULL,
+	`currency` text NOT NULL,
+	`agent` text NOT NULL,
+	`is_listed` integer NOT NULL,
+	`unpaid` integer NOT NULL,
+	`full_at_cap` integer,
+	PRIMARY KEY(`day`, `currency`, `agent`, `is_listed`)
+);
+--> statement-breakpoint
+CREATE INDEX `budget_shares_unlisted` ON `budget_shares` (`day`,`currency`,`unpaid`) WHERE is_listed = 0;
+--> statement-breakpoint
+CREATE INDEX `budget_shares_full` ON `budget_shares` (`day`,`currency`,`full_at_cap`) WHERE full_at_cap is not null;
+--> statement-breakpoint
 CREATE TABLE `policies` (
 	`version` integer PRIMARY KEY NOT NULL,
 	`policy` text NOT NULL

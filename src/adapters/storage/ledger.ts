@@ -4,7 +4,7 @@ import { and, eq, sql } from "drizzle-orm";
 import type { Change, CommitOutcome, Ledger, ReplayLookup } from "../../core/negotiation/ledger.js";
 import type { Transition } from "../../core/negotiation/lifecycle.js";
 import type { Negotiation } from "../../core/negotiation/negotiation.js";
-import { drawOnBudget } from "./budget.js";
+import { drawOnBudget, noteRefusal } from "./budget.js";
 import { changeStock } from "./catalog/stock.js";
 import { updateScore } from "./controls.js";
 import { type Database, param, params, query, type Work, withoutReserve } from "./database.js";
@@ -13,7 +13,11 @@ import { updateReports } from "./report-updates.js";
 
 /** Thrown to roll a commit back. It is no Error, so PostgreSQL's driver keeps the connection. */
 class Conflict {
-  constructor(readonly outcome: Exclude<CommitOutcome, "committed">) {}
+  constructor(
+    readonly outcome: Exclude<CommitOutcome, "committed">,
+    /** What to write in the commit's place. */
+    readonly instead?: () => Work<void>,
+  ) {}
 }
 
 export function sqlLedger(database: Database): Ledger {
@@ -38,8 +42,9 @@ export function sqlLedger(database: Database): Ledger {
         await (isForAgent(change) ? forAgents : database).write(() => applyChange(change));
         return "committed";
       } catch (error) {
-        if (error instanceof Conflict) return error.outcome;
-        throw error;
+        if (!(error instanceof Conflict)) throw error;
+        if (error.instead) await forAgents.write(error.instead);
+        return error.outcome;
       }
     },
   };
@@ -59,7 +64,8 @@ function* applyChange(change: Change): Work<void> {
   for (const job of change.jobs ?? []) yield* scheduleJob(job);
   if (transition) yield* updateReports(transition);
   if (reputation) yield* updateScore(reputation);
-  if (budget && !(yield* drawOnBudget(budget))) throw new Conflict("over_budget");
+  const passed = budget && (yield* drawOnBudget(budget));
+  if (passed) throw new Conflict("over_budget", () => noteRefusal(budget, passed));
   if (change.stock && !(yield* changeStock(change.stock))) throw new Conflict("outdated");
 }
 

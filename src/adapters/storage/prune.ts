@@ -1,5 +1,5 @@
-// The hourly job that deletes expired answers and nonces, and negotiations past their retention.
-// It also runs the sweep of live-offers.ts.
+// The hourly job that deletes expired answers, nonces and budgets, and negotiations past their
+// retention. It also runs the sweep of live-offers.ts.
 
 import { and, asc, eq, gt, inArray, lt, sql } from "drizzle-orm";
 import type { Job, JobHandlers } from "../../core/jobs/jobs.js";
@@ -9,6 +9,7 @@ import { holdEndsAt, isHeld } from "../../core/negotiation/lifecycle.js";
 import type { Negotiation } from "../../core/negotiation/negotiation.js";
 import type { History } from "../../core/reporting/reports.js";
 import { type Clock, HOUR, type Instant } from "../../lib/time.js";
+import { pruneBudgets } from "./budget.js";
 import { type Database, inJson, param, query, type Work } from "./database.js";
 import { scheduleJob } from "./jobs.js";
 import { sweepLiveOffers } from "./live-offers.js";
@@ -36,6 +37,7 @@ export function pruneHandlers(
     async prune({ payload }) {
       const at = now();
       let isFull = await database.write(() => sweepLiveOffers(offerTtl, at));
+      if ((await database.write(() => pruneBudgets(at, BATCH.rows))) >= BATCH.rows) isFull = true;
       for (const remove of deleteExpired) {
         if ((await database.write(() => remove({ now: at }))).length === BATCH.rows) isFull = true;
       }

@@ -71,7 +71,42 @@ export function defineTables({ table, text, integer, index, primaryKey }: TableB
       { orderId: text().primaryKey(), negotiationId: text().notNull() },
       (t) => [index("holds_negotiation").on(t.negotiationId)],
     ),
-    /** The discount given on each day. */
+    /**
+     * The discount in each day's live and paid offers, and the part of it that unlisted agents have
+     * not paid for. A `fullAtCap` is the budget under which an offer was refused, until room is freed.
+     */
+    budgetDays: table(
+      "budget_days",
+      {
+        day: text().notNull(),
+        currency: text().notNull(),
+        used: integer().notNull(),
+        unlisted: integer().notNull(),
+        fullAtCap: integer(),
+        unlistedFullAtCap: integer(),
+      },
+      (t) => [primaryKey({ columns: [t.day, t.currency] })],
+    ),
+    /** The discount in each agent's unpaid offers. */
+    budgetShares: table(
+      "budget_shares",
+      {
+        day: text().notNull(),
+        currency: text().notNull(),
+        agent: text().notNull(),
+        isListed: integer().notNull(),
+        unpaid: integer().notNull(),
+        fullAtCap: integer(),
+      },
+      (t) => [
+        primaryKey({ columns: [t.day, t.currency, t.agent, t.isListed] }),
+        index("budget_shares_unlisted").on(t.day, t.currency, t.unpaid).where(sql`is_listed = 0`),
+        index("budget_shares_full")
+          .on(t.day, t.currency, t.fullAtCap)
+          .where(sql`full_at_cap is not null`),
+      ],
+    ),
+    /** Format 1's budget, which is only read to be carried over. */
     budgets: table("budgets", { day: text().primaryKey(), spent: integer().notNull() }),
 
     // Settings, admission and jobs

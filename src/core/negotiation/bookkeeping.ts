@@ -2,7 +2,7 @@ import { reputationSettings } from "../../config/identity.js";
 import type { Config } from "../../config/schema.js";
 import { type Instant, MINUTE } from "../../lib/time.js";
 import type { Job } from "../jobs/jobs.js";
-import { budgetChange } from "./budget.js";
+import { budgetDraw } from "./budget.js";
 import type { Revocation } from "./checkout.js";
 import { intentOf } from "./deal.js";
 import { normaliseCode } from "./ids.js";
@@ -28,7 +28,7 @@ export function changeFor(
     code: isNewAttempt ? normaliseCode(after.attempt.code) : undefined,
     hold: holdChange(transition),
     stock: stockChange(services, transition),
-    budget: budgetChange(config, transition),
+    budget: budgetDraw(config, transition),
     reputation: reputationChange(config, transition),
     jobs: [
       ...cleanUpJobs(transition),

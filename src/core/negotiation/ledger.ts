@@ -1,6 +1,6 @@
 import type { Instant } from "../../lib/time.js";
-import type { Minor } from "../../protocol/money.js";
 import type { Job } from "../jobs/jobs.js";
+import type { BudgetDraw } from "./budget.js";
 import type { Event, Transition } from "./lifecycle.js";
 import type { Negotiation } from "./negotiation.js";
 
@@ -41,8 +41,8 @@ export interface Change {
   readonly code?: string;
   /** The offer leaves one order, passes to one, or both. An order that has paid is never refused. */
   readonly hold?: { readonly from?: string; readonly to?: string; readonly isPaid: boolean };
-  readonly budget?: { readonly day: string; readonly amount: Minor; readonly cap?: Minor };
   readonly stock?: StockChange;
+  readonly budget?: BudgetDraw;
   /** Moves the agent's score, which starts at `first`, by `weight` of the way to `outcome`. */
   readonly reputation?: {
     readonly agent: string;

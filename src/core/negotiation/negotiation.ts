@@ -87,6 +87,8 @@ export interface Negotiation {
   readonly withdrawnAt?: Instant;
   /** The day whose discount budget it draws on, if the store has one. */
   readonly budgetDay?: string;
+  /** Whose share of that budget it holds while unpaid. One that began in format 1 holds none. */
+  readonly budgetShare?: "listed" | "unlisted";
   /** The agent's score when it began, if the store keeps scores. */
   readonly reputation?: number;
 }

@@ -1,6 +1,6 @@
 import type { Config } from "../../config/schema.js";
 import { taxBasis } from "../../config/store.js";
-import { dayOf, type Instant } from "../../lib/time.js";
+import type { Instant } from "../../lib/time.js";
 import { parseMessage } from "../../protocol/parse.js";
 import { ok, type Refusal, type Result, reason, refuse } from "../../protocol/problems.js";
 import { OfferRequest } from "../../protocol/requests.js";
@@ -8,6 +8,7 @@ import type { ListPrices, Offer, Reason } from "../../protocol/responses.js";
 import { type Caller, isStrong, type StrongCaller } from "../agents/caller.js";
 import { disclose } from "../pricing/disclosure.js";
 import { basketOf, type Lines, outsidePolicy, requireSupply, resolveLines } from "./basket.js";
+import { budgetFor } from "./budget.js";
 import { type Answer, type Decision, type RetryState, runIdempotent } from "./commit.js";
 import { dealOf, handoffsFor } from "./deal.js";
 import { contentOf, requireFeatures } from "./follow-up.js";
@@ -161,7 +162,7 @@ function openNegotiation(
     ],
     attempts: 0,
     holds: 0,
-    budgetDay: policy.daily_discount_budget === undefined ? undefined : dayOf(now),
+    ...budgetFor(config, caller.agent, now),
     reputation,
   };
   return { after, event: { type: "offered", at: now, notes } };

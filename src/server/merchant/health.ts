@@ -7,6 +7,7 @@ import { timestamp } from "../../lib/time.js";
 import { identifier } from "../../protocol/fields.js";
 import { parseInput } from "../../protocol/parse.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
+import { type BudgetHealth, budgetHealth, budgetWarnings } from "./budget.js";
 import { type ChangesHealth, changesHealth } from "./changes.js";
 import type { MerchantServices } from "./state.js";
 import { type LimitsHealth, limitsHealth, limitsWarnings } from "./withdrawals.js";
@@ -24,6 +25,7 @@ export interface Health extends ChangesHealth, LimitsHealth {
   readonly paused: boolean;
   readonly warnings: readonly string[];
   readonly catalog: ImportStatus & { readonly stale: boolean };
+  readonly budget?: BudgetHealth;
   readonly refused_signatures: {
     readonly since: string;
     readonly causes: readonly {
@@ -46,12 +48,13 @@ export interface Health extends ChangesHealth, LimitsHealth {
 export async function health(services: MerchantServices): Promise<Health> {
   const { catalog, controls, catalogStore, jobs, refusedSignatures, now } = services;
   const fault = await services.databaseFault();
-  const [paused, imports, stale = false, failing, changes] = await Promise.all([
+  const [paused, imports, stale = false, failing, changes, budget] = await Promise.all([
     controls.isPaused(),
     importStatus(catalogStore),
     catalog.isStale?.(now()),
     jobs.failing(MAX_JOBS),
     changesHealth(services),
+    budgetHealth(services),
   ]);
   const limits = await limitsHealth(services);
   return {
@@ -62,9 +65,11 @@ export async function health(services: MerchantServices): Promise<Health> {
       ...(fault === undefined ? [] : [databaseWarning(fault)]),
       ...changes.warnings,
       ...limitsWarnings(limits),
+      ...budgetWarnings(budget),
       ...(await unknownTaxWarnings(services.config.store, services)),
     ],
     catalog: { stale, ...imports },
+    budget,
     refused_signatures: {
       since: timestamp(refusedSignatures.since),
       causes: refusedSignatures

@@ -1,5 +1,6 @@
 import type { Verify } from "../../core/agents/verify-signature.js";
 import type { ChangeStore } from "../../core/changes/policy-guard.js";
+import type { Budgets } from "../../core/negotiation/budget.js";
 import type { LiveOffers } from "../../core/negotiation/live-offers.js";
 import type { Services } from "../../core/negotiation/services.js";
 import type { Reports, SignOuts } from "../../core/reporting/reports.js";
@@ -18,6 +19,7 @@ export interface MerchantState {
   readonly changes: Pick<ChangeStore, "latest" | "refusedConfig" | "settle">;
   readonly reports: Reports;
   readonly liveOffers: LiveOffers;
+  readonly budgets: Budgets;
   readonly signOuts: SignOuts;
   readonly loginThrottle: LoginThrottle;
   readonly refusedSignatures: RefusedSignatures;

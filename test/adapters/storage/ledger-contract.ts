@@ -84,7 +84,7 @@ export function ledgerContract(open: Open) {
 
   it("spends a budget up to its cap and no further, beyond 32 bits", async () => {
     const { ledger } = await setUp();
-    const budget = { day: "2027-01-04", amount: 2 ** 40, cap: 5 * 2 ** 40 };
+    const budget = { day: "2027-01-04", currency: "USD", amount: 2 ** 40, cap: 5 * 2 ** 40 };
     expect(winners(await atOnce(12, () => ledger.commit({ budget })))).toBe(5);
   });
 
@@ -98,7 +98,7 @@ export function ledgerContract(open: Open) {
       code: "CODE",
       jobs: [{ id: "job", kind: "test", runAt: 1, payload: null }],
       reputation: { agent: "agent", first: 0.5, outcome: 1, weight: 0.1 },
-      budget: { day: "2027-01-04", amount: 2, cap: 1 },
+      budget: { day: "2027-01-04", currency: "USD", amount: 2, cap: 1 },
     };
     expect(await ledger.commit(change)).toBe("over_budget");
     expect(await ledger.load(before.id)).toEqual(before);

@@ -224,10 +224,10 @@ describe("the caps on exposure", () => {
     expect((await store.request()).status).toBe(201);
   });
 
-  test("the day's budget bounds all live offers, even when they race", async () => {
+  test("an agent's share of the budget bounds its live offers, even when they race", async () => {
     const store = await testStore({
       now: () => 0,
-      settings: { policy: { daily_discount_budget: 100 } },
+      settings: { policy: { daily_discount_budget: 400 } },
     });
     const answers = await Promise.all(Array.from({ length: 30 }, () => store.request()));
     const offers = answers.map(({ body }) => body).filter(({ type }) => type === "Offer");

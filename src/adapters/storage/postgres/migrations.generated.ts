@@ -31,12 +31,16 @@ export const migrations: readonly (readonly string[])[] = [
   ],
   [
     "CREATE TABLE \"long_lived\" (\n\t\"negotiation_id\" text COLLATE \"C\" PRIMARY KEY NOT NULL\n);",
+    "CREATE TABLE \"budget_days\" (\n\t\"day\" text COLLATE \"C\" NOT NULL,\n\t\"currency\" text COLLATE \"C\" NOT NULL,\n\t\"used\" bigint NOT NULL,\n\t\"unlisted\" bigint NOT NULL,\n\t\"full_at_cap\" bigint,\n\t\"unlisted_full_at_cap\" bigint,\n\tCONSTRAINT \"budget_days_day_currency_pk\" PRIMARY KEY(\"day\",\"currency\")\n);",
+    "CREATE TABLE \"budget_shares\" (\n\t\"day\" text COLLATE \"C\" NOT NULL,\n\t\"currency\" text COLLATE \"C\" NOT NULL,\n\t\"agent\" text COLLATE \"C\" NOT NULL,\n\t\"is_listed\" bigint NOT NULL,\n\t\"unpaid\" bigint NOT NULL,\n\t\"full_at_cap\" bigint,\n\tCONSTRAINT \"budget_shares_day_currency_agent_is_listed_pk\" PRIMARY KEY(\"day\",\"currency\",\"agent\",\"is_listed\")\n);",
     "CREATE TABLE \"policies\" (\n\t\"version\" bigint PRIMARY KEY NOT NULL,\n\t\"policy\" text COLLATE \"C\" NOT NULL\n);",
     "CREATE TABLE \"changes\" (\n\t\"subject\" text COLLATE \"C\" PRIMARY KEY NOT NULL,\n\t\"id\" text COLLATE \"C\" NOT NULL,\n\t\"status\" text COLLATE \"C\" NOT NULL,\n\t\"fingerprint\" text COLLATE \"C\" NOT NULL,\n\t\"change\" text COLLATE \"C\" NOT NULL,\n\t\"settings\" text COLLATE \"C\"\n);",
     "CREATE TABLE \"stock_sales\" (\n\t\"sku\" text COLLATE \"C\" PRIMARY KEY NOT NULL,\n\t\"figure\" bigint NOT NULL,\n\t\"sold\" bigint NOT NULL,\n\t\"counted\" bigint NOT NULL,\n\t\"sold_at\" bigint NOT NULL\n);",
     "CREATE TABLE \"stock_claims\" (\n\t\"negotiation_id\" text COLLATE \"C\" NOT NULL,\n\t\"sku\" text COLLATE \"C\" NOT NULL,\n\t\"held\" bigint NOT NULL,\n\t\"level\" bigint NOT NULL,\n\tCONSTRAINT \"stock_claims_negotiation_id_sku_pk\" PRIMARY KEY(\"negotiation_id\",\"sku\")\n);",
     "ALTER TABLE \"products\" ADD COLUMN \"held\" text COLLATE \"C\";",
     "ALTER TABLE \"products\" ADD COLUMN \"proposed\" text COLLATE \"C\";",
+    "CREATE INDEX \"budget_shares_unlisted\" ON \"budget_shares\" USING btree (\"day\",\"currency\",\"unpaid\") WHERE is_listed = 0;",
+    "CREATE INDEX \"budget_shares_full\" ON \"budget_shares\" USING btree (\"day\",\"currency\",\"full_at_cap\") WHERE full_at_cap is not null;",
     "CREATE INDEX \"stock_claims_held\" ON \"stock_claims\" USING btree (\"sku\") WHERE held > 0;",
     "CREATE INDEX \"products_held\" ON \"products\" USING btree (\"sku\") WHERE held is not null;"
   ]

@@ -31,6 +31,10 @@ export const migrations: readonly (readonly string[])[] = [
   ],
   [
     "CREATE TABLE `long_lived` (\n\t`negotiation_id` text PRIMARY KEY NOT NULL\n);",
+    "CREATE TABLE `budget_days` (\n\t`day` text NOT NULL,\n\t`currency` text NOT NULL,\n\t`used` integer NOT NULL,\n\t`unlisted` integer NOT NULL,\n\t`full_at_cap` integer,\n\t`unlisted_full_at_cap` integer,\n\tPRIMARY KEY(`day`, `currency`)\n);",
+    "CREATE TABLE `budget_shares` (\n\t`day` text NOT NULL,\n\t`currency` text NOT NULL,\n\t`agent` text NOT NULL,\n\t`is_listed` integer NOT NULL,\n\t`unpaid` integer NOT NULL,\n\t`full_at_cap` integer,\n\tPRIMARY KEY(`day`, `currency`, `agent`, `is_listed`)\n);",
+    "CREATE INDEX `budget_shares_unlisted` ON `budget_shares` (`day`,`currency`,`unpaid`) WHERE is_listed = 0;",
+    "CREATE INDEX `budget_shares_full` ON `budget_shares` (`day`,`currency`,`full_at_cap`) WHERE full_at_cap is not null;",
     "CREATE TABLE `policies` (\n\t`version` integer PRIMARY KEY NOT NULL,\n\t`policy` text NOT NULL\n);",
     "CREATE TABLE `changes` (\n\t`subject` text PRIMARY KEY NOT NULL,\n\t`id` text NOT NULL,\n\t`status` text NOT NULL,\n\t`fingerprint` text NOT NULL,\n\t`change` text NOT NULL,\n\t`settings` text\n);",
     "CREATE TABLE `stock_sales` (\n\t`sku` text PRIMARY KEY NOT NULL,\n\t`figure` integer NOT NULL,\n\t`sold` integer NOT NULL,\n\t`counted` integer NOT NULL,\n\t`sold_at` integer NOT NULL\n);",
