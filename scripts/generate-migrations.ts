@@ -12,7 +12,31 @@ const kit = createRequire(import.meta.url)("drizzle-kit/api");
 const BREAK = "\n--> statement-breakpoint\n";
 
 /** These have small rows. Without a rowid, SQLite stores them in the key's index and writes half as much. */
-const WITHOUT_ROWID = /^CREATE TABLE `(events|nonces|codes|holds|search_terms|waiting_reviews)`/;
+const WITHOUT_ROWID =
+  /^CREATE TABLE `(events|nonces|codes|holds|indexed_products|search_terms|waiting_reviews)`/;
+
+/** Tables that Drizzle cannot describe. These statements take the place of its `CREATE TABLE`. */
+const CUSTOM_TABLES: Record<string, Record<string, string[]>> = {
+  product_terms: {
+    // The terms arrive ready, and only the SKU is ever read back. No query needs their positions.
+    sqlite: [
+      "CREATE VIRTUAL TABLE `product_terms` USING fts5(sku UNINDEXED, terms, tokenize=ascii, " +
+        "detail=none, content='', contentless_delete=1, contentless_unindexed=1);",
+    ],
+    postgres: [
+      'CREATE TABLE "product_terms" ("rowid" bigint PRIMARY KEY, "sku" text COLLATE "C" NOT NULL, ' +
+        '"terms" tsvector NOT NULL);',
+      'CREATE INDEX "product_terms_terms" ON "product_terms" USING gin ("terms");',
+    ],
+  },
+};
+
+function withCustomTables(dialect: string, statements: string[]): string[] {
+  return statements.flatMap((statement) => {
+    const table = /^CREATE TABLE [`"](\w+)/.exec(statement)?.[1] ?? "";
+    return CUSTOM_TABLES[table]?.[dialect] ?? statement;
+  });
+}
 
 const DIALECTS = {
   sqlite: {
@@ -38,7 +62,8 @@ for (const [dialect, { snapshot, diff }] of Object.entries(DIALECTS)) {
       .filter((name) => name.endsWith(".sql"))
       .sort();
 
-  const statements: string[] = await diff(JSON.parse(read("snapshot.json")), snapshot);
+  const changes = await diff(JSON.parse(read("snapshot.json")), snapshot);
+  const statements = withCustomTables(dialect, changes);
   if (statements.length > 0) {
     const name = `${String(files().length + 1).padStart(4, "0")}.sql`;
     emit(`${folder}/${name}`, `${statements.map((text) => text.trim()).join(BREAK)}\n`);

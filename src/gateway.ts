@@ -14,6 +14,7 @@ import {
 } from "./adapters/platforms/platforms.js";
 import { carryOverBudgets, sqlBudgets } from "./adapters/storage/budget.js";
 import { heldProducts } from "./adapters/storage/catalog/held.js";
+import { indexHandlers } from "./adapters/storage/catalog/search-index.js";
 import { catalogStore } from "./adapters/storage/catalog/store.js";
 import { sqlChanges } from "./adapters/storage/changes.js";
 import { sqlControls } from "./adapters/storage/controls.js";
@@ -204,6 +205,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       cleanUpHandlers(services, createPayments(services)),
       pruneHandlers(database, config.retention.negotiations, now, config.policy.offer_ttl),
       countHandlers(services),
+      indexHandlers(database, now),
       webhookHandlers(services),
       ...platforms.map((platform) => platform.handlers),
     );

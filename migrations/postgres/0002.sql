@@ -36,6 +36,16 @@ CREATE TABLE "changes" (
 	"settings" text COLLATE "C"
 );
 --> statement-breakpoint
+CREATE TABLE "indexed_products" (
+	"sku" text COLLATE "C" PRIMARY KEY NOT NULL,
+	"id" bigint NOT NULL,
+	"words" text COLLATE "C" NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "product_terms" ("rowid" bigint PRIMARY KEY, "sku" text COLLATE "C" NOT NULL, "terms" tsvector NOT NULL);
+--> statement-breakpoint
+CREATE INDEX "product_terms_terms" ON "product_terms" USING gin ("terms");
+--> statement-breakpoint
 CREATE TABLE "stock_sales" (
 	"sku" text COLLATE "C" PRIMARY KEY NOT NULL,
 	"figure" bigint NOT NULL,
@@ -51,6 +61,10 @@ CREATE TABLE "stock_claims" (
 	"level" bigint NOT NULL,
 	CONSTRAINT "stock_claims_negotiation_id_sku_pk" PRIMARY KEY("negotiation_id","sku")
 );
+--> statement-breakpoint
+ALTER TABLE "catalog_state" ADD COLUMN "index_after" text COLLATE "C" DEFAULT '';
+--> statement-breakpoint
+ALTER TABLE "catalog_state" ADD COLUMN "index_count" bigint DEFAULT 0 NOT NULL;
 --> statement-breakpoint
 ALTER TABLE "products" ADD COLUMN "held" text COLLATE "C";
 --> statement-breakpoint

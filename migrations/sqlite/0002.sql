@@ -40,6 +40,14 @@ CREATE TABLE `changes` (
 	`settings` text
 );
 --> statement-breakpoint
+CREATE TABLE `indexed_products` (
+	`sku` text PRIMARY KEY NOT NULL,
+	`id` integer NOT NULL,
+	`words` text NOT NULL
+) WITHOUT ROWID;
+--> statement-breakpoint
+CREATE VIRTUAL TABLE `product_terms` USING fts5(sku UNINDEXED, terms, tokenize=ascii, detail=none, content='', contentless_delete=1, contentless_unindexed=1);
+--> statement-breakpoint
 CREATE TABLE `stock_sales` (
 	`sku` text PRIMARY KEY NOT NULL,
 	`figure` integer NOT NULL,
@@ -57,6 +65,10 @@ CREATE TABLE `stock_claims` (
 );
 --> statement-breakpoint
 CREATE INDEX `stock_claims_held` ON `stock_claims` (`sku`) WHERE held > 0;
+--> statement-breakpoint
+ALTER TABLE `catalog_state` ADD `index_after` text DEFAULT '';
+--> statement-breakpoint
+ALTER TABLE `catalog_state` ADD `index_count` integer DEFAULT 0 NOT NULL;
 --> statement-breakpoint
 ALTER TABLE `products` ADD `held` text;
 --> statement-breakpoint

@@ -84,7 +84,9 @@ export type Expire = z.infer<typeof Expire>;
 export const CatalogQuery = z.object({
   query: identifier(LIMITS.queryLength)
     .optional()
-    .describe("Words that must all occur in a product's title, brand, SKU, GTIN or MPN."),
+    .describe(
+      "Words, or a SKU, GTIN or MPN. The best matches come first, and later ones may have only some of the words.",
+    ),
   cursor: identifier(2048).optional().describe("The `next_cursor` of the page before."),
   limit: z.int().min(1).max(LIMITS.pageSize).default(50),
 });

@@ -164,11 +164,27 @@ export function defineTables({ table, text, integer, index, primaryKey }: TableB
       pendingCurrency: text().notNull(),
       /** Counts the pending import's batches, so that activation notices one that arrives meanwhile. */
       revision: integer().notNull(),
+      /** The SKU after which the search index is behind. Null while it is up to date. */
+      indexAfter: text().default(""),
+      /** How many entries the index has ever been given. */
+      indexCount: integer().notNull().default(0),
     }),
     /** The SKUs of the unfinished import, one row a batch, so that an unchanged product needs no row. */
     catalogBatches: table("catalog_batches", {
       batch: integer().primaryKey(),
       skus: text().notNull(),
+    }),
+    /** The served products that the search index has, each with the `words` that it was made from. */
+    indexedProducts: table("indexed_products", {
+      sku: text().primaryKey(),
+      id: integer().notNull(),
+      words: text().notNull(),
+    }),
+    /** The full-text index, by those ids. `scripts/generate-migrations.ts` has its real definitions. */
+    productTerms: table("product_terms", {
+      rowid: integer().primaryKey(),
+      sku: text().notNull(),
+      terms: text().notNull(),
     }),
     /** A row is served from import `since` up to, but not including, import `until`. */
     products: table(
@@ -179,6 +195,7 @@ export function defineTables({ table, text, integer, index, primaryKey }: TableB
         until: integer(),
         gtin: text(),
         mpn: text(),
+        /** Differs whenever the text by which the product is found does. */
         words: text().notNull(),
         body: text().notNull(),
         /** Why a change to the product is held, if one is. */

@@ -89,6 +89,8 @@ export interface Product {
 export interface Search {
   /** An agent's words. Without them, every product matches. */
   readonly query?: string;
+  /** True if a product that has only some of the words is of no use to the caller. */
+  readonly everyWord?: boolean;
   /** The `nextCursor` of the page before. An agent sends it, so it may be anything. */
   readonly cursor?: string;
   /** The most products that the page may hold. */

@@ -101,7 +101,11 @@ async function historyNamed(services: MerchantServices, q: string): Promise<Hist
 async function subjectsOf(services: MerchantServices, q: string): Promise<SearchSubject[]> {
   const agent = typedAgent(q);
   const query = q.slice(0, LIMITS.queryLength);
-  const { products } = await services.catalog.search({ query, limit: PRODUCTS_BY_TITLE });
+  const { products } = await services.catalog.search({
+    query,
+    everyWord: true,
+    limit: PRODUCTS_BY_TITLE,
+  });
   return [
     { kind: "order", name: q },
     { kind: "sku", name: q },

@@ -213,9 +213,9 @@ export function catalogContract(open: () => Database | Promise<Database>) {
     expect(await store.isStale(1_900_000_000_001)).toBe(true);
   });
 
-  it("finds all the words, in any case, and exact identifiers first", async () => {
+  it("finds words in any case, and exact identifiers first", async () => {
     const { store } = await setUp([
-      item("A1", 1, { title: "Filter for the V15", description: "secret", tags: ["secret"] }),
+      item("A1", 1, { title: "Filter for the V15" }),
       item("B1", 1, { title: "CAFÉ table 100%", brand: "Fernhill", gtin: "036000291452" }),
       item("C1", 1, { title: "Чайник", mpn: "v15" }),
       item("V15", 1, { title: "Vacuum" }),
@@ -225,18 +225,51 @@ export function catalogContract(open: () => Database | Promise<Database>) {
     expect(await find(store, " fernhill  Cafe ")).toEqual(["B1"]);
     expect(await find(store, "ЧАЙНИК")).toEqual(["C1"]);
     expect(await find(store, "00036000291452")).toEqual(["B1"]);
-    expect(await find(store, "%")).toEqual(["B1"]);
+    expect(await find(store, "100%")).toEqual(["B1"]);
     const manyWords = Array.from({ length: 100 }, (_, n) => String.fromCodePoint(0x4e00 + n));
-    for (const query of [
-      "table vacuum",
-      "secret",
-      "_",
-      "\0",
-      "x".repeat(200),
-      manyWords.join(" "),
-    ]) {
+    for (const query of ["%", "_", "\0", "x".repeat(200), manyWords.join(" ")]) {
       expect(await find(store, query)).toEqual([]);
     }
+  });
+
+  it("finds no staged product, and names none in a cursor", async () => {
+    const { store } = await setUp([item("A"), item("Z")]);
+    const staged = Array.from({ length: 50 }, (_, n) => item(`NEW-${n}`));
+    await store.stage(await store.begin("unfinished"), 0, staged);
+    expect((await store.search({ limit: 1 })).nextCursor).toBe(`s${btoa("A").replace(/=/g, "")}`);
+    for (const query of [undefined, "thing"])
+      expect(await pages(store, query, 1)).toEqual([[item("A")], [item("Z")]]);
+    expect(await find(store, "new")).toEqual([]);
+  });
+
+  it("finds what the newest import says, whatever came before", async () => {
+    const { store } = await setUp();
+    const words = ["red", "oak", "lamp"];
+    const catalog = fc.dictionary(fc.constantFrom("B", "C", "D", "E"), fc.subarray(words));
+    await fc.assert(
+      fc.asyncProperty(catalog, fc.integer({ min: 1, max: 2 }), async (texts, price) => {
+        const entries = Object.entries(texts).sort();
+        const products = entries.map(([sku, has]) => item(sku, price, { description: `${has}` }));
+        await load(store, products);
+        for (const word of words) {
+          const expected = entries.filter(([, has]) => has.includes(word)).map(([sku]) => sku);
+          expect((await find(store, word, 2)).sort()).toEqual(expected);
+        }
+      }),
+      { numRuns: 20 },
+    );
+  });
+
+  it("indexes the longest text that a product may have", async () => {
+    const text = (length: number, from: number) =>
+      Array.from({ length }, (_, n) => String.fromCodePoint(0x4e00 + ((from + n) % 20_000))).join(
+        "",
+      );
+    const tags = Array.from({ length: 250 }, (_, n) => text(255, n * 255));
+    const title = `${"x".repeat(39)}𐐨${"𐐩".repeat(200)}`;
+    const { store } = await setUp([item("A1", 1, { title, tags, description: text(1000, 7) })]);
+    expect(await find(store, title.slice(0, 45))).toEqual(["A1"]);
+    expect(await find(store, text(2, 900))).toEqual(["A1"]);
   });
 
   it("answers a cursor that it never gave with a harmless page", async () => {
@@ -246,11 +279,11 @@ export function catalogContract(open: () => Database | Promise<Database>) {
     }
   });
 
-  it("searches a large catalog in bounded steps, and finds an identifier in the first", async () => {
+  it("searches a large catalog as soon as it is imported", async () => {
     const products = Array.from({ length: 11_000 }, (_, n) => item(`S${10_000 + n}`));
     const last = item("Z", 1, { title: "Needle", gtin: "4006381333931", mpn: "N-1" });
     const { store, rows } = await setUp([...products, last]);
-    expect(await pages(store, "needle", 5)).toEqual([[], [last]]);
+    expect(await pages(store, "needle", 5)).toEqual([[last]]);
     for (const query of ["z", "4006381333931", "n-1"]) {
       expect((await store.search({ query, limit: 5 })).products).toEqual([last]);
     }
@@ -259,6 +292,8 @@ export function catalogContract(open: () => Database | Promise<Database>) {
       .map(({ sku }, n) => item(sku, 100 + (n % 2)));
     expect(await load(store, halved)).toMatchObject({ added: 0, changed: 2750, removed: 5501 });
     expect(await everything(store)).toEqual(halved);
+    expect(await pages(store, "needle", 5)).toEqual([[]]);
+    expect(await find(store, "things", 1000)).toEqual(halved.map(({ sku }) => sku));
     const dearer = halved.map(({ sku }) => item(sku, 500));
     expect(await load(store, dearer)).toMatchObject({ added: 0, changed: 5500, removed: 0 });
     expect(await everything(store)).toEqual(dearer);

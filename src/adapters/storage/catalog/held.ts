@@ -10,6 +10,7 @@ import type { HeldProducts } from "../changes.js";
 import { type Database, param, type QueryContext, query, type Work } from "../database.js";
 import type { Tables } from "../tables.js";
 import { inSkuRange, inVersion, productOf } from "./rows.js";
+import { markIndexBehind } from "./search-index.js";
 
 /** Rows in one statement, which PostgreSQL must finish within its timeout. */
 const PAGE = 2000;
@@ -52,6 +53,7 @@ export const heldProducts: HeldProducts = {
     if (!state) return;
     for (const step of decision === "confirmed" ? [applyProposed, deleteRemoved] : [keepServed])
       yield* untilDone(() => step({ version: state.active }));
+    if (decision === "confirmed") yield* markIndexBehind();
   },
 };
 

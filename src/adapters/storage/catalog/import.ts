@@ -37,16 +37,17 @@ import {
   inSkuRange,
   inVersion,
   isStorable,
+  jsonRows,
   LAST_SKU,
+  MAX_INSERT_LENGTH,
   productOf,
   selectRangeEnd,
   wordsOf,
 } from "./rows.js";
+import { markIndexBehind } from "./search-index.js";
 import { recountStock } from "./stock.js";
 
-/** In characters, of up to three bytes each. A Durable Object binds at most 2 MB in one value. */
-const MAX_INSERT_LENGTH = 250_000;
-/** A range's SKUs must fit in those 2 MB too. */
+/** A range's SKUs must fit in the 2 MB that a Durable Object binds in one value. */
 const RANGE_ROWS = 2000;
 /** Ranges in one transaction. This many take about as long as staging one batch. */
 const RANGES_PER_WRITE = 5;
@@ -242,6 +243,7 @@ async function activate(
     const final = change ? { ...summary, held: outlineOf(change) } : summary;
     const staleAt = activation.staleAt ?? null;
     yield* activatePending({ ...key, staleAt, summary: JSON.stringify(final) });
+    if (changesRows(ranges, skus.size)) yield* markIndexBehind();
     yield* recountStock(activation, key.currency);
     yield* deleteBatches();
     return final;
@@ -252,6 +254,10 @@ async function activate(
   // The import is in force already. If this fails, the next import deletes the rows.
   await deleteRetiredRows(database, key, ranges).catch(() => undefined);
   return ok(activated);
+}
+
+function changesRows(ranges: readonly RangeDiff[], products: number): boolean {
+  return ranges.some(({ retired }) => retired > 0) || sum(ranges, ({ kept }) => kept) < products;
 }
 
 /** Collects the staged SKUs. Refuses a duplicate, or a total other than the one expected. */
@@ -477,10 +483,7 @@ const selectBodies = query(({ db, t, dialect }) => {
 });
 
 const insertRows = query(({ db, t, dialect }) => {
-  const rows =
-    dialect === "sqlite"
-      ? sql`json_each(${param("rows")})`
-      : sql`json_array_elements(${param("rows")}::json)`;
+  const rows = jsonRows(dialect);
   return db.insert(t.products).select(
     sql`select value->>0, cast(${param("version")} as bigint), cast(null as bigint),
       value->>1, value->>2, value->>3, value->>4, value->>5, value->>6 from ${rows}`,

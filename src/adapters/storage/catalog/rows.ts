@@ -2,9 +2,15 @@
 
 import { gt, type SQL, sql } from "drizzle-orm";
 import { fold, type Product } from "../../../core/catalog/catalog.js";
+import { hashOf } from "../../../lib/crypto.js";
 import { LIMITS } from "../../../protocol/constants.js";
-import { param, query } from "../database.js";
+import { type Dialect, param, query } from "../database.js";
 import type { Tables } from "../tables.js";
+import { searchableText } from "./terms.js";
+
+/** In characters, of up to three bytes each. A Durable Object binds at most 2 MB in one value. */
+export const MAX_INSERT_LENGTH = 250_000;
+const DIGEST_LENGTH = 11;
 
 /** No SKU sorts after this. */
 export const LAST_SKU = "\u{10ffff}".repeat(LIMITS.skuLength);
@@ -68,9 +74,17 @@ export function productOf(row: { body: string }): Product {
   return JSON.parse(row.body);
 }
 
-/** The text that a search looks through. */
-export function wordsOf({ title, brand = "", sku, gtin = "", mpn = "" }: Product): string {
-  return fold(`${title} ${brand} ${sku} ${gtin} ${mpn}`);
+/** A digest of the text by which a product is found. It shows the index what it must rewrite. */
+export function wordsOf(product: Product): string {
+  const { name, details } = searchableText(product);
+  return hashOf(`${name}\n${details}`).slice(0, DIGEST_LENGTH);
+}
+
+/** The lists in the JSON parameter `rows`, each in a column named `value`. */
+export function jsonRows(dialect: Dialect): SQL {
+  return dialect === "sqlite"
+    ? sql`json_each(${param("rows")})`
+    : sql`json_array_elements(${param("rows")}::json)`;
 }
 
 /** Drops leading zeros, so that a UPC matches the same number written as an EAN. */

@@ -1,124 +1,230 @@
-// Finding products by their identifiers and words.
+// Finds the SKUs that match a search. Exact identifiers come first, and then tiers of ever looser
+// matches from the full-text index. A score such as BM25 would have to read every match, and would
+// differ between databases. A tier is read in the index's own order, and only until the page is full.
 
-import { and, not, type SQL, sql } from "drizzle-orm";
+import { and, eq, gt, type SQL, sql } from "drizzle-orm";
 import { base64url } from "jose";
-import { fold, type ProductPage, type Search } from "../../../core/catalog/catalog.js";
-import { type Dialect, param, query, type Work } from "../database.js";
+import { fold, type Search } from "../../../core/catalog/catalog.js";
+import { type Database, param, query, type Work } from "../database.js";
 import type { Tables } from "../tables.js";
-import {
-  gtinKey,
-  inSkuRange,
-  isServed,
-  isStorable,
-  LAST_SKU,
-  productOf,
-  selectRangeEnd,
-} from "./rows.js";
+import { gtinKey, isServed, isStorable } from "./rows.js";
+import { catchUp } from "./search-index.js";
+import { type QueryWord, queryWords } from "./terms.js";
 
-/** How many rows one search may look through. A page that stops there carries a cursor. */
-const SCAN_ROWS = 10_000;
-/** Fewer after an exact match, which is most likely the product that was wanted. */
-const SCAN_ROWS_AFTER_EXACT = 500;
 const MAX_PAGE = 1000;
+/** If more products than this share an MPN or a GTIN, the rest are found as words. */
+const MAX_EXACT = 250;
+/** A word in the names of more products than this says little about which one is meant. */
+const COMMON = 20;
+/** How much of the index a search waits for. If more is left, its page is empty and has a cursor. */
+const BATCHES_TO_WAIT_FOR = 50;
+/** How many entries PostgreSQL tries in order, before it collects and sorts every match. */
+const NEAR_ROWS = 1000;
 
-/** A cursor's first letter says whether the search is among exact matches, or scanning for words. */
-const EXACT = "e";
-const SCAN = "s";
+export interface SkuPage {
+  readonly skus: readonly string[];
+  readonly nextCursor?: string;
+}
 
-/** Exact SKUs, GTINs and MPNs come first, then the products that hold every word, each in SKU order. */
-export function* searchProducts(search: Search, currency: string): Work<ProductPage> {
+/** A place in the results: after a SKU, or after an id in a tier. */
+type Position = { readonly sku: string } | TierPosition;
+
+interface TierPosition {
+  /** A bit for each common word, so that later pages have the same tiers as the first. */
+  readonly common: number;
+  readonly tier: number;
+  readonly id: number;
+}
+
+interface Match {
+  readonly sku: string;
+  readonly position: Position;
+}
+
+export async function searchSkus(
+  database: Database,
+  search: Search,
+  currency: string,
+): Promise<SkuPage> {
+  const read = (): Promise<SkuPage> => database.read(() => findPage(search, currency));
+  const page = await read();
+  if (page.skus.length > 0 || !page.nextCursor) return page;
+  return (await catchUp(database, BATCHES_TO_WAIT_FOR)) ? read() : page;
+}
+
+function* findPage(search: Search, currency: string): Work<SkuPage> {
   const limit = Math.max(1, Math.min(search.limit, MAX_PAGE));
-  const cursor = parseCursor(search.cursor ?? EXACT);
+  const from = search.cursor === undefined ? { sku: "" } : parseCursor(search.cursor);
   const text = search.query?.trim() ?? "";
-  if (!cursor || !isStorable(text)) return { products: [] };
-  const terms = { ...termsOf(text), currency };
+  const [state] = yield* selectState({ currency });
+  if (!state || !from || !isStorable(text)) return { skus: [] };
+  const isIndexed = state.indexAfter === null;
 
-  const exact =
-    text && cursor.phase === EXACT
-      ? yield* selectExact({ ...terms, after: cursor.after, limit: limit + 1 })
-      : [];
-  if (exact.length > limit) return pageOf(exact.slice(0, limit), EXACT, exact[limit - 1]?.sku);
+  if (!text) {
+    if (!("sku" in from)) return { skus: [] };
+    // The index's entries include no staged rows to step over.
+    const select = isIndexed ? selectIndexedAfter : selectServedAfter;
+    const rows = yield* select({ after: from.sku, limit: limit + 1, currency });
+    return pageOf(rows.map(matchBySku), limit);
+  }
 
-  const after = cursor.phase === SCAN ? cursor.after : "";
-  const room = limit - exact.length;
-  const from = { ...terms, after, limit: room + 1 };
-  // Workers bill each row read. With no query the next few rows usually fill the page, so try those.
-  const near = text ? undefined : yield* scan(from, from.limit);
-  const isEnough = near && (near.matches.length > room || !near.end);
-  const rows = exact.length > 0 ? SCAN_ROWS_AFTER_EXACT : SCAN_ROWS;
-  const { matches, end } = isEnough ? near : yield* scan(from, rows);
-  const found = [...exact, ...matches.slice(0, room)];
-  if (matches.length > room) return pageOf(found, SCAN, matches[room - 1]?.sku ?? after);
-  if (!end) return pageOf(found, SCAN, undefined);
-  // Agents can decode a cursor, so it should not name a product that is staged and not yet served.
-  const [last] = yield* selectLastServed({ ...from, end });
-  return pageOf(found, SCAN, last?.sku ?? end);
+  const exact = (yield* selectExact({ ...identifiersIn(text), currency })).sort((a, b) =>
+    a.sku < b.sku ? -1 : 1,
+  );
+  const matches = "sku" in from ? exact.filter(({ sku }) => sku > from.sku).map(matchBySku) : [];
+  const words = queryWords(text);
+  if (matches.length > limit || words.length === 0) return pageOf(matches, limit);
+  if (!isIndexed) {
+    const nextCursor = cursorOf(matches.at(-1)?.position ?? from);
+    return { skus: matches.map(({ sku }) => sku), nextCursor };
+  }
+
+  const { common, ...start } =
+    "tier" in from ? from : { common: yield* commonAmong(words), tier: 0, id: 0 };
+  const tiers = [...tiersOfAll(words), ...(search.everyWord ? [] : tiersOfSome(words, common))];
+  const listed = new Set(exact.map(({ sku }) => sku));
+  for (let tier = start.tier; tier < tiers.length && matches.length <= limit; tier++) {
+    const found = yield* matching(onlyIn(tiers, tier), {
+      after: tier === start.tier ? start.id : 0,
+      limit: limit + 1 - matches.length + listed.size,
+    });
+    for (const { id, sku } of found) {
+      if (!listed.has(sku)) matches.push({ sku, position: { common, tier, id } });
+    }
+  }
+  return pageOf(matches, limit);
 }
 
-/** The matches among the next `rows` rows. `end` is the last SKU looked at, unless the table ended. */
-function* scan(
-  from: { after: string; limit: number },
-  rows: number,
-): Work<{ matches: { sku: string; body: string }[]; end: string | undefined }> {
-  const end = (yield* selectRangeEnd({ after: from.after, rows }))[0]?.sku;
-  return { matches: yield* selectMatches({ ...from, end: end ?? LAST_SKU }), end };
+function matchBySku({ sku }: { sku: string }): Match {
+  return { sku, position: { sku } };
 }
 
-/** The parameters of `isExact` and `hasWords`. */
-function termsOf(text: string): Record<string, string> {
-  const words = [...new Set(fold(text).split(/\s+/))];
-  const [longest = "", ...others] = words.sort((a, b) => b.length - a.length);
+function pageOf(matches: readonly Match[], limit: number): SkuPage {
+  const skus = matches.slice(0, limit).map(({ sku }) => sku);
+  const last = matches.length > limit && matches[limit - 1];
+  return last ? { skus, nextCursor: cursorOf(last.position) } : { skus };
+}
+
+function identifiersIn(text: string): Record<string, string> {
   return {
     sku: text,
     upper: text.toUpperCase(),
     lower: text.toLowerCase(),
     gtin: gtinKey(text),
     mpn: fold(text),
-    longest,
-    others: JSON.stringify(others),
   };
 }
 
-function pageOf(rows: { body: string }[], phase: string, after: string | undefined): ProductPage {
-  const products = rows.map(productOf);
-  if (after === undefined) return { products };
-  return { products, nextCursor: phase + base64url.encode(after) };
+// Ranking. Conditions on terms are written in PostgreSQL's syntax.
+
+const allOf = (conditions: readonly string[]): string => `(${conditions.join(" & ")})`;
+const anyOf = (conditions: readonly string[]): string => `(${conditions.join(" | ")})`;
+
+function atLeast(count: number, conditions: readonly string[]): string {
+  if (count === 1) return anyOf(conditions);
+  if (count === conditions.length) return allOf(conditions);
+  const rest = conditions.slice(1);
+  const withFirst = allOf([...conditions.slice(0, 1), atLeast(count - 1, rest)]);
+  return anyOf([withFirst, atLeast(count, rest)]);
 }
 
-function parseCursor(cursor: string): { phase: string; after: string } | undefined {
-  const [, phase, key = ""] = /^([es])((?:[\w-]{4})*(?:[\w-]{2,3})?)$/.exec(cursor) ?? [];
-  if (phase === undefined) return undefined;
-  const after = new TextDecoder("utf-8", { ignoreBOM: true }).decode(base64url.decode(key));
-  return isStorable(after) ? { phase, after } : undefined;
+/** Every word: in the name; anywhere; or perhaps as part of a longer word. */
+function tiersOfAll(words: readonly QueryWord[]): string[] {
+  return [
+    allOf(words.flatMap(({ inName }) => inName)),
+    allOf(words.flatMap(({ anywhere }) => anywhere)),
+    allOf(words.map(({ anywhere, asPart }) => anyOf([allOf(anywhere), allOf(asPart)]))),
+  ];
 }
 
-const selectExact = query(({ db, t }) => {
-  // An expression, so that the planner uses the identifiers' indexes and does not walk the SKUs.
-  const key = sql`(${t.products.sku} || '')`;
-  return db
-    .select({ sku: t.products.sku, body: t.products.body })
-    .from(t.products)
-    .where(and(isExact(t), sql`${key} > ${param("after")}`, isServed(t)))
-    .orderBy(key)
-    .limit(sql.placeholder("limit"));
-});
+/** All but one; any two; a rare one in the name; any one in the name; any one. */
+function tiersOfSome(words: readonly QueryWord[], common: number): string[] {
+  if (words.length === 1) return [];
+  const inName = words.map((word) => allOf(word.inName));
+  const anywhere = words.map((word) => allOf(word.anywhere));
+  const rare = inName.filter((_, index) => !(common & (1 << index)));
+  const counts = [...new Set([words.length - 1, 2])].filter((n) => n > 1 && n < words.length);
+  return [
+    ...counts.map((count) => atLeast(count, anywhere)),
+    ...(rare.length > 0 && rare.length < words.length ? [anyOf(rare)] : []),
+    anyOf(inName),
+    anyOf(anywhere),
+  ];
+}
 
-const selectMatches = query(({ db, t, dialect }) =>
+/** A tier less those before it. The broadest of them is taken away first, which is quickest. */
+function onlyIn(tiers: readonly string[], tier: number): string {
+  return tiers.slice(0, tier + 1).reduceRight((rest, earlier) => `(${rest} &! ${earlier})`);
+}
+
+function* commonAmong(words: readonly QueryWord[]): Work<number> {
+  if (words.length === 1) return 0;
+  let common = 0;
+  for (const [index, { inName }] of words.entries()) {
+    const found = yield* matching(allOf(inName), { after: 0, limit: COMMON + 1 });
+    if (found.length > COMMON) common |= 1 << index;
+  }
+  return common;
+}
+
+function matching(
+  condition: string,
+  range: { after: number; limit: number },
+): Work<{ id: number; sku: string }[]> {
+  const fts5 = condition.replaceAll("&!", "NOT").replaceAll("&", "AND").replaceAll("|", "OR");
+  return selectMatches({ ...range, tsquery: condition, fts5 });
+}
+
+// Cursors
+
+function cursorOf(position: Position): string {
+  if ("sku" in position) return `s${base64url.encode(position.sku)}`;
+  return `w${position.common}-${position.tier}-${position.id}`;
+}
+
+function parseCursor(cursor: string): Position | undefined {
+  const [, common, tier, id] = /^w(\d{1,3})-(\d)-(\d{1,16})$/.exec(cursor) ?? [];
+  if (id) return { common: Number(common), tier: Number(tier), id: Number(id) };
+  const [, key] = /^s((?:[\w-]{4})*(?:[\w-]{2,3})?)$/.exec(cursor) ?? [];
+  if (key === undefined) return undefined;
+  const sku = new TextDecoder("utf-8", { ignoreBOM: true }).decode(base64url.decode(key));
+  return isStorable(sku) ? { sku } : undefined;
+}
+
+// Statements
+
+/** No row if nothing is served in this currency. */
+const selectState = query(({ db, t: { catalogState: state } }) =>
   db
-    .select({ sku: t.products.sku, body: t.products.body })
+    .select({ indexAfter: state.indexAfter })
+    .from(state)
+    .where(eq(state.currency, param("currency"))),
+);
+
+const selectIndexedAfter = query(({ db, t: { indexedProducts: entries } }) =>
+  db
+    .select({ sku: entries.sku })
+    .from(entries)
+    .where(gt(entries.sku, param("after")))
+    .orderBy(entries.sku)
+    .limit(sql.placeholder("limit")),
+);
+
+const selectServedAfter = query(({ db, t }) =>
+  db
+    .select({ sku: t.products.sku })
     .from(t.products)
-    .where(and(inSkuRange(t), hasWords(dialect, t), not(isExact(t)), isServed(t)))
+    .where(and(gt(t.products.sku, param("after")), isServed(t)))
     .orderBy(t.products.sku)
     .limit(sql.placeholder("limit")),
 );
 
-const selectLastServed = query(({ db, t }) =>
+const selectExact = query(({ db, t }) =>
   db
     .select({ sku: t.products.sku })
     .from(t.products)
-    .where(and(inSkuRange(t), isServed(t)))
-    .orderBy(sql`${t.products.sku} desc`)
-    .limit(1),
+    .where(and(isExact(t), isServed(t)))
+    .limit(MAX_EXACT),
 );
 
 function isExact({ products: { sku, gtin, mpn } }: Tables): SQL {
@@ -127,13 +233,22 @@ function isExact({ products: { sku, gtin, mpn } }: Tables): SQL {
     or (${mpn} = ${param("mpn")} and ${mpn} is not null))`;
 }
 
-/** Not LIKE: a Durable Object limits its patterns to 50 bytes. */
-function hasWords(dialect: Dialect, { products }: Tables): SQL {
-  const find = sql.raw(dialect === "sqlite" ? "instr" : "strpos");
-  const others =
+const selectMatches = query(({ db, t: { productTerms: index }, dialect }) => {
+  const [after, limit] = [sql`cast(${param("after")} as bigint)`, param("limit")];
+  const matches = sql`terms @@ cast(${param("tsquery")} as tsquery)`;
+  const near = sql`select * from ${index} where rowid > ${after} order by rowid limit ${sql.raw(`${NEAR_ROWS}`)}`;
+  // GIN gives its matches in no order, so a common word is looked for nearby first. Adding zero
+  // keeps the planner from walking the whole table in order for a rare one.
+  const found =
     dialect === "sqlite"
-      ? sql`json_each(${param("others")})`
-      : sql`json_array_elements_text(${param("others")}::json)`;
-  return sql`${find}(${products.words}, ${param("longest")}) > 0
-    and not exists (select 1 from ${others} where ${find}(${products.words}, value) = 0)`;
-}
+      ? sql`select rowid, sku from ${index}
+          where ${index} match ${param("fts5")} and rowid > ${after} order by rowid limit ${limit}`
+      : sql`(select rowid, sku from (${near}) near where ${matches} order by rowid) union all
+          (select rowid, sku from ${index}
+            where ${matches} and rowid + 0 > (select max(rowid) from (${near}) near) order by rowid + 0 limit ${limit})
+          limit ${limit}`;
+  return db
+    .select({ id: sql`found.rowid`.mapWith(Number), sku: sql<string>`found.sku` })
+    .from(sql`(${found}) found`)
+    .orderBy(sql`found.rowid`);
+});

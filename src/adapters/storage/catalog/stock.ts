@@ -2,7 +2,7 @@
 // that are held, and those sold since that figure was given, are subtracted from it on reading.
 
 import { and, eq, gt, type SQL, sql } from "drizzle-orm";
-import type { Product, ProductPage } from "../../../core/catalog/catalog.js";
+import type { Product } from "../../../core/catalog/catalog.js";
 import type { Activation } from "../../../core/catalog/catalog-store.js";
 import type { StockChange } from "../../../core/negotiation/ledger.js";
 import { inJson, param, params, query, type Work } from "../database.js";
@@ -22,15 +22,6 @@ interface StockRow {
 /** The served products that have these SKUs, each with the stock that is left. */
 export function* productsInStock(skus: readonly string[], currency: string): Work<Product[]> {
   return (yield* selectProducts({ skus: JSON.stringify(skus), currency })).map(withStockLeft);
-}
-
-/** Gives a search's products the stock that is left. */
-export function* pageInStock(search: Work<ProductPage>, currency: string): Work<ProductPage> {
-  const page = yield* search;
-  const skus = page.products.flatMap(({ sku, stock }) => (stock ? [sku] : []));
-  if (skus.length === 0) return page;
-  const left = new Map((yield* productsInStock(skus, currency)).map((each) => [each.sku, each]));
-  return { ...page, products: page.products.map((each) => left.get(each.sku) ?? each) };
 }
 
 function withStockLeft(row: StockRow): Product {

@@ -5,8 +5,9 @@ import type { CatalogGuard } from "../../../core/changes/catalog-guard.js";
 import { type Database, query, withoutReserve } from "../database.js";
 import { catalogImports } from "./import.js";
 import { isStorable } from "./rows.js";
-import { searchProducts } from "./search.js";
-import { pageInStock, productsInStock } from "./stock.js";
+import { searchSkus } from "./search.js";
+import { indexAfterImport } from "./search-index.js";
+import { productsInStock } from "./stock.js";
 
 /**
  * Amounts are minor units of `currency`, so the store serves only what was imported in it.
@@ -17,15 +18,28 @@ export function catalogStore(
   currency = "",
   guard?: CatalogGuard,
 ): CatalogStore {
+  const imports = catalogImports(withoutReserve(database), currency, guard);
+  const get: CatalogStore["get"] = (skus) =>
+    database.read(() => productsInStock(skus.filter(isStorable), currency));
+
   return {
-    get: (skus) => database.read(() => productsInStock(skus.filter(isStorable), currency)),
-    search: (search) =>
-      database.read(() => pageInStock(searchProducts(search, currency), currency)),
+    get,
+    async search(search) {
+      const { skus, ...page } = await searchSkus(database, search, currency);
+      const found = new Map((await get(skus)).map((product) => [product.sku, product]));
+      return { products: skus.flatMap((sku) => found.get(sku) ?? []), ...page };
+    },
     async isStale(now) {
       const staleAt = (await database.read(selectStaleAt))[0]?.staleAt;
       return typeof staleAt === "number" && now > staleAt;
     },
-    ...catalogImports(withoutReserve(database), currency, guard),
+    ...imports,
+    async activate(importId, activation) {
+      const result = await imports.activate(importId, activation);
+      // The import is in force already. If this fails, the next search brings the index up to date.
+      if (result.ok) await indexAfterImport(database, result.value).catch(() => undefined);
+      return result;
+    },
   };
 }
 

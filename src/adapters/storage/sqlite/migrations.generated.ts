@@ -37,9 +37,13 @@ export const migrations: readonly (readonly string[])[] = [
     "CREATE INDEX `budget_shares_full` ON `budget_shares` (`day`,`currency`,`full_at_cap`) WHERE full_at_cap is not null;",
     "CREATE TABLE `policies` (\n\t`version` integer PRIMARY KEY NOT NULL,\n\t`policy` text NOT NULL\n);",
     "CREATE TABLE `changes` (\n\t`subject` text PRIMARY KEY NOT NULL,\n\t`id` text NOT NULL,\n\t`status` text NOT NULL,\n\t`fingerprint` text NOT NULL,\n\t`change` text NOT NULL,\n\t`settings` text\n);",
+    "CREATE TABLE `indexed_products` (\n\t`sku` text PRIMARY KEY NOT NULL,\n\t`id` integer NOT NULL,\n\t`words` text NOT NULL\n) WITHOUT ROWID;",
+    "CREATE VIRTUAL TABLE `product_terms` USING fts5(sku UNINDEXED, terms, tokenize=ascii, detail=none, content='', contentless_delete=1, contentless_unindexed=1);",
     "CREATE TABLE `stock_sales` (\n\t`sku` text PRIMARY KEY NOT NULL,\n\t`figure` integer NOT NULL,\n\t`sold` integer NOT NULL,\n\t`counted` integer NOT NULL,\n\t`sold_at` integer NOT NULL\n);",
     "CREATE TABLE `stock_claims` (\n\t`negotiation_id` text NOT NULL,\n\t`sku` text NOT NULL,\n\t`held` integer NOT NULL,\n\t`level` integer NOT NULL,\n\tPRIMARY KEY(`negotiation_id`, `sku`)\n);",
     "CREATE INDEX `stock_claims_held` ON `stock_claims` (`sku`) WHERE held > 0;",
+    "ALTER TABLE `catalog_state` ADD `index_after` text DEFAULT '';",
+    "ALTER TABLE `catalog_state` ADD `index_count` integer DEFAULT 0 NOT NULL;",
     "ALTER TABLE `products` ADD `held` text;",
     "ALTER TABLE `products` ADD `proposed` text;",
     "CREATE INDEX `products_held` ON `products` (`sku`) WHERE held is not null;"

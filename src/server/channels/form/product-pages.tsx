@@ -28,7 +28,9 @@ export function SearchPage({ store, query, page }: SearchProps): JSX.Element {
       </form>
       <section>
         <h2>List prices</h2>
-        {page.products.length === 0 && <p>No product matches.</p>}
+        {page.products.length === 0 && (
+          <p>{page.next_cursor ? "The search is not finished." : "No product matches."}</p>
+        )}
         <ul class="products">
           {page.products.map(({ sku, title, list_price, currency, available }) => (
             <li>

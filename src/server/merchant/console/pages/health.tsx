@@ -11,6 +11,7 @@ const JOB_LABELS: Fields = {
   webhook: "Send a webhook",
   reconcile: "Look up a payment",
   count: "Count the offers below your limits",
+  index_catalog: "Update the catalog's search index",
 };
 
 export const healthPage: Page = async (services, { visit }) => ({
