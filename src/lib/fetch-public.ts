@@ -12,6 +12,9 @@ export type FetchPublic = (
   },
 ) => Promise<Response>;
 
+/** The name has no address that may be dialled, so nothing was sent. */
+export class UnknownHostError extends Error {}
+
 export type Reach = "public" | "loopback" | "private";
 
 const GLOBAL_UNICAST = ipaddr.parseCIDR("2000::/3");
@@ -27,7 +30,7 @@ export function reachOfAddress(text: string): Reach {
 }
 
 /** As far as the URL shows. The URL parser has already made `0x7f.1` and its kin canonical. */
-export function reachOfHost({ hostname }: URL): Reach {
+export function reachOfHost({ hostname }: Pick<URL, "hostname">): Reach {
   const host = hostname.replace(/^\[|\]$|\.+$/g, "");
   if (ipaddr.isValid(host)) return reachOfAddress(host);
   if (/(^|\.)localhost$/.test(host)) return "loopback";

@@ -7,7 +7,7 @@ export interface Rate {
   readonly per: number;
 }
 
-type Limit = readonly [key: string, rate: Rate];
+export type Limit = readonly [key: string, rate: Rate];
 
 interface Bucket {
   tokens: number;
@@ -35,6 +35,11 @@ export class RateLimiter {
     const wait = this.waitFor(now, ...limits);
     if (wait === 0) for (const [key, rate] of limits) this.#refill(key, rate, now).tokens -= 1;
     return wait;
+  }
+
+  /** Returns a token that was taken for work that did not happen. */
+  giveBack(now: Instant, ...limits: readonly Limit[]): void {
+    for (const [key, rate] of limits) this.#refill(key, rate, now).tokens += 1;
   }
 
   #refill(key: string, { count, per }: Rate, now: Instant): Bucket {

@@ -89,8 +89,11 @@ export function boundedVerify(
   const queues = new Map(agents.map(({ url }) => [url, new VerificationQueue(shedder)]));
   return (request) => {
     const named = namedAgents(request.headers.get("signature-agent") ?? "");
-    const stranger = named.find((agent) => !queues.has(agent));
-    if (stranger) return shedder.run(new URL(stranger).hostname, false, () => verify(request));
+    if (named.some((agent) => !queues.has(agent))) {
+      // Under all its hosts together, or it could take one host's places while it waits for another.
+      const hosts = named.map((agent) => new URL(agent).hostname).join();
+      return shedder.run(hosts, false, () => verify(request));
+    }
     return queues.get(named[0] ?? ANONYMOUS)?.run(() => verify(request)) ?? verify(request);
   };
 }

@@ -82,3 +82,10 @@ test.each([
   expect(await send(header)).toBe("unavailable");
   expect(await send(FIRST)).toBe("ok");
 });
+
+test("a flood that also names an honest stranger takes none of that one's places", async () => {
+  const { send } = setUp();
+  const header = 'a="https://honest.example", sig1="https://slow.example"';
+  for (let n = 0; n < CAPACITY.eachCaller; n++) void send(header, "hangs");
+  expect(await send('sig1="https://honest.example"')).toBe("ok");
+});

@@ -5,6 +5,7 @@ import type { Erc8004Config } from "../../config/identity.js";
 import type { FetchPublic } from "../../lib/fetch-public.js";
 import { readJson } from "../../lib/json.js";
 import { SECOND } from "../../lib/time.js";
+import { withTimeout } from "../../lib/timeout.js";
 import { agentIdentity, agentName } from "../../protocol/agent-url.js";
 import type { Contracts } from "./contracts.js";
 
@@ -35,13 +36,12 @@ export interface RegistrationSources {
 export function createRegistry(
   settings: Erc8004Config,
   { fetch, fetchPublic, allowPrivate }: RegistrationSources,
-): (agent: string) => Promise<number | undefined> {
+): (agent: string, signal: AbortSignal) => Promise<number | undefined> {
   const registry = `${settings.network}:${settings.identity_registry}`;
   let contracts: Contracts | undefined;
 
-  async function open(uri: string): Promise<Response> {
+  async function open(uri: string, signal: AbortSignal): Promise<Response> {
     if (uri.startsWith("data:")) return new Response(dataOf(uri));
-    const signal = AbortSignal.timeout(TIMEOUT_MS);
     const [, ipfsPath] = IPFS_URI.exec(uri) ?? [];
     return ipfsPath && settings.ipfs_gateway
       ? fetch(`${settings.ipfs_gateway}/ipfs/${ipfsPath}`, { signal })
@@ -49,17 +49,25 @@ export function createRegistry(
   }
 
   /** A file that cannot be read proves nothing, and is not an error. */
-  async function read<T>(uri: string, schema: z.ZodType<T>): Promise<T | undefined> {
+  async function read<T>(
+    uri: string,
+    schema: z.ZodType<T>,
+    stop: AbortSignal,
+  ): Promise<T | undefined> {
     try {
-      return schema.parse(await readJson(await open(uri), MAX_FILE_BYTES));
+      stop.throwIfAborted();
+      const file = await withTimeout(TIMEOUT_MS, async (late) =>
+        readJson(await open(uri, AbortSignal.any([late, stop])), MAX_FILE_BYTES),
+      );
+      return schema.parse(file);
     } catch {
       return undefined;
     }
   }
 
   // Any site can claim an id, and any id's file can claim a site. Only both together are proof.
-  return async (agent) => {
-    const proof = await read(new URL(agent).origin + DOMAIN_PROOF_PATH, DomainProof);
+  return async (agent, signal) => {
+    const proof = await read(new URL(agent).origin + DOMAIN_PROOF_PATH, DomainProof, signal);
     const claim = proof?.registrations.find(
       (each) => each?.agentRegistry.toLowerCase() === registry,
     );
@@ -67,7 +75,7 @@ export function createRegistry(
     // Loaded late, so that stores without a registry start faster.
     contracts ??= (await import("./contracts.js")).connectContracts(settings, fetch);
     const uri = await contracts.registrationUri(claim.agentId);
-    const file = uri ? await read(uri, RegistrationFile) : undefined;
+    const file = uri ? await read(uri, RegistrationFile, signal) : undefined;
     const namesAgent = file?.services.some((service) => service && covers(service.endpoint, agent));
     return namesAgent ? contracts.rating(claim.agentId) : undefined;
   };

@@ -1,22 +1,29 @@
 import QuickLRU from "quick-lru";
-import { type FetchPublic, reachOfHost, urlFault } from "../../lib/fetch-public.js";
-import { RateLimiter } from "../../lib/rate-limiter.js";
+import { FairPool } from "../../lib/fair-pool.js";
+import {
+  type FetchPublic,
+  reachOfHost,
+  UnknownHostError,
+  urlFault,
+} from "../../lib/fetch-public.js";
 import { readBounded } from "../../lib/read-body.js";
 import { type Clock, DAY, HOUR, type Instant, MINUTE, SECOND } from "../../lib/time.js";
-import { waitAtMost } from "../../lib/timeout.js";
-import { DIRECTORY_PATH } from "../../protocol/agent-url.js";
+import { waitAtMost, withTimeout } from "../../lib/timeout.js";
 import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
 import { DIRECTORY_MEDIA_TYPE } from "../../protocol/signature-requirements.js";
 import { invalid } from "../../protocol/signatures/headers.js";
 import { findKey, keyFault, type PublicKey, publicKeyOf } from "../../protocol/signatures/keys.js";
+import { domainOf, FetchAllowance } from "./fetch-allowance.js";
 
 const MAX_STALE_MS = DAY;
 const UNKNOWN_KEY_COOLDOWN_MS = MINUTE;
 const BACKOFF_MS = { first: SECOND, most: 5 * MINUTE };
 const CACHE_SIZE = 1000;
-/** Anyone can name any URL, so this bounds what strangers can make the gateway send. */
-const FETCH_RATE = { total: { count: 300, per: MINUTE }, eachHost: { count: 30, per: MINUTE } };
-const ALL_HOSTS = "";
+/**
+ * How many requests may wait for strangers' directories, which also bounds the fetches under way. It
+ * is half of what load shedding admits, so slow directories leave room for agents whose keys are held.
+ */
+export const MAX_WAITING = 256;
 const FETCH_TIMEOUT_MS = 3 * SECOND;
 const MAX_BYTES = 64 * 1024;
 const MAX_KEYS = 32;
@@ -58,10 +65,15 @@ interface FetchFailure {
   /** Whether waiting may help. If not, the agent has something to put right. */
   readonly isTemporary: boolean;
   readonly retryAfterMs?: number;
+  readonly isUnknownHost?: boolean;
 }
 
 /** One cause for every network fault, so that a stranger learns nothing of our network or DNS. */
 const UNREACHABLE: FetchFailure = { cause: "could not be reached", isTemporary: true };
+const DISPLACED: FetchFailure = {
+  cause: "had not answered when the store needed room",
+  isTemporary: true,
+};
 
 interface Entry {
   cached?: Directory & { readonly fetchedAt: Instant };
@@ -78,10 +90,16 @@ export function createDirectories(options: { fetchPublic: FetchPublic; now: Cloc
   // made-up URLs can evict and delay only other made-up URLs.
   const cache = (): QuickLRU<string, Entry> => new QuickLRU({ maxSize: CACHE_SIZE });
   const caches = { listed: cache(), reachable: cache(), unverified: cache() };
-  const limiters = {
-    reachable: new RateLimiter(CACHE_SIZE),
-    unverified: new RateLimiter(CACHE_SIZE),
-  };
+  const allowances = { reachable: new FetchAllowance(), unverified: new FetchAllowance() };
+  const pools = { listed: new FairPool(Infinity), unlisted: new FairPool(MAX_WAITING) };
+
+  /** Gives undefined if the request has to make room for a newer one. */
+  function inPool<T>(
+    query: KeyQuery,
+    task: (signal: AbortSignal) => Promise<T>,
+  ): Promise<T | undefined> {
+    return pools[query.listed ? "listed" : "unlisted"].run(domainOf(new URL(query.agent)), task);
+  }
 
   /** Starts a fetch, or says why not. */
   function startFetch(entry: Entry, query: KeyQuery): Refusal | undefined {
@@ -89,15 +107,21 @@ export function createDirectories(options: { fetchPublic: FetchPublic; now: Cloc
     const url = new URL(agent);
     const fault = urlFault(url, allowPrivate);
     if (fault) return invalid(`The key directory ${agent} ${fault}, so it is not fetched.`);
-    const limiter = limiters[entry.cached ? "reachable" : "unverified"];
-    const wait = listed
-      ? 0
-      : limiter.take(now(), [ALL_HOSTS, FETCH_RATE.total], [hostKey(url), FETCH_RATE.eachHost]);
-    if (wait > 0) return unavailable("The store is fetching too many key directories.", wait);
+    const allowance = allowances[entry.cached ? "reachable" : "unverified"];
+    const wait = listed ? 0 : allowance.take(now(), url);
+    if (wait > 0) {
+      return unavailable("The store has fetched too many key directories from this site.", wait);
+    }
 
     const id = cacheKey(query);
     if (!entry.cached) caches[listed ? "listed" : "unverified"].set(id, entry);
-    const done = fetchDirectory(url, { ...options, allowPrivate }).then((outcome) => {
+    const fetched = inPool(query, (signal) =>
+      withTimeout(FETCH_TIMEOUT_MS, () =>
+        fetchDirectory(url, { ...options, allowPrivate, signal }),
+      ).catch(() => UNREACHABLE),
+    );
+    const done = fetched.then((outcome = DISPLACED) => {
+      if ("cause" in outcome && outcome.isUnknownHost && !listed) allowance.giveBack(now(), url);
       if (entry.pending?.done !== done) return;
       record(entry, outcome, now());
       if (listed || !entry.cached) return;
@@ -123,6 +147,8 @@ export function createDirectories(options: { fetchPublic: FetchPublic; now: Cloc
       if (entry.pending && at < entry.pending.deadline) {
         // While a directory is down, only the request that tries it again waits.
         if (key && entry.failure) return ok(key);
+        const hasWaited = await inPool(query, () => awaitFetch(entry, now).then(() => true));
+        if (!hasWaited && !key) return unavailable("The store is busy.", SECOND);
       } else {
         const nextFetchAt = Math.max(
           entry.failure?.retryAt ?? 0,
@@ -132,8 +158,8 @@ export function createDirectories(options: { fetchPublic: FetchPublic; now: Cloc
         const refusal = startFetch(entry, query);
         if (refusal) return key ? ok(key) : refusal;
         if (fresh) entry.cooldownUntil = at + UNKNOWN_KEY_COOLDOWN_MS;
+        await awaitFetch(entry, now);
       }
-      await awaitFetch(entry, now);
       return keyOrRefusal(entry, query, now());
     },
   };
@@ -156,7 +182,9 @@ function record(entry: Entry, outcome: Directory | FetchFailure, at: Instant): v
     entry.failure = undefined;
     return;
   }
-  const doubled = entry.failure ? entry.failure.backoffMs * 2 : BACKOFF_MS.first;
+  // Being displaced is not the directory's fault, so a flood cannot lengthen its wait.
+  const doubled =
+    entry.failure && outcome !== DISPLACED ? entry.failure.backoffMs * 2 : BACKOFF_MS.first;
   const backoffMs = Math.min(Math.max(doubled, outcome.retryAfterMs ?? 0), BACKOFF_MS.most);
   entry.failure = { ...outcome, backoffMs, retryAt: at + backoffMs };
 }
@@ -168,7 +196,7 @@ function record(entry: Entry, outcome: Directory | FetchFailure, at: Instant): v
 async function awaitFetch(entry: Entry, now: Clock): Promise<void> {
   const { pending } = entry;
   if (pending) await waitAtMost(FETCH_TIMEOUT_MS, pending.done);
-  if (entry.pending === pending) record(entry, UNREACHABLE, now());
+  if (pending && entry.pending === pending) record(entry, UNREACHABLE, now());
 }
 
 function keyOrRefusal(entry: Entry, { agent, keyid }: KeyQuery, at: Instant): Result<PublicKey> {
@@ -188,22 +216,15 @@ function unavailable(cause: string, waitMs: number): Refusal {
   return refuse("identity_unavailable", `${cause} Try again later.`, { retry_after });
 }
 
-/** What counts as one host in the limit on fetches. */
-function hostKey(url: URL): string {
-  if (reachOfHost(url) === "loopback") return url.host;
-  // Made-up paths and ports must not use up the allowance of a host's real directory.
-  return url.pathname === DIRECTORY_PATH && !url.port ? url.href : url.hostname;
-}
-
 /** Never rejects, and gives plain data only: on Workers, other requests may be waiting for it. */
 async function fetchDirectory(
   url: URL,
-  options: { fetchPublic: FetchPublic; now: Clock; allowPrivate: boolean },
+  options: { fetchPublic: FetchPublic; now: Clock; allowPrivate: boolean; signal: AbortSignal },
 ): Promise<Directory | FetchFailure> {
   try {
     const response = await options.fetchPublic(url.href, {
       allowPrivate: options.allowPrivate,
-      signal: AbortSignal.timeout(FETCH_TIMEOUT_MS),
+      signal: options.signal,
       headers: {
         accept: `${DIRECTORY_MEDIA_TYPE}, application/json;q=0.9, */*;q=0.1`,
         "user-agent": "agent-offers",
@@ -220,8 +241,8 @@ async function fetchDirectory(
     if (jwks.length > MAX_KEYS)
       return { cause: `has more than ${MAX_KEYS} keys`, isTemporary: false };
     return { ...usableKeys(jwks, url), lifetimeMs: lifetimeOf(response.headers, options.now()) };
-  } catch {
-    return UNREACHABLE;
+  } catch (error) {
+    return { ...UNREACHABLE, isUnknownHost: error instanceof UnknownHostError };
   }
 }
 

@@ -1,21 +1,21 @@
 import QuickLRU from "quick-lru";
-import { ConcurrencyLimiter } from "../../lib/concurrency.js";
 import { errorText } from "../../lib/errors.js";
+import { FairPool } from "../../lib/fair-pool.js";
 import type { Log } from "../../lib/log.js";
 import { type Clock, type Instant, MINUTE } from "../../lib/time.js";
 import { waitAtMost } from "../../lib/timeout.js";
+import { domainOf } from "./fetch-allowance.js";
 
 const MAX_AGENTS = 5000;
-const MAX_LOOKUPS = 16;
-/** A host can publish any number of agents, and a slow one must leave room for the others. */
-const MAX_LOOKUPS_PER_HOST = 4;
-const ALL_HOSTS = "";
+const MAX_LOOKUPS = 64;
+/** A domain can publish any number of agents, and each look-up costs the merchant calls to a node. */
+const MAX_LOOKUPS_PER_DOMAIN = 4;
 const RETRY_AFTER_MS = MINUTE;
 
 /** Somewhere outside the store that rates agents. */
 export interface ReputationRegistry {
   /** From 0 to 1, or undefined if the agent has no rating. Throws if the registry cannot be read. */
-  scoreOf(agent: string): Promise<number | undefined>;
+  scoreOf(agent: string, signal: AbortSignal): Promise<number | undefined>;
   /** How long an answer is kept. */
   readonly cacheMs: number;
 }
@@ -38,15 +38,19 @@ export function createInitialScore(options: InitialScoreOptions): InitialScore {
   if (!registry) return async () => newcomer;
 
   const known = new QuickLRU<string, { score: number; until: Instant }>({ maxSize: MAX_AGENTS });
-  const lookups = new ConcurrencyLimiter();
+  const lookups = new FairPool(MAX_LOOKUPS);
   /** Requests share one wait for each look-up, so a slow registry delays an agent only once. */
   const waits = new Map<string, Promise<void>>();
   const lastScore = (agent: string): number => known.get(agent)?.score ?? newcomer;
 
-  const refresh = async (agent: string): Promise<void> => {
+  /** A look-up that is displaced leaves nothing behind, so the agent's next request tries again. */
+  const refresh = async (agent: string, domain: string): Promise<void> => {
     try {
-      const score = (await registry.scoreOf(agent)) ?? newcomer;
-      known.set(agent, { score, until: now() + registry.cacheMs });
+      const score = await lookups.run(
+        domain,
+        async (signal) => (await registry.scoreOf(agent, signal)) ?? newcomer,
+      );
+      if (score !== undefined) known.set(agent, { score, until: now() + registry.cacheMs });
     } catch (error) {
       log("warn", "reputation_registry_unavailable", { agent, cause: errorText(error) });
       known.set(agent, { score: lastScore(agent), until: now() + RETRY_AFTER_MS });
@@ -54,13 +58,9 @@ export function createInitialScore(options: InitialScoreOptions): InitialScore {
   };
 
   function startRefresh(agent: string): void {
-    const { hostname } = new URL(agent);
-    const release = lookups.tryAcquire([ALL_HOSTS, MAX_LOOKUPS], [hostname, MAX_LOOKUPS_PER_HOST]);
-    if (!release) return;
-    const refreshed = refresh(agent).finally(() => {
-      release();
-      waits.delete(agent);
-    });
+    const domain = domainOf(new URL(agent));
+    if (lookups.placesOf(domain) >= MAX_LOOKUPS_PER_DOMAIN) return;
+    const refreshed = refresh(agent, domain).finally(() => waits.delete(agent));
     waits.set(agent, waitAtMost(waitMs, refreshed));
   }
 

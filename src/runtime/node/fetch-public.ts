@@ -1,5 +1,3 @@
-import type { LookupAddress } from "node:dns";
-import { lookup as systemLookup } from "node:dns/promises";
 import { type IncomingMessage, request as requestHttp } from "node:http";
 import { request as requestHttps } from "node:https";
 import type { LookupFunction } from "node:net";
@@ -9,17 +7,16 @@ import {
   type Reach,
   reachOfAddress,
   reachOfHost,
+  UnknownHostError,
 } from "../../lib/fetch-public.js";
-
-/** Every address of a host name. */
-type Lookup = (hostname: string) => Promise<LookupAddress[]>;
+import { askSystem, type Lookup } from "./dns.js";
 
 /**
  * Fetches a stranger's URL. The socket connects to the same addresses that were checked, which defeats
  * DNS rebinding. No proxy is used and no connection is reused.
  */
 export function nodeFetchPublic(options: { lookup?: Lookup } = {}): FetchPublic {
-  const { lookup = (hostname) => systemLookup(hostname, { all: true }) } = options;
+  const { lookup = askSystem } = options;
   return async (text, { allowPrivate, signal, ...init }) => {
     const url = fetchableUrl(text, allowPrivate);
     const allowed = new Set([reachOfHost(url)]);
@@ -33,7 +30,7 @@ export function nodeFetchPublic(options: { lookup?: Lookup } = {}): FetchPublic 
         signal,
         method: request.method,
         headers: { ...Object.fromEntries(request.headers), "accept-encoding": "identity" },
-        lookup: guardedLookup(lookup, allowed),
+        lookup: guardedLookup(lookup, allowed, signal),
       };
       send(url, settings, resolve)
         .on("error", reject)
@@ -49,18 +46,19 @@ export function nodeFetchPublic(options: { lookup?: Lookup } = {}): FetchPublic 
   };
 }
 
-function guardedLookup(lookup: Lookup, allowed: ReadonlySet<Reach>): LookupFunction {
-  return (hostname, { all }, callback) => {
-    lookup(hostname).then(
-      (addresses) => {
-        const [first] = addresses;
-        if (!first || addresses.some(({ address }) => !allowed.has(reachOfAddress(address)))) {
-          callback(new Error(`${hostname} does not resolve to public addresses only.`), []);
-        } else if (all) callback(null, addresses);
-        else callback(null, first.address, first.family);
-      },
-      (error) => callback(error, []),
-    );
+function guardedLookup(
+  lookup: Lookup,
+  allowed: ReadonlySet<Reach>,
+  signal: AbortSignal,
+): LookupFunction {
+  return async (hostname, { all }, callback) => {
+    const addresses = await lookup(hostname, signal).catch(() => []);
+    const [first] = addresses;
+    if (!first) callback(new UnknownHostError(`${hostname} does not resolve.`), []);
+    else if (addresses.some(({ address }) => !allowed.has(reachOfAddress(address)))) {
+      callback(new UnknownHostError(`${hostname} does not resolve to public addresses only.`), []);
+    } else if (all) callback(null, addresses);
+    else callback(null, first.address, first.family);
   };
 }
 

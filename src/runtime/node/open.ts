@@ -6,6 +6,7 @@ import { errorText, SetupError } from "../../lib/errors.js";
 import type { Log } from "../../lib/log.js";
 import { merchantToken, TOKEN_VARIABLE } from "../../server/merchant/auth.js";
 import { requireWritable } from "./database.js";
+import { askNameServers } from "./dns.js";
 import { nodeFetchPublic } from "./fetch-public.js";
 import { jsonLog } from "./log.js";
 import { loadOptionalPlatforms } from "./optional.js";
@@ -33,7 +34,7 @@ export async function openGateway(
   requireWritable(options.data, secrets);
   const database = await openRecordedStore(location);
   try {
-    const fetchPublic = nodeFetchPublic();
+    const fetchPublic = nodeFetchPublic({ lookup: askNameServers });
     const gateway = await createGateway({
       config,
       source: typeof source === "string" ? basename(source) : undefined,

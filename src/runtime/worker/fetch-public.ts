@@ -1,6 +1,14 @@
 import { getDomain } from "tldts";
 import type { StoreConfig } from "../../config/store.js";
-import { type FetchPublic, reachOfHost, webFetchPublic } from "../../lib/fetch-public.js";
+import {
+  type FetchPublic,
+  reachOfHost,
+  UnknownHostError,
+  webFetchPublic,
+} from "../../lib/fetch-public.js";
+
+/** Cloudflare answers with this itself when a name does not resolve. */
+const ORIGIN_DNS_ERROR = 530;
 
 /**
  * Fetches a stranger's URL, unless it is in the shop's own domain. A Worker on a shop's routes reaches
@@ -17,7 +25,10 @@ export function workerFetchPublic(store: StoreConfig): FetchPublic {
     if (reachOfHost(url) === "public" && `.${hostOf(url)}`.endsWith(`.${shopDomain}`)) {
       throw new Error("The URL is in the shop's own domain.");
     }
-    return fetchPublic(text, options);
+    const response = await fetchPublic(text, options);
+    if (response.status !== ORIGIN_DNS_ERROR) return response;
+    await response.body?.cancel();
+    throw new UnknownHostError(`${url.hostname} does not resolve.`);
   };
 }
 

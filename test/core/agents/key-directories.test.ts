@@ -171,14 +171,30 @@ describe("a flood of new identities", () => {
     expect((await find(IDENTITY)).ok).toBe(true);
   });
 
-  it("causes 300 fetches a minute in all, and does not hold up a listed agent", async () => {
-    const { clock, fetchPublic, find, flood } = flooded();
-    await flood(1000);
-    expect(fetchPublic).toHaveBeenCalledTimes(300);
-    expectUnavailable(await find(IDENTITY), "too many");
-    expect((await find(IDENTITY, true)).ok).toBe(true);
-    clock.at += MINUTE;
+  it.each([
+    ["subdomains of one domain", (n) => `https://h${n}.agent.example${DIRECTORY_PATH}`],
+    ["subdomains under a two-part suffix", (n) => `https://h${n}.junk.co.uk${DIRECTORY_PATH}`],
+    ["addresses", (n) => `https://93.184.${n >> 8}.${n % 256}${DIRECTORY_PATH}`],
+  ])("causes 60 fetches a minute from %s, and keeps nobody else out", async (_, name) => {
+    const neighbour = `https://keys.honest.co.uk${DIRECTORY_PATH}`;
+    const { fetchPublic, find, flood } = flooded((url) => [IDENTITY, neighbour].includes(url));
+    await flood(1000, name);
+    expect(fetchPublic).toHaveBeenCalledTimes(60);
+    expect([(await find(IDENTITY)).ok, (await find(neighbour)).ok]).toEqual([true, true]);
+  });
+
+  it("of dead directories on many domains keeps no new agent out", async () => {
+    const { find, flood } = flooded();
+    for (let wave = 0; wave < 5; wave++) await flood(300);
     expect((await find(IDENTITY)).ok).toBe(true);
+  });
+
+  it("does not hold up a listed agent on the flooded host", async () => {
+    const agent = "https://agent.example/keys";
+    const { find, flood } = flooded((url) => url === agent);
+    await flood(100, (n) => `${agent}/${n}`);
+    expectUnavailable(await find(agent), "too many");
+    expect((await find(agent, true)).ok).toBe(true);
   });
 
   it.each([
@@ -192,7 +208,8 @@ describe("a flood of new identities", () => {
     up = false;
     for (let minute = 0; minute < 8; minute++) {
       clock.at += MINUTE;
-      await flood(300);
+      await flood(150);
+      await flood(150);
     }
     expect((await find(IDENTITY, listed)).ok).toBe(kept);
   });

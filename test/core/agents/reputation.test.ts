@@ -22,6 +22,24 @@ it("gives the newcomer's score without a registry", async () => {
   expect(await score(agentIdentity("https://agent.example"))).toBe(0.5);
 });
 
+it.each([
+  ["subdomains of one domain", (n) => `https://h${n}.slow.example`, 4],
+  ["a few domains", (n) => `https://h${n}.slow-${n % 8}.example`, 32],
+  ["many domains", (n) => `https://slow-${n}.example`, 63],
+])("rates a new agent while look-ups hang for %s", async (_, name, running) => {
+  const signals = [];
+  function scoreOf(agent, signal) {
+    if (agent === "https://honest.example") return Promise.resolve(0.9);
+    signals.push(signal);
+    return new Promise(() => {});
+  }
+  const registry = { scoreOf, cacheMs: MINUTE };
+  const score = createInitialScore({ newcomer: NEWCOMER, registry, now: Date.now, waitMs: 20 });
+  await Promise.all(Array.from({ length: 300 }, (_, n) => score(name(n))));
+  expect(await score("https://honest.example")).toBe(0.9);
+  expect(signals.filter(({ aborted }) => !aborted)).toHaveLength(running);
+});
+
 describe.skipIf(!anvil)("a first score from an ERC-8004 registry", () => {
   let chain: Chain;
   let registry: Registries;
@@ -205,12 +223,25 @@ describe.skipIf(!anvil)("a first score from an ERC-8004 registry", () => {
     await expect.poll(() => score(agent), { timeout: 10_000 }).toBe(0.9);
   });
 
-  it("runs at most 16 look-ups at once", async () => {
-    const fetchPublic = vi.fn(() => new Promise(() => {}));
-    const { score } = store({ waitMs: undefined, fetchPublic });
-    const agents = Array.from({ length: 100 }, (_, n) => agentIdentity(`https://a${n}.example`));
+  it("runs at most 64 look-ups at once, and slow domains give way to a new agent", async () => {
+    const honest = await rated();
+    const reach = webFetchPublic(fetch);
+    const signals = [];
+    const { score } = store({
+      waitMs: undefined,
+      fetchPublic(url, options) {
+        if (url.startsWith(honest.origin)) return reach(url, options);
+        signals.push(options.signal);
+        return new Promise(() => {});
+      },
+    });
+    const agents = Array.from({ length: 200 }, (_, n) => `https://a${n}.example`);
     expect(new Set(await Promise.all(agents.map(score)))).toEqual(new Set([NEWCOMER]));
-    expect(fetchPublic).toHaveBeenCalledTimes(16);
+    expect(signals).toHaveLength(64);
+    const first = score(honest.origin);
+    await expect.poll(() => signals[0].aborted).toBe(true);
+    await first;
+    await expect.poll(() => score(honest.origin), { timeout: 10_000 }).toBe(0.9);
   });
 
   it("does not let one slow host take the look-ups of others", async () => {
