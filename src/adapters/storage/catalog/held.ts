@@ -120,9 +120,11 @@ const ONE = { one: sql`1` };
 
 const applyProposed = query((context) => {
   const { products } = context.t;
+  // The proposed tags may differ, so the search index must not take the text for the same.
+  const words = sql`${products.words} || '+'`;
   return context.db
     .update(products)
-    .set({ body: sql`${products.proposed}`, held: null, proposed: null })
+    .set({ body: sql`${products.proposed}`, words, held: null, proposed: null })
     .where(nextHeld(context, isNotNull(products.proposed)))
     .returning(ONE);
 });

@@ -172,7 +172,11 @@ function* stageBatch(
     const contents = held ? [bodyOf(held.meanwhile), JSON.stringify(held.dangers), body] : [body];
     if (held && stored.has(contents.join(SEPARATOR))) continue;
     const { sku, gtin, mpn } = product;
-    const searched = [gtin ? gtinKey(gtin) : null, mpn ? fold(mpn) : null, wordsOf(product)];
+    const searched = [
+      gtin ? gtinKey(gtin) : null,
+      mpn ? fold(mpn) : null,
+      wordsOf(held?.meanwhile ?? product),
+    ];
     rows.push([sku, ...searched, ...contents]);
     length += body.length * contents.length;
     if (length < MAX_INSERT_LENGTH) continue;
