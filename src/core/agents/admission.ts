@@ -39,7 +39,13 @@ export interface Admission {
 const DEFAULT_RATE: Rate = { count: 120, per: MINUTE };
 const FOLLOW_UP_RATE: Rate = { count: 300, per: MINUTE };
 /** Each of these is one identity for a great many buyers. */
-const HOSTED_ASSISTANTS = new Set(["chatgpt.com", "agent.bot.goog"]);
+const HOSTED_ASSISTANTS = [
+  /^chatgpt\.com$/,
+  /^agent\.bot\.goog$/,
+  /^www\.browserbase\.com$/,
+  // Amazon's AgentCore Browser has a directory in each region.
+  /^[a-z\d]+\.keydirectory\.signer\.[a-z\d-]+\.on\.aws$/,
+];
 const HOSTED_ASSISTANT_RATE: Rate = { count: 6000, per: MINUTE };
 /** A host can publish any number of directories. Together they get this many agents' allowances. */
 const AGENTS_PER_HOST = 5;
@@ -99,7 +105,9 @@ export function createAdmission(options: {
       const { hostname } = new URL(agent);
       const rate =
         identity.rate_limit ??
-        (HOSTED_ASSISTANTS.has(hostname) ? HOSTED_ASSISTANT_RATE : DEFAULT_RATE);
+        (HOSTED_ASSISTANTS.some((host) => host.test(hostname))
+          ? HOSTED_ASSISTANT_RATE
+          : DEFAULT_RATE);
       if (entry) return rateLimited(limiters.listed.take(now(), [agent, rate]));
       const shared = { count: rate.count * AGENTS_PER_HOST, per: rate.per };
       return rateLimited(limiters.unlisted.take(now(), [agent, rate], [hostname, shared]));

@@ -59,6 +59,17 @@ test("a hosted assistant gets more by default", () => {
   ]).toEqual([1000, 120]);
 });
 
+test.each([
+  ["agent.bot.goog", 1000],
+  ["www.browserbase.com", 1000],
+  ["a1b2.keydirectory.signer.eu-west-1.on.aws", 1000],
+  ["a1b2.lambda-url.eu-west-1.on.aws", 120],
+  ["a1b2.keydirectory.signer.eu-west-1.on.aws.one.example", 120],
+  ["www.browserbase.com.one.example", 120],
+])("%s gets %i of 1,000 requests through", (host, count) => {
+  expect(admissionFor({})(1000, () => `https://${host}`)).toBe(count);
+});
+
 test("a flood of new identities neither starves nor refills a listed agent", () => {
   const passed = admissionFor({ rate_limit: "10/min" });
   expect(passed(4, () => OTHER_AGENT.url)).toBe(4);
