@@ -57,6 +57,20 @@ it.each<[string, (world: Awaited<ReturnType<typeof negotiated>>) => unknown]>([
   expect(world.canAccept()).toBe(false);
 });
 
+it("drops a store that withdraws the approved offer, and keeps its rivals", async () => {
+  const { alpha, bravo, call, purchase, approveBravo, counts } = await negotiated();
+  const approved = await approveBravo();
+  await bravo.merchant("/withdrawals", { all: true });
+  const { error } = await call("accept_offer", approved);
+  expect(error).toMatchObject({ code: "offer_expired" });
+  expect(JSON.stringify(error)).toContain("withdrawn");
+  expect([bravo, alpha].map(({ url }) => purchase.negotiationWith(url).status)).toEqual([
+    "dropped",
+    "open",
+  ]);
+  expect(counts("reject")).toEqual([0, 0, 0]);
+});
+
 it("takes only the request's own code, and withdraws the request after five wrong ones", async () => {
   const { alpha, bravo, call, purchase, canAccept } = await negotiated();
   await call("request_approval", { store: alpha.url });

@@ -20,6 +20,7 @@ const MERCHANT_PATHS: Partial<Record<Operation, (id: string) => string>> = {
   release: (id) => `/redemptions/${id}/release`,
   approve: (id) => `/reviews/${id}/approve`,
   decline: (id) => `/reviews/${id}/decline`,
+  withdraw: () => "/withdrawals",
 };
 
 export type ChannelClient = (request: StoreRequest) => Promise<StoreResponse>;

@@ -18,7 +18,14 @@ export const AGENT_OPERATIONS = [
   "reject_offer",
   "expire_offer",
 ] as const;
-const MERCHANT_OPERATIONS = ["hold", "confirm", "release", "approve", "decline"] as const;
+const MERCHANT_OPERATIONS = [
+  "hold",
+  "confirm",
+  "release",
+  "approve",
+  "decline",
+  "withdraw",
+] as const;
 const Operation = z.enum([...AGENT_OPERATIONS, ...MERCHANT_OPERATIONS, "fetch", "list_tools"]);
 export type Operation = z.infer<typeof Operation>;
 

@@ -84,6 +84,14 @@ describe.each(["acp", "ucp rest", "ucp mcp"])("%s behind the gateway", (variant)
     expect([shop.sessions.size, shop.open.length]).toEqual([1, 0]);
   });
 
+  it("cancels the session when the merchant withdraws the offer", async () => {
+    const { store, shop, accept, wait, status } = await sessionStore(variant);
+    const { session_id } = (await accept()).body.handoff;
+    await store.merchant("/withdrawals", { all: true });
+    await wait(0);
+    expect([shop.open, shop.pay(session_id), await status()]).toEqual([[], undefined, "expired"]);
+  });
+
   it.each(["a late event", "the revocation"])("learns of a payment from %s", async (way) => {
     const { store, shop, accept, status, wait, sendOrderEvent } = await sessionStore(variant);
     const { session_id } = (await accept()).body.handoff;

@@ -38,6 +38,16 @@ async function shopper(how: Send = {}, options: StoreOptions = {}) {
   };
 }
 
+it("closes the chat of a withdrawn offer, and ends its history by saying so", async () => {
+  const { store, start, say, history } = await shopper();
+  const { body: chat } = await start();
+  await store.merchant("/withdrawals", { all: true });
+  expect(await say(chat.next, "I accept")).toMatchObject(CLOSED);
+  const { text } = await history(chat);
+  expect(text.match(/withdrawn/g)).toHaveLength(1);
+  expect(text).toContain('"message":"The store has withdrawn this offer."');
+});
+
 describe("the descriptor", () => {
   it("is absent until the chat is enabled", async () => {
     const store = await testStore();

@@ -35,6 +35,17 @@ it("shows an unsigned visitor the list price and how to get offers", async () =>
   }
 });
 
+it("says that an offer is withdrawn, and no longer shows its code", async () => {
+  const { store, get, post, ask } = await visit();
+  const offer = (await ask()).to;
+  await post(`${offer}/accept`);
+  expect((await get(offer)).text).toContain("discount code");
+  await store.merchant("/withdrawals", { all: true });
+  const { text } = await get((await post(`${offer}/accept`)).to);
+  expect(text).toContain("The store has withdrawn this offer");
+  expect(text).not.toContain("discount code");
+});
+
 it("takes a form sent twice as one message, and two buyers' forms as two", async () => {
   const { post, get, ask, token } = await visit();
   const fields = { sku: "V15", token: await token() };

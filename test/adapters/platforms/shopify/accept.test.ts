@@ -115,6 +115,18 @@ describe.each(KINDS)("accepting with a %s", (kind) => {
     },
   );
 
+  it.each([
+    ["cannot be paid once it is withdrawn", false, "expired"],
+    ["counts as sold if it was paid just before its withdrawal", true, "redeemed"],
+  ])("%s", async (_, isPaid, fate) => {
+    const { store, offer, accept, pay, elapse, status } = await offered();
+    const { body } = await accept(kind);
+    if (isPaid) pay(body.handoff);
+    expect((await store.merchant("/withdrawals", { sku: "KETTLE" })).body.withdrawn).toBe(1);
+    await elapse(0);
+    expect([pay(body.handoff), await status(offer)]).toEqual([undefined, fate]);
+  });
+
   it("cannot be paid after expiry, across a restart, and leaves nothing behind", async () => {
     const { store, offer, accept, pay, elapse, status, onShopify } = await offered();
     const { body } = await accept(kind);

@@ -62,6 +62,14 @@ describe.skipIf(!anvil)("x402 on a local chain", () => {
       expect((await store.get(offer)).body.status).toBe("redeemed");
     });
 
+    it("takes no payment for a withdrawn offer", async () => {
+      const { store, send, terms, takings } = await rig.shop();
+      const payment = await payer.sign(terms);
+      expect((await store.merchant("/withdrawals", { all: true })).body.withdrawn).toBe(1);
+      expect((await send(payment)).body.code).toBe("offer_expired");
+      expect(await takings()).toBe(0n);
+    });
+
     it("gives a replay the receipt, after a restart and expiry, and takes no second payment", async () => {
       const { store, send, terms, amount, takings } = await rig.shop();
       const payment = await payer.sign(terms);
