@@ -17,6 +17,7 @@ import { heldProducts } from "./adapters/storage/catalog/held.js";
 import { indexHandlers } from "./adapters/storage/catalog/search-index.js";
 import { catalogStore } from "./adapters/storage/catalog/store.js";
 import { sqlChanges } from "./adapters/storage/changes.js";
+import { sqlClock } from "./adapters/storage/clock.js";
 import { sqlControls } from "./adapters/storage/controls.js";
 import type { Database } from "./adapters/storage/database.js";
 import { watchDatabase } from "./adapters/storage/database-health.js";
@@ -36,10 +37,12 @@ import { type Catalog, checkedCatalog } from "./core/catalog/catalog.js";
 import { catalogGuard } from "./core/changes/catalog-guard.js";
 import type { GuardServices } from "./core/changes/changes.js";
 import { PolicyGuard } from "./core/changes/policy-guard.js";
+import { openClock } from "./core/jobs/clock.js";
 import { type Job, type JobHandlers, recurringJobs, runDueJobs } from "./core/jobs/jobs.js";
 import { countHandlers } from "./core/negotiation/below-limits.js";
 import { type Checkout, checkCheckouts } from "./core/negotiation/checkout.js";
 import { cleanUpHandlers } from "./core/negotiation/clean-up.js";
+import { withFinalExpiry } from "./core/negotiation/final-expiry.js";
 import type { Random } from "./core/negotiation/ids.js";
 import { createPayments } from "./core/negotiation/payments.js";
 import { createProver } from "./core/negotiation/proof.js";
@@ -51,7 +54,7 @@ import { errorText, SetupError } from "./lib/errors.js";
 import type { FetchPublic } from "./lib/fetch-public.js";
 import type { Log } from "./lib/log.js";
 import type { Secrets } from "./lib/secrets.js";
-import type { Clock, Instant } from "./lib/time.js";
+import { type Clock, forwardOnly, type Instant } from "./lib/time.js";
 import { type App, createApp } from "./server/app.js";
 import { LoadShedder } from "./server/load-shedding.js";
 import { LoginThrottle } from "./server/merchant/auth.js";
@@ -120,13 +123,15 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   const {
     source = "configuration",
     fetch = (...args) => globalThis.fetch(...args),
-    now = Date.now,
+    now: systemClock = Date.now,
     random = randomBytes,
   } = options;
 
   // These outlive a change of configuration.
-  const { database, databaseFault } = watchDatabase(options.database, now, log);
+  const { database, databaseFault } = watchDatabase(options.database, systemClock, log);
   const keys = await ensureKeys(database, random);
+  const clock = await openClock(systemClock, sqlClock(database), log);
+  const { now } = clock;
   const prover = await createProver(keys.signingKey);
   await carryOverBudgets(database);
   const ledger = sqlLedger(database);
@@ -135,7 +140,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   const recurring = recurringJobs(jobs);
   const mutex = new KeyedMutex();
   const limiters = createLimiters();
-  const directories = createDirectories({ fetchPublic, now });
+  const directories = createDirectories({ fetchPublic, now: forwardOnly(now) });
   const shedders = { verify: new LoadShedder(), negotiate: new LoadShedder() };
   const metrics = new Metrics();
   const changes = sqlChanges(database, heldProducts);
@@ -165,7 +170,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       scoreOf: createRegistry(erc8004, { fetch, fetchPublic, allowPrivate }),
       cacheMs: erc8004.cache,
     };
-    return createInitialScore({ newcomer, registry, now, log });
+    return createInitialScore({ newcomer, registry, now: forwardOnly(now), log });
   }
 
   function guardServices(config: Config): GuardServices {
@@ -183,7 +188,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       options.platforms ?? {},
     );
     const initialScore = initialScoreFor(identity);
-    const services: MerchantServices = {
+    const parts: MerchantServices = {
       ...{ config, secrets, fetch, now, random, log },
       ...{ ledger, controls, jobs, databaseFault, prover, mutex },
       ...merchantState,
@@ -194,6 +199,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       checkouts: checkCheckouts([...own, ...platforms.map(({ checkout }) => checkout)]),
       observers: [webhookObserver(config)],
     };
+    const services = { ...parts, ledger: withFinalExpiry(parts, clock) };
     const remoteCheckouts = options.isStandalone ? services.checkouts : [];
     const faults = [...tokenFaults(secrets, config.store, remoteCheckouts)];
     if (faults.length > 0) throw new SetupError(faults.join("\n"));
@@ -203,10 +209,16 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     const handlers = Object.assign(
       {},
       cleanUpHandlers(services, createPayments(services)),
-      pruneHandlers(database, config.retention.negotiations, now, config.policy.offer_ttl),
+      pruneHandlers(
+        database,
+        config.retention.negotiations,
+        now,
+        config.policy.offer_ttl,
+        clock.trusted,
+      ),
       countHandlers(services),
       indexHandlers(database, now),
-      webhookHandlers(services),
+      webhookHandlers(services, clock.trusted),
       ...platforms.map((platform) => platform.handlers),
     );
     const app = createApp(services, routes, metrics);
@@ -257,6 +269,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       policyGuard.refuse({ at: now(), source, cause }, guardServices(current.services.config)),
     async runJobs() {
       await followStoredPolicy();
+      await clock.tick();
       await recurring.storeWaiting();
       return runDueJobs({ jobs, handlers: current.handlers, now, log });
     },

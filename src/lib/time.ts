@@ -17,3 +17,15 @@ export function timestamp(at: Instant): string {
 export function dayOf(at: Instant): string {
   return timestamp(at).slice(0, -"T00:00:00.000Z".length);
 }
+
+/** A clock for measuring waits. It leaves out each step back, so its readings are not dates. */
+export function forwardOnly(now: Clock): Clock {
+  let latest = Number.NEGATIVE_INFINITY;
+  let offset = 0;
+  return () => {
+    const reading = now();
+    offset = Math.max(offset, latest - reading);
+    latest = reading + offset;
+    return latest;
+  };
+}

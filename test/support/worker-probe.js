@@ -3,14 +3,14 @@
 import worker, { AgentOffersStore as Built } from "./worker.js";
 
 const realNow = Date.now;
-let offset = 0;
-Date.now = () => realNow() + offset;
+let offset;
+Date.now = () => realNow() + (offset ?? 0);
 
 const PROBE = "/__probe";
 
 export class AgentOffersStore extends Built {
   constructor({ storage }, env) {
-    offset = Math.max(offset, env.CLOCK_OFFSET);
+    offset ??= env.CLOCK_OFFSET;
     const usage = { requests: 0, alarms: 0, alarmsSet: 0, rowsWritten: 0, rowsRead: 0 };
     const cursors = [];
     const metered = {
@@ -42,7 +42,7 @@ export class AgentOffersStore extends Built {
     }
     const { sql, to } = await request.json();
     if (sql) return Response.json(this.storage.sql.exec(sql).toArray());
-    if (to) {
+    if (to !== undefined) {
       const at = await this.storage.getAlarm();
       if (at) await this.storage.setAlarm(Math.max(realNow(), at - (to - offset)));
       offset = to;
@@ -63,7 +63,7 @@ export class AgentOffersStore extends Built {
 export default {
   ...worker,
   fetch(request, env) {
-    offset = Math.max(offset, env.CLOCK_OFFSET);
+    offset ??= env.CLOCK_OFFSET;
     return new URL(request.url).pathname === PROBE
       ? env.AGENT_OFFERS.getByName("store").fetch(request)
       : worker.fetch(request, env);

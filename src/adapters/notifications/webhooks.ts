@@ -20,7 +20,7 @@ import type { Services } from "../../core/negotiation/services.js";
 import { hashOf } from "../../lib/crypto.js";
 import { SetupError } from "../../lib/errors.js";
 import type { Secrets } from "../../lib/secrets.js";
-import { DAY, type Instant, SECOND, timestamp } from "../../lib/time.js";
+import { type Clock, DAY, forwardOnly, type Instant, SECOND, timestamp } from "../../lib/time.js";
 import { withTimeout } from "../../lib/timeout.js";
 import { agentName } from "../../protocol/agent-url.js";
 import { formatMoney } from "../../protocol/money.js";
@@ -93,17 +93,21 @@ function deliveryQueue(
 }
 
 /** Delivers the queued events. Throws a SetupError if there are webhooks and no usable secret. */
-export function webhookHandlers({
-  config,
-  secrets,
-  fetch,
-  now,
-  log,
-}: Pick<Services, "config" | "secrets" | "fetch" | "now" | "log">): JobHandlers {
+export function webhookHandlers(
+  {
+    config,
+    secrets,
+    fetch,
+    now,
+    log,
+  }: Pick<Services, "config" | "secrets" | "fetch" | "now" | "log">,
+  trustedNow: Clock = now,
+): JobHandlers {
   const urls = new Map(config.webhooks.map(({ url }) => [receiverId(url), url]));
   const signers = urls.size > 0 ? signersOf(secrets) : [];
   // A receiver that is slow to fail is paused, so that its backlog does not delay other jobs.
   const pausedUntil = new Map<string, Instant>();
+  const elapsed = forwardOnly(now);
 
   /** The status, or undefined if there was no answer. */
   async function post(url: string, { id, body }: Delivery): Promise<number | undefined> {
@@ -131,13 +135,13 @@ export function webhookHandlers({
       const delivery = payload as Delivery;
       const url = urls.get(delivery.receiver);
       if (url === undefined) return undefined;
-      const started = now();
+      const started = elapsed();
       const isPaused = started < (pausedUntil.get(url) ?? 0);
       const status = isPaused ? undefined : await post(url, delivery);
       if (status !== undefined && status >= 200 && status < 300) return undefined;
-      if (now() - started >= SECOND) pausedUntil.set(url, now() + PAUSE_MS);
+      if (elapsed() - started >= SECOND) pausedUntil.set(url, elapsed() + PAUSE_MS);
       const cause = `${new URL(url).origin} ${status ? `answered ${status}` : "did not answer"}`;
-      if (status !== 410 && now() - delivery.at < GIVE_UP_AFTER_MS) throw new Error(cause);
+      if (status !== 410 && trustedNow() - delivery.at < GIVE_UP_AFTER_MS) throw new Error(cause);
       log("error", "webhook_dropped", { id: delivery.id, cause });
       return undefined;
     },

@@ -56,7 +56,12 @@ function* dueJobs(now: Instant, limit: number): Work<{ id: string; revision: num
   return [...main.slice(0, share), ...webhooks].slice(0, limit);
 }
 
-function* nextRun(): Work<Instant | undefined> {
+/** After a clock is set back: the jobs that are not due yet come that much sooner. */
+export function* bringJobsBack(now: Instant, by: number): Work<void> {
+  yield* shiftBack({ now, by, dueBy: now + by });
+}
+
+export function* nextRun(): Work<Instant | undefined> {
   const main = yield* selectNext({ lane: MAIN_LANE });
   const firsts = [...main, ...(yield* selectNext({ lane: WEBHOOK_LANE }))];
   return firsts.length === 0 ? undefined : Math.min(...firsts.map(({ runAt }) => runAt));
@@ -132,6 +137,15 @@ const selectFailing = query(({ db, t: { jobs } }) =>
     .where(and(gt(jobs.attempts, 0), isNotNull(jobs.lastError)))
     .orderBy(asc(jobs.lane), desc(jobs.attempts))
     .limit(sql.placeholder("limit")),
+);
+
+const shiftBack = query(({ db, t: { jobs } }) =>
+  db
+    .update(jobs)
+    .set({
+      runAt: sql`case when ${jobs.runAt} > ${param("dueBy")} then ${jobs.runAt} - ${param("by")} else ${param("now")} end`,
+    })
+    .where(gt(jobs.runAt, param("now"))),
 );
 
 const retryNow = query(({ db, t: { jobs } }) =>

@@ -32,19 +32,21 @@ export function pruneHandlers(
   retention: number,
   now: Clock,
   offerTtl: number,
+  trustedNow: Clock = now,
 ): JobHandlers {
   return {
     async prune({ payload }) {
-      const at = now();
-      let isFull = await database.write(() => sweepLiveOffers(offerTtl, at));
+      // Not `now`, which may be a year ahead for a moment.
+      const at = trustedNow();
+      let isFull = await database.write(() => sweepLiveOffers(offerTtl, now()));
       if ((await database.write(() => pruneBudgets(at, BATCH.rows))) >= BATCH.rows) isFull = true;
       for (const remove of deleteExpired) {
         if ((await database.write(() => remove({ now: at }))).length === BATCH.rows) isFull = true;
       }
       const after = payload as string;
       const ids = await database.write(() => pruneNegotiations(after, at - retention));
-      if (!isFull && ids.length < BATCH.negotiations) return pruneJob(at);
-      return { runAt: at, payload: ids.at(-1) ?? after };
+      if (!isFull && ids.length < BATCH.negotiations) return pruneJob(now());
+      return { runAt: now(), payload: ids.at(-1) ?? after };
     },
   };
 }

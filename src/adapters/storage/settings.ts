@@ -1,6 +1,6 @@
 // Small JSON values that every instance shares, such as the store's keys.
 
-import { eq } from "drizzle-orm";
+import { eq, sql } from "drizzle-orm";
 import { base64url, exportJWK, generateKeyPair, type JWK } from "jose";
 import type { SignOuts } from "../../core/reporting/reports.js";
 import { type Database, param, params, query, type Work } from "./database.js";
@@ -27,6 +27,12 @@ export function* readSetting<T>(name: string): Work<T | undefined> {
 
 export function* writeSetting(name: string, value: unknown): Work<void> {
   yield* upsert({ name, value: JSON.stringify(value) });
+}
+
+/** Reads a setting within a write, and makes other instances' changes to it wait for that write. */
+export function* lockSetting<T>(name: string, initial: T): Work<T> {
+  const [row] = yield* insertOrLock({ name, value: JSON.stringify(initial) });
+  return row ? JSON.parse(row.value) : initial;
 }
 
 /** The store's keys, if a gateway has ever started on this database. */
@@ -76,6 +82,14 @@ const upsert = query(({ db, t }) =>
     .insert(t.settings)
     .values(params("name", "value"))
     .onConflictDoUpdate({ target: t.settings.name, set: { value: param("value") } }),
+);
+
+const insertOrLock = query(({ db, t }) =>
+  db
+    .insert(t.settings)
+    .values(params("name", "value"))
+    .onConflictDoUpdate({ target: t.settings.name, set: { value: sql`${t.settings.value}` } })
+    .returning({ value: t.settings.value }),
 );
 
 const insertOnce = query(({ db, t }) =>

@@ -17,6 +17,12 @@ export function cleanUpHandlers(services: Services, payments: Payments): JobHand
     async lapse({ payload }) {
       const negotiation = await services.ledger.load(payload as string);
       if (!negotiation) return undefined;
+      // The job comes early after the clock has been set back.
+      if (
+        services.now() < lapsesAt(negotiation) &&
+        ["open", "accepted"].includes(negotiation.state)
+      )
+        return { runAt: lapsesAt(negotiation), payload };
       // Only the platform knows whether its handoff was paid, so `revoke` ends those.
       if (!isOnPlatform(negotiation)) await lapse(services, negotiation.id);
       if (!isHeld(negotiation)) return undefined;

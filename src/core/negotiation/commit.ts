@@ -16,8 +16,8 @@ import type { Services } from "./services.js";
 /** A retry follows a commit by someone else, and a negotiation has fewer changes than this. */
 const MAX_TRIES = 24;
 const KEEP_ANSWERS_MS = 2 * DAY;
-/** Covers a clock that is set back, or that differs between instances. */
-const KEEP_NONCES_MS = 10 * MINUTE;
+/** Covers a clock that is wrong by a day, and clocks that differ between instances. */
+const KEEP_NONCES_MS = DAY + 10 * MINUTE;
 
 /**
  * Optimistic concurrency: the ledger refuses a change whose negotiation has moved on since it was

@@ -85,6 +85,8 @@ export interface Negotiation {
   readonly unsellable?: boolean;
   /** When the merchant took it back. It is then `expired`, unless a checkout under way is paid. */
   readonly withdrawnAt?: Instant;
+  /** How often the clock had been set back when the standing offer was made, if ever. */
+  readonly setbacks?: number;
   /** The day whose discount budget it draws on, if the store has one. */
   readonly budgetDay?: string;
   /** Whose share of that budget it holds while unpaid. One that began in format 1 holds none. */

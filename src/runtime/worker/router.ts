@@ -8,7 +8,7 @@ import { publicUrl } from "../../config/store.js";
 import { createDirectories } from "../../core/agents/key-directories.js";
 import { createVerifier } from "../../core/agents/verify-signature.js";
 import { readBounded } from "../../lib/read-body.js";
-import { SECOND } from "../../lib/time.js";
+import { forwardOnly, SECOND } from "../../lib/time.js";
 import { LIMITS, PATHS } from "../../protocol/constants.js";
 import { ok } from "../../protocol/problems.js";
 import { REQUEST_ID } from "../../server/app.js";
@@ -39,7 +39,10 @@ export function createRouter(config: Config): Router {
   const shopHost = new URL(store.url).host;
   const isOnShopHost = new URL(publicUrl(store)).host === shopHost;
   const now = (): number => Date.now();
-  const directories = createDirectories({ fetchPublic: workerFetchPublic(store), now });
+  const directories = createDirectories({
+    fetchPublic: workerFetchPublic(store),
+    now: forwardOnly(now),
+  });
   const identify = identifyWith(createVerifier({ identity, directories, now }), store);
   // In the isolate's memory, so that a new deployment never serves an old one's responses.
   const cache = new QuickLRU<string, { body: ArrayBuffer; headers: [string, string][] }>(CACHE);

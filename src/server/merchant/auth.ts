@@ -83,7 +83,9 @@ export function newPass({ now, random }: MerchantServices, kind: PassKind): stri
 }
 
 export function hasExpired({ now }: MerchantServices, pass: string): boolean {
-  return !(now() < Number.parseInt(pass, 10));
+  const left = Number.parseInt(pass, 10) - now();
+  // One with far longer to go was made while the clock ran ahead.
+  return !(left > 0 && left < 2 * LIFETIMES.session);
 }
 
 /** Signing out changes the key of sessions, which ends every one of them. */

@@ -25,8 +25,11 @@ export function pruneContract(open: Open) {
     const rows = async (table: (typeof PRUNED)[number]) =>
       (await store.database.read(() => query(({ db, t }) => db.select().from(t[table]))())).length;
     async function wait(time: number) {
-      store.advance(time);
-      await store.runJobs();
+      // Pruning believes a day at a time.
+      for (let left = time; left > 0; left -= DAY) {
+        store.advance(Math.min(left, DAY));
+        await store.runJobs();
+      }
     }
     return { store, rows, wait };
   }
@@ -119,7 +122,8 @@ export function pruneContract(open: Open) {
     await wait(5 * DAY);
     for (const { body } of holds)
       await store.merchant(`/redemptions/${body.redemption_id}/confirm`);
-    store.advance(6 * DAY);
+    await wait(5 * DAY - HOUR);
+    store.advance(DAY);
     const left = [];
     while ((await store.gateway.runJobs()) > 0)
       left.push((await rows("negotiations")) - BATCH.negotiations);

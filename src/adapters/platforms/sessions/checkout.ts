@@ -8,7 +8,7 @@ import type {
   Revocation,
 } from "../../../core/negotiation/checkout.js";
 import { discrepancy } from "../../../core/negotiation/deal.js";
-import { type Clock, HOUR, type Instant, MINUTE } from "../../../lib/time.js";
+import { type Clock, forwardOnly, HOUR, type Instant, MINUTE } from "../../../lib/time.js";
 import type { CodeCheckout } from "../common/platform.js";
 import { ShopRefusal, unlessGone } from "./http.js";
 import {
@@ -102,7 +102,8 @@ export function sessionCheckout(
   };
 }
 
-export function cachedDiscovery(protocol: SessionProtocol, now: Clock): WithApi {
+export function cachedDiscovery(protocol: SessionProtocol, clock: Clock): WithApi {
+  const now = forwardOnly(clock);
   // A value and not a promise, because Workers cannot share a pending fetch between requests.
   let cached: { api: SessionApi; until: Instant } | undefined;
   return async (signal, work) => {

@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { errorText, SetupError } from "../../../lib/errors.js";
 import { headerSecret, secret, withoutSecrets } from "../../../lib/secrets.js";
-import { type Instant, MINUTE, SECOND } from "../../../lib/time.js";
+import { forwardOnly, type Instant, MINUTE, SECOND } from "../../../lib/time.js";
 import { sleep } from "../../../lib/timeout.js";
 import type { PlatformServices } from "../common/platform.js";
 
@@ -146,6 +146,7 @@ function credentials(
   const clientId = secret(secrets, "SHOPIFY_CLIENT_ID");
   const clientSecret = secret(secrets, "SHOPIFY_CLIENT_SECRET");
   // The token is shared, not a promise of it: on Workers, one request may not await another's fetch.
+  const elapsed = forwardOnly(now);
   let granted: { token: string; renewAt: Instant } | undefined;
 
   const redact = (text: string): string =>
@@ -160,7 +161,7 @@ function credentials(
 
   return {
     async token(signal) {
-      if (granted && now() < granted.renewAt) return granted.token;
+      if (granted && elapsed() < granted.renewAt) return granted.token;
       const response = await fetch(`${url}/admin/oauth/access_token`, {
         method: "POST",
         headers: { "content-type": "application/json", accept: "application/json" },
@@ -176,7 +177,7 @@ function credentials(
       const life = (grant.expires_in ?? Number.POSITIVE_INFINITY) * SECOND;
       granted = {
         token: grant.access_token,
-        renewAt: now() + Math.max(life / 2, life - RENEW_EARLY_MS),
+        renewAt: elapsed() + Math.max(life / 2, life - RENEW_EARLY_MS),
       };
       return granted.token;
     },

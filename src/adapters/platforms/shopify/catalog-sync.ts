@@ -116,7 +116,8 @@ export function catalogSync(
 
   async function resume({ payload, attempts }: ClaimedJob): Promise<Progress> {
     const { data: saved } = Progress.safeParse(payload);
-    if (saved && attempts <= MAX_ATTEMPTS_TO_RESUME) return saved;
+    // One that began later than now began while the clock ran ahead, and would never go stale.
+    if (saved && saved.startedAt <= now() && attempts <= MAX_ATTEMPTS_TO_RESUME) return saved;
     return {
       importId: await catalogStore.begin(SOURCE),
       startedAt: now(),
@@ -184,12 +185,16 @@ export function catalogSync(
       },
       // Repeats until a sync that began after the change has finished.
       async [CHANGED_JOB]({ payload }) {
-        const { last } = await catalogStore.status();
-        if (last && last.at > Change.parse(payload).at) return undefined;
+        // Times from a clock that ran ahead say nothing of what came first.
+        const { at } = Change.parse(payload);
+        const changedAt = Math.min(at, now());
+        const { last: newest } = await catalogStore.status();
+        const last = newest && newest.at <= now() ? newest : undefined;
+        if (last && last.at > changedAt) return undefined;
         const rested = last ? last.at + last.products * REST_PER_PRODUCT_MS : 0;
-        if (now() < rested) return { runAt: rested, payload };
+        if (now() < rested) return { runAt: rested, payload: { at: changedAt } };
         await start();
-        return { runAt: now() + POLL_MS, payload };
+        return { runAt: now() + POLL_MS, payload: { at: changedAt } };
       },
     },
   };
