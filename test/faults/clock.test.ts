@@ -91,7 +91,7 @@ test("an offer made during a jump ends, though the jump's end comes with a resta
   expect(store.logs).toContainEqual(expect.objectContaining({ event: "clock_set_back" }));
 });
 
-test("a link made during a jump is revoked, and a hold made then ends a day later", async () => {
+test("a link made during a jump is revoked, and a hold made then ends too", async () => {
   const revoked = new Set<string>();
   const checkout: PlatformCheckout = {
     name: "links",
@@ -108,6 +108,7 @@ test("a link made during a jump is revoked, and a hold made then ends a day late
   });
   expect((await store.redeem(handoff)).status).toBe(200);
   store.advance(-YEAR);
+  await store.runJobs();
   await pass(store, 2);
   expect(revoked.size).toBe(1);
   expect((await store.redeem(handoff)).body.code).toBe("offer_expired");

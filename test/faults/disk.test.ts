@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, statSync } from "node:fs";
+import { existsSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { query } from "../../src/adapters/storage/database.js";
@@ -109,6 +109,18 @@ test.skipIf(!PRLIMIT)("a full disk stops offers, and its reserve goes to checkou
   const { body: held } = await store.redeem(handoff);
   const { body } = await store.merchant(`/redemptions/${held.redemption_id}/confirm`);
   expect([body.status, (await store.request()).status]).toEqual(["confirmed", 503]);
+});
+
+test.skipIf(!PRLIMIT)("space that is freed inside the database ends a full disk", async () => {
+  const { store, other, folder } = await setUp();
+  const offer = await store.offer();
+  other.exec("create table filler as select zeroblob(9000000); drop table filler");
+  other.pragma("wal_checkpoint(TRUNCATE)");
+  // The reserve can never be made whole, and the log has room for only a few commits.
+  truncateSync(join(folder, "agent-offers.reserve"));
+  limitFiles("2000000");
+  for (let n = 0; n < 50; n++) expect((await store.request()).status).toBe(201);
+  expect((await store.accept(offer)).status).toBe(200);
 });
 
 test("the reserve is given up only as far as a write needs, and is then made whole", () => {

@@ -74,7 +74,8 @@ export function openSqlite(file: string, reserve?: DiskReserve): Database {
     },
     requireFiles: () => files.check(),
     requireRoom() {
-      if (reserve?.isDiskFull()) throw new Error(`The disk that holds ${file} is full.`);
+      if (reserve?.isDiskFull(() => freeBytes(connection)))
+        throw new Error(`The disk that holds ${file} is full.`);
     },
     async close() {
       await checkpoints.stop();
@@ -116,6 +117,11 @@ function connect(file: string, locking: "NORMAL" | "EXCLUSIVE"): BetterSqlite3.D
     connection.close();
     throw error;
   }
+}
+
+function freeBytes(connection: BetterSqlite3.Database): number {
+  const read = (name: string): number => connection.pragma(name, { simple: true }) as number;
+  return read("freelist_count") * read("page_size");
 }
 
 /** A whole checkpoint lets SQLite write the WAL again from its start, in space that it already has. */

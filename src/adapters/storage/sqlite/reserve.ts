@@ -32,24 +32,27 @@ export class DiskReserve {
     this.#isInUse = !this.#refill() && existed;
   }
 
-  /** Runs a task, and again with more of the reserve for as long as it fails for lack of room. */
+  /** Runs a task. While it fails for lack of room: tries it again, and then with more and more of the reserve. */
   cover<T>(task: () => T, beforeRetry?: () => void): T {
-    for (;;) {
+    for (let tries = 1; ; tries++) {
       try {
         return task();
       } catch (error) {
         if (!isOutOfRoom(error)) throw error;
         this.#isInUse = true;
-        if (!this.#release()) throw error;
+        if (tries > 1 && !this.#release()) throw error;
         beforeRetry?.();
       }
     }
   }
 
-  /** True from a write that found no room until the reserve can be made whole again. */
-  isDiskFull(): boolean {
+  /**
+   * True from a write that found no room until the reserve can be made whole again. Pruning gives
+   * no space back to the disk, so as much free space inside the database counts too.
+   */
+  isDiskFull(freeInside = (): number => 0): boolean {
     this.#isInUse &&= !this.#refill();
-    return this.#isInUse;
+    return this.#isInUse && freeInside() < RESERVE_BYTES;
   }
 
   #size(): number {
