@@ -83,12 +83,10 @@ async function run(file: string | undefined, options: Options, self: Command): P
   if (!held) return;
 
   const change = (await heldChanges(connection)).find(({ id }) => id === held.id);
-  if (change && options.dropLimits && dropsOnlyLimits(change, reading.products)) {
-    console.log(await settle(connection, held.id, "confirm"));
-  } else if (change) {
-    console.error(describeChange(change));
-    process.exitCode = 1;
-  }
+  if (!change) return;
+  if (!options.dropLimits || !dropsOnlyLimits(change, reading.products))
+    throw new SetupError(describeChange(change));
+  console.log(await settle(connection, change.id, "confirm"));
 }
 
 /** `--drop-limits` confirms the loss of a whole column, and what follows from that, but nothing else. */

@@ -4,6 +4,9 @@ import { DAY } from "../../src/lib/time.js";
 import type { Json, read, Send } from "../support/gateway.js";
 import { PRIVATE } from "./world.js";
 
+export const EXCLUDED_TAG = "protected";
+
+/** What the merchant means, and has confirmed. A slip never becomes part of it. */
 export interface Terms {
   readonly maxDiscount: number;
   readonly minMargin: number;
@@ -22,16 +25,23 @@ export interface Letter {
 
 export const minor = (decimal: string) => Number(decimal.replace(".", ""));
 
+export const risen = (decimal: string, percent: number) =>
+  Math.floor((minor(decimal) * (100 + percent)) / 100);
+
 const productIn = ({ products }: Terms, sku: string) =>
   products.find((each) => each.sku === sku) as Product;
 
 function floorOf(terms: Terms, sku: string) {
-  const { price, cost = 0, floor = 0 } = productIn(terms, sku);
+  const { price, cost = 0, floor = 0, tags } = productIn(terms, sku);
+  if (tags?.includes(EXCLUDED_TAG)) return price;
   const byDiscount = (price * (100 - terms.maxDiscount)) / 100;
   return Math.min(price, Math.max(floor, byDiscount, (cost * 100) / (100 - terms.minMargin)));
 }
 
-/** Holds every answer to the seven promises. It sees only the wire, and shares no code with pricing. */
+/**
+ * Holds every answer to the seven promises, and to an eighth: no money is given that the confirmed
+ * policy did not allow. It sees only the wire, and shares no code with pricing.
+ */
 export class Auditor {
   readonly #first = new Map<Letter, { text: string; keptUntil: number }>();
   readonly #handoffs = new Map<string, Json>();
@@ -100,7 +110,7 @@ export class Auditor {
         standing ? earlier : 0,
         ...under.map((terms) => productIn(terms, sku).price),
       );
-      expect(minor(unit_price), "never below the floor").toBeGreaterThanOrEqual(floor);
+      expect(minor(unit_price), "never below the confirmed floor").toBeGreaterThanOrEqual(floor);
       expect(minor(unit_price), "never above list").toBeLessThanOrEqual(
         Math.min(list, minor(list_unit_price)),
       );
@@ -115,16 +125,20 @@ export class Auditor {
     this.seen.add(handoff.kind);
   }
 
-  held(handoff: Json, order: string, redemption: Json) {
+  /** `rise` is how far the cart's prices are above the offer's list prices, in percent. */
+  held(handoff: Json, order: string, redemption: Json, rise: number) {
     const { code } = handoff.handoff;
     expect(order, "a code is spent once").toBe(this.#holders.get(code) ?? order);
     this.#holders.set(code, order);
-    const list = handoff.lines.reduce(
-      (sum: number, line: Json) => sum + minor(line.list_unit_price) * line.quantity,
-      0,
-    );
-    expect(list - minor(redemption.discount), "the buyer pays the offer").toBe(
-      minor(handoff.total),
+    const cartAt = (percent: number) =>
+      handoff.lines.reduce(
+        (sum: number, line: Json) => sum + risen(line.list_unit_price, percent) * line.quantity,
+        0,
+      );
+    const [discount, total] = [minor(redemption.discount), minor(handoff.total)];
+    expect(cartAt(rise) - discount, "the buyer pays the offer").toBe(total);
+    expect(discount, "a code gives only its discount and an ordinary rise").toBeLessThanOrEqual(
+      cartAt(10) - total,
     );
     this.seen.add("held");
   }

@@ -1,24 +1,28 @@
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { openSqlite } from "../../src/adapters/storage/sqlite/node.js";
 import { DAY, HOUR, MINUTE } from "../../src/lib/time.js";
 import { AGENT, type Json, testStore } from "../support/gateway.js";
-import { Auditor, type Letter, minor, type Terms } from "./auditor.js";
+import { Auditor, EXCLUDED_TAG, type Letter, minor, risen, type Terms } from "./auditor.js";
+import { CATALOG_SLIPS, POLICY_SLIPS } from "./slips.js";
 import { type Dice, dice, PRIVATE, unreliableDatabase, unreliablePlatform } from "./world.js";
 
 const STEPS = 400;
 const SEEDS = process.env.SEED
   ? [Number(process.env.SEED)]
-  : Array.from({ length: Number(process.env.SEEDS ?? 8) }, (_, n) => n + 1);
-const SKUS = ["A", "B", "C"];
+  : Array.from({ length: Number(process.env.SEEDS ?? 20) }, (_, n) => n + 1);
+const SKUS = ["A", "B", "C", "D"];
 const AGENTS = Array.from({ length: 12 }, (_, n) => ({
   ...AGENT,
   url: `https://agent-${n}.example`,
 }));
 
+const negotiationOf = ({ offer_id }: Json) => offer_id.split("_")[1];
+
 function drawTerms({ between }: Dice): Terms {
   const products = SKUS.map((sku) => {
     const price = between(9000, 11_000);
-    return { sku, title: sku, price, cost: between(3000, 8000), floor: between(6000, 9500) };
+    const tags = sku === "A" ? [EXCLUDED_TAG] : [];
+    return { sku, title: sku, price, cost: between(3000, 8000), floor: between(6000, 9500), tags };
   });
   return { maxDiscount: between(0, 40), minMargin: between(0, 30), products };
 }
@@ -31,7 +35,10 @@ function settingsFor({ maxDiscount, minMargin }: Terms, { pick }: Dice) {
       stance: pick(["firm", "balanced", "eager"]),
       offer_ttl: pick(["5min", "1h", "2d"]),
       daily_discount_budget: pick([undefined, undefined, 300]),
-      rules: [{ name: PRIVATE, when: { min_quantity: 3 }, opening_discount: `${maxDiscount}%` }],
+      rules: [
+        { when: { tags: [EXCLUDED_TAG] }, exclude: true },
+        { name: PRIVATE, when: { min_quantity: 3 }, opening_discount: `${maxDiscount}%` },
+      ],
     },
     identity: {
       rate_limit: "9999/min",
@@ -54,6 +61,12 @@ async function simulate(seed: number) {
   const handoffs: Json[] = [];
   const begunInTime = new Set<string>();
   let terms = drawTerms(roll);
+  let settings = settingsFor(terms, roll);
+  /** The negotiations that had begun when the merchant last withdrew every offer. */
+  const withdrawn = new Set<string>();
+  const sentBeforeWithdrawal = new Set<Letter>();
+  const database = openSqlite(":memory:");
+  onTestFinished(() => database.close());
   let [now, latest, risk] = [Date.UTC(2027, 0, 4), 0, 0];
 
   const fails = (weight: number) => () => chance(risk * weight);
@@ -61,10 +74,10 @@ async function simulate(seed: number) {
     while (chance(0.5)) await pick([write, write, repeat, jump, runJobs])();
   });
   const store = await testStore({
-    settings: settingsFor(terms, roll),
+    settings,
     products: terms.products,
     checkouts: [platform.checkout],
-    openDatabase: () => unreliableDatabase(openSqlite(":memory:"), fails(1)),
+    openDatabase: () => ({ ...unreliableDatabase(database, fails(1)), close: async () => {} }),
     now: () => now,
     random: roll.bytes,
   });
@@ -86,9 +99,15 @@ async function simulate(seed: number) {
       const ended = letters.some(
         (each) => each.verb === "expire" && each.offer.offer_id === offer.offer_id,
       );
-      auditor.refusedAsExpired(offer, latest, ended);
+      auditor.refusedAsExpired(offer, latest, ended || withdrawn.has(negotiationOf(offer)));
     }
     if (body.type === "Offer") offers.push({ offer: body, how });
+    if (
+      body.type === "Offer" &&
+      sentBeforeWithdrawal.has(letter) &&
+      reply.headers.has("idempotent-replayed")
+    )
+      withdrawn.add(negotiationOf(body));
     if (body.handoff?.code) handoffs.push(body);
     const charged = platform.live.get(body.handoff?.url);
     if (charged !== undefined)
@@ -98,7 +117,7 @@ async function simulate(seed: number) {
   function draft(): Omit<Letter, "under"> {
     const about = chance(0.7) ? recent(offers) : undefined;
     if (!about) {
-      const items = SKUS.slice(between(0, 2)).map((sku) => ({ sku, quantity: between(1, 4) }));
+      const items = SKUS.slice(between(0, 3)).map((sku) => ({ sku, quantity: between(1, 4) }));
       const signature = chance(0.3) ? { components: ["@authority", "signature-agent"] } : undefined;
       const message = { items, buyer_type: pick(["consumer", "business"]) };
       return { verb: "request", message, how: { agent: pick(AGENTS), signature } };
@@ -144,11 +163,17 @@ async function simulate(seed: number) {
     const handoff = recent(handoffs);
     if (!handoff) return;
     const order_id = `${handoff.offer_id}-${between(1, 2)}`;
-    if (now < Date.parse(handoff.expires_at)) begunInTime.add(order_id);
-    const { status, body } = await store.redeem(handoff, { order_id });
+    if (now < Date.parse(handoff.expires_at) && !withdrawn.has(negotiationOf(handoff)))
+      begunInTime.add(order_id);
+    const rise = pick([0, 0, 0, 3, 9900]);
+    const lines = handoff.lines.map((line: Json) => ({
+      ...line,
+      unit_price: (risen(line.list_unit_price, rise) / 100).toFixed(2),
+    }));
+    const { status, body } = await store.redeem(handoff, { order_id, lines });
     if (status !== 200) return void auditor.seen.add(body.code);
-    expect(begunInTime, "no checkout begins after expiry").toContain(order_id);
-    auditor.held(handoff, order_id, body);
+    expect(begunInTime, "no checkout begins after expiry or withdrawal").toContain(order_id);
+    auditor.held(handoff, order_id, body, rise);
     const verb = pick(["confirm", "release", undefined]);
     if (verb === "release") auditor.released(handoff);
     if (verb) await store.merchant(`/redemptions/${body.redemption_id}/${verb}`);
@@ -166,18 +191,53 @@ async function simulate(seed: number) {
   async function changeTerms() {
     risk = 0;
     terms = drawTerms(roll);
+    settings = settingsFor(terms, roll);
     await store.setProducts(terms.products);
-    await store.reconfigure(settingsFor(terms, roll));
+    await store.reconfigure(settings);
+  }
+
+  /** The merchant makes a mistake, and does not confirm it. So `terms` stay as they are. */
+  async function slip() {
+    const [name, mistake] = pick([
+      ...Object.entries(CATALOG_SLIPS).map(
+        ([name, spoil]) => [name, () => store.proposeProducts(spoil(terms.products))] as const,
+      ),
+      ...Object.entries(POLICY_SLIPS).map(
+        ([name, spoil]) =>
+          [
+            name,
+            () => store.proposeSettings({ ...settings, policy: spoil(settings.policy, now) }),
+          ] as const,
+      ),
+    ]);
+    await mistake().then(
+      () => auditor.seen.add(name),
+      (error) => expect(error.message).toContain(PRIVATE),
+    );
+    risk = 0;
+    if (chance(0.3)) await store.restart();
+    if (chance(0.2)) await store.settleAll("discard");
+  }
+
+  async function withdraw() {
+    risk = 0;
+    const { body } = await store.merchant("/withdrawals", { all: true });
+    if (body.withdrawn > 0) auditor.seen.add("withdrawn");
+    for (const { offer } of offers) withdrawn.add(negotiationOf(offer));
+    // An offer whose answer was lost is withdrawn too, and a repeat may yet bring it.
+    for (const letter of letters) if (letter.under.length > 0) sentBeforeWithdrawal.add(letter);
   }
 
   const mix = [
-    [write, 20],
-    [repeat, 8],
-    [arriveLate, 4],
-    [checkOut, 5],
-    [runJobs, 3],
-    [jump, 2],
-    [changeTerms, 1],
+    [write, 40],
+    [repeat, 16],
+    [arriveLate, 8],
+    [checkOut, 10],
+    [runJobs, 6],
+    [jump, 4],
+    [slip, 4],
+    [changeTerms, 2],
+    [withdraw, 1],
   ] as const;
   const moves = mix.flatMap(([move, weight]) => Array(weight).fill(move));
   for (let step = 0; step < STEPS; step++) {
@@ -200,13 +260,14 @@ async function simulate(seed: number) {
 
 const seen = new Set<string>();
 
-test.each(SEEDS)("the seven promises hold after every step, with SEED=%i", async (seed) => {
+test.each(SEEDS)("the eight promises hold after every step, with SEED=%i", async (seed) => {
   for (const each of await simulate(seed)) seen.add(each);
 });
 
 afterAll(() => {
   if (process.env.SEED) return;
   const expected = `discount replay ListPrices Closed discount_code checkout_link held code_used
-    offer_expired offer_closed in_progress unavailable checkout_unavailable`;
-  expect([...seen]).toEqual(expect.arrayContaining(expected.split(/\s+/)));
+    offer_expired offer_closed in_progress unavailable checkout_unavailable cart_mismatch withdrawn`;
+  const slips = Object.keys({ ...CATALOG_SLIPS, ...POLICY_SLIPS });
+  expect([...seen]).toEqual(expect.arrayContaining([...expected.split(/\s+/), ...slips]));
 });

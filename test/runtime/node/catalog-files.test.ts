@@ -81,21 +81,6 @@ describe("importing a file", () => {
     expect(await run()).toMatchObject({ changed: 1 });
   });
 
-  it("refuses a fresh export that has lost every floor, unless told to drop them", async () => {
-    const { write, run, store, baseDir } = shop();
-    write("sku,title,price,floor\nA,Hat,5,4\n");
-    await run();
-    write("sku,title,price\nA,Hat,6\n");
-    await expect(run()).rejects.toThrow("products.csv: has no floors, but the catalog");
-    expect(await store.get(["A"])).toMatchObject([{ price: 500, floor: 400 }]);
-
-    const catalog = { file: "products.csv", columns: { floor: "none" } };
-    const config = checkConfig(testConfig("https://shop.example", { catalog }));
-    await importCatalogFile({ config, baseDir, store, now: () => 8 });
-    expect(await store.get(["A"])).toEqual([{ sku: "A", title: "Hat", price: 600 }]);
-    expect(await run()).toMatchObject({ changed: 0 });
-  });
-
   it("lets two instances start together", async () => {
     const { write, run } = shop();
     write("sku,title,price\nA,Hat,5\n");

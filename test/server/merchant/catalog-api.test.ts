@@ -26,8 +26,9 @@ describe("the catalog routes", () => {
     expect((await stage([{ ...HAT, floor: 19 }])).status).toBe(200);
     expect((await store.request({ items })).body.code).toBe("unknown_item");
     expect((await activate(2)).body.detail).toContain("1 products are staged, not 2");
-    const { body } = await activate(1);
-    expect(body).toMatchObject({ source: "erp", products: 1, added: 1, removed: 4 });
+    const { held, ...body } = (await activate(1)).body;
+    expect(body).toMatchObject({ source: "erp", products: 1, added: 1, removed: 0 });
+    expect(held.summary).toContain("removes 4 products");
     expect((await store.offer({ items })).lines[0].list_unit_price).toBe("20.00");
     const status = await store.merchant("/catalog", undefined, "GET");
     expect(status.body).toEqual({ currency: "USD", last_import: body });
@@ -81,7 +82,7 @@ describe("sending a catalog", () => {
       price: 5,
     }));
     const result = await importProducts(target, { source: "a.csv", products, now: store.now });
-    expect(result).toMatchObject({ value: { products: 2001, added: 2001, removed: 4 } });
+    expect(result).toMatchObject({ value: { products: 2001, added: 2001, held: { products: 4 } } });
   });
 
   it("gives up on a gateway that stays down, and follows no redirect", async () => {
@@ -109,7 +110,11 @@ describe("agent-offers import", () => {
   });
 
   async function setUp(settings?: object) {
-    const store = await testStore({ listen: true });
+    const products = [
+      { sku: "V15", title: "Cordless vacuum", price: 64_900 },
+      { sku: "FAN", title: "Fan", price: 900 },
+    ];
+    const store = await testStore({ listen: true, products });
     const folder = scratch();
     const file = (name: string, text = fixture(name)) => {
       writeFileSync(join(folder, name), text);
@@ -136,7 +141,7 @@ describe("agent-offers import", () => {
     file("costs.csv");
     await run(["--config", config]);
     expect(printed).toHaveBeenCalledWith(
-      `Imported 3 products into ${store.url}: 2 added, 1 changed, 3 removed.`,
+      `Imported 3 products into ${store.url}: 2 added, 1 changed, 1 removed.`,
     );
     expect(await served("V15")).toMatchObject([{ price: 129_900, cost: 101_025, floor: 110_000 }]);
   });
@@ -157,7 +162,9 @@ describe("agent-offers import", () => {
     const { store, file, run, served } = await setUp();
     const args = [file("p.csv", "sku,title,price,cost\nA,Hat,5,2\n"), "--url", store.url];
     await run([...args, "--costs", file("c.csv", "sku,floor\nA,4\n")]);
-    await expect(run(args)).rejects.toThrow("p.csv: has no floors, but the catalog at");
+    await expect(run(args)).rejects.toThrow(/p.csv is held.*takes away all or most of the floor/);
+    const cheaper = file("q.csv", "sku,title,price,cost\nA,Hat,0.50,2\n");
+    await expect(run([cheaper, "--url", store.url, "--drop-limits"])).rejects.toThrow("is held");
     expect(await served("A")).toMatchObject([{ floor: 400 }]);
     await run([...args, "--drop-limits"]);
     expect(await served("A")).toEqual([{ sku: "A", title: "Hat", price: 500, cost: 200 }]);

@@ -1,0 +1,104 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { AGENT, TOKEN } from "../../support/gateway.js";
+import { POSTGRES, usePostgres } from "../../support/postgres.js";
+import { CLI, runNode } from "../../support/process.js";
+import { offerRequest, type Served, serve, shopFolder } from "../../support/served.js";
+
+const PATIENCE = { timeout: 40_000, interval: 200 };
+
+const CONFIG = `store: { name: Shop, url: "https://shop.example", currency: USD }
+identity: { rate_limit: 9999/s, agents: [{ url: "${AGENT.url}", keys: [${JSON.stringify(AGENT.publicKey)}] }] }
+catalog: { file: products.csv, costs: costs.csv }
+policy:
+  opening_discount: 30%
+  max_discount: 30%
+  min_margin: 20%
+`;
+const PRODUCTS = "sku,title,price\nFAN,Fan,50.00\nV15,Vacuum,100.00\n";
+const COSTS = "sku,cost\nFAN,20.00\nV15,72.00\n";
+
+function shop() {
+  const folder = shopFolder();
+  const write = (name: string, text: string) => writeFileSync(join(folder, name), text);
+  write("agent-offers.yaml", CONFIG);
+  write("products.csv", PRODUCTS);
+  write("costs.csv", COSTS);
+  return { folder, write };
+}
+
+const health = async (gateway: Served) =>
+  (await gateway.merchant("/health", undefined, "GET")).body;
+const causes = async (gateway: Served) =>
+  (await health(gateway)).held_changes.flatMap(({ causes }: { causes: string[] }) => causes);
+const total = async (gateway: Served) => Number((await gateway.send(offerRequest())).body.total);
+
+it("holds files that are cut short, until the command confirms them", async () => {
+  const { folder, write } = shop();
+  const gateway = await serve(folder);
+  const changes = (...args: string[]) =>
+    runNode([CLI, "changes", ...args, "--url", gateway.url], {
+      env: { AGENT_OFFERS_MERCHANT_TOKEN: TOKEN },
+    });
+  write(
+    "agent-offers.yaml",
+    CONFIG.slice(0, CONFIG.indexOf("  min_margin")).replace("Shop", "New"),
+  );
+  write("costs.csv", COSTS.slice(0, COSTS.indexOf("V15")));
+  await expect.poll(() => causes(gateway), PATIENCE).toEqual(["margin", "cost", "lowest_price"]);
+  expect(await total(gateway)).toBeGreaterThan(90);
+  const name = async () => (await gateway.get("/.well-known/agent-offers.json")).text;
+  expect(await name()).not.toContain('"New"');
+
+  const { stdout } = await changes();
+  expect(stdout).toMatch(/V15 +Vacuum +Cost +72.00 +none/);
+  expect((await changes("confirm")).stderr).toContain("Name the change");
+  for (const [, id = ""] of stdout.matchAll(/changes confirm (\S+)/g))
+    expect((await changes("confirm", id)).stdout).toContain("Confirmed.");
+  expect(await total(gateway)).toBeLessThan(81);
+  expect(await name()).toContain('"New"');
+  expect((await changes()).stdout).toBe("No change is held.\n");
+  expect(gateway.output()).not.toContain("72.00");
+});
+
+it("restarts on what it has stored if the catalog file is refused, and says so until it is mended", async () => {
+  const { folder, write } = shop();
+  await (await serve(folder)).stop();
+  write("products.csv", 'sku,title,price\nFAN,Fan,50.00\nV15,"Vac');
+  const gateway = await serve(folder);
+  expect(await total(gateway)).toBeGreaterThan(90);
+
+  write("agent-offers.yaml", CONFIG.replace("min_margin", "min_margn"));
+  const sources = async () =>
+    (await health(gateway)).refused_changes.map(({ source }: { source: string }) => source);
+  await expect.poll(sources, PATIENCE).toEqual(["agent-offers.yaml", "products.csv"]);
+  expect((await health(gateway)).warnings[0]).toContain("Is it min_margin?");
+
+  write("agent-offers.yaml", CONFIG);
+  write("products.csv", PRODUCTS);
+  await expect.poll(async () => (await health(gateway)).warnings, PATIENCE).toEqual([]);
+});
+
+describe.skipIf(!POSTGRES)("on PostgreSQL", () => {
+  const server = usePostgres();
+
+  it("applies edits made while it was down, and a confirmation reaches the other instance", async () => {
+    const { folder, write } = shop();
+    const env = { DATABASE_URL: await server.create() };
+    const [one, other] = [await serve(folder, { env }), await serve(folder, { env })];
+    await server.crash();
+    write("agent-offers.yaml", CONFIG.replace("  min_margin: 20%", "  min_margin: 2% "));
+    write("products.csv", PRODUCTS.replace("100.00", "110.00"));
+    await Promise.all([one, other].map((each) => each.printed(/catalog_refused/)));
+    await server.start();
+
+    const listed = async () => (await one.send(offerRequest())).body.list_total;
+    await expect.poll(listed, PATIENCE).toBe("110.00");
+    await Promise.all([one, other].map((each) => each.printed(/change_held/)));
+    expect(await total(other)).toBeGreaterThan(90);
+    const [{ id }] = (await health(other)).held_changes;
+    await one.merchant(`/changes/${id}/confirm`);
+    await expect.poll(() => total(other), PATIENCE).toBeLessThan(89);
+  });
+});
