@@ -53,6 +53,7 @@ import { randomBytes } from "./lib/crypto.js";
 import { errorText, SetupError } from "./lib/errors.js";
 import type { FetchPublic } from "./lib/fetch-public.js";
 import type { Log } from "./lib/log.js";
+import { type CreateLimiter, limiterInMemory } from "./lib/rate-limiter.js";
 import type { Secrets } from "./lib/secrets.js";
 import { type Clock, forwardOnly, type Instant } from "./lib/time.js";
 import { type App, createApp } from "./server/app.js";
@@ -90,6 +91,8 @@ export interface GatewayOptions {
   readonly verify?: Verify;
   /** For addresses that the merchant configured. */
   readonly fetch?: typeof fetch;
+  /** For a runtime whose rate limits must outlast its memory. */
+  readonly createLimiter?: CreateLimiter;
   readonly now?: Clock;
   readonly random?: Random;
 }
@@ -125,6 +128,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     fetch = (...args) => globalThis.fetch(...args),
     now: systemClock = Date.now,
     random = randomBytes,
+    createLimiter = limiterInMemory,
   } = options;
 
   // These outlive a change of configuration.
@@ -139,8 +143,8 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   const jobs = sqlJobs(database);
   const recurring = recurringJobs(jobs);
   const mutex = new KeyedMutex();
-  const limiters = createLimiters();
   const directories = createDirectories({ fetchPublic, now: forwardOnly(now) });
+  const limiters = createLimiters(createLimiter);
   const shedders = { verify: new LoadShedder(), negotiate: new LoadShedder() };
   const metrics = new Metrics();
   const changes = sqlChanges(database, heldProducts);
@@ -155,7 +159,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     liveOffers: sqlLiveOffers(database),
     budgets: sqlBudgets(database),
     signOuts: sqlSignOuts(database),
-    loginThrottle: new LoginThrottle(now),
+    loginThrottle: new LoginThrottle(now, createLimiter),
     refusedSignatures: new RefusedSignatures(now),
     platformJobLabels: PLATFORM_JOB_LABELS,
   };
@@ -184,7 +188,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     const stored = catalogStore(database, config.store.currency, guard);
     const platforms = createPlatforms(
       config.checkout ?? (own.length > 0 ? [] : DEFAULT_CHECKOUT),
-      { config, secrets, fetch, now, log, catalogStore: stored, jobs },
+      { config, secrets, fetch, now, log, createLimiter, catalogStore: stored, jobs },
       options.platforms ?? {},
     );
     const initialScore = initialScoreFor(identity);

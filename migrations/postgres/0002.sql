@@ -22,6 +22,12 @@ CREATE TABLE "budget_shares" (
 	CONSTRAINT "budget_shares_day_currency_agent_is_listed_pk" PRIMARY KEY("day","currency","agent","is_listed")
 );
 --> statement-breakpoint
+CREATE TABLE "rate_limits" (
+	"key" text COLLATE "C" PRIMARY KEY NOT NULL,
+	"state" text COLLATE "C" NOT NULL,
+	"keep_until" bigint NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "policies" (
 	"version" bigint PRIMARY KEY NOT NULL,
 	"policy" text COLLATE "C" NOT NULL
@@ -61,6 +67,8 @@ CREATE TABLE "stock_claims" (
 	"level" bigint NOT NULL,
 	CONSTRAINT "stock_claims_negotiation_id_sku_pk" PRIMARY KEY("negotiation_id","sku")
 );
+--> statement-breakpoint
+ALTER TABLE "answers" ADD COLUMN "base_key" text COLLATE "C";
 --> statement-breakpoint
 ALTER TABLE "catalog_state" ADD COLUMN "index_after" text COLLATE "C" DEFAULT '';
 --> statement-breakpoint

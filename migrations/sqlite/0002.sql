@@ -26,6 +26,12 @@ CREATE INDEX `budget_shares_unlisted` ON `budget_shares` (`day`,`currency`,`unpa
 --> statement-breakpoint
 CREATE INDEX `budget_shares_full` ON `budget_shares` (`day`,`currency`,`full_at_cap`) WHERE full_at_cap is not null;
 --> statement-breakpoint
+CREATE TABLE `rate_limits` (
+	`key` text PRIMARY KEY NOT NULL,
+	`state` text NOT NULL,
+	`keep_until` integer NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE `policies` (
 	`version` integer PRIMARY KEY NOT NULL,
 	`policy` text NOT NULL
@@ -65,6 +71,8 @@ CREATE TABLE `stock_claims` (
 );
 --> statement-breakpoint
 CREATE INDEX `stock_claims_held` ON `stock_claims` (`sku`) WHERE held > 0;
+--> statement-breakpoint
+ALTER TABLE `answers` ADD `base_key` text;
 --> statement-breakpoint
 ALTER TABLE `catalog_state` ADD `index_after` text DEFAULT '';
 --> statement-breakpoint

@@ -20,6 +20,17 @@ export class ConcurrencyLimiter {
   }
 }
 
+/** Calls that arrive while the task is running share its result. */
+export function singleFlight<T>(task: () => Promise<T>): () => Promise<T> {
+  let running: Promise<T> | undefined;
+  return () => {
+    running ??= task().finally(() => {
+      running = undefined;
+    });
+    return running;
+  };
+}
+
 const ignore = (): void => undefined;
 
 /** Runs tasks that share a key one after another, within this process. */

@@ -3,9 +3,10 @@
 import type { IdentityConfig } from "../config/identity.js";
 import { type Caller, isStrong } from "../core/agents/caller.js";
 import type { Verify } from "../core/agents/verify-signature.js";
+import type { Payments } from "../core/negotiation/checkout.js";
 import type { Operations } from "../core/negotiation/operations.js";
 import { ConcurrencyLimiter } from "../lib/concurrency.js";
-import { type Refusal, type Result, refuse } from "../protocol/problems.js";
+import { ok, type Refusal, type Result, refuse } from "../protocol/problems.js";
 import { namedAgents } from "../protocol/signatures/headers.js";
 
 /** How many requests may be in one step at once. More would only wait longer. */
@@ -65,7 +66,7 @@ export function boundedOperations(
   }
 
   return {
-    ...operations,
+    getProduct: (sku) => shedder.run(ANONYMOUS, false, () => operations.getProduct(sku)),
     listProducts: (search) => shedder.run(ANONYMOUS, false, () => operations.listProducts(search)),
     requestOffer: forCaller(operations.requestOffer),
     getOffer: forCaller(operations.getOffer),
@@ -75,6 +76,41 @@ export function boundedOperations(
     reject: forCaller(operations.reject),
     expire: forCaller(operations.expire),
   };
+}
+
+/**
+ * Anyone can call a checkout's routes, and so make it look up a payment. Each checkout has a limit of
+ * its own on those, so that a flood of agents cannot keep a buyer from paying. Recording a payment is
+ * never refused.
+ */
+export async function withBoundedPayments<T>(
+  shedder: LoadShedder,
+  checkout: string,
+  payments: Payments,
+  handle: (payments: Payments) => Promise<T>,
+): Promise<Result<T>> {
+  let refusal: Refusal | undefined;
+
+  async function lookUp<Found>(read: () => Promise<Found>): Promise<Found> {
+    const found = await shedder.run(`checkout ${checkout}`, true, () => read().then(ok));
+    if (found.ok) return found.value;
+    refusal = found;
+    // A checkout knows no refusal here, but it must already survive a read that fails.
+    throw new Error(found.problem.detail);
+  }
+
+  try {
+    return ok(
+      await handle({
+        ...payments,
+        find: (reference) => lookUp(() => payments.find(reference)),
+        referenceOf: (code) => lookUp(() => payments.referenceOf(code)),
+      }),
+    );
+  } catch (error) {
+    if (refusal) return refusal;
+    throw error;
+  }
 }
 
 /**

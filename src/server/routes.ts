@@ -5,6 +5,7 @@ import type { Verify } from "../core/agents/verify-signature.js";
 import { createOperations } from "../core/negotiation/operations.js";
 import { createPayments } from "../core/negotiation/payments.js";
 import type { Services } from "../core/negotiation/services.js";
+import { singleFlight } from "../lib/concurrency.js";
 import { PATHS } from "../protocol/constants.js";
 import { refuse } from "../protocol/problems.js";
 import { CROSS_ORIGIN, json, problemResponse } from "../protocol/respond.js";
@@ -15,8 +16,8 @@ import { httpChannel } from "./channels/http.js";
 import { mcpChannel } from "./channels/mcp/channel.js";
 import { webMcpChannel } from "./channels/webmcp/channel.js";
 import { documents } from "./documents.js";
-import type { LoadShedders } from "./load-shedding.js";
-import { boundedOperations, boundedVerify } from "./load-shedding.js";
+import type { LoadShedder, LoadShedders } from "./load-shedding.js";
+import { boundedOperations, boundedVerify, withBoundedPayments } from "./load-shedding.js";
 import { merchantApi } from "./merchant/api.js";
 import { merchantConsole } from "./merchant/console/app.js";
 import type { MerchantServices } from "./merchant/state.js";
@@ -53,7 +54,7 @@ export function createRoutes(
     ...CHANNELS.map((channel) => channel({ config, now, random, log, operations, identify })),
     documents(services),
     healthRoute(services),
-    checkoutRoutes(services),
+    checkoutRoutes(services, shedders.negotiate),
     // Added to the merchant API, so that it needs the token.
     merchantApi(services).get(
       "/metrics",
@@ -66,24 +67,27 @@ export function createRoutes(
 
 /** 200 while the database can be read and written. Only the merchant's health says why not. */
 function healthRoute({ databaseFault }: Services): Hono {
+  // Health is never shed, so a flood of requests for it must cost one check at a time.
+  const fault = singleFlight(databaseFault);
   return new Hono().get(PATHS.health, async () => {
-    if ((await databaseFault()) === undefined) return json({ status: "ok" }, 200, CROSS_ORIGIN);
+    if ((await fault()) === undefined) return json({ status: "ok" }, 200, CROSS_ORIGIN);
     return problemResponse(refuse("unavailable", "Ask again shortly."), CROSS_ORIGIN);
   });
 }
 
 /** Gives each checkout the paths under its name, for webhooks and payment pages. */
-function checkoutRoutes(services: Services): Hono {
+function checkoutRoutes(services: Services, shedder: LoadShedder): Hono {
   const payments = createPayments(services);
   const routes = new Hono();
   for (const checkout of services.checkouts) {
     const root = `${PATHS.checkout}/${checkout.name}`;
-    routes.all(
-      `${root}/*`,
-      async (c) =>
-        (await checkout.fetch?.(c.req.raw, { path: c.req.path.slice(root.length), payments })) ??
-        c.notFound(),
-    );
+    routes.all(`${root}/*`, async (c) => {
+      const path = c.req.path.slice(root.length);
+      const answer = await withBoundedPayments(shedder, checkout.name, payments, async (bounded) =>
+        checkout.fetch?.(c.req.raw, { path, payments: bounded }),
+      );
+      return answer.ok ? (answer.value ?? c.notFound()) : problemResponse(answer, CROSS_ORIGIN);
+    });
   }
   return routes;
 }

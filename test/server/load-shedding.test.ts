@@ -1,7 +1,12 @@
+import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { openSqlite } from "../../src/adapters/storage/sqlite/node.js";
 import { IdentitySection } from "../../src/config/identity.js";
+import type { Checkout } from "../../src/index.js";
 import { ok, refuse } from "../../src/protocol/problems.js";
+import { CHAT_PATHS } from "../../src/server/channels/chat/addresses.js";
+import { listSession } from "../../src/server/channels/chat/conversation.js";
 import {
   boundedVerify,
   CAPACITY,
@@ -9,6 +14,7 @@ import {
   VERIFIED_AT_ONCE,
 } from "../../src/server/load-shedding.js";
 import { atOnce } from "../adapters/storage/set-up.js";
+import { scratch, testStore } from "../support/gateway.js";
 
 const [FIRST, SECOND] = ['"https://first.example"', 'sig1="https://second.example"'];
 const FLOOD = 2000;
@@ -89,3 +95,54 @@ test("a flood that also names an honest stranger takes none of that one's places
   for (let n = 0; n < CAPACITY.eachCaller; n++) void send(header, "hangs");
   expect(await send('sig1="https://honest.example"')).toBe("ok");
 });
+
+/** Floods one path while the database's reads hang, and counts the reads that are let through. */
+async function flood(path: string) {
+  const stall = { reads: 0, until: undefined as Promise<void> | undefined, end: () => {} };
+  const sqlite = openSqlite(join(scratch(), "store.sqlite"));
+  const read: typeof sqlite.read = async (work) => {
+    stall.reads++;
+    await stall.until;
+    return sqlite.read(work);
+  };
+  const paying: Checkout = {
+    name: "paying",
+    kinds: ["discount_code"],
+    issue: ({ code }) => ({ code }),
+    fetch: async (_, { payments }) => Response.json({ found: await payments.referenceOf("CODE") }),
+  };
+  const store = await testStore({
+    settings: { chat: { enabled: true } },
+    checkouts: [paying],
+    openDatabase: () => ({ ...sqlite, read }),
+  });
+  stall.reads = 0;
+  stall.until = new Promise((resolve) => {
+    stall.end = resolve;
+  });
+  const sent = atOnce(CAPACITY.eachCaller + 20, () => store.fetch(store.url + path));
+  for (let turn = 0; turn < 5; turn++) await nextTurn();
+  const { reads } = stall;
+  stall.end();
+  const shed = (await sent).filter(({ status }) => status === 503);
+  expect(store.logs.filter(({ level }) => level === "error")).toEqual([]);
+  return { reads, shed: shed.length };
+}
+
+test.each([
+  "/agent-offers/catalog",
+  "/agent-offers/offer?sku=V15",
+  CHAT_PATHS.descriptor,
+  CHAT_PATHS.catalog,
+  `${CHAT_PATHS.sessions}/${listSession("V15")}`,
+  "/agent-offers/checkout/paying/order",
+])("a flood of %s is shed", async (path) => {
+  expect(await flood(path)).toEqual({ reads: CAPACITY.eachCaller, shed: 20 });
+});
+
+test.each(["/agent-offers/health", "/agent-offers/console/sign-in?link=99999999999999.a.b"])(
+  "a flood of %s, which is never shed, costs one read at a time",
+  async (path) => {
+    expect(await flood(path)).toEqual({ reads: 1, shed: 0 });
+  },
+);

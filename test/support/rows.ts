@@ -1,3 +1,4 @@
+import { sql } from "drizzle-orm";
 import { type Database, query } from "../../src/adapters/storage/database.js";
 import { tables } from "../../src/adapters/storage/sqlite/runner.js";
 
@@ -10,4 +11,15 @@ export function allRows(database: Database) {
     }
     return rows;
   });
+}
+
+const selectSize = query(({ db }) =>
+  db
+    .select({ bytes: sql<number>`(page_count - freelist_count) * page_size` })
+    .from(sql`pragma_page_count(), pragma_freelist_count(), pragma_page_size()`),
+);
+
+/** The bytes of a SQLite database's pages that are in use. */
+export async function diskUsed(database: Database) {
+  return (await database.read(() => selectSize()))[0]?.bytes ?? 0;
 }

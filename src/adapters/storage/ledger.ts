@@ -1,9 +1,16 @@
 // The ledger: negotiations, their events and the stored answers, committed one change at a time.
 
 import { and, eq, sql } from "drizzle-orm";
-import type { Change, CommitOutcome, Ledger, ReplayLookup } from "../../core/negotiation/ledger.js";
+import type {
+  Change,
+  CommitOutcome,
+  Ledger,
+  ReplayLookup,
+  StoredAnswer,
+} from "../../core/negotiation/ledger.js";
 import type { Transition } from "../../core/negotiation/lifecycle.js";
 import type { Negotiation } from "../../core/negotiation/negotiation.js";
+import { joinAnswer } from "../../core/negotiation/repeated-answers.js";
 import { drawOnBudget, noteRefusal } from "./budget.js";
 import { changeStock } from "./catalog/stock.js";
 import { updateScore } from "./controls.js";
@@ -57,7 +64,7 @@ function isForAgent({ answer, nonce, transition }: Change): boolean {
 /** Each check is one conditional write, so two racing commits cannot both pass it, on any database. */
 function* applyChange(change: Change): Work<void> {
   const { transition, answer, nonce, budget, reputation } = change;
-  if (answer && (yield* insertAnswer(answer)).length === 0) throw new Conflict("outdated");
+  if (answer) yield* saveAnswer(answer);
   if (nonce && (yield* bindNonce(nonce))[0]?.message !== nonce.message)
     throw new Conflict("outdated");
   if (transition) yield* saveTransition(transition, change);
@@ -67,6 +74,29 @@ function* applyChange(change: Change): Work<void> {
   const passed = budget && (yield* drawOnBudget(budget));
   if (passed) throw new Conflict("over_budget", () => noteRefusal(budget, passed));
   if (change.stock && !(yield* changeStock(change.stock))) throw new Conflict("outdated");
+}
+
+function* saveAnswer({
+  key,
+  fingerprint,
+  status,
+  body,
+  keepUntil,
+  base,
+}: StoredAnswer): Work<void> {
+  const row = { key, fingerprint, status, body, keepUntil, baseKey: base?.key ?? null };
+  if ((yield* insertAnswer(row)).length === 0) throw new Conflict("outdated");
+  // It is kept a moment longer, so that pruning takes it after the answers that need it.
+  if (base?.body) yield* insertAnswer({ ...row, ...base, keepUntil: keepUntil + 1, baseKey: null });
+}
+
+function* loadAnswer(key: string): Work<ReplayLookup["answer"]> {
+  const [row] = yield* selectAnswer({ key });
+  if (!row) return undefined;
+  const { baseKey, ...answer } = row;
+  if (baseKey === null) return answer;
+  const [base] = yield* selectAnswer({ key: baseKey });
+  return base && { ...answer, body: joinAnswer(base.body, answer.body) };
 }
 
 function* saveTransition({ before, after, event }: Transition, { code, hold }: Change): Work<void> {
@@ -89,7 +119,7 @@ function* saveTransition({ before, after, event }: Transition, { code, hold }: C
 }
 
 function* findReplay(keys: Parameters<Ledger["findReplay"]>[0]): Work<ReplayLookup> {
-  const [answer] = keys.answer ? yield* selectAnswer({ key: keys.answer }) : [];
+  const answer = keys.answer ? yield* loadAnswer(keys.answer) : undefined;
   const [nonce] = keys.nonce ? yield* selectNonce({ key: keys.nonce }) : [];
   return { answer, nonceBoundTo: nonce?.message };
 }
@@ -127,7 +157,12 @@ const selectEvents = query(({ db, t: { events } }) =>
 
 const selectAnswer = query(({ db, t: { answers } }) =>
   db
-    .select({ fingerprint: answers.fingerprint, status: answers.status, body: answers.body })
+    .select({
+      fingerprint: answers.fingerprint,
+      status: answers.status,
+      body: answers.body,
+      baseKey: answers.baseKey,
+    })
     .from(answers)
     .where(eq(answers.key, param("key"))),
 );
@@ -142,7 +177,7 @@ const selectNonce = query(({ db, t }) =>
 const insertAnswer = query(({ db, t }) =>
   db
     .insert(t.answers)
-    .values(params("key", "fingerprint", "status", "body", "keepUntil"))
+    .values(params("key", "fingerprint", "status", "body", "keepUntil", "baseKey"))
     .onConflictDoNothing()
     .returning({ status: t.answers.status }),
 );

@@ -1,5 +1,5 @@
-// The hourly job that deletes expired answers, nonces and budgets, and negotiations past their
-// retention. It also runs the sweep of live-offers.ts.
+// The hourly job that deletes expired answers, nonces, rate limits and budgets, and negotiations
+// past their retention. It also runs the sweep of live-offers.ts.
 
 import { and, asc, eq, gt, inArray, lt, sql } from "drizzle-orm";
 import type { Job, JobHandlers } from "../../core/jobs/jobs.js";
@@ -87,7 +87,7 @@ function cleanUpJobIds({ id, attempts }: Negotiation): string[] {
   return [`lapse:${id}`, ...references.flatMap((each) => [`revoke:${each}`, `reconcile:${each}`])];
 }
 
-const deleteExpired = (["answers", "nonces"] as const).map((name) =>
+const deleteExpired = (["answers", "nonces", "rateLimits"] as const).map((name) =>
   query(({ db, t: { [name]: table } }) => {
     const expired = db
       .select({ key: table.key })

@@ -3,6 +3,7 @@
 import { eq, sql } from "drizzle-orm";
 import { base64url, exportJWK, generateKeyPair, type JWK } from "jose";
 import type { SignOuts } from "../../core/reporting/reports.js";
+import { singleFlight } from "../../lib/concurrency.js";
 import { type Database, param, params, query, type Work } from "./database.js";
 
 const KEYS = "keys";
@@ -62,7 +63,10 @@ function decodeKeys({ secret, signingKey }: EncodedKeys): StoreKeys {
 
 export function sqlSignOuts(database: Database): SignOuts {
   return {
-    count: async () => (await database.read(() => readSetting<number>(SIGN_OUTS))) ?? 0,
+    // Any visitor to the console can cause this read, and the console is never shed.
+    count: singleFlight(
+      async () => (await database.read(() => readSetting<number>(SIGN_OUTS))) ?? 0,
+    ),
     add: () =>
       database.write(function* () {
         yield* writeSetting(SIGN_OUTS, ((yield* readSetting<number>(SIGN_OUTS)) ?? 0) + 1);

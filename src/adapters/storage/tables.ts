@@ -51,6 +51,8 @@ export function defineTables({ table, text, integer, index, primaryKey }: TableB
         status: integer().notNull(),
         body: text().notNull(),
         keepUntil: integer().notNull(),
+        /** The key of the row that holds the rest of the body, if other answers share it. */
+        baseKey: text(),
       },
       (t) => [index("answers_keep_until").on(t.keepUntil)],
     ),
@@ -113,6 +115,12 @@ export function defineTables({ table, text, integer, index, primaryKey }: TableB
 
     settings: table("settings", { name: text().primaryKey(), value: text().notNull() }),
     blocks: table("blocks", { agent: text().primaryKey(), since: integer().notNull() }),
+    /** Token buckets that are drawn well down. An index would double the rows that each save writes. */
+    rateLimits: table("rate_limits", {
+      key: text().primaryKey(),
+      state: text().notNull(),
+      keepUntil: integer().notNull(),
+    }),
     /** Scores are in millionths. */
     reputations: table("reputations", {
       agent: text().primaryKey(),

@@ -1,6 +1,12 @@
 import type { IdentityConfig } from "../../config/identity.js";
-import { type Rate, RateLimiter } from "../../lib/rate-limiter.js";
-import { type Clock, type Instant, MINUTE, SECOND } from "../../lib/time.js";
+import {
+  type CreateLimiter,
+  type Limit,
+  limiterInMemory,
+  type Rate,
+  type RateLimiter,
+} from "../../lib/rate-limiter.js";
+import { type Clock, DAY, HOUR, type Instant, MINUTE, SECOND } from "../../lib/time.js";
 import { type ReasonCode, type Refusal, refuse } from "../../protocol/problems.js";
 import type { InitialScore } from "./reputation.js";
 
@@ -34,6 +40,10 @@ export interface Admission {
   limit(agent: string): Refusal | undefined;
   /** A separate limit on messages about an existing offer, such as a read or an Accept. */
   limitFollowUp(key: string): Refusal | undefined;
+  /** Refuses while the agent has stored more than its allowance, unless this reserve has some left. */
+  limitStorage(agent: string, reserve?: string): Refusal | undefined;
+  /** The allowance may go into debt, so no message is too large for it. A negative amount is a refund. */
+  chargeStorage(agent: string, bytes: number): void;
 }
 
 const DEFAULT_RATE: Rate = { count: 120, per: MINUTE };
@@ -49,19 +59,34 @@ const HOSTED_ASSISTANTS = [
 const HOSTED_ASSISTANT_RATE: Rate = { count: 6000, per: MINUTE };
 /** A host can publish any number of directories. Together they get this many agents' allowances. */
 const AGENTS_PER_HOST = 5;
+/** What an agent may store for each request of its rate limit: a small offer, and its Accept. */
+export const BYTES_PER_REQUEST = 10_000;
+/** The messages that a reserve lets through while the agent's allowance is in debt. */
+const RESERVE_RATE: Rate = { count: 20, per: DAY };
+/** Reserves close at an hour's allowance of debt, or at what the largest negotiation may store. */
+const MAX_DEBT = { ms: HOUR, bytes: 10_000_000 };
 
-/** Separate, so that a flood of strangers cannot evict a listed agent's bucket. They outlive a reload. */
+/** Separate, so that a flood of strangers cannot evict a listed agent's bucket. */
+type AgentLimiters = Readonly<Record<"listed" | "unlisted", RateLimiter>>;
+
+/** They outlive a reload. */
 export interface Limiters {
-  readonly listed: RateLimiter;
-  readonly unlisted: RateLimiter;
+  readonly requests: AgentLimiters;
+  readonly bytes: AgentLimiters;
   readonly followUps: RateLimiter;
+  readonly reserves: RateLimiter;
 }
 
-export function createLimiters(): Limiters {
+export function createLimiters(create: CreateLimiter = limiterInMemory): Limiters {
+  const forAgents = (name: string): AgentLimiters => ({
+    listed: create(`listed-${name}`, 2000),
+    unlisted: create(`unlisted-${name}`, 20_000),
+  });
   return {
-    listed: new RateLimiter(2000),
-    unlisted: new RateLimiter(20_000),
-    followUps: new RateLimiter(10_000),
+    requests: forAgents("requests"),
+    bytes: forAgents("bytes"),
+    followUps: create("follow-ups", 10_000),
+    reserves: create("reserves", 20_000),
   };
 }
 
@@ -87,6 +112,20 @@ export function createAdmission(options: {
   const listed = new Map(identity.agents.map((agent) => [agent.url, agent]));
   const isRefused = refusalTest(identity);
 
+  /** The limiter and buckets that an agent draws on, with `perRequest` tokens for each request. */
+  function bucketsOf(
+    agent: string,
+    among: AgentLimiters,
+    perRequest: number,
+  ): [RateLimiter, Limit[]] {
+    const entry = listed.get(agent);
+    const { count, per } = entry?.rate_limit ?? identity.rate_limit ?? defaultRate(agent);
+    const own: Limit = [agent, { count: count * perRequest, per }];
+    if (entry) return [among.listed, [own]];
+    const shared = { count: count * perRequest * AGENTS_PER_HOST, per };
+    return [among.unlisted, [own, [new URL(agent).hostname, shared]]];
+  }
+
   return {
     async admit(agent) {
       if (isRefused(agent)) return { refused: "not_admitted" };
@@ -99,22 +138,32 @@ export function createAdmission(options: {
     },
 
     limit(agent) {
-      const entry = listed.get(agent);
-      if (entry?.rate_limit)
-        return rateLimited(limiters.listed.take(now(), [agent, entry.rate_limit]));
-      const { hostname } = new URL(agent);
-      const rate =
-        identity.rate_limit ??
-        (HOSTED_ASSISTANTS.some((host) => host.test(hostname))
-          ? HOSTED_ASSISTANT_RATE
-          : DEFAULT_RATE);
-      if (entry) return rateLimited(limiters.listed.take(now(), [agent, rate]));
-      const shared = { count: rate.count * AGENTS_PER_HOST, per: rate.per };
-      return rateLimited(limiters.unlisted.take(now(), [agent, rate], [hostname, shared]));
+      const [limiter, limits] = bucketsOf(agent, limiters.requests, 1);
+      return rateLimited(limiter.take(now(), ...limits));
     },
 
     limitFollowUp: (key) => rateLimited(limiters.followUps.take(now(), [key, FOLLOW_UP_RATE])),
+
+    limitStorage(agent, reserve) {
+      const [limiter, limits] = bucketsOf(agent, limiters.bytes, BYTES_PER_REQUEST);
+      const wait = limiter.waitFor(now(), ...limits);
+      const isTooDeep = wait > MAX_DEBT.ms && limiter.debt(now(), ...limits) > MAX_DEBT.bytes;
+      if (wait === 0 || reserve === undefined || isTooDeep) return rateLimited(wait);
+      return rateLimited(Math.min(wait, limiters.reserves.take(now(), [reserve, RESERVE_RATE])));
+    },
+
+    chargeStorage(agent, bytes) {
+      const [limiter, limits] = bucketsOf(agent, limiters.bytes, BYTES_PER_REQUEST);
+      limiter.charge(now(), bytes, ...limits);
+    },
   };
+}
+
+function defaultRate(agent: string): Rate {
+  const { hostname } = new URL(agent);
+  return HOSTED_ASSISTANTS.some((host) => host.test(hostname))
+    ? HOSTED_ASSISTANT_RATE
+    : DEFAULT_RATE;
 }
 
 function rateLimited(milliseconds: number): Refusal | undefined {

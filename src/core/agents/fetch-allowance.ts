@@ -28,7 +28,7 @@ export class FetchAllowance {
 
   /** For a host that does not exist. Nothing was sent, and its domain's real hosts must not pay. */
   giveBack(now: Instant, url: URL): void {
-    this.#limiter.giveBack(now, ...domainLimit(url));
+    this.#limiter.charge(now, -1, ...domainLimit(url));
   }
 }
 

@@ -5,10 +5,13 @@ import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.j
 import type { StrongCaller } from "../agents/caller.js";
 import type { Job } from "../jobs/jobs.js";
 import { changeFor } from "./bookkeeping.js";
-import type { Change, Ledger, NonceBinding } from "./ledger.js";
+import { parseOfferId } from "./ids.js";
+import type { Change, CommitOutcome, NonceBinding } from "./ledger.js";
 import { deadlineOf, type Transition } from "./lifecycle.js";
 import type { Negotiation } from "./negotiation.js";
+import { splitAnswer } from "./repeated-answers.js";
 import type { Services } from "./services.js";
+import { commitWithinAllowance } from "./storage-allowance.js";
 
 // Every change to a negotiation goes through `decideAndCommit`: an agent's message by way of
 // `runIdempotent`, and a change by the shop or the clock by way of `updateNegotiation`.
@@ -19,20 +22,28 @@ const KEEP_ANSWERS_MS = 2 * DAY;
 /** Covers a clock that is wrong by a day, and clocks that differ between instances. */
 const KEEP_NONCES_MS = DAY + 10 * MINUTE;
 
+/** What to return, and the commit that must succeed first. */
+interface Decided<T> {
+  readonly value: T;
+  readonly commit?: () => Promise<Result<CommitOutcome>>;
+}
+
 /**
  * Optimistic concurrency: the ledger refuses a change whose negotiation has moved on since it was
  * read, and the change is then decided again. So `decide` must only read.
  */
 async function decideAndCommit<T>(
-  ledger: Ledger,
-  decide: (isOverBudget: boolean) => Promise<Result<{ value: T; change?: Change }>>,
+  decide: (isOverBudget: boolean) => Promise<Result<Decided<T>>>,
 ): Promise<Result<T>> {
   let isOverBudget = false;
   for (let tries = 0; tries < MAX_TRIES; tries++) {
     const decision = await decide(isOverBudget);
     if (!decision.ok) return decision;
-    const { value, change } = decision.value;
-    const outcome = change ? await ledger.commit(change) : "committed";
+    const { value, commit } = decision.value;
+    if (!commit) return ok(value);
+    const committed = await commit();
+    if (!committed.ok) return committed;
+    const outcome = committed.value;
     if (outcome === "committed") return ok(value);
     if (outcome === "order_holds_another") {
       return refuse("code_used", "This order holds another offer's code. Release that first.");
@@ -67,11 +78,13 @@ export function updateNegotiation<T>(
     now: Instant,
   ) => Result<Update<T>> | Promise<Result<Update<T>>>,
 ): Promise<Result<T>> {
-  return decideAndCommit(services.ledger, async () => {
+  return decideAndCommit(async () => {
     const update = await decide(await load(), services.now());
     if (!update.ok) return update;
     const { value, transition, jobs } = update.value;
-    return ok({ value, change: transition && changeFor(services, transition, jobs) });
+    if (!transition) return ok({ value });
+    const change = changeFor(services, transition, jobs);
+    return ok({ value, commit: () => services.ledger.commit(change).then(ok) });
   });
 }
 
@@ -133,35 +146,43 @@ export function runIdempotent<T>(
   const key = id === undefined ? undefined : hashOf(`${caller.agent} ${id}`);
   const nonce = nonceBinding(caller, `${key ?? ""}.${fingerprint}`);
   const replay = (): Promise<Result<Answer<T>> | undefined> =>
-    findReplay(services, key, fingerprint, nonce);
+    findReplay(services, caller.agent, key, fingerprint, nonce);
 
-  function withAnswer(decision: Decision<T>): { value: Answer<T>; change?: Change } {
+  function charged(change: Change, negotiation?: Negotiation): Decided<unknown>["commit"] {
+    const payer = { agent: caller.agent, operation, negotiation };
+    return () => commitWithinAllowance(services, payer, change);
+  }
+
+  async function withAnswer(decision: Decision<T>): Promise<Decided<Answer<T>>> {
     const { status, message, negotiation, transition } = decision;
     if (!negotiation) return { value: { status, message } };
-    if (key === undefined) return { value: { status, message }, change: nonce && { nonce } };
+    if (key === undefined) {
+      return { value: { status, message }, commit: nonce && charged({ nonce }, negotiation) };
+    }
     const text = JSON.stringify(message);
     const keepUntil =
       deadlineOf(negotiation) + services.config.policy.checkout_grace + KEEP_ANSWERS_MS;
     const answer = { key, fingerprint, status, body: text, keepUntil };
-    const change = Object.assign(transition ? changeFor(services, transition) : {}, {
-      answer,
-      nonce,
-    });
-    return { value: { status, message, text }, change };
+    const change = transition
+      ? Object.assign(changeFor(services, transition), { answer, nonce })
+      : { answer: await splitAnswer(services.ledger, answer), nonce };
+    const about = transition ? transition.before : negotiation;
+    return { value: { status, message, text }, commit: charged(change, about) };
   }
 
   let tries = 0;
   const commit: Commit<T> = <Step extends InterimStep>(
     decide: (retry: RetryState) => Promise<Result<Decision<T> | Step>>,
   ) =>
-    decideAndCommit<Answer<T> | Step>(services.ledger, async (isOverBudget) => {
+    decideAndCommit<Answer<T> | Step>(async (isOverBudget) => {
       let earlier = await replay();
       if (!earlier) {
         const decision = await decide({ isFirstTry: tries++ === 0, isOverBudget });
         if (decision.ok) {
           const { value } = decision;
-          if (!("interim" in value)) return ok(withAnswer(value));
-          return ok({ value, change: { ...changeFor(services, value.interim), nonce } });
+          if (!("interim" in value)) return ok(await withAnswer(value));
+          const change = { ...changeFor(services, value.interim), nonce };
+          return ok({ value, commit: charged(change, value.interim.before) });
         }
         // Another instance may have answered this very message since, and so closed the offer.
         const isClosed = ["offer_closed", "offer_expired"].includes(decision.problem.code);
@@ -178,25 +199,44 @@ export function runIdempotent<T>(
 
 /** The stored answer to this message, or a refusal if its id or nonce came with another message. */
 async function findReplay<T>(
-  { ledger, admission }: Services,
+  services: Services,
+  agent: string,
   key: string | undefined,
   fingerprint: string,
   nonce: NonceBinding | undefined,
 ): Promise<Result<Answer<T>> | undefined> {
-  const { answer, nonceBoundTo } = await ledger.findReplay({ answer: key, nonce: nonce?.key });
+  const { answer, nonceBoundTo } = await services.ledger.findReplay({
+    answer: key,
+    nonce: nonce?.key,
+  });
   if (nonceBoundTo !== undefined && nonceBoundTo !== nonce?.message) return signatureReused();
   if (!answer) return undefined;
   if (answer.fingerprint !== fingerprint) {
     return refuse("message_id_reused", "This id was used for a different message. Send a new id.");
   }
-  // A retry's new nonce must be bound too, or its signature could be copied onto another message.
+  const message = JSON.parse(answer.body);
   if (nonce && nonceBoundTo === undefined) {
-    const limited = admission.limitFollowUp(`message ${key}`);
-    if (limited) return limited;
-    if ((await ledger.commit({ nonce })) !== "committed") return signatureReused();
+    const refusal =
+      services.admission.limitFollowUp(`message ${key}`) ??
+      (await bindRetry(services, agent, message.offer_id, nonce));
+    if (refusal) return refusal;
   }
-  const status = answer.status as 200 | 201;
-  return ok({ status, message: JSON.parse(answer.body), text: answer.body, replayed: true });
+  return ok({ status: answer.status as 200 | 201, message, text: answer.body, replayed: true });
+}
+
+/** A retry's new nonce must be bound too, or its signature could be copied onto another message. */
+async function bindRetry(
+  services: Services,
+  agent: string,
+  offerId: string,
+  nonce: NonceBinding,
+): Promise<Refusal | undefined> {
+  const part = parseOfferId(offerId);
+  const negotiation = part && (await services.ledger.load(part.negotiationId));
+  const payer = { agent, operation: "replay", negotiation };
+  const bound = await commitWithinAllowance(services, payer, { nonce });
+  if (!bound.ok) return bound;
+  return bound.value === "committed" ? undefined : signatureReused();
 }
 
 function nonceBinding(caller: StrongCaller, message: string): NonceBinding | undefined {

@@ -11,6 +11,8 @@ export interface StoredAnswer {
   readonly status: number;
   readonly body: string;
   readonly keepUntil: Instant;
+  /** The part that it shares with other answers. It has no body if it is stored already. */
+  readonly base?: { readonly key: string; readonly body?: string };
 }
 
 /** Binds a single-use signature to the one message that it may carry. */
@@ -62,7 +64,7 @@ export type CommitOutcome =
   | "over_budget";
 
 export interface ReplayLookup {
-  readonly answer?: Omit<StoredAnswer, "key" | "keepUntil">;
+  readonly answer?: Omit<StoredAnswer, "key" | "keepUntil" | "base">;
   readonly nonceBoundTo?: string;
 }
 

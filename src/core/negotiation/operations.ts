@@ -30,7 +30,7 @@ type Reply<T> = Promise<Result<Answer<T>>>;
  */
 export interface Operations {
   listProducts(query: unknown): Promise<Result<CatalogPage>>;
-  getProduct(sku: string): Promise<ListedProduct | undefined>;
+  getProduct(sku: string): Promise<Result<ListedProduct | undefined>>;
   requestOffer(caller: Caller, message: unknown): Reply<Offer | ListPrices>;
   getOffer(caller: Caller, offerId: string): Reply<Offer>;
   /** Every round of the negotiation that this offer is part of. It stores nothing, not even a nonce. */
@@ -53,7 +53,7 @@ export function createOperations(services: Services): Operations {
     listProducts: (query) => listProducts(services, query),
     async getProduct(sku) {
       const [product] = await services.catalog.get([sku]);
-      return product && listedProduct(services.config.store, product, services.now());
+      return ok(product && listedProduct(services.config.store, product, services.now()));
     },
     requestOffer: (...args) => requestOffer(services, ...args),
     getOffer: (...args) => getOffer(services, ...args),

@@ -3,6 +3,7 @@
 import type { OptionalPlatforms } from "../../adapters/platforms/platforms.js";
 import type { Database } from "../../adapters/storage/database.js";
 import { sqlJobs } from "../../adapters/storage/jobs.js";
+import { savedLimiters } from "../../adapters/storage/rate-limits.js";
 import { openDurable } from "../../adapters/storage/sqlite/durable.js";
 import type { Config } from "../../config/schema.js";
 import type { Checkout } from "../../core/negotiation/checkout.js";
@@ -86,10 +87,13 @@ export function createStoreClass(readConfig: () => Config, options: StoreOptions
 
     async #open(): Promise<Gateway> {
       const config = readConfig();
+      const database = openDurable(this.#storage);
       const gateway = await createGateway({
         config,
         source: "the deployed configuration",
-        database: this.#withAlarm(openDurable(this.#storage)),
+        database: this.#withAlarm(database),
+        // The object is evicted after ten idle seconds, which must not reset any limit.
+        createLimiter: await savedLimiters(database, Date.now(), consoleLog),
         secrets: this.#secrets,
         checkouts: options.checkouts?.(this.#secrets),
         platforms: options,

@@ -5,7 +5,7 @@ import { sha256 } from "@noble/hashes/sha2.js";
 import { base64url } from "jose";
 import { publicUrl } from "../../config/store.js";
 import { hashOf } from "../../lib/crypto.js";
-import { type Rate, RateLimiter } from "../../lib/rate-limiter.js";
+import type { CreateLimiter, Rate, RateLimiter } from "../../lib/rate-limiter.js";
 import { type Secrets, secret } from "../../lib/secrets.js";
 import { type Clock, HOUR, MINUTE, SECOND } from "../../lib/time.js";
 import { PATHS } from "../../protocol/constants.js";
@@ -59,10 +59,11 @@ export function isSameSecret(given: string, expected: string): boolean {
 
 /** Tells a client that keeps sending a wrong token to slow down, on the sign-in page and the API. */
 export class LoginThrottle {
-  readonly #wrongTokens = new RateLimiter(1);
+  readonly #wrongTokens: RateLimiter;
   readonly #now: Clock;
 
-  constructor(now: Clock) {
+  constructor(now: Clock, createLimiter: CreateLimiter) {
+    this.#wrongTokens = createLimiter("wrong-tokens", 1);
     this.#now = now;
   }
 

@@ -114,6 +114,8 @@ export async function tryBasket(
       admit: async () => ({ reputation }),
       limit: () => undefined,
       limitFollowUp: () => undefined,
+      limitStorage: () => undefined,
+      chargeStorage: () => undefined,
     },
   };
 

@@ -33,8 +33,8 @@ export function exampleShop(gateway: Gateway): (request: Request) => Response | 
       return c.html(homePage(page.ok ? page.value.products : []));
     })
     .get("/products/:sku", async (c) => {
-      const product = await operations().getProduct(c.req.param("sku"));
-      return product ? c.html(productPage(product)) : c.notFound();
+      const found = await operations().getProduct(c.req.param("sku"));
+      return found.ok && found.value ? c.html(productPage(found.value)) : c.notFound();
     })
     .get("/cart", async (c) => {
       const cart = cartOf(c);
@@ -44,7 +44,8 @@ export function exampleShop(gateway: Gateway): (request: Request) => Response | 
     .post("/cart", async (c) => {
       const body = await readBody(c);
       const form = new URLSearchParams(body.ok ? new TextDecoder().decode(body.value) : "");
-      const product = await operations().getProduct(form.get("sku") ?? "");
+      const found = await operations().getProduct(form.get("sku") ?? "");
+      const product = found.ok && found.value;
       const quantity = form.get("quantity") ?? "";
       if (!product || !/^\d{1,3}$/.test(quantity))
         return c.text("Choose a product, and 0 to 999 of it.", 400);

@@ -5,6 +5,7 @@ import type { z } from "zod";
 import type { Job, JobHandlers } from "../../../core/jobs/jobs.js";
 import type { Checkout, Deal } from "../../../core/negotiation/checkout.js";
 import type { Services } from "../../../core/negotiation/services.js";
+import type { CreateLimiter } from "../../../lib/rate-limiter.js";
 
 /** All that the rest of the program knows about a platform. */
 export interface PlatformDescriptor<Settings extends object = object> {
@@ -39,7 +40,10 @@ export interface PlatformDescriptor<Settings extends object = object> {
 export type PlatformServices = Pick<
   Services,
   "config" | "secrets" | "catalogStore" | "jobs" | "fetch" | "now" | "log"
->;
+> & {
+  /** Without it, a platform keeps its rate limits in memory. */
+  readonly createLimiter?: CreateLimiter;
+};
 
 /** One entry of the configuration's `checkout` list, ready for use. */
 export interface Platform {

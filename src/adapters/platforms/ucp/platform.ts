@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { publicUrl } from "../../../config/store.js";
 import { jsonIn } from "../../../lib/json.js";
-import { RateLimiter } from "../../../lib/rate-limiter.js";
-import { type Clock, MINUTE, SECOND } from "../../../lib/time.js";
+import { limiterInMemory } from "../../../lib/rate-limiter.js";
+import { MINUTE, SECOND } from "../../../lib/time.js";
 import { parseInput } from "../../../protocol/parse.js";
 import { refuse } from "../../../protocol/problems.js";
 import { problemResponse } from "../../../protocol/respond.js";
-import type { Platform, PlatformDescriptor } from "../common/platform.js";
+import type { Platform, PlatformDescriptor, PlatformServices } from "../common/platform.js";
 import { MAX_BODY_BYTES, readBody } from "../sessions/http.js";
 import {
   type RouteContext,
@@ -30,7 +30,7 @@ export const ucp = {
   needsCodes: true,
   open(settings, services, codes): Platform {
     const { store } = services.config;
-    const receiveOrderEvent = orderEventReceiver(services.now);
+    const receiveOrderEvent = orderEventReceiver(services);
     const protocol: SessionPlatform = {
       name: "ucp",
       kind: "ucp_session",
@@ -59,10 +59,11 @@ export const ucp = {
  * Shops sign order events in different ways, so an event is taken only as a hint to read a session.
  * Anyone can send a hint, and the limit keeps them from using up the shop's allowance for our key.
  */
-function orderEventReceiver(
-  now: Clock,
-): (request: Request, route: RouteContext) => Promise<Response> {
-  const limiter = new RateLimiter(1);
+function orderEventReceiver({
+  now,
+  createLimiter = limiterInMemory,
+}: PlatformServices): (request: Request, route: RouteContext) => Promise<Response> {
+  const limiter = createLimiter("ucp-reads", 1);
   return async (request, { reportOrder }) => {
     const body = await readBody(request);
     if (body === undefined) {

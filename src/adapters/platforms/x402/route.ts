@@ -1,7 +1,7 @@
 import type { PaymentRequirements, SettleResponse } from "@x402/core/types";
 import type { Checkout, Intent, Payment } from "../../../core/negotiation/checkout.js";
 import { errorText } from "../../../lib/errors.js";
-import { RateLimiter } from "../../../lib/rate-limiter.js";
+import { limiterInMemory } from "../../../lib/rate-limiter.js";
 import { MINUTE, SECOND } from "../../../lib/time.js";
 import { formatMoney } from "../../../protocol/money.js";
 import { type Refusal, refuse } from "../../../protocol/problems.js";
@@ -44,10 +44,10 @@ export function paymentRoute(
   settlement: Settlement,
   terms: PaymentTerms,
   urlOf: (reference: string) => string,
-  { now, log }: Pick<PlatformServices, "now" | "log">,
+  { now, log, createLimiter = limiterInMemory }: PlatformServices,
 ): Checkout["fetch"] {
   const busy = new Set<string>();
-  const attempts = new RateLimiter(10_000);
+  const attempts = createLimiter("x402-attempts", 10_000);
 
   /**
    * Allows one attempt at a time, to spare the facilitator. Between instances, the hold picks the

@@ -50,7 +50,9 @@ export function chatChannel({ config, operations, identify, random }: ChannelCon
       const opening = { session_id: session, greeting: first.message, next: first.next };
       return toResponse(ok({ ...opening, offer: message }), 201);
     }
-    const product = await operations.getProduct(sku);
+    const found = await operations.getProduct(sku);
+    if (!found.ok) return toResponse(found);
+    const product = found.value;
     if (!product) return toResponse(NO_PRODUCT);
     const session = listSession(sku);
     const why = message.reasons.map((reason) => reason.message);
@@ -93,20 +95,20 @@ export function chatChannel({ config, operations, identify, random }: ChannelCon
     const session = c.req.param("session") ?? "";
     if (!parseOfferId(session)) {
       const sku = skuOfListSession(session);
-      const product = sku && (await operations.getProduct(sku));
-      return product ? ok({ session, product }) : NO_SESSION;
+      const found = sku ? await operations.getProduct(sku) : NO_SESSION;
+      if (!found.ok) return found;
+      return found.value ? ok({ session, product: found.value }) : NO_SESSION;
     }
     const sent = await identify(c);
     return sent.ok ? ok({ store, operations, caller: sent.value.caller, session }) : sent;
   }
 
-  const describe = async (): Promise<Response> =>
-    json(await descriptor(config, operations), 200, CACHED);
+  const describe = async (): Promise<Response> => cached(await descriptor(config, operations));
 
   return new Hono()
     .get(CHAT_PATHS.descriptor, describe)
     .get(CHAT_PATHS.wellKnown, describe)
-    .get(CHAT_PATHS.catalog, async () => json(await chatCatalog(config, operations), 200, CACHED))
+    .get(CHAT_PATHS.catalog, async () => cached(await chatCatalog(config, operations)))
     .get(CHAT_PATHS.start, refusingHead(start))
     .get(`${CHAT_PATHS.sessions}/:session/say`, refusingHead(say))
     .get(`${CHAT_PATHS.sessions}/:session`, async (c) => toResponse(await readTranscript(c)));
@@ -119,6 +121,10 @@ function toResponse(result: Result<object>, status = 200, extra?: HeaderSet): Re
     code === "unknown_item" ? NO_PRODUCT : code === "offer_not_found" ? NO_SESSION : result;
   const body = JSON.stringify({ error: refusal.problem.detail, code });
   return refusalResponse(refusal, body, { ...HEADERS, ...extra });
+}
+
+function cached(result: Result<object>): Response {
+  return result.ok ? json(result.value, 200, CACHED) : toResponse(result);
 }
 
 function invalid(field: string, message: string): Response {

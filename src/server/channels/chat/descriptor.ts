@@ -6,6 +6,7 @@ import type { Operations } from "../../../core/negotiation/operations.js";
 import { SECOND } from "../../../lib/time.js";
 import { LIMITS, PATHS } from "../../../protocol/constants.js";
 import type { ListedProduct } from "../../../protocol/discovery.js";
+import { ok, type Result } from "../../../protocol/problems.js";
 import { HOW_TO_GET_OFFERS, webUrl } from "../wording.js";
 import { CHAT_PATHS, historyUrl, sayUrl, startUrl } from "./addresses.js";
 import { MAX_MESSAGE_LENGTH } from "./reader/read.js";
@@ -14,12 +15,14 @@ import { MAX_MESSAGE_LENGTH } from "./reader/read.js";
 const ADVISORY_LIMITS = { max_chat_starts_per_hour_per_ip: 120, max_messages_per_chat: 30 };
 const MAX_SAMPLE_PRODUCTS = 6;
 
-export async function descriptor(config: Config, operations: Operations): Promise<object> {
+export async function descriptor(config: Config, operations: Operations): Promise<Result<object>> {
   const { store, policy } = config;
   const base = publicUrl(store);
-  return {
+  const catalog = await chatCatalog(config, operations);
+  if (!catalog.ok) return catalog;
+  return ok({
     negotiate_protocol: "negotiate.v1",
-    ...(await chatCatalog(config, operations)),
+    ...catalog.value,
     endpoints: {
       start_chat: { method: "GET", url_template: startUrl(store, "{product_id}") },
       send_message: { method: "GET", url_template: sayUrl(store, "{session_id}") },
@@ -38,15 +41,16 @@ export async function descriptor(config: Config, operations: Operations): Promis
       'Send each message to the `next` of the reply before. Name one price, or say "I accept" or "no deal".',
       `The product list may be partial. Any SKU from ${base + PATHS.catalog} is a product_id.`,
     ],
-  };
+  });
 }
 
 export async function chatCatalog(
   { store, chat }: Config,
   operations: Operations,
-): Promise<object> {
+): Promise<Result<object>> {
   const products = await firstProducts(operations, chat.max_products);
-  return {
+  if (!products.ok) return products;
+  return ok({
     store: {
       name: store.name,
       rep_name: chat.rep_name,
@@ -54,7 +58,7 @@ export async function chatCatalog(
       policy: `${HOW_TO_GET_OFFERS} They are set by rule. Other shoppers get list prices.`,
       city: chat.city,
     },
-    products: products
+    products: products.value
       .filter(({ available }) => available)
       .map(({ sku, title, brand, list_price, currency, url }) => ({
         id: sku,
@@ -65,21 +69,24 @@ export async function chatCatalog(
         page_url: webUrl(url),
         start_chat_url: startUrl(store, encodeURIComponent(sku)),
       })),
-  };
+  });
 }
 
-async function firstProducts(operations: Operations, most: number): Promise<ListedProduct[]> {
+async function firstProducts(
+  operations: Operations,
+  most: number,
+): Promise<Result<ListedProduct[]>> {
   const products: ListedProduct[] = [];
   let cursor: string | undefined;
   while (products.length < most) {
     const limit = Math.min(LIMITS.pageSize, most - products.length);
     const page = await operations.listProducts({ cursor, limit });
-    if (!page.ok) throw new Error(`the catalog refused its own cursor: ${page.problem.detail}`);
+    if (!page.ok) return page;
     products.push(...page.value.products);
     cursor = page.value.next_cursor;
     if (cursor === undefined || page.value.products.length === 0) break;
   }
-  return products;
+  return ok(products);
 }
 
 /** The fields of a descriptor that a directory entry is made from. */

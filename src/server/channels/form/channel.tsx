@@ -65,7 +65,9 @@ export function formChannel({ config, operations, identify, random }: ChannelCon
     { whyNot, refusal }: { whyNot?: string; refusal?: Refusal },
   ): Promise<Response> {
     const sku = Sku.safeParse(fields.get("sku"));
-    const product = sku.success ? await operations.getProduct(sku.data) : undefined;
+    const found = sku.success ? await operations.getProduct(sku.data) : NO_PRODUCT;
+    if (!found.ok) return problemPage(found);
+    const product = found.value;
     if (!product) return problemPage(NO_PRODUCT);
     return pageResponse(
       <ProductPage store={store} product={product} alert={refusal?.problem.detail}>
