@@ -47,7 +47,7 @@ export function toMinor({ amount, currencyCode }: Money): Minor {
 export function toMinorRoundedUp({ amount, currencyCode }: Money): Minor | undefined {
   const decimals = decimalsOf(currencyCode);
   const [whole, fraction = ""] = amount.split(".");
-  const kept = readAmount(`${whole}.${fraction.slice(0, decimals)}`, currencyCode);
+  const kept = readAmount(`${whole}.${fraction.slice(0, decimals) || "0"}`, currencyCode);
   if (kept === undefined) return undefined;
   return /[1-9]/.test(fraction.slice(decimals)) ? kept + 1 : kept;
 }
