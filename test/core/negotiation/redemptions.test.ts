@@ -1,7 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { query } from "../../../src/adapters/storage/database.js";
 import { discountsFor } from "../../../src/core/negotiation/redemptions.js";
 import { DAY, HOUR } from "../../../src/lib/time.js";
+import { sum } from "../../../src/protocol/money.js";
 import { type Json, PRODUCTS, testStore } from "../../support/gateway.js";
 
 const rules = [{ name: "flat", opening_discount: "10%" }];
@@ -15,6 +17,8 @@ const cart = (vacuum: string, helmet: string, helmets = 4) => [
   { sku: "V15", quantity: 1, unit_price: vacuum },
   { sku: "HELMET", quantity: helmets, unit_price: helmet },
 ];
+
+const selectBudgets = query(({ db, t }) => db.select().from(t.budgetDays));
 
 /** One vacuum at 584.10 and four helmets at 22.50: 674.10, from a list total of 749.00. */
 async function accepted() {
@@ -172,6 +176,20 @@ describe("a code", () => {
     expect((await store.redeem(second)).status).toBe(200);
     await settle(held, "release");
     expect((await settle(held, "confirm")).body.code).toBe("redemption_closed");
+  });
+
+  test("whose hold has run out draws on the budget again only if it is paid", async () => {
+    const policy = { stance: "firm", rules, daily_discount_budget: "1000" };
+    const store = await testStore({ products, settings: { policy } });
+    const { body: held } = await store.redeem((await store.accept(await store.offer())).body);
+    const spent = async () =>
+      sum(await store.database.read(selectBudgets), (budget) => budget.used);
+    expect(await spent()).toBe(6490);
+    store.advance(2 * DAY);
+    await store.runJobs();
+    expect(await spent()).toBe(0);
+    await store.merchant(`/redemptions/${held.redemption_id}/confirm`);
+    expect(await spent()).toBe(6490);
   });
 
   test("that is released after expiry is gone", async () => {
