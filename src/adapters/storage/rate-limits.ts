@@ -4,7 +4,7 @@ import { asc, gt } from "drizzle-orm";
 import { errorText } from "../../lib/errors.js";
 import type { Log } from "../../lib/log.js";
 import { type BucketState, type CreateLimiter, RateLimiter } from "../../lib/rate-limiter.js";
-import type { Instant } from "../../lib/time.js";
+import { type Instant, MINUTE } from "../../lib/time.js";
 import { type Database, param, params, query } from "./database.js";
 
 /** Reads every bucket that is not yet full again, so that no request has to wait for its own. */
@@ -13,13 +13,16 @@ export async function savedLimiters(
   now: Instant,
   log: Log,
 ): Promise<CreateLimiter> {
-  const rows = await database.read(() => selectDrawn({ now }));
+  const rows = (await database.read(() => selectDrawn({ now })))
+    .map(({ key, state }) => ({ key, state: JSON.parse(state) as BucketState }))
+    // One that was saved while the clock was set ahead would come back empty until that day.
+    .filter(({ state }) => state.at <= now + MINUTE);
   return (name, maxSize) => {
     const prefix = `${name} `;
     return new RateLimiter(maxSize, {
       saved: rows
         .filter(({ key }) => key.startsWith(prefix))
-        .map(({ key, state }) => [key.slice(prefix.length), JSON.parse(state) as BucketState]),
+        .map(({ key, state }) => [key.slice(prefix.length), state]),
       save(key, state, keepUntil) {
         // Not awaited: the limit holds in memory whether or not this succeeds.
         database

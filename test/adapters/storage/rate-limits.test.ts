@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { savedLimiters } from "../../../src/adapters/storage/rate-limits.js";
 import { openSqlite } from "../../../src/adapters/storage/sqlite/node.js";
 import { createAdmission, createLimiters } from "../../../src/core/agents/admission.js";
-import { SECOND } from "../../../src/lib/time.js";
+import { DAY, SECOND } from "../../../src/lib/time.js";
 import { checkConfig } from "../../../src/runtime/config.js";
 import { type Json, scratch, testConfig } from "../../support/gateway.js";
 
@@ -15,9 +15,9 @@ function evictedStore(rate_limit?: string) {
     testConfig("https://shop.example", { identity: { rate_limit } }),
   );
   let now = 0;
-  return async function wake() {
+  return async function wake(after = 10 * SECOND) {
     await database.write(function* () {});
-    now += 10 * SECOND;
+    now += after;
     const limiters = createLimiters(await savedLimiters(database, now, () => {}));
     return createAdmission({ identity, controls: {} as Json, limiters, now: () => now });
   };
@@ -31,6 +31,14 @@ test("a follow-up limit that is used up gains only the time that has passed", as
   for (const expected of [300, 50, 50]) {
     const admission = await wake();
     expect(passed(400, () => admission.limitFollowUp("negotiation"))).toBe(expected);
+  }
+});
+
+test("a limit that was used up while the clock was a year ahead is forgotten", async () => {
+  const wake = evictedStore();
+  for (const after of [365 * DAY, -365 * DAY]) {
+    const admission = await wake(after);
+    expect(passed(400, () => admission.limitFollowUp("negotiation"))).toBe(300);
   }
 });
 

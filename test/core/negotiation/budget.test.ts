@@ -77,6 +77,7 @@ const toMorning = (store: AnyStore) => store.advance(DAY - (store.now() % DAY) +
 onEachRuntime((open) => {
   test("unpaid offers hold a quarter for one agent, and half for the unlisted together", async () => {
     const store = await open(shop(1000));
+    await toMorning(store);
     const [first, second, third] = await Promise.all([stranger(), stranger(), stranger()]);
     const held = await hog(store, first);
     expect(discountIn(held)).toBe(250);
@@ -102,6 +103,10 @@ onEachRuntime((open) => {
     await store.reject(held[0], {}, { agent: first });
     expect((await store.health()).budget.unlisted_over_share).toBe(false);
     expect((await ask(store, third)).type).toBe("Offer");
+
+    await store.merchant("/withdrawals", { agent: AGENT.url });
+    expect((await store.health()).budget.agents_over_share).toEqual([second.url]);
+    expect(discountIn(await hog(store, AGENT))).toBe(250);
   });
 
   test("the cap is exact in a race, paid offers stay in it, and old days are pruned", async () => {
