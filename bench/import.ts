@@ -2,7 +2,7 @@
 // file. Every measurement has a process of its own, and the two kinds take turns.
 //   npx tsx bench/import.ts [ROUNDS]
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { monitorEventLoopDelay } from "node:perf_hooks";
@@ -12,12 +12,26 @@ import { stringify } from "csv-stringify/sync";
 import { catalogStore } from "../src/adapters/storage/catalog/store.js";
 import { openSqlite } from "../src/adapters/storage/sqlite/node.js";
 import { type CatalogStore, importProducts } from "../src/core/catalog/catalog-store.js";
+import { catalogGuard } from "../src/core/changes/catalog-guard.js";
+import { randomBytes } from "../src/lib/crypto.js";
 import { checkConfig } from "../src/runtime/config.js";
 import { importCatalogFile } from "../src/runtime/node/catalog-file.js";
 
 const VARIANTS = 100_000;
 const TARGET_RATIO = 5;
 const TARGET_MB = 512;
+/** The most that the guard on changes may multiply an import's time by. */
+const TARGET_GUARD = 1.25;
+
+const POLICY = {
+  max_discount: "15%",
+  min_margin: "20%",
+  exclude: { tags: ["gift"] },
+  rules: [
+    { when: { tags: ["summer"], from: "2099-06-01" }, max_discount: "25%" },
+    { when: { buyer_type: "business", min_quantity: 50 }, max_discount: "30%" },
+  ],
+};
 
 type Measurement = Record<"wall" | "cpu" | "megabytes" | "pause", number>;
 
@@ -68,7 +82,9 @@ function shopifyRow(n: number): object {
   };
 }
 
-function sheetRow(n: number): object {
+type SheetRow = ReturnType<typeof sheetRow>;
+
+function sheetRow(n: number) {
   const amounts = { price: priceOf(n), cost: priceOf(n, 0.5), floor: priceOf(n, 0.7) };
   const title = `Linen shirt ${n}`;
   return {
@@ -83,9 +99,11 @@ function sheetRow(n: number): object {
 
 async function measure(task: string, file: string): Promise<Measurement> {
   const database = openSqlite(join(dirname(file), "bench.db"));
-  const store = catalogStore(database, "USD");
   const shop = { name: "Bench", url: "https://shop.example", currency: "USD" };
-  const config = checkConfig({ store: shop, catalog: file });
+  const config = checkConfig({ store: shop, catalog: file, policy: POLICY });
+  const services = { announce: () => [], random: randomBytes, now: Date.now, log() {} };
+  const guard = task === "unguarded" ? undefined : catalogGuard(config, services);
+  const store = catalogStore(database, "USD", guard);
   const delay = monitorEventLoopDelay({ resolution: 1 });
   delay.enable();
   const [started, cpu] = [performance.now(), process.cpuUsage()];
@@ -141,6 +159,48 @@ function compare(name: string, csv: string, rounds: number): void {
   }
 }
 
+/** The same change to the same stored catalog, with the guard and without it. */
+function compareGuard(rows: readonly SheetRow[], rounds: number): void {
+  const changes: Record<string, (row: SheetRow) => SheetRow> = {
+    "nothing changed": (row) => row,
+    "every stock changed": (row) => ({ ...row, stock: row.stock + 1 }),
+    "every cost and tag changed": (row) => ({
+      ...row,
+      cost: (Number(row.cost) * 0.9).toFixed(2),
+      tags: "linen, summer, new",
+    }),
+    "every product held": (row) => ({ ...row, floor: "" }),
+  };
+  const folder = mkdtempSync(join(tmpdir(), "agent-offers-bench-"));
+  const [file, database, stored] = ["products.csv", "bench.db", "stored.db"].map((name) =>
+    join(folder, name),
+  ) as [string, string, string];
+  try {
+    writeFileSync(file, stringify([...rows], { header: true }));
+    inOwnProcess("import", file);
+    copyFileSync(database, stored);
+    const run = (task: string): Measurement => {
+      copyFileSync(stored, database);
+      return inOwnProcess(task, file);
+    };
+    console.log("The guard, on that sheet:");
+    for (const [name, change] of Object.entries(changes)) {
+      writeFileSync(file, stringify(rows.map(change), { header: true }));
+      const ratios = Array.from(
+        { length: rounds },
+        () => run("import").wall / run("unguarded").wall,
+      );
+      const met = median(ratios) <= TARGET_GUARD;
+      if (!met) process.exitCode = 1;
+      console.log(
+        `  ${name}: ${median(ratios).toFixed(2)}x the time${met ? "" : "  MISSES THE TARGET"}`,
+      );
+    }
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
 async function compareLookups(): Promise<void> {
   const filled = async (length: number): Promise<CatalogStore> => {
     const store = catalogStore(openSqlite(":memory:"), "USD");
@@ -178,5 +238,6 @@ else {
     stringify(numbers.map(sheetRow), { header: true }),
     Number(first),
   );
+  compareGuard(numbers.map(sheetRow), Number(first));
   await compareLookups();
 }

@@ -124,7 +124,7 @@ interface Configured {
 export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   const { secrets, fetchPublic, log, checkouts: own = [] } = options;
   const {
-    source = "configuration",
+    source = "the configuration",
     fetch = (...args) => globalThis.fetch(...args),
     now: systemClock = Date.now,
     random = randomBytes,

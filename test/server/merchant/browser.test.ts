@@ -75,6 +75,38 @@ describe.skipIf(!chromium)("the console in Chromium", { timeout: 180_000 }, () =
     expect(errors).toEqual([]);
   });
 
+  it("shows held changes on every page, and settles each once however often it is clicked", async () => {
+    const store = await testStore({ listen: true });
+    const [vacuum, ...others] = PRODUCTS;
+    await store.proposeProducts([{ ...vacuum, price: 649, floor: undefined }, ...others]);
+    const sale = { name: "New Year", when: { from: "2099-01-01" }, max_discount: "90%" };
+    await store.proposeSettings({ policy: { rules: [sale] } });
+    const page = await newPage();
+    const text = () => page.locator("main").innerText();
+    const card = (subject: string) =>
+      page.locator("section", { hasText: `the ${subject} is held` });
+    await page.goto((await store.merchant("/sign-in-links")).body.url);
+    await page.goto(`${store.url}/agent-offers/console/agents`);
+    expect(await text()).toMatch(/^2 changes could cost you money, and are held/);
+
+    await activate(page, "link", "Look");
+    expect(await card("catalog").innerText()).toMatch(/V15\s+Regular price\s+\$649.00\s+\$6.49/);
+    expect(await card("policy").innerText()).toMatch(/New Year.*2099-01-01/s);
+    const stale = await page.context().newPage();
+    await stale.goto(page.url());
+
+    await card("catalog").getByRole("button", { name: "Discard it" }).dblclick();
+    await expect.poll(text).toContain("The change is discarded.");
+    expect((await store.offer()).list_total).toBe("649.00");
+    await stale.getByRole("button", { name: "I meant it: confirm" }).last().click();
+    expect(await stale.getByRole("alert").innerText()).toContain("has been discarded already");
+
+    await activate(page, "button", "I meant it: confirm");
+    expect(await text()).toContain("The change is in force.");
+    expect(store.gateway.current().config.policy.rules).toHaveLength(1);
+    expect(await text()).not.toContain("is held");
+  });
+
   it.each([
     ["empty", 1200, "light"],
     ["full", 1200, "dark"],
@@ -101,6 +133,7 @@ describe.skipIf(!chromium)("the console in Chromium", { timeout: 180_000 }, () =
       await store.request({}, { headers: { "content-digest": "sha-256=:AAAA:" } });
       await store.merchant("/agents/block", { agent: "other.example" });
       await store.merchant("/pause");
+      await store.proposeProducts([{ ...long, price: 999 }]);
     }
     const page = await newPage();
     await page.setViewportSize({ width, height: 800 });

@@ -240,3 +240,16 @@ describe("a sync", () => {
     expect(await store.gateway.current().jobs.failing(10)).toEqual([]);
   });
 });
+
+it("holds a price that is mistyped in the shop, and lets the next sync mend it", async () => {
+  const { shop, store, elapse } = await offered();
+  const request = () => store.request({ items: [{ sku: "KETTLE", quantity: 1 }] });
+  shop.variant("KETTLE").price = "1.00";
+  await elapse(HOUR);
+  expect((await store.health()).held_changes).toMatchObject([{ source: "Shopify", products: 1 }]);
+  expect((await request()).body.type).toBe("ListPrices");
+
+  shop.variant("KETTLE").price = "100.00";
+  await elapse(HOUR);
+  expect([(await store.health()).held_changes, (await request()).status]).toEqual([[], 201]);
+});

@@ -69,7 +69,7 @@ function Held({ visit, change }: { visit: Visit; change: ChangeView }): Element 
               ),
             },
             { heading: "Now", figure: true, cell: ({ from }) => money(from) },
-            { heading: "If confirmed", figure: true, cell: ({ to }) => money(to) },
+            { heading: "If confirmed", figure: true, cell: ({ to }) => (to ? money(to) : "None") },
             { heading: "From", cell: ({ starts_at: at }) => (at ? <Time at={at} /> : "At once") },
           ]}
         />
@@ -80,9 +80,7 @@ function Held({ visit, change }: { visit: Visit; change: ChangeView }): Element 
           <button type="submit">Discard it</button>
         </ActionForm>
         <ActionForm visit={visit} path={`/changes/${id}/confirm`}>
-          <button type="submit" class="quiet">
-            I meant it: confirm
-          </button>
+          <button type="submit">I meant it: confirm</button>
         </ActionForm>
       </div>
     </Card>
