@@ -56,6 +56,41 @@
       expect:
         OFFER-3: { status: 422, body: { code: unsupported_currency } }
 
+- id: gtin
+  title: An item may be named by its GTIN, in any length
+  needs: [fixture, gtin]
+  steps:
+    - do: request_offer
+      message:
+        requires: [gtin]
+        items:
+          - { gtin: "036000291452", quantity: 1 }
+          - { gtin: "0036000291452", quantity: 1 }
+          - { sku: V15, gtin: "2000000001005", quantity: 1 }
+      expect:
+        GTIN-1: { status: 201, body: { lines: [{ sku: V15, quantity: 3 }] } }
+    - do: request_offer
+      message: { items: [{ gtin: "2000000001005", quantity: 1 }] }
+      expect:
+        GTIN-2: { status: 422, body: { code: ambiguous_item } }
+    - do: list_products
+      message: { query: "036000291452" }
+      expect:
+        GTIN-3: { body: { products: [{ sku: V15 }] } }
+
+- id: unknown-gtin
+  title: An unknown GTIN, and an item with no name, are refused
+  needs: [offers, gtin]
+  steps:
+    - do: request_offer
+      message: { items: [{ gtin: "02999999999990", quantity: 1 }] }
+      expect:
+        GTIN-2: { status: 422, body: { code: unknown_item } }
+    - do: request_offer
+      message: { items: [{ quantity: 1 }] }
+      expect:
+        GTIN-2: { status: 400, body: { code: invalid_message } }
+
 - id: unavailable-item
   title: More than the store has is refused, with no word of how many it has
   needs: [fixture]

@@ -37,6 +37,8 @@ export const MoneyInput = z.union([Money, z.number().nonnegative()], {
 
 export const Sku = identifier(LIMITS.skuLength);
 
+export const Gtin = z.string().regex(/^\d{8,14}$/, "must be the 8 to 14 digits of a barcode");
+
 export const Quantity = z.int().min(1).max(LIMITS.unitsPerLine);
 
 export const Currency = z

@@ -16,6 +16,7 @@ const AGENT_PROBLEMS = {
   too_large: [413, "The message is too large"],
   message_id_reused: [422, "The message id belongs to another message"],
   unknown_item: [422, "The store does not sell this item"],
+  ambiguous_item: [422, "Several products have this GTIN"],
   item_unavailable: [422, "The item is not available"],
   unsupported_currency: [422, "The currency is not supported"],
   unsupported_handoff: [422, "The handoff is not supported"],

@@ -3,6 +3,7 @@ import { LIMITS, VERSION } from "./constants.js";
 import {
   BUYER_TYPES,
   Currency,
+  Gtin,
   identifier,
   Language,
   Market,
@@ -34,14 +35,40 @@ export const DeliveryWindow = z
   });
 export type DeliveryWindow = z.infer<typeof DeliveryWindow>;
 
+const Item = z.preprocess(
+  withOneName,
+  z
+    .object({
+      sku: Sku.optional(),
+      gtin: Gtin.optional().describe(
+        "A UPC, EAN or other GTIN. It is read only if there is no sku.",
+      ),
+      quantity: Quantity,
+    })
+    .refine(({ sku, gtin }) => sku ?? gtin, {
+      message: "is required, unless there is a gtin",
+      path: ["sku"],
+      // So that it is named together with any other wrong field.
+      when: ({ value }) => typeof value === "object" && value !== null,
+    }),
+);
+export type Item = z.infer<typeof Item>;
+
+/** Beside a SKU, `gtin` is ignored whatever it holds. Beside a GTIN, a blank SKU is no SKU. */
+function withOneName(item: unknown): unknown {
+  if (typeof item !== "object" || item === null || !("gtin" in item)) return item;
+  const { sku, gtin, ...rest } = item as Record<string, unknown>;
+  return (sku ?? "") === "" ? { ...rest, gtin } : { ...rest, sku };
+}
+
 export const OfferRequest = z.object({
   type: z.literal("OfferRequest").optional(),
   ...envelope,
   items: z
-    .array(z.object({ sku: Sku, quantity: Quantity }))
+    .array(Item)
     .min(1)
     .max(LIMITS.lines)
-    .describe("What to buy. Repeated SKUs are summed."),
+    .describe("What to buy, each by its sku or its gtin. Repeated products are summed."),
   buyer_type: z.enum(BUYER_TYPES).default("consumer"),
   currency: Currency.optional().describe("Defaults to the store's."),
   market: Market.optional().describe(
@@ -91,3 +118,5 @@ export const CatalogQuery = z.object({
   limit: z.int().min(1).max(LIMITS.pageSize).default(50),
 });
 export type CatalogQuery = z.infer<typeof CatalogQuery>;
+
+export const GtinQuery = z.object({ gtin: Gtin });

@@ -68,6 +68,7 @@ export function boundedOperations(
   return {
     getProduct: (sku) => shedder.run(ANONYMOUS, false, () => operations.getProduct(sku)),
     listProducts: (search) => shedder.run(ANONYMOUS, false, () => operations.listProducts(search)),
+    findSku: (gtin) => shedder.run(ANONYMOUS, false, () => operations.findSku(gtin)),
     requestOffer: forCaller(operations.requestOffer),
     getOffer: forCaller(operations.getOffer),
     history: forCaller(operations.history),

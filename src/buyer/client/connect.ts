@@ -5,6 +5,7 @@ import { sleep } from "../../lib/timeout.js";
 import { agentIdentity, agentName } from "../../protocol/agent-url.js";
 import { VERSION } from "../../protocol/constants.js";
 import { CatalogPage, type Discovery } from "../../protocol/discovery.js";
+import { skusWithGtin } from "../../protocol/gtin.js";
 import type { CatalogQuery, OfferRequest } from "../../protocol/requests.js";
 import { Closed, Handoff, ListPrices, Offer } from "../../protocol/responses.js";
 import { createSigner, type Signer } from "../../protocol/signatures/sign.js";
@@ -58,8 +59,12 @@ interface MessageOptions {
   readonly id?: string;
 }
 
-type OfferRequestInput = Omit<z.input<typeof OfferRequest>, "id" | "type" | "version"> &
-  MessageOptions;
+type ItemInput = ({ sku: string; gtin?: string } | { sku?: undefined; gtin: string }) & {
+  quantity: number;
+};
+
+type OfferRequestInput = Omit<z.input<typeof OfferRequest>, "id" | "type" | "version" | "items"> &
+  MessageOptions & { items: ItemInput[] };
 
 /**
  * A connection to one store, made by `connect`. Each offer that it returns has a verified proof.
@@ -259,22 +264,36 @@ function createClient(
     throw new StoreError("offer_mismatch", "The store answered with another offer.");
   }
 
+  async function listProducts(query: Partial<CatalogQuery> = {}): Promise<CatalogPage> {
+    const url = new URL(discovery.catalog_endpoint);
+    for (const [name, value] of Object.entries(query)) {
+      if (value) url.searchParams.set(name, String(value));
+    }
+    return parseResponse(await fetchDocument(transport, url.href), CatalogPage);
+  }
+
+  /** An answer names only SKUs, so the catalog must show that each GTIN is that of the goods. */
+  async function withSkus(items: ItemInput[]): Promise<{ sku: string; quantity: number }[]> {
+    const resolved = [];
+    for (const { sku, gtin = "", quantity } of items) {
+      const [found] = sku ? [sku] : await skusWithGtin(gtin, (query) => listProducts({ query }));
+      if (!found)
+        throw new StoreError("offer_mismatch", `The store's catalog lacks the GTIN ${gtin}.`);
+      resolved.push({ sku: found, quantity });
+    }
+    return resolved;
+  }
+
   return {
     discovery,
     getOffer,
-
-    async listProducts(query = {}) {
-      const url = new URL(discovery.catalog_endpoint);
-      for (const [name, value] of Object.entries(query)) {
-        if (value) url.searchParams.set(name, String(value));
-      }
-      return parseResponse(await fetchDocument(transport, url.href), CatalogPage);
-    },
+    listProducts,
 
     async requestOffer(request) {
       const message = { ...request, type: "OfferRequest" };
       const answer = await post(discovery.offer_endpoint, message, OfferOrListPrices);
-      checkMatchesRequest(await verified(answer), request);
+      await verified(answer);
+      checkMatchesRequest(answer, { ...request, items: await withSkus(request.items) });
       return answer;
     },
 

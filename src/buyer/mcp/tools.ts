@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { plainText } from "../../lib/plain-text.js";
-import { MoneyInput } from "../../protocol/fields.js";
+import { LIMITS } from "../../protocol/constants.js";
+import { MoneyInput, Quantity, Sku } from "../../protocol/fields.js";
 import { type Minor, parsePaddedMoney } from "../../protocol/money.js";
 import { parseInput } from "../../protocol/parse.js";
-import { CatalogQuery, OfferRequest } from "../../protocol/requests.js";
+import { CatalogQuery } from "../../protocol/requests.js";
 import { Mandate } from "../mandate/mandate.js";
 import { DeclinedError, describeFailure, type StepFailure } from "../purchase/errors.js";
 import { MAX_STORES, type Purchase } from "../purchase/purchase.js";
@@ -21,6 +22,12 @@ interface Tool<Input = unknown> {
 }
 
 export type ToolResult = { readonly error: StepFailure } | Record<string, unknown>;
+
+const Items = z
+  .array(z.object({ sku: Sku, quantity: Quantity }))
+  .min(1)
+  .max(LIMITS.lines)
+  .describe("What to buy. Repeated SKUs are summed.");
 
 const Store = z.string().max(2048).describe("The store's address, such as https://shop.example.");
 const AtStore = z.object({ store: Store });
@@ -123,7 +130,7 @@ export const TOOLS: readonly Tool[] = [
     name: "request_offer",
     description:
       "Ask one store for an offer. Leave out `items` to ask for the mandate's goods under the store's own SKUs.",
-    input: z.object({ store: Store, items: OfferRequest.shape.items.optional() }),
+    input: z.object({ store: Store, items: Items.optional() }),
     async run(purchase, { store, items }) {
       await purchase.negotiationWith(store).request(purchase.mandate, items);
       return viewOf(purchase, store);

@@ -1,5 +1,7 @@
 // Finds the mandate's goods in a store's catalog.
+
 import type { ListedProduct } from "../../protocol/discovery.js";
+import { bareGtin, gtinForms } from "../../protocol/gtin.js";
 import type { StoreClient } from "../client/connect.js";
 import { itemName, type MandateItem } from "../mandate/mandate.js";
 import { DeclinedError } from "./errors.js";
@@ -62,14 +64,9 @@ function choose(item: MandateItem, matches: readonly ListedProduct[]): ListedPro
   return cheapest;
 }
 
-/** A GTIN can be padded with zeros to four lengths, and a store's search may match only one. */
 function queriesFor({ gtin, mpn, sku }: MandateItem): Set<string> {
-  const lengths = gtin ? [8, 12, 13, 14].map((length) => bareGtin(gtin).padStart(length, "0")) : [];
-  return new Set([gtin, ...lengths, mpn, sku].filter((query) => query !== undefined));
-}
-
-function bareGtin(gtin: string): string {
-  return gtin.replace(/[\s-]/g, "").replace(/^0+/, "");
+  const forms = gtin ? gtinForms(gtin) : [];
+  return new Set([...forms, mpn, sku].filter((query) => query !== undefined));
 }
 
 function sameName(a: string, b: string): boolean {

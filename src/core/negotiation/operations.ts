@@ -1,9 +1,11 @@
 import type { CatalogPage, ListedProduct } from "../../protocol/discovery.js";
 import type { Minor } from "../../protocol/money.js";
+import { parseInput } from "../../protocol/parse.js";
 import { ok, type Result } from "../../protocol/problems.js";
-import { Expire, Reject } from "../../protocol/requests.js";
+import { Expire, GtinQuery, Reject } from "../../protocol/requests.js";
 import type { Closed, Handoff, ListPrices, Offer } from "../../protocol/responses.js";
 import type { Caller } from "../agents/caller.js";
+import { skuOfGtin } from "../catalog/gtins.js";
 import { accept } from "./accept.js";
 import type { Answer, Decision } from "./commit.js";
 import { counterOffer } from "./counter-offer.js";
@@ -31,6 +33,8 @@ type Reply<T> = Promise<Result<Answer<T>>>;
 export interface Operations {
   listProducts(query: unknown): Promise<Result<CatalogPage>>;
   getProduct(sku: string): Promise<Result<ListedProduct | undefined>>;
+  /** The SKU of the one product that has this GTIN. */
+  findSku(gtin: unknown): Promise<Result<string>>;
   requestOffer(caller: Caller, message: unknown): Reply<Offer | ListPrices>;
   getOffer(caller: Caller, offerId: string): Reply<Offer>;
   /** Every round of the negotiation that this offer is part of. It stores nothing, not even a nonce. */
@@ -54,6 +58,10 @@ export function createOperations(services: Services): Operations {
     async getProduct(sku) {
       const [product] = await services.catalog.get([sku]);
       return ok(product && listedProduct(services.config.store, product, services.now()));
+    },
+    async findSku(gtin) {
+      const query = parseInput(GtinQuery, { gtin });
+      return query.ok ? skuOfGtin(services.catalog, query.value.gtin) : query;
     },
     requestOffer: (...args) => requestOffer(services, ...args),
     getOffer: (...args) => getOffer(services, ...args),

@@ -6,6 +6,7 @@ import { ok, type Refusal, type Result, reason, refuse } from "../../protocol/pr
 import { OfferRequest } from "../../protocol/requests.js";
 import type { ListPrices, Offer, Reason } from "../../protocol/responses.js";
 import { type Caller, isStrong, type StrongCaller } from "../agents/caller.js";
+import { withSkus } from "../catalog/gtins.js";
 import { disclose } from "../pricing/disclosure.js";
 import { basketOf, type Lines, outsidePolicy, requireSupply, resolveLines } from "./basket.js";
 import { budgetFor } from "./budget.js";
@@ -79,11 +80,11 @@ async function linesOf(
   request: OfferRequest,
   now: Instant,
 ): Promise<Result<Lines>> {
-  return (
+  const items =
     requireFeatures(services.config, request.requires) ??
     requireCurrency(services.config, request.currency) ??
-    resolveLines(services, request.items, now)
-  );
+    (await withSkus(services.catalog, request.items));
+  return items.ok ? resolveLines(services, items.value, now) : items;
 }
 
 async function answerWithListPrices(

@@ -42,6 +42,7 @@ const Need = z.enum([
   "wait",
   "mcp",
   "delivery_window",
+  "gtin",
   "review",
   "fixture",
   "outage",

@@ -142,6 +142,7 @@ function unmetNeeds(
         `a short expiry, or a wait for this store's (--wait ${Math.ceil(lifetime / SECOND)})`),
     mcp: !store.mcp_endpoint && "an mcp_endpoint in the discovery document",
     delivery_window: noFeature("delivery_window"),
+    gtin: noFeature("gtin"),
     review: noFeature("review"),
     fixture: !options.fixture && "the fixture store (--fixture)",
     outage: !options.outage && "the fixture store on this machine (--fixture)",

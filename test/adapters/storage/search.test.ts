@@ -108,6 +108,9 @@ onEachRuntime((open) => {
       expect(found).toEqual(SEARCHES);
     }
 
+    const offer = await store.request({ items: [{ gtin: "0036000291452", quantity: 1 }] });
+    expect(offer.body.lines).toMatchObject([{ sku: "V15" }]);
+
     const shirts = many(1200, "Linen shirt");
     await store.setProducts([...SHOP, ...shirts, product("Z", "Long scarf of silk")]);
     expect(await find(store, "linen scarf")).toEqual(["Z", ...shirts.map(({ sku }) => sku)]);
@@ -197,6 +200,19 @@ describe("the index", () => {
     const store = await testStore({ products: many(5001, "Thing") });
     await store.runJobs();
     expect((await allRows(store.database)).indexedProducts).toHaveLength(5001);
+  });
+
+  it("follows a held change only once it is confirmed", async () => {
+    const gift = product("GIFT", "Voucher", { tags: ["presents"] });
+    const store = await testStore({
+      products: [gift, ...many(40, "Hat")],
+      settings: { policy: { exclude: { tags: ["presents"] } } },
+    });
+    const found = () => Promise.all(["hats", "presents", "cards"].map((word) => find(store, word)));
+    await store.proposeProducts([{ ...gift, tags: ["cards"] }]);
+    expect(await found()).toEqual([many(40, "Hat").map(({ sku }) => sku), ["GIFT"], []]);
+    await store.setProducts([{ ...gift, tags: ["cards"] }]);
+    expect(await found()).toEqual([[], [], ["GIFT"]]);
   });
 
   it("gives a cursor, and never a wrong answer, while it is far behind", async () => {

@@ -57,6 +57,8 @@ describe.skipIf(!path)("with Chromium's WebMCP", { timeout: 60_000 }, () => {
     expect((await call("list_products", { query: "vacuum", limit: 5 })).products).toHaveLength(1);
     expect(await call("request_offer", ITEMS)).toMatchObject({ pricing: "list", total: "649.00" });
     expect((await call("accept_offer", { offer_id: "ofr_1" })).code).toBe("signature_required");
+    const byGtin = await call("request_offer", { items: [{ gtin: "2000000009999", quantity: 1 }] });
+    expect(byGtin.code).toBe("unknown_item");
     const nested = await call("request_offer", { items: [{ sku: "V15", quantity: 0 }] });
     expect(nested.errors[0].field).toBe("items[0].quantity");
 

@@ -51,6 +51,19 @@ export function formChannel({ config, operations, identify, random }: ChannelCon
     };
   }
 
+  /** Lets `gtin` stand in for `sku`. */
+  function withSku(handler: FormHandler): FormHandler {
+    return async (c, caller, fields) => {
+      const gtin = fields.get("gtin")?.trim();
+      if (gtin && !fields.get("sku")) {
+        const sku = await operations.findSku(gtin);
+        if (!sku.ok) return problemPage(sku);
+        fields.set("sku", sku.value);
+      }
+      return handler(c, caller, fields);
+    };
+  }
+
   async function search(fields: URLSearchParams): Promise<Response> {
     const query = fields.get("query")?.trim() || undefined;
     const cursor = fields.get("cursor") || undefined;
@@ -140,8 +153,8 @@ export function formChannel({ config, operations, identify, random }: ChannelCon
   const backToOffer = (c: Context): Response => seeOther(links.offer(offerIdOf(c)));
 
   return new Hono()
-    .get(PATHS.form, identified(browse))
-    .post(PATHS.form, identified(requestOffer))
+    .get(PATHS.form, identified(withSku(browse)))
+    .post(PATHS.form, identified(withSku(requestOffer)))
     .get(
       `${PATHS.form}/:id`,
       identified((c, caller) => showOffer(c, caller)),

@@ -68,7 +68,7 @@ const TOOLS_BY_NAME: Record<string, McpTool> = {
   request_offer: {
     title: "Request an offer",
     description:
-      "Ask the store for its price on a basket of SKUs from list_products. It commits the buyer to nothing. A caller " +
+      "Ask the store for its price on a basket, named by SKUs from list_products or by GTINs. It commits the buyer to nothing. A caller " +
       "whose HTTP requests are signed with Web Bot Auth gets an Offer, good until expires_at; any other gets " +
       `ListPrices. ${SHOW_DISCLOSURE}`,
     input: OfferRequest.omit(ENVELOPE),
