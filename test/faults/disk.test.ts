@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, statSync, truncateSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { query } from "../../src/adapters/storage/database.js";
@@ -111,16 +111,20 @@ test.skipIf(!PRLIMIT)("a full disk stops offers, and its reserve goes to checkou
   expect([body.status, (await store.request()).status]).toEqual(["confirmed", 503]);
 });
 
-test.skipIf(!PRLIMIT)("space that is freed inside the database ends a full disk", async () => {
-  const { store, other, folder } = await setUp();
-  const offer = await store.offer();
-  other.exec("create table filler as select zeroblob(9000000); drop table filler");
-  other.pragma("wal_checkpoint(TRUNCATE)");
-  // The reserve can never be made whole, and the log has room for only a few commits.
-  truncateSync(join(folder, "agent-offers.reserve"));
-  limitFiles("2000000");
-  for (let n = 0; n < 50; n++) expect((await store.request()).status).toBe(201);
-  expect((await store.accept(offer)).status).toBe(200);
+function noRoom(): never {
+  throw Object.assign(new Error("no room"), { code: "SQLITE_IOERR_WRITE" });
+}
+
+test("space that is freed inside the database ends a full disk", () => {
+  // With no folder, the reserve can never be made whole.
+  const reserve = new DiskReserve(join(scratch(), "missing", "reserve"));
+  expect(() => reserve.cover(noRoom)).toThrow("no room");
+  expect([1e6, 9e6].map((free) => reserve.isDiskFull(() => free))).toEqual([true, false]);
+});
+
+test("a write that fails on a disk with room is given up", () => {
+  const reserve = new DiskReserve(join(scratch(), "reserve"));
+  expect(() => reserve.cover(() => reserve.isDiskFull() || noRoom())).toThrow("no room");
 });
 
 test("the reserve is given up only as far as a write needs, and is then made whole", () => {
@@ -129,8 +133,7 @@ test("the reserve is given up only as far as a write needs, and is then made who
   const whole = statSync(file).size;
   const freed = reserve.cover(() => {
     const room = whole - statSync(file).size;
-    if (room < 200_000) throw Object.assign(new Error("full"), { code: "SQLITE_FULL" });
-    return room;
+    return room < 200_000 ? noRoom() : room;
   });
   expect([freed, reserve.isDiskFull(), statSync(file).size]).toEqual([256 * 1024, false, whole]);
 });

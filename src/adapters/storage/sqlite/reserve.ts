@@ -9,6 +9,8 @@ const RESERVE_BYTES = 8 * 1024 * 1024;
 const MAX_SHARE_OF_DISK = 1 / 16;
 /** Space is given up a little at a time, or whatever filled the disk would take all of it. */
 const SLICE_BYTES = 128 * 1024;
+/** Enough for every slice. On a broken disk with room, the task itself may fill the reserve again. */
+const MAX_TRIES = RESERVE_BYTES / SLICE_BYTES + 1;
 
 /** SQLite reports a quota, or a limit on a file's size, as an error of input or output. */
 const NO_ROOM = [
@@ -40,7 +42,7 @@ export class DiskReserve {
       } catch (error) {
         if (!isOutOfRoom(error)) throw error;
         this.#isInUse = true;
-        if (tries > 1 && !this.#release()) throw error;
+        if (tries > MAX_TRIES || (tries > 1 && !this.#release())) throw error;
         beforeRetry?.();
       }
     }
