@@ -7,6 +7,7 @@ import { type Instant, MINUTE } from "../../lib/time.js";
 import { LIMITS } from "../../protocol/constants.js";
 import { sum } from "../../protocol/money.js";
 import type { Product } from "../catalog/catalog.js";
+import type { ChangeStore } from "../changes/policy-guard.js";
 import type { JobHandlers } from "../jobs/jobs.js";
 import { includedTax, priceToCover } from "../pricing/limits.js";
 import { basketOf } from "./basket.js";
@@ -16,7 +17,10 @@ import { type LiveOffers, livePages, type Tally } from "./live-offers.js";
 import { type Negotiation, offerAt, standingOffer } from "./negotiation.js";
 import type { Services } from "./services.js";
 
-export type LiveServices = Services & { readonly liveOffers: LiveOffers };
+export interface LiveServices extends Services {
+  readonly liveOffers: LiveOffers;
+  readonly changes: Pick<ChangeStore, "latest">;
+}
 
 /** A shop's own catalog is never asked for more products at once than one basket can hold. */
 const PRODUCTS_PER_LOOKUP = LIMITS.lines;
@@ -120,6 +124,8 @@ async function reusableTally(services: LiveServices, now: Instant): Promise<Tall
   return tally.basis === (await basisOf(services)) ? tally : undefined;
 }
 
-async function basisOf({ config: { store, policy }, catalogStore }: Services): Promise<string> {
-  return hashOf(JSON.stringify([store, policy, await catalogStore.status()]));
+/** Confirming a held change alters products without a new import. */
+async function basisOf({ config, catalogStore, changes }: LiveServices): Promise<string> {
+  const catalog = [await catalogStore.status(), await changes.latest()];
+  return hashOf(JSON.stringify([config.store, config.policy, catalog]));
 }
