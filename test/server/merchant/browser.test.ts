@@ -134,6 +134,7 @@ describe.skipIf(!chromium)("the console in Chromium", { timeout: 180_000 }, () =
       await store.merchant("/agents/block", { agent: "other.example" });
       await store.merchant("/pause");
       await store.proposeProducts([{ ...long, price: 999 }]);
+      paths.push("/withdrawals?all=true");
     }
     const page = await newPage();
     await page.setViewportSize({ width, height: 800 });

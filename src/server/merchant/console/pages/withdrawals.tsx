@@ -138,7 +138,7 @@ export function WithdrawOffer({ visit, id }: { visit: Visit; id: string }): Elem
   );
 }
 
-/** For a blocked agent. It leads to the count. */
+/** For the Agents page. It leads to the count. */
 export function WithdrawAgentsOffers({ visit, agent }: { visit: Visit; agent: string }): Element {
   const text = "Withdraw its offers…";
   return (
@@ -155,7 +155,7 @@ export function WithdrawBelowLimits(props: { visit: Visit; health: LimitsHealth 
     <>
       {Boolean(health.offers_below_limits) && (
         <WithdrawButton visit={visit} path="/health/withdraw">
-          Withdraw the offers below your limits
+          Withdraw offers below limits
         </WithdrawButton>
       )}
     </>
