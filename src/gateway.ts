@@ -15,6 +15,7 @@ import {
 import { carryOverBudgets, sqlBudgets } from "./adapters/storage/budget.js";
 import { heldProducts } from "./adapters/storage/catalog/held.js";
 import { indexHandlers } from "./adapters/storage/catalog/search-index.js";
+import { changeStock } from "./adapters/storage/catalog/stock.js";
 import { catalogStore } from "./adapters/storage/catalog/store.js";
 import { sqlChanges } from "./adapters/storage/changes.js";
 import { sqlClock } from "./adapters/storage/clock.js";
@@ -138,7 +139,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   const { now } = clock;
   const prover = await createProver(keys.signingKey);
   await carryOverBudgets(database);
-  const ledger = sqlLedger(database);
+  const ledger = sqlLedger(database, changeStock);
   const controls = sqlControls(database);
   const jobs = sqlJobs(database);
   const recurring = recurringJobs(jobs);

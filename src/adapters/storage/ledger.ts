@@ -6,13 +6,13 @@ import type {
   CommitOutcome,
   Ledger,
   ReplayLookup,
+  StockChange,
   StoredAnswer,
 } from "../../core/negotiation/ledger.js";
 import type { Transition } from "../../core/negotiation/lifecycle.js";
 import type { Negotiation } from "../../core/negotiation/negotiation.js";
 import { joinAnswer } from "../../core/negotiation/repeated-answers.js";
 import { drawOnBudget, noteRefusal } from "./budget.js";
-import { changeStock } from "./catalog/stock.js";
 import { updateScore } from "./controls.js";
 import { type Database, param, params, query, type Work, withoutReserve } from "./database.js";
 import { scheduleJob } from "./jobs.js";
@@ -27,7 +27,10 @@ class Conflict {
   ) {}
 }
 
-export function sqlLedger(database: Database): Ledger {
+/** The catalog's part of a commit. False if the stock is not there. */
+type ChangeStock = (change: StockChange) => Work<boolean>;
+
+export function sqlLedger(database: Database, changeStock: ChangeStock): Ledger {
   const forAgents = withoutReserve(database);
 
   async function readNegotiation(
@@ -46,7 +49,9 @@ export function sqlLedger(database: Database): Ledger {
     findReplay: (keys) => database.read(() => findReplay(keys)),
     async commit(change) {
       try {
-        await (isForAgent(change) ? forAgents : database).write(() => applyChange(change));
+        await (isForAgent(change) ? forAgents : database).write(() =>
+          applyChange(change, changeStock),
+        );
         return "committed";
       } catch (error) {
         if (!(error instanceof Conflict)) throw error;
@@ -62,7 +67,7 @@ function isForAgent({ answer, nonce, transition }: Change): boolean {
 }
 
 /** Each check is one conditional write, so two racing commits cannot both pass it, on any database. */
-function* applyChange(change: Change): Work<void> {
+function* applyChange(change: Change, changeStock: ChangeStock): Work<void> {
   const { transition, answer, nonce, budget, reputation } = change;
   if (answer) yield* saveAnswer(answer);
   if (nonce && (yield* bindNonce(nonce))[0]?.message !== nonce.message)

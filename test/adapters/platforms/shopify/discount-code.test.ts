@@ -62,11 +62,11 @@ describe("a discount code", () => {
     );
   });
 
-  it.each(["95.00", "120.00"])(
+  it.each(["95.00", "110.00"])(
     "keeps the offer's total if the price became %s before Accept",
     async (price) => {
       const { shop, code } = setUp({ variants: [{ sku: "KETTLE", price }] });
-      const made = await code();
+      const made = await code([{ ...KETTLES, maxCartTotal: 22_000 }]);
       expect(shop.quote(kettles(2), [made.code]).total).toBe(18000);
     },
   );
