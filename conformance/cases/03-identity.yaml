@@ -90,6 +90,53 @@
       expect:
         SIGN-1: { status: 200, body: { offer_id: $offer.offer_id } }
 
+- id: directory-with-a-query
+  title: A query in the directory's URL is taken, and makes no new agent
+  needs: [fixture]
+  steps:
+    - do: request_offer
+      as: offer
+      signature: { agent_query: "?v=2" }
+      expect:
+        SIGN-11: *offer
+    - do: get_offer
+      on: $offer.offer_id
+      expect:
+        SIGN-11: { status: 200, body: { offer_id: $offer.offer_id } }
+
+- id: advertised-components
+  title: The components in discovery bind a request with a body, and one without
+  needs: [offers]
+  steps:
+    - do: request_offer
+      as: offer
+      signature: &advertised { components: $store.identity.components, nonce: null }
+      expect:
+        SIGN-12: *offer
+    - do: get_offer
+      on: $offer.offer_id
+      signature: *advertised
+      expect:
+        SIGN-12: { status: 200, body: { offer_id: $offer.offer_id } }
+
+- id: untagged-signature
+  title: A signature without the tag, such as UCP's, gets list prices
+  needs: [product]
+  doors: [http]
+  steps:
+    - do: request_offer
+      by: nobody
+      headers:
+        ucp-agent: profile="https://agent.example/.well-known/ucp"
+        signature-input: sig1=("@method" "@authority" "@path" "ucp-agent");keyid="key-1"
+        signature: "sig1=:AAAA:"
+      expect:
+        SIGN-13:
+          {
+            status: 200,
+            body: { type: ListPrices, reasons: { $some: { code: signature_required } } },
+          }
+
 - id: single-use-signature
   title: A nonce serves one message
   needs: [offers]

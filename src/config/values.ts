@@ -115,9 +115,10 @@ export const BaseUrl = scalar(
   },
 );
 
+/** Dropping a query silently would give one tenant's terms to every agent at that path. */
 export const AgentUrl = scalar(
-  "an agent's URL with no query, such as https://agent.example",
-  agentIdentity,
+  "an agent's URL with no query (a query is no part of its identity), such as https://agent.example",
+  (value) => (value.includes("?") ? undefined : agentIdentity(value)),
 );
 
 /** EIP-55: the case of an address's letters is a checksum. One in a single case carries none. */

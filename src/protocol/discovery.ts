@@ -17,7 +17,7 @@ export const Discovery = z.object({
   identity: z.object({
     scheme: z.string().optional(),
     algorithms: z.array(z.string()),
-    components: z.array(z.string()).describe("What a bound signature must cover."),
+    components: z.array(z.string()).describe("Covering these binds a signature to any request."),
     max_age: z.int().optional().describe("Seconds for which a signature stays strong."),
     require_body_digest: z.boolean().optional(),
   }),

@@ -3,11 +3,15 @@ export const TAG = "web-bot-auth";
 /** An older signature still identifies its agent, but earns no offer. */
 export const MAX_AGE_SECONDS = 300;
 
-/** What binds a signature to a request with a body. A URL with a query needs `@query` too. */
+/**
+ * What binds a signature to any request, with or without a body or a query. `@target-uri` stands in
+ * for `@query`, which some libraries sign wrongly when there is none.
+ */
 export const BOUND_COMPONENTS: string[] = [
   "@authority",
   "@method",
   "@path",
+  "@target-uri",
   "content-digest",
   "signature-agent",
 ];

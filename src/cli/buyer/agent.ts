@@ -1,7 +1,7 @@
 import type { JWK } from "jose";
 import { errorText, SetupError } from "../../lib/errors.js";
 import { reachOfHost } from "../../lib/fetch-public.js";
-import { agentIdentity } from "../../protocol/agent-url.js";
+import { directoryUrl } from "../../protocol/agent-url.js";
 import { DIRECTORY_MEDIA_TYPE } from "../../protocol/signature-requirements.js";
 import { directoryOf, generateAgentKey } from "../../protocol/signatures/keys.js";
 import { readKeyFile } from "../../runtime/node/key-file.js";
@@ -17,9 +17,9 @@ export interface Agent {
 }
 
 export function agentUrl(text: string): URL {
-  const identity = agentIdentity(text);
-  if (identity) return new URL(identity);
-  throw new SetupError("--agent must be a URL with no query, such as https://agent.example");
+  const directory = directoryUrl(text);
+  if (directory) return new URL(directory);
+  throw new SetupError("--agent must be a URL, such as https://agent.example");
 }
 
 /** The identity to sign with. A key directory that is hosted nowhere else is served on loopback. */

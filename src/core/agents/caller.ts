@@ -3,6 +3,8 @@ export type Caller = UnsignedCaller | WeakCaller | StrongCaller;
 
 export interface UnsignedCaller {
   readonly strength: "unsigned";
+  /** Tells an agent that signs by another scheme what to add. */
+  readonly shortfall?: string;
 }
 
 /** A signature verified, but is too old or too loose to be trusted with a price. */

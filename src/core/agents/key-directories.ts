@@ -9,6 +9,7 @@ import {
 import { readBounded } from "../../lib/read-body.js";
 import { type Clock, DAY, HOUR, type Instant, MINUTE, SECOND } from "../../lib/time.js";
 import { waitAtMost, withTimeout } from "../../lib/timeout.js";
+import { identityAt } from "../../protocol/agent-url.js";
 import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
 import { DIRECTORY_MEDIA_TYPE } from "../../protocol/signature-requirements.js";
 import { invalid } from "../../protocol/signatures/headers.js";
@@ -29,6 +30,11 @@ const MAX_BYTES = 64 * 1024;
 const MAX_KEYS = 32;
 const LIFETIME_MS = { least: MINUTE, unstated: 5 * MINUTE, most: HOUR };
 
+const HOW_TO_PUBLISH =
+  "Serve your public keys as a JWK Set at a public https URL, with status 200, and name that URL in " +
+  "Signature-Agent. Or ask the store to list your keys.";
+const HOW_TO_TRY_LOCALLY = "A store on this machine can set identity.allow_private_hosts instead.";
+
 /** Thumbprints of the keys whose private halves are printed in RFCs 9421, 8037 and 7517. */
 const PUBLISHED_TEST_KEYS = new Set([
   "oD0HwocPBSfpNy5W3bpJeyFGY_IQ_YpqxSjQ3Yd-CLA",
@@ -40,6 +46,7 @@ const PUBLISHED_TEST_KEYS = new Set([
 ]);
 
 interface KeyQuery {
+  /** The URL of its directory, with any query. */
   readonly agent: string;
   readonly keyid: string;
   /** The merchant named this agent, so no flood of strangers may delay or evict it. */
@@ -106,7 +113,12 @@ export function createDirectories(options: { fetchPublic: FetchPublic; now: Cloc
     const { agent, listed, allowPrivate } = query;
     const url = new URL(agent);
     const fault = urlFault(url, allowPrivate);
-    if (fault) return invalid(`The key directory ${agent} ${fault}, so it is not fetched.`);
+    if (fault) {
+      const locally = reachOfHost(url) === "loopback" ? ` ${HOW_TO_TRY_LOCALLY}` : "";
+      return invalid(
+        `${nameOf(agent)} ${fault}, so it is not fetched. ${HOW_TO_PUBLISH}${locally}`,
+      );
+    }
     const allowance = allowances[entry.cached ? "reachable" : "unverified"];
     const wait = listed ? 0 : allowance.take(now(), url);
     if (wait > 0) {
@@ -203,17 +215,25 @@ function keyOrRefusal(entry: Entry, { agent, keyid }: KeyQuery, at: Instant): Re
   const key = cachedKey(entry, keyid, at);
   if (key) return ok(key);
   const { cached, failure } = entry;
-  const directory = `The key directory ${agent}`;
-  if (failure?.isTemporary)
-    return unavailable(`${directory} ${failure.cause}.`, failure.retryAt - at);
-  if (failure) return invalid(`${directory} ${failure.cause}.`);
+  const directory = nameOf(agent);
+  if (failure?.isTemporary) {
+    const advice = failure.cause === UNREACHABLE.cause ? ` If that lasts: ${HOW_TO_PUBLISH}` : "";
+    return unavailable(`${directory} ${failure.cause}.`, failure.retryAt - at, advice);
+  }
+  if (failure) return invalid(`${directory} ${failure.cause}. ${HOW_TO_PUBLISH}`);
   if (!cached) return unavailable(`${directory} ${UNREACHABLE.cause}.`, SECOND);
-  return invalid(`${directory} has no key with this keyid. ${cached.skippedKey ?? ""}`.trimEnd());
+  const advice = cached.skippedKey ?? "Publish the key there, and give its thumbprint as keyid.";
+  return invalid(`${directory} has no key with this keyid. ${advice}`);
 }
 
-function unavailable(cause: string, waitMs: number): Refusal {
+/** Without the query, which may hold a secret, since refusals are shown in the console. */
+function nameOf(directory: string): string {
+  return `The key directory ${identityAt(directory)}`;
+}
+
+function unavailable(cause: string, waitMs: number, advice = ""): Refusal {
   const retry_after = Math.max(1, Math.ceil(waitMs / SECOND));
-  return refuse("identity_unavailable", `${cause} Try again later.`, { retry_after });
+  return refuse("identity_unavailable", `${cause} Try again later.${advice}`, { retry_after });
 }
 
 /** Never rejects, and gives plain data only: on Workers, other requests may be waiting for it. */

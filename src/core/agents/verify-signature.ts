@@ -1,7 +1,7 @@
 import type { IdentityConfig } from "../../config/identity.js";
 import { SetupError } from "../../lib/errors.js";
 import { type Clock, type Instant, SECOND } from "../../lib/time.js";
-import { agentName } from "../../protocol/agent-url.js";
+import { agentName, identityAt } from "../../protocol/agent-url.js";
 import { ok, type Refusal, type Result } from "../../protocol/problems.js";
 import { MAX_AGE_SECONDS } from "../../protocol/signature-requirements.js";
 import {
@@ -13,6 +13,7 @@ import {
   type Signature,
   type SignatureParameters,
   unboundParts,
+  untaggedShortfall,
 } from "../../protocol/signatures/headers.js";
 import { findKey, keyFault, type PublicKey, publicKeyOf } from "../../protocol/signatures/keys.js";
 import {
@@ -57,20 +58,22 @@ export function createVerifier(options: {
     body: Uint8Array,
   ): Promise<Result<Verified>> {
     const { url, headers } = message;
-    const agent = claimedAgent(signature, headers.get("signature-agent"));
-    if (!agent.ok) return agent;
+    const directory = claimedAgent(signature, headers.get("signature-agent"));
+    if (!directory.ok) return directory;
     const uncovered = coverageFault(signature);
     if (uncovered) return invalid(uncovered);
     const parameters = checkParameters(signature.input[1], now(), identity.clock_skew);
     if (!parameters.ok) return parameters;
-    const base = signatureBase(signature.input, message);
+    const coversDigest = signature.input[0].some(([name]) => name === "content-digest");
+    const signed = coversDigest && body.length === 0 ? withDigestHeader(message) : message;
+    const base = signatureBase(signature.input, signed);
     if (!base.ok) return base;
-    const digest = signature.input[0].some(([name]) => name === "content-digest")
+    const digest = coversDigest
       ? checkDigest(headers.get("content-digest") ?? "", body)
       : undefined;
     if (digest === "differs") return invalid("Content-Digest does not match the body as sent.");
 
-    const key = await keyFor(agent.value, parameters.value);
+    const key = await keyFor(directory.value, parameters.value);
     if (!key.ok) return key;
     if (!(await key.value.verify(signature.bytes, base.value))) {
       return invalid(
@@ -82,7 +85,7 @@ export function createVerifier(options: {
       hasBody: body.length > 0,
       digestMatches: digest === "matches",
     });
-    return ok({ parameters: parameters.value, agent: agent.value, unbound });
+    return ok({ parameters: parameters.value, agent: identityAt(directory.value), unbound });
   }
 
   return async ({ method, url, headers, body }) => {
@@ -101,8 +104,19 @@ export function createVerifier(options: {
         refusal = verified;
       }
     }
-    return weak ?? refusal ?? ok({ strength: "unsigned" });
+    return weak ?? refusal ?? ok({ strength: "unsigned", shortfall: untaggedShortfall(headers) });
   };
+}
+
+/**
+ * A signer with one list of components covers Content-Digest on a GET too. Some libraries then send
+ * no such header, and sign it as empty. With no body, that leaves nothing unsigned.
+ */
+function withDigestHeader(message: Message): Message {
+  if (message.headers.has("content-digest")) return message;
+  const headers = new Headers(message.headers);
+  headers.set("content-digest", "");
+  return { ...message, headers };
 }
 
 function callerOf(verified: Verified, now: Instant, boundOnly: boolean): Caller {
@@ -120,8 +134,8 @@ function callerOf(verified: Verified, now: Instant, boundOnly: boolean): Caller 
   return { strength: "single-use", agent, nonce, staleAt };
 }
 
-/** Keys are found by agent and keyid together, so one agent's key cannot verify another's request. */
-type Keyring = (agent: string, wanted: SignatureParameters) => Promise<Result<PublicKey>>;
+/** Keys are found by directory and keyid together, so one agent's key cannot verify another's request. */
+type Keyring = (directory: string, wanted: SignatureParameters) => Promise<Result<PublicKey>>;
 
 function createKeyring(options: {
   identity: IdentityConfig;
@@ -133,18 +147,28 @@ function createKeyring(options: {
     identity.agents.map(({ url, keys }) => [url, keys && configuredKeys(url, keys)]),
   );
 
-  function lookUp(agent: string, keyid: string): Result<PublicKey> | Promise<Result<PublicKey>> {
+  function lookUp(
+    directory: string,
+    keyid: string,
+  ): Result<PublicKey> | Promise<Result<PublicKey>> {
+    const agent = identityAt(directory);
     const configured = listed.get(agent);
     if (!configured) {
       const allowPrivate = identity.allow_private_hosts;
-      return directories.key({ agent, keyid, listed: listed.has(agent), allowPrivate });
+      // Anyone can add a query to a listed agent's URL, so with one it is fetched as a stranger's.
+      return directories.key({
+        agent: directory,
+        keyid,
+        listed: listed.has(directory),
+        allowPrivate,
+      });
     }
     const key = findKey(configured, keyid);
     return key ? ok(key) : invalid(`The store knows no key of ${agentName(agent)} by this keyid.`);
   }
 
-  return async (agent, { keyid, alg }) => {
-    const found = await lookUp(agent, keyid);
+  return async (directory, { keyid, alg }) => {
+    const found = await lookUp(directory, keyid);
     if (!found.ok) return found;
     const { algorithm, notBefore, expiresAt } = found.value;
     if (alg !== undefined && alg !== algorithm) {

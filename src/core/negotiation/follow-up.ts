@@ -96,7 +96,7 @@ export function runOnOffer<T>(
 
 export function requireStrong(caller: Caller): Result<StrongCaller> {
   if (isStrong(caller)) return ok(caller);
-  const cause = caller.strength === "weak" ? caller.shortfall : "The request is not signed.";
+  const cause = caller.shortfall ?? "The request is not signed.";
   return refuse("signature_required", `${cause} Sign it as the Accept-Signature header asks.`);
 }
 

@@ -35,13 +35,9 @@ export async function requestOffer(
       commit((retry) => decide(services, caller, request, retry)),
     );
   }
-  if (caller.strength === "unsigned")
-    return answerWithListPrices(services, request, reason("signature_required"));
-  const weak = reason("signature_weak");
-  return answerWithListPrices(services, request, {
-    ...weak,
-    message: `${weak.message} ${caller.shortfall}`,
-  });
+  const why = reason(caller.strength === "weak" ? "signature_weak" : "signature_required");
+  const message = caller.shortfall ? `${why.message} ${caller.shortfall}` : why.message;
+  return answerWithListPrices(services, request, { ...why, message });
 }
 
 async function decide(

@@ -10,7 +10,7 @@ import {
 } from "structured-headers";
 import { memoize } from "../../lib/memoize.js";
 import { type Instant, SECOND, timestamp } from "../../lib/time.js";
-import { agentIdentity, DIRECTORY_PATH } from "../agent-url.js";
+import { DIRECTORY_PATH, directoryUrl, identityAt } from "../agent-url.js";
 import { ok, type Refusal, type Result, refuse } from "../problems.js";
 import { TAG } from "../signature-requirements.js";
 
@@ -22,6 +22,9 @@ const MAX_COMPONENTS = 32;
 const MAX_NONCE_LENGTH = 256;
 const AGENT_FORM =
   'Signature-Agent must be a quoted URL, or a dictionary such as sig1="https://…".';
+const UNTAGGED =
+  `The request's signature does not count, because it lacks tag="${TAG}". Add that tag, created and ` +
+  "expires, and send and cover a Signature-Agent header with the URL of a JWK Set that holds your key.";
 
 /** One Web Bot Auth signature as it was sent. Nothing in it has been checked. */
 export interface Signature {
@@ -63,6 +66,11 @@ export function readSignatures(headers: Headers): Result<Signature[]> {
     signatures.push({ label, input, bytes, inputs });
   }
   return ok(signatures);
+}
+
+/** What a request with no signature to try must add, if it is signed in another way, as by UCP. */
+export function untaggedShortfall(headers: Headers): string | undefined {
+  return headers.get("signature-input") ? UNTAGGED : undefined;
 }
 
 /** RFC 9421 gives components only flags and quoted strings, and later steps rely on that. */
@@ -140,16 +148,18 @@ function instantOf(seconds: unknown): Instant | undefined {
 /** Memoised, because an agent sends the same header every time. */
 const agentsIn = memoize(250, (header): ReadonlyMap<string, Result<string>> | undefined => {
   const members = dictionaryOf(header);
-  return members && new Map([...members].map(([key, member]) => [key, identityOf(member)]));
+  return members && new Map([...members].map(([key, member]) => [key, directoryOf(member)]));
 });
 
 /** Every identity that a signature could claim with this header. */
 export function namedAgents(header: string): string[] {
   const members = agentsIn(header.startsWith('"') ? `lone=${header}` : header);
-  return [...(members?.values() ?? [])].flatMap((agent) => (agent.ok ? [agent.value] : []));
+  return [...(members?.values() ?? [])].flatMap((agent) =>
+    agent.ok ? [identityAt(agent.value)] : [],
+  );
 }
 
-/** The identity that a signature claims. It can only be one that the signature covers. */
+/** The key directory that a signature names. It can only be one that the signature covers. */
 export function claimedAgent({ label, input }: Signature, header: string | null): Result<string> {
   if (!header) return invalid("Send Signature-Agent with the URL of your keys, and cover it.");
   // The older form, a lone string, reads as a dictionary of one member.
@@ -171,19 +181,20 @@ export function claimedAgent({ label, input }: Signature, header: string | null)
   return member;
 }
 
-function identityOf([url, parameters]: Item | InnerList): Result<string> {
+function directoryOf([url, parameters]: Item | InnerList): Result<string> {
   if (typeof url !== "string") return malformed(AGENT_FORM);
-  const agent = agentIdentity(url);
-  if (!agent) {
+  const directory = directoryUrl(url);
+  if (!directory) {
     return invalid(
-      "Signature-Agent must be an https URL of at most 512 characters, with no query or password.",
+      "Signature-Agent must be an https URL of at most 512 characters, with no fragment or password.",
     );
   }
-  if (parameters.size === 0) return ok(agent);
+  if (parameters.size === 0) return ok(directory);
   const sent = parameters.get("type");
   const type = sent instanceof Token ? sent.toString() : sent;
-  const known = type === "jwks_uri" || (type === "directory" && agent.endsWith(DIRECTORY_PATH));
-  if (known && parameters.size === 1) return ok(agent);
+  const known =
+    type === "jwks_uri" || (type === "directory" && identityAt(directory).endsWith(DIRECTORY_PATH));
+  if (known && parameters.size === 1) return ok(directory);
   return invalid(
     "Signature-Agent may have no parameter but type=jwks_uri, or type=directory on an origin.",
   );

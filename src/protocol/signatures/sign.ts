@@ -7,13 +7,8 @@ import {
   serializeItem,
 } from "structured-headers";
 import { type Clock, type Instant, SECOND } from "../../lib/time.js";
-import { agentIdentity, agentName } from "../agent-url.js";
-import {
-  BOUND_COMPONENTS,
-  DEFAULT_LABEL,
-  MAX_AGE_SECONDS,
-  TAG,
-} from "../signature-requirements.js";
+import { agentName, directoryUrl } from "../agent-url.js";
+import { DEFAULT_LABEL, MAX_AGE_SECONDS, TAG } from "../signature-requirements.js";
 import { algorithmOf, bareKey, keyFault, thumbprintOf } from "./keys.js";
 import { contentDigest, signatureBase } from "./signature-base.js";
 
@@ -45,9 +40,9 @@ export async function createSigner(options: {
   now?: Clock;
 }): Promise<Signer> {
   const { key, now = Date.now } = options;
-  const agent = agentIdentity(options.agent);
+  const agent = directoryUrl(options.agent);
   if (!agent) {
-    throw new TypeError("The agent must be a URL with no query, such as https://agent.example.");
+    throw new TypeError("The agent must be a URL, such as https://agent.example.");
   }
   const privateKey = await importPrivateKey(key);
   const algorithm = algorithmOf(key);
@@ -105,9 +100,11 @@ export async function createSigner(options: {
   };
 }
 
+/** The fewest that bind a signature to this request. */
 function boundComponents(url: URL, body: Uint8Array | undefined): string[] {
-  const components = BOUND_COMPONENTS.filter((name) => name !== "content-digest" || body?.length);
-  return url.search ? [...components, "@query"] : components;
+  const digest = body?.length ? ["content-digest"] : [];
+  const query = url.search ? ["@query"] : [];
+  return ["@authority", "@method", "@path", ...digest, "signature-agent", ...query];
 }
 
 /** Throws a TypeError that says what is wrong with the key, and quotes none of it. */

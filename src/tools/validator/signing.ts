@@ -30,12 +30,14 @@ export function createStepSigner(agents: Agents, keys: Suite["keys"], now: Clock
   return async ({ by, signature = {} }, http) => {
     const identity = agents[by];
     if (!identity) return {};
-    const cacheKey = `${identity.agent} ${signature.key}`;
-    const signer = signers.get(cacheKey) ?? create(identity, signature.key);
+    const agent = identity.agent + (signature.agent_query ?? "");
+    const cacheKey = `${agent} ${signature.key}`;
+    const signer = signers.get(cacheKey) ?? create({ ...identity, agent }, signature.key);
     signers.set(cacheKey, signer);
     const sign = await signer;
     const headers = await sign(altered(http, signature.made_for), {
-      components: signature.components,
+      // The runner has put the list in the place of a variable.
+      components: signature.components as string[] | undefined,
       agentForm: signature.agent_form,
       nonce: signature.nonce,
       created: fromNow(signature.created),

@@ -53,7 +53,8 @@ const RequirementId = z.string().regex(/^[A-Z]+-\d+$/);
 const Fields = z.record(z.string(), z.unknown());
 
 const SignatureOptions = z.strictObject({
-  components: z.array(z.string()).optional(),
+  components: z.union([z.array(z.string()), z.literal("$store.identity.components")]).optional(),
+  agent_query: z.string().startsWith("?").optional(),
   agent_form: z.enum(["dictionary", "string"]).optional(),
   nonce: z.string().nullable().optional(),
   created: z.int().optional(),

@@ -121,6 +121,7 @@ describe("an agent's score", () => {
     const pages = `${store.url}/agent-offers/console`;
     const signedIn = await store.fetch(`${pages}/sign-in`, {
       method: "POST",
+      redirect: "manual",
       headers: { origin: store.url },
       body: new URLSearchParams({ token: TOKEN }),
     });

@@ -33,13 +33,17 @@ const together = (...signatures) => ({
 describe("an unsigned request", () => {
   it.each([
     ["no signature", {}],
-    ["another tag", signLines(BOUND, { parameters: { tag: '"agent-browser-auth"' } })],
-    ["no tag", signLines(BOUND, { parameters: { tag: undefined } })],
     ["an older scheme", { signature: 'keyId="a",algorithm="rsa-sha256",signature="AAAA"' }],
     ["only a claim", { "signature-agent": `"${AGENT}"` }],
   ])("has %s", async (_, headers) => {
     const result = await verify({ ...post({}), headers: new Headers(headers) });
     expect(result).toEqual({ ok: true, value: { strength: "unsigned" } });
+  });
+
+  it.each(['"agent-browser-auth"', undefined])("has the tag %s, and is told so", async (tag) => {
+    const { value } = await verify(post(signLines(BOUND, { parameters: { tag } })));
+    const shortfall = expect.stringContaining('tag="web-bot-auth"');
+    expect(value).toEqual({ strength: "unsigned", shortfall });
   });
 });
 
@@ -167,7 +171,7 @@ describe("the agent that a signature speaks for", () => {
 
   it.each([
     '"data:application/json,{}"',
-    `"${AGENT}/keys?v=1"`,
+    `"${AGENT}/keys#1"`,
     '"https://me:pw@agent.example"',
     `"${AGENT}";x=1`,
     `"${AGENT}/keys";type=directory`,

@@ -45,10 +45,10 @@ it("makes signatures that another verifier accepts, each with a new nonce", asyn
   );
 });
 
-it("covers just what Accept-Signature asks for", async () => {
+it("covers what Accept-Signature asks for, but for @target-uri, which its other components imply", async () => {
   const components = (header) => parseDictionary(header).get("sig1")[0];
   expect(components((await signer(request))["signature-input"])).toEqual(
-    components(ACCEPT_SIGNATURE),
+    components(ACCEPT_SIGNATURE).filter(([name]) => name !== "@target-uri"),
   );
 });
 

@@ -97,7 +97,7 @@ export function formChannel({ config, operations, identify, random }: ChannelCon
   const browse: FormHandler = (_, caller, fields) => {
     if (!fields.get("sku")) return search(fields);
     if (isStrong(caller)) return showProduct(fields, {});
-    const whyNot = caller.strength === "weak" ? caller.shortfall : "This visit is not signed.";
+    const whyNot = caller.shortfall ?? "This visit is not signed.";
     return showProduct(fields, { whyNot });
   };
 
