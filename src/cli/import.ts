@@ -3,7 +3,7 @@ import { basename, dirname, resolve } from "node:path";
 import { Command } from "commander";
 import { z } from "zod";
 import type { CatalogSettings, Config } from "../config/schema.js";
-import { MAX_NOTES, type Product } from "../core/catalog/catalog.js";
+import type { Product } from "../core/catalog/catalog.js";
 import { type ImportTarget, importProducts, LIMIT_FIELDS } from "../core/catalog/catalog-store.js";
 import { toWire } from "../core/catalog/wire.js";
 import { SetupError } from "../lib/errors.js";
@@ -25,6 +25,7 @@ import { configOption } from "./shared/options.js";
 // The merchant API's responses.
 const CatalogStatus = z.object({
   currency: z.string().refine(isCurrency),
+  last_import: z.object({}).optional(),
 });
 const ImportBegun = z.object({ import_id: z.string().regex(/^[\w-]+$/) });
 const BatchStaged = z.object({ products: z.int() });
@@ -70,7 +71,10 @@ async function run(file: string | undefined, options: Options, self: Command): P
 
   const source = basename(settings.file);
   console.error(`Reading ${source}`);
-  const reading = await readCatalogFiles(settings, gateway.currency, dirname(options.config));
+  const { currency, hasCatalog: isReplacement } = gateway;
+  const pricesIncludeTax = config && (config.store.prices_include_tax ?? false);
+  const basis = { currency, pricesIncludeTax, isReplacement };
+  const reading = await readCatalogFiles(settings, basis, dirname(options.config));
   for (const note of reading.notes) console.error(`Note: ${note}`);
   const onProgress = progress(reading.products.length);
   const result = await importProducts(gateway, { ...reading, source, now: Date.now, onProgress });
@@ -122,6 +126,7 @@ function progress(total: number): (sent: number) => void {
 
 interface RemoteCatalog extends ImportTarget {
   readonly currency: string;
+  readonly hasCatalog: boolean;
 }
 
 /** A running gateway's catalog, through its merchant API. A refusal is thrown as a SetupError. */
@@ -129,9 +134,10 @@ export async function remoteCatalog(connection: Connection): Promise<RemoteCatal
   const call = <T>(method: string, path: string, schema: z.ZodType<T>, body?: object): Promise<T> =>
     callMerchantApi(connection, method, `/catalog${path}`, schema, body);
 
-  const { currency } = await call("GET", "", CatalogStatus);
+  const { currency, last_import } = await call("GET", "", CatalogStatus);
   return {
     currency,
+    hasCatalog: last_import !== undefined,
     async begin(source) {
       return (await call("POST", "/imports", ImportBegun, { source, currency })).import_id;
     },
@@ -141,8 +147,7 @@ export async function remoteCatalog(connection: Connection): Promise<RemoteCatal
       return ok(undefined);
     },
     async activate(id, { products, limits, notes = [] }) {
-      const short = notes.slice(0, MAX_NOTES.count).map((note) => note.slice(0, MAX_NOTES.length));
-      const body = { products, limits, notes: short };
+      const body = { products, limits, notes };
       return ok(await call("POST", `/imports/${id}/activate`, ImportSummary, body));
     },
   };

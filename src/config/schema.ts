@@ -73,7 +73,9 @@ export const CatalogSettings = z.strictObject({
   dates: oneOf("day-first", "month-first").optional(),
   time_zone: TimeZone.optional(),
   encoding: Encoding.optional(),
+  sheet: text(200).optional(),
   columns: Columns.optional(),
+  ignore_columns: z.array(text(200)).max(1000).optional(),
 });
 export type CatalogSettings = z.output<typeof CatalogSettings>;
 

@@ -15,7 +15,7 @@ type Content = string | Buffer;
 export function reading(content: Content, options?: Partial<ReadOptions>, costs?: Content) {
   return readCatalog(
     { name: "products", bytes: Buffer.from(content) },
-    { currency: "USD", ...options },
+    { currency: "USD", pricesIncludeTax: false, ...options },
     costs === undefined ? undefined : { name: "costs", bytes: Buffer.from(costs) },
   );
 }

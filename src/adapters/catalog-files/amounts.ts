@@ -7,6 +7,7 @@ import {
   currenciesOf,
   type DecimalMark,
   endsInK,
+  FileFault,
   isSign,
   type Numeral,
   otherMark,
@@ -16,12 +17,46 @@ import {
 } from "../../core/catalog/written-amounts.js";
 import { quoted } from "../../lib/errors.js";
 import { decimalsOf, type Minor } from "../../protocol/money.js";
-import { isNone } from "./cells.js";
+import { isNone, isUnset } from "./cells.js";
+import type { Draft } from "./draft.js";
 import type { FileReport } from "./report.js";
-import { type FileTable, LIST_MARK } from "./table.js";
+import { forEachPausing, LIST_MARK } from "./table.js";
 
-export const AMOUNT_FIELDS = ["price", "compare_at", "sale_price", "cost", "floor"] as const;
+export const AMOUNT_FIELDS = [
+  "price",
+  "surcharge",
+  "compare_at",
+  "sale_price",
+  "discount_amount",
+  "cost",
+  "floor",
+] as const;
 export type AmountField = (typeof AMOUNT_FIELDS)[number];
+
+export interface AmountOptions extends Pick<CatalogSettings, "decimal"> {
+  readonly currency: string;
+  /** Set for a platform's export, which is written by a program and not typed. */
+  readonly isExport?: boolean;
+  readonly roundsPrices?: boolean;
+}
+
+/** A currency code, sign or other unit that a file gives for whole columns. */
+export interface Unit {
+  readonly subject: string;
+  readonly sign: string;
+}
+
+/** A field as a message names it. */
+export function nameOf(field: AmountField): string {
+  return field === "compare_at" ? "compare-at price" : field.replace("_", " ");
+}
+
+/** Leaves the row out, or refuses the file if the fault casts doubt on all of it. */
+export function blame(draft: Draft, subject: string, fault: CellFault, report: FileReport): void {
+  const message = `${subject} ${fault.cause}`.trim();
+  if (fault instanceof FileFault) report.fault(draft.place, message);
+  draft.fault ??= message;
+}
 
 const MARK_NAMES = { ".": "point", ",": "comma" } as const;
 /** Few enough digits that a float holds the cents exactly, once rounded. */
@@ -40,16 +75,40 @@ export class Amounts {
   /** The fields that are plainly written with three decimals or more somewhere. */
   readonly #precise = new Set<AmountField>();
 
+  /** The points of amounts such as 18.500 in a currency that has three decimals. */
+  #arePointsDecimal = false;
+  readonly currency: string;
+
   constructor(
-    readonly currency: string,
-    decimal: CatalogSettings["decimal"],
+    readonly options: AmountOptions,
     readonly report: FileReport,
   ) {
-    this.#decimals = decimalsOf(currency);
-    this.#stated = decimal && (decimal === "point" ? "." : ",");
+    this.currency = options.currency;
+    this.#decimals = decimalsOf(options.currency);
+    this.#stated = options.decimal && (options.decimal === "point" ? "." : ",");
   }
 
-  observe(field: AmountField, text: string, place: number): void {
+  /** Throws a SetupError if a title or heading names a currency that is not the store's. */
+  async observe(drafts: readonly Draft[], units: readonly Unit[]): Promise<void> {
+    for (const { subject, sign } of units) {
+      const fault = sign && this.#currencyFault(sign);
+      if (fault) throw this.report.error(`${subject} ${fault.cause}`);
+    }
+    await forEachPausing(drafts, (draft) => {
+      if (draft.strayCells) return;
+      for (const field of AMOUNT_FIELDS) this.#observe(field, draft[field], draft.place);
+    });
+    // Nobody pays in the Iraqi dinar's thousandths, so there 25.000 may well be thousands.
+    if (this.#decimals !== 3 || this.currency === "IQD") return;
+    const written = drafts
+      .flatMap((draft) => AMOUNT_FIELDS.map((field) => draft[field]))
+      .filter((text) => !isUnset(text));
+    this.#arePointsDecimal =
+      this.options.isExport ||
+      (written.length > 1 && written.every((text) => /\d\.\d{3}/.test(text)));
+  }
+
+  #observe(field: AmountField, text: string, place: number): void {
     // Once the mark is known, only an amount with three decimals can tell anything more.
     if (text === "" || (this.#shown && !/[.,]\d{3}/.test(text))) return;
     const numeral = readNumeral(text);
@@ -65,29 +124,33 @@ export class Amounts {
   }
 
   /**
-   * Undefined if the cell is empty, or has a fault, which goes to the report. `price` is the
+   * Undefined if the cell is empty, or has a fault, which goes to the draft. `price` is the
    * product's regular price, against which its other amounts are checked.
    */
-  read(field: AmountField, text: string, place: number, price = 0): Minor | undefined {
+  read(field: AmountField, draft: Draft, price = 0): Minor | undefined {
+    const text = draft[field];
     if (isNone(text)) return undefined;
-    const amount = this.#parse(field, text, price);
+    const isDeduction = field === "surcharge" && /^[-−]/.test(text);
+    const amount = this.#parse(field, isDeduction ? text.slice(1) : text, price);
     if (!(amount instanceof CellFault)) {
       // Such as 0.8 for 80%, or a 1.300 from which a spreadsheet has dropped the zeros.
       if (field === "floor" && amount > 0 && amount * 100 < price) {
-        this.report.note("the floor is under 1% of the price. Is it the amount you meant?", place);
+        this.report.note(
+          "the floor is under 1% of the price. Is it the amount you meant?",
+          draft.place,
+        );
       }
-      return amount;
+      return isDeduction ? -amount : amount;
     }
     // Faults reach the logs, so they never quote a cost or a floor.
     const isList = text.includes(LIST_MARK);
     const shown = isList || field === "cost" || field === "floor" ? "" : ` ${quoted(text)}`;
-    const cause = isList
-      ? "is a list, is given twice, or has elements inside it. Write it as one amount"
-      : amount.cause;
-    this.report.fault(
-      place,
-      `the ${field === "compare_at" ? "compare-at price" : field.replace("_", " ")}${shown} ${cause}`,
-    );
+    const fault = isList
+      ? new CellFault(
+          "is a list, is given twice, or has elements inside it. Write it as one amount",
+        )
+      : amount;
+    blame(draft, `the ${nameOf(field)}${shown}`, fault, this.report);
     return undefined;
   }
 
@@ -104,22 +167,12 @@ export class Amounts {
     return /^[-−]/.test(text) ? 0 : Math.min(Number(numeral.whole), Number.MAX_SAFE_INTEGER);
   }
 
-  /** Refuses a file whose title or headings name a currency that is not the store's. */
-  checkFileCurrency(table: FileTable, signs: readonly { heading: string; sign: string }[]): void {
-    const claims = signs.map(({ heading, sign }) => [`the column ${quoted(heading)}`, sign]);
-    const stated = (table.currencies ?? []).map((sign) => ["the file", sign]);
-    for (const [subject, sign] of [...stated, ...claims]) {
-      const fault = sign && this.#currencyFault(sign);
-      if (fault) throw this.report.error(`${subject} ${fault.cause}`);
-    }
-  }
-
   /** Checks the cells of a row's currency columns. */
-  checkRowCurrency(signs: readonly string[], place: number): void {
-    for (const sign of signs) {
-      const fault = sign && this.#currencyFault(sign);
-      if (fault) this.report.fault(place, fault.cause);
-    }
+  checkCurrency(draft: Draft): void {
+    const fault =
+      (draft.currency && this.#currencyFault(draft.currency)) ||
+      (draft.cost_currency && this.#currencyFault(draft.cost_currency));
+    if (fault) blame(draft, "", fault, this.report);
   }
 
   #parse(field: AmountField, text: string, price: Minor): Minor | CellFault {
@@ -146,7 +199,7 @@ export class Amounts {
     if (amount >= PRODUCT_LIMITS.amount) return new CellFault("is too large");
     // Whatever the rest of the file shows, a floor of 1.300 under a price of 1999 is not 1.30.
     if (written.ambiguous && fraction !== "" && amount * 100 < price) {
-      return new CellFault(
+      return new FileFault(
         "is ambiguous: read with decimals, it is under 1% of the price. Write it without a " +
           "thousands separator, or else with a fourth decimal",
       );
@@ -154,6 +207,7 @@ export class Amounts {
     if (!/[1-9]/.test(fraction.slice(decimals))) return amount;
     // An average cost has more decimals than a price. Rounding up favours the store.
     if (field === "cost" || field === "floor") return amount + 1;
+    if (this.options.roundsPrices) return amount + Number(fraction.charAt(decimals) >= "5");
     return new CellFault(`has more decimals than ${this.currency}, which has ${decimals}`);
   }
 
@@ -163,7 +217,7 @@ export class Amounts {
     if (!isSign(sign)) return new CellFault(`has ${quoted(sign)}, which is not a currency`);
     const currencies = currenciesOf(sign);
     const name = currencies.length === 1 ? currencies[0] : `another currency (${sign})`;
-    return new CellFault(`is in ${name}, but store.currency is ${this.currency}`);
+    return new FileFault(`is in ${name}, but store.currency is ${this.currency}`);
   }
 
   /** Decides whether the numeral's mark is a decimal mark or separates thousands. */
@@ -173,23 +227,24 @@ export class Amounts {
     if (!mark) return numeral;
     if (!ambiguous) {
       if (!shown || mark === shown.mark) return numeral;
-      return new CellFault(
+      return new FileFault(
         `is written for a decimal ${MARK_NAMES[mark]}, but ${this.report.unit} ${shown.place} for ` +
           `a decimal ${MARK_NAMES[shown.mark]}. Write all amounts one way`,
       );
     }
     if (shown && this.#stated && shown.mark !== this.#stated) {
-      return new CellFault(
+      return new FileFault(
         `is ambiguous: catalog.decimal says ${MARK_NAMES[this.#stated]}, but ${this.report.unit} ` +
           `${shown.place} is written for a decimal ${MARK_NAMES[shown.mark]}`,
       );
     }
-    const decimalMark = this.#stated ?? shown?.mark;
-    if (decimalMark === otherMark(mark))
+    const decimalMark = this.#stated ?? shown?.mark ?? (this.#arePointsDecimal ? "." : undefined);
+    if (decimalMark === otherMark(mark) && (this.#stated || shown)) {
       return { ...numeral, whole: whole + fraction, fraction: "" };
+    }
     // Beside 19.99, a hand-typed 1.300 is more likely thirteen hundred than 1.30.
     if (decimalMark === mark && (this.#stated || mayHaveThreeDecimals)) return numeral;
-    return new CellFault(
+    return new FileFault(
       `is ambiguous: its ${MARK_NAMES[mark]} could mark thousands or decimals. Write it without a ` +
         "thousands separator, or set catalog.decimal to point or comma",
     );

@@ -1,88 +1,169 @@
+// Lays a file of costs and floors over the products. A product whose row there cannot be read is
+// left out, never sold without its limits.
+
+import { isDeepStrictEqual } from "node:util";
 import type { Product } from "../../core/catalog/catalog.js";
-import { LIMIT_FIELDS } from "../../core/catalog/catalog-store.js";
+import { LIMIT_FIELDS, type LimitField } from "../../core/catalog/catalog-store.js";
 import { quoted } from "../../lib/errors.js";
+import { LIMITS } from "../../protocol/constants.js";
+import type { Minor } from "../../protocol/money.js";
 import { Amounts } from "./amounts.js";
-import { unescapeCell } from "./cells.js";
-import { findColumns, findLookalike, headingKey, LIMIT_HEADINGS, unreadNote } from "./columns.js";
-import { type Draft, type ReadOptions, skuChecker } from "./products.js";
+import { isUnset, unescapeCell } from "./cells.js";
+import { headingKey, unreadNote } from "./columns.js";
+import type { Draft } from "./draft.js";
+import { type Format, LIMIT_HEADINGS } from "./format.js";
+import { SHEET } from "./formats/sheet.js";
+import { looksLike } from "./lookalikes.js";
+import type { Listing, ReadOptions } from "./products.js";
 import type { FileReport } from "./report.js";
-import { SHEET_HEADINGS } from "./sheet.js";
-import { type FileTable, forEachPausing, type Row } from "./table.js";
+import { readRows } from "./rows.js";
+import { type FileTable, forEachPausing } from "./table.js";
 import { type UnterminatedAmount, unterminatedAmounts } from "./truncation.js";
+import { skuFault } from "./variants.js";
 
-const { sku, currency } = SHEET_HEADINGS;
-const HEADINGS = { sku, currency, ...LIMIT_HEADINGS };
+const { sku, currency } = SHEET.fields;
+const COSTS: Format = { id: "costs", name: "costs", fields: { sku, currency, ...LIMIT_HEADINGS } };
 
-/** Lays a table of costs and floors over the products. An empty cell leaves the catalog's value. */
+export interface Overlay {
+  /** Those whose limits cannot be read have a fault in their draft. */
+  readonly listings: Listing[];
+  readonly unterminated: UnterminatedAmount[];
+}
+
+/** An empty cell leaves the catalog's value. */
 export async function overlayCosts(
-  { products, drafts }: { products: readonly Product[]; drafts: readonly Draft[] },
+  listings: readonly Listing[],
   table: FileTable,
-  options: ReadOptions,
+  { currency, decimal }: ReadOptions,
   report: FileReport,
-): Promise<{ products: Product[]; unterminated: UnterminatedAmount[] }> {
+): Promise<Overlay> {
   // catalog.columns describes the catalog's file, not this one.
-  const own = { currency: options.currency };
-  const columns = findColumns(table.header, HEADINGS, own, report);
-  const { cell, has } = columns;
-  if (!has("sku") || !(has("cost") || has("floor")) || findLookalike(columns, LIMIT_FIELDS, own)) {
+  const read = await readRows(table, COSTS, { currency }, report, ({ fields, unread }) => {
+    const missing = LIMIT_FIELDS.filter((field) => !fields.has(field));
+    const isMisnamed = missing.some((field) =>
+      unread.some(({ heading }) => looksLike(field, heading, currency)),
+    );
+    if (fields.has("sku") && missing.length < LIMIT_FIELDS.length && !isMisnamed) return;
     throw report.error(
       'must head its columns "sku", and "cost" or "floor" or both' +
-        (columns.unread.length > 0 ? `; ${unreadNote(columns)}` : ""),
+        (unread.length > 0 ? `; ${unreadNote(unread)}` : ""),
     );
-  }
-  if (columns.unread.length > 0) report.note(unreadNote(columns));
-  const amounts = new Amounts(options.currency, options.decimal, report);
-  amounts.checkFileCurrency(table, columns.signs);
+  });
+  const unread = read.columns.unread.filter((column) => column.key || read.filled.includes(column));
+  if (unread.length > 0) report.note(unreadNote(unread));
+  const amounts = new Amounts({ currency, decimal }, report);
+  await amounts.observe(read.drafts, read.units);
 
-  const rows: Row[] = [];
-  await table.eachRow((row) => {
-    amounts.observe("cost", cell(row, "cost"), row.place);
-    amounts.observe("floor", cell(row, "floor"), row.place);
-    rows.push(row);
+  const rows = await rowsBySku(read.drafts, listings, report);
+  const used = new Set<Draft>();
+  const unlisted: Draft[] = [];
+  const overlaid: Listing[] = [];
+  await forEachPausing(listings, ({ draft, product }) => {
+    // A variant's own row goes over that of the SKU that it shares.
+    const layers = [draft.shopSku, draft.sku]
+      .map((sku) => rows.get(sku ?? ""))
+      .filter((own) => !!own);
+    if (layers.length === 0) unlisted.push(draft);
+    for (const row of layers.flat()) used.add(row);
+    overlaid.push({
+      draft,
+      product: layers.reduce(
+        (product, own) => withLimits({ draft, product }, own, amounts),
+        product,
+      ),
+    });
   });
 
-  const bySku = new Map<string, Product>();
-  await forEachPausing(products, (product) => bySku.set(product.sku, product));
-  const checkSku = skuChecker(report);
-  const listed = new Set<string>();
-  const unknown = new Map<string, Row>();
-  await forEachPausing(rows, (row) => {
-    const sku = unescapeCell(cell(row, "sku"));
-    checkSku(sku, row.place);
-    amounts.checkRowCurrency([cell(row, "currency"), cell(row, "cost_currency")], row.place);
-    const product = bySku.get(sku);
-    const cost = amounts.read("cost", cell(row, "cost"), row.place, product?.price);
-    const floor = amounts.read("floor", cell(row, "floor"), row.place, product?.price);
-    if (product) {
-      listed.add(sku);
-      bySku.set(sku, { ...product, ...(cost ? { cost } : {}), ...(floor ? { floor } : {}) });
-    } else {
-      unknown.set(looseSku(sku), row);
-      report.note("ignored, as the catalog sells no such SKU", row.place);
+  const unknown = read.drafts.filter((row) => !used.has(row));
+  await holdBackNearMisses(unknown, unlisted, used, report);
+  await forEachPausing(unknown, (row) => {
+    if (!used.has(row)) report.note("ignored, as the catalog sells no such SKU", row.place);
+  });
+  report.throwFaults();
+  if (used.size === 0) throw report.error("names no SKU that the catalog sells");
+  const last = read.drafts.at(-1)?.sku;
+  return { listings: overlaid, unterminated: unterminatedAmounts(table, read, last, report) };
+}
+
+/** A row that may hold a limit, and whose product cannot be told, refuses the file. */
+async function rowsBySku(
+  drafts: readonly Draft[],
+  listings: readonly Listing[],
+  report: FileReport,
+): Promise<Map<string, Draft[]>> {
+  const rows = new Map<string, Draft[]>();
+  const add = (sku: string, row: Draft): unknown =>
+    rows.get(sku)?.push(row) ?? rows.set(sku, [row]);
+  let sold: Set<string> | undefined;
+  await forEachPausing(drafts, (row) => {
+    const { sku, place, strayCells, fault = "" } = row;
+    if (strayCells) {
+      sold ??= new Set(listings.flatMap(({ draft }) => [draft.sku, draft.shopSku ?? draft.sku]));
+      const named = strayCells
+        .map((cell) => unescapeCell(cell.trim()))
+        .filter((cell) => sold?.has(cell));
+      const spansRows = strayCells.some((cell) => cell.includes("\n"));
+      for (const name of named) add(name, row);
+      if (spansRows || (named.length === 0 && /\d/.test(strayCells.join()))) {
+        report.fault(place, fault);
+      }
+    } else if (sku !== "" || LIMIT_FIELDS.some((field) => !isUnset(row[field]))) {
+      const cause = skuFault(sku.slice(0, LIMITS.skuLength));
+      if (cause) report.fault(place, cause);
+      else add(sku, row);
     }
   });
+  return rows;
+}
 
-  // A discontinued SKU is harmless. A misspelt one, or a parent's, leaves a product unprotected.
-  await forEachPausing(unknown.size > 0 ? drafts : [], ({ sku, parent }) => {
-    if (listed.has(sku) || !bySku.has(sku)) return;
-    const misspelt = unknown.get(looseSku(sku));
-    const row = misspelt ?? (parent ? unknown.get(looseSku(parent)) : undefined);
+function withLimits(
+  { draft, product }: Listing,
+  rows: readonly Draft[],
+  amounts: Amounts,
+): Product {
+  const { report } = amounts;
+  let agreed: Partial<Record<LimitField, Minor>> | undefined;
+  for (const row of rows) {
+    const limits: typeof agreed = {};
+    if (!row.strayCells) {
+      amounts.checkCurrency(row);
+      for (const field of LIMIT_FIELDS) {
+        const amount = amounts.read(field, row, product.price);
+        if (amount) limits[field] = amount;
+      }
+    }
+    if (agreed && !isDeepStrictEqual(agreed, limits)) {
+      row.fault ??= `the SKU ${quoted(row.sku)} is a duplicate, with other amounts`;
+    }
+    if (row.fault) {
+      draft.fault = report.locate(row.fault, row.place);
+      break;
+    }
+    agreed = limits;
+  }
+  return { ...product, ...agreed };
+}
+
+/** A discontinued SKU is harmless. A misspelt one, or a parent's, leaves a product unprotected. */
+async function holdBackNearMisses(
+  unknown: readonly Draft[],
+  unlisted: readonly Draft[],
+  used: Set<Draft>,
+  report: FileReport,
+): Promise<void> {
+  const rows = new Map(unknown.map((row) => [looseSku(row.sku), row]));
+  rows.delete("");
+  await forEachPausing(rows.size > 0 ? unlisted : [], (draft) => {
+    const { sku, shopSku = sku, parent, handle } = draft;
+    const misspelt = rows.get(looseSku(sku)) ?? rows.get(looseSku(shopSku));
+    const row = misspelt ?? rows.get(looseSku(parent)) ?? rows.get(looseSku(handle));
     if (!row) return;
     const cause = misspelt
       ? `is not in the catalog. Is it ${quoted(sku)}?`
       : `is sold as variants. Give its variant ${quoted(sku)} a row of its own`;
-    report.fault(row.place, `the SKU ${quoted(cell(row, "sku"))} ${cause}`);
+    draft.fault = report.locate(`the SKU ${quoted(row.sku)} ${cause}`, row.place);
+    used.add(row);
   });
-  report.throwFaults();
-  if (listed.size === 0) throw report.error("names no SKU that the catalog sells");
-  const last = rows.at(-1);
-  const unterminated = unterminatedAmounts(
-    table,
-    columns,
-    last && unescapeCell(cell(last, "sku")),
-    report,
-  );
-  return { products: [...bySku.values()], unterminated };
 }
 
 /** Without case, punctuation, or the leading zeros that a spreadsheet drops. */

@@ -3,12 +3,22 @@ import { setImmediate as pause } from "node:timers/promises";
 import { CsvError, type Options, parse } from "csv-parse";
 import { parse as parseAll } from "csv-parse/sync";
 import { FILE_LIMITS } from "../../core/catalog/catalog.js";
-import { currenciesInTitle } from "../../core/catalog/written-amounts.js";
 import type { FileReport } from "./report.js";
-import { CHUNK_BYTES, type FileTable, type Row, tooManyColumns, tooManyRows } from "./table.js";
+import {
+  CHUNK_BYTES,
+  currenciesAbove,
+  type FileTable,
+  findHeader,
+  HEADER_WITHIN_ROWS,
+  type Headings,
+  isBlank,
+  noHeader,
+  type Row,
+  tooManyColumns,
+  tooManyRows,
+} from "./table.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];
-const HEADER_WITHIN_ROWS = 30;
 const HEADER_WITHIN_BYTES = 256 * 1024;
 const [QUOTE, LF, CR] = [0x22, 0x0a, 0x0d];
 
@@ -18,28 +28,18 @@ interface CsvLayout {
   readonly top: readonly string[][];
 }
 
-/** The header is the row near the top with the most cells that `isHeading` knows. */
-export function readCsv(
-  bytes: Buffer,
-  isHeading: (cell: string) => boolean,
-  report: FileReport,
-): FileTable {
-  const layout = findLayout(bytes, isHeading);
+export function readCsv(bytes: Buffer, headings: Headings, report: FileReport): FileTable {
+  const layout = findLayout(bytes, headings);
   const header = layout?.top.at(-1);
-  if (!layout || !header) {
-    throw report.error(
-      `has no header in its first ${HEADER_WITHIN_ROWS} rows. A row must name the columns, such as: ` +
-        "sku, title, price. If yours have other names, give them under catalog.columns.",
-    );
-  }
+  if (!layout || !header) throw noHeader(report);
   if (hasMoreRows(bytes, FILE_LIMITS.rows + layout.top.length)) throw tooManyRows(report);
   if (header.length > FILE_LIMITS.columns) throw tooManyColumns(report);
   return {
     syntax: "csv",
     header,
-    currencies: currenciesInTitle(layout.top.slice(0, -1).flat().join(" ")),
+    currencies: currenciesAbove(layout.top),
     isUnterminated: ![LF, CR, QUOTE].includes(bytes.at(-1) ?? LF),
-    eachRow: (visit) => eachRow(bytes, layout, report, visit),
+    eachRow: (visit, width) => eachRow(bytes, layout, width, report, visit),
   };
 }
 
@@ -72,48 +72,52 @@ function hasMoreRows(bytes: Buffer, limit: number): boolean {
   return rows > limit;
 }
 
-function findLayout(bytes: Buffer, isHeading: (cell: string) => boolean): CsvLayout | undefined {
+function findLayout(bytes: Buffer, headings: Headings): CsvLayout | undefined {
   const start = bytes.subarray(0, HEADER_WITHIN_BYTES);
-  let best: CsvLayout | undefined;
-  let most = 1;
-  for (const delimiter of DELIMITERS) {
+  const layouts = DELIMITERS.flatMap((delimiter) => {
     const rows = parseAll(start, {
       ...optionsFor(start, delimiter),
       to: HEADER_WITHIN_ROWS,
       skip_records_with_error: true,
     });
-    rows.forEach((cells, index) => {
-      const known = new Set(cells.slice(0, FILE_LIMITS.columns).filter(isHeading)).size;
-      if (known <= most) return;
-      most = known;
-      best = { delimiter, top: rows.slice(0, index + 1) };
-    });
-  }
-  return best;
+    const found = findHeader(rows, headings);
+    return found ? [{ delimiter, ...found }] : [];
+  });
+  return layouts.sort((a, b) => b.known - a.known)[0];
 }
 
 async function eachRow(
   bytes: Buffer,
   { delimiter, top }: CsvLayout,
+  leastWidth: number,
   report: FileReport,
   visit: (row: Row) => void,
 ): Promise<void> {
   const width = top.at(-1)?.length ?? 0;
+  const widthsSeen = new Set([width]);
   let place = 0;
 
-  function take(cells: string[]): void {
-    if (++place <= top.length || cells.every((cell) => cell.trim() === "")) return;
-    if (place - top.length > FILE_LIMITS.rows) throw tooManyRows(report);
-    // Even one empty cell too many or too few may mean that amounts have slid into other columns.
-    if (cells.length !== width) {
+  // Even one empty cell too many or too few may mean that amounts have slid into other columns.
+  function faultOf(cells: readonly string[], mayBeCut: boolean): string | undefined {
+    const { length } = cells;
+    if (length > width || length < leastWidth || (mayBeCut && !widthsSeen.has(length))) {
       const advice =
-        cells.length > width
+        length > width
           ? `Put quotes around any cell that holds ${JSON.stringify(delimiter)}`
           : "Is a cell missing, or is the file cut short?";
-      report.fault(place, `has ${cells.length} cells, but the header has ${width}. ${advice}`);
-    } else if (cells.some((cell, index) => spansRows(cell, index, width, delimiter))) {
-      report.fault(place, "has a quote that is not closed until a later row");
-    } else visit({ place, cells });
+      return `has ${length} cells, but the header has ${width}. ${advice}`;
+    }
+    if (length < width) widthsSeen.add(length);
+    return cells.some((cell, index) => spansRows(cell, index, length, delimiter))
+      ? "has a quote that is not closed until a later row"
+      : undefined;
+  }
+
+  function take(cells: string[], mayBeCut = false): void {
+    if (++place <= top.length || isBlank(cells)) return;
+    if (place - top.length > FILE_LIMITS.rows) throw tooManyRows(report);
+    const fault = faultOf(cells, mayBeCut);
+    visit({ place, cells, fault, isCutShort: mayBeCut && !!fault && cells.length < width });
   }
 
   const parser = parse(optionsFor(bytes, delimiter));
@@ -125,11 +129,12 @@ async function eachRow(
   for (let start = 0; start < bytes.length && !failure; start += CHUNK_BYTES) {
     parser.write(bytes.subarray(start, start + CHUNK_BYTES));
     await pause();
-    parsed.splice(0).forEach(take);
+    for (const cells of parsed.splice(0, parsed.length - 1)) take(cells);
   }
   parser.end();
   await done;
-  parsed.forEach(take);
+  const endsInRow = !failure && ![LF, CR].includes(bytes.at(-1) ?? LF);
+  for (const cells of parsed) take(cells, endsInRow && cells === parsed.at(-1));
   if (failure instanceof CsvError)
     throw report.error(causeOf(failure), Number(failure.records) + 1);
   if (failure) throw failure;

@@ -2,7 +2,7 @@
 
 import { Temporal } from "temporal-polyfill";
 import type { CatalogSettings } from "../../config/schema.js";
-import { CellFault } from "../../core/catalog/written-amounts.js";
+import { CellFault, FileFault } from "../../core/catalog/written-amounts.js";
 import type { Instant } from "../../lib/time.js";
 import type { FileReport } from "./report.js";
 
@@ -27,7 +27,7 @@ const TIME =
 const LATEST = Date.parse("9999-12-31T23:59:59Z");
 
 const UNREADABLE = new CellFault("is not a date. Write it as 2027-01-31 or 2027-01-31 18:00");
-const AMBIGUOUS = new CellFault(
+const AMBIGUOUS = new FileFault(
   "is ambiguous: the day or the month could come first. Write it as 2027-01-31, or set " +
     "catalog.dates to day-first or month-first",
 );

@@ -8,8 +8,7 @@ import type { FileReport } from "./report.js";
 
 /** How files that are often mistaken for an export begin, in hex. */
 const NOT_TEXT = [
-  ["504b0304", "a workbook or a zip archive. Save the sheet as CSV, or unpack it"],
-  ["d0cf11e0", "an Excel or Word document. Save it as CSV or plain text"],
+  ["d0cf11e0", "an old or password-protected Excel or Word document. Save it as .xlsx or CSV"],
   ["1f8b", "compressed. Unpack it first"],
   ["25504446", "a PDF. Use the export itself"],
   ["7b5c727466", "rich text. Save it as plain text"],

@@ -1,38 +1,73 @@
 import { errorText, quoted } from "../../lib/errors.js";
 import { lineAt } from "../../lib/text.js";
 import type { FileReport } from "./report.js";
-import { type FileTable, forEachPausing, LIST_MARK, TableBuilder } from "./table.js";
+import { type FileTable, forEachPausing, LIST_MARK, numberText, TableBuilder } from "./table.js";
 
 const SHAPE = 'must be a list of products, or an object with such a list under "products"';
 
+const GRAPHQL = "is a response of a GraphQL API, which cannot be read. Export the products as CSV.";
+
+/** Shopify gives this many products to a page, by default and at most. */
+const PAGE_SIZES = [30, 250];
+
 type JsonObject = Record<string, unknown>;
 
-/** Reads a list of flat objects, bare, wrapped, or one to a line. */
+/** Reads a list of products, bare, wrapped, or one to a line. */
 export async function readJson(bytes: Buffer, report: FileReport): Promise<FileTable> {
   report.unit = "item";
   const text = bytes.toString();
   const document = parseDocument(text, report);
   await refuseRepeatedKeys(text, report);
   const wrapper = isObject(document) ? document : { products: document };
-  const items = wrapper.products ?? wrapper.items ?? ("sku" in wrapper ? [wrapper] : undefined);
+  const single = wrapper.product ?? ("sku" in wrapper || "handle" in wrapper ? wrapper : undefined);
+  const items = wrapper.products ?? wrapper.items ?? (single ? [single] : undefined);
   if (!Array.isArray(items)) throw report.error(SHAPE);
 
   const records = new TableBuilder(report);
+  let hasVariants = false;
   await forEachPausing(items.entries(), ([index, item]) => {
-    if (!isObject(item)) throw report.error("is not an object", index + 1);
-    if (Array.isArray(item.variants) && item.variants.length > 0) {
-      throw report.error("has variants inside it. List each as a product of its own", index + 1);
+    const place = index + 1;
+    if (!isObject(item)) return records.add(place, [], "is not an object");
+    if (isObject(item.node)) throw report.error(GRAPHQL);
+    const { variants, ...product } = item;
+    if (!isObject(variants) && !(Array.isArray(variants) && variants.length > 0)) {
+      return records.add(place, cellsOf(product));
     }
-    records.add(
-      index + 1,
-      Object.entries(item).map(([name, value]) => [name, cellOf(value)]),
-    );
+    hasVariants = true;
+    for (const row of variantRows(product, variants, place, report)) records.add(place, row);
   });
+  if (hasVariants && PAGE_SIZES.includes(items.length)) {
+    report.note(`has exactly ${items.length} products, so may be only the first page of them`);
+  }
   const stated = Object.keys(wrapper).filter((key) => /^currency_?(code)?$/i.test(key));
   return records.table(
     "json",
     stated.map((key) => cellOf(wrapper[key])),
   );
+}
+
+/** Lays a product of Shopify's `products.json` out as its CSV does: a row to each variant. */
+function variantRows(
+  product: JsonObject,
+  variants: unknown,
+  place: number,
+  report: FileReport,
+): [string, string][][] {
+  if (!Array.isArray(variants) || !variants.every(isObject) || typeof product.handle !== "string") {
+    throw report.error("has variants inside it. List each as a product of its own", place);
+  }
+  // Shopify's other JSON, such as /products/hat.js, looks the same, but counts in cents.
+  if (variants.some(({ price }) => typeof price === "number")) {
+    throw report.error("has prices that may be in cents. Use the shop's /products.json", place);
+  }
+  return variants.map((variant, index) => [
+    ...cellsOf(index === 0 ? product : { handle: product.handle }),
+    ...cellsOf(variant, "variant "),
+  ]);
+}
+
+function cellsOf(object: JsonObject, prefix = ""): [string, string][] {
+  return Object.entries(object).map(([name, value]) => [prefix + name, cellOf(value)]);
 }
 
 function isObject(value: unknown): value is JsonObject {
@@ -70,17 +105,14 @@ async function refuseRepeatedKeys(json: string, report: FileReport): Promise<voi
 }
 
 function cellOf(value: unknown): string {
-  return Array.isArray(value)
-    ? value.map((member) => scalarOf(member) + LIST_MARK).join("")
-    : scalarOf(value);
+  if (!Array.isArray(value)) return scalarOf(value);
+  // An API gives each category or tag as an object that has its name.
+  const named = value.map((member) => (isObject(member) && member.name) || member);
+  return named.map((member) => scalarOf(member) + LIST_MARK).join("");
 }
 
 function scalarOf(value: unknown): string {
   if (value === null || value === undefined) return "";
   if (typeof value === "object") return "{…}";
-  if (typeof value !== "number") return String(value);
-  // Parsing has lost digits. Scientific notation makes the later checks refuse the value.
-  if (Math.abs(value) > Number.MAX_SAFE_INTEGER) return value.toExponential(5);
-  // In JSON, 1.299 is never thousands. A fourth decimal keeps it from being read as ambiguous.
-  return String(value).replace(/\.\d{3}$/, "$&0");
+  return typeof value === "number" ? numberText(value, Number.MAX_SAFE_INTEGER) : String(value);
 }

@@ -1,140 +1,101 @@
-// Checks the drafts that a format's reader made, and turns them into products.
+// Reads the amounts and dates of the drafts, and turns them into products.
 
 import type { CatalogSettings } from "../../config/schema.js";
 import { PRODUCT_LIMITS, type Product } from "../../core/catalog/catalog.js";
-import { CellFault, isScientific } from "../../core/catalog/written-amounts.js";
+import { CellFault, isScientific, readNumeral } from "../../core/catalog/written-amounts.js";
 import { quoted } from "../../lib/errors.js";
-import { LIMITS } from "../../protocol/constants.js";
 import type { Minor } from "../../protocol/money.js";
-import { AMOUNT_FIELDS, Amounts } from "./amounts.js";
-import { isNone, oneLine, unescapeCell } from "./cells.js";
-import type { ColumnOptions, Columns } from "./columns.js";
+import { Amounts, blame } from "./amounts.js";
+import { isNone, isUnset, oneLine, unescapeCell } from "./cells.js";
+import type { ColumnOptions } from "./columns.js";
 import { Dates } from "./dates.js";
+import type { Draft } from "./draft.js";
+import type { Format } from "./format.js";
 import type { FileReport } from "./report.js";
-import { type FileTable, forEachPausing } from "./table.js";
+import type { Drafts } from "./rows.js";
+import { forEachPausing } from "./table.js";
+import { skuFault } from "./variants.js";
 
 const GTIN = /^\d{8,14}$/;
 
-export interface ReadOptions extends Omit<CatalogSettings, "file" | "costs"> {
+export interface ReadOptions
+  extends Omit<CatalogSettings, "file" | "costs">,
+    Pick<ColumnOptions, "pricesIncludeTax"> {
   readonly currency: string;
+  /** Set where a catalog is in force, so that the guard on changes judges how much is left out. */
+  readonly isReplacement?: boolean;
 }
 
-/** A product with its amounts and dates still as text, since reading those takes the whole file. */
-export interface Draft {
-  readonly place: number;
-  sku: string;
-  /** What the file calls the product of which this is a variant. */
-  parent?: string;
-  title: string;
-  price: string;
-  /** If above `price`, this is the regular price, and `price` that of a running sale. */
-  compare_at?: string;
-  sale_price?: string;
-  sale_from?: string;
-  sale_until?: string;
-  cost: string;
-  floor: string;
-  /** Empty where stock does not limit sales. */
-  stock: string;
-  /** Currency codes or signs from columns of their own. */
-  currencies?: readonly string[];
-  available?: boolean;
-  tags: readonly string[];
-  leadTime?: number;
-  platformId?: string;
-  url?: string;
-  gtin: string;
-  mpn?: string;
-  brand: string;
-  description: string;
+export interface Listing {
+  readonly draft: Draft;
+  readonly product: Product;
 }
 
-export interface Drafts {
-  readonly drafts: Draft[];
-  readonly columns: Pick<Columns<string>, "signs" | "lastAmount">;
-}
-
-/** Reads one export format, such as Shopify's. */
-export type FormatReader = (
-  table: FileTable,
-  options: ColumnOptions,
-  report: FileReport,
-) => Promise<Drafts>;
-
-export async function toProducts(
-  table: FileTable,
-  { drafts, columns }: Drafts,
+/** The drafts that make no product go to the report. */
+export async function toListings(
+  { drafts, units }: Drafts,
+  format: Format,
   options: ReadOptions,
   report: FileReport,
-): Promise<Product[]> {
-  const amounts = new Amounts(options.currency, options.decimal, report);
+): Promise<Listing[]> {
+  const { roundsPrices, signatures } = format;
+  const amounts = new Amounts({ ...options, roundsPrices, isExport: !!signatures }, report);
   const dates = new Dates(options, report);
-  amounts.checkFileCurrency(table, columns.signs);
+  await amounts.observe(drafts, units);
   await forEachPausing(drafts, (draft) => {
-    for (const field of AMOUNT_FIELDS) amounts.observe(field, draft[field] ?? "", draft.place);
-    dates.observe(draft.sale_from ?? "");
-    dates.observe(draft.sale_until ?? "");
+    dates.observe(draft.sale_from);
+    dates.observe(draft.sale_until);
+    dates.observe(draft.other_date);
   });
 
-  const checkSku = skuChecker(report);
-  const products: Product[] = [];
+  const listings: Listing[] = [];
   await forEachPausing(drafts, (draft) => {
-    checkSku(draft.sku, draft.place);
-    const product = productOf(draft, amounts, dates);
-    if (product) products.push(product);
+    const product = draft.fault ? undefined : productOf(draft, format, amounts, dates);
+    if (draft.fault) report.reject(draft.place, draft.fault);
+    else if (product) listings.push({ draft, product });
+    else report.leaveOut(draft.place, "having no price");
   });
   report.throwFaults();
-  if (products.length === 0) {
-    throw report.error(["holds no products that are for sale", ...report.notes()].join("\n"));
-  }
-  return products;
+  return listings;
 }
 
-/** Checks each SKU, and that no two rows share one. */
-export function skuChecker(report: FileReport): (sku: string, place: number) => void {
-  const places = new Map<string, number>();
-  return (sku, place) => {
-    const earlier = places.get(sku);
-    places.set(sku, earlier ?? place);
-    const cause = earlier ? `is a duplicate: ${report.unit} ${earlier} has it too` : skuFault(sku);
-    if (sku === "") report.fault(place, "has no SKU");
-    else if (cause) report.fault(place, `the SKU ${quoted(sku)} ${cause}`);
-  };
-}
-
-function skuFault(sku: string): string | undefined {
-  if (sku.length > LIMITS.skuLength) return `is longer than ${LIMITS.skuLength} characters`;
-  if (/[\p{Cc}\p{Cs}\ufffd]|^\{…\}$/u.test(sku)) return "is not one line of text";
-  if (!isScientific(sku)) return undefined;
-  return "has lost digits to scientific notation. Keep SKUs as text, not as numbers";
-}
-
-function productOf(draft: Draft, amounts: Amounts, dates: Dates): Product | undefined {
+/** Undefined if it has a fault, or costs nothing. */
+function productOf(
+  draft: Draft,
+  format: Format,
+  amounts: Amounts,
+  dates: Dates,
+): Product | undefined {
   const { place } = draft;
   const { report } = amounts;
   const title = oneLine(draft.title, PRODUCT_LIMITS.title);
-  if (title === "") report.fault(place, "has no title");
-  if (isNone(draft.price)) report.fault(place, "has no price");
-  if (draft.currencies) amounts.checkRowCurrency(draft.currencies, place);
-  const price = amounts.read("price", draft.price, place);
-  const cost = amounts.read("cost", draft.cost, place, price);
-  const floor = amounts.read("floor", draft.floor, place, price);
-  if (price === 0) report.note("left out as having no price", place);
-  if (!price) return undefined;
-  const regular = Math.max(price, amounts.read("compare_at", draft.compare_at ?? "", place) ?? 0);
+  if (title === "") draft.fault = "has no title";
+  if (isNone(draft.price)) draft.fault ??= "has no price";
+  amounts.checkCurrency(draft);
+  const price = (amounts.read("price", draft) ?? 0) + (amounts.read("surcharge", draft) ?? 0);
+  if (price >= PRODUCT_LIMITS.amount) draft.fault ??= "the price is too large";
+  const cost = amounts.read("cost", draft, price);
+  const floor = amounts.read("floor", draft, price);
+  if (price <= 0) return undefined;
 
+  const sale = draft.isSaleOff ? undefined : saleOf(draft, price, format, amounts, dates);
+  if (sale && sale.price <= 0) return undefined;
+  // A sale with dates gives way to `price`, so only that can be the regular one.
+  const isDated = sale?.from !== undefined || sale?.until !== undefined;
+  const regular = Math.max(price, (!isDated && amounts.read("compare_at", draft)) || 0);
   return {
     sku: draft.sku,
+    shopSku: draft.shopSku && !skuFault(draft.shopSku) ? draft.shopSku : undefined,
     title,
     price: regular,
-    sale: regular > price ? { price } : saleOf(draft, price, amounts, dates),
+    sale: sale ?? (regular > price ? { price } : undefined),
     cost: cost || undefined,
     floor: floor || undefined,
     stock: stockOf(draft, amounts),
-    available: draft.available === false ? false : undefined,
-    tags: tagsOf(draft, report),
+    available: draft.available ? undefined : false,
+    tags: tagsOf(draft),
     leadTime: draft.leadTime,
-    platformId: identifierOf("platform id", draft.platformId, place, report),
+    platformId: identifierOf("platform id", draft.id, place, report),
     url: urlOf(draft, report),
     gtin: gtinOf(draft, report),
     mpn: identifierOf("MPN", draft.mpn, place, report),
@@ -143,45 +104,72 @@ function productOf(draft: Draft, amounts: Amounts, dates: Dates): Product | unde
   };
 }
 
-function saleOf(draft: Draft, regular: Minor, amounts: Amounts, dates: Dates): Product["sale"] {
-  const { place } = draft;
+function saleOf(
+  draft: Draft,
+  regular: Minor,
+  { sellsAtZero }: Format,
+  amounts: Amounts,
+  dates: Dates,
+): Product["sale"] {
   const { report } = amounts;
-  const price = amounts.read("sale_price", draft.sale_price ?? "", place, regular);
+  const stated = amounts.read("sale_price", draft, regular);
+  const price = stated ?? discounted(draft, regular, amounts);
   if (price === undefined) return undefined;
-  if (price === 0 || price >= regular) {
-    report.note("a sale price was ignored, as it is zero or not below the price", place);
+  if ((stated === 0 && !sellsAtZero) || price >= regular) {
+    report.note("a sale price was ignored, as it is zero or not below the price", draft.place);
     return undefined;
   }
   const [from, until] = (["from", "until"] as const).map((edge) => {
-    const text = draft[`sale_${edge}`] ?? "";
-    const instant = isNone(text) ? undefined : dates.instant(edge, text);
+    const text = draft[`sale_${edge}`];
+    const instant =
+      isNone(text) || text.startsWith("0000-00-00") ? undefined : dates.instant(edge, text);
     if (!(instant instanceof CellFault)) return instant;
-    report.fault(place, `the sale date ${quoted(text)} ${instant.cause}`);
+    blame(draft, `the sale date ${quoted(text)}`, instant, report);
     return undefined;
   });
   if (from !== undefined && until !== undefined && until <= from) {
-    report.fault(place, "the sale ends before it starts");
+    draft.fault ??= "the sale ends before it starts";
   }
   return { price, from, until };
 }
 
-function stockOf({ stock, place }: Draft, amounts: Amounts): number | undefined {
-  if (isNone(stock) || /^(unlimited|∞|in stock)$/i.test(stock)) return undefined;
-  const units = /^(out of stock|sold out)$/i.test(stock) ? 0 : amounts.quantity(stock);
+/** The price after a discount, to the nearest minor unit, as shops round it. */
+function discounted(draft: Draft, regular: Minor, amounts: Amounts): Minor | undefined {
+  const { discount_amount: amount, discount_percent: percent } = draft;
+  if (isUnset(percent)) {
+    return isUnset(amount) ? undefined : regular - (amounts.read("discount_amount", draft) ?? 0);
+  }
+  const share = readNumeral(percent.replace(/\s*%$/, ""));
+  if (share instanceof CellFault || share.affixes.length > 0 || Number(share.whole) > 100) {
+    draft.fault ??= `the discount ${quoted(percent)} is not a percentage`;
+    return undefined;
+  }
+  if (!isUnset(amount)) draft.fault ??= "has a discount both as an amount and as a percentage";
+  const all = 100n * 10n ** BigInt(share.fraction.length);
+  const left = BigInt(regular) * (all - BigInt(share.whole + share.fraction));
+  return Number((left + all / 2n) / all);
+}
+
+function stockOf(draft: Draft, amounts: Amounts): number | undefined {
+  const { stock } = draft;
+  if (isNone(stock) || /^(unlimited|∞|in.?stock)$/i.test(stock)) return undefined;
+  const units = /^(out.?of.?stock|sold.?out)$/i.test(stock) ? 0 : amounts.quantity(stock);
   if (!(units instanceof CellFault)) return units;
-  amounts.report.fault(place, `the stock ${quoted(stock)} ${units.cause}`);
+  draft.fault ??= `the stock ${quoted(stock)} ${units.cause}`;
   return undefined;
 }
 
-/** Tags over the limits are refused, not cut, because an exclusion may depend on any of them. */
-function tagsOf({ tags, place }: Draft, report: FileReport): readonly string[] | undefined {
+/** Tags over the limits are a fault, and are not cut, because an exclusion may depend on any. */
+function tagsOf(draft: Draft): readonly string[] | undefined {
   const { tags: most, name: longest } = PRODUCT_LIMITS;
+  const all = draft.tags;
+  if (all.length === 0) return undefined;
+  const isDistinct = all.length <= most && all.every((tag, index) => all.indexOf(tag) === index);
+  const tags = isDistinct ? all : [...new Set(all)];
   if (tags.length > most || tags.some((tag) => tag.length > longest)) {
-    report.fault(place, `may have at most ${most} tags, of at most ${longest} characters`);
-    return undefined;
+    draft.fault ??= `may have at most ${most} tags, of at most ${longest} characters`;
   }
-  if (tags.length === 0) return undefined;
-  return tags.every((tag, index) => tags.indexOf(tag) === index) ? tags : [...new Set(tags)];
+  return tags;
 }
 
 function identifierOf(

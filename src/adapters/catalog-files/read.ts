@@ -1,7 +1,8 @@
-// Reads a catalog file in four steps: bytes to UTF-8, text to a table (CSV, XML or JSON), the table
-// to drafts (a reader for each export format), and the drafts to checked products.
+// Reads a catalog file in steps: its bytes to a table (CSV, XML, JSON or a workbook), the table's
+// rows to drafts by the columns of its format, and the drafts to checked products.
 
 import type { Product } from "../../core/catalog/catalog.js";
+import { FILE_LIMITS } from "../../core/catalog/catalog.js";
 import {
   CellFault,
   currenciesOf,
@@ -9,105 +10,107 @@ import {
   readNumeral,
   standsFor,
 } from "../../core/catalog/written-amounts.js";
+import { quoted } from "../../lib/errors.js";
 import { isNone } from "./cells.js";
-import { type ColumnOptions, headingKey, keysOf } from "./columns.js";
+import { type ColumnOptions, type Columns, headingKey, keysOf, unreadNote } from "./columns.js";
 import { overlayCosts } from "./costs.js";
 import { readCsv } from "./csv.js";
+import type { Draft } from "./draft.js";
 import { toUtf8 } from "./encoding.js";
+import type { Format } from "./format.js";
+import { AMOUNT_HEADINGS, formatOf, KNOWN_HEADINGS } from "./formats/formats.js";
 import { readJson } from "./json.js";
-import { type Drafts, type FormatReader, type ReadOptions, toProducts } from "./products.js";
+import { looksLike, refuseLookalikes } from "./lookalikes.js";
+import { type Listing, type ReadOptions, toListings } from "./products.js";
 import { FileReport } from "./report.js";
-import { SHEET_HEADINGS, sheetReader } from "./sheet.js";
-import { readShopify, SHOPIFY_HEADINGS } from "./shopify.js";
-import type { FileTable } from "./table.js";
+import { type Drafts, readRows } from "./rows.js";
+import { type FileTable, forEachPausing, type Headings, tooManyRows } from "./table.js";
 import { type UnterminatedAmount, unterminatedAmounts } from "./truncation.js";
-import { readWooCommerce, WOOCOMMERCE_HEADINGS } from "./woocommerce.js";
+import { joinVariants } from "./variants.js";
+import { isZip, readWorkbook, type SheetChoice } from "./workbook.js";
 import { readXml } from "./xml.js";
 
-export type CatalogFormat = "shopify" | "woocommerce" | "google" | "json" | "sheet";
+/** Up to this many rows that cannot be read are a slip, however few the others. */
+const FEW_ROWS = 3;
 
 export interface NamedBytes {
   readonly name: string;
   readonly bytes: Buffer;
 }
 
-export interface ParsedCatalog {
-  readonly format: CatalogFormat;
+interface Findings {
+  /** Such as `shopify` or `sheet`. */
+  readonly format: string;
+  /** Completes the sentence "The catalog is". */
+  readonly formatName: string;
+  readonly notes: readonly string[];
+}
+
+export interface ParsedCatalog extends Findings {
   readonly products: Product[];
-  readonly notes: string[];
   /** The amounts that may have been cut short, for `refuseTruncation`. */
   readonly unterminated: readonly UnterminatedAmount[];
 }
 
 /** What `init` can tell about a file before there is a configuration. */
-export interface Inspection {
-  readonly format: CatalogFormat;
+export interface Inspection extends Findings {
   /** Only if the file leaves no doubt: "$" does not name one. */
   readonly currency?: string;
   readonly products: number;
   readonly withCosts: number;
   readonly withFloors: number;
-  readonly notes: readonly string[];
 }
 
-const READERS: Record<CatalogFormat, FormatReader> = {
-  shopify: readShopify,
-  woocommerce: readWooCommerce,
-  google: sheetReader({ isFeed: true }),
-  json: sheetReader({ isFeed: false }),
-  sheet: sheetReader({ isFeed: false }),
-};
-
-/** Each completes the sentence "The catalog is". */
-export const FORMAT_NAMES: Record<CatalogFormat, string> = {
-  shopify: "a Shopify export",
-  woocommerce: "a WooCommerce export",
-  google: "a Google Merchant feed",
-  json: "a JSON file",
-  sheet: "a sheet",
-};
-
-const KNOWN_HEADINGS = [SHEET_HEADINGS, SHOPIFY_HEADINGS, WOOCOMMERCE_HEADINGS]
-  .flatMap((headings) => Object.values<string>(headings))
-  .flatMap(keysOf);
-
-/** Recognises the file by its content. Throws a SetupError that gives each fault's row and cause. */
+/**
+ * Recognises the file by its content. A row that cannot be read is left out with a note. A fault
+ * that casts doubt on the whole file throws a SetupError, which gives its row and cause.
+ */
 export async function readCatalog(
   file: NamedBytes,
   options: ReadOptions,
   costs?: NamedBytes,
 ): Promise<ParsedCatalog> {
   const report = new FileReport(file.name);
-  const table = await readTable(file.bytes, options, report);
-  const format = formatOf(table);
-  const drafts = await READERS[format](table, options, report);
-  const products = await toProducts(table, drafts, options, report);
-  const unterminated = unterminatedAmounts(table, drafts.columns, products.at(-1)?.sku, report);
-  if (!costs) return { format, products, notes: report.notes(), unterminated };
+  const table = await readTable(file.bytes, options, { only: options.sheet }, report);
+  const format = formatOf(table, report);
+  const read = await readDrafts(table, format, options, report);
+  refuseOtherTaxBasis(read.columns, format, options, report);
+  let listings = await toListings(read, format, options, report);
+  const last = listings.at(-1)?.draft;
+  const lastSku = last && last.place === read.lastPlace ? last.sku : undefined;
+  const unterminated = unterminatedAmounts(table, read, lastSku, report);
 
-  const costsReport = new FileReport(costs.name);
-  const costsTable = await readTable(costs.bytes, options, costsReport);
-  const overlaid = await overlayCosts({ ...drafts, products }, costsTable, options, costsReport);
-  return {
-    format,
-    products: overlaid.products,
-    notes: [...report.notes(), ...costsReport.notes()],
-    unterminated: [...overlaid.unterminated, ...unterminated],
-  };
+  const costsReport = new FileReport(costs?.name ?? "");
+  if (costs && listings.length > 0) {
+    const costsTable = await readTable(
+      costs.bytes,
+      options,
+      { except: options.sheet },
+      costsReport,
+    );
+    const overlay = await overlayCosts(listings, costsTable, options, costsReport);
+    listings = overlay.listings;
+    unterminated.unshift(...overlay.unterminated);
+  }
+  const products = await productsOf(listings, options, report);
+  const notes = [...report.notes(), ...costsReport.notes()];
+  return { format: format.id, formatName: format.name, products, notes, unterminated };
 }
 
 /** Says what a file is, before the store's currency is known. It does not check the amounts. */
 export async function inspect(file: NamedBytes): Promise<Inspection> {
   const report = new FileReport(file.name);
-  const table = await readTable(file.bytes, {}, report);
-  const format = formatOf(table);
-  const found = await READERS[format](table, {}, report);
-  report.throwFaults();
+  const table = await readTable(file.bytes, {}, {}, report);
+  const format = formatOf(table, report);
+  const found = await readDrafts(table, format, { pricesIncludeTax: false }, report);
   const isSet = (amount: string): boolean => !isNone(amount) && /[1-9１-９]/.test(amount);
-  const priced = found.drafts.filter(({ price }) => isSet(price));
+  const priced = found.drafts.filter(
+    ({ price, surcharge, fault }) => !fault && isSet(price + surcharge),
+  );
   return {
-    format,
-    currency: statedCurrency(table, found),
+    format: format.id,
+    formatName: format.name,
+    currency: statedCurrency({ ...found, drafts: priced }),
     products: priced.length,
     withCosts: priced.filter(({ cost }) => isSet(cost)).length,
     withFloors: priced.filter(({ floor }) => isSet(floor)).length,
@@ -118,8 +121,10 @@ export async function inspect(file: NamedBytes): Promise<Inspection> {
 async function readTable(
   raw: Buffer,
   options: ColumnOptions & { encoding?: string },
+  sheet: SheetChoice,
   report: FileReport,
 ): Promise<FileTable> {
+  if (isZip(raw)) return readWorkbook(raw, headingsFor(options), sheet, report);
   const bytes = toUtf8(raw, options.encoding, report);
   const start = bytes.toString("utf8", 0, 4096).trimStart();
   if (start === "" && bytes.length <= 4096) throw report.error("is empty");
@@ -128,40 +133,97 @@ async function readTable(
   // A .json file that begins with a comment gets the JSON reader's message, not the CSV reader's.
   const isCommentedJson = /\.json$/i.test(report.file) && start.startsWith("/");
   if (/^(\{|\[\s*([[\]{"\d]|$))/.test(start) || isCommentedJson) return readJson(bytes, report);
-
-  const named = Object.values(options.columns ?? {}).map((name) => headingKey(name ?? ""));
-  const known = new Set([...KNOWN_HEADINGS, ...named]);
-  const isHeading = (cell: string): boolean =>
-    known.has(headingKey(cell)) ||
-    known.has(headingKey(currencyInHeading(cell, options.currency)?.name ?? ""));
-  return readCsv(bytes, isHeading, report);
+  return readCsv(bytes, headingsFor(options), report);
 }
 
-function formatOf({ syntax, header }: FileTable): CatalogFormat {
-  if (syntax !== "csv") return syntax === "xml" ? "google" : "json";
-  const keys = new Set(header.map(headingKey));
-  const has = (names: string): boolean => keysOf(names).some((key) => keys.has(key));
-  if (has(SHOPIFY_HEADINGS.handle) && has("Option1 value, Variant Price, URL handle")) {
-    return "shopify";
-  }
-  const woo = WOOCOMMERCE_HEADINGS;
-  if (has(woo.type) && has(woo.price) && has(`${woo.id}, ${woo.published}, ${woo.parent}`)) {
-    return "woocommerce";
-  }
-  return has("id") && has("link, image_link") && has("availability") ? "google" : "sheet";
+function headingsFor({ columns = {}, currency }: ColumnOptions): Headings {
+  const named = new Set(Object.values(columns).map((name) => headingKey(name ?? "")));
+  const isAmong = (keys: ReadonlySet<string>, cell: string): boolean =>
+    keys.has(headingKey(cell)) ||
+    keys.has(headingKey(currencyInHeading(cell, currency)?.name ?? ""));
+  return {
+    isKnown: (cell) => named.has(headingKey(cell)) || isAmong(KNOWN_HEADINGS, cell),
+    isAmount: (cell) =>
+      isAmong(AMOUNT_HEADINGS, cell) ||
+      headingKey(cell) === headingKey(columns.price ?? "price") ||
+      looksLike("cost", cell, currency) ||
+      looksLike("floor", cell, currency),
+  };
 }
 
-function statedCurrency(table: FileTable, { drafts, columns }: Drafts): string | undefined {
-  const stated = new Set<string | undefined>([
-    ...(table.currencies ?? []),
-    ...columns.signs.map(({ sign }) => sign),
-  ]);
-  for (const { price, currencies = [] } of drafts) {
+/** The drafts of what the shop sells. `lastPlace` is that of the file's last row, sold or not. */
+async function readDrafts(
+  table: FileTable,
+  format: Format,
+  options: ColumnOptions,
+  report: FileReport,
+): Promise<Drafts & { lastPlace: number | undefined }> {
+  const read = await readRows(table, format, options, report, ({ fields, unread }) => {
+    const required = [...(format.keyedBy ? [] : ["sku" as const]), "title", "price"] as const;
+    const missing = required.find((field) => !fields.has(field));
+    if (missing === undefined) return;
+    throw report.error(
+      `has no ${missing} column. Head one "${missing}", or name it in catalog.columns.${missing}` +
+        (unread.length > 0 ? `; ${unreadNote(unread)}` : ""),
+    );
+  });
+  const { columns, filled } = read;
+  const rows: Draft[] = [];
+  await forEachPausing(format.regroup?.(read.drafts) ?? read.drafts, (draft) => {
+    if (rows.push(draft) > FILE_LIMITS.rows) throw tooManyRows(report);
+  });
+  refuseLookalikes(read, format, options, report);
+  const drafts = await joinVariants(rows, format, report);
+
+  const caveat = format.caveat?.(drafts, (field) => columns.fields.has(field));
+  if (caveat) report.note(caveat);
+  const empty = columns.unread.filter((column) => column.key && !filled.includes(column));
+  if (filled.length + empty.length > 0) report.note(unreadNote([...filled, ...empty]));
+  return { ...read, drafts, lastPlace: rows.at(-1)?.place };
+}
+
+function refuseOtherTaxBasis(
+  { fields }: Columns,
+  { prices }: Format,
+  { pricesIncludeTax }: ReadOptions,
+  report: FileReport,
+): void {
+  const column = fields.get("price");
+  if (!prices || !column || pricesIncludeTax === undefined) return;
+  if (!keysOf(pricesIncludeTax ? prices.withoutTax : prices.withTax).includes(column.bare)) return;
+  throw report.error(
+    `the column ${quoted(column.heading)} is ${pricesIncludeTax ? "without" : "with"} tax, but ` +
+      `store.prices_include_tax is ${pricesIncludeTax}`,
+  );
+}
+
+/** Throws a SetupError if too little is left to be taken for the shop's catalog. */
+async function productsOf(
+  listings: readonly Listing[],
+  { isReplacement }: ReadOptions,
+  report: FileReport,
+): Promise<Product[]> {
+  const products: Product[] = [];
+  await forEachPausing(listings, ({ draft, product }) => {
+    if (draft.fault) report.reject(draft.place, draft.fault);
+    else products.push(product);
+  });
+  if (products.length === 0) throw report.refusal("holds no products that can be sold");
+  const { rejected, unit } = report;
+  if (!isReplacement && rejected > Math.max(products.length, FEW_ROWS)) {
+    throw report.refusal(`most of its ${unit}s cannot be read: ${rejected} of them`);
+  }
+  return products;
+}
+
+function statedCurrency({ drafts, units }: Drafts): string | undefined {
+  const stated = new Set(units.map(({ sign }) => sign));
+  for (const { price, currency } of drafts) {
     const numeral = readNumeral(price);
     for (const sign of numeral instanceof CellFault ? [] : numeral.affixes) stated.add(sign);
-    stated.add(currencies[0]);
+    stated.add(currency);
   }
-  const signs = [...stated].flatMap((sign) => sign || []);
+  const signs = [...stated].filter((sign) => sign !== "");
   const named = new Set(signs.flatMap(currenciesOf));
   const agreed = [...named].filter((code) => signs.every((sign) => standsFor(sign, code)));
   return agreed.length === 1 ? agreed[0] : undefined;

@@ -1,5 +1,6 @@
 import { setImmediate as pause } from "node:timers/promises";
 import { FILE_LIMITS } from "../../core/catalog/catalog.js";
+import { currenciesInTitle } from "../../core/catalog/written-amounts.js";
 import type { FileReport } from "./report.js";
 
 /** Ends each member of a list that the file itself kept apart, such as a JSON array. */
@@ -9,21 +10,70 @@ export const LIST_MARK = "\u001f";
 export const CHUNK_BYTES = 64 * 1024;
 const CHUNK_ITEMS = 2000;
 
+export const HEADER_WITHIN_ROWS = 30;
+
 export interface Row {
   /** Its row, line or item number. */
   readonly place: number;
   readonly cells: readonly string[];
+  /** Why its cells cannot be matched to the columns. */
+  readonly fault?: string;
+  /** Set if that is because the file breaks off in it. */
+  readonly isCutShort?: boolean;
 }
 
 /** What every kind of file is first read into. */
 export interface FileTable {
-  readonly syntax: "csv" | "xml" | "json";
+  readonly syntax: "csv" | "xml" | "json" | "workbook";
   readonly header: readonly string[];
   /** The currency codes or signs that the file states outside its rows and headings. */
   readonly currencies?: readonly string[];
   /** True if no line break or quote follows the last cell, which may therefore be cut short. */
   readonly isUnterminated?: boolean;
-  eachRow(visit: (row: Row) => void): Promise<void>;
+  /** A row must have at least `width` cells, and no more than the header. */
+  eachRow(visit: (row: Row) => void, width: number): Promise<void>;
+}
+
+/** Tells a header's cells from others. */
+export interface Headings {
+  isKnown(cell: string): boolean;
+  isAmount(cell: string): boolean;
+}
+
+/** The rows down to the header, which is the one with the most known headings, and at least two. */
+export function findHeader(
+  rows: readonly string[][],
+  { isKnown }: Headings,
+): { top: string[][]; known: number } | undefined {
+  const counts = rows.map(
+    (cells) => new Set(cells.slice(0, FILE_LIMITS.columns).filter(isKnown)).size,
+  );
+  const known = Math.max(...counts);
+  return known > 1 ? { top: rows.slice(0, counts.indexOf(known) + 1), known } : undefined;
+}
+
+export function noHeader(report: FileReport): Error {
+  return report.error(
+    `has no header in its first ${HEADER_WITHIN_ROWS} rows. A row must name the columns, such as: ` +
+      "sku, title, price. If yours have other names, give them under catalog.columns.",
+  );
+}
+
+/** The currencies that a title above the header states. */
+export function currenciesAbove(top: readonly string[][]): string[] {
+  return currenciesInTitle(top.slice(0, -1).flat().join(" "));
+}
+
+export function isBlank(cells: readonly string[]): boolean {
+  return cells.every((cell) => cell.trim() === "");
+}
+
+/** The text of a cell that the file holds as a number, in which at most `largest` is exact. */
+export function numberText(value: number, largest: number): string {
+  // Digits have been lost. Scientific notation makes the later checks refuse the value.
+  if (Math.abs(value) > largest) return value.toExponential(5);
+  // A number's 1.299 is never thousands. A fourth decimal keeps it from being read as ambiguous.
+  return String(value).replace(/\.\d{3}$/, "$&0");
 }
 
 /** Pauses now and then, so that a long loop does not block requests. */
@@ -53,7 +103,7 @@ export class TableBuilder {
 
   constructor(readonly report: FileReport) {}
 
-  add(place: number, fields: Iterable<readonly [string, string]>): void {
+  add(place: number, fields: Iterable<readonly [string, string]>, fault?: string): void {
     const cells: string[] = [];
     for (const [name, value] of fields) {
       const index = this.#columns.get(name) ?? this.#columns.size;
@@ -62,7 +112,7 @@ export class TableBuilder {
       const earlier = cells[index];
       cells[index] = earlier === undefined ? value : `${earlier}${LIST_MARK}${value}`;
     }
-    if (this.#rows.push({ place, cells }) > FILE_LIMITS.rows) throw tooManyRows(this.report);
+    if (this.#rows.push({ place, cells, fault }) > FILE_LIMITS.rows) throw tooManyRows(this.report);
   }
 
   table(syntax: FileTable["syntax"], currencies?: readonly string[]): FileTable {

@@ -4,10 +4,13 @@
 import type { Catalog, Product } from "../../core/catalog/catalog.js";
 import { quoted, SetupError } from "../../lib/errors.js";
 import { formatMoney } from "../../protocol/money.js";
-import type { AmountField } from "./amounts.js";
-import type { Drafts } from "./products.js";
+import { nameOf } from "./amounts.js";
 import type { FileReport } from "./report.js";
+import type { Drafts } from "./rows.js";
 import type { FileTable } from "./table.js";
+
+const FIELDS = ["price", "compare_at", "sale_price", "cost", "floor"] as const;
+type AmountField = (typeof FIELDS)[number];
 
 /** An amount that ends its file, with no line break to show that all its digits are there. */
 export interface UnterminatedAmount {
@@ -18,11 +21,12 @@ export interface UnterminatedAmount {
 
 /** The file's unterminated amount, if it has one. `sku` is that of its last row. */
 export function unterminatedAmounts(
-  { isUnterminated }: FileTable,
-  { lastAmount: field }: Drafts["columns"],
+  { isUnterminated, header }: FileTable,
+  { columns }: Drafts,
   sku: string | undefined,
   { file }: FileReport,
 ): UnterminatedAmount[] {
+  const field = FIELDS.find((name) => columns.fields.get(name)?.index === header.length - 1);
   return isUnterminated && field && sku ? [{ file, sku, field }] : [];
 }
 
@@ -44,7 +48,7 @@ export async function refuseTruncation(
     const [was, is] = [digitsOf(before), digitsOf(after)];
     if (was === is || !was.startsWith(is)) continue;
     throw new SetupError(
-      `${file}: looks cut short in the ${field.replace("_", " ")} of ${quoted(sku)}, its last ` +
+      `${file}: looks cut short in the ${nameOf(field)} of ${quoted(sku)}, its last ` +
         "row. If the file is complete, end it with a line break.",
     );
   }

@@ -1,4 +1,3 @@
-import { FORMAT_NAMES } from "../../adapters/catalog-files/read.js";
 import { PATHS } from "../../protocol/constants.js";
 import { checkConfig } from "../../runtime/config.js";
 import { CORE_PATHS } from "../../runtime/worker/paths.js";
@@ -35,7 +34,7 @@ function findings(plan: Plan, { created, kept }: Written): string {
   const { found, notes } = plan.catalog;
   return [
     found &&
-      `The catalog is ${FORMAT_NAMES[found.format]}. Products: ${found.products}. With a cost: ${found.withCosts}. With a floor: ${found.withFloors}.`,
+      `The catalog is ${found.formatName}. Products: ${found.products}. With a cost: ${found.withCosts}. With a floor: ${found.withFloors}.`,
     ...notes.map((note) => `Note: ${note}`),
     `Wrote ${created.join(", ")}.`,
     kept.length > 0 && `Left as they were: ${kept.join(", ")}.`,

@@ -74,7 +74,7 @@ export async function planFor(options: InitOptions): Promise<Plan> {
   const currency = checkFlag("--currency", options.currency, shape.currency);
   const flagged = flaggedPlatforms(options);
 
-  const findings = await examineCatalog(options.catalog, currency);
+  const findings = await examineCatalog(options, currency);
   const checkout = checkoutFor(flagged, findings.found?.format, url);
   const hasOwnOrigin = gatewayUrl !== undefined || checkout.advice.needsOwnOrigin;
   const isLocal = runtime === "node";
@@ -155,7 +155,7 @@ function checkoutFor(
  * Reads the export as `serve` will. Throws a SetupError if no configuration could make it readable.
  */
 async function examineCatalog(
-  file: string,
+  { catalog: file, tax }: InitOptions,
   givenCurrency: string | undefined,
 ): Promise<CatalogFindings> {
   let found: Inspection | undefined;
@@ -167,11 +167,17 @@ async function examineCatalog(
       throw error;
     });
     currency ??= found?.currency;
-    const reading = await readCatalogFiles({ file }, currency ?? ASSUMED_CURRENCY, ".");
+    const store = currency ?? ASSUMED_CURRENCY;
+    const pricesIncludeTax = (taxFor(tax, store)?.value ?? NO_TAX) !== NO_TAX;
+    const reading = await readCatalogFiles({ file }, { currency: store, pricesIncludeTax }, ".");
     return { found: found ?? inspectionOf(reading), currency, notes: reading.notes };
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
-    if (/\bcatalog\.(columns|dates|decimal|encoding|time_zone)\b/.test(error.message)) {
+    if (
+      /\bcatalog\.(columns|ignore_columns|sheet|dates|decimal|encoding|time_zone)\b/.test(
+        error.message,
+      )
+    ) {
       return { found, currency, notes: [], fault: error.message };
     }
     if (currency || !found) throw error;
@@ -181,9 +187,10 @@ async function examineCatalog(
   }
 }
 
-function inspectionOf({ format, products, notes }: ParsedCatalog): Inspection {
+function inspectionOf({ format, formatName, products, notes }: ParsedCatalog): Inspection {
   return {
     format,
+    formatName,
     products: products.length,
     withCosts: products.filter(({ cost }) => cost).length,
     withFloors: products.filter(({ floor }) => floor).length,

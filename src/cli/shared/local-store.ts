@@ -47,15 +47,16 @@ export async function withLocalStore<T>(
   use: (store: LocalStore) => T | Promise<T>,
 ): Promise<T> {
   const config = await readConfigFile(options.config);
-  const { currency } = config.store;
+  const { currency, prices_include_tax: pricesIncludeTax = false } = config.store;
   const location = { file: options.config, config, data: options.data, env: process.env };
   const exists = hasDatabase(options.data);
   if (!exists) requireRecordedStore(location, undefined);
   const database = exists ? await openRecordedStore(location) : openSqlite(":memory:");
   try {
     const catalog = catalogStore(database, currency);
+    const basis = { currency, pricesIncludeTax, isReplacement: !!(await catalog.status()).last };
     const { products, notes } = config.catalog
-      ? await readCatalogFiles(config.catalog, currency, dirname(resolve(options.config)))
+      ? await readCatalogFiles(config.catalog, basis, dirname(resolve(options.config)))
       : { products: await allProducts(catalog), notes: [] };
     const jobs = sqlJobs(database);
     const context = {

@@ -49,6 +49,8 @@ export interface Catalog {
  */
 export interface Product {
   readonly sku: string;
+  /** The SKU that it shares with others in the shop, and for which `sku` stands in. Rules match both. */
+  readonly shopSku?: string;
   readonly title: string;
   /** The regular price. */
   readonly price: Minor;
@@ -141,7 +143,7 @@ export const PRODUCT_LIMITS = {
 } as const;
 
 /** The notes that an import may bring through the merchant API. */
-export const MAX_NOTES = { count: 30, length: 500 } as const;
+export const MAX_NOTES = { count: 100, length: 2000 } as const;
 
 const SKU_HASH_LENGTH = 10;
 

@@ -22,6 +22,7 @@ export function wireProduct(currency: string): z.ZodType<Product> {
   return z
     .strictObject({
       sku: Sku,
+      shop_sku: Sku.optional(),
       title: identifier(PRODUCT_LIMITS.title),
       price: Price,
       sale: z
@@ -53,18 +54,20 @@ export function wireProduct(currency: string): z.ZodType<Product> {
       path: ["sale", "price"],
       error: "must be below the price",
     })
-    .transform(({ lead_time_seconds, platform_id, ...product }) => ({
+    .transform(({ lead_time_seconds, platform_id, shop_sku, ...product }) => ({
       ...product,
+      shopSku: shop_sku,
       leadTime: ifSet(lead_time_seconds, (seconds) => seconds * SECOND),
       platformId: platform_id,
     }));
 }
 
 export function toWire(product: Product, currency: string): object {
-  const { sale, leadTime, platformId, ...rest } = product;
+  const { sale, leadTime, platformId, shopSku, ...rest } = product;
   const money = (amount: Minor): string => formatMoney(amount, currency);
   return {
     ...rest,
+    shop_sku: shopSku,
     price: money(product.price),
     sale: sale && {
       price: money(sale.price),

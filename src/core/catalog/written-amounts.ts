@@ -8,6 +8,9 @@ export class CellFault {
   constructor(readonly cause: string) {}
 }
 
+/** A cell's fault that casts doubt on the others too, such as another currency's sign. */
+export class FileFault extends CellFault {}
+
 export type DecimalMark = "." | ",";
 
 /** A number as it was written. */

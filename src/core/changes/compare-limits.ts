@@ -114,7 +114,8 @@ function branchFinder(policy: Policy, now: Instant): BranchFinder {
   return {
     selectionOf(product) {
       if (isExcluded(product, now)) return "excluded";
-      const named = bySku.get(product.sku) ?? [];
+      const { sku, shopSku } = product;
+      const named = (bySku.get(sku) ?? []).concat((shopSku && bySku.get(shopSku)) || []);
       const tags = byTag.size > 0 ? (product.tags ?? []) : [];
       const tagged = tags.flatMap((tag) => byTag.get(foldTag(tag)) ?? []);
       const fits = (index: number): boolean => {

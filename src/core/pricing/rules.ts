@@ -102,7 +102,7 @@ export function productTest(when: Conditions): ProductTest {
   const skus = when.skus && new Set(when.skus);
   const tags = when.tags && new Set(when.tags.map(foldTag));
   return (product, now) =>
-    (!skus || skus.has(product.sku)) &&
+    (!skus || skus.has(product.sku) || skus.has(product.shopSku ?? product.sku)) &&
     (!tags || tagsOf(product).some((tag) => tags.has(tag))) &&
     (when.on_sale === undefined || when.on_sale === listPrice(product, now) < product.price) &&
     between(product.stock, when.min_stock, when.max_stock);

@@ -2,6 +2,7 @@
 
 import { basename, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import type { ReadOptions } from "../../adapters/catalog-files/products.js";
 import {
   type Inspection,
   inspect,
@@ -43,13 +44,13 @@ export function catalogPaths({ catalog }: Config, baseDir: string): string[] {
 
 export async function readCatalogFiles(
   settings: CatalogSettings | undefined,
-  currency: string,
+  store: Pick<ReadOptions, "currency" | "pricesIncludeTax" | "isReplacement">,
   baseDir: string,
 ): Promise<ParsedCatalog> {
   if (!settings) throw new SetupError("The configuration names no catalog. Add `catalog: FILE`.");
   const file = await load(resolve(baseDir, settings.file));
   const costs = settings.costs ? await load(resolve(baseDir, settings.costs)) : undefined;
-  return readCatalog(file, { ...settings, currency }, costs);
+  return readCatalog(file, { ...settings, ...store }, costs);
 }
 
 export async function inspectCatalog(path: string): Promise<Inspection> {
@@ -64,10 +65,12 @@ export async function importCatalogFile(options: FileImport): Promise<ImportSumm
   const { config, baseDir, store, now, onProgress } = options;
   const source = basename(config.catalog?.file ?? "");
   try {
-    const reading = await readCatalogFiles(config.catalog, config.store.currency, baseDir);
-    requireTaxBasis(config.store, reading.products, source);
-    await refuseTruncation(reading.unterminated, reading.products, store, config.store.currency);
     const { last } = await store.status();
+    const { currency, prices_include_tax: pricesIncludeTax = false } = config.store;
+    const basis = { currency, pricesIncludeTax, isReplacement: last !== undefined };
+    const reading = await readCatalogFiles(config.catalog, basis, baseDir);
+    requireTaxBasis(config.store, reading.products, source);
+    await refuseTruncation(reading.unterminated, reading.products, store, currency);
     const result = await importProducts(store, { ...reading, source, now, onProgress });
     if (result.ok) return result.value;
     const { code, detail } = result.problem;

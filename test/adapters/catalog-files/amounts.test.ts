@@ -86,6 +86,12 @@ describe("amounts", () => {
     await expect(pricesIn(["980.000"], { currency: "CLP" })).rejects.toThrow("ambiguous");
   });
 
+  it("reads three decimals where the currency has them, and every amount shows them", async () => {
+    expect(await pricesIn(["18.500", "7.250"], { currency: "KWD" })).toEqual([18_500, 7250]);
+    await expect(pricesIn(["1.250", "900"], { currency: "KWD" })).rejects.toThrow("ambiguous");
+    await expect(pricesIn(["25.000", "7.250"], { currency: "IQD" })).rejects.toThrow("ambiguous");
+  });
+
   it("reads what any locale writes exactly, or calls it ambiguous", async () => {
     const locales = fc.constantFrom(
       "en-US",
@@ -127,11 +133,11 @@ describe("amounts", () => {
     expect(await productsIn(`${header}A,Hat,20,8.1201,9.0001\n`)).toMatchObject([
       { cost: 813, floor: 901 },
     ]);
-    const error = await reading(`${header}A,Hat,20,#N/A,"7,654"\n`).catch((thrown) => thrown);
-    expect(error.message).toMatch(
-      /row 2: the cost is not a number\n.*row 2: the floor is ambiguous/,
-    );
-    expect(error.message).not.toContain("654");
+    const { notes } = await reading(`${header}A,Hat,20,654 or so,\nB,Cap,20,,\n`);
+    const error = await reading(`${header}A,Hat,20,,"7,654"\n`).catch((thrown) => thrown);
+    expect(notes[1]).toMatch(/row 2: left out: the cost /);
+    expect(error.message).toContain("row 2: the floor is ambiguous");
+    expect(notes + error.message).not.toContain("654");
   });
 
   it("reads stock as whole units", async () => {

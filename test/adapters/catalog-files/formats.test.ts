@@ -56,7 +56,7 @@ describe("a sheet or JSON", () => {
       },
     ]);
     expect(notes).toEqual([
-      'products: these columns are not read: "Shelf"',
+      'products: 1 column is not read: "Shelf"',
       "products: row 2: the link was ignored, as it is not an http or https address",
     ]);
   });
@@ -98,8 +98,11 @@ describe("Shopify's CSV", () => {
     expect(format).toBe("shopify");
     expect(products).toEqual(expected);
     expect(notes).toEqual([
+      "products: 2 rows are left out",
+      "products: row 4: skipped as an image",
       "products: row 6: left out as draft or archived",
       "products: row 7: left out as a gift card",
+      expect.stringMatching(/^products: 4 columns are not read: .*"Price \/ International"$/),
     ]);
   });
 
@@ -177,9 +180,11 @@ describe("WooCommerce's CSV", () => {
     ]);
   });
 
-  it("refuses a variation whose parent is missing", async () => {
+  it("leaves out a variation whose parent is missing", async () => {
     const orphans = fixture("woocommerce.csv").replace(/^11,.*\n/m, "");
-    await expect(reading(orphans)).rejects.toThrow('row 2: its parent "id:11" is not in the file');
+    const { products, notes } = await reading(orphans);
+    expect(products.map(({ sku }) => sku)).toEqual(["Course", "boots"]);
+    expect(notes).toContain('products: rows 2, 3: left out: its parent "id:11" is not in the file');
   });
 });
 
@@ -270,9 +275,9 @@ it.skipIf(!real).each([
   ["shopify-new-handedited.csv", 5, { sku: "13434659", price: 2999 }],
   [
     "woocommerce-sample_products.csv",
-    21,
+    20,
     { sku: "woo-hoodie-with-logo", price: 4500, platformId: "46" },
-    7,
+    6,
   ],
   ["google-feed-tapgiving.tsv", 3, { sku: "TG-PLATE-100", price: 450 }],
   ["google-feed-hardlife-first10.xml", 10, { sku: "hoodie-001-s", price: 7500 }],

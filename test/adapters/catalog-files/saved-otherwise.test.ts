@@ -1,6 +1,7 @@
 import { parse } from "csv-parse/sync";
 import { stringify } from "csv-stringify/sync";
 import fc from "fast-check";
+import { writeXlsx } from "hucre/xlsx";
 import { describe, expect, it } from "vitest";
 import { toWire, wireProduct } from "../../../src/core/catalog/wire.js";
 import { SetupError } from "../../../src/lib/errors.js";
@@ -18,7 +19,7 @@ const SAVES: Record<string, (csv: string) => string | Buffer> = {
   "spaces before quoted cells": (csv) => stringify(parse(csv), { delimiter: ", ", quoted: true }),
   "semicolons and decimal commas": (csv) =>
     stringify(
-      parse(csv).map((row) => row.map((cell) => cell.replace(/^(\d+)\.(\d\d)$/, "$1,$2"))),
+      parse(csv).map((row) => row.map((cell) => cell.replace(/^(-?\d+)\.(\d+)$/, "$1,$2"))),
       { delimiter: ";" },
     ),
   "a header in capitals": (csv) => csv.replace(/.*/, (header) => header.toUpperCase()),
@@ -26,7 +27,43 @@ const SAVES: Record<string, (csv: string) => string | Buffer> = {
   "columns reversed": (csv) => stringify(parse(csv).map((row) => row.toReversed())),
 };
 
-describe.each(["sheet.csv", "shopify-old.csv", "woocommerce.csv"])("%s", (name) => {
+const EXPORTS =
+  `bigcommerce bigcommerce-bulk-edit etsy magento prestashop-import prestashop-list square
+  squarespace wix wix-new woocommerce-api`
+    .split(/\s+/)
+    .map((name) => `${name}.csv`);
+
+describe.each(["sheet.csv", "shopify-old.csv", "woocommerce.csv", ...EXPORTS])("%s", (name) => {
+  it("gives the same products however its columns are ordered and its cells written", async () => {
+    const rows: string[][] = parse(fixture(name));
+    const indexes = [...(rows[0] ?? []).keys()];
+    const save = fc.record({
+      order: fc.shuffledSubarray(indexes, { minLength: indexes.length }),
+      delimiter: fc.constantFrom(",", ";", "\t"),
+      record_delimiter: fc.constantFrom("\n", "\r\n"),
+      quoted: fc.boolean(),
+      bom: fc.boolean(),
+      eof: fc.boolean(),
+      padding: fc.constantFrom("", " "),
+    });
+    const expected = await productsIn(fixture(name));
+    await fc.assert(
+      fc.asyncProperty(save, async ({ order, padding, ...options }) => {
+        const saved = rows.map((row) => order.map((index) => row[index] + padding));
+        expect(await productsIn(stringify(saved, options))).toEqual(expected);
+      }),
+      { numRuns: 8 },
+    );
+  });
+
+  it("gives the same products as a workbook", async () => {
+    const rows = parse(fixture(name)).map((row: string[]) =>
+      row.map((cell) => (/^[1-9]\d{0,8}(\.\d+)?$/.test(cell) ? Number(cell) : cell)),
+    );
+    const workbook = Buffer.from(await writeXlsx({ sheets: [{ name: "Products", rows }] }));
+    expect(await productsIn(workbook)).toEqual(await productsIn(fixture(name)));
+  });
+
   it.each(Object.entries(SAVES))("gives the same products with %s", async (_, save) => {
     expect(await productsIn(save(fixture(name)))).toEqual(await productsIn(fixture(name)));
   });
@@ -54,7 +91,7 @@ const feed = (fields: string) =>
   `<rss><item><g:id>A</g:id><title>Hat</title>${fields}</item></rss>`;
 
 it.each([
-  [`${HEAD}A,Hat,5,\n\nA,Cap,6,\n`, 'row 4: the SKU "A" is a duplicate: row 2 has it too'],
+  [`${HEAD}A,Hat,5,\n\nA,Cap,6,\n`, 'rows 2, 4: the SKU "A" is shared'],
   [`${HEAD}A,Hat,1,299.00,\n`, "row 2: has 5 cells, but the header has 4"],
   [`${HEAD}A,Hat,12`, "row 2: has 3 cells"],
   [
@@ -63,8 +100,11 @@ it.each([
   ],
   [`${HEAD}A,Hat,5,\nB,"Cap,5,\n`, "row 3: has a quote that is never closed"],
   [`${HEAD}4.00638E+12,Hat,5,\n`, "lost digits"],
-  [`${HEAD}A,Hat,5,\nTotal,,5,\n`, "row 3: has no title"],
-  [`${HEAD}${",Hat,5,\n".repeat(50)}`, "has more faults than these"],
+  [`${HEAD}${",Hat,5,\n".repeat(50)}`, "rows 2, 3, 4, 5, 6 and 45 more: has no SKU"],
+  [
+    HEAD + Array.from({ length: 50 }, (_, n) => `${n},Hat,€5,\n`).join(""),
+    "more faults than these",
+  ],
   [`Prices in EUR\n${HEAD}A,Hat,5,\n`, "the file is in EUR"],
   ["sku,title,price,Cost (CNY)\nA,Hat,5,9\n", 'the column "Cost (CNY)" is in CNY'],
   ["sku,title,price,currency\nA,Hat,5,eur\n", "row 2: is in EUR"],
@@ -100,7 +140,6 @@ it.each([
   ["A,Hat,5\n", "has no header"],
   [HEAD, "holds no products"],
   [`${HEAD}A,Hat,5,\n\x1a`, "row 3: has 1 cells"],
-  [`\`\`\`csv\n${HEAD}A,Hat,5,\n\`\`\`\n`, "row 4: has 1 cells"],
   ["", "is empty"],
   ["PK\x03\x04", "Save the sheet as CSV"],
   ["<!DOCTYPE html><html>", "is a web page"],
@@ -252,18 +291,17 @@ describe("a file of costs", () => {
     `${SHOPIFY}\nhat,Hat,S,A,5\ncap,Cap,S,B,5\n`,
     `${WOO}\n1,variable,hat,Hat,,\n2,variation,A,Hat,5,hat\n3,simple,B,Cap,5,\n`,
     "id,item_group_id,title,price\nA,hat,Hat,5\nB,,Cap,5\n",
-  ])("refuses a floor for a parent that does not reach its variant in %j", async (catalog) => {
+  ])("leaves out a variant that the floor for its parent does not reach in %j", async (catalog) => {
     const costs = "sku,floor\nhat,4\nB,4\n";
-    await expect(reading(catalog, {}, costs)).rejects.toThrow(
-      'row 2: the SKU "hat" is sold as variants. Give its variant "A" a row',
+    const { products, notes } = await reading(catalog, {}, costs);
+    expect(products.map(({ sku }) => sku)).toEqual(["B"]);
+    expect(notes[1]).toContain(
+      'costs: row 2: the SKU "hat" is sold as variants. Give its variant "A" a row',
     );
     expect((await productsIn(catalog, {}, `${costs}A,3\n`))[0]?.floor).toBe(300);
   });
 
   it.each([
-    ["sku,floor\nV15,5\n123,5\n", 'row 3: the SKU "123" is not in the catalog. Is it "00123"?'],
-    ["sku,floor\nv15,5\n", 'Is it "V15"?'],
-    ["sku,floor\nV15,5\nV15,6\n", "is a duplicate"],
     ['sku,floor\nV15,"1,100"\n', "costs: row 2: the floor is ambiguous"],
     ["sku,floor\nOTHER,5\n", "names no SKU that the catalog sells"],
     ["sku,cost,flor\nV15,5,6\n", 'not read: "flor"'],
@@ -280,6 +318,7 @@ it("gives valid products or a SetupError, whatever the bytes", async () => {
     "google.tsv",
     "google.xml",
     "products.json",
+    ...EXPORTS,
   ];
   const junk = fc.oneof(
     fc.uint8Array({ maxLength: 4 }),

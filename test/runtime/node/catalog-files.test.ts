@@ -52,8 +52,8 @@ describe("importing a file", () => {
     const { write, run, store } = shop();
     write("sku,title,price\nA,Hat,5\n");
     await run();
-    write("sku,title,price\nA,Hat,6\nB,Cap,lots\n");
-    const cause = 'products.csv: row 3: the price "lots" is not a number';
+    write("sku,title,price\nA,Hat,6\nB,Cap,€7\n");
+    const cause = 'products.csv: row 3: the price "€7" is in EUR, but store.currency is USD';
     await expect(run()).rejects.toMatchObject({ name: "SetupError", message: cause });
     expect(await store.get(["A"])).toMatchObject([{ price: 500 }]);
     expect((await store.status()).failed).toEqual({ at: 7, source: "products.csv", cause });

@@ -9,6 +9,7 @@ import { hashOf } from "../../../lib/crypto.js";
 import { errorText } from "../../../lib/errors.js";
 import { MINUTE, SECOND } from "../../../lib/time.js";
 import { LIMITS } from "../../../protocol/constants.js";
+import { Sku } from "../../../protocol/fields.js";
 import type { Refusal } from "../../../protocol/problems.js";
 import type { PlatformServices } from "../common/platform.js";
 import type { Admin } from "./admin-api.js";
@@ -217,9 +218,11 @@ async function readBatch(
     for (const variant of productVariants.nodes) {
       const product = toProduct(variant, store.currency);
       const sku = product && claimSku(variant, taken);
-      if (product && sku) products.push({ ...product, sku });
+      const own = variant.sku?.trim() || sku;
+      const shopSku = own === sku ? undefined : Sku.safeParse(own).data;
+      if (product && sku) products.push({ ...product, sku, shopSku });
       else progress.leftOut++;
-      if (sku && sku !== (variant.sku?.trim() || sku)) progress.renamed++;
+      if (sku && sku !== own) progress.renamed++;
     }
     progress.after = productVariants.pageInfo.endCursor;
     more = productVariants.pageInfo.hasNextPage;

@@ -50,6 +50,7 @@ export function bodyOf(product: Product): string {
   const { sale } = product;
   const ordered: Record<keyof Product, unknown> = {
     sku: product.sku,
+    shopSku: product.shopSku,
     title: product.title,
     price: product.price,
     sale: sale && { price: sale.price, from: sale.from, until: sale.until },
