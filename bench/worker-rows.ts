@@ -100,9 +100,12 @@ try {
   await measure("An unchanged product", PRODUCTS, () => worker.setProducts(products));
   const changed = products.map((product) => ({ ...product, cost: 41_000 }));
   await measure("A changed product", PRODUCTS, () => worker.setProducts(changed));
+  const renamed = changed.map((product) => ({ ...product, title: `New ${product.title}` }));
+  await measure("A product whose text changed", PRODUCTS, () => worker.setProducts(renamed));
   const list = (query: string) => () => fetch(`${worker.url}/agent-offers/catalog?query=${query}`);
   await measure("A page of the catalog", 1, list(""));
   await measure("A search that finds nothing", 1, list("absent"));
+  await measure("A search for a word that every product has", 1, list("vacuum"));
   // The same time passing with no negotiation, which is taken off.
   const idle = await cost(() => lives(async () => {}));
   await measure("An offer that lapses", NEGOTIATIONS, () => lives(ask), idle);

@@ -2,15 +2,13 @@
 
 import { gt, type SQL, sql } from "drizzle-orm";
 import { fold, type Product } from "../../../core/catalog/catalog.js";
-import { hashOf } from "../../../lib/crypto.js";
 import { LIMITS } from "../../../protocol/constants.js";
 import { type Dialect, param, query } from "../database.js";
 import type { Tables } from "../tables.js";
-import { searchableText } from "./terms.js";
 
 /** In characters, of up to three bytes each. A Durable Object binds at most 2 MB in one value. */
 export const MAX_INSERT_LENGTH = 250_000;
-const DIGEST_LENGTH = 11;
+const FNV_PRIME = 0x01000193;
 
 /** No SKU sorts after this. */
 export const LAST_SKU = "\u{10ffff}".repeat(LIMITS.skuLength);
@@ -75,10 +73,19 @@ export function productOf(row: { body: string }): Product {
   return JSON.parse(row.body);
 }
 
-/** A digest of the text by which a product is found. It shows the index what it must rewrite. */
-export function wordsOf(product: Product): string {
-  const { name, details } = searchableText(product);
-  return hashOf(`${name}\n${details}`).slice(0, DIGEST_LENGTH);
+/**
+ * A digest of the fields that `termsOf` reads, which shows the index what it must rewrite. It is
+ * FNV-1a, because SHA-256 would slow an import by a tenth.
+ */
+export function wordsOf({ title, brand, gtin, mpn, description, tags = [] }: Product): string {
+  let hash = 0x811c9dc5;
+  for (const text of [title, brand, gtin, mpn, description, ...tags]) {
+    for (let at = 0; text && at < text.length; at++)
+      hash = Math.imul(hash ^ text.charCodeAt(at), FNV_PRIME);
+    // Marks the end of a field.
+    hash = Math.imul(hash, FNV_PRIME);
+  }
+  return String(hash);
 }
 
 /** The lists in the JSON parameter `rows`, each in a column named `value`. */

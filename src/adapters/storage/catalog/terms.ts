@@ -43,15 +43,6 @@ export interface QueryWord {
   readonly asPart: readonly string[];
 }
 
-/** The text by which a product is found. */
-export function searchableText(product: Product): { name: string; details: string } {
-  const { title, brand = "", sku, gtin = "", mpn = "", description = "", tags = [] } = product;
-  return {
-    name: `${title} ${brand} ${sku} ${gtin} ${mpn}`,
-    details: `${description} ${tags.map(publicPartOf).join(" ")}`,
-  };
-}
-
 /**
  * Anyone can test for a term, so an amount in a tag is left out. The policy is not consulted: if the
  * tags that it names were left out, a search would tell which those are.
@@ -60,9 +51,11 @@ function publicPartOf(tag: string): string {
   return PRIVATE_TAG.test(tag) ? "" : tag.replace(/\d+/g, " ");
 }
 
-/** A product's terms, with spaces between them. */
+/** A product's terms, with spaces between them. `wordsOf` must cover each field that is read here. */
 export function termsOf(product: Product): string {
-  const { name, details } = searchableText(product);
+  const { title, brand = "", sku, gtin = "", mpn = "", description = "", tags = [] } = product;
+  const name = `${title} ${brand} ${sku} ${gtin} ${mpn}`;
+  const details = `${description} ${tags.map(publicPartOf).join(" ")}`;
   const terms = new Set<string>();
   const nameWords = wordsIn(name, charactersAndPairs);
   for (const word of nameWords) {
