@@ -9,6 +9,7 @@ import { monitorEventLoopDelay } from "node:perf_hooks";
 import { fileURLToPath } from "node:url";
 import { parse } from "csv-parse/sync";
 import { stringify } from "csv-stringify/sync";
+import { catchUp } from "../src/adapters/storage/catalog/search-index.js";
 import { catalogStore } from "../src/adapters/storage/catalog/store.js";
 import { openSqlite } from "../src/adapters/storage/sqlite/node.js";
 import { type CatalogStore, importProducts } from "../src/core/catalog/catalog-store.js";
@@ -203,17 +204,23 @@ function compareGuard(rows: readonly SheetRow[], rounds: number): void {
 
 async function compareLookups(): Promise<void> {
   const filled = async (length: number): Promise<CatalogStore> => {
-    const store = catalogStore(openSqlite(":memory:"), "USD");
+    const database = openSqlite(":memory:");
+    const store = catalogStore(database, "USD");
     const products = Array.from({ length }, (_, n) => {
       return { sku: skuOf(n), title: `Linen shirt ${n}`, price: 2000, gtin: gtinOf(n) };
     });
     await importProducts(store, { source: "bench", products, now: Date.now });
+    const started = performance.now();
+    await catchUp(database, Number.POSITIVE_INFINITY);
+    const seconds = ((performance.now() - started) / 1000).toFixed(1);
+    if (length === VARIANTS) console.log(`indexing 100,000 after their import: ${seconds} s`);
     return store;
   };
   const [small, large] = [await filled(1000), await filled(VARIANTS)];
   const lookups: Record<string, (store: CatalogStore, n: number) => Promise<unknown>> = {
     "reading a product": (store, n) => store.get([skuOf(n)]),
     "searching for a GTIN": (store, n) => store.search({ query: gtinOf(n), limit: 20 }),
+    "searching for a common word": (store) => store.search({ query: "shirts", limit: 20 }),
   };
   for (const [name, lookup] of Object.entries(lookups)) {
     const time = async (store: CatalogStore): Promise<number> => {

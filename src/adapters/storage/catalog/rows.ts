@@ -75,7 +75,7 @@ export function productOf(row: { body: string }): Product {
 
 /**
  * A digest of the fields that `termsOf` reads, which shows the index what it must rewrite. It is
- * FNV-1a, because SHA-256 would slow an import by a tenth.
+ * FNV-1a, which takes half the time of SHA-256. Every changed row of an import pays for it.
  */
 export function wordsOf({ title, brand, gtin, mpn, description, tags = [] }: Product): string {
   let hash = 0x811c9dc5;
