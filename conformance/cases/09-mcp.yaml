@@ -49,3 +49,22 @@
       message: { jsonrpc: "2.0", id: 1, method: tools/list }
       expect:
         MCP-4: { status: 403 }
+
+- id: hosts-habits
+  title: A call with a plain Accept header, an unset argument and a number as text gets its answer
+  needs: [mcp]
+  doors: [http]
+  steps:
+    - do: fetch
+      on: $store.mcp_endpoint
+      method: POST
+      headers: { accept: application/json }
+      message:
+        jsonrpc: "2.0"
+        id: 1
+        method: tools/call
+        params: { name: list_products, arguments: { cursor: null, query: "", limit: "1" } }
+      expect:
+        MCP-5:
+          status: 200
+          body: { result: { structuredContent: { products: { $present: true } } } }

@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { IdentitySection } from "./identity.js";
 import { policySection } from "./policy.js";
-import { StoreSection } from "./store.js";
+import { storeSection } from "./store.js";
 import { count, duration, Endpoint, Flag, isConfidential, scalar, text } from "./values.js";
 
 /** Amounts are read in the store's currency. `checkout` is built from the list of platforms. */
@@ -12,7 +12,7 @@ export function configSchema<Checkout extends CheckoutSchema>(
   checkout: Checkout,
 ) {
   return z.strictObject({
-    store: StoreSection,
+    store: storeSection(currency),
     catalog: CatalogSection.optional(),
     policy: policySection(currency).prefault({}),
     identity: IdentitySection.prefault({}),

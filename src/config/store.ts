@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { Market } from "../protocol/fields.js";
 import { isCurrency } from "../protocol/money.js";
-import { BaseUrl, duration, Flag, scalar, text } from "./values.js";
+import { amount, BaseUrl, duration, Flag, scalar, text } from "./values.js";
 
 /** In thousandths of a percent, because sales taxes such as 8.875% need the third decimal. */
 export const TaxRate = scalar("a percentage such as 19% or 8.875%", (value) => {
@@ -30,7 +30,13 @@ export const StoreSection = z.strictObject({
   tax_rate: TaxRate.optional(),
   lead_time: duration("0d", "730d").optional(),
 });
-export type StoreConfig = z.output<typeof StoreSection>;
+
+/** The whole section, with the keys that are amounts in the store's currency. */
+export function storeSection(currency: string) {
+  const step = amount(currency).refine((value) => value > 0, "must be more than 0");
+  return StoreSection.extend({ price_step: step.optional() });
+}
+export type StoreConfig = z.output<ReturnType<typeof storeSection>>;
 
 /** Where agents reach the gateway. Signatures are checked against this, never against a header. */
 export function publicUrl(store: StoreConfig): string {

@@ -40,6 +40,27 @@ describe("a mandate", () => {
   });
 
   it.each([
+    "2027/02/13",
+    "2027-2-13",
+    "2027. 2. 13.",
+    "20270213",
+    "2027年2月13日",
+    "13/02/2027",
+    "2/13/2027",
+    "13.2.2027",
+    "13 Feb 2027",
+    "13th of February, 2027",
+    "Saturday, February 13, 2027",
+    "2027-02-13T23:30:00-08:00",
+  ])("takes %s for the one day that it can mean", async (day) => {
+    const file = buyerFiles().file("m.yaml", YAML.replace("2027-01-08", day));
+    expect((await readMandate(file)).deliver_by).toBe("2027-02-13");
+  });
+
+  it.each([
+    ["2027-01-08", "2027/02/30", /:7: deliver_by must be a date/],
+    ["2027-01-08", "13/02/27", /:7: deliver_by must be a date/],
+    ["2027-01-08", "Monday 8 Jan 2027", /:7: deliver_by names the wrong weekday.*Friday/],
     ["2500", "2,500", /:5: walk_away must be a plain decimal/],
     ["2500", "2.500", /:5: walk_away has more decimals than USD/],
     ["2500", "2100", /:4: target must not be above walk_away/],

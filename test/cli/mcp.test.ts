@@ -44,7 +44,20 @@ it.each(["2025", "2026"])(
     const before = await names();
     expect(before).not.toContain("accept_offer");
 
-    const { recommended, stores } = await call("negotiate");
+    const { tools } = await client.listTools();
+    expect(tools.find(({ name }) => name === "counter_offer").inputSchema.required).toEqual([
+      "store",
+      "total",
+    ]);
+    const page = await call("list_products", {
+      store: bravo.url,
+      query: "",
+      cursor: null,
+      limit: "1",
+    });
+    expect(page.untrusted.products).toHaveLength(1);
+
+    const { recommended, stores } = await call("negotiate", { stores: JSON.stringify(urls) });
     expect(recommended.store).toBe(bravo.url);
     expect(stores[2].lost_because).toEqual([expect.stringContaining("delivers on Monday")]);
     const offer = { store: bravo.url, offer_id: stores[1].offer.untrusted.offer_id };

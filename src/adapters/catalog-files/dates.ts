@@ -4,24 +4,16 @@ import { Temporal } from "temporal-polyfill";
 import type { CatalogSettings } from "../../config/schema.js";
 import { CellFault, FileFault } from "../../core/catalog/written-amounts.js";
 import type { Instant } from "../../lib/time.js";
+import {
+  type DateFields,
+  type DateOrder,
+  dateFields,
+  orderShownBy,
+  TIME,
+} from "../../lib/written-dates.js";
 import type { FileReport } from "./report.js";
 
-type DateOrder = NonNullable<CatalogSettings["dates"]>;
-type DateFields = readonly [year: number, month: number, day: number];
-
 const MAX_LENGTH = 60;
-const MONTHS =
-  `jan january, feb february, mar march, apr april, may, jun june, jul july, aug august,
-  sep sept september, oct october, nov november, dec december`
-    .split(",")
-    .map((names) => names.trim().split(" "));
-
-const YEAR_FIRST = /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)$/;
-const YEAR_LAST = /^(\d\d?)([-/.])(\d\d?)\2(\d{4})\b/;
-const NAMED_MONTH = /^(?:(\d\d?)[ -]([a-z]+)\.?[ -]|([a-z]+)\.?[ -](\d\d?),? )(\d{4})$/i;
-/** No zone is more than 14 hours from UTC. */
-const TIME =
-  /(?:T|,? )(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([ap]m)? ?(Z|UTC|[+-](?:(?:0\d|1[0-3])(?::?\d\d)?|14(?::?00)?))?$/i;
 
 /** Some systems write 9999-12-31 for "never". That day ends in a year that the API cannot carry. */
 const LATEST = Date.parse("9999-12-31T23:59:59Z");
@@ -43,9 +35,8 @@ export class Dates {
   ) {}
 
   observe(text: string): void {
-    const [, first, , second] = (text !== "" && YEAR_LAST.exec(text)) || [];
-    if (Number(first) > 12) this.#ordersSeen.add("day-first");
-    if (Number(second) > 12) this.#ordersSeen.add("month-first");
+    const order = orderShownBy(text);
+    if (order) this.#ordersSeen.add(order);
   }
 
   /** A sale that ends on a day, or at 23:59:59, includes that day or second. */
@@ -80,25 +71,9 @@ export class Dates {
   }
 
   #dateFields(text: string): DateFields | CellFault {
-    const iso = YEAR_FIRST.exec(text);
-    if (iso) return [Number(iso[1]), Number(iso[2]), Number(iso[3])];
-
-    const named = NAMED_MONTH.exec(text);
-    if (named) {
-      const name = (named[2] ?? named[3] ?? "").toLowerCase();
-      const month = MONTHS.findIndex((names) => names.includes(name)) + 1;
-      return [Number(named[5]), month, Number(named[1] ?? named[4])];
-    }
-
-    const [all, first, separator, second, year] = YEAR_LAST.exec(text) ?? [];
-    if (all !== text) return UNREADABLE;
     const [seen] = this.#ordersSeen.size === 1 ? this.#ordersSeen : [];
-    // Countries that write dates with points put the day first.
-    const isPlain = separator === "." || Number(first) === Number(second);
-    const order = this.settings.dates ?? seen ?? (isPlain ? "day-first" : undefined);
-    if (order === "day-first") return [Number(year), Number(second), Number(first)];
-    if (order === "month-first") return [Number(year), Number(first), Number(second)];
-    return AMBIGUOUS;
+    const fields = dateFields(text, this.settings.dates ?? seen) ?? UNREADABLE;
+    return fields === "ambiguous" ? AMBIGUOUS : fields;
   }
 
   #shopZone(): string {

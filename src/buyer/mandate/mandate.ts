@@ -10,6 +10,7 @@ import {
   parseMoney,
   WHOLE,
 } from "../../protocol/money.js";
+import { Day, weekdayOf } from "./day.js";
 
 const MAX_ITEMS = 50;
 
@@ -70,7 +71,7 @@ export const Mandate = z
       isCurrency,
       "must be an ISO 4217 code such as USD",
     ),
-    deliver_by: z.iso.date("must be a date written as 2027-01-08").optional(),
+    deliver_by: Day.optional().describe("The last day for delivery, such as 2027-01-08."),
     concession: PercentOrFraction.default("25%").describe(
       "The share of the gap given up in each round.",
     ),
@@ -162,5 +163,5 @@ export function describeMandate(mandate: Mandate): Record<string, string> {
 }
 
 export function dayInWords(day: string): string {
-  return `${new Date(day).toLocaleDateString("en", { weekday: "long", timeZone: "UTC" })} ${day}`;
+  return `${weekdayOf(day)} ${day}`;
 }

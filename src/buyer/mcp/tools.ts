@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { plainText } from "../../lib/plain-text.js";
+import { mendArguments } from "../../lib/tool-arguments.js";
 import { LIMITS } from "../../protocol/constants.js";
 import { MoneyInput, Quantity, Sku } from "../../protocol/fields.js";
 import { type Minor, parsePaddedMoney } from "../../protocol/money.js";
@@ -264,9 +265,14 @@ export function validInput<T>(schema: z.ZodType<T>, input: unknown): T {
   throw new DeclinedError("invalid_input", parsed.problem.detail);
 }
 
-/** Infers the type of `run`'s input from the schema. */
+/** Infers the type of `run`'s input from the schema, and mends arguments before they are checked. */
 function tool<Input>(definition: Tool<Input>): Tool {
-  return definition;
+  let jsonSchema: object | undefined;
+  const input = z.preprocess((sent) => {
+    jsonSchema ??= z.toJSONSchema(definition.input, { io: "input" });
+    return mendArguments(sent, jsonSchema);
+  }, definition.input);
+  return { ...definition, input };
 }
 
 function viewOf(purchase: Purchase, store: string): object {

@@ -38,6 +38,7 @@ function store({ name, url, gatewayUrl, currency, tax }: Plan): string {
   # If the catalog's prices include VAT or sales tax, say so and give the rate: a margin is earned on the net price.
   ${taxLines(tax).join("\n  ")}
   # market: US-NY # whose price labels a buyer gets who names no market
+  # price_step: 1 # offer whole amounts only
   # lead_time: 3d # from order to delivery`;
 }
 

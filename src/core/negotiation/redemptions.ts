@@ -1,5 +1,5 @@
 import type { Instant } from "../../lib/time.js";
-import { formatMoney, type Minor, parsePaddedMoney, prorate, sum } from "../../protocol/money.js";
+import { formatMoney, type Minor, parsePaddedMoney, sum } from "../../protocol/money.js";
 import { invalidMessage, parseInput } from "../../protocol/parse.js";
 import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
 import {
@@ -8,6 +8,7 @@ import {
   RedemptionRequest,
   type RedemptionStatus,
 } from "../../protocol/redemptions.js";
+import { priceStep, prorateInSteps } from "../pricing/price-step.js";
 import type { Deal, Payment } from "./checkout.js";
 import { type Update, updateNegotiation } from "./commit.js";
 import { standingDeal } from "./deal.js";
@@ -106,7 +107,12 @@ async function hold(
   const deal = standingDeal(negotiation);
   const cart = cartOf(request, deal);
   if (!cart.ok) return cart;
-  const discounts = discountsFor({ lines: await boundedLines(services, negotiation) }, cart.value);
+  const lines = await boundedLines(services, negotiation);
+  const step = priceStep(
+    services.config.store,
+    lines.map(({ unitPrice }) => unitPrice),
+  );
+  const discounts = discountsFor({ lines }, cart.value, step);
   if (!discounts.ok) return discounts;
   // A shop that keeps its own stock may have set these units aside for this very order.
   const takesStock = keepsStock(services) && !negotiation.payment;
@@ -197,6 +203,7 @@ export interface CartLine {
 export function discountsFor(
   deal: { readonly lines: readonly BoundedLine[] },
   cart: readonly CartLine[],
+  step: Minor = 1,
 ): Result<Minor[]> {
   const cheapestFirst = new Map<string, CartLine[]>(deal.lines.map(({ sku }) => [sku, []]));
   for (const line of cart.toSorted((a, b) => a.unitPrice - b.unitPrice))
@@ -225,9 +232,10 @@ export function discountsFor(
     sum(excesses, (excess) => excess),
   );
   return ok(
-    prorate(
+    prorateInSteps(
       discount,
       excesses.map((excess) => Math.max(0, excess)),
+      step,
     ),
   );
 }

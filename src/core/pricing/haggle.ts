@@ -1,5 +1,6 @@
 import type { StanceName } from "../../config/policy.js";
 import { type BasisPoints, type Minor, scaleDown, sum, WHOLE } from "../../protocol/money.js";
+import { stepUp } from "./price-step.js";
 import { highTotal, lowTotal, type Span, spread } from "./spread.js";
 import type { GivenPerk } from "./types.js";
 
@@ -34,6 +35,8 @@ function askShare(stance: Stance, round: number, countersLeft: number): BasisPoi
 /** All that haggling knows of a line. Cost, floor and rule are not here, so no answer can reveal them. */
 export interface HaggleLine {
   readonly quantity: number;
+  /** Any price below list is a multiple of this. */
+  readonly step: Minor;
   readonly list: Minor;
   readonly reserve: Minor;
   readonly stance: Stance;
@@ -63,8 +66,8 @@ export interface BidAnswer extends Position {
   readonly agreed: boolean;
 }
 
-function priceAt({ list, reserve }: HaggleLine, share: BasisPoints): Minor {
-  return list - scaleDown(list - reserve, share, WHOLE);
+function priceAt({ step, list, reserve }: HaggleLine, share: BasisPoints): Minor {
+  return stepUp(list - scaleDown(list - reserve, share, WHOLE), step, list);
 }
 
 export function openingPrice(line: HaggleLine): Minor {
@@ -74,6 +77,7 @@ export function openingPrice(line: HaggleLine): Minor {
 export function openingPosition(basket: HaggleBasket): Position {
   const moves = basket.lines.map((line) => ({
     quantity: line.quantity,
+    step: line.step,
     high: line.opening ?? line.list,
     low: openingPrice(line),
   }));
@@ -96,6 +100,7 @@ export function answerBid(
       const high = standing.unitPrices[index] ?? line.list;
       return {
         quantity: line.quantity,
+        step: line.step,
         high,
         low: Math.min(high, priceAt(line, share(line.stance))),
       };

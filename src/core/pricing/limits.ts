@@ -14,6 +14,7 @@ import {
 } from "../../protocol/money.js";
 import { listPrice, type Product } from "../catalog/catalog.js";
 import { type HaggleLine, STANCES } from "./haggle.js";
+import { priceStep, stepUp } from "./price-step.js";
 import type { LineSettings } from "./rules.js";
 import type { Basket, PriceNote } from "./types.js";
 
@@ -156,12 +157,15 @@ export function assessLine(
   const isUncovered = !!product.cost && !isTaxKnown(store);
   const barred = settings.excluded ? "excluded" : isUncovered ? "tax_unknown" : undefined;
   const limits = barred ? {} : limitsOf(product, settings, includedTax(store));
-  const reserve = reserveOf({ regular: product.price, list }, limits, settings.maxDiscount, gaps);
+  const step = priceStep(store, [product.price, list]);
+  const exact = reserveOf({ regular: product.price, list }, limits, settings.maxDiscount, gaps);
+  // The step rounds the reserve, and never the limit, so it shows nothing that the reserve does not.
+  const reserve = stepUp(exact, step, list);
   const opening =
     settings.openingDiscount === undefined
       ? undefined
-      : Math.max(reserve, Math.min(list, discounted(product.price, settings.openingDiscount)));
-  const terms = { quantity, list, reserve, opening, stance: STANCES[settings.stance] };
+      : stepUp(Math.max(reserve, discounted(product.price, settings.openingDiscount)), step, list);
+  const terms = { quantity, step, list, reserve, opening, stance: STANCES[settings.stance] };
   return { product, settings, barred, limits, terms };
 }
 

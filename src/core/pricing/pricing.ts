@@ -20,6 +20,7 @@ import {
   priceToCover,
   secretGaps,
 } from "./limits.js";
+import { stepUp } from "./price-step.js";
 import { type RequestFacts, rulebook } from "./rules.js";
 import { highTotal, lowTotal, spread } from "./spread.js";
 import { type DeliveryPlan, mostCostOf, perkPicker, planDelivery } from "./terms.js";
@@ -102,10 +103,10 @@ export function createPricing(config: Config, secret: Uint8Array): Pricing {
   }
 
   function lowestInReview(line: AssessedLine): Minor {
-    const { product, settings } = line;
-    if (line.barred) return line.terms.list;
+    const { product, settings, terms } = line;
+    if (line.barred) return terms.list;
     const bounds = { minMargin: settings.minMargin, maxDiscount: policy.review?.max_discount };
-    return limitsOf(product, bounds, tax).limit ?? limitToday(line);
+    return stepUp(limitsOf(product, bounds, tax).limit ?? limitToday(line), terms.step, terms.list);
   }
 
   return {
@@ -139,15 +140,16 @@ export function createPricing(config: Config, secret: Uint8Array): Pricing {
       )
         return undefined;
       const spans = assessment.lines.map((line, index) => {
-        const high = unitPrices[index] ?? line.terms.list;
-        return { quantity: line.terms.quantity, high, low: Math.min(high, lowestInReview(line)) };
+        const { quantity, step, list } = line.terms;
+        const high = unitPrices[index] ?? list;
+        return { quantity, step, high, low: Math.min(high, lowestInReview(line)) };
       });
       const lowest = Math.min(highTotal(spans), lowTotal(spans) + sum(perks, cover));
       if (total < lowest) return { lowest };
       const { ask } = quote(assessment, { unitPrices: spread(spans, total, lowest), perks }, []);
       // The merchant named this price, so no secret gap separates the reserve from the limit.
       const notes = assessment.lines.map((line) => {
-        const limit = Math.min(line.terms.list, lowestInReview(line));
+        const limit = lowestInReview(line);
         return { ...noteOf(line), limit, reserve: limit };
       });
       return { ask, notes };

@@ -30,6 +30,49 @@ onEachRuntime((open) => {
       expect.stringMatching(/get no discount.*`prices_include_tax: true`/),
     ]);
   });
+
+  test("in Taiwan dollars, offers, met bids and a code's discounts are whole", async () => {
+    const products = ["A", "B", "C"].map((sku, index) => ({
+      sku,
+      title: sku,
+      price: 129_000 + index * 31_700,
+    }));
+    const store = await open({ settings: { store: { currency: "TWD" } }, products });
+    const first = await store.offer({ items: products.map(({ sku }) => ({ sku, quantity: 1 })) });
+    const met = (await store.counter(first, { total: "4650.06" })).body;
+    expect([met.total, met.reasons[0].code]).toEqual(["4651.00", "bid_rounded"]);
+    const handoff = (await store.accept(met)).body;
+    // The shop has since cut one price below the offer, so the others share a smaller discount.
+    const lines = handoff.lines.map((line: Json, index: number) => ({
+      ...line,
+      unit_price: index === 0 ? String(line.unit_price - 7) : line.list_unit_price,
+    }));
+    const redeemed = (await store.redeem(handoff, { lines })).body;
+    const amounts = [...first.lines, ...met.lines].map((line) => line.unit_price);
+    for (const amount of [...amounts, ...redeemed.lines.map((line: Json) => line.discount)]) {
+      expect(amount).toMatch(/^\d+\.00$/);
+    }
+  });
+});
+
+describe("the price step", () => {
+  test.each([
+    [{ currency: "TWD" }, 129_050, 122_600],
+    [{ currency: "SEK" }, 129_000, 122_600],
+    [{ currency: "SEK" }, 129_050, 122_598],
+    [{ currency: "USD" }, 129_000, 122_550],
+    [{ currency: "USD", price_step: 10 }, 129_000, 123_000],
+    [{ currency: "TWD", price_step: "0.01" }, 129_000, 122_550],
+    [{ currency: "USD", price_step: 1 }, 1050, 1000],
+    [{ currency: "USD", price_step: 1 }, 250, 250],
+  ])("of %j brings %d, less 5%%, to %d", (store, price, offered) => {
+    const pricing = pricingOf({ max_discount: "15%", opening_discount: "5%" }, store);
+    expect(pricing.open(basketOf([product({ price })]), NOW).ask.lines[0].unitPrice).toBe(offered);
+  });
+
+  test.each([0, "0.001", "whole"])("cannot be %j", (price_step) => {
+    expect(() => configOf({}, { price_step })).toThrow(/store\.price_step must be/);
+  });
 });
 
 describe("the tax", () => {

@@ -13,7 +13,12 @@ const stance = fc.constantFrom("firm", "balanced", "eager");
 
 const line = fc
   .record({
-    price: fc.oneof(int(0, 60), int(100, 200_000), int(1e9, 1e14)),
+    price: fc.oneof(
+      int(0, 60),
+      int(100, 200_000),
+      int(1, 2000).map((units) => units * 100),
+      int(1e9, 1e14),
+    ),
     quantity: fc.oneof(fc.constant(1), int(1, 60), int(1, 1_000_000)),
     cost: maybe(int(0, 90)),
     floor: maybe(int(0, 110)),
@@ -58,7 +63,8 @@ const rule = fc.record({
 
 export const worlds = fc
   .record({
-    currency: fc.constantFrom(["JPY", 0], ["USD", 2], ["KWD", 3]),
+    currency: fc.constantFrom(["JPY", 0], ["USD", 2], ["KWD", 3], ["TWD", 2], ["SEK", 2]),
+    step: fc.oneof(fc.constant(undefined), fc.constant(undefined), fc.constantFrom(5, 100)),
     taxIncluded: fc.boolean(),
     taxRate: int(0, 27_000),
     policy: fc.record({ ...settings, stance, reviewMax: maybe(points) }),
@@ -101,7 +107,13 @@ export function configInput({ currency: [currency, decimals], ...world }) {
   const money = (minor) => (minor / 10 ** decimals).toFixed(decimals);
   const tax_rate = `${(world.taxRate / 1000).toFixed(3)}%`;
   return {
-    store: { ...STORE, currency, prices_include_tax: world.taxIncluded, tax_rate },
+    store: {
+      ...STORE,
+      currency,
+      prices_include_tax: world.taxIncluded,
+      tax_rate,
+      price_step: world.step && money(world.step),
+    },
     policy: {
       ...written(world.policy),
       max_counter_offers: world.bids.length,
@@ -151,8 +163,11 @@ export function judge(world, { product, quantity }) {
     (hasHardFloor || max !== undefined) &&
     clearsHardFloor(unit) &&
     isWithin(unit, max);
+  const list = onSale ? sale.price : price;
+  const isWhole = price % 100 === 0 && list % 100 === 0;
   return {
-    list: onSale ? sale.price : price,
+    list,
+    step: world.step ?? { TWD: 100, SEK: isWhole ? 100 : 1 }[world.currency[0]] ?? 1,
     /** Whether a unit price is at or above the limit. */
     allows,
     allowsInReview: (unit) =>

@@ -58,13 +58,13 @@ test(
   "every line is a whole amount, at list or between its limit and list",
   holds((world, { asks }) => {
     for (const [index, line] of world.lines.entries()) {
-      const { list, allows } = judge(world, line);
+      const { list, step, allows } = judge(world, line);
       for (const { unitPrice, listUnitPrice } of asks.map(({ lines }) => lines[index])) {
         expect(listUnitPrice).toBe(list);
         expect(Number.isSafeInteger(unitPrice)).toBe(true);
         expect(unitPrice).toBeLessThanOrEqual(list);
         // One unit less is still allowed, so the limit itself is never offered.
-        if (unitPrice < list) expect(allows(unitPrice - 1)).toBe(true);
+        if (unitPrice < list) expect([allows(unitPrice - 1), unitPrice % step]).toEqual([true, 0]);
       }
     }
   }),
@@ -116,7 +116,7 @@ test(
 );
 
 test("a bid that would be met in one round is met in every later one", () => {
-  // Single units, so that rounding to whole unit prices plays no part.
+  // Single units, so that only a price step can leave the total above the bid.
   const singles = worlds.map((world) => ({
     ...world,
     lines: world.lines.map((line) => ({ ...line, quantity: 1 })),
@@ -124,6 +124,7 @@ test("a bid that would be met in one round is met in every later one", () => {
   const check = (world) => {
     const { rounds, total, notes } = played(world);
     const reserve = notes.reduce((all, note) => all + note.reserve, 0);
+    const coarsestStep = Math.max(...world.lines.map((line) => judge(world, line).step));
     for (const [index, round] of rounds.entries()) {
       const room = total(round.standing) - reserve;
       const tries = [0, 0.1, 0.3, 0.5, 0.8].map((share) => reserve + Math.floor(room * share));
@@ -132,7 +133,10 @@ test("a bid that would be met in one round is met in every later one", () => {
         for (const later of rounds
           .slice(index + 1)
           .filter(({ standing }) => bid < total(standing))) {
-          expect(total(later.answer(bid))).toBe(bid);
+          const answer = later.answer(bid);
+          expect(["bid_met", "bid_rounded"]).toContain(answer.reasons[0]);
+          expect(total(answer)).toBeGreaterThanOrEqual(bid);
+          expect(total(answer)).toBeLessThan(bid + coarsestStep);
         }
       }
     }
@@ -174,8 +178,9 @@ test(
       for (const [index, { unitPrice }] of ask.lines.entries()) {
         const before = standing.lines[index].unitPrice;
         expect(unitPrice).toBeLessThanOrEqual(before);
+        const { step, allowsInReview } = judge(world, world.lines[index]);
         if (unitPrice < before)
-          expect(judge(world, world.lines[index]).allowsInReview(unitPrice)).toBe(true);
+          expect([allowsInReview(unitPrice), unitPrice % step]).toEqual([true, 0]);
       }
     }
   }),
@@ -211,10 +216,10 @@ test("after any change of policy and catalog, no line rises or falls below the n
     };
     const { ask } = played(world).pricing.counter({ ...basket, lines }, round, NOW);
     for (const [index, { unitPrice }] of ask.lines.entries()) {
-      const { list, allows } = judge(world, lines[index]);
+      const { list, step, allows } = judge(world, lines[index]);
       const ceiling = Math.min(list, standing.lines[index].unitPrice);
       expect(unitPrice).toBeLessThanOrEqual(ceiling);
-      if (unitPrice < ceiling) expect(allows(unitPrice - 1)).toBe(true);
+      if (unitPrice < ceiling) expect([allows(unitPrice - 1), unitPrice % step]).toEqual([true, 0]);
     }
     expect(ask.perks).toEqual(expect.arrayContaining(standing.perks));
   };

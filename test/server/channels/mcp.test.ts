@@ -135,3 +135,60 @@ test("the endpoint refuses other origins, batches, broken JSON and bad signature
   expect([await post([list]), await post("{")]).toEqual([400, 400]);
   expect((await store.send("GET", "/agent-offers/mcp")).status).toBe(405);
 });
+
+describe("a host's habits", () => {
+  async function post(name: string, args: unknown, accept = "application/json") {
+    const store = await testStore();
+    const message = {
+      jsonrpc: "2.0",
+      id: 1,
+      method: "tools/call",
+      params: { name, arguments: args },
+    };
+    return store.send("POST", "/agent-offers/mcp", message, { headers: { accept } });
+  }
+
+  test.each(["application/json", "*/*", "application/*", ""])(
+    "Accept: %s gets JSON",
+    async (accept) => {
+      const { status, body } = await post("list_products", {}, accept);
+      expect([status, body.result.structuredContent.products.length]).toEqual([200, 4]);
+    },
+  );
+
+  test("a caller that takes only a stream gets one", async () => {
+    const { status, text } = await post("list_products", {}, "text/event-stream");
+    expect([status, text]).toEqual([200, expect.stringMatching(/^data: .*V15/m)]);
+  });
+
+  test.each([
+    [{ query: "filter", cursor: null, limit: null }, 1],
+    [{ query: "", cursor: "", limit: "" }, 4],
+    [{ limit: "2" }, 2],
+    [{ query: "null" }, 0],
+    ['{"limit": 3}', 3],
+    [null, 4],
+  ])("list_products reads %j", async (args, count) => {
+    const { body } = await post("list_products", args);
+    expect(body.result.structuredContent.products).toHaveLength(count);
+  });
+
+  test.each([
+    { items: JSON.stringify(items) },
+    { items: [JSON.stringify(items[0])], requires: null },
+    { items: [{ sku: "V15", quantity: "1" }], buyer_type: null, market: "", currency: null },
+    { items, delivery_window: '{"earliest": null, "latest": ""}' },
+  ])("request_offer reads %j", async (args) => {
+    const { body } = await post("request_offer", args);
+    expect(body.result.structuredContent).toMatchObject({ type: "Offer", lines: items });
+  });
+
+  test.each([
+    [{ items: null }, "items"],
+    [{ items: "[{" }, "items"],
+    [{ items: [{ sku: "V15", quantity: "1.5" }] }, "items[0].quantity"],
+  ])("request_offer still refuses %j", async (args, field) => {
+    const { result } = (await post("request_offer", args)).body;
+    expect(JSON.parse(result.content[0].text).errors).toMatchObject([{ field }]);
+  });
+});

@@ -59,6 +59,9 @@ describe.skipIf(!path)("with Chromium's WebMCP", { timeout: 60_000 }, () => {
     expect((await call("accept_offer", { offer_id: "ofr_1" })).code).toBe("signature_required");
     const byGtin = await call("request_offer", { items: [{ gtin: "2000000009999", quantity: 1 }] });
     expect(byGtin.code).toBe("unknown_item");
+    const habits = { items: JSON.stringify(ITEMS.items), market: "", delivery_window: null };
+    expect(await call("request_offer", habits)).toMatchObject({ total: "649.00" });
+    expect((await call("list_products", { cursor: null, limit: "1" })).products).toHaveLength(1);
     const nested = await call("request_offer", { items: [{ sku: "V15", quantity: 0 }] });
     expect(nested.errors[0].field).toBe("items[0].quantity");
 

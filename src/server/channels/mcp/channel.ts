@@ -1,7 +1,6 @@
 import {
   type CallToolRequest,
   type CallToolResult,
-  createMcpHandler,
   ProtocolError,
   ProtocolErrorCode,
   Server,
@@ -16,6 +15,7 @@ import { hashOf } from "../../../lib/crypto.js";
 import { errorText } from "../../../lib/errors.js";
 import { canonicalJson } from "../../../lib/json.js";
 import type { Log, LogFields } from "../../../lib/log.js";
+import { mendArguments } from "../../../lib/tool-arguments.js";
 import { MCP_META, PATHS, VERSION } from "../../../protocol/constants.js";
 import { shortestDecimal } from "../../../protocol/money.js";
 import { parseInput } from "../../../protocol/parse.js";
@@ -27,8 +27,14 @@ import type { ChannelContext } from "../channel.js";
 import { randomId } from "../translate.js";
 import { disclosureLines } from "../wording.js";
 import { MCP_TOOLS, type McpTool, OfferArgument, type ToolOutput } from "./tools.js";
+import { answerMessage } from "./transport.js";
 
 const { InvalidParams, InvalidRequest, ParseError } = ProtocolErrorCode;
+
+const ToolCall = z.looseObject({
+  method: z.literal("tools/call"),
+  params: z.looseObject({ name: z.string(), arguments: z.unknown().optional() }),
+});
 
 const HOW_TO_SIGN =
   "Offers are for agents that sign their HTTP requests with Web Bot Auth (RFC 9421). If this MCP host cannot sign, " +
@@ -58,15 +64,8 @@ export function mcpChannel(context: ChannelContext): Hono {
     // A tool's exception never reaches the app's error handler, so its log line needs the request id.
     const log: Log = (level, event, fields) =>
       context.log(level, event, { ...(c.env as LogFields), ...fields });
-    const handler = createMcpHandler(() => createServer({ ...context, log }, caller), {
-      maxSubscriptions: 0,
-    });
-    const request = new Request(c.req.url, {
-      method: "POST",
-      headers: c.req.raw.headers,
-      body: body.slice(),
-    });
-    const response = await handler.fetch(request, { parsedBody: message.value });
+    const server = (): Server => createServer({ ...context, log }, caller);
+    const response = await answerMessage(server, c.req.raw, withMendedArguments(message.value));
     const headers: Record<string, string> = {
       ...Object.fromEntries(response.headers),
       ...CROSS_ORIGIN,
@@ -76,6 +75,15 @@ export function mcpChannel(context: ChannelContext): Hono {
     const text = response.body && (await response.text());
     return new Response(text, { status: response.status, headers });
   });
+}
+
+/** Done before the SDK sees the call, because it refuses `arguments` that are null or JSON text. */
+function withMendedArguments(message: unknown): unknown {
+  const { data: call } = ToolCall.safeParse(message);
+  const tool = call && listTools().find(({ name }) => name === call.params.name);
+  if (!tool) return message;
+  const mended = mendArguments(call.params.arguments, tool.inputSchema);
+  return { ...call, params: { ...call.params, arguments: mended } };
 }
 
 function rpcError(status: number, code: ProtocolErrorCode, message: string): Response {

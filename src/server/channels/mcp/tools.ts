@@ -59,9 +59,7 @@ const TOOLS_BY_NAME: Record<string, McpTool> = {
     path: PATHS.catalog,
     effect: "reads",
     async run({ operations, message }) {
-      // Models send "" for arguments that they could leave out, so treat it as absent.
-      const given = Object.entries(message).filter(([, value]) => value !== "");
-      const page = await operations.listProducts(Object.fromEntries(given));
+      const page = await operations.listProducts(message);
       return page.ok ? ok({ status: 200, message: page.value }) : page;
     },
   },

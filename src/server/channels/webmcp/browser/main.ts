@@ -1,4 +1,5 @@
 // Runs in the shop's page. It registers the tools with the browser, and each calls its HTTP route.
+import { mendArguments } from "../../../../lib/tool-arguments.js";
 import type { InputSchema, ScriptSettings, WebMcpTool } from "../settings.js";
 
 /** The gateway wraps this script in a function that takes the settings. */
@@ -18,7 +19,7 @@ async function registerTools(
   for (const tool of tools) {
     const { method: _method, url: _url, ...description } = tool;
     const execute = (input: unknown, options?: { signal?: AbortSignal }): Promise<unknown> =>
-      callTool(tool, input ?? {}, options?.signal);
+      callTool(tool, mendArguments(input, tool.inputSchema), options?.signal);
     try {
       await context.registerTool(
         { ...description, execute },
