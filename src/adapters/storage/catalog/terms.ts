@@ -131,12 +131,12 @@ function stem(token: string): string {
     .replace(/(?<=..[^s])s$/, "");
 }
 
-/** What `piecesOf` may look for: short beginnings, as of `v` and `15` in `v15`, and every piece. */
+/** What `piecesOf` may look for: short beginnings, such as `v` and `15` in `v15`, and every piece. */
 function partsOf(word: string): string[] {
   const joined = word.replace(JOINER, "");
-  const parts: string[] = [];
-  for (const run of [joined, ...(word.match(/\d+|[^\d\-_./]+/g) ?? [])]) {
-    for (let length = 1; length < PIECE_LENGTH; length++) parts.push(run.slice(0, length));
+  const parts = [joined.slice(0, 1)];
+  for (const run of [joined, ...(word.match(/\d{2,}|[^\d\-_./]{2,}/g) ?? [])]) {
+    parts.push(run.slice(0, 2), run.slice(0, 3));
   }
   // Three letters lie inside too many ordinary words, but may well be part of a model number.
   const shortest = /\d/.test(joined) ? PIECE_LENGTH - 1 : PIECE_LENGTH;
