@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, statSync } from "node:fs";
+import { existsSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { query } from "../../src/adapters/storage/database.js";
@@ -103,7 +103,8 @@ test.skipIf(!PRLIMIT)(
 test.skipIf(!PRLIMIT)("a full disk stops offers, and its reserve goes to checkouts", async () => {
   const { store, folder } = await setUp();
   const { body: handoff } = await store.accept(await store.offer());
-  // The log cannot grow, but a checkpoint lets it be written again from its start.
+  // Neither the reserve nor the log can grow, but a checkpoint lets the log be written again.
+  truncateSync(join(folder, "agent-offers.reserve"), 4_000_000);
   limitFiles(String(statSync(`${databaseFile(folder)}-wal`).size));
   expect((await store.request()).status).toBe(503);
   const { body: held } = await store.redeem(handoff);
