@@ -76,6 +76,13 @@ describe("a configuration that has run before", () => {
     expect(existsSync(join(folder, "dta"))).toBe(false);
   });
 
+  test("is still checked without --data, with a warning", async () => {
+    const folder = shopFolder();
+    await startOnce(folder, "elsewhere");
+    const { code, stdout } = await run(folder, "check");
+    expect([code, stdout]).toEqual([0, expect.stringMatching(/was not read: .*elsewhere/)]);
+  });
+
   test("refuses another store's folder, and a backup of that says so", async () => {
     const [folder, other] = [shopFolder(), shopFolder()];
     await Promise.all([startOnce(folder), startOnce(other)]);

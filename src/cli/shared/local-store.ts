@@ -17,7 +17,12 @@ import { hasDatabase } from "../../runtime/node/database.js";
 import { readConfigFile } from "../../runtime/node/input-file.js";
 import { jsonLog } from "../../runtime/node/log.js";
 import { loadOptionalPlatforms } from "../../runtime/node/optional.js";
-import { openRecordedStore, requireRecordedStore } from "../../runtime/node/store-record.js";
+import {
+  openRecordedStore,
+  otherRecordedStore,
+  requireRecordedStore,
+} from "../../runtime/node/store-record.js";
+import { DEFAULT_DATA } from "./options.js";
 
 export interface LocalStoreOptions {
   readonly config: string;
@@ -50,7 +55,9 @@ export async function withLocalStore<T>(
   const { currency, prices_include_tax: pricesIncludeTax = false } = config.store;
   const location = { file: options.config, config, data: options.data, env: process.env };
   const exists = hasDatabase(options.data);
-  if (!exists) requireRecordedStore(location, undefined);
+  // A shop that names its folder in code has no reason to pass --data, and may still check its files.
+  if (!exists && options.data !== DEFAULT_DATA) requireRecordedStore(location, undefined);
+  const elsewhere = exists ? undefined : otherRecordedStore(options.config, undefined);
   const database = exists ? await openRecordedStore(location) : openSqlite(":memory:");
   try {
     const catalog = catalogStore(database, currency);
@@ -73,7 +80,12 @@ export async function withLocalStore<T>(
       config,
       secret: (await readKeys(database))?.secret,
       products,
-      notes,
+      notes: elsewhere
+        ? [
+            `The store was not read: it last ran in ${elsewhere}. Name it with --data or DATABASE_URL.`,
+            ...notes,
+          ]
+        : notes,
       catalogStore: catalog,
       platforms,
       deliverable: (perks) => platforms.some(({ checkout }) => delivers(checkout, perks)),

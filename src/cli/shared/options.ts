@@ -9,8 +9,10 @@ export function configOption(): Option {
   );
 }
 
+export const DEFAULT_DATA = "data";
+
 export function dataOption(): Option {
-  return new Option("--data <dir>", "the folder for the database").default("data");
+  return new Option("--data <dir>", "the folder for the database").default(DEFAULT_DATA);
 }
 
 export function portOption(): Option {
