@@ -3,7 +3,7 @@ import { withTimeout } from "../../lib/timeout.js";
 import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
 import { Accept } from "../../protocol/requests.js";
 import { type Handoff, HandoffDetail } from "../../protocol/responses.js";
-import { productsFor, requireSupply } from "./basket.js";
+import { requireSupply } from "./basket.js";
 import { revokeJob } from "./bookkeeping.js";
 import type { PlatformCheckout } from "./checkout.js";
 import {
@@ -27,6 +27,7 @@ import { type Attempt, type Negotiation, standingOffer } from "./negotiation.js"
 import { boundedLines, requireUncorrected } from "./price-rises.js";
 import { renderHandoff } from "./render.js";
 import type { Services } from "./services.js";
+import { linesInCatalog } from "./stock.js";
 
 const CREATE_TIMEOUT_MS = 20 * SECOND;
 /** After this, an unfinished attempt counts as abandoned and the offer is open again. */
@@ -81,7 +82,7 @@ async function recordIntent(
   }
   const option = chooseCheckout(services, negotiation, message.handoffs, failed);
   if (!option.ok) return option;
-  const soldOut = await requireStock(services, negotiation);
+  const soldOut = requireSupply(await linesInCatalog(services, negotiation));
   if (soldOut) return soldOut;
 
   const { checkout, kind } = option.value;
@@ -188,20 +189,6 @@ function chooseCheckout(
     ? wanted.flatMap((name) => options.filter(({ kind }) => kind === name))
     : options;
   return option ? ok(option) : checkoutUnavailable();
-}
-
-/** A product that has left the catalog passes: a new catalog does not withdraw an offer. */
-async function requireStock(
-  services: Services,
-  { items }: Negotiation,
-): Promise<Refusal | undefined> {
-  const products = await productsFor(services, items);
-  return requireSupply(
-    items.flatMap(({ sku, quantity }) => {
-      const product = products.get(sku);
-      return product ? [{ product, quantity }] : [];
-    }),
-  );
 }
 
 /** Each attempt has a reference and a code of its own, so revoking one never harms another. */

@@ -1,7 +1,7 @@
 // When a negotiation takes units from the stored catalog's stock, and when it gives them back.
 
 import type { Refusal } from "../../protocol/problems.js";
-import { productsFor, requireSupply } from "./basket.js";
+import { type Lines, productsFor, requireSupply } from "./basket.js";
 import type { StockChange } from "./ledger.js";
 import { isHeld, type Transition } from "./lifecycle.js";
 import type { Negotiation } from "./negotiation.js";
@@ -28,16 +28,22 @@ function kindOf({ before, after, event }: Transition): StockChange["kind"] | und
   return event.type === "accepted" && !after.attempt?.redeemsCode ? "handoff" : undefined;
 }
 
-/** Only the count matters here: a product that has since left the catalog, or is hidden, passes. */
+/** Its lines in today's catalog. A product that has left has none: a new catalog withdraws no offer. */
+export async function linesInCatalog(services: Services, { items }: Negotiation): Promise<Lines> {
+  const products = await productsFor(services, items);
+  return items.flatMap(({ sku, quantity }) => {
+    const product = products.get(sku);
+    return product ? [{ product, quantity }] : [];
+  });
+}
+
+/** After Accept only the count matters, so a product that has since been hidden passes. */
 export async function requireUnitsLeft(
   services: Services,
-  { items }: Negotiation,
+  negotiation: Negotiation,
 ): Promise<Refusal | undefined> {
-  const products = await productsFor(services, items);
+  const lines = await linesInCatalog(services, negotiation);
   return requireSupply(
-    items.flatMap(({ sku, quantity }) => {
-      const product = products.get(sku);
-      return product ? [{ product: { ...product, available: true }, quantity }] : [];
-    }),
+    lines.map((line) => ({ ...line, product: { ...line.product, available: true } })),
   );
 }
