@@ -120,7 +120,8 @@ async function flood(path: string) {
   stall.until = new Promise((resolve) => {
     stall.end = resolve;
   });
-  const sent = atOnce(CAPACITY.eachCaller + 20, () => store.fetch(store.url + path));
+  const headers = { cookie: "__Secure-agent-offers-session=out-of-date" };
+  const sent = atOnce(CAPACITY.eachCaller + 20, () => store.fetch(store.url + path, { headers }));
   for (let turn = 0; turn < 5; turn++) await nextTurn();
   const { reads } = stall;
   stall.end();
@@ -140,7 +141,7 @@ test.each([
   expect(await flood(path)).toEqual({ reads: CAPACITY.eachCaller, shed: 20 });
 });
 
-test.each(["/agent-offers/health", "/agent-offers/console/sign-in?link=99999999999999.a.b"])(
+test.each(["/agent-offers/health", "/agent-offers/console"])(
   "a flood of %s, which is never shed, costs one read at a time",
   async (path) => {
     expect(await flood(path)).toEqual({ reads: 1, shed: 0 });

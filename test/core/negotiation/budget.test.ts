@@ -125,8 +125,11 @@ onEachRuntime((open) => {
     await store.runJobs();
     expect(await store.health()).toMatchObject({ budget: { used: "100.00" }, warnings: [] });
 
-    await store.advance(33 * DAY);
-    await store.runJobs();
+    // Pruning believes a day at a time.
+    for (let day = 0; day < 33; day++) {
+      await store.advance(DAY);
+      await store.runJobs();
+    }
     const rows =
       "sql" in store
         ? await store.sql("select day from budget_days union select day from budget_shares")

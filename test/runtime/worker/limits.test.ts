@@ -35,8 +35,11 @@ test("every limit outlasts the object's memory, and its row is pruned once it is
   expect((await worker.request({}, other)).status).toBe(429);
   expect((await read()).status).toBe(429);
 
-  await worker.advance(10 * DAY);
-  await worker.runJobs();
+  // Pruning believes a day at a time.
+  for (let day = 0; day < 7; day++) {
+    await worker.advance(DAY);
+    await worker.runJobs();
+  }
   expect(await worker.sql("select key from rate_limits")).toEqual([]);
 });
 
