@@ -50,7 +50,7 @@ it.each(["2025", "2026"])(
       "total",
     ]);
     const page = await call("list_products", {
-      store: bravo.url,
+      store: urls[0],
       query: "",
       cursor: null,
       limit: "1",
