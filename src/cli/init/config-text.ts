@@ -8,7 +8,6 @@ const INVISIBLE = /[^\S ]|\u200b/g;
 
 const IDENTITY = `identity:
   unlisted_agents: offers # or list_prices, to haggle only with the agents listed here
-  # allow_private_hosts: true # to try an agent on this machine, with gateway_url: http://127.0.0.1:8787
   # agents:
   #   - url: https://agent.example
   #     rate_limit: 600/min
