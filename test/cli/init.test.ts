@@ -8,6 +8,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
+import { parse } from "csv-parse/sync";
+import { writeXlsx } from "hucre/xlsx";
 import { describe, expect, it, vi } from "vitest";
 import { configText } from "../../src/cli/init/config-text.js";
 import { planFor } from "../../src/cli/init/plan.js";
@@ -57,8 +59,14 @@ describe("the configuration", () => {
     ["google.xml", "code"],
     ["google.tsv", "code"],
     ["products.json", "code"],
+    ["shopify-products.json", "shopify"],
+    ...`bigcommerce etsy magento prestashop-list square squarespace wix woocommerce-api`
+      .split(" ")
+      .map((name) => [`${name}.csv`, "code"]),
   ])("for %s checks out by %s", async (fixture, platform) => {
-    const { catalog, checkout } = parseConfig(configText(await plan(fixture)));
+    const planned = await plan(fixture);
+    expect(planned.catalog.fault).toBeUndefined();
+    const { catalog, checkout } = parseConfig(configText(planned));
     expect([catalog.file, checkout.map((entry) => entry.platform)]).toEqual([fixture, [platform]]);
   });
 
@@ -173,6 +181,19 @@ describe("the command", () => {
     const { match } = await startNode([CLI, "serve", "--port", "0"], /listening on (\S+)/, { cwd });
     const { products } = await (await fetch(`${match[1]}/agent-offers/catalog`)).json();
     expect(stdout).toContain(`Products: ${products.length}.`);
+  });
+
+  it("starts a project from a workbook, which checks", async () => {
+    const { cwd, run } = folder();
+    const rows = parse(readFileSync(join(FIXTURES, "square.csv")));
+    writeFileSync(join(cwd, "items.xlsx"), await writeXlsx({ sheets: [{ name: "Items", rows }] }));
+    const { stdout } = await run("init", "--catalog", "items.xlsx");
+    expect(stdout).toContain("The catalog is a Square export. Products: 2. With a cost: 1.");
+    const checked = await run("check");
+    expect([checked.code, checked.stdout]).toEqual([
+      0,
+      expect.stringContaining("4 rows are left out"),
+    ]);
   });
 
   it("writes a Workers project that wrangler builds from the package packed into it", async () => {

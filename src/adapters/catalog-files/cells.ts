@@ -54,7 +54,11 @@ export function yesOrNo(text: string): boolean | undefined {
  * #N/A does not count, because it is a lookup that failed.
  */
 export function isNone(text: string): boolean {
-  return text === "" || /^(\p{Sc}?\s*[-–—]|-\s*\p{Sc}|n\/a|none|null)$/iu.test(text);
+  if (text === "") return true;
+  // Nearly every amount begins with a digit, and a file may have millions.
+  const first = text.charAt(0);
+  if (first >= "0" && first <= "9") return false;
+  return /^(\p{Sc}?\s*[-–—]|-\s*\p{Sc}|n\/a|none|null)$/iu.test(text);
 }
 
 /** A cost or floor of zero counts as an empty one. */

@@ -72,7 +72,7 @@ export const GIFT_CARD: Effect = { leftOut: "a gift card" };
  * empty cell and `*` the rest. Without `*`, an unknown value is a fault.
  */
 export function oneOf(values: Readonly<Record<string, Effect>>): Meaning {
-  const keyOf = (value: string): string => fold(value).replace(/(?<!^)[\s,_-]+/g, "");
+  const keyOf = (value: string): string => fold(value).replace(/[.,]0$|(?<!^)[\s.,_-]/g, "");
   const names = Object.keys(values).flatMap((list) => splitList(list, /,/));
   const effects = new Map(
     Object.entries(values).flatMap(([list, effect]) =>

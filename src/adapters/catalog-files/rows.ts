@@ -77,6 +77,8 @@ function draftOf(
   }
   draft.sku = unescapeCell(draft.sku);
   draft.stock = unescapeCell(draft.stock);
+  // A program may have saved 12 as 12.0.
+  draft.id &&= draft.id.replace(/(?<=^\d+)[.,]0$/, "");
   for (const { meaning, columns } of meanings) {
     const texts = columns.map(({ index }) => cells[index]?.trim() ?? "");
     const outcome = meaning(texts, draft);

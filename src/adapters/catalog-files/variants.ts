@@ -66,7 +66,7 @@ async function joinAll(
       if (!earlier) named.set(name, draft);
       // Some programs repeat the product's cells on each of its rows.
       else if (draft.role === "first") draft.role = "variant";
-      else if (earlier.role === "first") earlier.fault ??= contest(name);
+      else if (earlier.role === "first" || draft.fault) earlier.fault ??= contest(name);
       else contested.add(name);
     }
   });

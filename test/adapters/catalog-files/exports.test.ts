@@ -97,6 +97,11 @@ describe("Wix", () => {
     expect(notes[1]).toMatch(/row 6: left out: .* not PERCENT or AMOUNT/);
   });
 
+  it("does not sell a product by itself because its variants cannot be read", async () => {
+    const broken = fixture("wix.csv").replaceAll(",Variant,", ",Variante,");
+    expect(await productsIn(broken, { isReplacement: true })).toMatchObject([{ sku: "MI" }]);
+  });
+
   it("reads the newer export", async () => {
     const tags = ["bags", "summer"];
     expect(await read("wix-new.csv")).toEqual({

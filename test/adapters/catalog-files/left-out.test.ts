@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { MAX_NOTES } from "../../../src/core/catalog/catalog.js";
 import { fixture, productsIn, reading } from "../../support/catalog.js";
+import { testStore } from "../../support/gateway.js";
 
 const HEAD = "sku,title,price,cost,floor\n";
 const GOOD = "G,Cap,9.50,,\n";
@@ -89,6 +90,15 @@ describe("a SKU that cannot be the key", () => {
       { sku: "tee/S", shopSku: "TEE", cost: 800, floor: 1500 },
       { sku: "tee/M", shopSku: "TEE", cost: 800, floor: 1700 },
     ]);
+  });
+
+  it("is still named by the policy", async () => {
+    const products = await productsIn(`${tees}cap,Cap,,S,CAP,20,\n`);
+    const policy = { max_discount: "10%", exclude: { skus: ["TEE"] } };
+    const store = await testStore({ products, settings: { policy } });
+    const ask = async (sku: string) =>
+      (await store.request({ items: [{ sku, quantity: 1 }] })).body.type;
+    expect([await ask("tee/S"), await ask("CAP")]).toEqual(["ListPrices", "Offer"]);
   });
 
   it("is not one that is only repeated down the rows of its images", async () => {

@@ -22,6 +22,10 @@ const SAVES: Record<string, (csv: string) => string | Buffer> = {
       parse(csv).map((row) => row.map((cell) => cell.replace(/^(-?\d+)\.(\d+)$/, "$1,$2"))),
       { delimiter: ";" },
     ),
+  "whole numbers with a point": (csv) =>
+    stringify(parse(csv).map((row) => row.map((cell) => cell.replace(/^[012]$/, "$&.0")))),
+  "spaces for underscores in the header": (csv) =>
+    csv.replace(/.*/, (header) => header.replace(/(?<!Meta: \w*)_/g, " ")),
   "a header in capitals": (csv) => csv.replace(/.*/, (header) => header.toUpperCase()),
   "a title and empty rows": (csv) => `sep=,\nPrice list, spring\n\n${csv},,,\n \n`,
   "columns reversed": (csv) => stringify(parse(csv).map((row) => row.toReversed())),

@@ -59,6 +59,23 @@ describe("importing a file", () => {
     expect((await store.status()).failed).toEqual({ at: 7, source: "products.csv", cause });
   });
 
+  it("applies a file with a bad row, holds one with many, and does not start from one", async () => {
+    const { write, run, store } = shop();
+    const withBad = (count: number) => {
+      const rows = Array.from({ length: 100 }, (_, n) => `S${n},Hat,${n < count ? "ask" : 5}\n`);
+      write(`sku,title,price\n${rows.join("")}`);
+      return run();
+    };
+    await expect(withBad(60)).rejects.toThrow("most of its rows cannot be read");
+    await withBad(0);
+    const slip = await withBad(1);
+    expect([slip.removed, slip.held]).toEqual([1, undefined]);
+    const wreck = await withBad(60);
+    expect([wreck.removed, wreck.held?.products]).toEqual([0, 59]);
+    expect(wreck.notes?.[0]).toBe("products.csv: 60 rows are left out");
+    expect(await store.get(["S30"])).toMatchObject([{ price: 500 }]);
+  });
+
   it("refuses a file that breaks off in an amount, wherever that is", async () => {
     const { write, run, store } = shop({ file: "products.csv", costs: "costs.csv" });
     const files = {

@@ -75,7 +75,7 @@ export const MAGENTO: Format = {
     categories: tags(/(?<!\\)[,/]/, (name) => name.replace(/\\(?=[,/])/g, "")),
   },
   // These only change what a product's page shows.
-  harmless: /^(map|msrp)_/i,
+  harmless: /^(map|msrp)[ _]/i,
   adjust(draft) {
     // Magento writes years with two digits.
     for (const field of ["sale_from", "sale_until", "other_date"] as const) {

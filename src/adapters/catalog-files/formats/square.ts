@@ -67,7 +67,7 @@ export const SQUARE: Format = {
       name.replace(/ \([A-Z\d]{24}\)$|\\(?=[,>])/g, ""),
     ),
   },
-  harmless: /^(modifier set|tax) - /i,
+  harmless: /^(modifier.set|tax)[ _]/i,
   adjust(draft) {
     draft.handle = draft.title;
     if (/^(variable)?$/i.test(draft.price)) draft.leftOut ??= "having no price";

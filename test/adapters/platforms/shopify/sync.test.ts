@@ -118,6 +118,7 @@ describe("the synced catalog", () => {
       [...named, ...unfit, ...hidden].map((v) => ({ price: "5", ...v })),
     );
     expect(products.map(({ sku }) => sku)).toEqual(["A", "cap/M", "odd", "twin"]);
+    expect(products.flatMap(({ shopSku }) => shopSku ?? [])).toEqual(["A"]);
     expect(notes).toEqual([
       expect.stringMatching(/repeated.*: 2$/),
       expect.stringMatching(/left out: 4$/),
