@@ -184,7 +184,7 @@ describe("Magento", () => {
     expect(await read("magento.csv")).toEqual({
       format: "magento",
       products: [
-        { ...hoodie, sku: "HO-S", title: "Hoodie-S", sale, cost: 2050, stock: 100 },
+        { ...hoodie, sku: "HO-S", title: "Hoodie-S", sale, cost: 2100, stock: 100 },
         { ...hoodie, sku: "HO-M", title: "Hoodie-M", stock: 0, available: false },
         { sku: "BAG", title: "Duffle bag", price: 3361 },
       ],

@@ -96,9 +96,10 @@ describe("a SKU that cannot be the key", () => {
     const products = await productsIn(`${tees}cap,Cap,,S,CAP,20,\n`);
     const policy = { max_discount: "10%", exclude: { skus: ["TEE"] } };
     const store = await testStore({ products, settings: { policy } });
-    const ask = async (sku: string) =>
-      (await store.request({ items: [{ sku, quantity: 1 }] })).body.type;
-    expect([await ask("tee/S"), await ask("CAP")]).toEqual(["ListPrices", "Offer"]);
+    const totalOf = async (sku: string) =>
+      Number((await store.offer({ items: [{ sku, quantity: 1 }] })).total);
+    expect(await totalOf("tee/S")).toBe(20);
+    expect(await totalOf("CAP")).toBeLessThan(20);
   });
 
   it("is not one that is only repeated down the rows of its images", async () => {

@@ -12,18 +12,22 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { catalogStore } from "../../../src/adapters/storage/catalog/store.js";
 import { openSqlite } from "../../../src/adapters/storage/sqlite/node.js";
+import { catalogGuard } from "../../../src/core/changes/catalog-guard.js";
+import { randomBytes } from "../../../src/lib/crypto.js";
 import { checkConfig } from "../../../src/runtime/config.js";
 import { importCatalogFile } from "../../../src/runtime/node/catalog-file.js";
 import { watchFiles } from "../../../src/runtime/node/reload.js";
 import { scratch, testConfig } from "../../support/gateway.js";
 
 describe("importing a file", () => {
-  function shop(catalog: unknown = "products.csv") {
+  function shop(catalog: unknown = "products.csv", { isGuarded = false } = {}) {
     const baseDir = scratch();
     const database = openSqlite(":memory:");
     onTestFinished(() => database.close());
-    const store = catalogStore(database, "USD");
     const config = checkConfig(testConfig("https://shop.example", { catalog }));
+    const services = { announce: () => [], random: randomBytes, now: () => 7, log() {} };
+    const guard = isGuarded ? catalogGuard(config, services) : undefined;
+    const store = catalogStore(database, "USD", guard);
     return {
       store,
       baseDir,
@@ -60,7 +64,7 @@ describe("importing a file", () => {
   });
 
   it("applies a file with a bad row, holds one with many, and does not start from one", async () => {
-    const { write, run, store } = shop();
+    const { write, run, store } = shop("products.csv", { isGuarded: true });
     const withBad = (count: number) => {
       const rows = Array.from({ length: 100 }, (_, n) => `S${n},Hat,${n < count ? "ask" : 5}\n`);
       write(`sku,title,price\n${rows.join("")}`);

@@ -21,6 +21,7 @@ export const MAGENTO: Format = {
     ["sku", "attribute_set_code, store_view_code, product_online, configurable_variations"],
   ],
   variants: "by-parent",
+  inherits: ["cost"],
   sellsAtZero: true,
   roundsPrices: true,
   fields: {

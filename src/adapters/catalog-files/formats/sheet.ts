@@ -60,7 +60,7 @@ export const SHEET = {
   columns: {
     "status, product status, visibility": oneOf({
       "active, published, visible, yes, publish, public, live, enabled, online, listed": NOTHING,
-      [`for sale, ${IN_STOCK}`]: NOTHING,
+      [`for sale, catalog, search, both, ${IN_STOCK}`]: NOTHING,
       "draft, no, inactive, disabled, unpublished, private, pending, staging, offline": UNPUBLISHED,
       "archived, deleted, trash, retired": { leftOut: "archived" },
       hidden: HIDDEN,
