@@ -120,9 +120,10 @@ const BROKEN: Record<string, BrokenStore[]> = {
     {
       flaw: "has no label for an offer in euros that names no market",
       requirement: "DISCLOSE-3",
-      tamper: ({ body }) =>
-        body.type === "Offer" &&
-        body.lines[0].quantity > 1 &&
+      // No case expects a label on a read, so only the standing check can name this requirement.
+      tamper: ({ body, verb }) =>
+        verb !== "offers" &&
+        body.market === "DE" &&
         disclosing({ ...body, market: undefined, currency: "EUR" }, { labels: [] }),
     },
     {

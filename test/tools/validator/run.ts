@@ -46,7 +46,10 @@ export async function testOutage() {
 export function fixtureStore(options: StoreOptions = {}, outageUrl?: string) {
   const config = fixtureConfig("", outageUrl);
   const { url, ...store } = config.store;
-  const settings = { ...config, store, policy: { ...config.policy, min_margin: undefined } };
+  // Only a store that listens has a loopback address.
+  const identity = { ...config.identity, allow_private_hosts: options.listen ?? false };
+  const policy = { ...config.policy, min_margin: undefined };
+  const settings = { ...config, store, identity, policy };
   // No case restarts the store, so none needs to wait for the disk.
   const openDatabase = () => openSqlite(":memory:");
   return testStore({ settings, products: FIXTURE_PRODUCTS, openDatabase, ...options });
