@@ -138,7 +138,8 @@
     - do: hold
       message:
         <<: *cart
-        lines: [{ sku: $product.sku, quantity: 1, unit_price: { $percent: [$offer.list_total, 200] } }]
+        lines:
+          [{ sku: $product.sku, quantity: 1, unit_price: { $percent: [$offer.list_total, 200] } }]
       expect:
         CODE-2: *mismatch
     - do: hold
@@ -179,13 +180,18 @@
       message:
         <<: *cart
         lines:
-          - { sku: $product.sku, quantity: 1, unit_price: &risen { $percent: [$offer.list_total, 110] } }
+          - {
+              sku: $product.sku,
+              quantity: 1,
+              unit_price: &risen { $percent: [$offer.list_total, 110] },
+            }
       expect:
         CODE-2: { status: 200, body: { discount: { $minus: [*risen, $offer.total] } } }
     - do: hold
       message:
         <<: *cart
-        lines: [{ sku: $product.sku, quantity: 1, unit_price: { $percent: [$offer.list_total, 111] } }]
+        lines:
+          [{ sku: $product.sku, quantity: 1, unit_price: { $percent: [$offer.list_total, 111] } }]
       expect:
         CODE-2: *mismatch
 

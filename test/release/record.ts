@@ -8,7 +8,7 @@ import { migrations } from "../../src/adapters/storage/sqlite/migrations.generat
 import { openSqlite } from "../../src/adapters/storage/sqlite/node.js";
 import { HOUR } from "../../src/lib/time.js";
 import { signedIn } from "../server/merchant/support.js";
-import type { Json, Send, StoreOptions } from "../support/gateway.js";
+import { type Json, PRODUCTS, type Send, type StoreOptions } from "../support/gateway.js";
 import { postgresServer } from "../support/postgres.js";
 import { allRows } from "../support/rows.js";
 import { BEGAN, type Exchange, FIXTURES, type Recording, releasedStore } from "./store.js";
@@ -71,12 +71,17 @@ async function record(openDatabase: StoreOptions["openDatabase"]) {
     redeemed: await hold("order-paid"),
     rejected: await tell(await haggle("V15", 1, ["300"]), "reject", { reason: "Too dear" }),
     withdrawn: await tell(await haggle(), "expire"),
+    takenBack: await haggle(),
     waiting: await inReview(),
     approved: await decided("approve"),
     declined: await decided("decline"),
     accepting: await haggle(),
   };
   await exchange("POST", `${MERCHANT}/redemptions/${offers.redeemed.redemption_id}/confirm`, {});
+  await exchange("POST", `${MERCHANT}/withdrawals`, { offer_id: offers.takenBack.offer_id });
+  await store.proposeProducts(
+    PRODUCTS.map((each) => (each.stock === 0 ? { ...each, price: 99 } : each)),
+  );
   await exchange("POST", `${MERCHANT}/agents/block`, { agent: "https://blocked.example" });
   await (await signedIn(store)).submit("/sign-out");
   platform.isDown = true;

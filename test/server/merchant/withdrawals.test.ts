@@ -51,10 +51,10 @@ it("shows the count before it withdraws, and reads a typed time as UTC", async (
   ]) {
     expect((await merchant.get(`/withdrawals?${query}`)).text).toContain(words);
   }
-  expect((await merchant.submit("/withdrawals")).status).toBe(400);
+  expect((await merchant.submit("/withdrawals/confirm")).status).toBe(400);
   expect(await status(late, { agent: OTHER_AGENT })).toBe("open");
 
-  expect(await press("/withdrawals", { since })).toContain("Withdrawn. ");
+  expect(await press("/withdrawals/confirm", { since })).toContain("Withdrawn. ");
   expect([await status(early), await status(late, { agent: OTHER_AGENT })]).toEqual([
     "open",
     "expired",

@@ -39,8 +39,8 @@ test("the specified problems are the gateway's, and a case expects each that a c
   const specified = found(/^\| (\d{3} +\| .*) \|$/gm).flatMap((row) =>
     found(/`(\w+)`/g, row).map((code) => [code, Number.parseInt(row, 10)]),
   );
-  // Importing a catalog is this gateway's own affair.
-  const { import_conflict, ...problems } = PROBLEMS;
+  // Importing a catalog and holding a change are this gateway's own affair.
+  const { import_conflict, change_closed, ...problems } = PROBLEMS;
   expect(Object.fromEntries(specified)).toEqual(
     Object.fromEntries(Object.entries(problems).map(([code, [status]]) => [code, status])),
   );

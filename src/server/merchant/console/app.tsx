@@ -111,7 +111,7 @@ const ACTIONS: Record<string, FormAction> = {
     page: "/negotiations/:id",
     done: "declined",
   },
-  "/withdrawals": withdrawing("/withdrawals", withdrawByForm),
+  "/withdrawals/confirm": withdrawing("/withdrawals", withdrawByForm),
   "/negotiations/:id/withdraw": withdrawing("/negotiations/:id", (services, _, id) =>
     withdrawOffers(services, { offer_id: id }),
   ),
