@@ -99,7 +99,7 @@ function Confirmation(props: { visit: Visit; query: Fields; found: number }): El
         <strong>{`There ${found === 1 ? "is" : "are"} ${plural(found, "live offer")}${which}.`}</strong>{" "}
         Withdrawing cannot be undone.
       </p>
-      <WithdrawButton visit={visit} path={PATH} fields={query}>
+      <WithdrawButton visit={visit} path={`${PATH}/confirm`} fields={query}>
         {found === 1 ? "Withdraw it" : "Withdraw them"}
       </WithdrawButton>
     </div>
