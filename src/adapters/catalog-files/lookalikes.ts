@@ -66,6 +66,7 @@ export function refuseLookalikes(
   const isHarmless = (heading: string): boolean =>
     harmless instanceof RegExp ? harmless.test(heading) : (harmless?.(heading, header) ?? false);
   const suspects = filled.filter(({ heading, isIgnored }) => !isIgnored && !isHarmless(heading));
+  if (suspects.length === 0) return;
   const added = suspects.filter(({ heading }) => !plugins?.test(heading));
   // A metafield can hold a floor, but cannot change what the shop sells.
   const plain = added.filter(({ heading }) => !heading.includes(".metafields."));

@@ -33,11 +33,12 @@ export async function joinVariants(
     } else sold.push(draft);
   });
   await assignSkus(sold, format, report);
-  await forEachPausing(sold, (draft) => {
-    if (draft.options.length > 0 && draft.title !== "") {
-      draft.title = variantTitle(draft.title, draft.options);
-    }
-  });
+  await forEachPausing(
+    sold.filter(({ options }) => options.length > 0),
+    (draft) => {
+      draft.title &&= variantTitle(draft.title, draft.options);
+    },
+  );
   return sold;
 }
 
