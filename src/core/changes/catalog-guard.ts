@@ -14,6 +14,8 @@ import {
 } from "./changes.js";
 import { compareLimits, type LimitComparison } from "./compare-limits.js";
 
+type Sale = NonNullable<Product["sale"]>;
+
 export interface HeldProduct {
   readonly dangers: readonly Danger[];
   /** The new product, with the old limits and, if its price is in doubt, the old price. */
@@ -76,13 +78,20 @@ function priceDanger(served: Product, { price, sale }: Product, now: Instant): D
   if (isCutByMoreThan(THRESHOLDS.regularPrice, served.price, price))
     return { cause: "price", from: served.price, to: price };
 
-  const isLive = (each: Product["sale"]): each is NonNullable<Product["sale"]> =>
-    each !== undefined && now < (each.until ?? Infinity);
-  if (!isLive(sale) || !isCutByMoreThan(THRESHOLDS.sale, served.price, sale.price))
-    return undefined;
-  if (isLive(served.sale) && served.sale.price <= sale.price) return undefined;
+  if (!sale || now >= (sale.until ?? Infinity)) return undefined;
+  if (!isCutByMoreThan(THRESHOLDS.sale, served.price, sale.price)) return undefined;
+  if (served.sale && goesNoFurther(sale, served.sale, now)) return undefined;
   const startsAt = (sale.from ?? now) > now ? sale.from : undefined;
   return { cause: "sale", from: served.price, to: sale.price, startsAt };
+}
+
+/** A deep sale that is in force vouches for its own price and dates, and no others. */
+function goesNoFurther(sale: Sale, inForce: Sale, now: Instant): boolean {
+  return (
+    sale.price >= inForce.price &&
+    Math.max(now, sale.from ?? now) >= (inForce.from ?? now) &&
+    (sale.until ?? Infinity) <= (inForce.until ?? Infinity)
+  );
 }
 
 /** True of nearly every changed product, which then needs no look at the policy. */

@@ -118,6 +118,9 @@ describe("a changed product", () => {
     exclude: { tags: ["brand"] },
     rules: [{ when: { tags: ["clearance"] }, max_discount: "60%" }],
   };
+  const deepSale = (dates?: object) => ({
+    sale: { price: 3000, from: NOW + 30 * DAY, until: NOW + 33 * DAY, ...dates },
+  });
   const screen = (before: object, after: object, settings: object = policy) =>
     catalogGuard(configOf({ policy: settings }), { now: () => NOW } as Json).screen()(
       { ...LAMP, ...before },
@@ -138,6 +141,9 @@ describe("a changed product", () => {
       { sale: { price: 3000 }, stock: 3 },
       [],
     ],
+    ["a deep sale that begins sooner", deepSale(), deepSale({ from: NOW + DAY }), ["sale"]],
+    ["a deep sale that loses its end", deepSale(), deepSale({ until: undefined }), ["sale"]],
+    ["a deep sale that is shortened", deepSale(), deepSale({ from: NOW + 31 * DAY }), []],
     [
       "a markdown that turns out to be a sale",
       { price: 2399 },
