@@ -36,12 +36,20 @@ export async function policyDangers(
 ): Promise<DangerCount> {
   const count = new DangerCount();
   const limits = compareLimits(before, after, now);
-  for await (const product of everyProduct(catalog))
-    count.addProduct(product, limits.dangers(product, product));
+  let excludesMore = false;
+  for await (const product of everyProduct(catalog)) {
+    const outcomes = limits.outcomes(product, product);
+    count.addProduct(product, limits.dangers(product, product, outcomes));
+    excludesMore ||= outcomes.some(addsExclusion);
+  }
 
   // New products are never held, so the policy must be safe for those that have no floor yet.
   for (const product of laterProducts([before.policy, after.policy])) {
-    const outcomes = limits.outcomes(product, product).filter((each) => !addsModestLimit(each));
+    // An exclusion that no product met gives way to one that some do, when its spelling is corrected.
+    // To hold that would keep those products discounted.
+    const outcomes = limits
+      .outcomes(product, product)
+      .filter((each) => !addsModestLimit(each) && !(excludesMore && each.before.excluded));
     for (const { cause } of limits.dangers(product, product, outcomes)) count.addCause(cause);
   }
 
@@ -72,6 +80,10 @@ function* laterProducts(policies: readonly Policy[]): Generator<Product> {
       for (const tag of when.tags ?? []) yield { ...bare, sku: when.skus?.[0] ?? "", tags: [tag] };
     }
   }
+}
+
+function addsExclusion({ before, after }: Outcome): boolean {
+  return after.excluded && !before.excluded;
 }
 
 /** A store that had only floors adds a `max_discount`. For its own products that is stricter. */

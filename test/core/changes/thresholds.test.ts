@@ -79,6 +79,18 @@ describe("a new policy", () => {
       base,
       { exclusion: 0 },
     ],
+    [
+      "a misspelt exclusion that is corrected",
+      { ...base, exclude: { skus: ["LMAP"] } },
+      { ...base, exclude: { skus: ["LAMP"] } },
+      {},
+    ],
+    [
+      "an exclusion that becomes misspelt",
+      { ...base, exclude: { skus: ["LAMP"] } },
+      { ...base, exclude: { skus: ["LMAP"] } },
+      { exclusion: 1 },
+    ],
     ["a lost budget", { ...base, daily_discount_budget: 500 }, base, { budget: 0 }],
     ["a lost quantity cap", { ...base, max_quantity: 5 }, base, { max_quantity: 0 }],
     ["a perk's cost typed as a tenth", perk(), perk({ cost: "0.80" }), { perk: 0 }],
