@@ -3,6 +3,7 @@
 import { stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import type { OptionalPlatforms } from "../../adapters/platforms/platforms.js";
 import { catalogStore } from "../../adapters/storage/catalog/store.js";
 import type { Database } from "../../adapters/storage/database.js";
@@ -86,6 +87,9 @@ export async function loadAndWatch(options: ReloadOptions): Promise<{ stop(): Pr
     await gateway.reconfigure(config);
   }
 
+  /** The configuration by which the catalog was last read. */
+  let catalogRead = inForce();
+
   /** Returns the faults. Each file fails by itself, so that one does not hold back the other. */
   async function reload(): Promise<{ config?: unknown; catalog?: unknown }> {
     const config = await loadConfig()
@@ -95,7 +99,8 @@ export async function loadAndWatch(options: ReloadOptions): Promise<{ stop(): Pr
         return error;
       })
       .catch((error: unknown) => error);
-    const catalog = await loadCatalog(inForce()).catch((error: unknown) => {
+    catalogRead = inForce();
+    const catalog = await loadCatalog(catalogRead).catch((error: unknown) => {
       log("error", "catalog_refused", { cause: errorText(error) });
       return error;
     });
@@ -122,8 +127,15 @@ export async function loadAndWatch(options: ReloadOptions): Promise<{ stop(): Pr
     () => [...files, ...(hasOwnCatalog ? [] : catalogPaths(inForce(), baseDir))],
     () => reloadSoon(),
   );
+  // Confirming a held edit touches no file, but may change how the catalog is read.
+  const follower = setInterval(() => {
+    if (isDeepStrictEqual(readingOf(inForce()), readingOf(catalogRead))) return;
+    catalogRead = inForce();
+    void reloadSoon();
+  }, POLL_MS).unref();
   async function stop(): Promise<void> {
     isStopped = true;
+    clearInterval(follower);
     watcher.close();
     await loading;
   }
@@ -135,6 +147,11 @@ export async function loadAndWatch(options: ReloadOptions): Promise<{ stop(): Pr
     throw faults.catalog;
   }
   return { stop };
+}
+
+/** The settings that decide what the catalog's files say. */
+function readingOf({ catalog, store }: Config): unknown {
+  return [catalog, store.prices_include_tax];
 }
 
 /** Whether the database, and not the file, was at fault. */

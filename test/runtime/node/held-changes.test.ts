@@ -62,6 +62,21 @@ it("holds files that are cut short, until the command confirms them", async () =
   expect(gateway.output()).not.toContain("72.00");
 });
 
+it("reads the catalog by an edit's new settings once that edit is confirmed", async () => {
+  const { folder, write } = shop();
+  write("products.csv", "sku,title,price,dealer\nFAN,Fan,50.00,\nV15,Vacuum,100.00,97.00\n");
+  const gateway = await serve(folder);
+  const edited = CONFIG.replace("costs.csv", "costs.csv, columns: { floor: dealer }");
+  write("agent-offers.yaml", edited.replace("max_discount: 30%", "max_discount: 60%"));
+  await expect.poll(() => causes(gateway), PATIENCE).toEqual(["lowest_price"]);
+  await expect.poll(() => gateway.output().match(/catalog_imported/g), PATIENCE).toHaveLength(2);
+  expect(await total(gateway)).toBeLessThan(97);
+
+  const [{ id }] = (await health(gateway)).held_changes;
+  await gateway.merchant(`/changes/${id}/confirm`);
+  await expect.poll(() => total(gateway), PATIENCE).toBeGreaterThan(97);
+});
+
 it("restarts on what it has stored if the catalog file is refused, and says so until it is mended", async () => {
   const { folder, write } = shop();
   await (await serve(folder)).stop();
