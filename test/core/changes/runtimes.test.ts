@@ -122,6 +122,28 @@ onEachRuntime((open) => {
     expect((await store.request(one("S0"))).status).toBe(201);
   });
 
+  it("compares a product that comes back with what it was, for 30 days", async () => {
+    const [lamp, fan] = [
+      { sku: "V15", title: "Lamp", price: 10_000 },
+      { sku: "FAN", title: "Fan", price: 5000 },
+    ];
+    const floored = { ...lamp, floor: 9500 };
+    const settings = { policy: { max_discount: "30%" } };
+    const store = await open({ products: [floored, fan], settings });
+    expect(await store.proposeProducts([fan])).toMatchObject({ removed: 1 });
+    await store.restart();
+    const back = await store.proposeProducts([lamp, fan]);
+    expect(back).toMatchObject({ added: 1, changed: 0, held: { products: 1 } });
+    expect(await lowest(store)).toBeGreaterThan(95);
+    expect((await store.proposeProducts([lamp, fan])).held?.id).toBe(back.held?.id);
+
+    await store.proposeProducts([fan]);
+    expect((await store.proposeProducts([floored, fan])).held).toBeUndefined();
+    await store.proposeProducts([fan]);
+    await store.advance(31 * DAY);
+    expect((await store.proposeProducts([lamp, fan])).held).toBeUndefined();
+  });
+
   it("holds 90% typed for 9% across restarts, and applies it once it is confirmed", async () => {
     const lamp = { sku: "V15", title: "Lamp", price: 10_000 };
     const store = await open({ products: [lamp], settings: { policy: { max_discount: "9%" } } });

@@ -9,6 +9,7 @@ import { hashOf } from "../../../lib/crypto.js";
 import type { HeldProducts } from "../changes.js";
 import { type Database, param, type QueryContext, query, type Work } from "../database.js";
 import type { Tables } from "../tables.js";
+import { removedProducts } from "./removed.js";
 import { inSkuRange, inVersion, productOf } from "./rows.js";
 import { markIndexBehind } from "./search-index.js";
 
@@ -18,7 +19,7 @@ const REMOVAL = JSON.stringify([{ cause: "removal" }] satisfies Danger[]);
 /** How the body of a product ends while its price is in doubt. */
 const PRICE_HELD = ',"isPriceHeld":true}';
 
-/** The change that one import's held rows make up, and how many of them the import wrote anew. */
+/** The change that one import's held rows make up, and how many served rows it replaced with held ones. */
 export async function readHeld(
   database: Database,
   guard: CatalogGuard,
@@ -27,12 +28,13 @@ export async function readHeld(
   const count = new DangerCount();
   let fingerprint = "";
   let restaged = 0;
+  const absent = await database.read(() => removedProducts(guard.now()));
   for (let after = ""; ; ) {
     // Run as a write, because waiting for a commit lets other requests run in between.
     const rows = await database.write(() => selectHeld({ version, after }));
     for (const row of rows) {
       count.addProduct(productOf(row), JSON.parse(row.held));
-      if (row.since === version && row.held !== REMOVAL) restaged++;
+      if (row.since === version && row.held !== REMOVAL && !absent.has(row.sku)) restaged++;
       after = row.sku;
     }
     fingerprint = hashOf(JSON.stringify([fingerprint, rows.map(({ sku, held }) => [sku, held])]));

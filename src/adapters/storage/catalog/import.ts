@@ -18,11 +18,7 @@ import {
   type ImportSummary,
   MAX_BATCH,
 } from "../../../core/catalog/catalog-store.js";
-import {
-  type CatalogGuard,
-  type ProductScreen,
-  removesMuch,
-} from "../../../core/changes/catalog-guard.js";
+import { type CatalogGuard, removesMuch } from "../../../core/changes/catalog-guard.js";
 import { announceRefusal, outlineOf } from "../../../core/changes/changes.js";
 import { sum } from "../../../protocol/money.js";
 import { ok, type Refusal, type Result, refuse } from "../../../protocol/problems.js";
@@ -31,6 +27,7 @@ import { type Database, inJson, param, params, query, type Work } from "../datab
 import { scheduleJob } from "../jobs.js";
 import type { Tables } from "../tables.js";
 import { copyRemoved, isHeldForRemoval, readHeld } from "./held.js";
+import { rememberRemoved, removedProducts } from "./removed.js";
 import {
   bodyOf,
   gtinKey,
@@ -82,6 +79,7 @@ interface RangeDiff {
   readonly changed: number;
   /** The changed rows and the removed ones. */
   readonly retired: number;
+  readonly removedSkus: readonly string[];
 }
 
 export function catalogImports(
@@ -103,10 +101,9 @@ export function catalogImports(
         return String(next.version);
       }),
     async stage(importId, batch, products) {
-      const screen = guard?.screen();
       return (
         checkBatch(products) ??
-        database.write(() => stageBatch(keyOf(importId), batch, products, screen))
+        database.write(() => stageBatch(keyOf(importId), batch, products, guard))
       );
     },
     activate: (importId, activation) => activate(database, keyOf(importId), activation, guard),
@@ -147,7 +144,7 @@ function* stageBatch(
   key: ImportKey,
   batch: number,
   products: readonly Product[],
-  screen: ProductScreen | undefined,
+  guard: CatalogGuard | undefined,
 ): Work<Result<void>> {
   const [state] = yield* lockPending({ ...key, newBatches: 1 });
   if (!state) return superseded();
@@ -161,13 +158,17 @@ function* stageBatch(
   const changed = products
     .map((product) => ({ product, body: bodyOf(product) }))
     .filter(({ body }) => !stored.delete(body));
-  // What is left is about to change. Amounts in another currency cannot be compared.
-  const served = servedBySku(screen && state.currency === key.currency ? stored : []);
+  // Amounts in another currency cannot be compared.
+  const screen = state.currency === key.currency ? guard?.screen() : undefined;
+  // What is left is about to change.
+  const served = servedBySku(screen ? stored : []);
+  const hasNew = guard && screen && changed.some(({ product }) => !served.has(product.sku));
+  const removed = hasNew ? yield* removedProducts(guard.now()) : undefined;
 
   let rows: (string | null)[][] = [];
   let length = 0;
   for (const { product, body } of changed) {
-    const before = served.get(product.sku);
+    const before = served.get(product.sku) ?? removed?.get(product.sku);
     const held = before && screen?.(before, product);
     const contents = held ? [bodyOf(held.meanwhile), JSON.stringify(held.dangers), body] : [body];
     if (held && stored.has(contents.join(SEPARATOR))) continue;
@@ -223,9 +224,10 @@ async function activate(
 
   const kept = sum(ranges, (range) => range.kept);
   const changed = sum(ranges, (range) => range.changed);
-  const removed = sum(ranges, (range) => range.retired) - changed;
-  const holdsRemoval =
-    guard && state.currency === key.currency && removesMuch(removed, kept + changed + removed);
+  const removedSkus = ranges.flatMap((range) => range.removedSkus);
+  const removed = removedSkus.length;
+  const isComparable = state.currency === key.currency;
+  const holdsRemoval = guard && isComparable && removesMuch(removed, kept + changed + removed);
   if (holdsRemoval && !(await keepRemovedRows(database, staged, ranges))) return earlierResult();
 
   const source: string = JSON.parse(state.pendingSource);
@@ -246,6 +248,11 @@ async function activate(
     const change = held ? yield* storeHold(held.hold) : yield* dropHold("catalog");
     const final = change ? { ...summary, held: outlineOf(change) } : summary;
     const staleAt = activation.staleAt ?? null;
+    yield* rememberRemoved(
+      holdsRemoval ? [] : removedSkus,
+      { currency: key.currency, now: activation.now },
+      (sku) => !isComparable || skus.has(sku),
+    );
     yield* activatePending({ ...key, staleAt, summary: JSON.stringify(final) });
     if (changesRows(ranges, skus.size)) yield* markIndexBehind();
     yield* recountStock(activation, key.currency);
@@ -342,8 +349,9 @@ function* retireRange(staged: StagedImport, after: string): Work<RangeDiff> {
   if (retired.length > 0) {
     yield* kept === 0 ? retireAll(range) : retireSome({ ...range, skus: JSON.stringify(retired) });
   }
-  const changed = retired.filter((sku) => fresh.has(sku)).length;
-  return { after, end, kept, changed, retired: retired.length };
+  const removedSkus = retired.filter((sku) => !fresh.has(sku));
+  const changed = retired.length - removedSkus.length;
+  return { after, end, kept, changed, retired: retired.length, removedSkus };
 }
 
 /** Carries the products that the import lacks over into it. False if it is no longer pending. */
