@@ -57,8 +57,13 @@ export interface Budgets {
   usage(day: BudgetDay, cap: Minor, maxAgents: number): Promise<BudgetUsage>;
 }
 
-export function sharesOf(cap: Minor): { agent: Minor; unlisted: Minor } {
-  return { agent: Math.floor(cap / 4), unlisted: Math.floor(cap / 2) };
+export function sharesOf(cap: Minor): { agent: Minor; agentWithLeeway: Minor; unlisted: Minor } {
+  return {
+    agent: Math.floor(cap / 4),
+    // Without this ceiling, one unit of a product that is dear enough would take the whole budget.
+    agentWithLeeway: Math.floor((cap * 2) / 3),
+    unlisted: Math.floor(cap / 2),
+  };
 }
 
 /** The limit that a draw passes, if it passes one. */
@@ -71,7 +76,8 @@ export function limitPassed(
   const shares = sharesOf(cap);
   // Without the leeway, a small budget would make no offer at all on a dear product.
   const leeway = unpaidByAgent === share.own ? share.oneUnit : 0;
-  if (unpaidByAgent > shares.agent + leeway) return "agent";
+  const most = Math.min(shares.agent + leeway, shares.agentWithLeeway);
+  if (unpaidByAgent > most) return "agent";
   // A budget that is mostly free is not spent. This one offer is too large for it.
   if (used > cap) return used - share.own < cap / 2 ? "agent" : "total";
   // One agent's leeway is left out, so that no agent can fill the unlisted share alone.

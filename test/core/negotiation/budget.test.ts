@@ -140,7 +140,7 @@ onEachRuntime((open) => {
 
 describe("a budget that is small beside one unit's discount", () => {
   test("serves a first buyer, and lets it haggle, but gives it no second offer", async () => {
-    const store = await testStore(shop(1000));
+    const store = await testStore(shop(1100));
     const items = products.map(({ sku }) => ({ sku, quantity: 1 }));
     const offer = await store.offer({ items });
     expect(discountIn([offer])).toBe(610);
@@ -154,6 +154,19 @@ describe("a budget that is small beside one unit's discount", () => {
     expect(discountIn(await hog(store, await stranger()))).toBe(250);
     expect((await ask(store, await stranger())).type).toBe("ListPrices");
     expect((await ask(store, AGENT)).type).toBe("Offer");
+  });
+
+  test("keeps a third from any one agent, and something from all strangers", async () => {
+    const store = await testStore(shop(900));
+    const [first, second] = await Promise.all([stranger(), stranger()]);
+    const offer = await ask(store, first, 1, "PIANO");
+    const { body } = await store.counter(offer, { total: "5110" }, { agent: first });
+    expect([offer.total, body.total]).toEqual(["5400.00", "5400.00"]);
+    expect(discountIn(await hog(store, second))).toBe(220);
+    expect((await ask(store, AGENT)).type).toBe("Offer");
+
+    const smaller = await testStore(shop(899));
+    expect((await ask(smaller, AGENT, 1, "PIANO")).type).toBe("ListPrices");
   });
 
   test("is not called spent because one offer was too large for it", async () => {
