@@ -28,6 +28,7 @@ import { sqlLiveOffers } from "./adapters/storage/live-offers.js";
 import { pruneHandlers, pruneJob } from "./adapters/storage/prune.js";
 import { sqlReports } from "./adapters/storage/reports.js";
 import { ensureKeys, sqlSignOuts } from "./adapters/storage/settings.js";
+import { listeningFaults } from "./config/conflicts.js";
 import { type IdentityConfig, reputationSettings } from "./config/identity.js";
 import type { Config } from "./config/schema.js";
 import { createAdmission, createLimiters } from "./core/agents/admission.js";
@@ -88,6 +89,8 @@ export interface GatewayOptions {
   readonly platforms?: OptionalPlatforms;
   /** The shop is another program, so it can redeem codes only through the merchant API. */
   readonly isStandalone?: boolean;
+  /** The address that `serve` listens on. */
+  readonly host?: string;
   /** For a runtime that verifies signatures before the request gets here. */
   readonly verify?: Verify;
   /** For addresses that the merchant configured. */
@@ -206,7 +209,10 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     };
     const services = { ...parts, ledger: withFinalExpiry(parts, clock) };
     const remoteCheckouts = options.isStandalone ? services.checkouts : [];
-    const faults = [...tokenFaults(secrets, config.store, remoteCheckouts)];
+    const faults = [
+      ...tokenFaults(secrets, config.store, remoteCheckouts),
+      ...listeningFaults(identity, options.host),
+    ];
     if (faults.length > 0) throw new SetupError(faults.join("\n"));
 
     const verify = options.verify ?? createVerifier({ identity, directories, now });

@@ -1,5 +1,5 @@
 import { reachOfHost } from "../lib/fetch-public.js";
-import { reputationSettings } from "./identity.js";
+import { type IdentityConfig, reputationSettings } from "./identity.js";
 import type { Conditions, Tier } from "./policy.js";
 import type { Config } from "./schema.js";
 import { publicUrl } from "./store.js";
@@ -54,7 +54,7 @@ export function* conflicts({ store, policy, identity }: Config): Generator<Confi
   if (identity.allow_private_hosts && reachOfHost(new URL(publicUrl(store))) !== "loopback") {
     yield {
       path: ["identity", "allow_private_hosts"],
-      message: `works only on a gateway at a loopback address, and this one is at ${publicUrl(store)}. Remove it: it would let strangers send requests to this machine's own services`,
+      message: onlyOnLoopback(`is at ${publicUrl(store)}`),
     };
   }
   yield* repeats(policy.rules, ["policy", "rules"], "name", "names a rule");
@@ -69,6 +69,17 @@ export function* conflicts({ store, policy, identity }: Config): Generator<Confi
     "market",
     "has a label in this language",
   );
+}
+
+/** A stranger who can reach the port can sign for a loopback `store.url` too. */
+export function* listeningFaults(identity: IdentityConfig, host?: string): Generator<string> {
+  if (!identity.allow_private_hosts || host === undefined) return;
+  if (reachOfHost({ hostname: host }) !== "loopback")
+    yield `identity.allow_private_hosts ${onlyOnLoopback(`listens on ${host}`)}.`;
+}
+
+function onlyOnLoopback(where: string): string {
+  return `works only on a gateway at a loopback address, and this one ${where}. Remove it: it would let strangers send requests to this machine's own services`;
 }
 
 function* tierFaults(tiers: readonly Tier[], path: Path): Generator<ConfigFault> {

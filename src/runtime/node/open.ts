@@ -24,7 +24,7 @@ export interface NodeGateway {
 
 /** Starts a gateway on Node: opens its database, loads and watches its files, and runs its jobs. */
 export async function openGateway(
-  options: NodeOptions & Pick<GatewayOptions, "isStandalone">,
+  options: NodeOptions & Pick<GatewayOptions, "isStandalone" | "host">,
 ): Promise<NodeGateway> {
   const { config: source, catalog, checkouts, env: secrets = process.env, log = jsonLog } = options;
   const config = await readSource(source);
@@ -44,6 +44,7 @@ export async function openGateway(
       checkouts,
       platforms,
       isStandalone: options.isStandalone,
+      host: options.host,
       fetchPublic,
       log,
     });

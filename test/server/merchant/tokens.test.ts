@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { agentOffers } from "../../../src/runtime/node/middleware.js";
+import { openGateway } from "../../../src/runtime/node/open.js";
 import { merchantApi } from "../../../src/server/merchant/api.js";
 import { tokenFaults } from "../../../src/server/merchant/tokens.js";
 import { CHECKOUT_TOKEN, scratch, TOKEN, testStore } from "../../support/gateway.js";
@@ -143,6 +144,22 @@ describe("a public gateway", () => {
       const { code, stdout, stderr } = await runNode([CLI, ...command], { cwd, env });
       expect([code, stdout + stderr]).toEqual([1, expect.stringContaining(cause)]);
     }
+  });
+
+  it("is also one that listens beyond loopback, whatever its URL", async () => {
+    const settings = { store: { url: LOCAL }, identity: { allow_private_hosts: true } };
+    const cwd = shopFolder({ settings });
+    const open = (host: string) =>
+      openGateway({
+        config: join(cwd, "agent-offers.yaml"),
+        data: join(cwd, "data"),
+        env: { [MERCHANT]: TOKEN },
+        log: () => {},
+        host,
+      });
+    for (const host of ["0.0.0.0", "::"])
+      await expect(open(host)).rejects.toThrow(`and this one listens on ${host}.`);
+    for (const host of ["127.0.0.1", "::1", "localhost"]) await (await open(host)).close();
   });
 
   it("answers 503 on Workers, and logs the cause", async () => {
