@@ -17,6 +17,7 @@ function opensWhole(file: string, restore: () => Promise<StoreOptions["openDatab
   const { at, rows, offers, writes, reads }: Recording = JSON.parse(readFileSync(file, "utf8"));
   const open = async () =>
     releasedStore({ openDatabase: await restore(), products: [], now: () => at });
+  const held = writes.findLast(({ body }) => body.offer_id === offers.held.offer_id)?.body;
 
   it("holds every row, with a negotiation in every state", async () => {
     const found = await allRows((await open()).store.database);
@@ -54,6 +55,30 @@ function opensWhole(file: string, restore: () => Promise<StoreOptions["openDatab
     expect((await store.merchant(confirm)).status).toBe(200);
     const approve = `/reviews/${offers.waiting.offer_id}/approve`;
     expect((await store.merchant(approve, {})).body.total).toBe("2000.00");
+  });
+
+  it("bounds its codes, held or not, by a tenth of the list price", async () => {
+    const { store } = await open();
+    const uses = [
+      { code: offers.accepted.handoff.code, dry_run: true },
+      { code: held.handoff.code, order_id: "order-held" },
+    ];
+    for (const use of uses) {
+      const redeemAt = async (unit_price: string) => {
+        const lines = [{ sku: "V15", quantity: 1, unit_price }];
+        return (await store.merchant("/redemptions", { ...use, currency: "USD", lines })).body;
+      };
+      const rise = (await redeemAt("713.90")).discount - (await redeemAt("649.00")).discount;
+      expect(rise.toFixed(2)).toBe("64.90");
+      expect((await redeemAt("713.91")).code).toBe("cart_mismatch");
+    }
+  });
+
+  it("ends a hold a day after its code has expired", async () => {
+    const { store } = await open();
+    store.advance(2 * DAY);
+    const again = await store.redeem(held, { order_id: "order-held" });
+    expect(again.body.code).toBe("offer_expired");
   });
 
   it("runs the jobs that were waiting", async () => {
