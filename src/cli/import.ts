@@ -93,13 +93,12 @@ async function run(file: string | undefined, options: Options, self: Command): P
   console.log(await settle(connection, change.id, "confirm"));
 }
 
-/** `--drop-limits` confirms the loss of a whole column, and what follows from that, but nothing else. */
+/** `--drop-limits` confirms the loss of a whole column, but nothing else. */
 function dropsOnlyLimits({ causes }: HeldChangeView, products: readonly Product[]): boolean {
-  const dropped = LIMIT_FIELDS.filter(
-    (field) => causes.includes(field) && !products.some((product) => product[field]),
+  const dropped: string[] = LIMIT_FIELDS.filter(
+    (field) => !products.some((product) => product[field]),
   );
-  const allowed: string[] = [...dropped, "lowest_price"];
-  return dropped.length > 0 && causes.every((cause) => allowed.includes(cause));
+  return causes.every((cause) => dropped.includes(cause));
 }
 
 /** The configured costs file applies to a file named on the command line too, to keep its floors. */

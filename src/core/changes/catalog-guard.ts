@@ -60,7 +60,10 @@ function screenProduct(
   const lost = LIMIT_FIELDS.filter((cause) => isTakenAway(served[cause], proposed[cause])).map(
     (cause): Danger => ({ cause, from: served[cause], to: proposed[cause] }),
   );
-  const dangers = [...(price ? [price] : []), ...lost, ...limits.dangers(withOldLimits, proposed)];
+  // What only follows from a lost limit is no second danger, so that a real one stands out.
+  const losses = Object.fromEntries(lost.map(({ cause, to }) => [cause, to]));
+  const afterLoss: Product = { ...withOldLimits, ...losses };
+  const dangers = [...(price ? [price] : []), ...lost, ...limits.dangers(afterLoss, proposed)];
   if (dangers.length === 0) return undefined;
 
   // What is harmless applies at once, since it may be a higher floor or an excluded tag.

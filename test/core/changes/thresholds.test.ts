@@ -165,6 +165,13 @@ describe("a changed product", () => {
     ["a floor a little lower", { floor: 9500 }, { floor: 8500 }, []],
     ["a floor with its digits swapped", { floor: 9500 }, { floor: 5900 }, ["lowest_price"]],
     ["a floor with a digit missing", { floor: 7500 }, { floor: 750 }, ["floor"]],
+    ["a lost floor that set the lowest price", { floor: 9500 }, {}, ["floor"]],
+    [
+      "a lost cost and a mistyped floor",
+      { floor: 9500, cost: 4000 },
+      { floor: 5900 },
+      ["cost", "lowest_price"],
+    ],
     ["a cost of zero", { cost: 4000 }, { cost: 0 }, ["cost"]],
     ["a first cost", {}, { cost: 4000 }, []],
     ["the loss of an excluded tag", { tags: ["Brand"] }, {}, ["exclusion"]],

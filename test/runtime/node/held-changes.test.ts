@@ -46,7 +46,7 @@ it("holds files that are cut short, until the command confirms them", async () =
     CONFIG.slice(0, CONFIG.indexOf("  min_margin")).replace("Shop", "New"),
   );
   write("costs.csv", COSTS.slice(0, COSTS.indexOf("V15")));
-  await expect.poll(() => causes(gateway), PATIENCE).toEqual(["margin", "cost", "lowest_price"]);
+  await expect.poll(() => causes(gateway), PATIENCE).toEqual(["margin", "cost"]);
   expect(await total(gateway)).toBeGreaterThan(90);
   const name = async () => (await gateway.get("/.well-known/agent-offers.json")).text;
   expect(await name()).not.toContain('"New"');
