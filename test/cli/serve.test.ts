@@ -93,7 +93,8 @@ test.each([
   async (text, cause) => {
     const { cwd, write, args } = await project();
     write("agent-offers.yaml", text);
-    const { code, stderr } = await runNode(args, { cwd });
+    const env = { AGENT_OFFERS_CHECKOUT_TOKEN: "the-checkout-token-for-tests" };
+    const { code, stderr } = await runNode(args, { cwd, env });
     expect([code, stderr]).toEqual([1, expect.stringMatching(cause)]);
     expect(stderr).not.toMatch(/^\s+at /m);
   },

@@ -68,11 +68,13 @@ function screenProduct(
 
   // What is harmless applies at once, since it may be a higher floor or an excluded tag.
   let kept = withOldLimits;
-  for (const field of [...LIMIT_FIELDS, "tags"] as const) {
-    const next = { ...kept, [field]: proposed[field] };
-    const isLower = field !== "tags" && (proposed[field] ?? 0) < (served[field] ?? 0);
-    if (!isLower && limits.dangers(withOldLimits, next).length === 0) kept = next;
-  }
+  const consider = (change: Partial<Product>): void => {
+    const next = { ...kept, ...change };
+    if (limits.dangers(withOldLimits, next).length === 0) kept = next;
+  };
+  for (const field of LIMIT_FIELDS)
+    if ((proposed[field] ?? 0) > (served[field] ?? 0)) consider({ [field]: proposed[field] });
+  if (!hasSameTags(served, proposed)) consider({ tags: proposed.tags });
   const oldPrice = { price: served.price, sale: served.sale, isPriceHeld: true };
   return { dangers, meanwhile: price ? { ...kept, ...oldPrice } : kept };
 }
@@ -99,13 +101,15 @@ function goesNoFurther(sale: Sale, inForce: Sale, now: Instant): boolean {
 
 /** True of nearly every changed product, which then needs no look at the policy. */
 function keepsLimits(served: Product, proposed: Product): boolean {
-  const [before, after] = [served.tags ?? [], proposed.tags ?? []];
   return (
     isKept(served.floor, proposed.floor) &&
     isKept(served.cost, proposed.cost) &&
-    before.length === after.length &&
-    before.every((tag, index) => tag === after[index])
+    hasSameTags(served, proposed)
   );
+}
+
+function hasSameTags({ tags: before = [] }: Product, { tags: after = [] }: Product): boolean {
+  return before.length === after.length && before.every((tag, index) => tag === after[index]);
 }
 
 /** A floor or cost where there was none is no safe change: it may allow a discount where none was. */

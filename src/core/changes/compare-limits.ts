@@ -102,6 +102,25 @@ function branchFinder(policy: Policy, now: Instant): BranchFinder {
   const bySku = indexRules(policy, ({ skus }) => skus);
   const byTag = indexRules(policy, ({ tags }) => tags?.map(foldTag));
 
+  function select(product: Product): string {
+    if (isExcluded(product, now)) return "excluded";
+    const { sku, shopSku } = product;
+    const named = (bySku.get(sku) ?? []).concat((shopSku && bySku.get(shopSku)) || []);
+    const tags = byTag.size > 0 ? (product.tags ?? []) : [];
+    const tagged = tags.flatMap((tag) => byTag.get(foldTag(tag)) ?? []);
+    const fits = (index: number): boolean => {
+      const { skus, tags } = policy.rules[index]?.when ?? {};
+      return (!skus || named.includes(index)) && (!tags || tagged.includes(index));
+    };
+    return [...new Set([...named, ...tagged])].filter(fits).sort().join();
+  }
+
+  // Few products are named, and the others share their tags with many more.
+  const namedSkus = new Set([...bySku.keys(), ...(policy.exclude.skus ?? [])]);
+  const selectByTags = memoize(CACHED_SELECTIONS, (tags) =>
+    select({ sku: "", title: "", price: 0, tags: tags.split("\0") }),
+  );
+
   function branchOf(rule: Rule | undefined): Branch {
     const tiers = [...(rule?.tiers ?? []), ...(policy.tiers ?? [])];
     return {
@@ -113,16 +132,9 @@ function branchFinder(policy: Policy, now: Instant): BranchFinder {
 
   return {
     selectionOf(product) {
-      if (isExcluded(product, now)) return "excluded";
-      const { sku, shopSku } = product;
-      const named = (bySku.get(sku) ?? []).concat((shopSku && bySku.get(shopSku)) || []);
-      const tags = byTag.size > 0 ? (product.tags ?? []) : [];
-      const tagged = tags.flatMap((tag) => byTag.get(foldTag(tag)) ?? []);
-      const fits = (index: number): boolean => {
-        const { skus, tags } = policy.rules[index]?.when ?? {};
-        return (!skus || named.includes(index)) && (!tags || tagged.includes(index));
-      };
-      return [...new Set([...named, ...tagged])].filter(fits).sort().join();
+      const { sku, shopSku = sku, tags = [] } = product;
+      const isNamed = namedSkus.has(sku) || namedSkus.has(shopSku);
+      return isNamed ? select(product) : selectByTags(tags.join("\0"));
     },
 
     branches(selection) {

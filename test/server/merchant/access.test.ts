@@ -43,7 +43,12 @@ it("leads from the address of every form back to a page, and changes nothing", a
   const store = await testStore();
   const id = idOf(await store.offer());
   const merchant = await signedIn(store);
-  const before = await allRows(store.database);
+  // The Health page stores the time, to learn whether the database takes writes.
+  const stored = async () => {
+    const { settings, ...tables } = await allRows(store.database);
+    return { ...tables, settings: settings?.filter(({ name }) => name !== "write_probe") };
+  };
+  const before = await stored();
   const landing = async (path: string) => (await merchant.get(path)).headers.get("location");
   for (const { method, path } of routesOf(merchantConsole(store.gateway.current()))) {
     if (method !== "POST") continue;
@@ -51,7 +56,7 @@ it("leads from the address of every form back to a page, and changes nothing", a
     expect(location, path).toMatch(/^[^?]+$/);
     expect((await merchant.get(store.url + location)).status, path).toBe(200);
   }
-  expect(await allRows(store.database)).toEqual(before);
+  expect(await stored()).toEqual(before);
 
   const price = `/reviews/${id}/price`;
   expect(await landing(price)).toBe(`/agent-offers/console/negotiations/${id}`);
