@@ -114,6 +114,7 @@ onEachRuntime((open) => {
     const shirts = many(1200, "Linen shirt");
     await store.setProducts([...SHOP, ...shirts, product("Z", "Long scarf of silk")]);
     expect(await find(store, "linen scarf")).toEqual(["Z", ...shirts.map(({ sku }) => sku)]);
+    expect(await find(store, "linen shirt scarf")).toEqual(shirts.map(({ sku }) => sku));
   });
 });
 
@@ -137,6 +138,47 @@ it("costs a Worker few rows, whatever is searched for or imported again", async 
   // A changed product costs four rows without any index.
   const dearer = products.map((each) => ({ ...each, price: 10_100 }));
   expect((await cost(() => worker.setProducts(dearer))).written).toBeLessThan(4 * 2000 + 50);
+});
+
+describe("the work of one search", () => {
+  const OTHERS = [
+    product("TOP", "Top", { description: "A linen shirt" }),
+    product("SCARF", "Linen scarf"),
+  ];
+
+  it.each([
+    [249, ["TOP", "SCARF"]],
+    [250, ["TOP"]],
+  ])("after %i products with every word in the name, lists %j", async (length, rest) => {
+    const store = await testStore({ products: [...many(length, "Linen shirt"), ...OTHERS] });
+    for (const limit of [100, 83, 50]) {
+      expect((await find(store, "linen shirt", limit)).slice(length)).toEqual(rest);
+    }
+  });
+
+  it("is not increased by a cursor that skips the closer matches", async () => {
+    const cursor = "w0-3-0";
+    const few = await catalogOf([...many(5, "Linen shirt"), ...OTHERS]);
+    const full = await catalogOf([...many(300, "Linen shirt"), ...OTHERS]);
+    const search = { query: "linen shirt", limit: 5, cursor };
+    expect((await few.catalog.search(search)).products).toEqual([OTHERS[1]]);
+    expect(await full.catalog.search(search)).toEqual({ products: [] });
+  });
+
+  it("ends at the products that have a barcode", async () => {
+    const { skus } = await catalogOf([
+      product("X1", "Kettle", { gtin: "4000000000017" }),
+      product("X2", "Toaster", { gtin: "4000170000000" }),
+    ]);
+    expect(await skus("4000000000017")).toEqual(["X1"]);
+  });
+
+  it("counts each part of a joined word", async () => {
+    const { skus } = await catalogOf([product("X1", "Kettle")]);
+    const joined = (length: number) => Array.from({ length }, (_, n) => `w${n}`).join("-");
+    expect(await skus(`${joined(11)} kettle`)).toEqual(["X1"]);
+    expect(await skus(`${joined(12)} kettle`)).toEqual([]);
+  });
 });
 
 describe("words", () => {

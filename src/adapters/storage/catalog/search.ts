@@ -16,6 +16,10 @@ const MAX_PAGE = 1000;
 const MAX_EXACT = 250;
 /** A word in the names of more products than this says little about which one is meant. */
 const COMMON = 20;
+/** The tiers before this one have every word whole, and are always listed. */
+const FIRST_LOOSE_TIER = 2;
+/** After more matches than this no loose tier is begun, because it must step over every one. */
+const ENOUGH = 250;
 /** How much of the index a search waits for. If more is left, its page is empty and has a cursor. */
 const BATCHES_TO_WAIT_FOR = 50;
 /** How many entries PostgreSQL tries in order, before it collects and sorts every match. */
@@ -68,31 +72,52 @@ function* findPage(search: Search, currency: string): Work<SkuPage> {
     return pageOf(rows.map(matchBySku), limit);
   }
 
-  const exact = (yield* selectExact({ ...identifiersIn(text), currency })).sort((a, b) =>
+  const identifiers = identifiersIn(text);
+  const exact = (yield* selectExact({ ...identifiers, currency })).sort((a, b) =>
     a.sku < b.sku ? -1 : 1,
   );
   const matches = "sku" in from ? exact.filter(({ sku }) => sku > from.sku).map(matchBySku) : [];
-  const words = queryWords(text);
+  // A barcode names its goods. Products that share some of its digits are no near miss.
+  const isBarcode = exact.length < MAX_EXACT && exact.some(({ gtin }) => gtin === identifiers.gtin);
+  const words = isBarcode ? [] : queryWords(text);
   if (matches.length > limit || words.length === 0) return pageOf(matches, limit);
   if (!isIndexed) {
     const nextCursor = cursorOf(matches.at(-1)?.position ?? from);
     return { skus: matches.map(({ sku }) => sku), nextCursor };
   }
 
-  const { common, ...start } =
-    "tier" in from ? from : { common: yield* commonAmong(words), tier: 0, id: 0 };
-  const tiers = [...tiersOfAll(words), ...(search.everyWord ? [] : tiersOfSome(words, common))];
+  const start = "tier" in from ? from : { common: yield* commonAmong(words), tier: 0, id: 0 };
+  const looser = search.everyWord ? [] : tiersOfSome(words, start.common);
   const listed = new Set(exact.map(({ sku }) => sku));
-  for (let tier = start.tier; tier < tiers.length && matches.length <= limit; tier++) {
-    const found = yield* matching(onlyIn(tiers, tier), {
-      after: tier === start.tier ? start.id : 0,
-      limit: limit + 1 - matches.length + listed.size,
-    });
-    for (const { id, sku } of found) {
-      if (!listed.has(sku)) matches.push({ sku, position: { common, tier, id } });
+  const wanted = limit + 1 - matches.length + listed.size;
+  const ranked = yield* rankedMatches([...tiersOfAll(words), ...looser], start, wanted);
+  return pageOf([...matches, ...ranked.filter(({ sku }) => !listed.has(sku))], limit);
+}
+
+/** Anyone can write a cursor, so the tiers before it are counted again, as far as is enough. */
+function* rankedMatches(
+  tiers: readonly string[],
+  start: TierPosition,
+  wanted: number,
+): Work<Match[]> {
+  const matches: Match[] = [];
+  const earlier: string[] = [];
+  let count = 0;
+  for (const [tier, condition] of tiers.entries()) {
+    if (tier >= FIRST_LOOSE_TIER && count > ENOUGH) break;
+    const own = without(condition, earlier);
+    const after = tier === start.tier ? start.id : 0;
+    let found =
+      tier < start.tier ? [] : yield* matching(own, { after, limit: wanted - matches.length });
+    matches.push(...found.map(({ id, sku }) => ({ sku, position: { ...start, tier, id } })));
+    if (matches.length >= wanted) break;
+    if ((tier < start.tier || after > 0) && count <= ENOUGH) {
+      found = yield* matching(own, { after: 0, limit: ENOUGH + 1 - count });
     }
+    count += found.length;
+    if (found.length > 0) earlier.push(condition);
   }
-  return pageOf(matches, limit);
+  return matches;
 }
 
 function matchBySku({ sku }: { sku: string }): Match {
@@ -153,8 +178,8 @@ function tiersOfSome(words: readonly QueryWord[], common: number): string[] {
 }
 
 /** A tier less those before it. The broadest of them is taken away first, which is quickest. */
-function onlyIn(tiers: readonly string[], tier: number): string {
-  return tiers.slice(0, tier + 1).reduceRight((rest, earlier) => `(${rest} &! ${earlier})`);
+function without(condition: string, earlier: readonly string[]): string {
+  return earlier.reduceRight((rest, stricter) => `(${rest} &! ${stricter})`, condition);
 }
 
 function* commonAmong(words: readonly QueryWord[]): Work<number> {
@@ -221,7 +246,7 @@ const selectServedAfter = query(({ db, t }) =>
 
 const selectExact = query(({ db, t }) =>
   db
-    .select({ sku: t.products.sku })
+    .select({ sku: t.products.sku, gtin: t.products.gtin })
     .from(t.products)
     .where(and(isExact(t), isServed(t)))
     .limit(MAX_EXACT),

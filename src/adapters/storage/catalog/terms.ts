@@ -17,6 +17,9 @@ const PIECE_LENGTH = 4;
 const MAX_TERM_LENGTH = 40;
 const MAX_TERMS = 3000;
 const MAX_QUERY_WORDS = 8;
+/** A search's cost grows with its terms, of which a word such as `t-shirt` has several. */
+const MAX_QUERY_STEMS = 12;
+const MAX_QUERY_PIECES = 6;
 
 /** Letters and digits, with the punctuation that joins a SKU or a word such as `t-shirt`. */
 const WORD = /[\p{L}\p{N}\p{M}]+(?:[-_./][\p{L}\p{N}\p{M}]+)*/gu;
@@ -70,19 +73,21 @@ export function termsOf(product: Product): string {
 
 /** The first words of a query that carry meaning. */
 export function queryWords(query: string): QueryWord[] {
-  return wordsIn(query, segments)
-    .filter((word) => !STOP_WORDS.has(word))
-    .slice(0, MAX_QUERY_WORDS)
-    .map((word) => {
-      const stems = stemsOf(word);
-      const termsFor = (kind: string, texts: string[]): string[] =>
-        [...new Set(texts)].map((text) => wellFormed(kind + text));
-      return {
-        inName: termsFor(NAME, stems),
-        anywhere: termsFor(ANYWHERE, stems),
-        asPart: termsFor(PART, piecesOf(word)),
-      };
+  const termsFor = (kind: string, texts: string[]): string[] =>
+    [...new Set(texts)].map((text) => wellFormed(kind + text));
+  const words: QueryWord[] = [];
+  let left = MAX_QUERY_STEMS;
+  for (const word of wordsIn(query, segments).filter((each) => !STOP_WORDS.has(each))) {
+    const stems = stemsOf(word).slice(0, left);
+    words.push({
+      inName: termsFor(NAME, stems),
+      anywhere: termsFor(ANYWHERE, stems),
+      asPart: termsFor(PART, piecesOf(word).slice(0, MAX_QUERY_PIECES)),
     });
+    left -= stems.length;
+    if (left === 0 || words.length === MAX_QUERY_WORDS) break;
+  }
+  return words;
 }
 
 function wordsIn(text: string, split: (unspaced: string) => string[]): string[] {
