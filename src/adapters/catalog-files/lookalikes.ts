@@ -23,24 +23,26 @@ const FIELDS = {
     (min|lowest|reserve|bottom|bodem|walkaway|limit|^map)\\w*${PRICE} ${PRICE}(min|floor|limit)`),
   sale_price:
     anyOf(`^${OF}(${SALE}|our|reduced|clearance|current|final|actual|deal|now|sonder)\\w*${PRICE}(?!\\w*(date|end|start))
-    ^(online|web|new)${PRICE} ^${PRICE}(de)?(promo|oferta|final|after|now|reduit|solde|rebajado|scontato)`),
+    ^(online|web|new|aanbiedings|actie)${PRICE} ^(precopromo|cenapromo|reapris|tilbudspris)
+    ^${PRICE}(de|in)?(promo|off?erta|final|after|now|reduit|solde|rebajado|scontato)`),
   sale_from: anyOf(`^(valid|date)?from$ ${SALE}\\w*(from|start|begin) ^start(s|date|son)?$
     ^(gultig|angebot)(ab|von)$`),
   sale_until: anyOf(`^(valid|date)?(to|until|thru|through)$ ^end(s|date|son)?$ ^expir
     ${SALE}\\w*(until|end|expir|thru|through|todate) ^${SALE}(dates|period)$ ^(gultig|angebot)bis$`),
   stock:
-    anyOf(`^(current|total|available|remaining|units?)?${OF}(in)?(stock|inventory|qty|quantit(y|e|a)|cantidad|menge|lager|voorraad|existencias|giacenza)(qty|quantity|count|level|left|onhand|available|instock|units|remaining|total)?$
-    ^units(left|available|onhand)$`),
+    anyOf(`^(current|total|available|remaining|units?)?${OF}(in)?(stock|inventory|qty|quantit(y|e|a)|cantidad|menge|lager|voorraad|existencias|giacenza)(qty|quantity|count|level|left|onhand|avail(able)?|instock|units|remaining|total)?$
+    ^units(left|available|onhand)$ ^(countinstock|soh)$`),
 } as const;
 export type RiskyField = keyof typeof FIELDS;
 
 /** The other columns that say whether a product is sold, or adjust its price. */
 const SWITCHES = anyOf(`
-  ^${OF}(sale|stock|publish|publication|approval)?(status|visible|visibility|published|active|inactive|enabled|disabled|hidden|hide|archived|deleted|draft|discontinued|live|listed|unlisted|sellable|purchasable|available|availability|soldout|outofstock|(not)?forsale)((in|on|for)?(online|web|website|site|shop|store|catalog|sale|order|purchase))?$
+  ^${OF}(sale|stock|inventory|availability|publish|publication|approval)?(status|visible|visibility|publish(ed)?|public|private|active|inactive|enabled?|disabled?|retired|obsolete|hidden|hide|archived|deleted|draft|discontinued|live|listed|unlisted|sellable|purchasable|available|availability|soldout|outofstock|(not)?forsale)((in|on|for)?(online|web|website|site|shop|store|catalog|sale|order|purchase))?$
   ^(show|display|sell)(in|on)?(online|web|website|site|shop|store|catalog)$ ^allowpurchases?$
-  ^(aktiv|actif|activo|attivo|actief|sichtbar|sichtbarkeit|statut|estado|stato|publie|publicado|veroffentlicht|verfugbar|disponible|visibilite|visibilidad)
+  ^(product|item|listing)state$ ^(deleted|archived|published)(at|on)$ ^(donotsell|canbesold|instoreonly)$
+  ^(aktiv|actif|activo|attivo|actief|sichtbar|sichtbarkeit|statut|estado|stato|publie|publicado|pubblicato|gepubliceerd|zichtbaar|visibile|veroffentlicht|verfugbar|disponible|visibilite|visibilidad)
   ^${OF}(on)?(sale|promo|promotion|special|clearance)(active|enabled|flag|percent|percentage|amount)?$
-  discount(?!able) rabatt remise reduction descuento desconto sconto korting markdown$ (percent|amount)off
+  discount(?!able) rabatt remise reduction descuento desconto sconto korting markdown$ (percent|amount)off ^off$
   surcharge aufpreis impactonprice ${PRICE}(adjust|modifier|impact|difference|change) (tier|variant|variation|option)s?${PRICE}
   ^(compareat|strikethrough|was|old|original)${PRICE}`);
 

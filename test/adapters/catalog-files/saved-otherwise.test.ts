@@ -122,6 +122,8 @@ it.each([
   [`${SHOPIFY},Floor\nhat,Hat,S,A,5,\nhat,,,,,4\n`, "row 3: has a cost or floor, but no variant"],
   [`${WOO},Minimum\n1,simple,A,Hat,5,,4\n`, '"Minimum" may be the floor'],
   ["sku,title,price,Discount price\nA,Hat,5,2\n", "may be the sale price"],
+  ["sku,title,price,Prezzo in offerta\nA,Hat,5,2\n", "may be the sale price"],
+  ["sku,title,price,Aanbiedingsprijs\nA,Hat,5,2\n", "may be the sale price"],
   ["sku,title,price,sale price,Valid until\nA,Hat,5,2,2020-01-01\n", "columns.sale_until"],
   ["sku,title,price,sale price,Promo start\nA,Hat,5,2,2030-01-01\n", "columns.sale_from"],
   [`${HEAD}A,Hat,19.99,4.1234\nB,Bike,1999,1.300\n`, "row 3: the cost is ambiguous"],
