@@ -26,6 +26,7 @@ interface CsvLayout {
   readonly delimiter: string;
   /** The rows down to the header, which is the last of them. */
   readonly top: readonly string[][];
+  readonly firstRow?: readonly string[];
 }
 
 export function readCsv(bytes: Buffer, headings: Headings, report: FileReport): FileTable {
@@ -37,6 +38,7 @@ export function readCsv(bytes: Buffer, headings: Headings, report: FileReport): 
   return {
     syntax: "csv",
     header,
+    firstRow: layout.firstRow,
     currencies: currenciesAbove(layout.top),
     isUnterminated: ![LF, CR, QUOTE].includes(bytes.at(-1) ?? LF),
     eachRow: (visit, width) => eachRow(bytes, layout, width, report, visit),

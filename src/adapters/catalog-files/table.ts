@@ -26,6 +26,8 @@ export interface Row {
 export interface FileTable {
   readonly syntax: "csv" | "xml" | "json" | "workbook";
   readonly header: readonly string[];
+  /** The row under the header, in a sheet. Its values may show a format that its headings do not. */
+  readonly firstRow?: readonly string[];
   /** The currency codes or signs that the file states outside its rows and headings. */
   readonly currencies?: readonly string[];
   /** True if no line break or quote follows the last cell, which may therefore be cut short. */
@@ -44,12 +46,13 @@ export interface Headings {
 export function findHeader(
   rows: readonly string[][],
   { isKnown }: Headings,
-): { top: string[][]; known: number } | undefined {
+): { top: string[][]; firstRow?: string[]; known: number } | undefined {
   const counts = rows.map(
     (cells) => new Set(cells.slice(0, FILE_LIMITS.columns).filter(isKnown)).size,
   );
   const known = Math.max(...counts);
-  return known > 1 ? { top: rows.slice(0, counts.indexOf(known) + 1), known } : undefined;
+  const below = counts.indexOf(known) + 1;
+  return known > 1 ? { top: rows.slice(0, below), firstRow: rows[below], known } : undefined;
 }
 
 export function noHeader(report: FileReport): Error {

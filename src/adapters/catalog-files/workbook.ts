@@ -98,6 +98,7 @@ export async function readWorkbook(
   return {
     syntax: "workbook",
     header: header.slice(0, FILE_LIMITS.columns),
+    firstRow: sheet.rows[top.length]?.map(textOf),
     currencies: currenciesAbove(top),
     eachRow: (visit) =>
       forEachPausing(sheet.rows.entries(), ([index, row]) => {

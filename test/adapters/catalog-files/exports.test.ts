@@ -374,6 +374,10 @@ it.each([
   ["sku,_store,_attribute_set,_type,name,price", "a Magento 1 export"],
   ["item-name\tseller-sku\tprice\tquantity\tasin1", "an Amazon listings report"],
   ["Item number,Title,Custom label (SKU),Start price", "an eBay listings report"],
+  [
+    "ID,Tipo,SKU,Nome,Pubblicato,Visibilità nel catalogo,Prezzo di listino\n7,simple,A,Tazza,-1,visible,20",
+    "a WooCommerce export in a language that cannot be read",
+  ],
   ['[{"node":{"handle":"hat"}}]', "a response of a GraphQL API"],
 ])("says in one line what %j is", async (header, what) => {
   const { message } = await reading(`${header}\n`).catch((error) => error);

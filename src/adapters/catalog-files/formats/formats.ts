@@ -80,7 +80,7 @@ export const AMOUNT_HEADINGS: ReadonlySet<string> = new Set(
 );
 
 /** Throws a SetupError of one line for an export that is known and cannot be read. */
-export function formatOf({ syntax, header }: FileTable, report: FileReport): Format {
+export function formatOf({ syntax, header, firstRow = [] }: FileTable, report: FileReport): Format {
   if (syntax === "xml") return GOOGLE_FEED;
   const keys = new Set(header.map(headingKey));
   const fits = (signature: readonly string[]): boolean =>
@@ -88,5 +88,22 @@ export function formatOf({ syntax, header }: FileTable, report: FileReport): For
   const [unreadable] = Object.entries(UNREADABLE).find(([, signature]) => fits(signature)) ?? [];
   if (unreadable) throw report.error(`is ${unreadable}.`);
   const format = FORMATS.find(({ signatures }) => signatures?.some(fits));
-  return format ?? (syntax === "json" ? JSON_SHEET : SHEET);
+  if (format) return format;
+  if (isTranslatedWooCommerce(header, firstRow)) {
+    throw report.error(
+      "is a WooCommerce export in a language that cannot be read. Set the language of your " +
+        "WordPress profile to English, and export it again.",
+    );
+  }
+  return syntax === "json" ? JSON_SHEET : SHEET;
+}
+
+/** WooCommerce translates its headings and not its values. As a sheet, its drafts would be sold. */
+function isTranslatedWooCommerce(header: readonly string[], row: readonly string[]): boolean {
+  const hasType = row.some((cell) =>
+    /^(simple|variable|variation|grouped|external)(,|$)/.test(cell),
+  );
+  const visibility = row.findIndex((cell) => /^(visible|catalog|search|hidden)$/.test(cell));
+  const heading = header[visibility];
+  return hasType && heading !== undefined && !KNOWN_HEADINGS.has(headingKey(heading));
 }
