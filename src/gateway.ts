@@ -238,7 +238,10 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
 
   function propose({ services: { config, catalog } }: Configured): Promise<void> {
     const services = guardServices(current.services.config);
-    return policyGuard.propose({ config, source, catalog }, services);
+    return policyGuard.propose(
+      { config, source, catalog, isOwnCatalog: !!options.catalog },
+      services,
+    );
   }
 
   /** Runs the policy that is stored, which the merchant or another instance may have changed. */

@@ -41,6 +41,7 @@ export function sqlChanges(database: Database, heldProducts: HeldProducts): Chan
       const [row] = await database.read(selectPolicy);
       return row && JSON.parse(row.policy);
     },
+    hasHadCatalog: async () => Boolean((await database.read(selectCatalog))[0]?.active),
     adoptPolicy: (policy) =>
       database.write(function* () {
         if (!(yield* addPolicy(policy))) return false;
@@ -120,6 +121,10 @@ const selectVersion = query(({ db, t: { policies } }) =>
 
 const selectPolicy = query(({ db, t: { policies } }) =>
   db.select({ policy: policies.policy }).from(policies).orderBy(desc(policies.version)).limit(1),
+);
+
+const selectCatalog = query(({ db, t }) =>
+  db.select({ active: t.catalogState.active }).from(t.catalogState),
 );
 
 const insertPolicy = query(({ db, t }) =>

@@ -41,6 +41,8 @@ export interface ChangeStore {
   /** The number of the policy in force, or 0. */
   policyVersion(): Promise<number>;
   policy(): Promise<PolicyVersion | undefined>;
+  /** Whether an import has ever taken effect, in any currency. */
+  hasHadCatalog(): Promise<boolean>;
   /** Puts the policy in force, and drops any that is held. False if its number has been taken. */
   adoptPolicy(policy: PolicyVersion): Promise<boolean>;
   /** Returns the change as stored, which is an earlier one if that had the same content. */
@@ -62,6 +64,8 @@ export interface Proposal {
   readonly source: string;
   /** The products, in the proposal's currency. */
   readonly catalog: Catalog;
+  /** Whether they come from the shop's own lookup, and not from an import. */
+  readonly isOwnCatalog: boolean;
 }
 
 /** One instance's view of the stored policy. Call its methods one at a time. */
@@ -136,7 +140,9 @@ export class PolicyGuard {
     }
 
     const at = services.now();
-    const before = inForce && overlay(config, inForce.settings);
+    // Until the store has had something to sell, each policy counts as its first.
+    const isFirst = !inForce || !(proposal.isOwnCatalog || (await this.#store.hasHadCatalog()));
+    const before = isFirst ? undefined : overlay(config, inForce.settings);
     const dangers = before && (await policyDangers(before, config, catalog, at));
     if (dangers && !dangers.isEmpty) {
       const { currency } = config.store;

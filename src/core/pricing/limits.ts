@@ -59,6 +59,7 @@ export function limitsOf(product: Product, settings: LimitSettings, tax: number)
   if (floor === 0 && !hasMargin && maxDiscount === undefined) return {};
 
   const hardFloor = Math.max(floor, covered);
+  if (maxDiscount === undefined && looksMistyped(hardFloor, product)) return { hardFloor };
   const deepest = maxDiscount === undefined ? 0 : discounted(product.price, maxDiscount);
   const fromCost = hasMargin ? "min_margin" : "cost";
   return {
@@ -66,6 +67,14 @@ export function limitsOf(product: Product, settings: LimitSettings, tax: number)
     limit: Math.max(hardFloor, deepest),
     setBy: deepest > hardFloor ? "max_discount" : floor >= covered ? "floor" : fromCost,
   };
+}
+
+/**
+ * A floor or cost with a digit missing leaves at most a tenth of the price. The bound is a fifth, so
+ * that it is still caught after the price has been cut.
+ */
+function looksMistyped(hardFloor: Minor, { price }: Product): boolean {
+  return 5 * hardFloor <= price;
 }
 
 /** How far a product's reserve stays from its limits, in millionths. */

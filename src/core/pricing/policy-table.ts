@@ -47,6 +47,7 @@ export interface Allowance {
   /** The least quantity to which it applies. */
   readonly quantity: number;
   readonly settings: LineSettings;
+  readonly hardFloor?: Minor;
   readonly limit: Minor;
   readonly bound: LimitCause;
   /** The lowest offer. Without the store's secret, only the range in which it lies is known. */
@@ -90,6 +91,7 @@ export function policyTable(
       rule: settings.rule,
       quantity,
       settings,
+      hardFloor: low.limits.hardFloor,
       limit,
       bound: boundOf(low),
       lowest: { min, max },

@@ -122,7 +122,6 @@ function* productWarnings(rows: readonly PolicyRow[]): Generator<string> {
     (bound === "no_limit" || settings.openingDiscount >= (settings.maxDiscount ?? Infinity));
   const checks: [string, (row: PolicyRow) => boolean][] = [
     [
-      // Catches a floor typed with a digit missing, or a margin on a very small cost.
       "With no max_discount to stop it, the floor or margin allows more than half off",
       ({ listPrice, allowances }) =>
         allowances.some(
@@ -135,8 +134,12 @@ function* productWarnings(rows: readonly PolicyRow[]): Generator<string> {
         !product.cost && allowances.some(({ settings }) => settings.minMargin !== undefined),
     ],
     [
+      "The floor or cost looks mistyped, so with no max_discount there is no discount",
+      ({ deepest }) => deepest.bound === "no_limit" && deepest.hardFloor !== undefined,
+    ],
+    [
       "No floor, margin or max_discount allows a discount",
-      ({ deepest }) => deepest.bound === "no_limit",
+      ({ deepest }) => deepest.bound === "no_limit" && deepest.hardFloor === undefined,
     ],
     [
       "The limit is at or above the list price, which leaves no discount",

@@ -182,8 +182,8 @@ describe("a changed product", () => {
   });
 
   it("holds a first floor that allows a deep discount where there was none", () => {
-    const held = screen({}, { floor: 950 }, {});
-    expect(held?.dangers).toMatchObject([{ cause: "lowest_price", from: 10_000, to: 950 }]);
+    const held = screen({}, { floor: 4000 }, {});
+    expect(held?.dangers).toMatchObject([{ cause: "lowest_price", from: 10_000, to: 4000 }]);
     expect(held?.meanwhile).toEqual(LAMP);
   });
 

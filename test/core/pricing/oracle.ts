@@ -156,11 +156,12 @@ export function judge(world, { product, quantity }) {
     unit >= floor &&
     BigInt(unit) * 100_000n * BigInt(10_000 - (margin ?? 0)) >=
       BigInt(cost) * grossOf(world) * 10_000n;
+  const isBelievable = hasHardFloor && !clearsHardFloor(Math.floor(price / 5));
   const isWithin = (unit, discount) =>
     discount === undefined || BigInt(unit) * 10_000n >= BigInt(price) * BigInt(10_000 - discount);
   const allows = (unit) =>
     !rule?.exclude &&
-    (hasHardFloor || max !== undefined) &&
+    (isBelievable || max !== undefined) &&
     clearsHardFloor(unit) &&
     isWithin(unit, max);
   const list = onSale ? sale.price : price;
@@ -171,7 +172,7 @@ export function judge(world, { product, quantity }) {
     /** Whether a unit price is at or above the limit. */
     allows,
     allowsInReview: (unit) =>
-      hasHardFloor || policy.reviewMax !== undefined
+      isBelievable || policy.reviewMax !== undefined
         ? !rule?.exclude && clearsHardFloor(unit) && isWithin(unit, policy.reviewMax)
         : allows(unit),
   };

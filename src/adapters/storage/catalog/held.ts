@@ -24,17 +24,17 @@ export async function readHeld(
   database: Database,
   guard: CatalogGuard,
   { version, source, currency }: { version: number; source: string; currency: string },
-): Promise<{ hold: Hold; restaged: number } | undefined> {
+): Promise<{ hold: Hold; replaced: number } | undefined> {
   const count = new DangerCount();
   let fingerprint = "";
-  let restaged = 0;
+  let replaced = 0;
   const absent = await database.read(() => removedProducts(guard.now()));
   for (let after = ""; ; ) {
     // Run as a write, because waiting for a commit lets other requests run in between.
     const rows = await database.write(() => selectHeld({ version, after }));
     for (const row of rows) {
       count.addProduct(productOf(row), JSON.parse(row.held));
-      if (row.since === version && row.held !== REMOVAL && !absent.has(row.sku)) restaged++;
+      if (row.since === version && row.held !== REMOVAL && !absent.has(row.sku)) replaced++;
       after = row.sku;
     }
     fingerprint = hashOf(JSON.stringify([fingerprint, rows.map(({ sku, held }) => [sku, held])]));
@@ -42,7 +42,7 @@ export async function readHeld(
   }
   if (count.isEmpty) return undefined;
   const hold = holdOf(guard, count, { subject: "catalog", source, currency, fingerprint });
-  return { hold, restaged };
+  return { hold, replaced };
 }
 
 export const heldProducts: HeldProducts = {

@@ -27,7 +27,7 @@ import { type Database, inJson, param, params, query, type Work } from "../datab
 import { scheduleJob } from "../jobs.js";
 import type { Tables } from "../tables.js";
 import { copyRemoved, isHeldForRemoval, readHeld } from "./held.js";
-import { rememberRemoved, removedProducts } from "./removed.js";
+import { holdRenamed, rememberRemoved, removedProducts } from "./removed.js";
 import {
   bodyOf,
   gtinKey,
@@ -229,6 +229,12 @@ async function activate(
   const isComparable = state.currency === key.currency;
   const holdsRemoval = guard && isComparable && removesMuch(removed, kept + changed + removed);
   if (holdsRemoval && !(await keepRemovedRows(database, staged, ranges))) return earlierResult();
+  const added = skus.size - changed - kept;
+  if (guard && isComparable && added > 0) {
+    const lock = (): Work<boolean> => lockIfUnchanged(staged);
+    const renames = { removedSkus, screen: guard.screen(), lock };
+    if (!(await holdRenamed(database, staged, renames))) return earlierResult();
+  }
 
   const source: string = JSON.parse(state.pendingSource);
   const held = guard && (await readHeld(database, guard, { ...key, source }));
@@ -236,8 +242,8 @@ async function activate(
     at: activation.now,
     source,
     products: skus.size,
-    added: skus.size - changed - kept,
-    changed: changed - (held?.restaged ?? 0),
+    added,
+    changed: changed - (held?.replaced ?? 0),
     removed: holdsRemoval ? 0 : removed,
     ...(key.currency && { currency: key.currency }),
     ...(activation.limits?.length && { limits: activation.limits }),

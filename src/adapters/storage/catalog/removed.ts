@@ -1,16 +1,19 @@
-// The limits of the products that imports have lately removed. One typing slip leaves a row out, and
-// without these its product would come back as a new one, which is compared with nothing.
+// Products that leave the catalog and come back, later or under another SKU. They look new, and a new
+// product is compared with nothing, so one typing slip would be enough to lose a floor.
 
+import { and, eq, gt, isNull, sql } from "drizzle-orm";
 import type { Product } from "../../../core/catalog/catalog.js";
+import type { ProductScreen } from "../../../core/changes/catalog-guard.js";
 import { DAY, type Instant } from "../../../lib/time.js";
-import type { Work } from "../database.js";
+import { type Database, param, params, query, type Work } from "../database.js";
 import { readSetting, writeSetting } from "../settings.js";
-import { MAX_INSERT_LENGTH } from "./rows.js";
+import { bodyOf, MAX_INSERT_LENGTH, productOf, wordsOf } from "./rows.js";
 import { productsInStock } from "./stock.js";
 
 const SETTING = "removed_products";
 const REMEMBERED_MS = 30 * DAY;
 const MAX_REMEMBERED = 1000;
+const PAGE = 1000;
 
 /** A stored format. The list has the latest first. */
 interface Removal {
@@ -48,3 +51,68 @@ export function* rememberRemoved(
   }
   yield* writeSetting(SETTING, removals);
 }
+
+/**
+ * Compares each of an import's new products with a removed one that has the same title, tags and
+ * other text. `lock` says whether the import is still pending, and so does the result.
+ */
+export async function holdRenamed(
+  database: Database,
+  staged: { version: number; active: number; currency: string },
+  {
+    removedSkus,
+    screen,
+    lock,
+  }: { removedSkus: readonly string[]; screen: ProductScreen; lock(): Work<boolean> },
+): Promise<boolean> {
+  const byWords = new Map<string, Product>();
+  for (let start = 0; start < removedSkus.length; start += PAGE) {
+    const skus = removedSkus.slice(start, start + PAGE);
+    for (const product of await database.read(() => productsInStock(skus, staged.currency)))
+      if (product.floor || product.cost) byWords.set(wordsOf(product), product);
+  }
+
+  for (let after: string | undefined = ""; after !== undefined && byWords.size > 0; ) {
+    const from: string = after;
+    const rows: { sku: string }[] | undefined = await database.write(function* () {
+      if (!(yield* lock())) return undefined;
+      const added = yield* selectAdded({ ...staged, after: from });
+      for (const row of added) {
+        const before = byWords.get(row.words);
+        const held = before && screen(before, productOf(row));
+        if (!held) continue;
+        const columns = { body: bodyOf(held.meanwhile), held: JSON.stringify(held.dangers) };
+        yield* holdRow({ ...staged, ...columns, sku: row.sku, proposed: row.body });
+      }
+      return added;
+    });
+    if (!rows) return false;
+    after = rows[PAGE - 1]?.sku;
+  }
+  return true;
+}
+
+/** The import's rows that replace none, and are not held already. */
+const selectAdded = query(({ db, t: { products } }) =>
+  db
+    .select({ sku: products.sku, words: products.words, body: products.body })
+    .from(products)
+    .where(
+      and(
+        gt(products.sku, param("after")),
+        eq(products.since, param("version")),
+        isNull(products.held),
+        sql`not exists (select 1 from ${products} as older
+          where older.sku = ${products}.sku and older.since <= ${param("active")})`,
+      ),
+    )
+    .orderBy(products.sku)
+    .limit(PAGE),
+);
+
+const holdRow = query(({ db, t: { products } }) =>
+  db
+    .update(products)
+    .set(params("body", "held", "proposed"))
+    .where(and(eq(products.sku, param("sku")), eq(products.since, param("version")))),
+);
