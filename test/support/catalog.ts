@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
-import type { ReadOptions } from "../../src/adapters/catalog-files/products.js";
 import { readCatalog } from "../../src/adapters/catalog-files/read.js";
+import type { ReadOptions } from "../../src/adapters/catalog-files/reader/products.js";
 
 export function fixture(name: string) {
   return readFileSync(

@@ -3,7 +3,7 @@ import { setImmediate as pause } from "node:timers/promises";
 import { CsvError, type Options, parse } from "csv-parse";
 import { parse as parseAll } from "csv-parse/sync";
 import { FILE_LIMITS } from "../../core/catalog/catalog.js";
-import type { FileReport } from "./report.js";
+import type { FileReport } from "./reader/report.js";
 import {
   CHUNK_BYTES,
   currenciesAbove,
@@ -16,7 +16,7 @@ import {
   type Row,
   tooManyColumns,
   tooManyRows,
-} from "./table.js";
+} from "./reader/table.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const HEADER_WITHIN_BYTES = 256 * 1024;

@@ -4,7 +4,7 @@ import { isAscii, isUtf8 } from "node:buffer";
 import { getBOMEncoding, normalizeEncoding } from "@exodus/bytes/encoding.js";
 import { quoted } from "../../lib/errors.js";
 import { decodeText } from "../../lib/text.js";
-import type { FileReport } from "./report.js";
+import type { FileReport } from "./reader/report.js";
 
 /** How files that are often mistaken for an export begin, in hex. */
 const NOT_TEXT = [

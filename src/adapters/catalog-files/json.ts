@@ -1,7 +1,13 @@
 import { errorText, quoted } from "../../lib/errors.js";
 import { lineAt } from "../../lib/text.js";
-import type { FileReport } from "./report.js";
-import { type FileTable, forEachPausing, LIST_MARK, numberText, TableBuilder } from "./table.js";
+import type { FileReport } from "./reader/report.js";
+import {
+  type FileTable,
+  forEachPausing,
+  LIST_MARK,
+  numberText,
+  TableBuilder,
+} from "./reader/table.js";
 
 const SHAPE = 'must be a list of products, or an object with such a list under "products"';
 

@@ -1,8 +1,7 @@
 // Reads a catalog file in steps: its bytes to a table (CSV, XML, JSON or a workbook), the table's
 // rows to drafts by the columns of its format, and the drafts to checked products.
 
-import type { Product } from "../../core/catalog/catalog.js";
-import { FILE_LIMITS } from "../../core/catalog/catalog.js";
+import { FILE_LIMITS, type Product } from "../../core/catalog/catalog.js";
 import {
   CellFault,
   currenciesOf,
@@ -11,22 +10,28 @@ import {
   standsFor,
 } from "../../core/catalog/written-amounts.js";
 import { quoted } from "../../lib/errors.js";
-import { isNone } from "./cells.js";
-import { type ColumnOptions, type Columns, headingKey, keysOf, unreadNote } from "./columns.js";
 import { overlayCosts } from "./costs.js";
 import { readCsv } from "./csv.js";
-import type { Draft } from "./draft.js";
 import { toUtf8 } from "./encoding.js";
-import type { Format } from "./format.js";
 import { AMOUNT_HEADINGS, formatOf, KNOWN_HEADINGS } from "./formats/formats.js";
 import { readJson } from "./json.js";
-import { looksLike, refuseLookalikes } from "./lookalikes.js";
-import { type Listing, type ReadOptions, toListings } from "./products.js";
-import { FileReport } from "./report.js";
-import { type Drafts, readRows } from "./rows.js";
-import { type FileTable, forEachPausing, type Headings, tooManyRows } from "./table.js";
+import { isNone } from "./reader/cells.js";
+import {
+  type ColumnOptions,
+  type Columns,
+  headingKey,
+  keysOf,
+  unreadNote,
+} from "./reader/columns.js";
+import type { Draft } from "./reader/draft.js";
+import type { Format } from "./reader/format.js";
+import { looksLike, refuseLookalikes } from "./reader/lookalikes.js";
+import { type Listing, type ReadOptions, toListings } from "./reader/products.js";
+import { FileReport } from "./reader/report.js";
+import { type Drafts, readRows } from "./reader/rows.js";
+import { type FileTable, forEachPausing, type Headings, tooManyRows } from "./reader/table.js";
+import { joinVariants } from "./reader/variants.js";
 import { type UnterminatedAmount, unterminatedAmounts } from "./truncation.js";
-import { joinVariants } from "./variants.js";
 import { isZip, readWorkbook, type SheetChoice } from "./workbook.js";
 import { readXml } from "./xml.js";
 

@@ -4,10 +4,10 @@
 import type { Catalog, Product } from "../../core/catalog/catalog.js";
 import { quoted, SetupError } from "../../lib/errors.js";
 import { formatMoney } from "../../protocol/money.js";
-import { nameOf } from "./amounts.js";
-import type { FileReport } from "./report.js";
-import type { Drafts } from "./rows.js";
-import type { FileTable } from "./table.js";
+import { nameOf } from "./reader/amounts.js";
+import type { FileReport } from "./reader/report.js";
+import type { Drafts } from "./reader/rows.js";
+import type { FileTable } from "./reader/table.js";
 
 const FIELDS = ["price", "compare_at", "sale_price", "cost", "floor"] as const;
 type AmountField = (typeof FIELDS)[number];

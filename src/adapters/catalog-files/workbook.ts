@@ -10,7 +10,7 @@ import { FILE_LIMITS } from "../../core/catalog/catalog.js";
 import { isSign } from "../../core/catalog/written-amounts.js";
 import { quoted, SetupError } from "../../lib/errors.js";
 import { memoize } from "../../lib/memoize.js";
-import type { FileReport } from "./report.js";
+import type { FileReport } from "./reader/report.js";
 import {
   currenciesAbove,
   type FileTable,
@@ -23,7 +23,7 @@ import {
   numberText,
   tooManyColumns,
   tooManyRows,
-} from "./table.js";
+} from "./reader/table.js";
 
 const MAX_PARTS = 10_000;
 const MAX_HEAP_MB = 1024;

@@ -2,8 +2,8 @@ import { StringDecoder } from "node:string_decoder";
 import { setImmediate as pause } from "node:timers/promises";
 import { decodeHTMLStrict } from "entities/decode";
 import { SaxesParser } from "saxes";
-import type { FileReport } from "./report.js";
-import { CHUNK_BYTES, type FileTable, LIST_MARK, TableBuilder } from "./table.js";
+import type { FileReport } from "./reader/report.js";
+import { CHUNK_BYTES, type FileTable, LIST_MARK, TableBuilder } from "./reader/table.js";
 
 const MAX_DEPTH = 50;
 

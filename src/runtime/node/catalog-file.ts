@@ -2,7 +2,6 @@
 
 import { basename, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { ReadOptions } from "../../adapters/catalog-files/products.js";
 import {
   type Inspection,
   inspect,
@@ -10,6 +9,7 @@ import {
   type ParsedCatalog,
   readCatalog,
 } from "../../adapters/catalog-files/read.js";
+import type { ReadOptions } from "../../adapters/catalog-files/reader/products.js";
 import { refuseTruncation } from "../../adapters/catalog-files/truncation.js";
 import type { CatalogSettings, Config } from "../../config/schema.js";
 import { FILE_LIMITS } from "../../core/catalog/catalog.js";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import type { ReadOptions } from "../../../src/adapters/catalog-files/products.js";
+import type { ReadOptions } from "../../../src/adapters/catalog-files/reader/products.js";
 import { decimalsOf, isCurrency } from "../../../src/protocol/money.js";
 import { productsIn, reading } from "../../support/catalog.js";
 

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import type { ReadOptions } from "../../../src/adapters/catalog-files/products.js";
 import { inspect } from "../../../src/adapters/catalog-files/read.js";
+import type { ReadOptions } from "../../../src/adapters/catalog-files/reader/products.js";
 import { listPrice } from "../../../src/core/catalog/catalog.js";
 import { fixture, productsIn, reading } from "../../support/catalog.js";
 

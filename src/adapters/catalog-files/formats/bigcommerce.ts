@@ -1,5 +1,5 @@
-import { isUnset } from "../cells.js";
-import type { Draft } from "../draft.js";
+import { isUnset } from "../reader/cells.js";
+import type { Draft } from "../reader/draft.js";
 import {
   type Format,
   HIDDEN,
@@ -11,7 +11,7 @@ import {
   tags,
   UNLIMITED,
   VARIANT,
-} from "../format.js";
+} from "../reader/format.js";
 
 const RULE = "a rule";
 

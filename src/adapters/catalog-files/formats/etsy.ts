@@ -1,6 +1,6 @@
-import { splitList } from "../cells.js";
-import { Draft } from "../draft.js";
-import { type Format, LIMIT_HEADINGS, optionValues, tags } from "../format.js";
+import { splitList } from "../reader/cells.js";
+import { Draft } from "../reader/draft.js";
+import { type Format, LIMIT_HEADINGS, optionValues, tags } from "../reader/format.js";
 
 const CURRENCY = "CURRENCY_CODE, WÄHRUNGSCODE";
 

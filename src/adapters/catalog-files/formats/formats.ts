@@ -1,9 +1,9 @@
 // The formats, and which of them a file is in.
 
-import { headingKey, keysOf } from "../columns.js";
-import type { Format } from "../format.js";
-import type { FileReport } from "../report.js";
-import type { FileTable } from "../table.js";
+import { headingKey, keysOf } from "../reader/columns.js";
+import type { Format } from "../reader/format.js";
+import type { FileReport } from "../reader/report.js";
+import type { FileTable } from "../reader/table.js";
 import { BIGCOMMERCE } from "./bigcommerce.js";
 import { ETSY } from "./etsy.js";
 import { MAGENTO } from "./magento.js";

@@ -1,5 +1,5 @@
-import { yesOrNo } from "../cells.js";
-import type { Draft } from "../draft.js";
+import { yesOrNo } from "../reader/cells.js";
+import type { Draft } from "../reader/draft.js";
 import {
   type Format,
   GIFT_CARD,
@@ -11,7 +11,7 @@ import {
   tags,
   UNLIMITED,
   VARIANT,
-} from "../format.js";
+} from "../reader/format.js";
 
 /** Magento 2's product export. A configurable product's row lists the SKUs of its variants. */
 export const MAGENTO: Format = {

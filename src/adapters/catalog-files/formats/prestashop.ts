@@ -1,5 +1,5 @@
 import { CellFault, readNumeral } from "../../../core/catalog/written-amounts.js";
-import type { Draft } from "../draft.js";
+import type { Draft } from "../reader/draft.js";
 import {
   type Format,
   HIDDEN,
@@ -9,7 +9,7 @@ import {
   oneOf,
   tags,
   UNLIMITED,
-} from "../format.js";
+} from "../reader/format.js";
 
 const WITHOUT_TAX =
   "Price (tax excl.), Price tax excluded, Base price, Montant HT, Prix HT, Prix de base";

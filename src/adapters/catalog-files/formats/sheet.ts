@@ -4,8 +4,8 @@ import { readDuration } from "../../../config/values.js";
 import { PRODUCT_LIMITS } from "../../../core/catalog/catalog.js";
 import { CellFault } from "../../../core/catalog/written-amounts.js";
 import { quoted } from "../../../lib/errors.js";
-import { splitList } from "../cells.js";
-import type { Draft } from "../draft.js";
+import { splitList } from "../reader/cells.js";
+import type { Draft } from "../reader/draft.js";
 import {
   type Format,
   GIFT_CARD,
@@ -20,7 +20,7 @@ import {
   SOLD_OUT,
   tags,
   UNPUBLISHED,
-} from "../format.js";
+} from "../reader/format.js";
 
 const IN_STOCK = `in stock, available, preorder, backorder, on backorder, low stock,
   limited availability, build to order, available for order`;

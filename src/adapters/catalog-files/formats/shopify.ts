@@ -13,7 +13,7 @@ import {
   tags,
   UNLIMITED,
   UNPUBLISHED,
-} from "../format.js";
+} from "../reader/format.js";
 
 /**
  * Shopify's product export, under its old and its new headings, and its `products.json`, where a

@@ -1,5 +1,5 @@
 import { CellFault } from "../../../core/catalog/written-amounts.js";
-import { yesOrNo } from "../cells.js";
+import { yesOrNo } from "../reader/cells.js";
 import {
   type Format,
   GIFT_CARD,
@@ -10,7 +10,7 @@ import {
   NOTHING,
   oneOf,
   tags,
-} from "../format.js";
+} from "../reader/format.js";
 
 const NOT_FOR_SALE = { leftOut: "not for sale" };
 

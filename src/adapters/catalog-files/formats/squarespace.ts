@@ -1,4 +1,4 @@
-import { splitList } from "../cells.js";
+import { splitList } from "../reader/cells.js";
 import {
   type Format,
   GIFT_CARD,
@@ -10,7 +10,7 @@ import {
   optionValues,
   SALE_OFF,
   tags,
-} from "../format.js";
+} from "../reader/format.js";
 
 /** Squarespace's product export. A product's further variants follow it in rows with no title. */
 export const SQUARESPACE: Format = {

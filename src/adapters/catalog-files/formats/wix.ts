@@ -1,5 +1,5 @@
 import { CellFault } from "../../../core/catalog/written-amounts.js";
-import { isUnset } from "../cells.js";
+import { isUnset } from "../reader/cells.js";
 import {
   type Format,
   HIDDEN,
@@ -12,7 +12,7 @@ import {
   tags,
   UNLIMITED,
   VARIANT,
-} from "../format.js";
+} from "../reader/format.js";
 
 /**
  * Wix's two product exports. In the older, a variant costs its product's price and a surcharge,

@@ -1,8 +1,8 @@
 import { decodeHTMLStrict } from "entities/decode";
 import { CellFault } from "../../../core/catalog/written-amounts.js";
 import { quoted } from "../../../lib/errors.js";
-import { oneLine, splitList, unescapeCell } from "../cells.js";
-import type { Draft } from "../draft.js";
+import { oneLine, splitList, unescapeCell } from "../reader/cells.js";
+import type { Draft } from "../reader/draft.js";
 import {
   type Format,
   HIDDEN,
@@ -15,7 +15,7 @@ import {
   tags,
   UNLIMITED,
   UNPUBLISHED,
-} from "../format.js";
+} from "../reader/format.js";
 
 const TYPE = "Type, Typ, Tipo, tax:product_type";
 const PRICE = "Regular price, Regulärer Preis, Tarif régulier, Precio normal";

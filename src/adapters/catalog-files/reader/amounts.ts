@@ -1,7 +1,7 @@
 // Turns a file's amounts into minor units, and refuses any that could be read two ways.
 
-import type { CatalogSettings } from "../../config/schema.js";
-import { PRODUCT_LIMITS } from "../../core/catalog/catalog.js";
+import type { CatalogSettings } from "../../../config/schema.js";
+import { PRODUCT_LIMITS } from "../../../core/catalog/catalog.js";
 import {
   CellFault,
   currenciesOf,
@@ -14,9 +14,9 @@ import {
   ROUNDED,
   readNumeral,
   standsFor,
-} from "../../core/catalog/written-amounts.js";
-import { quoted } from "../../lib/errors.js";
-import { decimalsOf, type Minor } from "../../protocol/money.js";
+} from "../../../core/catalog/written-amounts.js";
+import { quoted } from "../../../lib/errors.js";
+import { decimalsOf, type Minor } from "../../../protocol/money.js";
 import { isNone, isUnset } from "./cells.js";
 import type { Draft } from "./draft.js";
 import type { FileReport } from "./report.js";

@@ -1,7 +1,7 @@
 // Reads the cells that hold text, lists, or yes and no.
 
 import { decodeHTMLStrict } from "entities/decode";
-import { PRODUCT_LIMITS } from "../../core/catalog/catalog.js";
+import { PRODUCT_LIMITS } from "../../../core/catalog/catalog.js";
 import { LIST_MARK } from "./table.js";
 
 /** How much markup is searched for a description's opening words. */

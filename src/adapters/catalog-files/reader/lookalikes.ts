@@ -1,9 +1,9 @@
 // Spots the unread columns that would change what is sold, or at what price, if they were read.
 // The patterns match a heading's key, which has no spaces or accents.
 
-import { LIMIT_FIELDS } from "../../core/catalog/catalog-store.js";
-import { currencyInHeading } from "../../core/catalog/written-amounts.js";
-import { quoted } from "../../lib/errors.js";
+import { LIMIT_FIELDS } from "../../../core/catalog/catalog-store.js";
+import { currencyInHeading } from "../../../core/catalog/written-amounts.js";
+import { quoted } from "../../../lib/errors.js";
 import { isNone, isUnset } from "./cells.js";
 import { type Column, type ColumnOptions, type Columns, headingKey } from "./columns.js";
 import type { Draft } from "./draft.js";

@@ -1,10 +1,10 @@
 // Reads the amounts and dates of the drafts, and turns them into products.
 
-import type { CatalogSettings } from "../../config/schema.js";
-import { PRODUCT_LIMITS, type Product } from "../../core/catalog/catalog.js";
-import { CellFault, isScientific, readNumeral } from "../../core/catalog/written-amounts.js";
-import { quoted } from "../../lib/errors.js";
-import type { Minor } from "../../protocol/money.js";
+import type { CatalogSettings } from "../../../config/schema.js";
+import { PRODUCT_LIMITS, type Product } from "../../../core/catalog/catalog.js";
+import { CellFault, isScientific, readNumeral } from "../../../core/catalog/written-amounts.js";
+import { quoted } from "../../../lib/errors.js";
+import type { Minor } from "../../../protocol/money.js";
 import { Amounts, blame } from "./amounts.js";
 import { isNone, isUnset, oneLine, unescapeCell } from "./cells.js";
 import type { ColumnOptions } from "./columns.js";

@@ -1,16 +1,16 @@
 // Reads the dates of sales. The patterns only find the fields, and Temporal checks them.
 
 import { Temporal } from "temporal-polyfill";
-import type { CatalogSettings } from "../../config/schema.js";
-import { CellFault, FileFault } from "../../core/catalog/written-amounts.js";
-import type { Instant } from "../../lib/time.js";
+import type { CatalogSettings } from "../../../config/schema.js";
+import { CellFault, FileFault } from "../../../core/catalog/written-amounts.js";
+import type { Instant } from "../../../lib/time.js";
 import {
   type DateFields,
   type DateOrder,
   dateFields,
   orderShownBy,
   TIME,
-} from "../../lib/written-dates.js";
+} from "../../../lib/written-dates.js";
 import type { FileReport } from "./report.js";
 
 const MAX_LENGTH = 60;

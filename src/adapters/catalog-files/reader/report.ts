@@ -1,4 +1,4 @@
-import { SetupError } from "../../lib/errors.js";
+import { SetupError } from "../../../lib/errors.js";
 
 const MAX_FAULTS = 20;
 const MAX_EXAMPLES = 5;
