@@ -144,6 +144,30 @@ onEachRuntime((open) => {
     expect((await store.proposeProducts([lamp, fan])).held).toBeUndefined();
   });
 
+  it("keeps the floor of a product whose SKU changes, and gives a new one no discount on a mistyped cost", async () => {
+    const lamp = { sku: "LAMP", title: "Lamp", price: 10_000 };
+    const settings = { policy: { max_discount: undefined } };
+    const store = await open({ products: [{ ...lamp, floor: 9500, cost: 5000 }], settings });
+    const next = [
+      { ...lamp, sku: "LAMP-2", cost: 5000 },
+      { ...VACUUM, cost: 411 },
+    ];
+    const counts = { added: 2, changed: 0, removed: 1, held: { products: 1 } };
+    const summary = await store.proposeProducts(next);
+    expect(summary).toMatchObject(counts);
+    expect((await store.proposeProducts(next)).held?.id).toBe(summary.held?.id);
+    expect(await lowest(store, "LAMP-2")).toBeGreaterThan(95);
+    expect(await lowest(store)).toBe(649);
+    await store.settleAll("confirm");
+    expect(await lowest(store, "LAMP-2")).toBeLessThan(70);
+  });
+
+  it("holds no policy until the store has had a catalog", async () => {
+    const store = await open({ products: [] });
+    await store.proposeSettings({ policy: { max_discount: "60%" } });
+    expect((await store.health()).held_changes).toEqual([]);
+  });
+
   it("holds 90% typed for 9% across restarts, and applies it once it is confirmed", async () => {
     const lamp = { sku: "V15", title: "Lamp", price: 10_000 };
     const store = await open({ products: [lamp], settings: { policy: { max_discount: "9%" } } });

@@ -66,7 +66,7 @@ test("two lines hit a total exactly wherever their quantities allow it", () => {
   const check = (quantities, unitPrices) => {
     const target = quantities[0] * unitPrices[0] + quantities[1] * unitPrices[1];
     const [first, second] = spread(
-      quantities.map((quantity) => ({ quantity, low: 0, high: 1000 })),
+      quantities.map((quantity) => ({ quantity, step: 1, low: 0, high: 1000 })),
       target,
     );
     expect(quantities[0] * first + quantities[1] * second).toBe(target);

@@ -9,7 +9,6 @@ import { hashOf } from "../../../lib/crypto.js";
 import type { HeldProducts } from "../changes.js";
 import { type Database, param, type QueryContext, query, type Work } from "../database.js";
 import type { Tables } from "../tables.js";
-import { removedProducts } from "./removed.js";
 import { inSkuRange, inVersion, productOf } from "./rows.js";
 import { markIndexBehind } from "./search-index.js";
 
@@ -28,13 +27,12 @@ export async function readHeld(
   const count = new DangerCount();
   let fingerprint = "";
   let replaced = 0;
-  const absent = await database.read(() => removedProducts(guard.now()));
   for (let after = ""; ; ) {
     // Run as a write, because waiting for a commit lets other requests run in between.
     const rows = await database.write(() => selectHeld({ version, after }));
     for (const row of rows) {
       count.addProduct(productOf(row), JSON.parse(row.held));
-      if (row.since === version && row.held !== REMOVAL && !absent.has(row.sku)) replaced++;
+      if (row.replaces && row.held !== REMOVAL) replaced++;
       after = row.sku;
     }
     fingerprint = hashOf(JSON.stringify([fingerprint, rows.map(({ sku, held }) => [sku, held])]));
@@ -85,9 +83,11 @@ const isHeld = (t: Tables): SQL | undefined =>
   and(isNotNull(t.products.held), inVersion(t, param("version")));
 
 const selectHeld = query(({ db, t }) => {
-  const { sku, since, body, held } = t.products;
+  const { sku, body, held } = t.products;
+  const replaces = sql`(select count(*) from ${t.products} as older
+    where older.sku = ${t.products}.sku and older.until = ${param("version")})`.mapWith(Number);
   return db
-    .select({ sku, since, body, held: sql<string>`${held}` })
+    .select({ sku, replaces, body, held: sql<string>`${held}` })
     .from(t.products)
     .where(and(gt(sku, param("after")), isHeld(t)))
     .orderBy(sku)
