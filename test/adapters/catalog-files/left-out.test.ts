@@ -204,7 +204,7 @@ describe("a sheet's column that changes what is sold, or its price", () => {
     ...["discountValue", "Discount %", "Rabatt", "Surcharge", "Variant price", "Sale active"],
     ...["Show in store", "Web visibility", "Listing status", "Aktiv", "Units left", "Total qty"],
     ...["% off", "Inventory status", "Product state", "Do not sell", "deleted_at", "Private"],
-    ...["countInStock", "Qty avail", "Pubblicato"],
+    ...["countInStock", "Qty avail", "Pubblicato", "Show", "Sold", "Deal", "Net price"],
   ])("refuses the file by name, unless it is empty or ignored: %s", async (heading) => {
     await expect(reading(sheet(heading, "1"))).rejects.toThrow(`the column "${heading}" may `);
     expect(await productsIn(sheet(heading, ""))).toHaveLength(2);

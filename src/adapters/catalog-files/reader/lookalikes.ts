@@ -39,12 +39,12 @@ export type RiskyField = keyof typeof FIELDS;
 const SWITCHES = anyOf(`
   ^${OF}(sale|stock|inventory|availability|publish|publication|approval)?(status|visible|visibility|publish(ed)?|public|private|active|inactive|enabled?|disabled?|retired|obsolete|hidden|hide|archived|deleted|draft|discontinued|live|listed|unlisted|sellable|purchasable|available|availability|soldout|outofstock|(not)?forsale)((in|on|for)?(online|web|website|site|shop|store|catalog|sale|order|purchase))?$
   ^(show|display|sell)(in|on)?(online|web|website|site|shop|store|catalog)$ ^allowpurchases?$
-  ^(product|item|listing)state$ ^(deleted|archived|published)(at|on)$ ^(donotsell|canbesold|instoreonly)$
+  ^(product|item|listing)state$ ^(show|sold|offer|deal)$ ^(deleted|archived|published)(at|on)$ ^(donotsell|canbesold|instoreonly)$
   ^(aktiv|actif|activo|attivo|actief|sichtbar|sichtbarkeit|statut|estado|stato|publie|publicado|pubblicato|gepubliceerd|zichtbaar|visibile|veroffentlicht|verfugbar|disponible|visibilite|visibilidad)
   ^${OF}(on)?(sale|promo|promotion|special|clearance)(active|enabled|flag|percent|percentage|amount)?$
   discount(?!able) rabatt remise reduction descuento desconto sconto korting markdown$ (percent|amount)off ^off$
   surcharge aufpreis impactonprice ${PRICE}(adjust|modifier|impact|difference|change) (tier|variant|variation|option)s?${PRICE}
-  ^(compareat|strikethrough|was|old|original)${PRICE}`);
+  ^(compareat|strikethrough|was|old|original|net)${PRICE}`);
 
 /** "Shipping cost" is no cost of the goods, but "Cost incl. shipping" is. */
 const SHIPPING =
