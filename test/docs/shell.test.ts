@@ -7,6 +7,7 @@ import { TARBALL } from "../../src/cli/init/project.js";
 import {
   AGENT,
   CHECKOUT_TOKEN,
+  PRODUCTS,
   scratch,
   TOKEN,
   testConfig,
@@ -81,16 +82,24 @@ async function runWithOwnGateway(script: string) {
 /** For a page that takes a gateway to be running, with a deal made. */
 async function runWithRunningGateway(script: string) {
   const secrets = { AGENT_OFFERS_CHECKOUT_TOKEN: CHECKOUT_TOKEN };
-  const start = () => testStore({ listen: true, settings: SETTINGS, secrets });
+  // An import that removed the other products would be held.
+  const products = /agent-offers import/.test(script) ? PRODUCTS.slice(0, 1) : PRODUCTS;
+  const start = () => testStore({ listen: true, settings: SETTINGS, secrets, products });
   const store = await start();
   const offer = await store.offer();
   const { handoff } = (await store.accept(offer)).body;
+  if (script.includes("chg_...")) {
+    await store.proposeSettings({ ...SETTINGS, policy: { max_discount: "90%" } });
+    await store.proposeProducts(PRODUCTS.slice(0, 1));
+  }
+  const { held_changes: held } = await store.health();
   const folder = readersFolder(store.url, script, {
     "agent-offers.json": (await store.send("GET", "/.well-known/agent-offers.json")).text,
     "bid.json": JSON.stringify({ id: crypto.randomUUID(), total: "600.00" }),
   });
   const filledIn = pointedAt(store.url, script)
     .replace("bravo.example", script.includes("bravo.example") ? (await start()).url : "")
+    .replace(/chg_\.\.\./g, () => held.pop().id)
     .replace(/(?<="code": ")[^"]+/, handoff.code)
     .replace(/(?<=export AGENT_OFFERS_MERCHANT_TOKEN=).*/g, TOKEN);
   const variables = { AGENT_OFFERS_MERCHANT_TOKEN: TOKEN, ...secrets };

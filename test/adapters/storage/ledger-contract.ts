@@ -74,11 +74,15 @@ export function ledgerContract(open: Open) {
   it("lets an order hold one offer, and another once it has let go", async () => {
     const { ledger, negotiation } = await setUp();
     const steps = (await atOnce(2, negotiation)).map(step);
-    const hold = (n: number) => ledger.commit({ transition: steps[n], hold: "order" });
+    const hold = (n: number) =>
+      ledger.commit({ transition: steps[n], hold: { to: "order", isPaid: false } });
     const outcomes = await atOnce(2, hold);
     expect(outcomes.toSorted()).toEqual(["committed", "order_holds_another"]);
     const winner = outcomes.indexOf("committed");
-    await ledger.commit({ transition: step(steps[winner]?.after as Negotiation), hold: null });
+    await ledger.commit({
+      transition: step(steps[winner]?.after as Negotiation),
+      hold: { from: "order", isPaid: false },
+    });
     expect(await hold(1 - winner)).toBe("committed");
   });
 
