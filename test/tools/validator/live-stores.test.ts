@@ -302,7 +302,8 @@ describe("a store that is failing", () => {
           parent[key] = junk;
           return { body };
         });
-        const report = await runOnFixture({ ...through(store), fetch, suite });
+        // An MCP answer with junk for its id answers nothing, so the validator waits out its timeout.
+        const report = await runOnFixture({ ...through(store), fetch, suite, timeout: 3000 });
         expect(idsOf(report.requirements, "broken")).toContain("MESSAGE-1");
       }),
       { numRuns: 2 },
