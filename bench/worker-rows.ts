@@ -6,6 +6,7 @@ import { testWorker } from "../test/support/worker.js";
 
 const PRODUCTS = 2000;
 const NEGOTIATIONS = 10;
+const RETENTION_DAYS = 7;
 
 const products = Array.from({ length: PRODUCTS }, (_, index) => ({
   sku: `SKU-${index}`,
@@ -13,7 +14,11 @@ const products = Array.from({ length: PRODUCTS }, (_, index) => ({
   price: 64_900,
   cost: 40_000,
 }));
-const worker = await testWorker({ products: [], keep: true });
+const worker = await testWorker({
+  settings: { retention: { negotiations: `${RETENTION_DAYS}d` } },
+  products: [],
+  keep: true,
+});
 
 /** Waits until the alarm has run every job that is due. */
 async function settle() {
@@ -51,7 +56,8 @@ async function measure(
 async function lives(negotiate: (sku: string) => Promise<unknown>) {
   for (const { sku } of products.slice(0, NEGOTIATIONS)) {
     await negotiate(sku);
-    for (const wait of [2 * HOUR, 2 * DAY, 400 * DAY]) {
+    // A day at a time, because pruning does not believe a longer jump of the clock.
+    for (const wait of [2 * HOUR, ...Array(RETENTION_DAYS + 2).fill(DAY)]) {
       await worker.advance(wait);
       await settle();
     }
