@@ -84,10 +84,15 @@ describe("negotiating on workerd", () => {
   });
 
   it("refuses a large body for the merchant API without a token, and carries on", async () => {
-    const body = "x".repeat(500_000);
+    const path = "/agent-offers/merchant/catalog/imports/1/batches/0";
+    const options = { method: "PUT", agent: false, headers: { "content-length": 500_000 } };
     for (let round = 0; round < 3; round++) {
-      const path = "/agent-offers/merchant/catalog/imports/1/batches/0";
-      expect((await worker.send("PUT", path, body, { agent: null })).status).toBe(401);
+      // The body is never finished: writing the rest would race with the closing of the connection.
+      const upload = request(new URL(path, await worker.directUrl()), options);
+      upload.write("x".repeat(1000));
+      const [response] = await once(upload, "response");
+      expect(response.statusCode).toBe(401);
+      upload.on("error", () => {}).destroy();
     }
     expect((await offer()).type).toBe("Offer");
     expect(worker.logs.filter(({ event }) => event === "workerd")).toEqual([]);
