@@ -38,6 +38,20 @@ function floorOf(terms: Terms, sku: string) {
   return Math.min(price, Math.max(floor, byDiscount, (cost * 100) / (100 - terms.minMargin)));
 }
 
+/** Whether a line was listed under its own floor, and its price has risen since. That ends a handoff. */
+export function wasCorrected({ lines }: Json, history: readonly Terms[]) {
+  return lines.some(({ sku, list_unit_price }: Json) => {
+    const list = minor(list_unit_price);
+    const mistaken = history.findIndex((terms) => {
+      const { price, cost = 0, floor = 0 } = productIn(terms, sku);
+      return price === list && price < Math.max(floor, (cost * 100) / (100 - terms.minMargin));
+    });
+    return (
+      mistaken >= 0 && history.slice(mistaken).some((terms) => productIn(terms, sku).price > list)
+    );
+  });
+}
+
 /**
  * Holds every answer to the seven promises, and to an eighth: no money is given that the confirmed
  * policy did not allow. It sees only the wire, and shares no code with pricing.

@@ -2,7 +2,15 @@ import { afterAll, expect, onTestFinished, test } from "vitest";
 import { openSqlite } from "../../src/adapters/storage/sqlite/node.js";
 import { DAY, HOUR, MINUTE } from "../../src/lib/time.js";
 import { AGENT, type Json, testStore } from "../support/gateway.js";
-import { Auditor, EXCLUDED_TAG, type Letter, minor, risen, type Terms } from "./auditor.js";
+import {
+  Auditor,
+  EXCLUDED_TAG,
+  type Letter,
+  minor,
+  risen,
+  type Terms,
+  wasCorrected,
+} from "./auditor.js";
 import { CATALOG_SLIPS, POLICY_SLIPS } from "./slips.js";
 import { type Dice, dice, PRIVATE, unreliableDatabase, unreliablePlatform } from "./world.js";
 
@@ -61,6 +69,7 @@ async function simulate(seed: number) {
   const handoffs: Json[] = [];
   const begunInTime = new Set<string>();
   let terms = drawTerms(roll);
+  const history = [terms];
   let settings = settingsFor(terms, roll);
   /** The negotiations that had begun when the merchant last withdrew every offer. */
   const withdrawn = new Set<string>();
@@ -99,7 +108,11 @@ async function simulate(seed: number) {
       const ended = letters.some(
         (each) => each.verb === "expire" && each.offer.offer_id === offer.offer_id,
       );
-      auditor.refusedAsExpired(offer, latest, ended || withdrawn.has(negotiationOf(offer)));
+      const id = negotiationOf(offer);
+      const corrected = offers.some(
+        (each) => negotiationOf(each.offer) === id && wasCorrected(each.offer, history),
+      );
+      auditor.refusedAsExpired(offer, latest, ended || corrected || withdrawn.has(id));
     }
     if (body.type === "Offer") offers.push({ offer: body, how });
     if (
@@ -191,6 +204,7 @@ async function simulate(seed: number) {
   async function changeTerms() {
     risk = 0;
     terms = drawTerms(roll);
+    history.push(terms);
     settings = settingsFor(terms, roll);
     await store.setProducts(terms.products);
     await store.reconfigure(settings);
