@@ -31,21 +31,26 @@ export const risen = (decimal: string, percent: number) =>
 const productIn = ({ products }: Terms, sku: string) =>
   products.find((each) => each.sku === sku) as Product;
 
+/** What a product's own floor and cost allow, whatever its price. */
+function ownFloorOf(terms: Terms, sku: string) {
+  const { cost = 0, floor = 0 } = productIn(terms, sku);
+  return Math.max(floor, (cost * 100) / (100 - terms.minMargin));
+}
+
 function floorOf(terms: Terms, sku: string) {
-  const { price, cost = 0, floor = 0, tags } = productIn(terms, sku);
+  const { price, tags } = productIn(terms, sku);
   if (tags?.includes(EXCLUDED_TAG)) return price;
   const byDiscount = (price * (100 - terms.maxDiscount)) / 100;
-  return Math.min(price, Math.max(floor, byDiscount, (cost * 100) / (100 - terms.minMargin)));
+  return Math.min(price, Math.max(byDiscount, ownFloorOf(terms, sku)));
 }
 
 /** Whether a line was listed under its own floor, and its price has risen since. That ends a handoff. */
 export function wasCorrected({ lines }: Json, history: readonly Terms[]) {
   return lines.some(({ sku, list_unit_price }: Json) => {
     const list = minor(list_unit_price);
-    const mistaken = history.findIndex((terms) => {
-      const { price, cost = 0, floor = 0 } = productIn(terms, sku);
-      return price === list && price < Math.max(floor, (cost * 100) / (100 - terms.minMargin));
-    });
+    const mistaken = history.findIndex(
+      (terms) => productIn(terms, sku).price === list && list < ownFloorOf(terms, sku),
+    );
     return (
       mistaken >= 0 && history.slice(mistaken).some((terms) => productIn(terms, sku).price > list)
     );
