@@ -13,6 +13,8 @@ export interface Quote {
   readonly offer: Offer;
   /** The mandate's items, if the offer is for exactly those. */
   readonly goods?: readonly MandateItem[];
+  /** Names the request for an offer that led to it. */
+  readonly request?: string;
 }
 
 interface Breach {

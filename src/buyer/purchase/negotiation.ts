@@ -18,12 +18,29 @@ export interface PurchaseContext {
   readonly scores: StoreScores;
   readonly auditTrail: AuditTrail;
   readonly now: Clock;
+  /** Stores the purchase as it stands, where it must outlast the process. */
+  readonly checkpoint?: () => void;
 }
 
 export interface Round {
   /** Absent where the store moved first. */
   readonly bid?: string;
   readonly ask: string;
+}
+
+/** An Accept that the store may have taken, though no answer came. */
+interface SentAccept {
+  readonly id: string;
+  readonly handoffs?: string[];
+}
+
+export interface SavedNegotiation
+  extends Pick<
+    Negotiation,
+    "store" | "name" | "offer" | "goods" | "rounds" | "lastBid" | "failure" | "unansweredAccept"
+  > {
+  readonly unansweredBid?: Minor;
+  readonly request?: string;
 }
 
 /** The negotiation with one store. It checks no approval: `Purchase` decides what may be sent. */
@@ -36,18 +53,36 @@ export class Negotiation {
   lastBid?: Minor;
   /** Why there is no offer to take. */
   failure?: StepFailure;
+  unansweredAccept?: SentAccept;
   readonly #context: PurchaseContext;
   #client?: StoreClient;
   #stop = new AbortController();
   #busy = false;
   /** A bid that the store may have taken, though no answer came. */
   #unansweredBid?: Minor;
-  /** The offers that `quote` has given out since the last request. */
-  #quoted = new WeakSet<Offer>();
+  /** Names the last request for an offer. */
+  #request?: string;
 
   constructor(store: string, context: PurchaseContext) {
     this.store = store;
     this.#context = context;
+  }
+
+  static restore(saved: SavedNegotiation, context: PurchaseContext): Negotiation {
+    const { unansweredBid, request, ...fields } = saved;
+    const negotiation = Object.assign(new Negotiation(saved.store, context), fields);
+    negotiation.#unansweredBid = unansweredBid;
+    negotiation.#request = request;
+    return negotiation;
+  }
+
+  save(): SavedNegotiation {
+    const { store, name, offer, goods, rounds, lastBid, failure, unansweredAccept } = this;
+    return {
+      ...{ store, name, offer, goods, rounds, lastBid, failure, unansweredAccept },
+      unansweredBid: this.#unansweredBid,
+      request: this.#request,
+    };
   }
 
   get status(): OfferStatus | "dropped" | "no_offer" {
@@ -64,16 +99,15 @@ export class Negotiation {
     if (!offer || status !== "open") {
       throw new DeclinedError("no_open_offer", `${store} has no open offer. Request one.`);
     }
-    this.#quoted.add(offer);
-    return { store, offer, goods };
+    return { store, offer, goods, request: this.#request };
   }
 
   /**
    * Whether the quote is still this store's open offer. A new request ends every earlier quote,
    * or a store could revive an old approval by sending the same offer again.
    */
-  isCurrent({ offer }: Quote): boolean {
-    return this.status === "open" && this.#quoted.has(offer) && this.offer?.proof === offer.proof;
+  isCurrent({ offer, request }: Quote): boolean {
+    return this.status === "open" && request === this.#request && this.offer?.proof === offer.proof;
   }
 
   async client(): Promise<StoreClient> {
@@ -113,7 +147,8 @@ export class Negotiation {
   request(mandate: Mandate | undefined, chosen?: Basket): Promise<void> {
     return this.#step(async () => {
       this.offer = this.goods = this.lastBid = this.#unansweredBid = this.failure = undefined;
-      this.#quoted = new WeakSet();
+      this.unansweredAccept = undefined;
+      this.#request = crypto.randomUUID();
       this.rounds = [];
       const client = await this.client();
       const wanted = await this.#findMandateGoods(client, mandate, chosen);
@@ -163,7 +198,12 @@ export class Negotiation {
   accept({ offer }: Quote, handoffs = defaultHandoffs(offer)): Promise<Handoff> {
     return this.#step(async () => {
       this.#audit("agent", "accept", `Sent an Accept for ${offer.total} ${offer.currency}.`);
-      const handoff = await (await this.client()).accept(offer, { handoffs });
+      const client = await this.client();
+      this.unansweredAccept ??= { id: crypto.randomUUID(), handoffs };
+      // Stored before it is sent, so that even after a restart the same message is sent again.
+      this.#context.checkpoint?.();
+      const handoff = await client.accept(offer, this.unansweredAccept);
+      this.unansweredAccept = undefined;
       this.#context.scores.record(this.store, "handoff_matched");
       this.offer = { ...offer, status: "accepted" };
       this.#audit("store", "handoff", "Handed over to its checkout.", handoff);
@@ -219,7 +259,7 @@ export class Negotiation {
     const { scores } = this.#context;
     if (failure.code === "proof_invalid") scores.record(this.store, "proof_failed");
     if (failure.code === "handoff_mismatch") scores.record(this.store, "handoff_differed");
-    if (error instanceof ProblemError) this.#unansweredBid = undefined;
+    if (error instanceof ProblemError) this.#unansweredBid = this.unansweredAccept = undefined;
     const cheated = error instanceof StoreError && error.code !== "unreachable";
     const gone = error instanceof ProblemError && /^offer_|^item_/.test(error.code);
     if (!this.offer || cheated || gone) this.#drop(failure);
@@ -234,7 +274,7 @@ export class Negotiation {
   #setOffer(offer: Offer, bid?: Minor): void {
     this.offer = offer;
     this.lastBid = bid ?? this.lastBid;
-    this.#unansweredBid = undefined;
+    this.#unansweredBid = this.unansweredAccept = undefined;
     const ours = bid === undefined ? undefined : formatMoney(bid, offer.currency);
     this.rounds.push({ bid: ours, ask: offer.total });
     this.#audit("store", "offer", `Offered ${offer.total} ${offer.currency}.`, offer);

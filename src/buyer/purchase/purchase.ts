@@ -5,13 +5,14 @@ import type { Handoff } from "../../protocol/responses.js";
 import { storeAddress } from "../client/discover.js";
 import { breaches, type Quote } from "../mandate/compare.js";
 import type { Mandate } from "../mandate/mandate.js";
-import { AuditTrail } from "./audit-trail.js";
+import { type AuditEntry, AuditTrail } from "./audit-trail.js";
 import { DeclinedError } from "./errors.js";
 import { type HaggleOptions, haggle, SHORT_TIME_LIMIT_MS } from "./haggle.js";
-import { Negotiation, type PurchaseContext } from "./negotiation.js";
+import { Negotiation, type PurchaseContext, type SavedNegotiation } from "./negotiation.js";
 import type { Listing } from "./stores.js";
 
 export const MAX_STORES = 50;
+const MAX_ADDED_STORES = 20;
 const NO_MANDATE =
   "The person has set no mandate yet. Propose one with request_mandate_change, or name the items in request_offer.";
 // No two characters look alike. There are 32, so a random byte picks one without bias.
@@ -19,7 +20,7 @@ const CODE_ALPHABET = "23456789ABCDEFGHJKLMNPQRSTUVWXYZ";
 const CODE_LENGTH = 8;
 const MAX_WRONG_CODES = 5;
 
-interface PurchaseOptions extends Omit<PurchaseContext, "auditTrail"> {
+export interface PurchaseOptions extends Omit<PurchaseContext, "auditTrail"> {
   readonly mandate?: Mandate;
   readonly listings: readonly Listing[];
 }
@@ -35,6 +36,24 @@ export interface Order {
   readonly handoff: Handoff;
 }
 
+/** A purchase as JSON. The hosted agent stores it, so add only optional fields. */
+export interface SavedPurchase {
+  readonly mandate?: Mandate;
+  readonly added: readonly Listing[];
+  readonly negotiations: readonly SavedNegotiation[];
+  readonly orders: readonly Order[];
+  readonly pending?: SavedApproval;
+  readonly approved?: Quote;
+  readonly auditTrail: { readonly entries: readonly AuditEntry[]; readonly dropped: number };
+}
+
+interface SavedApproval {
+  readonly id: string;
+  readonly code: string;
+  readonly subject: ApprovalSubject;
+  readonly wrongCodes: number;
+}
+
 /**
  * An agent's negotiations with several stores for one person. The mandate and the person's approval
  * are enforced here, so the command, the MCP server and the desk all act through it. It emits
@@ -42,9 +61,10 @@ export interface Order {
  */
 export class Purchase extends EventTarget {
   readonly context: PurchaseContext;
-  readonly listings: readonly Listing[];
   readonly negotiations = new Map<string, Negotiation>();
   readonly orders: Order[] = [];
+  readonly #listed: readonly Listing[];
+  #added: readonly Listing[] = [];
   #mandate?: Mandate;
   #pending?: ApprovalRequest;
   #approved?: Quote;
@@ -53,9 +73,51 @@ export class Purchase extends EventTarget {
   constructor({ mandate, listings, ...context }: PurchaseOptions) {
     super();
     this.context = { ...context, auditTrail: new AuditTrail(context.now) };
-    this.listings = listings;
+    this.#listed = listings;
     this.#mandate = mandate;
     if (mandate) this.#audit("person", "mandate", "Set the mandate.", undefined, mandate);
+  }
+
+  static restore(saved: SavedPurchase, options: Omit<PurchaseOptions, "mandate">): Purchase {
+    const purchase = new Purchase(options);
+    const { context } = purchase;
+    for (const each of saved.negotiations) {
+      purchase.negotiations.set(each.store, Negotiation.restore(each, context));
+    }
+    purchase.orders.push(...saved.orders);
+    purchase.#added = saved.added;
+    purchase.#mandate = saved.mandate;
+    purchase.#pending = saved.pending && new ApprovalRequest(saved.pending);
+    purchase.#approved = saved.approved;
+    context.auditTrail.entries.push(...saved.auditTrail.entries);
+    context.auditTrail.dropped = saved.auditTrail.dropped;
+    return purchase;
+  }
+
+  /** It holds the approval code, so it is never for an agent to read. */
+  save(): SavedPurchase {
+    const { entries, dropped } = this.context.auditTrail;
+    return {
+      mandate: this.#mandate,
+      added: this.#added,
+      negotiations: [...this.negotiations.values()].map((each) => each.save()),
+      orders: this.orders,
+      pending: this.#pending?.save(),
+      approved: this.#approved,
+      auditTrail: { entries, dropped },
+    };
+  }
+
+  /** The stores that were listed at the start, and those found since. */
+  get listings(): readonly Listing[] {
+    return [...this.#added, ...this.#listed];
+  }
+
+  /** Remembers a store that was named later, for searches and negotiations. The oldest give way. */
+  addStore(address: string): void {
+    const store = parseAddress(address);
+    if (this.listings.some((each) => each.store === store)) return;
+    this.#added = [...this.#added, { store, about: "" }].slice(-MAX_ADDED_STORES);
   }
 
   get mandate(): Mandate | undefined {
@@ -114,7 +176,12 @@ export class Purchase extends EventTarget {
     const waiting = this.pending;
     if (waiting && canonicalJson(waiting.subject) === canonicalJson(subject)) return waiting;
     if (waiting) throw new DeclinedError("approval_pending", "Another request awaits the person.");
-    this.#pending = new ApprovalRequest(subject);
+    this.#pending = new ApprovalRequest({
+      id: crypto.randomUUID(),
+      code: newCode(),
+      subject,
+      wrongCodes: 0,
+    });
     this.#auditSubject(actor, "approval_requested", "Asked for approval to", subject);
     return this.#pending;
   }
@@ -242,19 +309,21 @@ export class Purchase extends EventTarget {
 
 /** One request for approval, with a code that approves this request only. */
 class ApprovalRequest {
-  readonly id = crypto.randomUUID();
+  readonly id: string;
   /** Never put in the page or in a tool's result, where an agent could read it. */
   readonly code: string;
   readonly subject: ApprovalSubject;
-  #wrongCodes = 0;
+  #wrongCodes: number;
 
-  constructor(subject: ApprovalSubject) {
-    const bytes = crypto.getRandomValues(new Uint8Array(CODE_LENGTH));
-    const letters = Array.from(bytes, (byte) => CODE_ALPHABET[byte % CODE_ALPHABET.length]).join(
-      "",
-    );
-    this.code = `${letters.slice(0, 4)}-${letters.slice(4)}`;
+  constructor({ id, code, subject, wrongCodes }: SavedApproval) {
+    this.id = id;
+    this.code = code;
     this.subject = subject;
+    this.#wrongCodes = wrongCodes;
+  }
+
+  save(): SavedApproval {
+    return { id: this.id, code: this.code, subject: this.subject, wrongCodes: this.#wrongCodes };
   }
 
   get locked(): boolean {
@@ -271,7 +340,13 @@ class ApprovalRequest {
   }
 }
 
-function parseAddress(address: string): string {
+function newCode(): string {
+  const bytes = crypto.getRandomValues(new Uint8Array(CODE_LENGTH));
+  const letters = Array.from(bytes, (byte) => CODE_ALPHABET[byte % CODE_ALPHABET.length]).join("");
+  return `${letters.slice(0, 4)}-${letters.slice(4)}`;
+}
+
+export function parseAddress(address: string): string {
   const store = storeAddress(address);
   if (store) return store;
   throw new DeclinedError("invalid_input", "store: must be an http or https address.");
