@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { IdentitySection } from "./identity.js";
 import { policySection } from "./policy.js";
-import { storeSection } from "./store.js";
+import { storeSection, TimeZone } from "./store.js";
 import { count, duration, Endpoint, Flag, isConfidential, scalar, text } from "./values.js";
 
 /** Amounts are read in the store's currency. `checkout` is built from the list of platforms. */
@@ -36,14 +36,6 @@ export interface CheckoutEntry {
 }
 
 export type CheckoutSchema = z.ZodType<readonly CheckoutEntry[]>;
-
-const TimeZone = scalar("a time zone such as Europe/Berlin", (value) => {
-  try {
-    return new Intl.DateTimeFormat("en", { timeZone: value }).resolvedOptions().timeZone;
-  } catch {
-    return undefined;
-  }
-});
 
 const Encoding = scalar("an encoding such as utf-8, windows-1250 or shift_jis", (value) =>
   /^[\w-]{2,30}$/.test(value) ? value.toLowerCase() : undefined,

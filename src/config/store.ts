@@ -1,6 +1,7 @@
 // The `store` section: the shop's name, addresses, currency and tax.
 
 import { z } from "zod";
+import { type Calendar, calendarIn } from "../lib/time-zone.js";
 import { Market } from "../protocol/fields.js";
 import { isCurrency } from "../protocol/money.js";
 import { amount, BaseUrl, duration, Flag, scalar, text } from "./values.js";
@@ -18,6 +19,14 @@ export const StoreCurrency = scalar("an ISO 4217 currency code such as USD", (va
   isCurrency(value.toUpperCase()) ? value.toUpperCase() : undefined,
 );
 
+export const TimeZone = scalar("a time zone such as Europe/Berlin", (value) => {
+  try {
+    return new Intl.DateTimeFormat("en", { timeZone: value }).resolvedOptions().timeZone;
+  } catch {
+    return undefined;
+  }
+});
+
 export const StoreSection = z.strictObject({
   name: text(200),
   url: BaseUrl,
@@ -28,6 +37,7 @@ export const StoreSection = z.strictObject({
   /** Unstated, it counts as false, except where `missingTaxSetting` asks for it. */
   prices_include_tax: Flag.optional(),
   tax_rate: TaxRate.optional(),
+  time_zone: TimeZone.optional(),
   lead_time: duration("0d", "730d").optional(),
 });
 
@@ -41,6 +51,11 @@ export type StoreConfig = z.output<ReturnType<typeof storeSection>>;
 /** Where agents reach the gateway. Signatures are checked against this, never against a header. */
 export function publicUrl(store: StoreConfig): string {
   return store.gateway_url ?? store.url;
+}
+
+/** The shop's days, months and times of day. */
+export function calendarOf(store: Pick<StoreConfig, "time_zone">): Calendar {
+  return calendarIn(store.time_zone ?? "UTC");
 }
 
 export function taxBasis(store: StoreConfig): "included" | "excluded" {

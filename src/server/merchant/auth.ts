@@ -93,8 +93,15 @@ export async function sessionKey(services: MerchantServices): Promise<string> {
   return sign(services, "session", await services.signOuts.count());
 }
 
+/** It names its session, so that a form of the console's own is known after the session has ended. */
 export function csrfToken(services: MerchantServices, session: string): string {
-  return sign(services, "csrf", session);
+  return `${session}.${sign(services, "csrf", session)}`;
+}
+
+/** Undefined if the console never made this token. */
+export function sessionOfForm(services: MerchantServices, csrf: string): string | undefined {
+  const session = csrf.slice(0, csrf.lastIndexOf("."));
+  return isSameSecret(csrf, csrfToken(services, session)) ? session : undefined;
 }
 
 /** A link that signs a browser in, and does not hold the token. Undefined if the console is off. */

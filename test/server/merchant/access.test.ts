@@ -175,6 +175,47 @@ describe("a session", () => {
   });
 });
 
+describe("after a session has ended", () => {
+  it("comes back to the search that was asked for", async () => {
+    const merchant = visitor(await testStore());
+    const asked = await merchant.get("/negotiations?q=TEE-1+%26&stage=redeemed&done=approved");
+    const next = new URL(asked.headers.get("location") ?? "", "https://x").searchParams.get("next");
+    const { headers } = await merchant.post("/sign-in", { token: TOKEN, next: next ?? "" });
+    expect(headers.get("location")).toMatch(/console\/negotiations\?q=TEE-1\+%26&stage=redeemed$/);
+  });
+
+  it("says that a form was not sent, and sends it with the token", async () => {
+    const store = await testStore();
+    const merchant = await signedIn(store);
+    const csrf = await merchant.csrf();
+    store.advance(12 * HOUR);
+    expect((await merchant.post("/pause", { csrf })).text).toContain("offers are not paused yet");
+    const wrong = await merchant.post("/agents/block", { csrf, agent: "a.example", token: "typo" });
+    expect([wrong.status, wrong.text]).toEqual([401, expect.stringContaining('"a.example"')]);
+    expect(wrong.text).not.toContain("typo");
+    expect((await ask(store, "/health")).body.paused).toBe(false);
+    await merchant.post("/pause", { csrf, token: TOKEN });
+    expect((await ask(store, "/health")).body.paused).toBe(true);
+    expect((await merchant.get("")).status).toBe(200);
+  });
+
+  it("never carries a forged form through the sign-in", async () => {
+    const store = await testStore();
+    const merchant = visitor(store);
+    const { headers } = await merchant.post("/pause", { csrf: "1.a.b", token: TOKEN });
+    const { text } = await merchant.get(store.url + headers.get("location"));
+    expect(text).toMatch(/nothing was changed.*action="[^"]*\/sign-in"/s);
+    expect((await ask(store, "/health")).body.paused).toBe(false);
+  });
+});
+
+it("gives no session to a browser that sends no fetch metadata", async () => {
+  const merchant = visitor(await testStore());
+  const old = { "user-agent": "Mozilla/5.0 (iPhone) Version/15.0" };
+  expect((await merchant.post("/sign-in", { token: TOKEN }, old)).status).toBe(403);
+  expect(merchant.cookies.size).toBe(0);
+});
+
 describe("wrong tokens", () => {
   async function guess(store: TestStore) {
     const statuses = [];

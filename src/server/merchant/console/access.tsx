@@ -1,32 +1,38 @@
 import { type Context, Hono } from "hono";
-import { deleteCookie, getCookie, getSignedCookie, setSignedCookie } from "hono/cookie";
-import type { CookieOptions } from "hono/utils/cookie";
+import { deleteCookie, setSignedCookie } from "hono/cookie";
+import { type CookieOptions, parseSigned } from "hono/utils/cookie";
 import { SECOND } from "../../../lib/time.js";
 import { PATHS } from "../../../protocol/constants.js";
-import { ok, type Result } from "../../../protocol/problems.js";
+import type { Refusal, Result } from "../../../protocol/problems.js";
 import { readBody } from "../../shared/request.js";
 import {
   csrfToken,
   hasExpired,
-  isSameSecret,
   isValidLink,
   LIFETIMES,
   newPass,
   sessionKey,
-  TOKEN_VARIABLE,
+  sessionOfForm,
 } from "../auth.js";
 import { fieldsOf } from "../inputs.js";
 import type { MerchantServices } from "../state.js";
-import { type Element, Field } from "./ui/components.js";
-import { Alert, Document, htmlResponse, messageResponse, statusOf } from "./ui/layout.js";
+import { SignIn, type SignInProps } from "./pages/sign-in.js";
+import { htmlResponse, messageResponse, statusOf } from "./ui/layout.js";
 import type { Fields, Site, Visit } from "./ui/site.js";
 
 const MAX_FORM_BYTES = 8 * 1024;
+/** How many cookies of the session's name are tried. */
+const MAX_COOKIES = 8;
 /** Where a sign-in may lead. It cannot match another site, or a path outside the console. */
-const CONSOLE_PAGE = /^(\/[a-z0-9]+){1,3}$/;
+const CONSOLE_PAGE = /^(\/[\w-]{1,100}){0,5}(\?[\w%*+.=&-]{1,2000})?$/;
 
 export interface Env {
-  Variables: { visit: Visit; form: Fields };
+  Variables: {
+    visit: Visit;
+    form: Fields;
+    /** The form as it was sent, with its blank and repeated fields. */
+    sent: URLSearchParams;
+  };
 }
 
 /** Signing in and out, and the guard on every route that is added after these. */
@@ -45,18 +51,31 @@ export function access(services: MerchantServices, site: Site): Hono<Env> {
     return c.redirect(site.href(CONSOLE_PAGE.test(next) ? next : ""), 303);
   }
 
-  async function signIn(c: Context, next?: string): Promise<Response> {
-    const key = await sessionKey(services);
+  async function beginSession(c: Context): Promise<string> {
+    const session = newPass(services, "session");
     const maxAge = LIFETIMES.session / SECOND;
-    await setSignedCookie(c, cookie, newPass(services, "session"), key, { ...scope, maxAge });
-    return redirectTo(c, next);
+    await setSignedCookie(c, cookie, session, await sessionKey(services), { ...scope, maxAge });
+    return session;
   }
 
+  /** A shop's script can add cookies of the same name, which must not hide the real one. */
   async function sessionOf(c: Context): Promise<string | undefined> {
-    // The key is read from the database, which a request with no cookie should not cost.
-    if (!getCookie(c, cookie)) return undefined;
-    const pass = await getSignedCookie(c, await sessionKey(services), cookie);
-    return pass && !hasExpired(services, pass) ? pass : undefined;
+    const pairs = (c.req.header("cookie") ?? "").split(/; */);
+    for (const pair of pairs.filter((each) => each.startsWith(`${cookie}=`)).slice(-MAX_COOKIES)) {
+      const pass = (await parseSigned(pair, await sessionKey(services)))[cookie];
+      if (pass && !hasExpired(services, pass)) return pass;
+    }
+    return undefined;
+  }
+
+  function checkToken(given = ""): Result<void> {
+    return services.loginThrottle.check(services.credentials.tokens(), given);
+  }
+
+  function refuseToken(c: Context, refusal: Refusal, props: SignInProps): Promise<Response> {
+    const { detail, retry_after } = refusal.problem;
+    if (retry_after) c.header("retry-after", String(retry_after));
+    return htmlResponse(c, <SignIn {...props} error={detail} />, statusOf(refusal));
   }
 
   function refuseForgery(c: Context): Promise<Response> {
@@ -65,58 +84,66 @@ export function access(services: MerchantServices, site: Site): Hono<Env> {
   }
 
   routes.use(async (c, next) => {
-    if (c.req.method === "GET" || c.req.method === "HEAD") return next();
+    if (isRead(c)) return next();
     if ((c.req.header("sec-fetch-site") ?? "same-origin") !== "same-origin")
       return refuseForgery(c);
-    const form = await readForm(c);
-    if (!form.ok) {
-      const { title, detail } = form.problem;
-      return messageResponse(c, site, statusOf(form), title, detail);
+    const body = await readBody(c, MAX_FORM_BYTES);
+    if (!body.ok) {
+      const text = `The form holds more than ${MAX_FORM_BYTES / 1024} KiB, or was cut short, so nothing was changed. Go back, and send less.`;
+      return messageResponse(c, site, statusOf(body), "The form could not be read", text);
     }
-    c.set("form", form.value);
+    c.set("sent", new URLSearchParams(new TextDecoder().decode(body.value)));
+    c.set("form", fieldsOf(c.var.sent));
     return next();
   });
 
   routes.get("/sign-in", async (c) => {
-    const { link, next } = c.req.query();
-    if (link === undefined) return htmlResponse(c, <SignInForm site={site} next={next} />);
-    if (await isValidLink(services, link)) return signIn(c, next);
-    // Already signed in. It gets no new cookie, or a session could renew itself for ever.
-    if (await sessionOf(c)) return redirectTo(c, next);
-    const error = "That link is no longer good. Sign in with the token, or make a new link.";
-    return htmlResponse(c, <SignInForm site={site} next={next} error={error} />, 401);
+    const { link, next, unsent } = c.req.query();
+    if (link === undefined) {
+      const error =
+        unsent && "You were not signed in, so nothing was changed. Sign in, and do it again.";
+      return htmlResponse(c, <SignIn site={site} next={next} error={error} />);
+    }
+    if (await isValidLink(services, link)) await beginSession(c);
+    // One who is signed in gets no new cookie, or a session could renew itself for ever.
+    else if (!(await sessionOf(c))) {
+      const error = "That link is no longer good. Sign in with the token, or make a new link.";
+      return htmlResponse(c, <SignIn site={site} next={next} error={error} />, 401);
+    }
+    return redirectTo(c, next);
   });
 
   routes.post("/sign-in", async (c) => {
-    const { token: given = "", next } = c.var.form;
-    const checked = services.loginThrottle.check(services.credentials.tokens(), given);
-    if (checked.ok) return signIn(c, next);
-    const { detail, retry_after } = checked.problem;
-    if (retry_after) c.header("retry-after", String(retry_after));
-    return htmlResponse(
-      c,
-      <SignInForm site={site} next={next} error={detail} />,
-      statusOf(checked),
-    );
+    const { token, next } = c.var.form;
+    const checked = checkToken(token);
+    if (!checked.ok) return refuseToken(c, checked, { site, next });
+    await beginSession(c);
+    return redirectTo(c, next);
   });
 
   routes.use(async (c, next) => {
-    const session = await sessionOf(c);
-    const isRead = c.req.method === "GET" || c.req.method === "HEAD";
+    let session = await sessionOf(c);
+    const path = c.req.path.slice(PATHS.console.length);
+    const { csrf, token, ...fields } = c.var.form ?? {};
+    const formSession = csrf && sessionOfForm(services, csrf);
+
+    // A form from an earlier session waits for the token. A forged one must not, or signing in would send it.
+    if (formSession && formSession !== session) {
+      if (path === "/sign-out" && !session) return c.redirect(site.href("/sign-in"), 303);
+      const props = { site, unsent: { path, fields: c.var.sent } };
+      if (token === undefined) return htmlResponse(c, <SignIn {...props} />, 403);
+      const checked = checkToken(token);
+      if (!checked.ok) return refuseToken(c, checked, props);
+      session = await beginSession(c);
+    }
     if (!session) {
-      const wanted = isRead ? c.req.path.slice(PATHS.console.length) : "";
-      return c.redirect(
-        site.href("/sign-in", { next: CONSOLE_PAGE.test(wanted) ? wanted : "" }),
-        303,
-      );
+      const query = { next: pageAskedFor(path, c.req.url), unsent: isRead(c) ? "" : "true" };
+      return c.redirect(site.href("/sign-in", query), 303);
     }
-    const csrf = csrfToken(services, session);
-    if (!isRead) {
-      const { csrf: given = "", ...fields } = c.var.form;
-      if (!isSameSecret(given, csrf)) return refuseForgery(c);
-      c.set("form", fields);
-    }
-    c.set("visit", { ...site, csrf });
+    if (!isRead(c) && !formSession) return refuseForgery(c);
+    for (const name of ["csrf", "token"]) c.var.sent?.delete(name);
+    c.set("form", fields);
+    c.set("visit", { ...site, csrf: csrfToken(services, session) });
     return next();
   });
 
@@ -130,39 +157,13 @@ export function access(services: MerchantServices, site: Site): Hono<Env> {
   return routes;
 }
 
-async function readForm(c: Context): Promise<Result<Fields>> {
-  const body = await readBody(c, MAX_FORM_BYTES);
-  return body.ok ? ok(fieldsOf(new URLSearchParams(new TextDecoder().decode(body.value)))) : body;
+function isRead({ req }: Context): boolean {
+  return req.method === "GET" || req.method === "HEAD";
 }
 
-function SignInForm({ site, next, error }: { site: Site; next?: string; error?: string }): Element {
-  return (
-    <Document site={site} title="Sign in">
-      <main class="card narrow">
-        <h1>{site.storeName}</h1>
-        <p class="hint">Sign in to see and steer the offers that your store makes to agents.</p>
-        <Alert text={error} />
-        <form method="post" action={site.href("/sign-in")} class="fields">
-          <input type="hidden" name="next" value={next} />
-          {/* Password managers file the token under this name. */}
-          <input hidden autocomplete="username" value="merchant" />
-          <Field
-            wide
-            label="Merchant token"
-            name="token"
-            type="password"
-            autocomplete="current-password"
-            required
-            autofocus
-          />
-          <button type="submit" class="primary">
-            Sign in
-          </button>
-        </form>
-        <p class="hint">
-          It is the value of <code>{TOKEN_VARIABLE}</code>.
-        </p>
-      </main>
-    </Document>
-  );
+/** Without `done`, whose notice would be old news. */
+function pageAskedFor(path: string, url: string): string | undefined {
+  const query = new URL(url).searchParams;
+  query.delete("done");
+  return [`${path}?${query}`, path].find((page) => CONSOLE_PAGE.test(page));
 }

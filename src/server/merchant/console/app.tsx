@@ -14,6 +14,7 @@ import type { MerchantServices } from "../state.js";
 import { summaryOf } from "../views.js";
 import { type Withdrawn, withdrawOffers } from "../withdrawals.js";
 import { access, type Env } from "./access.js";
+import { isolate, onlyInTabs } from "./isolation.js";
 import { agentsPage } from "./pages/agents.js";
 import { healthPage } from "./pages/health.js";
 import { learningPage } from "./pages/learning.js";
@@ -33,16 +34,6 @@ import {
 } from "./ui/layout.js";
 import { type Fields, siteOf } from "./ui/site.js";
 import { STYLE } from "./ui/style.js";
-
-const HEADERS = {
-  "content-security-policy":
-    "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-  "cross-origin-opener-policy": "same-origin",
-  "cross-origin-resource-policy": "same-origin",
-  "referrer-policy": "no-referrer",
-  "x-content-type-options": "nosniff",
-  "x-robots-tag": "noindex",
-};
 
 const PAGES = {
   "": overviewPage,
@@ -203,11 +194,7 @@ export function merchantConsole(services: MerchantServices): Hono {
     return htmlResponse(c, document, refusal && statusOf(refusal));
   }
 
-  app.use(async (c, next) => {
-    await next();
-    for (const [name, value] of Object.entries(HEADERS)) c.res.headers.set(name, value);
-    if (!c.res.headers.has("cache-control")) c.res.headers.set("cache-control", "no-store");
-  });
+  app.use(isolate);
   app.get("/style.css", (c) =>
     c.body(STYLE, 200, {
       "content-type": "text/css; charset=utf-8",
@@ -215,6 +202,7 @@ export function merchantConsole(services: MerchantServices): Hono {
     }),
   );
 
+  app.use(onlyInTabs(site));
   if (merchantToken(services.secrets)) app.route("/", access(services, site));
   else {
     const text = `Set ${TOKEN_VARIABLE} to a long random value, and start the gateway again.`;

@@ -1,6 +1,7 @@
 import type { ScaleLinear } from "d3-scale";
-import type { Child, PropsWithChildren } from "hono/jsx";
+import { type Child, createContext, type PropsWithChildren, useContext } from "hono/jsx";
 import type { JSX } from "hono/jsx/jsx-runtime";
+import { calendarIn } from "../../../../lib/time-zone.js";
 import type { NegotiationSummary } from "../../views.js";
 import { count, words } from "./format.js";
 import type { Fields, Visit } from "./site.js";
@@ -154,8 +155,13 @@ export function Choice(props: {
   );
 }
 
+/** `Document` provides it to every `Time` on the page. */
+export const ShopCalendar = createContext(calendarIn("UTC"));
+
+/** Shows one of the API's timestamps on the shop's clock. */
 export function Time({ at, seconds }: { at: string; seconds?: boolean }): Element {
-  return <time datetime={at}>{at.slice(0, seconds ? 19 : 16).replace("T", " ")}</time>;
+  const local = useContext(ShopCalendar).localTime(Date.parse(at));
+  return <time datetime={at}>{local.slice(0, seconds ? 19 : 16).replace("T", " ")}</time>;
 }
 
 export function Status({ of }: { of: NegotiationSummary }): Element {

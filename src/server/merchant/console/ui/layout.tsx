@@ -5,7 +5,7 @@ import type { Instant } from "../../../../lib/time.js";
 import type { Refusal, Result } from "../../../../protocol/problems.js";
 import type { MerchantServices } from "../../state.js";
 import type { NegotiationSummary } from "../../views.js";
-import { ActionForm, type Element, goodsOf } from "./components.js";
+import { ActionForm, type Element, goodsOf, ShopCalendar } from "./components.js";
 import { moneyIn, plural, timeLeft } from "./format.js";
 import type { Fields, Site, Visit } from "./site.js";
 import { STYLE_VERSION } from "./style.js";
@@ -112,7 +112,7 @@ export function Layout({ frame, children }: { frame: Frame; children?: Child }):
         <Alert text={error} />
         {children}
       </main>
-      <footer>Times and dates are in UTC.</footer>
+      <footer>Times and dates are in {visit.calendar.zone.replaceAll("_", " ")}.</footer>
     </Document>
   );
 }
@@ -162,7 +162,9 @@ export function Document({
         <link rel="icon" href="data:," />
         <link rel="stylesheet" href={site.href("/style.css", { v: STYLE_VERSION })} />
       </head>
-      <body>{children}</body>
+      <body>
+        <ShopCalendar.Provider value={site.calendar}>{children}</ShopCalendar.Provider>
+      </body>
     </html>
   );
 }

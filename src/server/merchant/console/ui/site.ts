@@ -1,4 +1,5 @@
-import { publicUrl } from "../../../../config/store.js";
+import { calendarOf, publicUrl } from "../../../../config/store.js";
+import type { Calendar } from "../../../../lib/time-zone.js";
 import { PATHS } from "../../../../protocol/constants.js";
 import type { MerchantServices } from "../../state.js";
 
@@ -8,6 +9,9 @@ export type Fields = Readonly<Record<string, string | undefined>>;
 export interface Site {
   readonly storeName: string;
   readonly isHttps: boolean;
+  /** The shop's own pages are on the same origin. */
+  readonly sharesOrigin: boolean;
+  readonly calendar: Calendar;
   /** A link to one of the console's paths. It keeps the prefix of the store's public URL. */
   href(path: string, query?: Fields): string;
 }
@@ -18,10 +22,12 @@ export interface Visit extends Site {
 }
 
 export function siteOf({ config }: MerchantServices): Site {
-  const { pathname, protocol } = new URL(publicUrl(config.store) + PATHS.console);
+  const { origin, pathname, protocol } = new URL(publicUrl(config.store) + PATHS.console);
   return {
     storeName: config.store.name,
     isHttps: protocol === "https:",
+    sharesOrigin: origin === new URL(config.store.url).origin,
+    calendar: calendarOf(config.store),
     href(path, query = {}) {
       const given = Object.entries(query).flatMap(([name, value]) =>
         value ? [[name, value]] : [],
