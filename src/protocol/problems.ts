@@ -108,7 +108,7 @@ export function refuse(code: ProblemCode, detail: string, extensions: Extensions
 }
 
 /** All that a store says about a price. The list is fixed and vague, so no wording can reveal a limit. */
-const REASONS = {
+export const REASONS = {
   list_price: "This is the list price.",
   agent_price: "A price for signed agents.",
   volume_price: "A price for this quantity.",

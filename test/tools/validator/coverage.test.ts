@@ -1,8 +1,10 @@
+import { verify } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { PROBLEMS } from "../../../src/protocol/problems.js";
+import { PROBLEMS, REASONS } from "../../../src/protocol/problems.js";
 import { documentErrors, kindOf } from "../../../src/tools/validator/document.js";
 import { AGENT_OPERATIONS, requirementsOf, stepsOf } from "../../../src/tools/validator/suite.js";
+import { testStore } from "../../support/gateway.js";
 import { ROOT } from "../../support/process.js";
 import { SUITE } from "./run.js";
 
@@ -36,8 +38,8 @@ test("each promise is judged on all the requirements that the specification give
 });
 
 test("the specified problems are the gateway's, and a case expects each that a client can cause", () => {
-  const specified = found(/^\| (\d{3} +\| .*) \|$/gm).flatMap((row) =>
-    found(/`(\w+)`/g, row).map((code) => [code, Number.parseInt(row, 10)]),
+  const specified = [...SPECIFICATION.matchAll(/^\| (\d{3}) +\| `(\w+)` +\| \S.* \|$/gm)].map(
+    ([, status, code]) => [code, Number(status)],
   );
   // Importing a catalog and holding a change are this gateway's own affair.
   const { import_conflict, change_closed, change_blocked, ...problems } = PROBLEMS;
@@ -46,6 +48,35 @@ test("the specified problems are the gateway's, and a case expects each that a c
   );
   const expected = found(/"code":"(\w+)"/g, JSON.stringify(STEPS.map((step) => step.expect)));
   expect(Object.keys(problems).filter((code) => !expected.includes(code))).toEqual(["unavailable"]);
+});
+
+test("every reason that the gateway gives is defined, and no other", () => {
+  const defined = found(/^\| `(\w+)` +\| (?:Offer|ListPrices)[\w, ]*\| \S.* \|$/gm);
+  expect(defined.sort()).toEqual(Object.keys(REASONS).sort());
+});
+
+test("the worked signature fits its base and its directory, and gets an offer", async () => {
+  const [directory = "", base = "", http = ""] = ["jsonc", "text", "http"].flatMap((language) =>
+    found(new RegExp(`^\`{3}${language}\\n([^\`]+)\\n\`{3}`, "gm")),
+  );
+  const { keys } = JSON.parse(directory);
+  const [head = "", body] = http.split("\n\n");
+  const headers = new Headers();
+  for (const [, name = "", value = ""] of head.matchAll(/^([\w-]+): (.*)/gm))
+    headers.set(name, value);
+  const signature = Buffer.from(headers.get("signature")?.split(":")[1] ?? "", "base64");
+  expect(verify(null, Buffer.from(base), { key: keys[0], format: "jwk" }, signature)).toBe(true);
+
+  const store = await testStore({
+    now: () => Number(found(/created=(\d+)/g, base)[0]) * 1000,
+    settings: { identity: { agents: [{ url: "https://agent.example", keys }] } },
+  });
+  const answer = await store.fetch(`${store.url}/agent-offers/offers`, {
+    method: "POST",
+    headers,
+    body,
+  });
+  expect(answer.status).toBe(201);
 });
 
 test("every operation has a step with an expectation", () => {
