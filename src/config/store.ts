@@ -31,6 +31,8 @@ export const StoreSection = z.strictObject({
   name: text(200),
   url: BaseUrl,
   gateway_url: BaseUrl.optional(),
+  /** The store's own hosted agent, through which people make offers. */
+  agent_url: BaseUrl.optional(),
   currency: StoreCurrency,
   market: Market.optional(),
   markets: z.array(Market).min(1).max(500).optional(),

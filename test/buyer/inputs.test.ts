@@ -57,12 +57,17 @@ describe("a mandate", () => {
     expect((await readMandate(file)).deliver_by).toBe("2027-02-13");
   });
 
+  it.each(["2,500", "$2,500.00", "2500,00"])("reads the amount %s", async (amount) => {
+    const file = buyerFiles().file("m.yaml", YAML.replace("2500", amount));
+    expect((await readMandate(file)).walk_away).toBe("2500.00");
+  });
+
   it.each([
     ["2027-01-08", "2027/02/30", /:7: deliver_by must be a date/],
     ["2027-01-08", "13/02/27", /:7: deliver_by must be a date/],
     ["2027-01-08", "Monday 8 Jan 2027", /:7: deliver_by names the wrong weekday.*Friday/],
-    ["2500", "2,500", /:5: walk_away must be a plain decimal/],
-    ["2500", "2.500", /:5: walk_away has more decimals than USD/],
+    ["2500", "€2500", /:5: walk_away must be in USD/],
+    ["2500", "2.500", /:5: walk_away could mean thousands or decimals/],
     ["2500", "2100", /:4: target must not be above walk_away/],
     ["walk_away", "walkaway", /:5: walkaway is not a known key/],
     ["2027-01-08", "01/08/2027", /:7: deliver_by must be a date written as/],

@@ -2,14 +2,14 @@
 // rows to drafts by the columns of its format, and the drafts to checked products.
 
 import { FILE_LIMITS, type Product } from "../../core/catalog/catalog.js";
+import { quoted } from "../../lib/errors.js";
 import {
   CellFault,
   currenciesOf,
   currencyInHeading,
   readNumeral,
   standsFor,
-} from "../../core/catalog/written-amounts.js";
-import { quoted } from "../../lib/errors.js";
+} from "../../protocol/written-amounts.js";
 import { overlayCosts } from "./costs.js";
 import { readCsv } from "./csv.js";
 import { toUtf8 } from "./encoding.js";

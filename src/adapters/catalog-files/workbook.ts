@@ -7,9 +7,9 @@ import { pathToFileURL } from "node:url";
 import { Worker } from "node:worker_threads";
 import { fromBufferPromise } from "yauzl";
 import { FILE_LIMITS } from "../../core/catalog/catalog.js";
-import { isSign } from "../../core/catalog/written-amounts.js";
 import { quoted, SetupError } from "../../lib/errors.js";
 import { memoize } from "../../lib/memoize.js";
+import { isSign } from "../../protocol/written-amounts.js";
 import { HEAP_MB, requireHeap } from "./reader/memory.js";
 import type { FileReport } from "./reader/report.js";
 import {

@@ -323,7 +323,8 @@ function createClient(
         const read = await fetchCurrentOffer(offer, getOffer);
         if (read.offer_id !== offer.offer_id) return read;
         const left = end - transport.now();
-        if (read.status !== "open" || read.review?.status !== "pending" || left <= 0) return read;
+        // A review outlasts its offer, so an expired one is still worth waiting on.
+        if (read.review?.status !== "pending" || left <= 0) return read;
         await sleep(Math.min(interval, left), transport.signal);
       }
     },

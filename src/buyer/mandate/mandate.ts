@@ -10,6 +10,7 @@ import {
   parseMoney,
   WHOLE,
 } from "../../protocol/money.js";
+import { readTypedAmount } from "../../protocol/typed-amounts.js";
 import { Day, weekdayOf } from "./day.js";
 
 const MAX_ITEMS = 50;
@@ -99,7 +100,7 @@ export const Mandate = z
     const fault = (message: string, ...path: string[]): void =>
       context.addIssue({ code: "custom", message, path });
     const read = (text: string, ...path: string[]): Minor => {
-      const parsed = parseMoney(text, currency);
+      const parsed = readTypedAmount(text, currency);
       if ("fault" in parsed) fault(`${parsed.fault}, not "${text.slice(0, 40)}"`, ...path);
       return "amount" in parsed ? parsed.amount : Number.NaN;
     };
@@ -108,8 +109,26 @@ export const Mandate = z
     if (aim === 0) fault("must be more than 0", "target");
     if (aim > most) fault("must not be above walk_away", "target");
     if (shipping >= most) fault("must be below walk_away", "allowance", "shipping");
+  })
+  .overwrite((mandate) => {
+    const { target, walk_away, allowance, currency } = mandate;
+    if (!isCurrency(currency)) return mandate;
+    const shipping = allowance.shipping && { shipping: plainAmount(allowance.shipping, currency) };
+    return {
+      ...mandate,
+      target: plainAmount(target, currency),
+      walk_away: plainAmount(walk_away, currency),
+      allowance: { ...allowance, ...(shipping || {}) },
+    };
   });
 export type Mandate = z.infer<typeof Mandate>;
+
+/** Turns "$1,250" into "1250.00", and leaves alone what is plain already or cannot be read. */
+function plainAmount(text: string, currency: string): string {
+  if ("amount" in parseMoney(text, currency)) return text;
+  const read = readTypedAmount(text, currency);
+  return "amount" in read ? formatMoney(read.amount, currency) : text;
+}
 
 /** The mandate's figures as integers. */
 export interface MandateLimits {

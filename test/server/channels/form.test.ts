@@ -67,15 +67,38 @@ it("takes a form sent twice as one message, and two buyers' forms as two", async
 it("keeps the offer on the page when a bid is faulty or not lower", async () => {
   const { post, get, ask } = await visit();
   const offer = (await ask()).to;
-  const faulty = await post(`${offer}/counter`, { total: "570.123" });
+  const faulty = await post(`${offer}/counter`, { total: "570.1234" });
   expect(faulty.status).toBe(400);
   const high = await get((await post(`${offer}/counter`, { total: "700" })).to);
   expect(faulty.text).toContain("more decimals than USD");
-  expect(high.text).toContain("No round was spent");
+  expect(faulty.text).toContain('value="570.1234"');
+  expect(high.text).toContain("Your bid of 700.00 USD was not below this offer");
   for (const { text } of [faulty, high]) {
     expect(text).toContain(LABEL);
     expect(text).toContain("3 counter-offers left");
   }
+});
+
+it("reads a bid as it was typed, says what it read, and sends none that is unclear", async () => {
+  const { post, get, ask } = await visit();
+  const offer = (await ask({ quantity: "2" })).to;
+  expect((await get(offer)).text).not.toMatch(/name="total"[^>]*type="number"/);
+  const unclear = await post(`${offer}/counter`, { total: "1.100" });
+  expect([unclear.status, unclear.text]).toEqual([400, expect.stringContaining("could mean")]);
+  const { text } = await get((await post(`${offer}/counter`, { total: "1100,50" })).to);
+  expect(text).toContain("You bid 1100.50 USD.");
+  expect(text).toContain("2 counter-offers left");
+});
+
+it("leads a person to the store's own agent, or gives them words for their assistant", async () => {
+  const page = async (store: object) =>
+    (await (await visit({ settings: { store } })).get(`${FORM}?sku=V15`, { agent: null })).text;
+  expect(await page({ agent_url: "https://offers.shop.example/" })).toContain(
+    'href="https://offers.shop.example/offer?sku=V15">Make an offer',
+  );
+  const [forPeople, forAgents] = (await page({})).split("<details");
+  expect(forPeople).toMatch(/Get me an offer on .+ \(SKU V15\) at http/);
+  expect([forPeople, forAgents].map((text) => text.includes("RFC 9421"))).toEqual([false, true]);
 });
 
 it("leads from the address of a POST back to the offer, and does nothing", async () => {

@@ -4,7 +4,7 @@ import { typedAmount } from "../../../src/server/merchant/console/ui/format.js";
 it.each([
   ["CRC", "₡5 000,50", "5000.50"],
   ["GTQ", "Q1,350.00", "1350.00"],
-  ["ZMW", "K500", "500"],
+  ["ZMW", "K500", "500.00"],
   ["KWD", "KWD 350.000", "350.000"],
 ])("reads a %s store's %s as %s", (currency, text, amount) => {
   expect(typedAmount(text, currency)).toBe(amount);

@@ -1,4 +1,4 @@
-import { CellFault, readNumeral } from "../../../core/catalog/written-amounts.js";
+import { CellFault, readNumeral } from "../../../protocol/written-amounts.js";
 import type { Draft } from "../reader/draft.js";
 import {
   type Format,

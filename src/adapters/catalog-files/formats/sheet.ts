@@ -2,8 +2,8 @@
 
 import { readDuration } from "../../../config/values.js";
 import { PRODUCT_LIMITS } from "../../../core/catalog/catalog.js";
-import { CellFault } from "../../../core/catalog/written-amounts.js";
 import { quoted } from "../../../lib/errors.js";
+import { CellFault } from "../../../protocol/written-amounts.js";
 import { splitList } from "../reader/cells.js";
 import type { Draft } from "../reader/draft.js";
 import {

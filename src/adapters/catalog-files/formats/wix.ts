@@ -1,4 +1,4 @@
-import { CellFault } from "../../../core/catalog/written-amounts.js";
+import { CellFault } from "../../../protocol/written-amounts.js";
 import { isUnset } from "../reader/cells.js";
 import {
   type Format,

@@ -1,7 +1,7 @@
 import { decodeHTMLStrict } from "entities/decode";
 import { oneLine } from "../../../core/catalog/product-text.js";
-import { CellFault } from "../../../core/catalog/written-amounts.js";
 import { quoted } from "../../../lib/errors.js";
+import { CellFault } from "../../../protocol/written-amounts.js";
 import { splitList, unescapeCell } from "../reader/cells.js";
 import type { Draft } from "../reader/draft.js";
 import {

@@ -1,10 +1,10 @@
 // What a format of order exports must say, and the row that it is given to read.
 
-import { CellFault, FileFault, isScientific } from "../../../core/catalog/written-amounts.js";
 import type { ExportedOrder } from "../../../core/orders/orders.js";
 import { quoted } from "../../../lib/errors.js";
 import type { Instant } from "../../../lib/time.js";
 import type { Minor } from "../../../protocol/money.js";
+import { CellFault, FileFault, isScientific } from "../../../protocol/written-amounts.js";
 import type { Amounts } from "../reader/amounts.js";
 import { isNone, unescapeCell } from "../reader/cells.js";
 import type { Dates } from "../reader/dates.js";

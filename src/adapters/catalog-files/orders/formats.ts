@@ -1,8 +1,8 @@
 // The order exports that can be read. WooCommerce has none of its own, so two plugins' are here.
 
-import { CellFault, FileFault } from "../../../core/catalog/written-amounts.js";
 import type { OrderLine } from "../../../core/orders/orders.js";
 import { type Minor, prorate, scaleDown, sum } from "../../../protocol/money.js";
+import { CellFault, FileFault } from "../../../protocol/written-amounts.js";
 import { headingKey } from "../reader/columns.js";
 import type { OrderContent, OrderFormat, OrderRow } from "./format.js";
 

@@ -1,9 +1,9 @@
 // Reads an exported file of orders, with the catalog's readers of tables, amounts and dates.
 
 import type { CatalogSettings } from "../../../config/schema.js";
-import { CellFault, currencyInHeading, standsFor } from "../../../core/catalog/written-amounts.js";
 import type { ExportedOrder } from "../../../core/orders/orders.js";
 import { quoted } from "../../../lib/errors.js";
+import { CellFault, currencyInHeading, standsFor } from "../../../protocol/written-amounts.js";
 import { readCsv } from "../csv.js";
 import { toUtf8 } from "../encoding.js";
 import type { NamedBytes } from "../read.js";

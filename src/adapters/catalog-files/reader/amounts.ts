@@ -2,6 +2,8 @@
 
 import type { CatalogSettings } from "../../../config/schema.js";
 import { PRODUCT_LIMITS } from "../../../core/catalog/catalog.js";
+import { quoted } from "../../../lib/errors.js";
+import { decimalsOf, type Minor } from "../../../protocol/money.js";
 import {
   CellFault,
   currenciesOf,
@@ -14,9 +16,7 @@ import {
   ROUNDED,
   readNumeral,
   standsFor,
-} from "../../../core/catalog/written-amounts.js";
-import { quoted } from "../../../lib/errors.js";
-import { decimalsOf, type Minor } from "../../../protocol/money.js";
+} from "../../../protocol/written-amounts.js";
 import { isNone, isUnset } from "./cells.js";
 import type { Draft } from "./draft.js";
 import type { FileReport } from "./report.js";

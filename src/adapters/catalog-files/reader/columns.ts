@@ -2,12 +2,8 @@
 
 import { type CatalogSettings, NAMED_COLUMNS } from "../../../config/schema.js";
 import { fold } from "../../../core/catalog/catalog.js";
-import {
-  currencyInHeading,
-  standsFor,
-  unitInHeading,
-} from "../../../core/catalog/written-amounts.js";
 import { quoted } from "../../../lib/errors.js";
+import { currencyInHeading, standsFor, unitInHeading } from "../../../protocol/written-amounts.js";
 import { AMOUNT_FIELDS } from "./amounts.js";
 import type { Field } from "./draft.js";
 import type { Format, Meaning } from "./format.js";

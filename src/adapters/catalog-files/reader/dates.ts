@@ -2,7 +2,6 @@
 
 import { Temporal } from "temporal-polyfill";
 import type { CatalogSettings } from "../../../config/schema.js";
-import { CellFault, FileFault } from "../../../core/catalog/written-amounts.js";
 import type { Instant } from "../../../lib/time.js";
 import {
   type DateFields,
@@ -11,6 +10,7 @@ import {
   orderShownBy,
   TIME,
 } from "../../../lib/written-dates.js";
+import { CellFault, FileFault } from "../../../protocol/written-amounts.js";
 import type { FileReport } from "./report.js";
 
 const MAX_LENGTH = 60;

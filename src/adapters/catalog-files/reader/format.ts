@@ -1,9 +1,9 @@
 // What a format is: a table of columns and their meanings, which `readDrafts` applies to each row.
 
 import { fold } from "../../../core/catalog/catalog.js";
-import { CellFault } from "../../../core/catalog/written-amounts.js";
 import { quoted } from "../../../lib/errors.js";
 import { memoize } from "../../../lib/memoize.js";
+import { CellFault } from "../../../protocol/written-amounts.js";
 import { splitList, unescapeCell, yesOrNo } from "./cells.js";
 import type { Draft, Field } from "./draft.js";
 

@@ -2,8 +2,8 @@
 // The patterns match a heading's key, which has no spaces or accents.
 
 import { LIMIT_FIELDS } from "../../../core/catalog/catalog-store.js";
-import { currencyInHeading } from "../../../core/catalog/written-amounts.js";
 import { quoted } from "../../../lib/errors.js";
+import { currencyInHeading } from "../../../protocol/written-amounts.js";
 import { isNone, isUnset } from "./cells.js";
 import { type Column, type ColumnOptions, type Columns, headingKey } from "./columns.js";
 import type { Draft } from "./draft.js";

@@ -3,9 +3,9 @@
 import type { CatalogSettings } from "../../../config/schema.js";
 import { PRODUCT_LIMITS, type Product } from "../../../core/catalog/catalog.js";
 import { oneLine } from "../../../core/catalog/product-text.js";
-import { CellFault, isScientific, readNumeral } from "../../../core/catalog/written-amounts.js";
 import { quoted } from "../../../lib/errors.js";
 import type { Minor } from "../../../protocol/money.js";
+import { CellFault, isScientific, readNumeral } from "../../../protocol/written-amounts.js";
 import { Amounts, blame } from "./amounts.js";
 import { isNone, isUnset, unescapeCell } from "./cells.js";
 import type { ColumnOptions } from "./columns.js";

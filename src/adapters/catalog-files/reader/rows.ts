@@ -1,8 +1,8 @@
 // The one reader of rows: it applies a format's table to each, and makes a draft of it.
 
 import { descriptionOf } from "../../../core/catalog/product-text.js";
-import { CellFault, isSign } from "../../../core/catalog/written-amounts.js";
 import { quoted } from "../../../lib/errors.js";
+import { CellFault, isSign } from "../../../protocol/written-amounts.js";
 import { AMOUNT_FIELDS, type Unit } from "./amounts.js";
 import { unescapeCell } from "./cells.js";
 import { type Column, type ColumnOptions, type Columns, findColumns } from "./columns.js";

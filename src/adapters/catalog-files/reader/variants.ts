@@ -1,9 +1,9 @@
 // Joins variants to their products, drops what is not sold, and gives the rest one SKU each.
 
 import { variantSku, variantTitle } from "../../../core/catalog/catalog.js";
-import { isScientific } from "../../../core/catalog/written-amounts.js";
 import { quoted } from "../../../lib/errors.js";
 import { LIMITS } from "../../../protocol/constants.js";
+import { isScientific } from "../../../protocol/written-amounts.js";
 import { AMOUNT_FIELDS } from "./amounts.js";
 import { isUnset } from "./cells.js";
 import type { Draft } from "./draft.js";

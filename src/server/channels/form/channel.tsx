@@ -2,7 +2,9 @@ import { type Context, Hono } from "hono";
 import { type Caller, isStrong } from "../../../core/agents/caller.js";
 import { PATHS } from "../../../protocol/constants.js";
 import { Language, Sku } from "../../../protocol/fields.js";
+import { DECIMAL_PATTERN, formatMoney } from "../../../protocol/money.js";
 import { type Refusal, refuse } from "../../../protocol/problems.js";
+import { readTypedAmount } from "../../../protocol/typed-amounts.js";
 import type { ChannelContext } from "../channel.js";
 import {
   offerActions,
@@ -11,15 +13,15 @@ import {
   readHistory,
   withContentId,
 } from "../translate.js";
+import { priceText } from "../wording.js";
 import { linksFor, Page, pageResponse, seeOther } from "./layout.js";
 import { OfferPage } from "./offer-page.js";
-import { AskForm, NoOffer, ProductPage, SearchPage } from "./product-pages.js";
+import { AskForm, ForPeople, NoOffer, ProductPage, SearchPage } from "./product-pages.js";
 
 type FormHandler = (c: Context, caller: Caller, fields: URLSearchParams) => Promise<Response>;
 
 const PRODUCTS_PER_PAGE = 25;
 const NO_PRODUCT = refuse("not_found", "The store has no product with this SKU.");
-const BID_NOT_LOWER = "Your bid was not below this offer, so the offer stands. No round was spent.";
 
 /** Pages for agents that drive a browser. A POST acts and then redirects, and a GET only reads. */
 export function formChannel({ config, operations, identify, random }: ChannelContext): Hono {
@@ -75,7 +77,7 @@ export function formChannel({ config, operations, identify, random }: ChannelCon
   /** The list price, and under it either the form or why there is no offer. */
   async function showProduct(
     fields: URLSearchParams,
-    { whyNot, refusal }: { whyNot?: string; refusal?: Refusal },
+    { whyNot, isPerson, refusal }: { whyNot?: string; isPerson?: boolean; refusal?: Refusal },
   ): Promise<Response> {
     const sku = Sku.safeParse(fields.get("sku"));
     const found = sku.success ? await operations.getProduct(sku.data) : NO_PRODUCT;
@@ -84,7 +86,9 @@ export function formChannel({ config, operations, identify, random }: ChannelCon
     if (!product) return problemPage(NO_PRODUCT);
     return pageResponse(
       <ProductPage store={store} product={product} alert={refusal?.problem.detail}>
-        {whyNot ? (
+        {isPerson ? (
+          <ForPeople store={store} product={product} />
+        ) : whyNot ? (
           <NoOffer store={store} why={whyNot} />
         ) : (
           <AskForm store={store} sku={product.sku} token={randomId(random)} sent={fields} />
@@ -97,8 +101,7 @@ export function formChannel({ config, operations, identify, random }: ChannelCon
   const browse: FormHandler = (_, caller, fields) => {
     if (!fields.get("sku")) return search(fields);
     if (isStrong(caller)) return showProduct(fields, {});
-    const whyNot = caller.shortfall ?? "This visit is not signed.";
-    return showProduct(fields, { whyNot });
+    return showProduct(fields, { whyNot: caller.shortfall, isPerson: !caller.shortfall });
   };
 
   const requestOffer: FormHandler = async (c, caller, fields) => {
@@ -114,26 +117,45 @@ export function formChannel({ config, operations, identify, random }: ChannelCon
     return showProduct(fields, { whyNot: message.reasons.map((why) => why.message).join(" ") });
   };
 
-  async function showOffer(c: Context, caller: Caller, refusal?: Refusal): Promise<Response> {
+  async function showOffer(
+    c: Context,
+    caller: Caller,
+    refusal?: Refusal,
+    typed?: string,
+  ): Promise<Response> {
     const id = offerIdOf(c);
     const read = await readHistory(operations, caller, id);
     if (!read.ok) return refusal ? problemPage(refusal, id) : problemPage(read);
     const { rounds, handoff } = read.value;
-    const offer = rounds.find((round) => round.offer.offer_id === id)?.offer;
-    if (!offer) throw new Error("a negotiation's history lacks the offer that led to it");
-    const notice = c.req.query("bid") === "not-lower" ? BID_NOT_LOWER : undefined;
+    const round = rounds.find(({ offer }) => offer.offer_id === id);
+    if (!round) throw new Error("a negotiation's history lacks the offer that led to it");
+    const { offer, bid } = round;
+    const notice = notLowerNotice(c.req.query("not-lower"), offer.currency);
     // A closed offer's page already says what became of it, so it needs no alert.
     const alert = offer.status === "open" ? (refusal?.problem.detail ?? notice) : undefined;
-    const page = <OfferPage store={store} offer={offer} handoff={handoff} alert={alert} />;
+    const page = (
+      <OfferPage {...{ store, offer, handoff, alert, typed }} bid={alert ? undefined : bid} />
+    );
     return pageResponse(page, refusal);
   }
 
   const counter: FormHandler = async (c, caller, fields) => {
     const id = offerIdOf(c);
-    const reply = await offerActions(operations, caller, id).counter(fields.get("total")?.trim());
-    if (!reply.ok) return showOffer(c, caller, reply);
+    // `history` gives the offer's currency without spending the signature, which the bid needs.
+    const history = await operations.history(caller, id);
+    if (!history.ok) return problemPage(history);
+    const currency = history.value.rounds[0]?.offer.currency ?? store.currency;
+    const typed = fields.get("total") ?? "";
+    const read = readTypedAmount(typed, currency);
+    if ("fault" in read) {
+      const refusal = refuse("invalid_message", `Your total ${read.fault}. Nothing was sent.`);
+      return showOffer(c, caller, refusal, typed);
+    }
+    const total = formatMoney(read.amount, currency);
+    const reply = await offerActions(operations, caller, id).counter(total);
+    if (!reply.ok) return showOffer(c, caller, reply, typed);
     const next = reply.value.message.offer_id;
-    return seeOther(links.offer(next) + (next === id ? "?bid=not-lower" : ""));
+    return seeOther(links.offer(next) + (next === id ? `?not-lower=${total}` : ""));
   };
 
   const accept: FormHandler = async (c, caller, fields) => {
@@ -163,6 +185,11 @@ export function formChannel({ config, operations, identify, random }: ChannelCon
     .post(`${PATHS.form}/:id/counter`, identified(counter))
     .post(`${PATHS.form}/:id/accept`, identified(accept))
     .post(`${PATHS.form}/:id/reject`, identified(reject));
+}
+
+function notLowerNotice(total: string | undefined, currency: string): string | undefined {
+  if (!total || !DECIMAL_PATTERN.test(total)) return undefined;
+  return `Your bid of ${priceText(total, currency)} was not below this offer, so the offer stands. No round was spent.`;
 }
 
 function offerIdOf(c: Context): string {

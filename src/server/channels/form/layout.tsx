@@ -62,6 +62,8 @@ button.second { color: var(--accent); background: none }
   font: 700 clamp(1rem, 4.8vw, 1.4rem) ui-monospace, monospace;
   border: 2px dashed var(--accent); border-radius: .375rem; user-select: all;
 }
+.request { padding: .75rem; border: 2px dashed var(--accent); border-radius: .375rem; user-select: all }
+summary { padding-block: .25rem; cursor: pointer }
 .products { padding: 0; list-style: none }
 .products li { display: flex; gap: 1rem; justify-content: space-between; padding: .6rem 0 }
 .products li + li { border-top: 1px solid var(--rule) }

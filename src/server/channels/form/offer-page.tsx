@@ -1,6 +1,6 @@
 import type { JSX } from "hono/jsx/jsx-runtime";
 import type { StoreConfig } from "../../../config/store.js";
-import { formatMoney } from "../../../protocol/money.js";
+import { formatMoney, type Minor } from "../../../protocol/money.js";
 import type { Handoff, Offer } from "../../../protocol/responses.js";
 import { browserHandoffs, isBrowserHandoff } from "../translate.js";
 import {
@@ -29,16 +29,23 @@ interface OfferProps {
   readonly offer: Offer;
   readonly handoff?: Handoff;
   readonly alert?: string;
+  /** The bid that this offer answers. */
+  readonly bid?: Minor;
+  /** A bid that was refused, as it was typed. */
+  readonly typed?: string;
 }
 
 /** One offer as it stands now. Only an open one has forms, so an old page cannot spend a round. */
-export function OfferPage({ store, offer, handoff, alert }: OfferProps): JSX.Element {
+export function OfferPage({ store, offer, handoff, alert, bid, typed }: OfferProps): JSX.Element {
   const links = linksFor(store);
   const checkout = offer.status === "accepted" ? handoff : undefined;
   const isOpen = offer.status === "open";
   return (
     <Page store={store} title={titleOf(offer)} alert={alert}>
       {checkout && <Checkout handoff={checkout} />}
+      {isOpen && bid !== undefined && (
+        <p class="card">You bid {priceText(formatMoney(bid, offer.currency), offer.currency)}.</p>
+      )}
       {(isOpen || checkout) && <Price offer={offer} />}
       {offer.review?.status === "pending" && (
         <section>
@@ -46,7 +53,7 @@ export function OfferPage({ store, offer, handoff, alert }: OfferProps): JSX.Ele
           <a href={links.offer(offer.offer_id)}>Check for its answer</a>
         </section>
       )}
-      {isOpen && <OfferForms offer={offer} links={links} />}
+      {isOpen && <OfferForms store={store} offer={offer} typed={typed} />}
       {!isOpen && !checkout && <NextStep offer={offer} links={links} />}
     </Page>
   );
@@ -92,9 +99,8 @@ function Price({ offer }: { offer: Offer }): JSX.Element {
   );
 }
 
-function OfferForms({ offer, links }: { offer: Offer; links: Links }): JSX.Element {
-  const path = links.offer(offer.offer_id);
-  const step = formatMoney(1, offer.currency);
+function OfferForms({ store, offer, typed }: OfferProps): JSX.Element {
+  const path = linksFor(store).offer(offer.offer_id);
   return (
     <>
       <form class="card" method="post" action={`${path}/accept`}>
@@ -112,9 +118,10 @@ function OfferForms({ offer, links }: { offer: Offer; links: Links }): JSX.Eleme
             name="total"
             label={`Your total in ${offer.currency}`}
             hint="for all units"
-            type="number"
-            min={step}
-            step={step}
+            // A number field drops the comma of 1100,50 without a word.
+            inputmode="decimal"
+            autocomplete="off"
+            value={typed}
             required
           />
           <button type="submit" class="second">

@@ -72,17 +72,62 @@ export function ProductPage({ store, product, alert, children }: ProductProps): 
   );
 }
 
+/** For a visit with no signature at all, which is most likely a person's. */
+export function ForPeople({
+  store,
+  product,
+}: Pick<ProductProps, "store" | "product">): JSX.Element {
+  const { sku, title } = product;
+  return (
+    <section>
+      <h2>How to get an offer</h2>
+      {store.agent_url ? (
+        <>
+          <p>Name your price, and the store answers at once. You need no account.</p>
+          <a class="button" href={`${store.agent_url}/offer?${new URLSearchParams({ sku })}`}>
+            Make an offer
+          </a>
+        </>
+      ) : (
+        <>
+          <p>
+            This store makes offers only to shopping assistants. If yours can haggle with stores,
+            give it this request. Otherwise, the list price applies.
+          </p>
+          <p class="request">
+            Get me an offer on {title} (SKU {sku}) at {publicUrl(store)}
+          </p>
+        </>
+      )}
+      <details class="quiet">
+        <summary>For agents and their makers</summary>
+        <p>
+          This visit is not signed. <HowToSign store={store} />
+        </p>
+      </details>
+    </section>
+  );
+}
+
 export function NoOffer({ store, why }: { store: StoreConfig; why: string }): JSX.Element {
   return (
     <section>
       <h2>How to get an offer</h2>
       <p>{why}</p>
       <p>
-        {HOW_TO_GET_OFFERS} The{" "}
-        <a href={publicUrl(store) + PATHS.discovery}>store's discovery document</a> says what a
-        signature must cover.
+        <HowToSign store={store} />
       </p>
     </section>
+  );
+}
+
+function HowToSign({ store }: { store: StoreConfig }): JSX.Element {
+  return (
+    <>
+      {HOW_TO_GET_OFFERS} The{" "}
+      <a href={publicUrl(store) + PATHS.discovery}>store's discovery document</a> says what a
+      signature must cover.
+    </>
   );
 }
 

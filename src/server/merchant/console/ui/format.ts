@@ -1,12 +1,7 @@
-import {
-  CellFault,
-  endsInK,
-  readNumeral,
-  standsFor,
-} from "../../../../core/catalog/written-amounts.js";
 import { memoize } from "../../../../lib/memoize.js";
 import { DAY, HOUR, type Instant, MINUTE } from "../../../../lib/time.js";
-import { decimalsOf } from "../../../../protocol/money.js";
+import { decimalsOf, formatMoney } from "../../../../protocol/money.js";
+import { readTypedAmount } from "../../../../protocol/typed-amounts.js";
 
 export const UNKNOWN = "–";
 
@@ -28,18 +23,10 @@ export const moneyIn = memoize(50, (currency): MoneyFormat => {
   return (amount) => (amount === undefined ? UNKNOWN : format.format(amount as `${number}`));
 });
 
-/**
- * Reads an amount as a person types it: pages show `$1,350.00`, and many phones' number pads have a
- * comma and no point. Text that is unclear is returned as it is, for the operation to refuse.
- */
+/** Text that is unclear is returned as it is, for the operation to refuse. */
 export function typedAmount(text: string, currency: string): string {
-  const numeral = readNumeral(text);
-  if (numeral instanceof CellFault || numeral.rounded) return text;
-  const { whole, fraction, mark, ambiguous, affixes } = numeral;
-  if (endsInK(text) || !affixes.every((sign) => standsFor(sign, currency))) return text;
-  if (ambiguous && decimalsOf(currency) < 3) return mark === "," ? whole + fraction : text;
-  if (ambiguous && mark === ",") return text;
-  return fraction ? `${whole}.${fraction}` : whole;
+  const read = readTypedAmount(text, currency);
+  return "amount" in read ? formatMoney(read.amount, currency) : text;
 }
 
 export function count(value: number): string {

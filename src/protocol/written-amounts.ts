@@ -1,7 +1,7 @@
 // Reads amounts as people and spreadsheets write them: the digits, and the currency's sign.
 
-import { memoize } from "../../lib/memoize.js";
-import { isCurrency } from "../../protocol/money.js";
+import { memoize } from "../lib/memoize.js";
+import { isCurrency } from "./money.js";
 
 /** Why a cell cannot be read. It completes a sentence that begins with the cell. */
 export class CellFault {
