@@ -31,6 +31,13 @@ export class AuditTrail {
     this.dropped++;
   }
 
+  /** Keeps only the latest entries, without their evidence. */
+  shorten(count: number): void {
+    const kept = count > 0 ? this.latest(count) : [];
+    this.dropped += this.entries.length - kept.length;
+    this.entries.splice(0, Infinity, ...kept);
+  }
+
   latest(count: number): Omit<AuditEntry, "evidence">[] {
     return this.entries.slice(-count).map(({ evidence: _, ...entry }) => entry);
   }

@@ -55,7 +55,7 @@ export function waitingRoom(): { answer: Answer; open(answer: Answer): void; clo
 
 /** Serves HTTP, and gives each request an id. Throws a SetupError if the address cannot be used. */
 export async function listen(
-  answer: Answer,
+  answer: (request: Request, requestId: string, peer: string) => ReturnType<Answer>,
   { host, port }: { readonly host: string; readonly port: number },
 ): Promise<Listening> {
   const limits = {
@@ -65,10 +65,10 @@ export async function listen(
     // Longer than a load balancer's usual minute, or it would reuse a connection as we close it.
     keepAliveTimeout: 75 * SECOND,
   };
-  const listener = getRequestListener((request, { outgoing }) => {
+  const listener = getRequestListener((request, { incoming, outgoing }) => {
     const id = crypto.randomUUID();
     outgoing.setHeader(REQUEST_ID, id);
-    return answer(request, id);
+    return answer(request, id, incoming.socket.remoteAddress ?? "");
   });
   const server = createServer(limits, listener);
   try {

@@ -1,0 +1,68 @@
+// The hosted agent: one signed identity that anybody can use, from an assistant or a page.
+import { Hono } from "hono";
+import { base64url } from "jose";
+import { randomBytes } from "../../lib/crypto.js";
+import { errorText, SetupError } from "../../lib/errors.js";
+import { urlFault } from "../../lib/fetch-public.js";
+import type { Log } from "../../lib/log.js";
+import { DIRECTORY_PATH } from "../../protocol/agent-url.js";
+import { DIRECTORY_MEDIA_TYPE } from "../../protocol/signature-requirements.js";
+import { directoryOf, generateAgentKey } from "../../protocol/signatures/keys.js";
+import { AgentDatabase, type AgentStorage } from "./database.js";
+import { type LimitOptions, Limits } from "./limits.js";
+import type { SigningOptions } from "./signing.js";
+import type { AgentEnv, AgentSite } from "./site.js";
+import { Visitors } from "./visitors.js";
+
+export interface HostedAgentOptions extends Omit<SigningOptions, "key">, LimitOptions {
+  readonly storage: AgentStorage;
+  readonly log: Log;
+}
+
+export interface HostedAgent {
+  readonly site: AgentSite;
+  /** `address` is the caller's IP address. */
+  fetch(request: Request, address: string): Promise<Response>;
+  /** Deletes what has expired. The runtime calls it on a timer. */
+  prune(): void;
+}
+
+/** Makes the agent's key, the first time that it sees this storage. */
+export async function createHostedAgent(options: HostedAgentOptions): Promise<HostedAgent> {
+  const { storage, stores, onlyNamed, log, now } = options;
+  const url = agentOrigin(options.url);
+  const database = new AgentDatabase(storage);
+  const { privateKey } = await generateAgentKey();
+  const key = JSON.parse(database.keep("key", JSON.stringify(privateKey)));
+  const secret = database.keep("secret", base64url.encode(randomBytes(32)));
+  const limits = new Limits(options, database.buckets(), now);
+  const visitors = new Visitors({ ...options, url, key, secret, database, limits });
+  const site = { url, stores, onlyNamed, visitors, log };
+
+  const app = new Hono<AgentEnv>();
+  app.get(DIRECTORY_PATH, (c) =>
+    c.body(JSON.stringify(directoryOf([key])), 200, {
+      "content-type": DIRECTORY_MEDIA_TYPE,
+      "cache-control": "max-age=3600",
+    }),
+  );
+  app.onError((error, c) => {
+    log("error", "request_failed", { cause: errorText(error) });
+    return c.text("The agent has failed. Try again shortly.", 500);
+  });
+  return {
+    site,
+    fetch: async (request, address) => app.fetch(request, { address }),
+    prune: () => database.prune(now()),
+  };
+}
+
+/** Throws a SetupError unless stores could read a key directory at this address. */
+export function agentOrigin(text: string): string {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  const fault = url ? urlFault(url, true) : "is not a URL";
+  if (url && !fault && url.href === `${url.origin}/`) return url.origin;
+  throw new SetupError(
+    `The agent's address ${fault ?? "has a path"}. Write it like https://agent.example`,
+  );
+}

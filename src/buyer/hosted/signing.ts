@@ -1,0 +1,158 @@
+// Decides where the hosted agent's signature may go, and how much of it a visitor may use.
+import type { JWK } from "jose";
+import type { FetchPublic } from "../../lib/fetch-public.js";
+import { urlFault } from "../../lib/fetch-public.js";
+import { type Clock, SECOND } from "../../lib/time.js";
+import { PATHS } from "../../protocol/constants.js";
+import type { Discovery } from "../../protocol/discovery.js";
+import { connect, type StoreClient } from "../client/connect.js";
+import { StoreError } from "../client/errors.js";
+import { type Fetch, storeFetch } from "../client/transport.js";
+import { DeclinedError } from "../purchase/errors.js";
+import type { Listing } from "../purchase/stores.js";
+import type { Action } from "./limits.js";
+
+const TIMEOUT_MS = 8 * SECOND;
+const MAX_LINES = 50;
+/** A gateway also limits the bytes that an agent stores, so a long basket counts for more. */
+const LINES_PER_REQUEST = 10;
+/** Two unpaid orders take a newcomer's default score from 0.5 to 0.32. */
+const MAX_UNPAID = 2;
+
+export interface SigningOptions {
+  readonly url: string;
+  readonly key: JWK;
+  /** The operator's stores. Only these may be on a private network. */
+  readonly stores: readonly Listing[];
+  readonly onlyNamed?: boolean;
+  readonly fetch: typeof fetch;
+  readonly fetchPublic: FetchPublic;
+  readonly now: Clock;
+}
+
+/** An Accept that was sent, and has not been seen paid. */
+export interface Unpaid {
+  readonly gateway: string;
+  readonly offerId: string;
+}
+
+export interface Allowance {
+  /** Throws if the visitor has had its share. */
+  spend(gateway: string, actions: readonly Action[], cost?: number): void;
+  readonly unpaid: Set<Unpaid>;
+  /** Stores the visitor. */
+  checkpoint(): void;
+}
+
+/** A client that signs as the hosted agent, at this store's own gateway, within the allowance. */
+export async function connectVisitor(
+  options: SigningOptions,
+  allowance: Allowance,
+  store: string,
+  signal: AbortSignal,
+): Promise<StoreClient> {
+  const { url: agent, key, now } = options;
+  const reading = { fetch: fetchFor(store, options), signal, now, timeout: TIMEOUT_MS };
+  allowance.spend("", ["read"]);
+  const client = await connect(store, { ...reading, key, agent });
+  const gateway = gatewayOf(client.discovery);
+  if (!isWithin(store, gateway)) {
+    const { discovery } = await connect(gateway, reading);
+    const isSame = discovery.offer_endpoint === client.discovery.offer_endpoint;
+    if (!isSame || !isWithin(store, discovery.store.url)) {
+      throw new StoreError("bad_response", `${gateway} does not say that it serves ${store}.`);
+    }
+  }
+  return withinAllowance(client, new URL(gateway).hostname + new URL(gateway).port, allowance);
+}
+
+function fetchFor(store: string, options: SigningOptions): Fetch {
+  const { stores, onlyNamed, fetchPublic } = options;
+  if (stores.some((each) => each.store === store)) {
+    return storeFetch(store, { ...options, named: new Set([new URL(store).origin]) });
+  }
+  if (onlyNamed) {
+    const message = "This agent deals only with its own stores, which find_stores lists.";
+    throw new DeclinedError("store_not_allowed", message);
+  }
+  return async (url, { method, headers, body, signal }) => {
+    const fault = urlFault(new URL(url), false);
+    if (fault) throw new StoreError("unreachable", `${url} ${fault}, so it is not called.`);
+    const ends = signal ?? AbortSignal.timeout(TIMEOUT_MS);
+    return fetchPublic(url, { method, headers, body, allowPrivate: false, signal: ends });
+  };
+}
+
+/** The address at which the offer endpoint's owner publishes its own discovery document. */
+function gatewayOf({ offer_endpoint }: Discovery): string {
+  const { origin, pathname, href } = new URL(offer_endpoint);
+  // A query or a fragment would swallow the rest of each signed path.
+  if (/[?#]/.test(href)) throw new StoreError("bad_response", "Its offer endpoint has a query.");
+  return origin + (pathname.endsWith(PATHS.offers) ? pathname.slice(0, -PATHS.offers.length) : "");
+}
+
+/** Whether the address is the site itself or a page of it, with or without `www.`. */
+function isWithin(address: string, site: string): boolean {
+  const folder = (url: string): string => url.replace("://www.", "://").replace(/\/?$/, "/");
+  return folder(address).startsWith(folder(site));
+}
+
+function withinAllowance(client: StoreClient, gateway: string, allowance: Allowance): StoreClient {
+  const { spend, unpaid } = allowance;
+
+  function metered<Args extends unknown[], T>(
+    action: Action,
+    call: (...args: Args) => Promise<T>,
+  ): (...args: Args) => Promise<T> {
+    return async (...args) => {
+      spend(gateway, [action]);
+      return call(...args);
+    };
+  }
+
+  function spendOnLines(actions: readonly Action[], lines: number): void {
+    if (lines > MAX_LINES) {
+      throw new DeclinedError("invalid_input", `items: must be at most ${MAX_LINES} here.`);
+    }
+    spend(gateway, actions, Math.ceil(lines / LINES_PER_REQUEST));
+  }
+
+  /** A store lowers the agent's score for each accepted offer that is never paid. */
+  async function admitAccept(offerId: string): Promise<void> {
+    const here = (): Unpaid[] => [...unpaid].filter((each) => each.gateway === gateway);
+    if (here().some((each) => each.offerId === offerId)) return;
+    for (const each of here().length < MAX_UNPAID ? [] : here()) {
+      const { status } = await client.getOffer(each.offerId);
+      // Only an offer that was accepted can be `accepted`, or have expired unpaid.
+      if (status !== "accepted" && status !== "expired") unpaid.delete(each);
+    }
+    if (here().length >= MAX_UNPAID) {
+      const message = `You have left ${MAX_UNPAID} accepted offers unpaid at this store, so no other can be accepted there.`;
+      throw new DeclinedError("unpaid_orders", message);
+    }
+    spend(gateway, ["accept"]);
+    unpaid.add({ gateway, offerId });
+    allowance.checkpoint();
+  }
+
+  return {
+    discovery: client.discovery,
+    listProducts: metered("read", client.listProducts),
+    getOffer: metered("follow_up", client.getOffer),
+    reject: metered("follow_up", client.reject),
+    expire: metered("follow_up", client.expire),
+    waitForReview: metered("follow_up", client.waitForReview),
+    async requestOffer(request) {
+      spendOnLines(["open", "bid"], request.items.length);
+      return client.requestOffer(request);
+    },
+    async counter(offer, ...rest) {
+      spendOnLines(["bid"], offer.lines.length);
+      return client.counter(offer, ...rest);
+    },
+    accept: metered("follow_up", async (offer, options) => {
+      await admitAccept(offer.offer_id);
+      return client.accept(offer, options);
+    }),
+  };
+}
