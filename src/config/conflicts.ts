@@ -1,6 +1,6 @@
 import { reachOfHost } from "../lib/fetch-public.js";
 import { type IdentityConfig, reputationSettings } from "./identity.js";
-import type { Conditions, Tier } from "./policy.js";
+import type { Conditions, PerkConfig, Tier } from "./policy.js";
 import type { Config } from "./schema.js";
 import { publicUrl } from "./store.js";
 import { missingTaxSetting } from "./tax.js";
@@ -35,7 +35,7 @@ export function* conflicts({ store, policy, identity }: Config): Generator<Confi
     }
     yield* tierFaults(tiers, [...path, "tiers"]);
   }
-  for (const section of ["rules", "perks"] as const) {
+  for (const section of ["rules", "perks", "payment_terms"] as const) {
     for (const [index, { when }] of policy[section].entries()) {
       const path = ["policy", section, index, "when"];
       yield* emptyRanges(when, path);
@@ -45,11 +45,13 @@ export function* conflicts({ store, policy, identity }: Config): Generator<Confi
       }
     }
   }
-  for (const [index, perk] of policy.perks.entries()) {
-    const path = ["policy", "perks", index];
-    if (perk.code === "free_shipping" && perk.max_value === undefined) {
-      yield { path, message: "needs max_value, or free shipping could cost any amount" };
-    }
+  for (const index of policy.perks.keys()) yield* perkFaults(policy.perks, index);
+  for (const [index, { when }] of policy.payment_terms.entries()) {
+    if (when.agents || policy.review) continue;
+    yield {
+      path: ["policy", "payment_terms", index],
+      message: "needs when.agents or policy.review, since anyone can make an agent",
+    };
   }
   if (identity.allow_private_hosts && reachOfHost(new URL(publicUrl(store))) !== "loopback") {
     yield {
@@ -59,6 +61,7 @@ export function* conflicts({ store, policy, identity }: Config): Generator<Confi
   }
   yield* repeats(policy.rules, ["policy", "rules"], "name", "names a rule");
   yield* repeats(policy.perks, ["policy", "perks"], "code", "lists a perk");
+  yield* repeats(policy.payment_terms, ["policy", "payment_terms"], "code", "lists these terms");
   yield* repeats(identity.agents, ["identity", "agents"], "url", "lists an agent");
   const labels = policy.labels.overrides.map(({ market, language }) => ({
     market: `${market} ${language.toLowerCase()}`,
@@ -80,6 +83,26 @@ export function* listeningFaults(identity: IdentityConfig, host?: string): Gener
 
 function onlyOnLoopback(where: string): string {
   return `works only on a gateway at a loopback address, and this one ${where}. Remove it: it would let strangers send requests to this machine's own services`;
+}
+
+function* perkFaults(perks: readonly PerkConfig[], index: number): Generator<ConfigFault> {
+  const { code, sku, cost, value, max_value } = perks[index] ?? {};
+  const path = ["policy", "perks", index];
+  if (code === "free_shipping" && max_value === undefined) {
+    yield { path, message: "needs max_value, or free shipping could cost any amount" };
+  }
+  if (sku === undefined) {
+    if (cost === undefined) yield { path, message: "needs cost, or the sku of a product to give" };
+    if (value === undefined) yield { path, message: "needs value, which is its worth to a buyer" };
+    return;
+  }
+  for (const [key, amount] of Object.entries({ cost, max_value })) {
+    if (amount === undefined) continue;
+    yield { path: [...path, key], message: "must be left out beside sku: the catalog gives it" };
+  }
+  if (perks.findIndex((perk) => perk.sku === sku) < index) {
+    yield { path: [...path, "sku"], message: "gives a product for the second time" };
+  }
 }
 
 function* tierFaults(tiers: readonly Tier[], path: Path): Generator<ConfigFault> {

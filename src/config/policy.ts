@@ -79,6 +79,7 @@ export function policySection(currency: string) {
     exclude: z.strictObject(productSelection).prefault({}),
     rules: rulesSection(currency).prefault([]),
     perks: perksSection(currency).prefault([]),
+    payment_terms: paymentTermsSection(currency).prefault([]),
     labels: LabelsSection.prefault({}),
     max_counter_offers: count(0, 10).default(3),
     offer_ttl: duration("1s", "30d").prefault("1h"),
@@ -119,19 +120,42 @@ function perksSection(currency: string) {
   const Perk = z.strictObject({
     code: PerkCode,
     description: text(200),
-    /** What it costs the store for one order, net of tax. */
-    cost: Amount,
-    /** What it is worth to the buyer, as the merchant judges it. */
-    value: Amount,
+    /** Makes it one free unit of this product, whose cost and stock are the catalog's. */
+    sku: text(LIMITS.skuLength).optional(),
+    /** What it costs the store for one order, net of tax. Required, unless there is a `sku`. */
+    cost: Amount.optional(),
+    /** What it is worth to the buyer, as the merchant judges it. A product's is its list price. */
+    value: Amount.optional(),
     /** The most that the checkout takes off for it. The only amount that an agent sees. */
     max_value: Amount.optional(),
     when: conditionsSection(currency).prefault({}),
   });
-  return z.array(Perk).max(20, "must list at most 20");
+  return z.array(Perk).max(LIMITS.perks, `must list at most ${LIMITS.perks}`);
 }
 export type PerkConfig = z.output<ReturnType<typeof perksSection>>[number];
 
-/** The `when` of a rule or a perk. */
+const MAX_DAYS_TO_PAY = 365;
+
+/** The days in a code such as `net_30`. */
+export function daysToPay(code: string): number {
+  return Number(/^net_([1-9]\d*)$/.exec(code)?.[1]);
+}
+
+function paymentTermsSection(currency: string) {
+  const PaymentTerms = z.strictObject({
+    code: scalar(`net_ and up to ${MAX_DAYS_TO_PAY} days, such as net_30`, (value) =>
+      daysToPay(value) <= MAX_DAYS_TO_PAY ? value : undefined,
+    ),
+    /** What waiting for the money costs the store, as a share of the list total. */
+    cost: Percent,
+    /** The `agents` named here get it at once. Any other gets it only through a review. */
+    when: conditionsSection(currency).prefault({}),
+  });
+  return z.array(PaymentTerms).max(10, "must list at most 10");
+}
+export type PaymentTermsConfig = z.output<ReturnType<typeof paymentTermsSection>>[number];
+
+/** The `when` of a rule, a perk or payment terms. */
 function conditionsSection(currency: string) {
   return z.strictObject({
     ...productSelection,

@@ -29,4 +29,9 @@ export const LIMITS = {
   skuLength: 255,
   queryLength: 200,
   pageSize: 100,
+  perks: 20,
+  referenceLength: 100,
 } as const;
+
+/** The payment terms of an offer that names none. */
+export const PAY_AT_CHECKOUT = "at_checkout";

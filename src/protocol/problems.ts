@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Reason } from "./responses.js";
+import type { Reason, TermName } from "./responses.js";
 
 /** Every way in which an agent's message can be refused: its HTTP status and fixed title. */
 const AGENT_PROBLEMS = {
@@ -117,6 +117,9 @@ export const REASONS = {
   counter_offer: "The store answers your bid with this offer.",
   price_held: "The store holds its price.",
   perk_added: "The store adds a perk.",
+  terms_changed: "The store has priced the new terms afresh.",
+  offer_unchanged:
+    "The store has not acted on this counter-offer, and it cost no round. The offer stands.",
   last_round: "No counter-offers are left. Accept or reject this offer.",
   delivery_window_unmet: "The store cannot meet the delivery window. The terms give its dates.",
   delivery_unconfirmed: "The store gives no delivery dates with this offer. See its checkout.",
@@ -134,4 +137,25 @@ export type ReasonCode = keyof typeof REASONS;
 
 export function reason(code: ReasonCode): Reason {
   return { code, message: REASONS[code] };
+}
+
+/** A term that was asked for and is not in the offer. `value` is a perk's or payment terms' code. */
+export interface DeclinedTerm {
+  readonly term: TermName;
+  readonly value?: string;
+}
+
+const TERM_WORDS: Record<TermName, string> = {
+  items: "the new basket",
+  delivery_window: "the delivery window",
+  perks: "the change of perks",
+  payment_terms: "the payment terms",
+  reference: "the reference",
+};
+
+/** It never says why, since the cause may be a cost or a rule. */
+export function termDeclined({ term, value }: DeclinedTerm): Reason {
+  const words = term === "perks" && value !== undefined ? "the perk" : TERM_WORDS[term];
+  const named = value === undefined ? words : `${words} ${JSON.stringify(value)}`;
+  return { code: "term_declined", message: `The store declines ${named}.`, term, value };
 }

@@ -56,6 +56,8 @@ export const Redemption = z.object({
   discount: Money,
   lines: z.array(z.object({ sku: z.string(), quantity: z.int(), discount: Money })),
   perks: z.array(Perk),
+  payment_terms: z.string().optional().describe("Such as net_30. The checkout must grant it."),
+  reference: z.string().optional().describe("The buyer's own, to put on the order."),
 });
 /**
  * What a code takes off a cart, in all and for each line, and the perks that come with it.

@@ -61,28 +61,46 @@ function withOneName(item: unknown): unknown {
   return (sku ?? "") === "" ? { ...rest, gtin } : { ...rest, sku };
 }
 
+const Items = z.array(Item).min(1).max(LIMITS.lines);
+
+/** What a buyer may ask for beside a price. */
+const terms = {
+  delivery_window: DeliveryWindow.optional(),
+  perks: z
+    .array(identifier(64))
+    .max(LIMITS.perks)
+    .optional()
+    .describe("The codes of all the perks that the buyer wants. An empty list declines them all."),
+  payment_terms: identifier(64)
+    .optional()
+    .describe("Time to pay, such as net_30, or at_checkout for none."),
+  reference: identifier(LIMITS.referenceLength)
+    .optional()
+    .describe("The buyer's own, such as a purchase order's number. It is carried to the checkout."),
+};
+
 export const OfferRequest = z.object({
   type: z.literal("OfferRequest").optional(),
   ...envelope,
-  items: z
-    .array(Item)
-    .min(1)
-    .max(LIMITS.lines)
-    .describe("What to buy, each by its sku or its gtin. Repeated products are summed."),
+  items: Items.describe("What to buy, each by its sku or its gtin. Repeated products are summed."),
   buyer_type: z.enum(BUYER_TYPES).default("consumer"),
   currency: Currency.optional().describe("Defaults to the store's."),
   market: Market.optional().describe(
     "The buyer's country or subdivision. Defaults to the store's.",
   ),
   language: Language.optional().describe("The language for price labels."),
-  delivery_window: DeliveryWindow.optional(),
+  ...terms,
 });
 export type OfferRequest = z.infer<typeof OfferRequest>;
 
 export const CounterOffer = z.object({
   type: z.literal("CounterOffer").optional(),
   ...envelope,
-  total: MoneyInput.describe("The bid for the whole basket, in the offer's currency."),
+  total: MoneyInput.optional().describe(
+    "The bid for the whole basket, in the offer's currency. Required unless a term is named.",
+  ),
+  items: Items.optional().describe("The whole new basket."),
+  ...terms,
 });
 export type CounterOffer = z.infer<typeof CounterOffer>;
 

@@ -29,6 +29,7 @@ export const Perk = z.object({
   code: z.string(),
   description: z.string(),
   max_value: Money.optional(),
+  sku: z.string().optional().describe("The product, if the perk is one unit of it at no charge."),
 });
 export type Perk = z.infer<typeof Perk>;
 
@@ -40,10 +41,29 @@ export const Terms = z.object({
   shipping: openEnum(["at_checkout"]),
   delivery: Delivery.optional(),
   perks: z.array(Perk).optional(),
+  payment_terms: z.string().optional().describe("Such as net_30. Without it, pay at checkout."),
+  reference: z.string().optional().describe("The buyer's own."),
 });
 export type Terms = z.infer<typeof Terms>;
 
-export const Reason = z.object({ code: z.string(), message: z.string() });
+export const Options = z.object({ perks: z.array(Perk), payment_terms: z.array(z.string()) });
+export type Options = z.infer<typeof Options>;
+
+export const TERM_NAMES = [
+  "items",
+  "delivery_window",
+  "perks",
+  "payment_terms",
+  "reference",
+] as const;
+export type TermName = (typeof TERM_NAMES)[number];
+
+export const Reason = z.object({
+  code: z.string(),
+  message: z.string(),
+  term: openEnum(TERM_NAMES).optional().describe("With term_declined: the field that asked."),
+  value: z.string().optional().describe("With term_declined: the perk or the payment terms."),
+});
 export type Reason = z.infer<typeof Reason>;
 
 export const Disclosure = z.object({
@@ -67,6 +87,7 @@ export const Offer = z.object({
   list_total: Money,
   total: Money,
   terms: Terms,
+  options: Options.optional().describe("What a counter-offer may ask for. Absent if nothing."),
   issued_at: Timestamp,
   expires_at: Timestamp,
   counters_left: z.int().min(0),

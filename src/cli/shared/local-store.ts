@@ -110,7 +110,10 @@ export async function withLocalStore<T>(
         : notes,
       catalogStore: catalog,
       platforms,
-      deliverable: (perks) => platforms.some(({ checkout }) => delivers(checkout, perks)),
+      deliverable: (perks) =>
+        platforms.some(({ checkout }) =>
+          delivers(checkout, { perks: perks.map((code) => ({ code, description: code })) }),
+        ),
     });
   } finally {
     await database.close();

@@ -38,6 +38,7 @@ const CAUSES = {
   currency: () => "changes store.currency, after which the catalog is taken as a first one",
   tax: () => "takes all or most of the tax out of prices, which lowers every margin",
   perk: () => "lets a perk give much more for what it counts as costing",
+  credit: () => "gives time to pay for much longer, on much more, or for much less",
   budget: () => "takes away policy.daily_discount_budget",
   max_quantity: () => "takes away policy.max_quantity",
   markets: () => "takes away store.markets",

@@ -1,6 +1,11 @@
 // Finds what is dangerous about a new policy, by comparing it with the one in force.
 
-import type { PerkConfig, Policy } from "../../config/policy.js";
+import {
+  daysToPay,
+  type PaymentTermsConfig,
+  type PerkConfig,
+  type Policy,
+} from "../../config/policy.js";
 import type { Config } from "../../config/schema.js";
 import { type Instant, SECOND } from "../../lib/time.js";
 import { withTimeout } from "../../lib/timeout.js";
@@ -20,6 +25,8 @@ const SETTINGS: Partial<Record<Cause, (before: Config, after: Config) => boolean
   currency: (before, after) => before.store.currency !== after.store.currency,
   tax: (before, after) => isTakenAway(includedTax(before.store), includedTax(after.store)),
   perk: (before, after) => after.policy.perks.some((perk) => givesMuchMore(before.policy, perk)),
+  credit: (before, after) =>
+    after.policy.payment_terms.some((terms) => lendsMuchMore(before.policy, terms)),
   budget: isRemoved(({ policy }) => policy.daily_discount_budget),
   max_quantity: isRemoved(({ policy }) => policy.max_quantity),
   markets: isRemoved(({ store }) => store.markets),
@@ -99,10 +106,26 @@ function isRemoved(read: (config: Config) => unknown): (before: Config, after: C
 
 function givesMuchMore(
   { perks }: Policy,
-  { code, cost, max_value = Infinity }: PerkConfig,
+  { code, sku, cost, max_value = Infinity }: PerkConfig,
 ): boolean {
   const before = perks.find((perk) => perk.code === code);
+  // A product is charged at the catalog's cost, whichever product it is.
+  if (!before || sku !== undefined) return false;
   return (
-    !!before && (isTakenAway(before.cost, cost) || max_value > 2 * (before.max_value ?? Infinity))
+    before.sku !== undefined ||
+    isTakenAway(before.cost, cost) ||
+    max_value > 2 * (before.max_value ?? Infinity)
+  );
+}
+
+function lendsMuchMore({ payment_terms: earlier }: Policy, after: PaymentTermsConfig): boolean {
+  const before = earlier.find(({ code }) => code === after.code);
+  if (!before) {
+    const longest = Math.max(...earlier.map(({ code }) => daysToPay(code)));
+    return earlier.length > 0 && daysToPay(after.code) > 3 * longest;
+  }
+  const { max_total = Infinity } = after.when;
+  return (
+    isTakenAway(before.cost, after.cost) || max_total > 2 * (before.when.max_total ?? Infinity)
   );
 }

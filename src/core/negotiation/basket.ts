@@ -98,7 +98,9 @@ export function basketOf(
   { agent, reputation }: Pick<Basket, "agent" | "reputation">,
 ): Basket {
   const deliverable = (perks: readonly string[]): boolean =>
-    checkouts.some((checkout) => delivers(checkout, perks));
+    checkouts.some((checkout) =>
+      delivers(checkout, { perks: perks.map((code) => ({ code, description: code })) }),
+    );
   return { lines, buyerType, market, deliveryWindow, deliverable, agent, reputation };
 }
 

@@ -45,7 +45,13 @@ export interface Deal {
     readonly code: string;
     readonly description: string;
     readonly maxValue?: Minor;
+    /** A product to put on the order at no charge. It is never one of `lines`, nor in a total. */
+    readonly gift?: DealLine;
   }[];
+  /** The buyer pays this many days after the order. The code is such as `net_30`. */
+  readonly paymentTerms?: { readonly code: string; readonly days: number };
+  /** The buyer's own, such as a purchase order's number. It is text that a stranger wrote. */
+  readonly buyerReference?: string;
 }
 
 /**
@@ -99,6 +105,7 @@ export interface Created {
     readonly tax: TaxBasis;
     /** The goods after discounts, without shipping. */
     readonly total: Minor;
+    /** With any gifts. */
     readonly lines: readonly { readonly sku: string; readonly quantity: number }[];
   };
   /** Kept privately and given to `revoke`: the platform's id for what it made, for instance. */
@@ -186,8 +193,14 @@ interface CheckoutBase {
   readonly kinds: readonly HandoffKind[];
   /** Whether this kind of handoff can enforce this deal. Without it, every kind can. */
   enforces?(deal: Deal, kind: HandoffKind): boolean;
-  /** The perks that it can deliver, by code. None by default. */
+  /** The perks that it can deliver, by code, other than gifts. None by default. */
   readonly perks?: readonly string[] | "all";
+  /** True if it puts each perk's `gift` on the order at no charge. */
+  readonly gifts?: boolean;
+  /** The days to pay that it can grant. None by default. */
+  readonly paymentDays?: readonly number[] | "all";
+  /** True if it puts `Deal.buyerReference` on the order. */
+  readonly buyerReference?: boolean;
   /** True if the shop brings `Intent.code` to the gateway's redemption API. */
   readonly redeemsCode?: boolean;
   /** Answers requests under `/agent-offers/checkout/{name}`, such as webhooks. `path` is the rest. */

@@ -20,7 +20,11 @@ export const counterOffer: OfferOperation<Offer> = offerOperation(
   "counter_offer",
   CounterOffer,
   (services, message, commit) => commit((current) => decide(services, message, current)),
-  (message) => contentOf({ ...message, total: shortestDecimal(message.total) }),
+  (message) =>
+    contentOf({
+      ...message,
+      total: message.total === undefined ? undefined : shortestDecimal(message.total),
+    }),
 );
 
 async function decide(
@@ -29,6 +33,8 @@ async function decide(
   current: CurrentOffer,
 ): Promise<Result<Decision<Offer>>> {
   const { negotiation, round, caller, now } = current;
+  if (message.total === undefined)
+    return invalidMessage([{ field: "total", message: "is required" }]);
   const parsed = parsePaddedMoney(message.total, negotiation.currency);
   if ("fault" in parsed) return invalidMessage([{ field: "total", message: parsed.fault }]);
   const bid = parsed.amount;

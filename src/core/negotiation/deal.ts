@@ -34,8 +34,33 @@ export function dealOf({ currency, tax, buyerType, market, items }: DealSubject,
     lines,
     listTotal: sum(lines, (line) => line.listUnitPrice * line.quantity),
     total: sum(lines, (line) => line.unitPrice * line.quantity),
-    perks: ask.perks.map(({ code, description, maxValue }) => ({ code, description, maxValue })),
+    ...extrasOf(ask),
   };
+}
+
+/** The terms beside goods and prices that a checkout must deliver. */
+export type DealExtras = Pick<Deal, "perks" | "paymentTerms" | "buyerReference">;
+
+export function extrasOf({
+  perks,
+  credit,
+  reference,
+}: Pick<Ask, "perks" | "credit" | "reference">): DealExtras {
+  return {
+    perks: perks.map(({ code, description, maxValue, gift }) => ({
+      code,
+      description,
+      maxValue,
+      gift: gift && { ...gift, quantity: 1, unitPrice: 0 },
+    })),
+    paymentTerms: credit && { code: credit.code, days: credit.days },
+    buyerReference: reference,
+  };
+}
+
+/** The lines that a deal's perks add to the order, each at a unit price of 0. */
+export function giftsOf({ perks }: Pick<Deal, "perks">): DealLine[] {
+  return perks.flatMap(({ gift }) => gift ?? []);
 }
 
 export function standingDeal(negotiation: Negotiation): Deal {
@@ -59,8 +84,17 @@ export function intentOf(
   return { ...standingDeal(negotiation), reference, offerId, kind, code, expiresAt };
 }
 
-export function delivers({ perks }: Checkout, codes: readonly string[]): boolean {
-  return perks === "all" || codes.every((code) => perks?.includes(code));
+export function delivers(
+  checkout: Checkout,
+  { perks, paymentTerms, buyerReference }: DealExtras,
+): boolean {
+  const has = <T>(list: readonly T[] | "all" | undefined, item: T): boolean =>
+    list === "all" || !!list?.includes(item);
+  return (
+    perks.every(({ code, gift }) => (gift ? checkout.gifts : has(checkout.perks, code))) &&
+    (!paymentTerms || has(checkout.paymentDays, paymentTerms.days)) &&
+    (buyerReference === undefined || !!checkout.buyerReference)
+  );
 }
 
 /** A checkout, and one kind of handoff that it can make. */
@@ -71,9 +105,8 @@ export interface CheckoutOption {
 
 /** The ways to check out that can enforce the deal, in the store's order of preference. */
 export function checkoutOptions(checkouts: readonly Checkout[], deal: Deal): CheckoutOption[] {
-  const perks = deal.perks.map(({ code }) => code);
   return checkouts
-    .filter((checkout) => delivers(checkout, perks))
+    .filter((checkout) => delivers(checkout, deal))
     .flatMap((checkout) => checkout.kinds.map((kind) => ({ checkout, kind })))
     .filter(({ checkout, kind }) => checkout.enforces?.(deal, kind) ?? true);
 }
@@ -87,7 +120,9 @@ export function discrepancy(deal: Deal, made: Created["readBack"]): string | und
   if (made.currency.toUpperCase() !== deal.currency) return `its currency is ${made.currency}`;
   if (made.tax !== deal.tax) return `tax is ${made.tax} in its prices`;
   if (made.total !== deal.total) return `its total is ${made.total} minor units, not ${deal.total}`;
-  const surplus = new Map(deal.lines.map(({ sku, quantity }) => [sku, -quantity]));
+  const surplus = new Map(
+    [...deal.lines, ...giftsOf(deal)].map(({ sku, quantity }) => [sku, -quantity]),
+  );
   for (const { sku, quantity } of made.lines) surplus.set(sku, (surplus.get(sku) ?? 0) + quantity);
   const wrong = [...surplus].find(([, units]) => units !== 0);
   return wrong && `its quantity of ${wrong[0]} differs`;

@@ -141,6 +141,8 @@ async function hold(
       discount: formatMoney(discounts.value[index] ?? 0, deal.currency),
     })),
     perks: renderPerks(deal),
+    payment_terms: deal.paymentTerms?.code,
+    reference: deal.buyerReference,
   };
   return ok({ value, transition });
 }

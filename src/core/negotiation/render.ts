@@ -2,7 +2,7 @@ import { type Instant, timestamp } from "../../lib/time.js";
 import { agentName } from "../../protocol/agent-url.js";
 import { VERSION } from "../../protocol/constants.js";
 import { formatMoney } from "../../protocol/money.js";
-import { reason } from "../../protocol/problems.js";
+import { reason, termDeclined } from "../../protocol/problems.js";
 import {
   type Closed,
   type Handoff,
@@ -12,6 +12,7 @@ import {
   proofClaims,
   type Terms,
 } from "../../protocol/responses.js";
+import type { Ask, PerkOption } from "../pricing/types.js";
 import type { Deal, DealLine } from "./checkout.js";
 import { dealOf } from "./deal.js";
 import { offerIdOf } from "./ids.js";
@@ -38,12 +39,25 @@ export function renderLine(line: DealLine, currency: string): Line {
   };
 }
 
-export function renderPerks({ perks, currency }: Deal): Perk[] {
-  return perks.map(({ code, description, maxValue }) => ({
+export function renderPerks({
+  perks,
+  currency,
+}: {
+  readonly perks: readonly PerkOption[];
+  readonly currency: string;
+}): Perk[] {
+  return perks.map(({ code, description, maxValue, gift }) => ({
     code,
     description,
     max_value: maxValue === undefined ? undefined : formatMoney(maxValue, currency),
+    sku: gift?.sku,
   }));
+}
+
+function renderOptions({ options }: Ask, currency: string): Offer["options"] {
+  if (!options) return undefined;
+  const perks = renderPerks({ perks: options.perks, currency });
+  return { perks, payment_terms: [...options.credit] };
 }
 
 function renderTerms(deal: Deal, { ask }: IssuedOffer): Terms {
@@ -52,6 +66,8 @@ function renderTerms(deal: Deal, { ask }: IssuedOffer): Terms {
     shipping: "at_checkout",
     delivery: ask.delivery,
     perks: renderPerks(deal),
+    payment_terms: deal.paymentTerms?.code,
+    reference: deal.buyerReference,
   };
 }
 
@@ -100,12 +116,13 @@ export function offerAsIssued(negotiation: Negotiation, round: number): Omit<Off
     list_total: formatMoney(deal.listTotal, deal.currency),
     total: formatMoney(deal.total, deal.currency),
     terms: renderTerms(deal, issued),
+    options: renderOptions(issued.ask, deal.currency),
     issued_at: timestamp(issued.issuedAt),
     expires_at: timestamp(issued.expiresAt),
     counters_left: issued.countersLeft,
     handoffs: [...issued.handoffs],
     review: undefined,
-    reasons: issued.ask.reasons.map(reason),
+    reasons: [...issued.ask.reasons.map(reason), ...(issued.ask.declined?.map(termDeclined) ?? [])],
     disclosure: issued.disclosure,
   };
 }

@@ -15,8 +15,11 @@ import type { Basket, GivenPerk } from "./types.js";
 type PerkPicker = (basket: Basket, facts: RequestFacts) => GivenPerk[];
 
 /** A perk that the buyer values below its cost is worse for the store than a price cut. */
-export function isWorthGiving(perk: PerkConfig, tax: number): boolean {
-  return perk.value > 0 && perk.value >= priceToCover(perk.cost, tax);
+export function isWorthGiving(
+  { cost = 0, value = 0 }: Pick<PerkConfig, "cost" | "value">,
+  tax: number,
+): boolean {
+  return value > 0 && value >= priceToCover(cost, tax);
 }
 
 /** The most that a perk can take from an order, on the price's tax basis. */
@@ -28,6 +31,8 @@ export function mostCostOf({ cost, maxValue = 0 }: GivenPerk, store: StoreConfig
 /** Picks the perks that one checkout can deliver and some line qualifies for, best value for cost first. */
 export function perkPicker(configured: readonly PerkConfig[], tax: number): PerkPicker {
   const ranked = configured
+    .filter(({ sku }) => sku === undefined)
+    .map(({ cost = 0, value = 0, ...perk }) => ({ ...perk, cost, value }))
     .filter((perk) => isWorthGiving(perk, tax))
     .sort((a, b) => a.cost / a.value - b.cost / b.value)
     .map(({ code, description, max_value, cost, when }) => ({

@@ -1,6 +1,6 @@
 import type { BuyerType } from "../../protocol/fields.js";
 import type { Minor } from "../../protocol/money.js";
-import type { ReasonCode } from "../../protocol/problems.js";
+import type { DeclinedTerm, ReasonCode } from "../../protocol/problems.js";
 import type { DeliveryWindow } from "../../protocol/requests.js";
 import type { Delivery } from "../../protocol/responses.js";
 import type { Product } from "../catalog/catalog.js";
@@ -23,10 +23,24 @@ export interface Basket {
   readonly deliverable: (perks: readonly string[]) => boolean;
 }
 
-export interface GivenPerk {
+/** All of a perk that may leave the gateway. */
+export interface PerkOption {
   readonly code: string;
   readonly description: string;
   readonly maxValue?: Minor;
+  /** The product of which it is one unit. */
+  readonly gift?: Pick<Product, "sku" | "title" | "platformId"> & { readonly listUnitPrice: Minor };
+}
+
+export interface GivenPerk extends PerkOption {
+  /** What it costs the store. Private. */
+  readonly cost: Minor;
+}
+
+/** Time to pay. */
+export interface Credit {
+  readonly code: string;
+  readonly days: number;
   /** What it costs the store. Private. */
   readonly cost: Minor;
 }
@@ -35,8 +49,13 @@ export interface GivenPerk {
 export interface Ask {
   readonly lines: readonly { readonly listUnitPrice: Minor; readonly unitPrice: Minor }[];
   readonly perks: readonly GivenPerk[];
+  readonly credit?: Credit;
+  readonly reference?: string;
   readonly delivery?: Delivery;
   readonly reasons: readonly ReasonCode[];
+  readonly declined?: readonly DeclinedTerm[];
+  /** What the buyer may ask for. Absent if there is nothing. */
+  readonly options?: { readonly perks: readonly PerkOption[]; readonly credit: readonly string[] };
 }
 
 /** Why a line has its price, for the merchant alone. Amounts are for one unit. */

@@ -71,9 +71,10 @@ function* settingWarnings(config: Config, now: Instant): Generator<string> {
     }
   }
   for (const perk of policy.perks) {
-    const obstacle = isWorthGiving(perk, includedTax(store))
-      ? whyUnreachable(perk.when, config, now)
-      : "its value is below its cost, so a price cut is cheaper";
+    const obstacle =
+      perk.sku !== undefined || isWorthGiving(perk, includedTax(store))
+        ? whyUnreachable(perk.when, config, now)
+        : "its value is below its cost, so a price cut is cheaper";
     if (obstacle) yield `Perk "${perk.code}" is never offered: ${obstacle}.`;
   }
 }

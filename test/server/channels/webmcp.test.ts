@@ -69,7 +69,7 @@ describe.skipIf(!path)("with Chromium's WebMCP", { timeout: 60_000 }, () => {
     expect((await call("list_products", {})).code).toBe("unavailable");
     for (const [name, input, field] of [
       ["request_offer", { items: "V15" }, "items"],
-      ["counter_offer", { offer_id: "ofr_1" }, "total"],
+      ["counter_offer", { total: "500.00" }, "offer_id"],
       ["get_offer", { offer_id: "../catalog" }, "offer_id"],
     ] as const) {
       expect(await call(name, input)).toMatchObject({

@@ -26,8 +26,11 @@ export const code = {
       checkout: {
         name: "code",
         kinds: ["discount_code"],
-        // The redemption lists the perks, and the shop's checkout grants them.
+        // The redemption lists these terms, and the shop's checkout grants them.
         perks: "all",
+        gifts: true,
+        paymentDays: "all",
+        buyerReference: true,
         redeemsCode: true,
         issue: ({ code }) => ({ code, url: url.replace(/\{code\}|%7Bcode%7D/g, code) }),
       },
