@@ -1,15 +1,9 @@
 import { reachOfHost } from "../lib/fetch-public.js";
 import { type IdentityConfig, reputationSettings } from "./identity.js";
-import type { Conditions, PerkConfig, Tier } from "./policy.js";
+import { type Conditions, type PerkConfig, RANGES, type Rule, type Tier } from "./policy.js";
 import type { Config } from "./schema.js";
 import { publicUrl } from "./store.js";
 import { missingTaxSetting } from "./tax.js";
-
-const RANGES = [
-  ["min_quantity", "max_quantity"],
-  ["min_total", "max_total"],
-  ["min_stock", "max_stock"],
-] as const;
 
 type Path = readonly PropertyKey[];
 
@@ -34,6 +28,10 @@ export function* conflicts({ store, policy, identity }: Config): Generator<Confi
       yield { path: [...path, "min_margin"], message: `needs ${missingTax}` };
     }
     yield* tierFaults(tiers, [...path, "tiers"]);
+  }
+  for (const [index, rule] of policy.rules.entries()) {
+    const message = rule.below_cost && belowCostFault(rule);
+    if (message) yield { path: ["policy", "rules", index, "below_cost"], message };
   }
   for (const section of ["rules", "perks", "payment_terms"] as const) {
     for (const [index, { when }] of policy[section].entries()) {
@@ -103,6 +101,15 @@ function* perkFaults(perks: readonly PerkConfig[], index: number): Generator<Con
   if (perks.findIndex((perk) => perk.sku === sku) < index) {
     yield { path: [...path, "sku"], message: "gives a product for the second time" };
   }
+}
+
+/** The rule must say how deep it goes, or raising the general limit would deepen the loss unseen. */
+function belowCostFault({ when, min_margin, max_discount }: Rule): string | undefined {
+  if (min_margin !== undefined) return "cannot go with min_margin in the same rule";
+  if (max_discount === undefined) return "needs max_discount in the same rule";
+  if (when.skus ?? when.tags ?? when.brands ?? when.min_stock_age ?? when.min_stock)
+    return undefined;
+  return "needs the rule to say which stock it clears, by skus, tags, brands, min_stock_age or min_stock";
 }
 
 function* tierFaults(tiers: readonly Tier[], path: Path): Generator<ConfigFault> {

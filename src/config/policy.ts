@@ -20,10 +20,12 @@ import {
 
 const Quantity = count(1, LIMITS.unitsPerLine);
 const Stock = count(0, 1_000_000_000);
+const StockAge = duration("1d", "3650d");
 
 const productSelection = {
   skus: oneOrMore(text(LIMITS.skuLength), 10_000).optional(),
   tags: oneOrMore(text(255), 1000).optional(),
+  brands: oneOrMore(text(255), 1000).optional(),
 };
 
 const discounts = { opening_discount: Percent.optional(), max_discount: Percent.optional() };
@@ -105,6 +107,8 @@ function rulesSection(currency: string) {
     ...priceSettings,
     stance: RuleStance.optional(),
     exclude: Flag.default(false),
+    /** Sets the product's cost and `min_margin` aside. Its `floor` and `map` still hold. */
+    below_cost: Flag.default(false),
   });
   return z
     .array(Rule)
@@ -155,6 +159,14 @@ function paymentTermsSection(currency: string) {
 }
 export type PaymentTermsConfig = z.output<ReturnType<typeof paymentTermsSection>>[number];
 
+/** The conditions that are the two ends of a range. */
+export const RANGES = [
+  ["min_quantity", "max_quantity"],
+  ["min_total", "max_total"],
+  ["min_stock", "max_stock"],
+  ["min_stock_age", "max_stock_age"],
+] as const;
+
 /** The `when` of a rule, a perk or payment terms. */
 function conditionsSection(currency: string) {
   return z.strictObject({
@@ -162,6 +174,8 @@ function conditionsSection(currency: string) {
     on_sale: Flag.optional(),
     min_stock: Stock.optional(),
     max_stock: Stock.optional(),
+    min_stock_age: StockAge.optional(),
+    max_stock_age: StockAge.optional(),
     min_quantity: Quantity.optional(),
     max_quantity: Quantity.optional(),
     min_total: amount(currency).optional(),

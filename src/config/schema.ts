@@ -51,6 +51,8 @@ const Columns = z.strictObject({
   sale_until: Heading,
   cost: Heading,
   floor: Heading,
+  map: Heading,
+  stocked_at: Heading,
   stock: Heading,
 });
 

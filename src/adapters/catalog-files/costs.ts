@@ -6,15 +6,15 @@ import type { Product } from "../../core/catalog/catalog.js";
 import { LIMIT_FIELDS, type LimitField } from "../../core/catalog/catalog-store.js";
 import { quoted } from "../../lib/errors.js";
 import { LIMITS } from "../../protocol/constants.js";
-import type { Minor } from "../../protocol/money.js";
 import { SHEET } from "./formats/sheet.js";
 import { Amounts } from "./reader/amounts.js";
 import { isUnset, unescapeCell } from "./reader/cells.js";
 import { headingKey, unreadNote } from "./reader/columns.js";
+import { Dates } from "./reader/dates.js";
 import type { Draft } from "./reader/draft.js";
 import { type Format, LIMIT_HEADINGS } from "./reader/format.js";
 import { looksLike } from "./reader/lookalikes.js";
-import type { Listing, ReadOptions } from "./reader/products.js";
+import { type Listing, type ReadOptions, stockedAtOf } from "./reader/products.js";
 import type { FileReport } from "./reader/report.js";
 import { readRows } from "./reader/rows.js";
 import { type FileTable, forEachPausing } from "./reader/table.js";
@@ -23,6 +23,7 @@ import { type UnterminatedAmount, unterminatedAmounts } from "./truncation.js";
 
 const { sku, currency } = SHEET.fields;
 const COSTS: Format = { id: "costs", name: "costs", fields: { sku, currency, ...LIMIT_HEADINGS } };
+const FIELDS = [...LIMIT_FIELDS, "stocked_at"] as const;
 
 export interface Overlay {
   /** Those whose limits cannot be read have a fault in their draft. */
@@ -34,18 +35,19 @@ export interface Overlay {
 export async function overlayCosts(
   listings: readonly Listing[],
   table: FileTable,
-  { currency, decimal }: ReadOptions,
+  options: ReadOptions,
   report: FileReport,
 ): Promise<Overlay> {
+  const { currency, decimal } = options;
   // catalog.columns describes the catalog's file, not this one.
   const read = await readRows(table, COSTS, { currency }, report, ({ fields, unread }) => {
     const missing = LIMIT_FIELDS.filter((field) => !fields.has(field));
     const isMisnamed = missing.some((field) =>
       unread.some(({ heading }) => looksLike(field, heading, currency)),
     );
-    if (fields.has("sku") && missing.length < LIMIT_FIELDS.length && !isMisnamed) return;
+    if (fields.has("sku") && FIELDS.some((field) => fields.has(field)) && !isMisnamed) return;
     throw report.error(
-      'must head its columns "sku", and "cost" or "floor" or both' +
+      'must head its columns "sku", and "cost", "floor", "map" or "stocked_at"' +
         (unread.length > 0 ? `; ${unreadNote(unread)}` : ""),
     );
   });
@@ -53,6 +55,8 @@ export async function overlayCosts(
   if (unread.length > 0) report.note(unreadNote(unread));
   const amounts = new Amounts({ currency, decimal }, report);
   await amounts.observe(read.drafts, read.units);
+  const dates = new Dates(options, report);
+  await forEachPausing(read.drafts, (row) => dates.observe(row.stocked_at));
 
   const rows = await rowsBySku(read.drafts, listings, report);
   const used = new Set<Draft>();
@@ -68,7 +72,7 @@ export async function overlayCosts(
     overlaid.push({
       draft,
       product: layers.reduce(
-        (product, own) => withLimits({ draft, product }, own, amounts),
+        (product, own) => withLimits({ draft, product }, own, amounts, dates),
         product,
       ),
     });
@@ -120,9 +124,10 @@ function withLimits(
   { draft, product }: Listing,
   rows: readonly Draft[],
   amounts: Amounts,
+  dates: Dates,
 ): Product {
   const { report } = amounts;
-  let agreed: Partial<Record<LimitField, Minor>> | undefined;
+  let agreed: Partial<Record<LimitField | "stockedAt", number>> | undefined;
   for (const row of rows) {
     const limits: typeof agreed = {};
     if (!row.strayCells) {
@@ -131,6 +136,8 @@ function withLimits(
         const amount = amounts.read(field, row, product.price);
         if (amount) limits[field] = amount;
       }
+      const stockedAt = stockedAtOf(row, dates);
+      if (stockedAt) limits.stockedAt = stockedAt;
     }
     if (agreed && !isDeepStrictEqual(agreed, limits)) {
       row.fault ??= `the SKU ${quoted(row.sku)} is a duplicate, with other amounts`;

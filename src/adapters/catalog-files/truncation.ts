@@ -9,7 +9,7 @@ import type { FileReport } from "./reader/report.js";
 import type { Drafts } from "./reader/rows.js";
 import type { FileTable } from "./reader/table.js";
 
-const FIELDS = ["price", "compare_at", "sale_price", "cost", "floor"] as const;
+const FIELDS = ["price", "compare_at", "sale_price", "cost", "floor", "map"] as const;
 type AmountField = (typeof FIELDS)[number];
 
 /** An amount that ends its file, with no line break to show that all its digits are there. */

@@ -14,7 +14,7 @@ const SORT_RUN = 50_000;
 const BATCH_CHARACTERS = 1_000_000;
 
 /** The fields of a product that limit its discount. */
-export const LIMIT_FIELDS = ["cost", "floor"] as const;
+export const LIMIT_FIELDS = ["cost", "floor", "map"] as const;
 export type LimitField = (typeof LIMIT_FIELDS)[number];
 
 /**
@@ -51,7 +51,7 @@ export interface ImportSummary {
   readonly changed: number;
   readonly removed: number;
   readonly currency?: string;
-  /** Which of costs and floors it has. Absent if it has neither, or the sender did not say. */
+  /** Which kinds of limit it has. Absent if it has none, or the sender did not say. */
   readonly limits?: readonly LimitField[];
   /** What the merchant should know, such as rows that were left out. */
   readonly notes?: readonly string[];

@@ -62,8 +62,12 @@ export interface Product {
   readonly cost?: Minor;
   /** On the same tax basis as the price. */
   readonly floor?: Minor;
+  /** The minimum advertised price, on that basis too. It stops any discount, and allows none. */
+  readonly map?: Minor;
   /** Absent where stock is not tracked, or does not limit sales. */
   readonly stock?: number;
+  /** When the stock on hand came in. Rules on the age of stock count from it. */
+  readonly stockedAt?: Instant;
   /** False if the shop does not sell it now, whatever the stock. */
   readonly available?: boolean;
   readonly tags?: readonly string[];
@@ -147,6 +151,9 @@ export const PRODUCT_LIMITS = {
 /** The notes that an import may bring through the merchant API. */
 export const MAX_NOTES = { count: 100, length: 2000 } as const;
 
+/** An earlier date is a system's way of writing that it has none. */
+export const OLDEST_STOCK: Instant = Date.UTC(1980, 0);
+
 const SKU_HASH_LENGTH = 10;
 
 /** What anyone pays now: the sale price while a sale runs, and otherwise the regular price. */
@@ -175,12 +182,12 @@ export function checkedCatalog(own: Catalog): Catalog {
 }
 
 function checkedProduct(product: Product): Product {
-  const { sku, title, price, sale, cost, floor, stock } = product;
+  const { sku, title, price, sale, cost, floor, map, stock, stockedAt } = product;
   const fault = (what: string): Error =>
     new TypeError(`the catalog's product ${JSON.stringify(sku)} ${what}`);
   if (typeof sku !== "string" || typeof title !== "string")
     throw fault("needs a sku and a title, as strings");
-  const given = Object.entries({ cost, floor, "sale.price": sale?.price }).filter(
+  const given = Object.entries({ cost, floor, map, "sale.price": sale?.price }).filter(
     ([, amount]) => amount !== undefined,
   );
   for (const [field, amount] of [["price", price], ...given] as const) {
@@ -189,6 +196,9 @@ function checkedProduct(product: Product): Product {
   }
   if (stock !== undefined && !Number.isSafeInteger(stock))
     throw fault("needs stock as a whole number, or none");
+  // A time in seconds would read as January 1970, and make all stock old.
+  if (stockedAt !== undefined && !(Number.isSafeInteger(stockedAt) && stockedAt >= OLDEST_STOCK))
+    throw fault("needs stockedAt in milliseconds since 1970, as from Date.parse, or none");
   return product;
 }
 

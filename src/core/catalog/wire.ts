@@ -4,7 +4,7 @@ import { z } from "zod";
 import { SECOND, timestamp } from "../../lib/time.js";
 import { identifier, MoneyInput, Sku } from "../../protocol/fields.js";
 import { formatMoney, type Minor, parseMoney } from "../../protocol/money.js";
-import { PRODUCT_LIMITS, type Product } from "./catalog.js";
+import { OLDEST_STOCK, PRODUCT_LIMITS, type Product } from "./catalog.js";
 import type { ImportSummary } from "./catalog-store.js";
 
 const Time = z.iso.datetime({ offset: true }).transform(Date.parse);
@@ -31,7 +31,9 @@ export function wireProduct(currency: string): z.ZodType<Product> {
         .optional(),
       cost: Amount.optional(),
       floor: Amount.optional(),
+      map: Amount.optional(),
       stock: z.int().min(0).optional(),
+      stocked_at: Time.refine((time) => time >= OLDEST_STOCK, "is too long ago").optional(),
       available: z.boolean().optional(),
       tags: z.array(Name).max(PRODUCT_LIMITS.tags).optional(),
       lead_time_seconds: z
@@ -55,16 +57,17 @@ export function wireProduct(currency: string): z.ZodType<Product> {
       path: ["sale", "price"],
       error: "must be below the price",
     })
-    .transform(({ lead_time_seconds, platform_id, shop_sku, ...product }) => ({
+    .transform(({ lead_time_seconds, platform_id, shop_sku, stocked_at, ...product }) => ({
       ...product,
       shopSku: shop_sku,
+      stockedAt: stocked_at,
       leadTime: ifSet(lead_time_seconds, (seconds) => seconds * SECOND),
       platformId: platform_id,
     }));
 }
 
 export function toWire(product: Product, currency: string): object {
-  const { sale, leadTime, platformId, shopSku, ...rest } = product;
+  const { sale, leadTime, platformId, shopSku, stockedAt, ...rest } = product;
   const money = (amount: Minor): string => formatMoney(amount, currency);
   return {
     ...rest,
@@ -77,6 +80,8 @@ export function toWire(product: Product, currency: string): object {
     },
     cost: ifSet(product.cost, money),
     floor: ifSet(product.floor, money),
+    map: ifSet(product.map, money),
+    stocked_at: ifSet(stockedAt, timestamp),
     lead_time_seconds: ifSet(leadTime, (length) => length / SECOND),
     platform_id: platformId,
   };

@@ -1,9 +1,11 @@
 // Decides which products of a new catalog are in doubt, and what is served in their place.
 
+import type { Rule } from "../../config/policy.js";
 import type { Config } from "../../config/schema.js";
 import type { Instant } from "../../lib/time.js";
 import type { Product } from "../catalog/catalog.js";
 import { LIMIT_FIELDS } from "../catalog/catalog-store.js";
+import { isOfAge, productTest } from "../pricing/rules.js";
 import {
   type Danger,
   type GuardServices,
@@ -31,13 +33,23 @@ export interface CatalogGuard extends GuardServices {
   screen(): ProductScreen;
 }
 
+interface ScreenContext {
+  readonly limits: LimitComparison;
+  /** The rules that ask how old the stock is. */
+  readonly ageRules: readonly Rule[];
+  readonly now: Instant;
+}
+
 export function catalogGuard(config: Config, services: GuardServices): CatalogGuard {
+  const ageRules = config.policy.rules.filter(
+    ({ when }) => when.min_stock_age ?? when.max_stock_age,
+  );
   return {
     ...services,
     screen() {
       const now = services.now();
-      const limits = compareLimits(config, config, now);
-      return (served, proposed) => screenProduct(served, proposed, limits, now);
+      const against = { limits: compareLimits(config, config, now), ageRules, now };
+      return (served, proposed) => screenProduct(served, proposed, against);
     },
   };
 }
@@ -46,30 +58,34 @@ export function removesMuch(removed: number, served: number): boolean {
   return removed > REMOVALS_ALLOWED && removed * 100 > served * THRESHOLDS.removal;
 }
 
+/** What decides how far a product is discounted, besides its SKU, its prices and its stock. */
+export function guardedOf({ floor, cost, map, tags, brand, stockedAt }: Product): Partial<Product> {
+  return { floor, cost, map, tags, brand, stockedAt };
+}
+
 function screenProduct(
   served: Product,
   proposed: Product,
-  limits: LimitComparison,
-  now: Instant,
+  { limits, ageRules, now }: ScreenContext,
 ): HeldProduct | undefined {
   const price = priceDanger(served, proposed, now);
-  if (!price && keepsLimits(served, proposed)) return undefined;
+  const ageRule = ageRules.find((rule) => isBackdatedPast(rule, served, proposed, now));
+  if (!price && !ageRule && keepsLimits(served, proposed)) return undefined;
 
-  const { floor, cost, tags } = served;
-  const withOldLimits: Product = { ...proposed, floor, cost, tags };
+  const withOldLimits: Product = { ...proposed, ...guardedOf(served) };
   const dangers = price ? [price] : [];
+  if (ageRule) dangers.push({ cause: "stock_age", rule: ageRule.name });
   // What only follows from a lost limit is no second danger, so that a real one stands out.
-  const afterLoss = { floor, cost };
+  let afterLoss = withOldLimits;
   for (const cause of LIMIT_FIELDS) {
     if (!isTakenAway(served[cause], proposed[cause])) continue;
     dangers.push({ cause, from: served[cause], to: proposed[cause] });
-    afterLoss[cause] = proposed[cause];
+    afterLoss = { ...afterLoss, [cause]: proposed[cause] };
   }
   const hasOtherChange =
-    afterLoss.floor !== proposed.floor ||
-    afterLoss.cost !== proposed.cost ||
-    !hasSameTags(served, proposed);
-  if (hasOtherChange) dangers.push(...limits.dangers({ ...withOldLimits, ...afterLoss }, proposed));
+    LIMIT_FIELDS.some((field) => afterLoss[field] !== proposed[field]) ||
+    !hasSameNames(served, proposed);
+  if (hasOtherChange) dangers.push(...limits.dangers(afterLoss, proposed));
   if (dangers.length === 0) return undefined;
 
   // What is harmless applies at once, since it may be a higher floor or an excluded tag.
@@ -81,8 +97,29 @@ function screenProduct(
   for (const field of LIMIT_FIELDS)
     if ((proposed[field] ?? 0) > (served[field] ?? 0)) consider({ [field]: proposed[field] });
   if (!hasSameTags(served, proposed)) consider({ tags: proposed.tags });
+  if (served.brand !== proposed.brand) consider({ brand: proposed.brand });
+  if (!ageRule && served.stockedAt !== proposed.stockedAt)
+    kept = { ...kept, stockedAt: proposed.stockedAt };
   const oldPrice = { price: served.price, sale: served.sale, isPriceHeld: true };
   return { dangers, meanwhile: price ? { ...kept, ...oldPrice } : kept };
+}
+
+/**
+ * Stock grows older by the clock, and a delivery makes it newer. A date that makes it older at a
+ * stroke may be a slip, such as 2016 for 2026.
+ */
+function isBackdatedPast(
+  { when }: Rule,
+  served: Product,
+  proposed: Product,
+  now: Instant,
+): boolean {
+  const isRestocked = (proposed.stockedAt ?? -Infinity) >= (served.stockedAt ?? Infinity);
+  if (isRestocked || isOfAge(served, when, now) === isOfAge(proposed, when, now)) return false;
+  // A product's first date may well show that it is new.
+  if (served.stockedAt === undefined && when.min_stock_age === undefined) return false;
+  const { skus, tags, brands } = when;
+  return productTest({ skus, tags, brands })(proposed, now);
 }
 
 function priceDanger(served: Product, { price, sale }: Product, now: Instant): Danger | undefined {
@@ -110,8 +147,13 @@ function keepsLimits(served: Product, proposed: Product): boolean {
   return (
     isKept(served.floor, proposed.floor) &&
     isKept(served.cost, proposed.cost) &&
-    hasSameTags(served, proposed)
+    (proposed.map ?? 0) >= (served.map ?? 0) &&
+    hasSameNames(served, proposed)
   );
+}
+
+function hasSameNames(served: Product, proposed: Product): boolean {
+  return served.brand === proposed.brand && hasSameTags(served, proposed);
 }
 
 function hasSameTags({ tags: before = [] }: Product, { tags: after = [] }: Product): boolean {

@@ -2,18 +2,19 @@
 // be made from now on. Requests are not tried one by one. A request falls under one rule before the
 // change and one after it, so it is enough to find the pairs of rules that can meet in this way.
 
-import type { Conditions, Policy, Rule } from "../../config/policy.js";
+import { type Conditions, type Policy, RANGES, type Rule } from "../../config/policy.js";
 import type { Config } from "../../config/schema.js";
 import { memoize } from "../../lib/memoize.js";
 import type { Instant } from "../../lib/time.js";
 import { isWithin } from "../../protocol/labels.js";
 import type { Minor } from "../../protocol/money.js";
 import type { Product } from "../catalog/catalog.js";
-import { includedTax, limitsOf } from "../pricing/limits.js";
+import { includedTax, limitsOf, priceToCover } from "../pricing/limits.js";
 import { covers } from "../pricing/policy-table.js";
 import {
   EXCLUDED,
   exclusionTest,
+  foldBrand,
   foldTag,
   type LineSettings,
   settingsUnder,
@@ -21,12 +22,6 @@ import {
 import { type Danger, isCutByMoreThan, isTakenAway, THRESHOLDS } from "./changes.js";
 
 const CACHED_SELECTIONS = 10_000;
-
-const RANGES = [
-  ["min_quantity", "max_quantity"],
-  ["min_total", "max_total"],
-  ["min_stock", "max_stock"],
-] as const;
 
 type Terms = Pick<Config, "store" | "policy">;
 
@@ -69,7 +64,8 @@ export function compareLimits(before: Terms, after: Terms, now: Instant): LimitC
       for (const outcome of among) {
         const from = lowestPrice(was, outcome.before, taxBefore);
         const to = lowestPrice(is, outcome.after, taxAfter);
-        const cause = causeOf(outcome, from, to);
+        const isAtLoss = setsCostAside(outcome) && to < priceToCover(is.cost ?? 0, taxAfter);
+        const cause = isAtLoss ? "below_cost" : causeOf(outcome, from, to);
         if (!cause || found.some((danger) => danger.cause === cause)) continue;
         found.push({ cause, from, to, startsAt: outcome.startsAt, rule: outcome.after.rule });
       }
@@ -84,6 +80,10 @@ function lowestPrice(product: Product, settings: LineSettings, tax: number): Min
   return Math.min(product.price, limit ?? product.price);
 }
 
+export function setsCostAside({ before, after }: Outcome): boolean {
+  return !!after.belowCost && !before.belowCost;
+}
+
 function causeOf({ before, after }: Outcome, from: Minor, to: Minor): Danger["cause"] | undefined {
   if (after.excluded) return undefined;
   if (before.excluded) return "exclusion";
@@ -92,7 +92,7 @@ function causeOf({ before, after }: Outcome, from: Minor, to: Minor): Danger["ca
 }
 
 interface BranchFinder {
-  /** Names the rules that pick the product by its SKU or tags. */
+  /** Names the rules that pick the product by its SKU, tags or brand. */
   selectionOf(product: Product): string;
   branches(selection: string): Branch[];
 }
@@ -101,6 +101,8 @@ function branchFinder(policy: Policy, now: Instant): BranchFinder {
   const isExcluded = exclusionTest(policy);
   const bySku = indexRules(policy, ({ skus }) => skus);
   const byTag = indexRules(policy, ({ tags }) => tags?.map(foldTag));
+  const byBrand = indexRules(policy, ({ brands }) => brands?.map(foldBrand));
+  const namesBrands = byBrand.size > 0 || policy.exclude.brands !== undefined;
 
   function select(product: Product): string {
     if (isExcluded(product, now)) return "excluded";
@@ -108,18 +110,24 @@ function branchFinder(policy: Policy, now: Instant): BranchFinder {
     const named = (bySku.get(sku) ?? []).concat((shopSku && bySku.get(shopSku)) || []);
     const tags = byTag.size > 0 ? (product.tags ?? []) : [];
     const tagged = tags.flatMap((tag) => byTag.get(foldTag(tag)) ?? []);
+    const branded = byBrand.get(foldBrand(product.brand ?? "")) ?? [];
     const fits = (index: number): boolean => {
-      const { skus, tags } = policy.rules[index]?.when ?? {};
-      return (!skus || named.includes(index)) && (!tags || tagged.includes(index));
+      const { skus, tags, brands } = policy.rules[index]?.when ?? {};
+      return (
+        (!skus || named.includes(index)) &&
+        (!tags || tagged.includes(index)) &&
+        (!brands || branded.includes(index))
+      );
     };
-    return [...new Set([...named, ...tagged])].filter(fits).sort().join();
+    return [...new Set([...named, ...tagged, ...branded])].filter(fits).sort().join();
   }
 
-  // Few products are named, and the others share their tags with many more.
+  // Few products are named, and the others share their brand and tags with many more.
   const namedSkus = new Set([...bySku.keys(), ...(policy.exclude.skus ?? [])]);
-  const selectByTags = memoize(CACHED_SELECTIONS, (tags) =>
-    select({ sku: "", title: "", price: 0, tags: tags.split("\0") }),
-  );
+  const selectUnnamed = memoize(CACHED_SELECTIONS, (names) => {
+    const [brand, ...tags] = names.split("\0");
+    return select({ sku: "", title: "", price: 0, brand, tags });
+  });
 
   function branchOf(rule: Rule | undefined): Branch {
     const tiers = [...(rule?.tiers ?? []), ...(policy.tiers ?? [])];
@@ -134,14 +142,15 @@ function branchFinder(policy: Policy, now: Instant): BranchFinder {
     selectionOf(product) {
       const { sku, shopSku = sku, tags = [] } = product;
       const isNamed = namedSkus.has(sku) || namedSkus.has(shopSku);
-      return isNamed ? select(product) : selectByTags(tags.join("\0"));
+      const brand = (namesBrands && product.brand) || "";
+      return isNamed ? select(product) : selectUnnamed(`${brand}\0${tags.join("\0")}`);
     },
 
     branches(selection) {
       if (selection === "excluded") return [{ when: {}, tiers: [], settingsAt: () => EXCLUDED }];
       const picked = new Set(selection.split(","));
       const rules = policy.rules.filter(
-        ({ when }, index) => !(when.skus ?? when.tags) || picked.has(String(index)),
+        ({ when }, index) => !(when.skus ?? when.tags ?? when.brands) || picked.has(String(index)),
       );
       return [...rules, undefined].map(branchOf);
     },
@@ -189,8 +198,8 @@ function* outcomesBetween(
 }
 
 function distinct(outcomes: Iterable<Outcome>): Outcome[] {
-  const boundsOf = ({ excluded, maxDiscount, minMargin }: LineSettings): string =>
-    [excluded, maxDiscount, minMargin].join();
+  const boundsOf = ({ excluded, maxDiscount, minMargin, belowCost }: LineSettings): string =>
+    [excluded, maxDiscount, minMargin, !!belowCost].join();
   const byBounds = new Map<string, Outcome>();
   for (const outcome of outcomes) {
     const key = `${boundsOf(outcome.before)} ${boundsOf(outcome.after)}`;
@@ -199,19 +208,22 @@ function distinct(outcomes: Iterable<Outcome>): Outcome[] {
   return [...byBounds.values()];
 }
 
-/** As `covers`, at any time from now on, with any stock, and with or without a sale. */
+/** As `covers`, at any time from now on, with any stock of any age, and with or without a sale. */
 function takesAll(outer: Conditions, inner: Conditions, now: Instant): boolean {
   return (
     (outer.from ?? now) <= Math.max(now, inner.from ?? now) &&
     (outer.until ?? Infinity) >= (inner.until ?? Infinity) &&
-    (outer.min_stock ?? -Infinity) <= (inner.min_stock ?? -Infinity) &&
-    (outer.max_stock ?? Infinity) >= (inner.max_stock ?? Infinity) &&
+    RANGES.every(
+      ([min, max]) =>
+        (outer[min] ?? -Infinity) <= (inner[min] ?? -Infinity) &&
+        (outer[max] ?? Infinity) >= (inner[max] ?? Infinity),
+    ) &&
     (outer.on_sale === undefined || outer.on_sale === inner.on_sale) &&
     covers(outer, inner)
   );
 }
 
-/** The requests from now on that meet both, unless there can be none. SKUs and tags are settled already. */
+/** The requests from now on that meet both, unless there can be none. SKUs, tags and brands are settled already. */
 function intersection(a: Conditions, b: Conditions, now: Instant): Conditions | undefined {
   const both: Conditions = {
     buyer_type: a.buyer_type ?? b.buyer_type,

@@ -13,7 +13,7 @@ import { WHOLE } from "../../protocol/money.js";
 import { type Catalog, FILE_LIMITS, type Product } from "../catalog/catalog.js";
 import { includedTax } from "../pricing/limits.js";
 import { type Cause, DangerCount, isTakenAway } from "./changes.js";
-import { compareLimits, type Outcome } from "./compare-limits.js";
+import { compareLimits, type Outcome, setsCostAside } from "./compare-limits.js";
 
 const PAGE = 1000;
 // These two end the reading of a shop's own lookup that hangs, or whose pages never end.
@@ -59,6 +59,7 @@ export async function policyDangers(
       .outcomes(product, product)
       .filter((each) => !addsModestLimit(each) && !(excludesMore && each.before.excluded));
     for (const { cause } of limits.dangers(product, product, outcomes)) count.addCause(cause);
+    if (outcomes.some(setsCostAside)) count.addCause("below_cost");
   }
 
   for (const [cause, isLoosened] of Object.entries(SETTINGS))
@@ -76,18 +77,23 @@ async function* everyProduct(catalog: Catalog): AsyncGenerator<Product> {
   }
 }
 
-/** A product with no floor or cost, and another for each SKU and tag that the policies name. */
+/** A product with no floor or cost, and another for each SKU, tag and brand that the policies name. */
 function* laterProducts(policies: readonly Policy[]): Generator<Product> {
   const bare = { sku: "", title: "", price: 100 * WHOLE };
   yield bare;
   for (const { exclude, rules } of policies) {
-    for (const sku of exclude.skus ?? []) yield { ...bare, sku };
-    for (const tag of exclude.tags ?? []) yield { ...bare, tags: [tag] };
+    yield* namedBy(exclude, bare);
     for (const { when } of rules) {
-      for (const sku of when.skus ?? []) yield { ...bare, sku, tags: when.tags?.slice(0, 1) };
-      for (const tag of when.tags ?? []) yield { ...bare, sku: when.skus?.[0] ?? "", tags: [tag] };
+      const { skus: [sku = ""] = [], tags, brands: [brand] = [] } = when;
+      yield* namedBy(when, { ...bare, sku, tags: tags?.slice(0, 1), brand });
     }
   }
+}
+
+function* namedBy({ skus, tags, brands }: Policy["exclude"], base: Product): Generator<Product> {
+  for (const sku of skus ?? []) yield { ...base, sku };
+  for (const tag of tags ?? []) yield { ...base, tags: [tag] };
+  for (const brand of brands ?? []) yield { ...base, brand };
 }
 
 function addsExclusion({ before, after }: Outcome): boolean {

@@ -97,6 +97,7 @@ async function linesWithBasis(
 }
 
 /** A product that nothing discounts may have a cost and no hard floor. */
-function floorIn({ hardFloor = 0, cost = 0 }: PriceNote, { taxRate = 0 }: Negotiation): Minor {
-  return Math.max(hardFloor, priceToCover(cost, taxRate));
+function floorIn(note: PriceNote, { taxRate = 0 }: Negotiation): Minor {
+  const { hardFloor = 0, cost = 0, belowCost } = note;
+  return belowCost ? hardFloor : Math.max(hardFloor, priceToCover(cost, taxRate));
 }

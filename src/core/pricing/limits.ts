@@ -20,8 +20,8 @@ import { TACTICS } from "./tactics.js";
 import type { Basket, PriceNote } from "./types.js";
 
 // How low a product's price may go. Its hard floor comes from its floor and cost. Its limit is the
-// higher of that and the deepest discount allowed. Its reserve lies a secret gap above the limit,
-// so that an agent that finds the lowest offer has not found the floor.
+// highest of that, the deepest discount allowed and its minimum advertised price. Its reserve lies a
+// secret gap above the first two, so that an agent that finds the lowest offer has not found the floor.
 
 const MILLION = 1_000_000;
 const LEAST_DRAW = MILLION / 10;
@@ -30,6 +30,8 @@ const CACHED_PRODUCTS = 10_000;
 export interface LimitSettings {
   readonly maxDiscount?: BasisPoints;
   readonly minMargin?: BasisPoints;
+  /** The product's cost is no bound. */
+  readonly belowCost?: boolean;
 }
 
 export interface Limits {
@@ -37,7 +39,7 @@ export interface Limits {
   /** Absent if nothing allows a discount. It may be above the list price. */
   readonly limit?: Minor;
   /** The bound that sets the limit. */
-  readonly setBy?: "floor" | "min_margin" | "cost" | "max_discount";
+  readonly setBy?: "floor" | "min_margin" | "cost" | "max_discount" | "map";
 }
 
 /** The tax inside a price, in the unit of `store.tax_rate`. */
@@ -51,10 +53,10 @@ export function priceToCover(cost: Minor, tax: number, margin: BasisPoints = 0):
 }
 
 export function limitsOf(product: Product, settings: LimitSettings, tax: number): Limits {
-  const { maxDiscount, minMargin } = settings;
+  const { maxDiscount, minMargin, belowCost } = settings;
   // Exports write zero for a cost or floor that nobody has filled in.
-  const floor = product.floor ?? 0;
-  const covered = product.cost ? priceToCover(product.cost, tax, minMargin) : 0;
+  const { floor = 0, map = 0 } = product;
+  const covered = product.cost && !belowCost ? priceToCover(product.cost, tax, minMargin) : 0;
   const hasMargin = covered > 0 && minMargin !== undefined;
   // A bare cost stops a discount that something else allows, but allows none itself.
   if (floor === 0 && !hasMargin && maxDiscount === undefined) return {};
@@ -62,6 +64,8 @@ export function limitsOf(product: Product, settings: LimitSettings, tax: number)
   const hardFloor = Math.max(floor, covered);
   if (maxDiscount === undefined && looksMistyped(hardFloor, product)) return { hardFloor };
   const deepest = maxDiscount === undefined ? 0 : discounted(product.price, maxDiscount);
+  if (map > Math.max(hardFloor, deepest))
+    return { hardFloor: hardFloor || undefined, limit: map, setBy: "map" };
   const fromCost = hasMargin ? "min_margin" : "cost";
   return {
     hardFloor: hardFloor || undefined,
@@ -133,7 +137,7 @@ export function secretGaps(secret: Uint8Array): GapSource {
  */
 function reserveOf(
   prices: { readonly regular: Minor; readonly list: Minor },
-  { hardFloor = 0, limit }: Limits,
+  { hardFloor = 0, limit, setBy }: Limits,
   maxDiscount: BasisPoints | undefined,
   gaps: Gaps,
 ): Minor {
@@ -144,7 +148,9 @@ function reserveOf(
     maxDiscount === undefined
       ? 0
       : scaleUp(prices.regular, whole - maxDiscount * (MILLION - gaps.heldBack), whole);
-  return Math.min(prices.list, Math.max(limit + 1, overFloor, overDiscount));
+  // A brand's minimum advertised price is often known, so a gap above it would show the store's gaps.
+  const overLimit = setBy === "map" ? limit : limit + 1;
+  return Math.min(prices.list, Math.max(overLimit, overFloor, overDiscount));
 }
 
 /** A line with everything private that lies behind its price. Only `terms` goes on to haggling. */
@@ -195,6 +201,7 @@ export function noteOf(line: AssessedLine): PriceNote {
     reserve: line.terms.reserve,
     hardFloor: line.limits.hardFloor ?? (line.product.floor || undefined),
     cost: line.product.cost || undefined,
+    belowCost: line.settings.belowCost || undefined,
     draw: line.settings.draw,
   };
 }

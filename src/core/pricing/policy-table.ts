@@ -35,6 +35,7 @@ export const BOUND_WORDS: Readonly<Record<LimitCause, string>> = {
   min_margin: "min_margin",
   cost: "cost",
   max_discount: "max_discount",
+  map: "minimum advertised price",
   excluded: "excluded",
   tax_unknown: "tax not stated",
   no_limit: "no discount allowed",

@@ -105,7 +105,9 @@ export function createPricing(config: Config, secret: Uint8Array): Pricing {
   function lowestInReview(line: AssessedLine): Minor {
     const { product, settings, terms } = line;
     if (line.barred) return terms.list;
-    const bounds = { minMargin: settings.minMargin, maxDiscount: policy.review?.max_discount };
+    // With its cost set aside, only the rule's own max_discount says how large a loss is meant.
+    const maxDiscount = settings.belowCost ? settings.maxDiscount : policy.review?.max_discount;
+    const bounds = { ...settings, maxDiscount };
     return stepUp(limitsOf(product, bounds, tax).limit ?? limitToday(line), terms.step, terms.list);
   }
 
@@ -130,8 +132,8 @@ export function createPricing(config: Config, secret: Uint8Array): Pricing {
       const assessment = keepDelivery(assess(basket, now), standing);
       const { unitPrices, perks } = positionOf(standing, assessment.haggling);
       // An approval may not raise the price, so it is refused if a floor has risen above the ask.
-      const floors = assessment.lines.map(({ terms, limits }) =>
-        Math.min(terms.list, limits.hardFloor ?? 0),
+      const floors = assessment.lines.map(({ product, terms, limits }) =>
+        Math.min(terms.list, Math.max(limits.hardFloor ?? 0, product.map ?? 0)),
       );
       const room = totalOf(assessment.haggling, unitPrices) - totalOf(assessment.haggling, floors);
       if (

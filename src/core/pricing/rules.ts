@@ -2,7 +2,7 @@ import type { Conditions, FixedStance, Policy, Rule, Tier } from "../../config/p
 import type { Instant } from "../../lib/time.js";
 import { isWithin } from "../../protocol/labels.js";
 import type { BasisPoints, Minor } from "../../protocol/money.js";
-import { listPrice, type Product } from "../catalog/catalog.js";
+import { fold, listPrice, type Product } from "../catalog/catalog.js";
 import type { LimitSettings } from "./limits.js";
 import type { Draw } from "./tactics.js";
 import type { Basket } from "./types.js";
@@ -52,11 +52,11 @@ export function rulebook(policy: Policy): Rulebook {
   };
 }
 
-/** Whether `policy.exclude` names the product, by SKU or by tag. */
-export function exclusionTest({ exclude: { skus, tags } }: Policy): ProductTest {
-  const bySku = productTest({ skus: skus ?? [] });
-  const byTag = tags && productTest({ tags });
-  return (product, now) => bySku(product, now) || (byTag?.(product, now) ?? false);
+/** Whether `policy.exclude` names the product, by SKU, tag or brand. */
+export function exclusionTest({ exclude: { skus, tags, brands } }: Policy): ProductTest {
+  const lists = [skus && { skus }, tags && { tags }, brands && { brands }];
+  const tests = lists.flatMap((list) => (list ? productTest(list) : []));
+  return (product, now) => tests.some((names) => names(product, now));
 }
 
 /** Each setting comes from the first that has it: the rule's tiers, the rule, the policy's tiers, the policy. */
@@ -78,7 +78,8 @@ export function settingsUnder(
     stance: rule?.stance ?? (policy.stance === "adaptive" ? "balanced" : policy.stance),
     openingDiscount: opening?.opening_discount,
     maxDiscount: deepest?.max_discount,
-    minMargin: rule?.min_margin ?? policy.min_margin,
+    minMargin: rule?.below_cost ? undefined : (rule?.min_margin ?? policy.min_margin),
+    belowCost: rule?.below_cost,
     forVolume: quantity > 1 && (tiered || (rule?.when.min_quantity ?? 1) > 1),
   };
 }
@@ -91,6 +92,11 @@ function between(value: number | undefined, min?: number, max?: number): boolean
 
 export function foldTag(tag: string): string {
   return tag.normalize().toLowerCase();
+}
+
+/** Shops spell one brand in several ways, such as "De'Longhi", "DeLonghi" and "De Longhi®". */
+export function foldBrand(brand: string): string {
+  return fold(brand.replace(/[®™©]/g, "")).replace(/[^\p{L}\p{N}]/gu, "") || brand;
 }
 
 // Every rule asks about the same product, so its tags are folded once.
@@ -110,11 +116,19 @@ function tagsOf({ tags }: Product): readonly string[] {
 export function productTest(when: Conditions): ProductTest {
   const skus = when.skus && new Set(when.skus);
   const tags = when.tags && new Set(when.tags.map(foldTag));
+  const brands = when.brands && new Set(when.brands.map(foldBrand));
   return (product, now) =>
     (!skus || skus.has(product.sku) || skus.has(product.shopSku ?? product.sku)) &&
     (!tags || tagsOf(product).some((tag) => tags.has(tag))) &&
+    (!brands || (!!product.brand && brands.has(foldBrand(product.brand)))) &&
     (when.on_sale === undefined || when.on_sale === listPrice(product, now) < product.price) &&
-    between(product.stock, when.min_stock, when.max_stock);
+    between(product.stock, when.min_stock, when.max_stock) &&
+    isOfAge(product, when, now);
+}
+
+export function isOfAge({ stockedAt }: Product, when: Conditions, now: Instant): boolean {
+  const age = stockedAt === undefined ? undefined : now - stockedAt;
+  return between(age, when.min_stock_age, when.max_stock_age);
 }
 
 export function isInForce({ from, until }: Conditions, now: Instant): boolean {

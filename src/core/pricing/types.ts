@@ -66,6 +66,8 @@ export interface PriceNote {
   readonly reserve: Minor;
   readonly hardFloor?: Minor;
   readonly cost?: Minor;
+  /** Its rule lets it sell below that cost. */
+  readonly belowCost?: true;
   /** Absent where the policy or a rule has a fixed stance, and the line is not in the control group. */
   readonly draw?: Draw;
 }

@@ -5,7 +5,7 @@ import type { Instant } from "../../lib/time.js";
 import { WHOLE } from "../../protocol/money.js";
 import { includedTax } from "./limits.js";
 import { type Allowance, type PolicyRow, whyUnreachable } from "./policy-table.js";
-import { foldTag, productTest } from "./rules.js";
+import { foldBrand, foldTag, productTest } from "./rules.js";
 import { isWorthGiving } from "./terms.js";
 
 const EXAMPLES = 5;
@@ -93,6 +93,11 @@ function* unusedRules(config: Config, rows: readonly PolicyRow[], now: Instant):
     let cause = "earlier rules, exclusions or stock levels leave it no request";
     if (when.min_delivery_slack && !hasLeadTime) cause = "delivery slack needs store.lead_time";
     if (fitting.length === 0) cause = "no product fits it";
+    if (
+      (when.min_stock_age ?? when.max_stock_age) &&
+      !rows.some(({ product }) => product.stockedAt)
+    )
+      cause = "no product has a stocked_at date";
     yield `${ruleName(rule)} never matches today's catalog: ${cause}.`;
   }
 }
@@ -101,6 +106,7 @@ function* unusedRules(config: Config, rows: readonly PolicyRow[], now: Instant):
 function* unknownNames({ policy }: Config, rows: readonly PolicyRow[]): Generator<string> {
   const skus = new Set(rows.map(({ product }) => product.sku));
   const tags = new Set(rows.flatMap(({ product }) => product.tags ?? []).map(foldTag));
+  const brands = new Set(rows.flatMap(({ product }) => product.brand ?? []).map(foldBrand));
   const selections = [
     ["policy.exclude", policy.exclude] as const,
     ...policy.rules.map((rule) => [ruleName(rule), rule.when] as const),
@@ -110,6 +116,7 @@ function* unknownNames({ policy }: Config, rows: readonly PolicyRow[]): Generato
     const unknown = {
       SKUs: selection.skus?.filter((sku) => !skus.has(sku)) ?? [],
       tags: selection.tags?.filter((tag) => !tags.has(foldTag(tag))) ?? [],
+      brands: selection.brands?.filter((brand) => !brands.has(foldBrand(brand))) ?? [],
     };
     for (const [kind, names] of Object.entries(unknown)) {
       if (names.length > 0) yield `${owner} names ${kind} that no product has: ${examples(names)}.`;

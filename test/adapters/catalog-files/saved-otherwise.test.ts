@@ -116,7 +116,7 @@ it.each([
   ["sku,title,price_cents\nA,Hat,500\n", "has no price column"],
   ["sku,title,price,cost incl. VAT\nA,Hat,5,2\n", '"cost incl. VAT" may be the cost'],
   ["sku,title,price,min selling price\nA,Hat,5,2\n", "may be the floor"],
-  ["sku,title,price,MAP\nA,Hat,5,2\n", '"MAP" may be the floor'],
+  ["sku,title,price,Dealer MAP\nA,Hat,5,2\n", '"Dealer MAP" may be the MAP'],
   [`${SHOPIFY},Floor price (net)\nhat,Hat,S,A,5,4\n`, "may be the floor"],
   [`${SHOPIFY},Floor (product.metafields.custom.x)\nhat,Hat,S,A,5,4\n`, "may be the floor"],
   [`${SHOPIFY},Floor\nhat,Hat,S,A,5,\nhat,,,,,4\n`, "row 3: has a cost or floor, but no variant"],
@@ -140,7 +140,7 @@ it.each([
   [`${SHOPIFY},Cost per item,Cost currency\nhat,Hat,S,A,5,2,EUR\n`, "row 2: is in EUR"],
   [`${WOO},Cost,Cost currency\n1,variable,P,Hat,,,2,EUR\n2,variation,A,,5,P,,\n`, "is in EUR"],
   [`${SHOPIFY},Cost per item,Landed cost\nhat,Hat,S,A,5,,2\n`, '"Landed cost" may be the cost'],
-  ["sku,title,price,floor,MAP\nA,Hat,5,0,2\n", '"MAP" may be the floor'],
+  ["sku,title,price,floor,Lowest\nA,Hat,5,0,2\n", '"Lowest" may be the floor'],
   ["sku,title,price,sale price\nA,Bike,1999,1.300\nB,Pin,2,0.500\n", 'sale price "1.300" is ambig'],
   [`${WOO},Cost\n1,variable,P,Hat,,,2\n2,variation,A,,5,P,#DIV/0!\n`, "row 3: the cost"],
   ["A,Hat,5\n", "has no header"],
@@ -165,7 +165,8 @@ it.each([
 });
 
 it.each([
-  ["floor", ["Variant Floor", "Floor per unit", "MAP (USD)", "MAP price", "Minimum offer"]],
+  ["floor", ["Variant Floor", "Floor per unit", "Minimum offer"]],
+  ["map", ["iMAP", "Variant MAP (USD)", "Lowest advertised", "Min. advertised retail price"]],
   ["floor", ["Min. Preis", "Preisuntergrenze", "Prezzo minimo", "Floor incl. shipping"]],
   ["cost", ["EK netto", "Inkoopprijs", "Coût unitaire", "Cost incl. freight"]],
   ["sale_price", ["Current price", "Aktionspreis", "Prix promo"]],
@@ -178,6 +179,30 @@ it.each([
       `Set catalog.columns.${field} `,
     );
   }
+});
+
+it("reads a minimum advertised price and the date of the stock, in either file", async () => {
+  const read = { map: 450, stockedAt: Date.parse("2026-03-14") };
+  for (const heading of ["MAP", "MAP (USD)", "Minimum Advertised Price"]) {
+    const { products, notes } = await reading(
+      `sku,title,price,${heading},In stock since\nA,Hat,5,4.50,14/03/2026 09:30\n`,
+    );
+    expect([products, notes]).toMatchObject([[read], []]);
+  }
+  const costs = "sku,map,stocked_at\nA,4.50,2026-03-14\n";
+  expect(await productsIn("sku,title,price\nA,Hat,5\n", {}, costs)).toMatchObject([read]);
+  expect(await productsIn(`${SHOPIFY},MAP\nhat,Hat,S,A,5,4\nhat,,M,B,5,\n`)).toMatchObject([
+    { map: 400 },
+    { map: 400 },
+  ]);
+});
+
+it("takes no placeholder for the date of old stock, and does not guess a date", async () => {
+  const sheet = (date: string) => `sku,title,price,stocked_at\nA,Hat,5,${date}\n`;
+  for (const none of ["1970-01-01", "0000-00-00", "n/a"])
+    expect((await productsIn(sheet(none)))[0]?.stockedAt).toBeUndefined();
+  await expect(reading(sheet("03/04/2026"))).rejects.toThrow("catalog.dates");
+  await expect(reading(sheet("last spring"))).rejects.toThrow("is not a date");
 });
 
 it("reads past columns that only share a word with a limit", async () => {

@@ -40,6 +40,7 @@ describe("a new policy", () => {
     max_value: 15,
   };
   const perk = (more?: object) => ({ ...base, perks: [{ ...shipping, ...more }] });
+  const deep = (when: object) => ({ when, max_discount: "40%" });
   const SHARP = { lowest_price: 1 };
 
   it.each<[string, object, object, object]>([
@@ -91,6 +92,25 @@ describe("a new policy", () => {
       { ...base, exclude: { skus: ["LMAP"] } },
       { exclusion: 1 },
     ],
+    ["a lost brand exclusion", { ...base, exclude: { brands: "Miele" } }, base, { exclusion: 0 }],
+    [
+      "a deep rule for a brand to come",
+      base,
+      rules(deep({ brands: "Miele" })),
+      { lowest_price: 0 },
+    ],
+    [
+      "an age of 180 days typed as 18",
+      rules(deep({ min_stock_age: "180d" })),
+      rules(deep({ min_stock_age: "18d" })),
+      SHARP,
+    ],
+    [
+      "an age of 18 days raised to 180",
+      rules(deep({ min_stock_age: "18d" })),
+      rules(deep({ min_stock_age: "180d" })),
+      {},
+    ],
     ["a lost budget", { ...base, daily_discount_budget: 500 }, base, { budget: 0 }],
     ["a lost quantity cap", { ...base, max_quantity: 5 }, base, { max_quantity: 0 }],
     ["a perk's cost typed as a tenth", perk(), perk({ cost: "0.80" }), { perk: 0 }],
@@ -107,6 +127,16 @@ describe("a new policy", () => {
     expect(await from({}, { max_discount: "30%" })).toEqual({});
     expect(await from({}, { max_discount: "90%" })).toEqual({ lowest_price: 0 });
     expect(await from(base, {}, [{ ...LAMP, floor: 5000 }])).toEqual(SHARP);
+  });
+
+  it("holds a rule that begins to sell below cost, by however little", async () => {
+    const rule = { when: { skus: ["LAMP"] }, max_discount: "10%" };
+    const [before, after] = [rules(rule), rules({ ...rule, below_cost: true })];
+    const from = (cost: number) =>
+      causes({ policy: before }, { policy: after }, [{ ...LAMP, cost }]);
+    expect(await from(9001)).toEqual({ below_cost: 1 });
+    expect(await from(9000)).toEqual({ below_cost: 0 });
+    expect(await causes({ policy: after }, { policy: after })).toEqual({});
   });
 
   it("holds the loss of the tax basis, and of the limits on who gets offers", async () => {
@@ -127,9 +157,18 @@ describe("a new policy", () => {
 describe("a changed product", () => {
   const policy = {
     max_discount: "30%",
-    exclude: { tags: ["brand"] },
-    rules: [{ when: { tags: ["clearance"] }, max_discount: "60%" }],
+    exclude: { tags: ["brand"], brands: ["Miele"] },
+    rules: [
+      { when: { tags: ["clearance"] }, max_discount: "60%" },
+      { when: { tags: ["last"] }, max_discount: "30%", below_cost: true },
+      { when: { tags: ["aging"], min_stock_age: "180d" }, max_discount: "60%" },
+      { when: { tags: ["fresh"], max_stock_age: "30d" }, exclude: true },
+    ],
   };
+  const aged = (days?: number, tag = "aging") => ({
+    tags: [tag],
+    stockedAt: days && NOW - days * DAY,
+  });
   const deepSale = (dates?: object) => ({
     sale: { price: 3000, from: NOW + 30 * DAY, until: NOW + 33 * DAY, ...dates },
   });
@@ -176,6 +215,24 @@ describe("a changed product", () => {
     ["a first cost", {}, { cost: 4000 }, []],
     ["the loss of an excluded tag", { tags: ["Brand"] }, {}, ["exclusion"]],
     ["a tag that a deep rule names", {}, { tags: ["clearance"] }, ["lowest_price"]],
+    [
+      "a tag that clears below cost",
+      { cost: 7500 },
+      { cost: 7500, tags: ["last"] },
+      ["below_cost"],
+    ],
+    ["the loss of an excluded brand", { brand: "Miele" }, { brand: "Meile" }, ["exclusion"]],
+    ["that brand spelt otherwise", { brand: "Miele" }, { brand: "MIELE®" }, []],
+    ["a lost MAP", { map: 7500 }, {}, ["map"]],
+    ["a MAP with its digits swapped", { map: 9500 }, { map: 5900 }, ["lowest_price"]],
+    ["a first MAP", {}, { map: 7500 }, []],
+    ["stock that is suddenly ten years old", aged(10), aged(3660), ["stock_age"]],
+    ["a first date that is old", aged(), aged(200), ["stock_age"]],
+    ["an earlier date under the same rule", aged(10), aged(100), []],
+    ["a delivery", aged(200), aged(1), []],
+    ["an old date that no rule asks for", aged(10, "other"), aged(3660, "other"), []],
+    ["new stock that loses its date", aged(5, "fresh"), aged(undefined, "fresh"), ["stock_age"]],
+    ["a first date that is new", aged(undefined, "fresh"), aged(5, "fresh"), []],
     ["any other tag", { tags: ["a"] }, { tags: ["b", "brand"] }, []],
   ])("%s", (_, before, after, causes) => {
     expect(screen(before, after)?.dangers.map(({ cause }) => cause) ?? []).toEqual(causes);
@@ -201,6 +258,11 @@ describe("a changed product", () => {
     });
   });
 
+  it("keeps the old brand, MAP and date of stock meanwhile", () => {
+    const before = { ...aged(10), brand: "Miele", map: 9000 };
+    expect(screen(before, aged(3660))?.meanwhile).toEqual({ ...LAMP, ...before });
+  });
+
   it("holds the removal of more than a fifth, unless that is only one or two", () => {
     const held = [
       [200, 1000],
@@ -224,6 +286,9 @@ describe("comparing two policies", () => {
         max_quantity: fc.constantFrom(10, 50),
         min_total: fc.constant(500),
         max_stock: fc.constant(100),
+        brands: fc.constantFrom(["x"], ["X", "y"]),
+        min_stock_age: fc.constantFrom("10d", "30d"),
+        max_stock_age: fc.constant("30d"),
         on_sale: fc.boolean(),
         buyer_type: fc.constantFrom("consumer", "business"),
         markets: fc.constantFrom(["US"], ["US-NY", "DE"], ["EU"]),
@@ -252,6 +317,8 @@ describe("comparing two policies", () => {
   const product = fc
     .record({
       tags: fc.subarray(["a", "b"]),
+      brand: fc.constantFrom(undefined, "x", "Y"),
+      stockedAt: fc.constantFrom(undefined, NOW, NOW - 15 * DAY),
       stock: fc.constantFrom(undefined, 100, 101),
       sale: fc.constantFrom(undefined, { price: 9000 }),
     })

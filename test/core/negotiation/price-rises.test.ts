@@ -59,6 +59,14 @@ describe("a code", () => {
     },
   );
 
+  test("works on a markdown under cost that a rule clears", async () => {
+    const rule = { when: { skus: "FILTER" }, opening_discount: "30%", max_discount: "60%" };
+    const settings = { policy: { rules: [{ ...rule, below_cost: true }] } };
+    const marked = { ...FILTER, cost: 1800, sale: { price: 1500 } };
+    const { tryAt } = await offered([marked], 1, { settings });
+    expect((await tryAt(["15.00"])).discount).toBe("1.00");
+  });
+
   test.each([MISTYPED, { ...MISTYPED, cost: 0 }])(
     "stays bounded when a counter-offer shows the corrected list price",
     async (product) => {

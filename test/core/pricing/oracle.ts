@@ -22,12 +22,13 @@ const line = fc
     quantity: fc.oneof(fc.constant(1), int(1, 60), int(1, 1_000_000)),
     cost: maybe(int(0, 90)),
     floor: maybe(int(0, 110)),
+    map: fc.oneof(fc.constant(undefined), fc.constant(undefined), int(50, 105)),
     sale: maybe(
       fc.record({ share: int(50, 105), from: maybe(int(-2, 1)), until: maybe(int(-1, 2)) }),
     ),
     tags: fc.subarray(TAGS),
   })
-  .map(({ price, quantity, cost, floor, sale, tags }) => {
+  .map(({ price, quantity, cost, floor, map, sale, tags }) => {
     const share = (percent) =>
       percent === undefined ? undefined : Math.floor((price / 100) * percent);
     const day = (offset) => (offset === undefined ? undefined : NOW + offset * DAY);
@@ -39,6 +40,7 @@ const line = fc
         price,
         cost: share(cost),
         floor: share(floor),
+        map: share(map),
         sale: sale && { price: share(sale.share), from: day(sale.from), until: day(sale.until) },
         tags,
       },
@@ -59,7 +61,11 @@ const rule = fc.record({
   minQuantity: maybe(int(1, 40)),
   stance: maybe(stance),
   exclude: fc.constantFrom(false, false, false, true),
+  clears: fc.boolean(),
 });
+
+const isClearance = ({ clears, tag, max, margin }) =>
+  clears && !!tag && max !== undefined && margin === undefined;
 
 export const worlds = fc
   .record({
@@ -121,6 +127,7 @@ export function configInput({ currency: [currency, decimals], ...world }) {
       rules: world.rules.map((each) => ({
         ...written(each),
         exclude: each.exclude,
+        below_cost: isClearance(each),
         when: { tags: each.tag, buyer_type: each.buyerType, min_quantity: each.minQuantity },
       })),
       perks: world.perks.map(({ cost, times, cap }, index) => ({
@@ -149,7 +156,9 @@ export function judge(world, { product, quantity }) {
     layer?.tier && quantity >= layer.tier.from ? layer.tier.max : layer?.max;
   const max = maxIn(rule) ?? maxIn(policy);
   const margin = rule?.margin ?? policy.margin;
-  const { sale, price, cost = 0, floor = 0 } = product;
+  const { sale, price, floor = 0, map = 0 } = product;
+  const clears = !!rule && isClearance(rule);
+  const cost = clears ? 0 : (product.cost ?? 0);
   const onSale = sale && !(sale.from > NOW) && !(sale.until <= NOW) && sale.price < price;
   const hasHardFloor = floor > 0 || (cost > 0 && margin !== undefined);
   const clearsHardFloor = (unit) =>
@@ -169,11 +178,13 @@ export function judge(world, { product, quantity }) {
   return {
     list,
     step: world.step ?? { TWD: 100, SEK: isWhole ? 100 : 1 }[world.currency[0]] ?? 1,
-    /** Whether a unit price is at or above the limit. */
+    map,
+    /** Whether a unit price is at or above the limit, apart from the minimum advertised price. */
     allows,
     allowsInReview: (unit) =>
-      isBelievable || policy.reviewMax !== undefined
+      unit >= map &&
+      (!clears && (isBelievable || policy.reviewMax !== undefined)
         ? !rule?.exclude && clearsHardFloor(unit) && isWithin(unit, policy.reviewMax)
-        : allows(unit),
+        : allows(unit)),
   };
 }

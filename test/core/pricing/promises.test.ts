@@ -58,11 +58,12 @@ test(
   "every line is a whole amount, at list or between its limit and list",
   holds((world, { asks }) => {
     for (const [index, line] of world.lines.entries()) {
-      const { list, step, allows } = judge(world, line);
+      const { list, step, map, allows } = judge(world, line);
       for (const { unitPrice, listUnitPrice } of asks.map(({ lines }) => lines[index])) {
         expect(listUnitPrice).toBe(list);
         expect(Number.isSafeInteger(unitPrice)).toBe(true);
         expect(unitPrice).toBeLessThanOrEqual(list);
+        expect(unitPrice).toBeGreaterThanOrEqual(Math.min(map, list));
         // One unit less is still allowed, so the limit itself is never offered.
         if (unitPrice < list) expect([allows(unitPrice - 1), unitPrice % step]).toEqual([true, 0]);
       }

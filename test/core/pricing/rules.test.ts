@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { createPricing } from "../../../src/core/pricing/pricing.js";
 import { agentIdentity } from "../../../src/protocol/agent-url.js";
 import { parseConfig } from "../../../src/runtime/config.js";
-import { basketOf, configOf, NOW, pricingOf, product, SECRET } from "./shop.js";
+import { basketOf, configOf, NOW, negotiate, pricingOf, product, SECRET } from "./shop.js";
 
 function matches(when, { fields = {}, quantity = 1, now = NOW, ...request }) {
   const config = configOf(
@@ -15,6 +15,7 @@ function matches(when, { fields = {}, quantity = 1, now = NOW, ...request }) {
 }
 
 const time = (text) => ({ now: Date.parse(text) });
+const aged = (days) => ({ fields: { stockedAt: NOW - days * 86_400_000 } });
 
 test.each([
   [{ skus: ["A", "B"] }, {}, { fields: { sku: "a" } }],
@@ -27,6 +28,11 @@ test.each([
   [{ on_sale: false }, {}, { fields: { sale: { price: 9000 } } }],
   [{ min_stock: 100 }, { fields: { stock: 100 } }, {}],
   [{ max_stock: 5 }, { fields: { stock: 5 } }, { fields: { stock: 6 } }],
+  [{ brands: "De'Longhi" }, { fields: { brand: "DE LONGHI™" } }, { fields: { brand: "Delong" } }],
+  [{ brands: ["Kärcher", "Miele"] }, { fields: { brand: "Karcher" } }, {}],
+  [{ min_stock_age: "90d" }, aged(90), aged(89.9)],
+  [{ min_stock_age: "1d" }, aged(1), {}],
+  [{ max_stock_age: "30d" }, aged(30), aged(30.1)],
   [{ min_quantity: 50 }, { quantity: 50 }, { quantity: 49 }],
   [{ max_quantity: 2 }, { quantity: 2 }, { quantity: 3 }],
   [{ min_total: "200.00" }, { quantity: 2 }, { quantity: 2, fields: { sale: { price: 9999 } } }],
@@ -151,5 +157,75 @@ describe("a bad policy is refused with its line and cause", () => {
       `${head}  exclude: { skus: [00123, 1.50, 12345678901234567890, 1e3] }`,
     );
     expect(policy.exclude.skus).toEqual(["00123", "1.50", "12345678901234567890", "1e3"]);
+  });
+});
+
+const lowestOffer = (policy, fields) =>
+  negotiate(pricingOf(policy), basketOf([product(fields)]), [1, 2, 3]).at(-1).ask.lines[0]
+    .unitPrice;
+
+test("an excluded brand stays at list", () => {
+  const policy = { max_discount: "20%", exclude: { brands: "Miele" } };
+  expect(lowestOffer(policy, { brand: "miele" })).toBe(10_000);
+  expect(lowestOffer(policy, { brand: "Fernhill" })).toBeLessThan(9000);
+});
+
+const CLEARANCE = { when: { tags: "old" }, max_discount: "60%", below_cost: true };
+
+describe("a minimum advertised price", () => {
+  test.each([{ max_discount: "50%" }, { rules: [CLEARANCE] }, { min_margin: "10%" }])(
+    "is the lowest offer under %j, with no gap that would show the store's",
+    (policy) => expect(lowestOffer(policy, { map: 9000, cost: 5000, tags: ["old"] })).toBe(9000),
+  );
+
+  test("allows no discount by itself", () => {
+    expect(lowestOffer({}, { map: 9000 })).toBe(10_000);
+  });
+
+  test("does not raise the shop's own sale price", () => {
+    expect(lowestOffer({ max_discount: "50%" }, { map: 9000, sale: { price: 8000 } })).toBe(8000);
+  });
+
+  test("stops a review, and one that has risen above the standing offer refuses it", () => {
+    const pricing = pricingOf({
+      max_discount: "5%",
+      review: { min_total: 0, max_discount: "50%" },
+    });
+    const basket = basketOf([product({ map: 9000 })]);
+    const { ask } = pricing.open(basket, NOW);
+    expect(pricing.review(basket, ask, 8999, NOW)).toEqual({ lowest: 9000 });
+    expect(pricing.review(basketOf([product({ map: 10_000 })]), ask, 9999, NOW)).toBeUndefined();
+  });
+});
+
+describe("clearing stock below cost", () => {
+  const old = { cost: 7000, tags: ["old"] };
+  const under = (rule) => ({ min_margin: "20%", rules: [rule] });
+
+  test("happens only where the rule says so, and stops at the floor", () => {
+    const silent = { ...CLEARANCE, below_cost: undefined, min_margin: "0%" };
+    expect(lowestOffer(under(silent), old)).toBeGreaterThan(7000);
+    expect(lowestOffer(under(CLEARANCE), { ...old, tags: [] })).toBeGreaterThan(8750);
+    expect(lowestOffer(under(CLEARANCE), old)).toSatisfy((price) => price > 4000 && price <= 6000);
+    expect(lowestOffer(under(CLEARANCE), { ...old, floor: 6500 })).toSatisfy(
+      (price) => price > 6500 && price < 7000,
+    );
+  });
+
+  test("goes no deeper in a review than the rule allows", () => {
+    const pricing = pricingOf({
+      ...under(CLEARANCE),
+      review: { min_total: 0, max_discount: "90%" },
+    });
+    const basket = basketOf([product(old)]);
+    expect(pricing.review(basket, pricing.open(basket, NOW).ask, 1, NOW)).toEqual({ lowest: 4000 });
+  });
+
+  test.each([
+    [{ max_discount: undefined }, "needs max_discount in the same rule"],
+    [{ min_margin: "5%" }, "cannot go with min_margin"],
+    [{ when: { buyer_type: "business" } }, "say which stock it clears"],
+  ])("is refused with %j", (change, message) => {
+    expect(() => configOf(under({ ...CLEARANCE, ...change }))).toThrow(message);
   });
 });

@@ -36,6 +36,8 @@ export const MAGENTO: Format = {
     other_date: "created_at; updated_at",
     stock: "qty",
     ...LIMIT_HEADINGS,
+    // Magento's own map_price holds the manufacturer's suggested price.
+    map: "map, minimum advertised price",
   },
   columns: {
     "product_online, status": oneOf({

@@ -2,6 +2,7 @@
 
 import type { CatalogSettings } from "../../../config/schema.js";
 import { PRODUCT_LIMITS } from "../../../core/catalog/catalog.js";
+import { LIMIT_FIELDS } from "../../../core/catalog/catalog-store.js";
 import { quoted } from "../../../lib/errors.js";
 import { decimalsOf, type Minor } from "../../../protocol/money.js";
 import {
@@ -30,6 +31,7 @@ export const AMOUNT_FIELDS = [
   "discount_amount",
   "cost",
   "floor",
+  "map",
 ] as const;
 export type AmountField = (typeof AMOUNT_FIELDS)[number];
 
@@ -48,6 +50,7 @@ export interface Unit {
 
 /** A field as a message names it. */
 export function nameOf(field: AmountField): string {
+  if (field === "map") return "MAP";
   return field === "compare_at" ? "compare-at price" : field.replace("_", " ");
 }
 
@@ -58,6 +61,7 @@ export function blame(draft: Draft, subject: string, fault: CellFault, report: F
   draft.fault ??= message;
 }
 
+const LIMITS: readonly AmountField[] = LIMIT_FIELDS;
 const MARK_NAMES = { ".": "point", ",": "comma" } as const;
 /** Few enough digits that a float holds the cents exactly, once rounded. */
 const PLAIN_CENTS = /^\d{1,9}\.\d\d$/;
@@ -153,7 +157,7 @@ export class Amounts {
     }
     // Faults reach the logs, so they never quote a cost or a floor.
     const isList = text.includes(LIST_MARK);
-    const shown = isList || field === "cost" || field === "floor" ? "" : ` ${quoted(text)}`;
+    const shown = isList || LIMITS.includes(field) ? "" : ` ${quoted(text)}`;
     const fault = isList
       ? new CellFault(
           "is a list, is given twice, or has elements inside it. Write it as one amount",
@@ -215,7 +219,7 @@ export class Amounts {
     }
     if (!/[1-9]/.test(fraction.slice(decimals))) return amount;
     // An average cost has more decimals than a price. Rounding up favours the store.
-    if (field === "cost" || field === "floor") return amount + 1;
+    if (LIMITS.includes(field)) return amount + 1;
     if (this.options.roundsPrices) return amount + Number(fraction.charAt(decimals) >= "5");
     return new CellFault(`has more decimals than ${this.currency}, which has ${decimals}`);
   }

@@ -49,6 +49,11 @@ export class Dates {
     return instant;
   }
 
+  /** The date's midnight in UTC, for where some hours make no difference. */
+  day(text: string): Instant | CellFault {
+    return this.instant("from", `${text.replace(/\s/g, " ").replace(TIME, "").trim()} 00:00Z`);
+  }
+
   #read(edge: "from" | "until", text: string): Instant | CellFault {
     if (text.length > MAX_LENGTH) return UNREADABLE;
     const [time = "", hours = "0", minutes = "0", seconds = "0", amPm, offset] =

@@ -56,11 +56,13 @@ export class Draft {
   isSaleOff = false;
   cost = "";
   floor = "";
+  map = "";
   currency = "";
   cost_currency = "";
 
   /** Empty where stock does not limit sales. */
   stock = "";
+  stocked_at = "";
   /** Set on a product whose stock counts for its variants, whatever their own rows say. */
   sharesStock = false;
   available = true;

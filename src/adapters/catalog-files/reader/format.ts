@@ -34,7 +34,7 @@ export interface Format {
   readonly optionalTail?: RegExp;
   /** A variant's product has the same handle, is the last one above it, or is named as its parent. */
   readonly variants?: "by-handle" | "by-position" | "by-parent";
-  /** What a variant takes from its product where its own cell is empty, besides the floor. */
+  /** What a variant takes from its product where its own cell is empty, besides its floor and MAP. */
   readonly inherits?: readonly Field[];
   /** What stands in for a SKU that is missing, shared or too long. */
   readonly keyedBy?: "handle" | "id";
@@ -135,5 +135,7 @@ export const LIMIT_HEADINGS = {
     coste, costo; Meta: _wc_cog_cost, Meta: _alg_wc_cog_cost, Meta: _cogs_total_value`,
   floor: `floor, floor price, price floor, min price, minimum price, lowest price, mindestpreis,
     prix minimum, prix plancher, precio mínimo; auto_pricing_min_price`,
+  map: "map, map price, minimum advertised price, min advertised price",
+  stocked_at: "stocked at, stocked on, in stock since",
   cost_currency: "cost currency",
 } as const;

@@ -18,9 +18,10 @@ const OF = "(is|product|item|listing|variant|online|web|website|shop|store|catal
 const FIELDS = {
   cost: anyOf(`cost(?!um) cogs einkauf achat inkoop acquisto ^wholesale$ ^kosten$ ^cout(unit|ht|de)
     ^ek(netto|brutto|preis) (buy|purchase|wholesale|supplier)\\w*price`),
-  floor: anyOf(`^(flor|min|minimum|lowest|map)$ floor(\\d*|each)$ untergrenze plancher
+  floor: anyOf(`^(flor|min|minimum|lowest)$ floor(\\d*|each)$ untergrenze plancher
     floor(price|amount|value|net|gross|in[cv]|ex|per) ^min(imum|dest)?(offer|bid|vk)
-    (min|lowest|reserve|bottom|bodem|walkaway|limit|^map)\\w*${PRICE} ${PRICE}(min|floor|limit)`),
+    (min(?!\\w*advertised)|lowest|reserve|bottom|bodem|walkaway|limit)\\w*${PRICE} ${PRICE}(min|floor|limit)`),
+  map: anyOf(`^(variant|product|brand|dealer)?[iu]?map(\\w*${PRICE}|amount|value)?$ advertised`),
   sale_price:
     anyOf(`^${OF}(${SALE}|our|reduced|clearance|current|final|actual|deal|now|sonder)\\w*${PRICE}(?!\\w*(date|end|start))
     ^(online|web|new|aanbiedings|actie)${PRICE} ^(precopromo|cenapromo|reapris|tilbudspris)
@@ -82,7 +83,7 @@ export function refuseLookalikes(
     if (!(field in fields)) return unreadSwitches([column]);
     // Advising `none` would hide the export's own column once the shop fills it in.
     const own = columns.fields.get(field)?.heading;
-    return `the column ${quoted(column.heading)} may be the ${field.replace("_", " ")}. Set catalog.columns.${field} to its name if it is, or to ${own ? quoted(own) : "none"}`;
+    return `the column ${quoted(column.heading)} may be the ${field === "map" ? "MAP" : field.replace("_", " ")}. Set catalog.columns.${field} to its name if it is, or to ${own ? quoted(own) : "none"}`;
   };
 
   const sale = has("sale_price") ? (["sale_from", "sale_until"] as const) : [];

@@ -1,9 +1,10 @@
 // Reads the amounts and dates of the drafts, and turns them into products.
 
 import type { CatalogSettings } from "../../../config/schema.js";
-import { PRODUCT_LIMITS, type Product } from "../../../core/catalog/catalog.js";
+import { OLDEST_STOCK, PRODUCT_LIMITS, type Product } from "../../../core/catalog/catalog.js";
 import { oneLine } from "../../../core/catalog/product-text.js";
 import { quoted } from "../../../lib/errors.js";
+import type { Instant } from "../../../lib/time.js";
 import type { Minor } from "../../../protocol/money.js";
 import { CellFault, isScientific, readNumeral } from "../../../protocol/written-amounts.js";
 import { Amounts, blame } from "./amounts.js";
@@ -46,6 +47,7 @@ export async function toListings(
   await forEachPausing(drafts, (draft) => {
     dates.observe(draft.sale_from);
     dates.observe(draft.sale_until);
+    dates.observe(draft.stocked_at);
     dates.observe(draft.other_date);
   });
 
@@ -77,6 +79,7 @@ function productOf(
   if (price >= PRODUCT_LIMITS.amount) draft.fault ??= "the price is too large";
   const cost = amounts.read("cost", draft, price);
   const floor = amounts.read("floor", draft, price);
+  const map = amounts.read("map", draft, price);
   if (price <= 0) return undefined;
 
   const sale = draft.isSaleOff ? undefined : saleOf(draft, price, format, amounts, dates);
@@ -93,7 +96,9 @@ function productOf(
     sale: sale ?? (regular > price ? { price } : undefined),
     cost: cost || undefined,
     floor: floor || undefined,
+    map: map || undefined,
     stock: stockOf(draft, amounts),
+    stockedAt: stockedAtOf(draft, dates),
     available: draft.available ? undefined : false,
     tags: tagsOf(draft),
     leadTime: draft.leadTime,
@@ -123,8 +128,7 @@ function saleOf(
   }
   const [from, until] = (["from", "until"] as const).map((edge) => {
     const text = draft[`sale_${edge}`];
-    const instant =
-      isNone(text) || text.startsWith("0000-00-00") ? undefined : dates.instant(edge, text);
+    const instant = isNoDate(text) ? undefined : dates.instant(edge, text);
     if (!(instant instanceof CellFault)) return instant;
     blame(draft, `the sale date ${quoted(text)}`, instant, report);
     return undefined;
@@ -133,6 +137,20 @@ function saleOf(
     draft.fault ??= "the sale ends before it starts";
   }
   return { price, from, until };
+}
+
+/** A fault goes to the draft. */
+export function stockedAtOf(draft: Draft, dates: Dates): Instant | undefined {
+  const text = draft.stocked_at;
+  if (isNoDate(text)) return undefined;
+  const instant = dates.day(text);
+  if (!(instant instanceof CellFault)) return instant < OLDEST_STOCK ? undefined : instant;
+  blame(draft, `the stock's date ${quoted(text)}`, instant, dates.report);
+  return undefined;
+}
+
+function isNoDate(text: string): boolean {
+  return isNone(text) || text.startsWith("0000-00-00");
 }
 
 /** The price after a discount, to the nearest minor unit, as shops round it. */

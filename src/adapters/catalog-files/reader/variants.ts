@@ -132,6 +132,9 @@ function inherit(variant: Draft, product: Draft, format: Format, report: FileRep
   variant.brand ||= product.brand;
   variant.description ||= product.description;
   variant.cost_currency ||= product.cost_currency;
+  if (isUnset(variant.map)) variant.map = product.map;
+  // A first row's date is that of its own variant's stock.
+  if (product.role !== "first") variant.stocked_at ||= product.stocked_at;
   if (product.sharesStock) variant.stock = product.stock;
 
   if (isUnset(variant.floor) && !isUnset(product.floor)) {

@@ -3,6 +3,7 @@
 
 import { and, eq, gt, isNull, sql } from "drizzle-orm";
 import type { Product } from "../../../core/catalog/catalog.js";
+import { LIMIT_FIELDS } from "../../../core/catalog/catalog-store.js";
 import type { ProductScreen } from "../../../core/changes/catalog-guard.js";
 import { DAY, type Instant } from "../../../lib/time.js";
 import { type Database, param, params, query, type Work } from "../database.js";
@@ -66,7 +67,7 @@ export async function holdRenamed(
   for (let start = 0; start < removedSkus.length; start += PAGE) {
     const skus = removedSkus.slice(start, start + PAGE);
     for (const product of await database.read(() => productsInStock(skus, staged.currency)))
-      if (product.floor || product.cost) byWords.set(wordsOf(product), product);
+      if (LIMIT_FIELDS.some((field) => product[field])) byWords.set(wordsOf(product), product);
   }
 
   for (let after: string | undefined = ""; after !== undefined && byWords.size > 0; ) {

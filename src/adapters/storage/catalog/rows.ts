@@ -2,6 +2,7 @@
 
 import { gt, type SQL, sql } from "drizzle-orm";
 import { fold, type Product } from "../../../core/catalog/catalog.js";
+import { guardedOf } from "../../../core/changes/catalog-guard.js";
 import { LIMITS } from "../../../protocol/constants.js";
 import { type Dialect, param, query } from "../database.js";
 import type { Tables } from "../tables.js";
@@ -55,7 +56,9 @@ export function bodyOf(product: Product): string {
     sale: sale && { price: sale.price, from: sale.from, until: sale.until },
     cost: product.cost,
     floor: product.floor,
+    map: product.map,
     stock: product.stock,
+    stockedAt: product.stockedAt,
     available: product.available,
     tags: product.tags,
     leadTime: product.leadTime,
@@ -71,8 +74,9 @@ export function bodyOf(product: Product): string {
 }
 
 /** As much of a product as the guard on changes reads. */
-export function limitsOnly({ sku, price, sale, floor, cost, tags }: Product): Product {
-  return { sku, title: "", price, sale, floor, cost, tags };
+export function limitsOnly(product: Product): Product {
+  const { sku, price, sale } = product;
+  return { sku, title: "", price, sale, ...guardedOf(product) };
 }
 
 export function productOf(row: { body: string }): Product {
