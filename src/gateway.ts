@@ -65,6 +65,7 @@ import { keyedLottery } from "./core/learning/trial.js";
 import { countHandlers } from "./core/negotiation/below-limits.js";
 import { type Checkout, checkCheckouts } from "./core/negotiation/checkout.js";
 import { cleanUpHandlers } from "./core/negotiation/clean-up.js";
+import { currencyViews } from "./core/negotiation/currencies.js";
 import { withFinalExpiry } from "./core/negotiation/final-expiry.js";
 import type { Random } from "./core/negotiation/ids.js";
 import {
@@ -249,18 +250,23 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       lottery: keyedLottery(keys.secret),
       now,
     };
+    const home = {
+      config,
+      catalog,
+      pricing: createPricing(config, keys.secret),
+      checkouts: checkCheckouts([...own, ...platforms.map(({ checkout }) => checkout)]),
+    };
     const parts: MerchantServices = {
-      ...{ config, secrets, fetch, now, random, log },
+      ...{ secrets, fetch, now, random, log },
       ...{ ledger, controls, jobs, databaseFault, prover, mutex },
       ...merchantState,
-      catalog,
+      ...home,
+      currencies: currencyViews(home, keys.secret),
       orders,
       sales,
       learning: createLearning(trials),
       catalogStore: stored,
-      pricing: createPricing(config, keys.secret),
       admission: createAdmission({ identity, controls, limiters, initialScore, now }),
-      checkouts: checkCheckouts([...own, ...platforms.map(({ checkout }) => checkout)]),
       observers: [matchOrderObserver, webhookObserver(config)],
     };
     const services = { ...parts, ledger: withFinalExpiry(parts, clock) };

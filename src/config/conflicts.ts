@@ -1,4 +1,5 @@
 import { reachOfHost } from "../lib/fetch-public.js";
+import { otherCurrencies } from "./currencies.js";
 import { type IdentityConfig, reputationSettings } from "./identity.js";
 import { type Conditions, type PerkConfig, RANGES, type Rule, type Tier } from "./policy.js";
 import type { Config } from "./schema.js";
@@ -19,7 +20,12 @@ export function* conflicts({ store, policy, identity }: Config): Generator<Confi
     { path: ["policy"], settings: policy },
     ...policy.rules.map((rule, index) => ({ path: ["policy", "rules", index], settings: rule })),
   ];
-  const missingTax = missingTaxSetting(store);
+  if (store.currencies?.[store.currency]) {
+    const message = "is store.currency already. List only the other currencies here";
+    yield { path: ["store", "currencies", store.currency], message };
+  }
+  const stores = [store, ...otherCurrencies(store).map((other) => other.store)];
+  const missingTax = stores.map(missingTaxSetting).find(Boolean);
   for (const {
     path,
     settings: { min_margin, tiers = [] },

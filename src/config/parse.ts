@@ -61,10 +61,14 @@ function withoutEmptySections(value: unknown): unknown {
 }
 
 function configOf(source: Source, checkout: CheckoutSchema): Config {
-  const written = source.value as { store?: { currency?: unknown }; policy?: unknown } | null;
+  const written = source.value as {
+    store?: { currency?: unknown; currencies?: unknown };
+    policy?: unknown;
+  } | null;
   const currency = StoreCurrency.safeParse(written?.store?.currency).data ?? "USD";
+  const others = Object.keys(written?.store?.currencies ?? {});
   const config = {
-    ...check(source, configSchema(currency, checkout)),
+    ...check(source, configSchema(currency, checkout, others)),
     policyAsWritten: structuredClone(written?.policy ?? {}),
   };
   const faults = [...conflicts(config)];

@@ -3,16 +3,17 @@
 import { z } from "zod";
 import { IdentitySection } from "./identity.js";
 import { policySection } from "./policy.js";
-import { storeSection, TimeZone } from "./store.js";
+import { type StoreConfig, storeSection, TimeZone } from "./store.js";
 import { count, duration, Endpoint, Flag, isConfidential, scalar, text } from "./values.js";
 
 /** Amounts are read in the store's currency. `checkout` is built from the list of platforms. */
 export function configSchema<Checkout extends CheckoutSchema>(
   currency: string,
   checkout: Checkout,
+  otherCurrencies?: readonly string[],
 ) {
   return z.strictObject({
-    store: storeSection(currency),
+    store: storeSection(currency, otherCurrencies),
     catalog: CatalogSection.optional(),
     policy: policySection(currency).prefault({}),
     identity: IdentitySection.prefault({}),
@@ -26,6 +27,7 @@ export function configSchema<Checkout extends CheckoutSchema>(
 
 /** The configuration under its own key names: amounts in minor units, times in milliseconds. */
 export type Config = z.output<ReturnType<typeof configSchema<CheckoutSchema>>> & {
+  readonly store: StoreConfig;
   /** The `policy` section before it was read. It is stored in this form, which no release changes. */
   readonly policyAsWritten: unknown;
 };

@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { type Calendar, calendarIn } from "../lib/time-zone.js";
 import { Market } from "../protocol/fields.js";
-import { isCurrency } from "../protocol/money.js";
+import { isCurrency, shortestDecimal } from "../protocol/money.js";
 import { amount, BaseUrl, duration, Flag, scalar, text } from "./values.js";
 
 /** In thousandths of a percent, because sales taxes such as 8.875% need the third decimal. */
@@ -43,12 +43,63 @@ export const StoreSection = z.strictObject({
   lead_time: duration("0d", "730d").optional(),
 });
 
-/** The whole section, with the keys that are amounts in the store's currency. */
-export function storeSection(currency: string) {
-  const step = amount(currency).refine((value) => value > 0, "must be more than 0");
-  return StoreSection.extend({ price_step: step.optional() });
+const MAX_CURRENCIES = 20;
+
+/** Kept as text, so that it is exact. */
+const ExchangeRate = scalar("a number above 0 such as 0.92, with at most 12 decimals", (value) =>
+  /^\d{1,9}(\.\d{1,12})?$/.test(value) && Number(value) > 0 ? shortestDecimal(value) : undefined,
+);
+
+function priceStepIn(currency: string) {
+  return amount(currency).refine((value) => value > 0, "must be more than 0");
 }
-export type StoreConfig = z.output<ReturnType<typeof storeSection>>;
+
+function currencySection(currency: string) {
+  return StoreSection.pick({ prices_include_tax: true, tax_rate: true, market: true }).extend({
+    rate: ExchangeRate,
+    price_step: priceStepIn(currency).optional(),
+  });
+}
+export type CurrencySettings = z.output<ReturnType<typeof currencySection>>;
+type CurrencyInput = z.input<ReturnType<typeof currencySection>>;
+
+/** Each entry's step is read in its own currency, so the schema is built from the keys as written. */
+function currenciesSection(written: readonly string[]) {
+  const entries = written.filter(isCurrency).map((code) => [code, currencySection(code)]);
+  return z
+    .object(Object.fromEntries(entries))
+    .catchall(z.custom(() => false, "is not an ISO 4217 currency code in capitals, such as EUR"))
+    .refine(
+      (all) => Object.keys(all).length <= MAX_CURRENCIES,
+      `may have ${MAX_CURRENCIES} entries at most`,
+    ) as z.ZodType<Record<string, CurrencySettings>, Record<string, CurrencyInput>>;
+}
+
+/** The whole section, with the keys that are amounts. `others` are the keys under `currencies`. */
+export function storeSection(currency: string, others: readonly string[] = []) {
+  return StoreSection.extend({
+    price_step: priceStepIn(currency).optional(),
+    currencies: currenciesSection(others).optional(),
+  });
+}
+
+export type StoreConfig = z.output<ReturnType<typeof storeSection>> & {
+  /** Set in the view of one of the store's other currencies. */
+  readonly exchange?: Exchange;
+};
+
+/** A rate as a negotiation or an order records it. It is a stored format. */
+export interface Exchange {
+  /** The store's own currency. */
+  readonly home: string;
+  /** What one of its units is worth in the other, as an exact decimal. */
+  readonly rate: string;
+}
+
+/** Where a message tells the merchant to write one of this currency's settings. */
+export function sectionOf({ currency, exchange }: StoreConfig): string {
+  return exchange ? `store.currencies.${currency}` : "store";
+}
 
 /** Where agents reach the gateway. Signatures are checked against this, never against a header. */
 export function publicUrl(store: StoreConfig): string {

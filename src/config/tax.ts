@@ -3,7 +3,7 @@
 
 import { countryOf } from "../protocol/labels.js";
 import { homesOf } from "../protocol/places.js";
-import type { StoreConfig } from "./store.js";
+import { type StoreConfig, sectionOf } from "./store.js";
 
 /** Hungary's 27%, the highest standard rate of VAT, in the unit of `store.tax_rate`. */
 export const HIGHEST_TAX_RATE = 27_000;
@@ -26,19 +26,20 @@ export function grossPriceSign({ currency, market, markets = [] }: Seat): string
 
 /** What the merchant has yet to write before a cost can set a limit. It follows the word "needs". */
 export function missingTaxSetting(store: StoreConfig): string | undefined {
+  const section = sectionOf(store);
   if (store.prices_include_tax === undefined) {
     const sign = grossPriceSign(store);
     return (
       sign &&
-      `store.prices_include_tax, because prices in ${sign} usually include tax and a cost does not. ` +
-        "Under store, write `prices_include_tax: true` and your rate, such as `tax_rate: 19%`, " +
+      `${section}.prices_include_tax, because prices in ${sign} usually include tax and a cost does not. ` +
+        `Under ${section}, write \`prices_include_tax: true\` and your rate, such as \`tax_rate: 19%\`, ` +
         "or else `prices_include_tax: false`"
     );
   }
   if (!store.prices_include_tax || store.tax_rate !== undefined) return undefined;
   return (
-    "store.tax_rate, because prices include tax and a cost does not. " +
-    "Under store, write your rate, such as `tax_rate: 19%`"
+    `${section}.tax_rate, because prices include tax and a cost does not. ` +
+    `Under ${section}, write your rate, such as \`tax_rate: 19%\``
   );
 }
 

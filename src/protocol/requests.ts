@@ -84,7 +84,7 @@ export const OfferRequest = z.object({
   ...envelope,
   items: Items.describe("What to buy, each by its sku or its gtin. Repeated products are summed."),
   buyer_type: z.enum(BUYER_TYPES).default("consumer"),
-  currency: Currency.optional().describe("Defaults to the store's."),
+  currency: Currency.optional().describe("One of the store's currencies. Defaults to its first."),
   market: Market.optional().describe(
     "The buyer's country or subdivision. Defaults to the store's.",
   ),
@@ -134,6 +134,9 @@ export const CatalogQuery = z.object({
     ),
   cursor: identifier(2048).optional().describe("The `next_cursor` of the page before."),
   limit: z.int().min(1).max(LIMITS.pageSize).default(50),
+  currency: Currency.optional().describe(
+    "Lists only the products that have a price in it. Defaults to the store's first currency.",
+  ),
 });
 export type CatalogQuery = z.infer<typeof CatalogQuery>;
 

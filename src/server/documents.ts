@@ -1,6 +1,7 @@
 // What an agent reads first: discovery, the store's keys, OpenAPI and llms.txt. None needs storage.
 
 import { Hono } from "hono";
+import { currenciesOfStore } from "../config/currencies.js";
 import type { Config } from "../config/schema.js";
 import { publicUrl } from "../config/store.js";
 import { featuresOf } from "../core/negotiation/follow-up.js";
@@ -55,7 +56,7 @@ function discoveryOf(config: Config, handoffs: readonly HandoffKind[]): Discover
       max_age: MAX_AGE_SECONDS,
       require_body_digest: identity.require_body_digest,
     },
-    currencies: [store.currency],
+    currencies: currenciesOfStore(store),
     handoffs: [...new Set(handoffs)],
     policy: {
       pricing: "rule-based",

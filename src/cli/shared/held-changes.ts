@@ -10,6 +10,7 @@ const Example = z.object({
   sku: z.string(),
   title: z.string(),
   cause: z.string(),
+  currency: z.string().optional(),
   from: z.string().optional(),
   to: z.string().optional(),
   starts_at: z.string().optional(),
@@ -30,7 +31,10 @@ const Health = z.object({ held_changes: z.array(HeldChange) });
 const COLUMNS: Column<z.output<typeof Example>>[] = [
   { heading: "SKU", cell: ({ sku }) => sku },
   { heading: "Product", cell: ({ title }) => plainText(title, 30) },
-  { heading: "What", cell: ({ cause }) => AMOUNT_NAMES[cause] ?? "" },
+  {
+    heading: "What",
+    cell: ({ cause, currency }) => (AMOUNT_NAMES[cause] ?? "") + (currency ? ` (${currency})` : ""),
+  },
   { heading: "Now", cell: ({ from = "" }) => from, alignRight: true },
   { heading: "If confirmed", cell: ({ to = "none" }) => to, alignRight: true },
   { heading: "From", cell: ({ starts_at }) => starts_at?.slice(0, 10) ?? "at once" },

@@ -58,6 +58,8 @@ export interface Product {
   readonly price: Minor;
   /** Runs from `from` up to, but not including, `until`. */
   readonly sale?: { readonly price: Minor; readonly from?: Instant; readonly until?: Instant };
+  /** Its list prices in the store's other currencies, by code. It is offered in no others. */
+  readonly prices?: Readonly<Record<string, Pick<Product, "price" | "sale" | "isPriceHeld">>>;
   /** Net of tax. Zero means unknown. */
   readonly cost?: Minor;
   /** On the same tax basis as the price. */
@@ -190,6 +192,10 @@ function checkedProduct(product: Product): Product {
   const given = Object.entries({ cost, floor, map, "sale.price": sale?.price }).filter(
     ([, amount]) => amount !== undefined,
   );
+  for (const [code, own] of Object.entries(product.prices ?? {})) {
+    given.push([`prices.${code}.price`, own?.price]);
+    if (own?.sale) given.push([`prices.${code}.sale.price`, own.sale.price]);
+  }
   for (const [field, amount] of [["price", price], ...given] as const) {
     if (!Number.isSafeInteger(amount) || Number(amount) < 0)
       throw fault(`needs ${field} in whole minor units, such as cents`);

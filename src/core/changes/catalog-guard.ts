@@ -1,8 +1,10 @@
 // Decides which products of a new catalog are in doubt, and what is served in their place.
 
+import { type OtherCurrency, otherCurrencies } from "../../config/currencies.js";
 import type { Rule } from "../../config/policy.js";
 import type { Config } from "../../config/schema.js";
 import type { Instant } from "../../lib/time.js";
+import type { Minor } from "../../protocol/money.js";
 import type { Product } from "../catalog/catalog.js";
 import { LIMIT_FIELDS } from "../catalog/catalog-store.js";
 import { isOfAge, productTest } from "../pricing/rules.js";
@@ -16,6 +18,7 @@ import {
 } from "./changes.js";
 import { compareLimits, type LimitComparison } from "./compare-limits.js";
 
+type Prices = Pick<Product, "price" | "sale">;
 type Sale = NonNullable<Product["sale"]>;
 
 export interface HeldProduct {
@@ -44,12 +47,16 @@ export function catalogGuard(config: Config, services: GuardServices): CatalogGu
   const ageRules = config.policy.rules.filter(
     ({ when }) => when.min_stock_age ?? when.max_stock_age,
   );
+  const currencies = otherCurrencies(config.store);
   return {
     ...services,
     screen() {
       const now = services.now();
       const against = { limits: compareLimits(config, config, now), ageRules, now };
-      return (served, proposed) => screenProduct(served, proposed, against);
+      return (served, proposed) => {
+        const held = screenProduct(served, proposed, against);
+        return proposed.prices ? screenPrices(served, proposed, held, currencies, now) : held;
+      };
     },
   };
 }
@@ -122,7 +129,42 @@ function isBackdatedPast(
   return productTest({ skus, tags, brands })(proposed, now);
 }
 
-function priceDanger(served: Product, { price, sale }: Product, now: Instant): Danger | undefined {
+/** Adds the prices in other currencies. A slip in one holds offers in that currency alone. */
+function screenPrices(
+  served: Product,
+  proposed: Product,
+  held: HeldProduct | undefined,
+  currencies: readonly OtherCurrency[],
+  now: Instant,
+): HeldProduct | undefined {
+  const prices = { ...proposed.prices };
+  const dangers: Danger[] = [];
+  for (const { store, convertPrice } of currencies) {
+    const { currency } = store;
+    const [before, after] = [served.prices?.[currency], prices[currency]];
+    if (!after) continue;
+    const danger = before
+      ? priceDanger(before, after, now)
+      : firstPriceDanger(convertPrice(proposed.price), after, now);
+    if (!danger) continue;
+    dangers.push({ ...danger, currency });
+    if (before) prices[currency] = { ...before, isPriceHeld: true };
+    else delete prices[currency];
+  }
+  if (dangers.length === 0) return held;
+  return {
+    dangers: [...(held?.dangers ?? []), ...dangers],
+    meanwhile: { ...(held?.meanwhile ?? proposed), prices },
+  };
+}
+
+function firstPriceDanger(converted: Minor, first: Prices, now: Instant): Danger | undefined {
+  return isCutByMoreThan(THRESHOLDS.firstPrice, converted, first.price)
+    ? { cause: "first_price", from: converted, to: first.price }
+    : priceDanger({ price: first.price }, first, now);
+}
+
+function priceDanger(served: Prices, { price, sale }: Prices, now: Instant): Danger | undefined {
   if (isCutByMoreThan(THRESHOLDS.regularPrice, served.price, price))
     return { cause: "price", from: served.price, to: price };
 

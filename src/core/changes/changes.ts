@@ -16,6 +16,10 @@ export const THRESHOLDS = {
   sale: 50,
   /** A floor, cost or margin that is cut by more than this counts as taken away. */
   takenAway: 50,
+  /** A move either way in what a floor comes to in another currency. */
+  rate: 15,
+  /** Of a first price in another currency, against the store's own price, converted. */
+  firstPrice: 50,
   /** Of the products. Removing `REMOVALS_ALLOWED` or fewer is always ordinary. */
   removal: 20,
 } as const;
@@ -28,6 +32,8 @@ const SKUS_IN_SUMMARY = 3;
 const CAUSES = {
   price: (them) => `cuts the regular price of ${them} by more than ${THRESHOLDS.regularPrice}%`,
   sale: (them) => `puts ${them} on sale at more than ${THRESHOLDS.sale}% off`,
+  first_price: (them) =>
+    `prices ${them} in another currency more than ${THRESHOLDS.firstPrice}% below the converted price`,
   lowest_price: (them) =>
     `lowers the lowest price of ${them} by more than ${THRESHOLDS.lowestPrice}%`,
   floor: (them) => `takes away all or most of the floor of ${them}`,
@@ -39,6 +45,8 @@ const CAUSES = {
   exclusion: (them) => `takes away the exclusion of ${them}`,
   removal: (them) => `removes ${them}`,
   currency: () => "changes store.currency, after which the catalog is taken as a first one",
+  rate: () =>
+    `changes a currency's rate or tax so that its floors move by more than ${THRESHOLDS.rate}%`,
   tax: () => "takes all or most of the tax out of prices, which lowers every margin",
   perk: () => "lets a perk give much more for what it counts as costing",
   credit: () => "gives time to pay for much longer, on much more, or for much less",
@@ -55,6 +63,7 @@ export type Cause = keyof typeof CAUSES;
 export const AMOUNT_NAMES: Readonly<Record<string, string>> = {
   price: "Regular price",
   sale: "List price",
+  first_price: "First price, against the converted one",
   floor: "Floor",
   cost: "Cost",
   map: "Minimum advertised price",
@@ -70,6 +79,8 @@ export interface Danger {
   /** An amount before and after the change. `AMOUNT_NAMES` says which. */
   readonly from?: Minor;
   readonly to?: Minor;
+  /** That of the amounts, if it is not the store's own. */
+  readonly currency?: string;
   /** When it would begin, if not at once. */
   readonly startsAt?: Instant;
   /** The rule that would then set the price. */
@@ -153,8 +164,10 @@ export class DangerCount implements Dangers {
 
   addProduct({ sku, title }: { sku: string; title: string }, dangers: readonly Danger[]): void {
     if (dangers.length > 0) this.products++;
-    for (const danger of dangers) {
-      const count = (this.causes[danger.cause] ?? 0) + 1;
+    for (const [index, danger] of dangers.entries()) {
+      // A product counts once, in however many currencies it has the danger.
+      const isCounted = dangers.findIndex(({ cause }) => cause === danger.cause) < index;
+      const count = (this.causes[danger.cause] ?? 0) + (isCounted ? 0 : 1);
       this.causes[danger.cause] = count;
       // Every cause gets an example, however many another has.
       if (count === 1 || this.examples.length < MAX_EXAMPLES)
@@ -210,7 +223,7 @@ export function outlineOf(change: HeldChange): ChangeOutline {
 function summaryOf({ subject, causes, examples }: HeldChange): string {
   const clauses = (Object.entries(causes) as [Cause, number][]).map(([cause, count]) => {
     const skus = examples.filter((example) => example.cause === cause).map(({ sku }) => sku);
-    return CAUSES[cause](productsInWords(count, skus.slice(0, SKUS_IN_SUMMARY)));
+    return CAUSES[cause](productsInWords(count, [...new Set(skus)].slice(0, SKUS_IN_SUMMARY)));
   });
   return `The new ${subject} ${new Intl.ListFormat("en").format(clauses)}.`;
 }

@@ -1,5 +1,6 @@
 // Finds what is dangerous about a new policy, by comparing it with the one in force.
 
+import { type OtherCurrency, otherCurrencies } from "../../config/currencies.js";
 import {
   daysToPay,
   type PaymentTermsConfig,
@@ -12,8 +13,11 @@ import { withTimeout } from "../../lib/timeout.js";
 import { WHOLE } from "../../protocol/money.js";
 import { type Catalog, FILE_LIMITS, type Product } from "../catalog/catalog.js";
 import { includedTax } from "../pricing/limits.js";
-import { type Cause, DangerCount, isTakenAway } from "./changes.js";
+import { type Cause, DangerCount, isCutByMoreThan, isTakenAway, THRESHOLDS } from "./changes.js";
 import { compareLimits, type Outcome, setsCostAside } from "./compare-limits.js";
+
+/** So large that rounding does not matter at any rate. */
+const LARGE_FLOOR = 10 ** 12;
 
 const PAGE = 1000;
 // These two end the reading of a shop's own lookup that hangs, or whose pages never end.
@@ -23,7 +27,8 @@ const MAX_PAGES = (10 * FILE_LIMITS.rows) / PAGE;
 /** A file that is cut short loses the settings at its end, and each of these is a limit too. */
 const SETTINGS: Partial<Record<Cause, (before: Config, after: Config) => boolean>> = {
   currency: (before, after) => before.store.currency !== after.store.currency,
-  tax: (before, after) => isTakenAway(includedTax(before.store), includedTax(after.store)),
+  rate: inSomeCurrency(movesFloors),
+  tax: (before, after) => losesTax(before, after) || inSomeCurrency(losesTax)(before, after),
   perk: (before, after) => after.policy.perks.some((perk) => givesMuchMore(before.policy, perk)),
   credit: (before, after) =>
     after.policy.payment_terms.some((terms) => lendsMuchMore(before.policy, terms)),
@@ -108,6 +113,28 @@ function addsModestLimit({ before, after }: Outcome): boolean {
 
 function isRemoved(read: (config: Config) => unknown): (before: Config, after: Config) => boolean {
   return (before, after) => read(before) !== undefined && read(after) === undefined;
+}
+
+function losesTax(before: Pick<Config, "store">, after: Pick<Config, "store">): boolean {
+  return isTakenAway(includedTax(before.store), includedTax(after.store));
+}
+
+/** A rate that is too high counts too: it makes discounts look small to the budget. */
+function movesFloors(before: OtherCurrency, after: OtherCurrency): boolean {
+  const [was, is] = [before.convertPrice(LARGE_FLOOR), after.convertPrice(LARGE_FLOOR)];
+  return isCutByMoreThan(THRESHOLDS.rate, Math.max(was, is), Math.min(was, is));
+}
+
+/** Tests the other currencies that the store has both before and after. */
+function inSomeCurrency(
+  test: (before: OtherCurrency, after: OtherCurrency) => boolean,
+): (before: Config, after: Config) => boolean {
+  return (before, after) =>
+    otherCurrencies(before.store).some((was) =>
+      otherCurrencies(after.store).some(
+        (is) => is.store.currency === was.store.currency && test(was, is),
+      ),
+    );
 }
 
 function givesMuchMore(

@@ -26,7 +26,7 @@ export interface GuardedSettings {
   readonly policy: unknown;
   readonly store: Pick<
     Config["store"],
-    "currency" | "market" | "prices_include_tax" | "tax_rate" | "markets"
+    "currency" | "market" | "prices_include_tax" | "tax_rate" | "markets" | "currencies"
   >;
   readonly identity: Pick<Config["identity"], "unlisted_agents" | "min_reputation">;
 }
@@ -159,11 +159,11 @@ export class PolicyGuard {
 }
 
 function settingsOf({ policyAsWritten, store, identity }: Config): GuardedSettings {
-  const { currency, market, prices_include_tax, tax_rate, markets } = store;
+  const { currency, market, prices_include_tax, tax_rate, markets, currencies } = store;
   const { unlisted_agents, min_reputation } = identity;
   return {
     policy: policyAsWritten,
-    store: { currency, market, prices_include_tax, tax_rate, markets },
+    store: { currency, market, prices_include_tax, tax_rate, markets, currencies },
     identity: { unlisted_agents, min_reputation },
   };
 }
@@ -175,14 +175,23 @@ function isSame(a: GuardedSettings, b: GuardedSettings): boolean {
 function overlay(config: Config, settings: GuardedSettings): Config {
   if (isSame(settings, settingsOf(config))) return config;
   // Named one by one, because stored JSON leaves out a setting that was not made.
-  const { currency, market, prices_include_tax, tax_rate, markets } = settings.store;
+  const { currency, market, prices_include_tax, tax_rate, markets, currencies } = settings.store;
   const { unlisted_agents, min_reputation } = settings.identity;
   const price_step = currency === config.store.currency ? config.store.price_step : undefined;
   return {
     ...config,
     policy: policySection(currency).parse(settings.policy),
     policyAsWritten: settings.policy,
-    store: { ...config.store, currency, price_step, market, prices_include_tax, tax_rate, markets },
+    store: {
+      ...config.store,
+      currency,
+      price_step,
+      market,
+      prices_include_tax,
+      tax_rate,
+      markets,
+      currencies,
+    },
     identity: { ...config.identity, unlisted_agents, min_reputation },
   };
 }

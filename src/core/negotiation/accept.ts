@@ -14,6 +14,7 @@ import {
   type InterimStep,
   updateNegotiation,
 } from "./commit.js";
+import { chargesIn } from "./currencies.js";
 import {
   type CheckoutOption,
   checkoutOptions,
@@ -192,7 +193,9 @@ function chooseCheckout(
         failure.checkout === checkout.name &&
         (failure.kind === kind || !(wanted || failure.isPermanent)),
     );
-  const options = checkoutOptions(checkouts, standingDeal(negotiation)).filter(
+  const { currency, exchange } = negotiation;
+  const able = exchange ? checkouts.filter((each) => chargesIn(each, currency)) : checkouts;
+  const options = checkoutOptions(able, standingDeal(negotiation)).filter(
     (option) => !hasFailed(option),
   );
   const [option] = wanted

@@ -47,9 +47,11 @@ export async function resolveLines(
   for (const [sku, quantity] of quantities) {
     const product = products.get(sku);
     if (!product) {
+      const { currency, exchange } = services.config.store;
+      const priced = exchange ? ` and a price in ${currency}` : "";
       return refuse(
         "unknown_item",
-        `items: no product has the SKU ${JSON.stringify(sku)}. Search the catalog.`,
+        `items: no product has the SKU ${JSON.stringify(sku)}${priced}. Search the catalog.`,
       );
     }
     lines.push({ product, quantity });

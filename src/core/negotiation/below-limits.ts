@@ -1,5 +1,6 @@
 // The live offers that the policy and the catalog now in force would not allow, and their number.
 
+import { currenciesOfStore } from "../../config/currencies.js";
 import { chunks } from "../../lib/chunks.js";
 import { hashOf } from "../../lib/crypto.js";
 import { errorText } from "../../lib/errors.js";
@@ -11,6 +12,7 @@ import type { ChangeStore } from "../changes/policy-guard.js";
 import type { JobHandlers } from "../jobs/jobs.js";
 import { includedTax, priceToCover } from "../pricing/limits.js";
 import { basketOf } from "./basket.js";
+import { inCurrency } from "./currencies.js";
 import { standingDeal } from "./deal.js";
 import { stateAt } from "./lifecycle.js";
 import { type LiveOffers, livePages, type Tally } from "./live-offers.js";
@@ -31,6 +33,19 @@ const KEEP_TALLY_MS = 10 * MINUTE;
 
 /** Those of the negotiations whose standing offer is under today's limits. */
 export async function belowLimits(
+  services: Services,
+  negotiations: readonly Negotiation[],
+  now: Instant,
+): Promise<Negotiation[]> {
+  const found = new Set<Negotiation>();
+  for (const currency of currenciesOfStore(services.config.store)) {
+    const view = inCurrency(services, currency);
+    for (const each of await belowLimitsIn(view, negotiations, now)) found.add(each);
+  }
+  return negotiations.filter((each) => found.has(each));
+}
+
+async function belowLimitsIn(
   services: Services,
   negotiations: readonly Negotiation[],
   now: Instant,

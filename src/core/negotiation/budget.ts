@@ -1,6 +1,7 @@
 // The daily discount budget. An offer binds, so it counts from the moment that it is made. Asking
 // for one is free, so unpaid offers get only a share, and the rest stays open to other agents.
 
+import { toHome } from "../../config/currencies.js";
 import type { Config } from "../../config/schema.js";
 import { dayOf, type Instant } from "../../lib/time.js";
 import { type Minor, sum } from "../../protocol/money.js";
@@ -9,7 +10,7 @@ import { standingDeal } from "./deal.js";
 import { isOver, type Transition } from "./lifecycle.js";
 import { type Negotiation, standingOffer } from "./negotiation.js";
 
-/** Each currency has a budget of its own, so that minor units never mix. */
+/** In the store's own currency, to which a discount in another is converted. */
 export interface BudgetDay {
   readonly day: string;
   readonly currency: string;
@@ -101,8 +102,9 @@ export function budgetDraw(
   { policy }: Config,
   { before, after, event }: Transition,
 ): BudgetDraw | undefined {
-  const { budgetDay: day, budgetShare, currency, agent } = after;
+  const { budgetDay: day, budgetShare, agent } = after;
   if (day === undefined) return undefined;
+  const currency = after.exchange?.home ?? after.currency;
   const amount = discountAtStake(after) - discountAtStake(before);
   const own = unpaidDiscount(after);
   const share = budgetShare && {
@@ -123,7 +125,7 @@ export function budgetDraw(
 function discountAtStake(negotiation: Negotiation | undefined): Minor {
   if (!negotiation || negotiation.state === "rejected" || isOver(negotiation)) return 0;
   const { listTotal, total } = standingDeal(negotiation);
-  return listTotal - total + costOfPerks(negotiation);
+  return inBudget(listTotal - total + costOfPerks(negotiation), negotiation);
 }
 
 function unpaidDiscount(negotiation: Negotiation | undefined): Minor {
@@ -133,7 +135,12 @@ function unpaidDiscount(negotiation: Negotiation | undefined): Minor {
 function discountOnOneUnit(negotiation: Negotiation): Minor {
   const { lines } = standingOffer(negotiation).ask;
   const discounts = lines.map(({ listUnitPrice, unitPrice }) => listUnitPrice - unitPrice);
-  return Math.max(0, ...discounts) + costOfPerks(negotiation);
+  return inBudget(Math.max(0, ...discounts) + costOfPerks(negotiation), negotiation);
+}
+
+/** At the negotiation's own rate, so that it gives back just what it took. */
+function inBudget(amount: Minor, { currency, exchange }: Negotiation): Minor {
+  return toHome(amount, currency, exchange);
 }
 
 function costOfPerks(negotiation: Negotiation): Minor {

@@ -201,6 +201,8 @@ interface CheckoutBase {
   readonly paymentDays?: readonly number[] | "all";
   /** True if it puts `Deal.buyerReference` on the order. */
   readonly buyerReference?: boolean;
+  /** The currencies that it can charge in besides `store.currency`. None by default. */
+  readonly currencies?: readonly string[] | "all";
   /** True if the shop brings `Intent.code` to the gateway's redemption API. */
   readonly redeemsCode?: boolean;
   /** Answers requests under `/agent-offers/checkout/{name}`, such as webhooks. `path` is the rest. */

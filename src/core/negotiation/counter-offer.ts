@@ -9,6 +9,7 @@ import { listPrice } from "../catalog/catalog.js";
 import type { Ask, Basket, PriceNote } from "../pricing/types.js";
 import { currentBasket, outsidePolicy } from "./basket.js";
 import type { Decision } from "./commit.js";
+import { inCurrency } from "./currencies.js";
 import { dealOf, handoffsFor, standingDeal } from "./deal.js";
 import { type CurrentOffer, contentOf, type OfferOperation, offerOperation } from "./follow-up.js";
 import { advance, requireState } from "./lifecycle.js";
@@ -19,7 +20,10 @@ import type { Services } from "./services.js";
 export const counterOffer: OfferOperation<Offer> = offerOperation(
   "counter_offer",
   CounterOffer,
-  (services, message, commit) => commit((current) => decide(services, message, current)),
+  (services, message, commit) =>
+    commit((current) =>
+      decide(inCurrency(services, current.negotiation.currency), message, current),
+    ),
   (message) =>
     contentOf({
       ...message,

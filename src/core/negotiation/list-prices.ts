@@ -9,6 +9,7 @@ import { CatalogQuery } from "../../protocol/requests.js";
 import type { ListPrices, Reason } from "../../protocol/responses.js";
 import { canSupply, listPrice, type Product } from "../catalog/catalog.js";
 import { type Lines, requireSupply } from "./basket.js";
+import { requireCurrency } from "./currencies.js";
 import { renderLine } from "./render.js";
 import type { Services } from "./services.js";
 
@@ -66,12 +67,16 @@ export function listedProduct(store: StoreConfig, product: Product, now: Instant
 }
 
 export async function listProducts(
-  { config, catalog, now }: Services,
+  services: Services,
   input: unknown,
 ): Promise<Result<CatalogPage>> {
   const search = parseInput(CatalogQuery, input);
   if (!search.ok) return search;
-  const { products, nextCursor } = await catalog.search(search.value);
+  const { currency, ...wanted } = search.value;
+  const view = requireCurrency(services, currency);
+  if (!view.ok) return view;
+  const { config, catalog, now } = view.value;
+  const { products, nextCursor } = await catalog.search(wanted);
   const at = now();
   return ok({
     products: products.map((product) => listedProduct(config.store, product, at)),

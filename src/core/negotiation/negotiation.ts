@@ -1,3 +1,4 @@
+import type { Exchange } from "../../config/store.js";
 import type { Instant } from "../../lib/time.js";
 import type { BuyerType, HandoffKind, TaxBasis } from "../../protocol/fields.js";
 import { type Minor, sum } from "../../protocol/money.js";
@@ -67,6 +68,8 @@ export interface Negotiation {
   readonly state: State;
   readonly agent: string;
   readonly currency: string;
+  /** The rate when it began, if `currency` is not the store's own. */
+  readonly exchange?: Exchange;
   readonly tax: TaxBasis;
   /** The tax inside its prices, in the unit of `store.tax_rate`, if they include any and it is known. */
   readonly taxRate?: number;

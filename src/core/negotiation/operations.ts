@@ -9,6 +9,7 @@ import { skuOfGtin } from "../catalog/gtins.js";
 import { accept } from "./accept.js";
 import type { Answer, Decision } from "./commit.js";
 import { counterOffer } from "./counter-offer.js";
+import { requireCurrency } from "./currencies.js";
 import {
   type CurrentOffer,
   findOffer,
@@ -32,7 +33,8 @@ type Reply<T> = Promise<Result<Answer<T>>>;
  */
 export interface Operations {
   listProducts(query: unknown): Promise<Result<CatalogPage>>;
-  getProduct(sku: string): Promise<Result<ListedProduct | undefined>>;
+  /** Undefined too if it has no price in `currency`, which is by default the store's own. */
+  getProduct(sku: string, currency?: string): Promise<Result<ListedProduct | undefined>>;
   /** The SKU of the one product that has this GTIN. */
   findSku(gtin: unknown): Promise<Result<string>>;
   requestOffer(caller: Caller, message: unknown): Reply<Offer | ListPrices>;
@@ -55,9 +57,11 @@ export interface OfferHistory {
 export function createOperations(services: Services): Operations {
   return {
     listProducts: (query) => listProducts(services, query),
-    async getProduct(sku) {
-      const [product] = await services.catalog.get([sku]);
-      return ok(product && listedProduct(services.config.store, product, services.now()));
+    async getProduct(sku, currency) {
+      const view = requireCurrency(services, currency?.toUpperCase());
+      if (!view.ok) return view;
+      const [product] = await view.value.catalog.get([sku]);
+      return ok(product && listedProduct(view.value.config.store, product, services.now()));
     },
     async findSku(gtin) {
       const query = parseInput(GtinQuery, { gtin });

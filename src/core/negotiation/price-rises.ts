@@ -8,6 +8,7 @@ import { priceToCover } from "../pricing/limits.js";
 import type { PriceNote } from "../pricing/types.js";
 import { productsFor } from "./basket.js";
 import type { DealLine } from "./checkout.js";
+import { inCurrency } from "./currencies.js";
 import { standingDeal } from "./deal.js";
 import type { EventType } from "./lifecycle.js";
 import type { Negotiation } from "./negotiation.js";
@@ -51,8 +52,9 @@ export async function requireUncorrected(
   services: Services,
   negotiation: Negotiation,
 ): Promise<Refusal | undefined> {
-  if (services.config.store.currency !== negotiation.currency) return undefined;
-  const products = await productsFor(services, negotiation.items);
+  const view = inCurrency(services, negotiation.currency);
+  if (view.config.store.currency !== negotiation.currency) return undefined;
+  const products = await productsFor(view, negotiation.items);
   const corrected = (await linesWithBasis(services, negotiation)).find(
     ({ line, list, isUnderFloor }) => {
       const product = products.get(line.sku);

@@ -11,6 +11,7 @@ import {
 import { priceStep, prorateInSteps } from "../pricing/price-step.js";
 import type { Deal, Payment } from "./checkout.js";
 import { type Update, updateNegotiation } from "./commit.js";
+import { inCurrency } from "./currencies.js";
 import { standingDeal } from "./deal.js";
 import { normaliseCode, offerIdOf, parseRedemptionId, redemptionIdOf } from "./ids.js";
 import { advance, type Transition } from "./lifecycle.js";
@@ -110,7 +111,7 @@ async function hold(
   if (!cart.ok) return cart;
   const lines = await boundedLines(services, negotiation);
   const step = priceStep(
-    services.config.store,
+    inCurrency(services, deal.currency).config.store,
     lines.map(({ unitPrice }) => unitPrice),
   );
   const discounts = discountsFor({ lines }, cart.value, step);

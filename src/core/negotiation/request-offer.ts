@@ -1,8 +1,7 @@
-import type { Config } from "../../config/schema.js";
 import { taxBasis } from "../../config/store.js";
 import type { Instant } from "../../lib/time.js";
 import { parseMessage } from "../../protocol/parse.js";
-import { ok, type Refusal, type Result, reason, refuse } from "../../protocol/problems.js";
+import { ok, type Result, reason } from "../../protocol/problems.js";
 import { OfferRequest } from "../../protocol/requests.js";
 import type { ListPrices, Offer, Reason } from "../../protocol/responses.js";
 import { type Caller, isStrong, type StrongCaller } from "../agents/caller.js";
@@ -11,6 +10,7 @@ import { disclose } from "../pricing/disclosure.js";
 import { basketOf, type Lines, outsidePolicy, requireSupply, resolveLines } from "./basket.js";
 import { budgetFor } from "./budget.js";
 import { type Answer, type Decision, type RetryState, runIdempotent } from "./commit.js";
+import { inCurrency, requireCurrency } from "./currencies.js";
 import { dealOf, handoffsFor } from "./deal.js";
 import { contentOf, requireFeatures } from "./follow-up.js";
 import { newNegotiationId } from "./ids.js";
@@ -29,15 +29,16 @@ export async function requestOffer(
   const parsed = parseMessage(OfferRequest, input);
   if (!parsed.ok) return parsed;
   const request = parsed.value;
+  const view = inCurrency(services, request.currency ?? services.config.store.currency);
   if (isStrong(caller)) {
     const identity = { operation: "request_offer", id: request.id, content: contentOf(request) };
     return runIdempotent(services, caller, identity, (commit) =>
-      commit((retry) => decide(services, caller, request, retry)),
+      commit((retry) => decide(view, caller, request, retry)),
     );
   }
   const why = reason(caller.strength === "weak" ? "signature_weak" : "signature_required");
   const message = caller.shortfall ? `${why.message} ${caller.shortfall}` : why.message;
-  return answerWithListPrices(services, request, { ...why, message });
+  return answerWithListPrices(view, request, { ...why, message });
 }
 
 async function decide(
@@ -75,9 +76,10 @@ async function linesOf(
   request: OfferRequest,
   now: Instant,
 ): Promise<Result<Lines>> {
+  const view = requireCurrency(services, request.currency);
+  if (!view.ok) return view;
   const items =
     requireFeatures(services.config, request.requires) ??
-    requireCurrency(services.config, request.currency) ??
     (await withSkus(services.catalog, request.items));
   return items.ok ? resolveLines(services, items.value, now) : items;
 }
@@ -98,14 +100,6 @@ async function answerWithListPrices(
   return prices.ok ? ok({ status: 200, message: prices.value }) : prices;
 }
 
-function requireCurrency({ store }: Config, currency: string | undefined): Refusal | undefined {
-  if (currency === undefined || currency === store.currency) return undefined;
-  return refuse(
-    "unsupported_currency",
-    `currency: this store sells in ${store.currency}. Ask in that.`,
-  );
-}
-
 /** A new negotiation, unless no checkout could enforce its first offer. */
 function openNegotiation(
   services: Services,
@@ -119,6 +113,7 @@ function openNegotiation(
   const { store, policy } = config;
   const subject = {
     currency: store.currency,
+    exchange: store.exchange,
     tax: taxBasis(store),
     buyerType: request.buyer_type,
     market: request.market ?? store.market,

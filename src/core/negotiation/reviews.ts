@@ -5,6 +5,7 @@ import { disclose } from "../pricing/disclosure.js";
 import { planDelivery } from "../pricing/terms.js";
 import { basketInReview } from "./basket.js";
 import { changed, type Update, updateNegotiation } from "./commit.js";
+import { inCurrency } from "./currencies.js";
 import { dealOf, handoffsFor } from "./deal.js";
 import { advance, isReviewPending, stateAt } from "./lifecycle.js";
 import { type Negotiation, type Review, standingOffer, totalOf } from "./negotiation.js";
@@ -49,7 +50,9 @@ export function createReviews(services: Services): Reviews {
 
   return {
     approve: (id, total) =>
-      decide(id, (negotiation, review, now) => approve(services, negotiation, review, total, now)),
+      decide(id, (negotiation, review, now) =>
+        approve(inCurrency(services, negotiation.currency), negotiation, review, total, now),
+      ),
     decline: (id) =>
       decide(id, (negotiation, review, now) =>
         changed(

@@ -40,6 +40,8 @@ export interface Services {
   databaseFault(): Promise<string | undefined>;
   /** In the store's order of preference. */
   readonly checkouts: readonly Checkout[];
+  /** The store in each of its currencies, if it has several. `inCurrency` picks one. */
+  readonly currencies: ReadonlyMap<string, CurrencyView>;
   readonly observers: readonly Observer[];
   readonly prover: Prover;
   /** Makes a duplicate message wait for the first one's answer. */
@@ -50,3 +52,6 @@ export interface Services {
   readonly random: Random;
   readonly log: Log;
 }
+
+/** The services that differ from one of the store's currencies to another. */
+export type CurrencyView = Pick<Services, "config" | "catalog" | "pricing" | "checkouts">;

@@ -13,6 +13,7 @@ import {
   WHOLE,
 } from "../../protocol/money.js";
 import { listPrice, type Product } from "../catalog/catalog.js";
+import type { ViewedProduct } from "../catalog/in-currency.js";
 import { type HaggleLine, STANCES, withDepth } from "./haggle.js";
 import { priceStep, stepUp } from "./price-step.js";
 import type { LineSettings } from "./rules.js";
@@ -132,25 +133,67 @@ export function secretGaps(secret: Uint8Array): GapSource {
 }
 
 /**
- * The lowest price that haggling can reach. The list price only caps it: a gap that moved with the
- * list price would give the floor away to one probe before a sale and one during it.
+ * The lowest price that haggling can reach, if there is any. The list price only caps it: a gap that
+ * moved with the list price would give the floor away to one probe before a sale and one during it.
  */
 function reserveOf(
-  prices: { readonly regular: Minor; readonly list: Minor },
+  regular: Minor,
   { hardFloor = 0, limit, setBy }: Limits,
   maxDiscount: BasisPoints | undefined,
   gaps: Gaps,
 ): Minor {
-  if (limit === undefined) return prices.list;
+  if (limit === undefined) return Number.POSITIVE_INFINITY;
   const overFloor = scaleUp(hardFloor, MILLION + gaps.aboveFloor, MILLION);
   const whole = WHOLE * MILLION;
   const overDiscount =
     maxDiscount === undefined
       ? 0
-      : scaleUp(prices.regular, whole - maxDiscount * (MILLION - gaps.heldBack), whole);
+      : scaleUp(regular, whole - maxDiscount * (MILLION - gaps.heldBack), whole);
   // A brand's minimum advertised price is often known, so a gap above it would show the store's gaps.
   const overLimit = setBy === "map" ? limit : limit + 1;
-  return Math.min(prices.list, Math.max(overLimit, overFloor, overDiscount));
+  return Math.max(overLimit, overFloor, overDiscount);
+}
+
+interface Bounds {
+  readonly limits: Limits;
+  readonly reserve: Minor;
+}
+
+interface LineContext {
+  readonly gaps: Gaps;
+  readonly store: StoreConfig;
+  readonly now: Instant;
+}
+
+/**
+ * In another currency, the reserve is that of the store's own, converted, and not one made from the
+ * converted floor. The roundings of that would narrow the floor down, and a low list price would
+ * uncover a floor that `max_discount` hides at home.
+ */
+function boundsOf(product: ViewedProduct, settings: LimitSettings, context: LineContext): Bounds {
+  const { gaps, store, now } = context;
+  const tax = includedTax(store);
+  const limits = limitsOf(product, settings, tax);
+  const { origin } = product;
+  if (!origin || limits.hardFloor === undefined)
+    return { limits, reserve: reserveOf(product.price, limits, settings.maxDiscount, gaps) };
+
+  const { home, convertPrice } = origin.currency;
+  const atHome = boundsOf(origin.product, settings, { gaps, store: home, now });
+  if (atHome.limits.limit === undefined)
+    return { ...atHome, limits: { hardFloor: limits.hardFloor } };
+  const step = priceStep(home, [origin.product.price, listPrice(origin.product, now)]);
+  // The converted cost was rounded up, which lifts its hard floor by up to this much.
+  const rounding = priceToCover(1, tax, settings.minMargin);
+  const converted = convertPrice(scaleUp(atHome.reserve, 1, step) * step) + rounding + 1;
+  const bare = limitsOf({ sku: product.sku, title: "", price: product.price }, settings, tax);
+  const overDiscount =
+    bare.limit === undefined ? 0 : reserveOf(product.price, bare, settings.maxDiscount, gaps);
+  return {
+    // Whether the floor looks mistyped was judged at home.
+    limits: { ...atHome.limits, limit: Math.max(limits.hardFloor, product.map ?? 0), ...limits },
+    reserve: Math.max(converted, overDiscount),
+  };
 }
 
 /** A line with everything private that lies behind its price. Only `terms` goes on to haggling. */
@@ -166,15 +209,17 @@ export interface AssessedLine {
 export function assessLine(
   { product, quantity }: Basket["lines"][number],
   settings: LineSettings,
-  { gaps, store, now }: { readonly gaps: Gaps; readonly store: StoreConfig; readonly now: Instant },
+  context: LineContext,
 ): AssessedLine {
+  const { store, now } = context;
   const list = listPrice(product, now);
   // Without the tax inside the price, any discount might sell under cost.
   const isUncovered = !!product.cost && !isTaxKnown(store);
   const barred = settings.excluded ? "excluded" : isUncovered ? "tax_unknown" : undefined;
-  const limits = barred ? {} : limitsOf(product, settings, includedTax(store));
+  const { limits, reserve: exact } = barred
+    ? { limits: {}, reserve: list }
+    : boundsOf(product, settings, context);
   const step = priceStep(store, [product.price, list]);
-  const exact = reserveOf({ regular: product.price, list }, limits, settings.maxDiscount, gaps);
   // The step rounds the reserve, and never the limit, so it shows nothing that the reserve does not.
   const reserve = stepUp(exact, step, list);
   const opening =

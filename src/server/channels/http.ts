@@ -43,11 +43,12 @@ export function httpChannel({ config, operations, identify }: ChannelContext): H
 
   return new Hono()
     .get(PATHS.catalog, async (c) => {
-      const { query, cursor, limit } = c.req.query();
+      const { query, cursor, limit, currency } = c.req.query();
       const search = {
         query: query || undefined,
         cursor: cursor || undefined,
         limit: limit ? Number(limit) : undefined,
+        currency: currency || undefined,
       };
       return respond(await operations.listProducts(search), CROSS_ORIGIN);
     })

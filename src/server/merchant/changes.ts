@@ -9,9 +9,9 @@ import {
   type RefusedChange,
 } from "../../core/changes/changes.js";
 import { timestamp } from "../../lib/time.js";
-import { formatMoney, type Minor } from "../../protocol/money.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
 import type { MerchantServices } from "./state.js";
+import { optionalMoney } from "./views.js";
 
 export interface ChangeView extends ChangeOutline {
   readonly status: HeldChange["status"];
@@ -22,6 +22,8 @@ export interface ChangeView extends ChangeOutline {
     readonly sku: string;
     readonly title: string;
     readonly cause: Cause;
+    /** That of `from` and `to`, if it is not the change's own. */
+    readonly currency?: string;
     readonly from?: string;
     readonly to?: string;
     readonly starts_at?: string;
@@ -104,8 +106,6 @@ function releasesCatalog(id: string, latest: readonly HeldChange[]): boolean {
 
 function viewOf(change: HeldChange): ChangeView {
   const { status, at, currency, causes, examples } = change;
-  const money = (amount?: Minor): string | undefined =>
-    amount === undefined ? undefined : formatMoney(amount, currency);
   return {
     ...outlineOf(change),
     status,
@@ -114,8 +114,8 @@ function viewOf(change: HeldChange): ChangeView {
     causes: Object.keys(causes),
     examples: examples.map(({ from, to, startsAt, ...example }) => ({
       ...example,
-      from: money(from),
-      to: money(to),
+      from: optionalMoney(from, example.currency ?? currency),
+      to: optionalMoney(to, example.currency ?? currency),
       starts_at: startsAt === undefined ? undefined : timestamp(startsAt),
     })),
   };

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { basketInReview } from "../../core/negotiation/basket.js";
+import { inCurrency } from "../../core/negotiation/currencies.js";
 import { isReviewPending } from "../../core/negotiation/lifecycle.js";
 import { bidsOf, standingOffer, totalOf } from "../../core/negotiation/negotiation.js";
 import { createReviews } from "../../core/negotiation/reviews.js";
@@ -95,11 +96,12 @@ export async function pendingReviewOf(
   const bid = bidsOf(negotiation).at(-1) ?? 0;
   const standing = totalOf(items, ask);
 
-  const basket = await basketInReview(services, negotiation, now);
+  const view = inCurrency(services, currency);
+  const basket = await basketInReview(view, negotiation, now);
   // A bid of nothing is refused with the lowest total that would be allowed.
-  const atNothing = basket && services.pricing.review(basket, ask, 0, now);
+  const atNothing = basket && view.pricing.review(basket, ask, 0, now);
   const lowest = atNothing && ("lowest" in atNothing ? atNothing.lowest : 0);
-  const today = basket && services.pricing.review(basket, ask, standing, now);
+  const today = basket && view.pricing.review(basket, ask, standing, now);
   const notes = today && "notes" in today ? today.notes : latestNotes(events);
   return {
     ...summaryOf(history, now),

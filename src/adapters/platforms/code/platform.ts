@@ -31,6 +31,8 @@ export const code = {
         gifts: true,
         paymentDays: "all",
         buyerReference: true,
+        // The redemption checks that the cart is in the offer's currency.
+        currencies: "all",
         redeemsCode: true,
         issue: ({ code }) => ({ code, url: url.replace(/\{code\}|%7Bcode%7D/g, code) }),
       },

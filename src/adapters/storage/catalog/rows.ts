@@ -54,6 +54,7 @@ export function bodyOf(product: Product): string {
     title: product.title,
     price: product.price,
     sale: sale && { price: sale.price, from: sale.from, until: sale.until },
+    prices: product.prices && inOrder(product.prices),
     cost: product.cost,
     floor: product.floor,
     map: product.map,
@@ -73,10 +74,18 @@ export function bodyOf(product: Product): string {
   return JSON.stringify(ordered);
 }
 
+function inOrder(prices: NonNullable<Product["prices"]>): object {
+  const entries = Object.entries(prices).map(([currency, { price, sale, isPriceHeld }]) => {
+    const ordered = sale && { price: sale.price, from: sale.from, until: sale.until };
+    return [currency, { price, sale: ordered, isPriceHeld }] as const;
+  });
+  return Object.fromEntries(entries.sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
 /** As much of a product as the guard on changes reads. */
 export function limitsOnly(product: Product): Product {
-  const { sku, price, sale } = product;
-  return { sku, title: "", price, sale, ...guardedOf(product) };
+  const { sku, price, sale, prices } = product;
+  return { sku, title: "", price, sale, prices, ...guardedOf(product) };
 }
 
 export function productOf(row: { body: string }): Product {

@@ -32,7 +32,7 @@ export function Changes({ visit, health }: { visit: Visit; health: ChangesHealth
 
 function Held({ visit, change }: { visit: Visit; change: ChangeView }): Element {
   const { id, subject, source, summary, at, products, examples } = change;
-  const money = moneyIn(change.currency);
+  const money = (amount?: string, currency = change.currency): string => moneyIn(currency)(amount);
   const shown = new Set(examples.map(({ sku }) => sku)).size;
   return (
     <Card
@@ -68,8 +68,12 @@ function Held({ visit, change }: { visit: Visit; change: ChangeView }): Element 
                 </>
               ),
             },
-            { heading: "Now", figure: true, cell: ({ from }) => money(from) },
-            { heading: "If confirmed", figure: true, cell: ({ to }) => (to ? money(to) : "None") },
+            { heading: "Now", figure: true, cell: ({ from, currency }) => money(from, currency) },
+            {
+              heading: "If confirmed",
+              figure: true,
+              cell: ({ to, currency }) => (to ? money(to, currency) : "None"),
+            },
             { heading: "From", cell: ({ starts_at: at }) => (at ? <Time at={at} /> : "At once") },
           ]}
         />
