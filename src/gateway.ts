@@ -42,6 +42,7 @@ import { sqlTrials } from "./adapters/storage/trials.js";
 import { listeningFaults } from "./config/conflicts.js";
 import { type IdentityConfig, reputationSettings } from "./config/identity.js";
 import type { Config } from "./config/schema.js";
+import { calendarOf } from "./config/store.js";
 import { createAdmission, createLimiters } from "./core/agents/admission.js";
 import { createDirectories } from "./core/agents/key-directories.js";
 import { withLiveCheck } from "./core/agents/live-check.js";
@@ -323,6 +324,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   function followStoredPolicy(): Promise<void> {
     return mutex.runExclusive(CONFIGURING, async () => {
       const config = await policyGuard.configToRun();
+      await projection.useZone(calendarOf(config.store).zone);
       if (config === current.services.config) return;
       current = configure(config);
       await recurring.add(current.jobs);

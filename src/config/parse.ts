@@ -6,7 +6,7 @@ import { SetupError } from "../lib/errors.js";
 import { sayRequired } from "../protocol/parse.js";
 import { type ConfigFault, conflicts } from "./conflicts.js";
 import { type CheckoutSchema, type Config, configSchema } from "./schema.js";
-import { StoreCurrency } from "./store.js";
+import { StoreCurrency, TimeZone } from "./store.js";
 import { readYaml, type YamlOptions } from "./yaml.js";
 
 export const MAX_SETTINGS_LENGTH = 1_000_000;
@@ -62,13 +62,14 @@ function withoutEmptySections(value: unknown): unknown {
 
 function configOf(source: Source, checkout: CheckoutSchema): Config {
   const written = source.value as {
-    store?: { currency?: unknown; currencies?: unknown };
+    store?: Record<string, unknown>;
     policy?: unknown;
   } | null;
   const currency = StoreCurrency.safeParse(written?.store?.currency).data ?? "USD";
   const others = Object.keys(written?.store?.currencies ?? {});
+  const zone = TimeZone.safeParse(written?.store?.time_zone).data;
   const config = {
-    ...check(source, configSchema(currency, checkout, others)),
+    ...check(source, configSchema(currency, checkout, others, zone)),
     policyAsWritten: structuredClone(written?.policy ?? {}),
   };
   const faults = [...conflicts(config)];

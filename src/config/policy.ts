@@ -1,7 +1,8 @@
 // The `policy` section: how far the store will discount, for whom, and with which perks.
 
 import { z } from "zod";
-import { DAY, type Instant } from "../lib/time.js";
+import type { Instant } from "../lib/time.js";
+import type { Calendar } from "../lib/time-zone.js";
 import { LIMITS } from "../protocol/constants.js";
 import { BUYER_TYPES, Language, Market } from "../protocol/fields.js";
 import type { BasisPoints } from "../protocol/money.js";
@@ -72,16 +73,16 @@ const PerkCode = scalar("lower-case letters, digits and _, such as free_shipping
   /^[a-z][a-z0-9_]{0,63}$/.test(value) ? value : undefined,
 );
 
-export function policySection(currency: string) {
+export function policySection(currency: string, calendar: Calendar) {
   const Amount = amount(currency);
   return z.strictObject({
     ...priceSettings,
     stance: Stance.default("balanced"),
     control: Percent.optional(),
     exclude: z.strictObject(productSelection).prefault({}),
-    rules: rulesSection(currency).prefault([]),
-    perks: perksSection(currency).prefault([]),
-    payment_terms: paymentTermsSection(currency).prefault([]),
+    rules: rulesSection(currency, calendar).prefault([]),
+    perks: perksSection(currency, calendar).prefault([]),
+    payment_terms: paymentTermsSection(currency, calendar).prefault([]),
     labels: LabelsSection.prefault({}),
     max_counter_offers: count(0, 10).default(3),
     offer_ttl: duration("1s", "30d").prefault("1h"),
@@ -100,10 +101,10 @@ export function policySection(currency: string) {
 }
 export type Policy = z.output<ReturnType<typeof policySection>>;
 
-function rulesSection(currency: string) {
+function rulesSection(currency: string, calendar: Calendar) {
   const Rule = z.strictObject({
     name: text(200).optional(),
-    when: conditionsSection(currency).prefault({}),
+    when: conditionsSection(currency, calendar).prefault({}),
     ...priceSettings,
     stance: RuleStance.optional(),
     exclude: Flag.default(false),
@@ -119,7 +120,7 @@ function rulesSection(currency: string) {
 }
 export type Rule = z.output<ReturnType<typeof rulesSection>>[number];
 
-function perksSection(currency: string) {
+function perksSection(currency: string, calendar: Calendar) {
   const Amount = amount(currency);
   const Perk = z.strictObject({
     code: PerkCode,
@@ -132,7 +133,7 @@ function perksSection(currency: string) {
     value: Amount.optional(),
     /** The most that the checkout takes off for it. The only amount that an agent sees. */
     max_value: Amount.optional(),
-    when: conditionsSection(currency).prefault({}),
+    when: conditionsSection(currency, calendar).prefault({}),
   });
   return z.array(Perk).max(LIMITS.perks, `must list at most ${LIMITS.perks}`);
 }
@@ -145,7 +146,7 @@ export function daysToPay(code: string): number {
   return Number(/^net_([1-9]\d*)$/.exec(code)?.[1]);
 }
 
-function paymentTermsSection(currency: string) {
+function paymentTermsSection(currency: string, calendar: Calendar) {
   const PaymentTerms = z.strictObject({
     code: scalar(`net_ and up to ${MAX_DAYS_TO_PAY} days, such as net_30`, (value) =>
       daysToPay(value) <= MAX_DAYS_TO_PAY ? value : undefined,
@@ -153,7 +154,7 @@ function paymentTermsSection(currency: string) {
     /** What waiting for the money costs the store, as a share of the list total. */
     cost: Percent,
     /** The `agents` named here get it at once. Any other gets it only through a review. */
-    when: conditionsSection(currency).prefault({}),
+    when: conditionsSection(currency, calendar).prefault({}),
   });
   return z.array(PaymentTerms).max(10, "must list at most 10");
 }
@@ -168,7 +169,7 @@ export const RANGES = [
 ] as const;
 
 /** The `when` of a rule, a perk or payment terms. */
-function conditionsSection(currency: string) {
+function conditionsSection(currency: string, calendar: Calendar) {
   return z.strictObject({
     ...productSelection,
     on_sale: Flag.optional(),
@@ -185,8 +186,8 @@ function conditionsSection(currency: string) {
     agents: oneOrMore(AgentUrl, 1000).optional(),
     min_reputation: Score.optional(),
     min_delivery_slack: duration("1d", "730d").optional(),
-    from: dateOrTime(0).optional(),
-    until: dateOrTime(DAY).optional(),
+    from: dateOrTime(calendar.startOf).optional(),
+    until: dateOrTime(calendar.endOf).optional(),
   });
 }
 export type Conditions = z.output<ReturnType<typeof conditionsSection>>;
@@ -203,12 +204,12 @@ function oneOrMore<T, Input>(
   return z.preprocess((input: Input | Input[]) => (Array.isArray(input) ? input : [input]), list);
 }
 
-/** A date without a time stands for midnight UTC plus `dayOffset`. */
-function dateOrTime(dayOffset: number): Scalar<Instant> {
+/** A date without a time stands for the start or the end of that day in the shop. */
+function dateOrTime(edgeOf: (day: string) => Instant): Scalar<Instant> {
   return scalar(
     "a date such as 2027-01-04, or a time such as 2027-01-04T09:00:00+01:00",
     (value) => {
-      if (z.iso.date().safeParse(value).success) return Date.parse(value) + dayOffset;
+      if (z.iso.date().safeParse(value).success) return edgeOf(value);
       return z.iso.datetime({ offset: true }).safeParse(value).success
         ? Date.parse(value)
         : undefined;

@@ -3,19 +3,20 @@
 import { z } from "zod";
 import { IdentitySection } from "./identity.js";
 import { policySection } from "./policy.js";
-import { type StoreConfig, storeSection, TimeZone } from "./store.js";
+import { calendarOf, type StoreConfig, storeSection, TimeZone } from "./store.js";
 import { count, duration, Endpoint, Flag, isConfidential, scalar, text } from "./values.js";
 
-/** Amounts are read in the store's currency. `checkout` is built from the list of platforms. */
+/** Amounts are read in the store's currency, and dates in its zone. `checkout` is built from the list of platforms. */
 export function configSchema<Checkout extends CheckoutSchema>(
   currency: string,
   checkout: Checkout,
   otherCurrencies?: readonly string[],
+  time_zone?: string,
 ) {
   return z.strictObject({
     store: storeSection(currency, otherCurrencies),
     catalog: CatalogSection.optional(),
-    policy: policySection(currency).prefault({}),
+    policy: policySection(currency, calendarOf({ time_zone })).prefault({}),
     identity: IdentitySection.prefault({}),
     checkout: checkout.optional(),
     webhooks: WebhooksSection.default([]),

@@ -16,7 +16,7 @@ import { scheduleJob } from "./jobs.js";
 import { sweepLiveOffers } from "./live-offers.js";
 import { lockReports, type Projection } from "./report-projection.js";
 import { notePruned, readRebuild } from "./report-rebuild.js";
-import { listingOf, moveListings } from "./report-search.js";
+import { moveListings, placeOf } from "./report-search.js";
 import { unreportedAmong } from "./unreported.js";
 import { updateWaiting } from "./waiting-reviews.js";
 
@@ -80,7 +80,7 @@ function* pruneNegotiations(after: string, cutOff: Instant): Work<string[]> {
     if ((yield* deleteUnchanged(negotiation)).length > 0) pruned.push(history);
   }
   const gone = pruned.map(({ negotiation }) => negotiation);
-  yield* moveListings(gone.map((negotiation) => ({ negotiation, from: listingOf(negotiation) })));
+  yield* moveListings(pruned.map((history) => ({ history, from: placeOf(history) })));
   for (const negotiation of gone) yield* updateWaiting(negotiation);
   yield* notePruned(pruned);
   const related = { ids: JSON.stringify(gone.map(({ id }) => id)) };

@@ -12,8 +12,10 @@ import type { Clock } from "../../lib/time.js";
 import { type Database, query, type Work, withoutReserve } from "./database.js";
 import { loadHistories } from "./histories.js";
 import { scheduleJob } from "./jobs.js";
+import { readDays } from "./report-days.js";
+import { countCheckoutFailures } from "./report-failures.js";
 import { beginRebuild, continueRebuild, readRebuild } from "./report-rebuild.js";
-import { listingOf, moveListings } from "./report-search.js";
+import { moveListings, placeOf } from "./report-search.js";
 import { addToTotals } from "./report-totals.js";
 import { hasUnreported, takeUnreported } from "./unreported.js";
 
@@ -27,6 +29,8 @@ const COMMITS_PER_BATCH = 64;
 export interface Projection extends Pick<Reports, "catchUp" | "rebuild"> {
   /** Call it after each change to a negotiation. A flood then leaves no backlog. */
   onCommit(): void;
+  /** Rebuilds the reports if their days are in another time zone. */
+  useZone(zone: string): Promise<void>;
   readonly handlers: JobHandlers;
 }
 
@@ -34,6 +38,8 @@ export function reportProjection(store: Database, now: Clock, log: Log): Project
   const database = withoutReserve(store);
   const job = (): Job => ({ id: "reports", kind: "reports", runAt: now(), payload: null });
   let commits = 0;
+  /** An instance asks for its zone once, so that two that disagree do not rebuild for ever. */
+  let zoneAskedFor: string | undefined;
 
   /** True if nothing is left. */
   async function runBatches(): Promise<boolean> {
@@ -55,17 +61,28 @@ export function reportProjection(store: Database, now: Clock, log: Log): Project
     return false;
   });
 
+  function* rebuildIn(newZone?: string): Work<{ keptUpTo?: string }> {
+    yield* lockReports();
+    yield* scheduleJob(job());
+    return { keptUpTo: yield* beginRebuild(newZone) };
+  }
+
   return {
     catchUp,
     onCommit() {
       if (++commits % COMMITS_PER_BATCH === 0) void catchUp();
     },
-    rebuild: () =>
-      database.write(function* () {
-        yield* lockReports();
-        yield* scheduleJob(job());
-        return { keptUpTo: yield* beginRebuild() };
-      }),
+    rebuild: () => database.write(() => rebuildIn()),
+    async useZone(zone) {
+      if (zone === zoneAskedFor) return;
+      try {
+        if ((await database.read(readDays)).zone !== zone)
+          await database.write(() => rebuildIn(zone));
+        zoneAskedFor = zone;
+      } catch (error) {
+        log("warn", "reports_behind", { cause: errorText(error) });
+      }
+    },
     handlers: { reports: async () => ((await runBatches()) ? undefined : job()) },
   };
 }
@@ -95,18 +112,17 @@ function* runBatch(): Work<boolean> {
   }
   const reported = yield* takeUnreported(BATCH);
   const histories = yield* loadHistories([...reported.keys()].sort());
-  yield* addToTotals(
-    histories.map((history) => {
-      const { id, revision } = history.negotiation;
-      return { history, from: reported.get(id)?.revision ?? 0, to: revision };
-    }),
-  );
+  const spans = histories.map((history) => {
+    const { id, revision } = history.negotiation;
+    return { history, from: reported.get(id)?.revision ?? 0, to: revision };
+  });
+  yield* addToTotals(spans);
+  yield* countCheckoutFailures(spans);
   yield* moveListings(
-    histories.map(({ negotiation }) => ({
-      negotiation,
-      from: reported.get(negotiation.id)?.listing,
-      to: listingOf(negotiation),
-    })),
+    spans.map(({ history, from: revision }) => {
+      const listing = reported.get(history.negotiation.id)?.listing;
+      return { history, from: listing && { ...listing, revision }, to: placeOf(history) };
+    }),
   );
   return reported.size < BATCH;
 }

@@ -7,11 +7,11 @@
 import { and, asc, type Column, desc, gt, lte, type SQL, sql } from "drizzle-orm";
 import type { SQLiteTable } from "drizzle-orm/sqlite-core";
 import type { History } from "../../core/reporting/reports.js";
-import { dayOf } from "../../lib/time.js";
 import { param, type QueryContext, query, type Work } from "./database.js";
 import { loadHistories } from "./histories.js";
-import { listingOf, moveListings } from "./report-search.js";
-import { addToTotals, monthOf } from "./report-totals.js";
+import { changeZone, dayIn, monthOf, readDays } from "./report-days.js";
+import { moveListings, placeOf } from "./report-search.js";
+import { addToTotals } from "./report-totals.js";
 import { readSetting, writeSetting } from "./settings.js";
 import { unreportedAmong } from "./unreported.js";
 
@@ -35,9 +35,10 @@ export function* readRebuild(): Work<Rebuild | undefined> {
 }
 
 /** One that is under way starts over. Returns the last day whose figures are kept, if any are. */
-export function* beginRebuild(): Work<string | undefined> {
+export function* beginRebuild(newZone?: string): Work<string | undefined> {
   const [newest] = yield* selectNewest();
   const keptDay = yield* readSetting<string>(PRUNED_UP_TO);
+  if (newZone) yield* changeZone(newZone, keptDay);
   yield* writeSetting(REBUILD, { last: newest?.id ?? "", keptDay } satisfies Rebuild);
   return keptDay;
 }
@@ -62,14 +63,16 @@ export function* continueRebuild(rebuild: Rebuild, limit: number): Work<void> {
   yield* moveListings(
     histories
       .filter(({ negotiation }) => !behind.has(negotiation.id))
-      .map(({ negotiation }) => ({ negotiation, to: listingOf(negotiation) })),
+      .map((history) => ({ history, to: placeOf(history) })),
   );
   yield* writeSetting(REBUILD, ids.length < limit ? null : { ...rebuild, after: ids.at(-1) });
 }
 
 /** Notes that the days of these negotiations can no longer be worked out again. */
 export function* notePruned(histories: readonly History[]): Work<void> {
-  const days = histories.flatMap(({ events }) => events.map(({ at }) => dayOf(at)));
+  if (histories.length === 0) return;
+  const calendar = yield* readDays();
+  const days = histories.flatMap(({ events }) => events.map(({ at }) => dayIn(calendar, at)));
   const day = days.sort().at(-1);
   if (day !== undefined && day > ((yield* readSetting<string>(PRUNED_UP_TO)) ?? ""))
     yield* writeSetting(PRUNED_UP_TO, day);

@@ -4,6 +4,7 @@ import { sql } from "drizzle-orm";
 import { type Contribution, contributionOf } from "../../core/reporting/contribution.js";
 import type { History, RankingKind, Totals } from "../../core/reporting/reports.js";
 import { increments, params, query, type Work } from "./database.js";
+import { dayIn, monthOf, type ReportDays, readDays } from "./report-days.js";
 
 const TOTALS = [
   "offers",
@@ -47,12 +48,10 @@ export function rankingKey(kind: RankingKind, month: string, currency: string): 
   return `${month} ${currency} ${kind}`;
 }
 
-export function monthOf(day: string): string {
-  return day.slice(0, 7);
-}
-
 /** Leaves out the totals of the days up to `keptDay`, and the rankings of the months up to its own. */
 export function* addToTotals(spans: readonly Span[], keptDay = ""): Work<void> {
+  if (spans.length === 0) return;
+  const calendar = yield* readDays();
   const days = new Sums(TOTALS);
   const boards = new Sums(RANK_SUMS);
 
@@ -67,15 +66,22 @@ export function* addToTotals(spans: readonly Span[], keptDay = ""): Work<void> {
 
   for (const { history, from, to } of spans) {
     const { currency } = history.negotiation;
-    for (const each of contributionAt(history, from)) add(currency, each, -1);
-    for (const each of contributionAt(history, to)) add(currency, each, 1);
+    for (const each of contributionAt(history, from, calendar)) add(currency, each, -1);
+    for (const each of contributionAt(history, to, calendar)) add(currency, each, 1);
   }
   for (const row of days.changed()) yield* upsertTotals(row);
   for (const row of boards.changed()) yield* upsertRank(row);
 }
 
-function contributionAt({ negotiation, events }: History, revision: number): Contribution[] {
-  return revision === 0 ? [] : contributionOf({ negotiation, events: events.slice(0, revision) });
+function contributionAt(
+  { negotiation, events }: History,
+  revision: number,
+  days: ReportDays,
+): Contribution[] {
+  if (revision === 0) return [];
+  return contributionOf({ negotiation, events: events.slice(0, revision) }, (at) =>
+    dayIn(days, at),
+  );
 }
 
 const upsertTotals = query(({ db, t: { dailyTotals } }) =>

@@ -26,8 +26,9 @@ import type {
 import { SCORE_SCALE } from "./controls.js";
 import { type Database, param, query, type Work } from "./database.js";
 import { loadHistories } from "./histories.js";
+import { readCheckoutFailures } from "./report-failures.js";
 import type { Projection } from "./report-projection.js";
-import { ANY, findByTerm, termOf } from "./report-search.js";
+import { ANY, agentsAfter, findByTerms, listedAmong, termOf } from "./report-search.js";
 import { rankingKey } from "./report-totals.js";
 
 /** Sorts after every id. */
@@ -54,6 +55,10 @@ export function sqlReports(database: Database, { catchUp, rebuild }: Projection)
       const work = (): Work<HistoryPage> => list(filter, paging);
       return filter.subjects || filter.stage ? readCurrent(work) : database.read(work);
     },
+    listed: (subjects) => readCurrent(() => listedAmong(subjects)),
+    agents: ({ cursor = "", limit }, prefix = "") =>
+      readCurrent(() => agentsAfter(cursor, prefix, limit)),
+    checkoutFailures: () => readCurrent(readCheckoutFailures),
     history: async (id) => (await database.read(() => loadHistories([id])))[0],
     waiting: (now, { cursor = "", limit }) =>
       database.read(function* () {
@@ -81,14 +86,9 @@ function* list(filter: NegotiationFilter, { cursor = END, limit }: Paging): Work
   const { subjects, stage, from = 0, until } = filter;
   const end = until === undefined ? END : idPrefixAt(until);
   const range = { from: idPrefixAt(from), before: cursor < end ? cursor : end, limit: limit + 1 };
-  const ids = new Set<string>();
-  for (const term of new Set(subjects?.map(termOf) ?? [ANY])) {
-    const found = yield* term === ANY && !stage ? selectAll(range) : findByTerm(term, stage, range);
-    for (const { id } of found) ids.add(id);
-  }
-  const newestFirst = [...ids].sort().reverse();
+  const terms = [...new Set(subjects?.map(termOf) ?? [ANY])];
   return yield* pageOf(
-    newestFirst.map((id) => ({ id })),
+    yield* subjects || stage ? findByTerms(terms, stage, range) : selectAll(range),
     limit,
   );
 }

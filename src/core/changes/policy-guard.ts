@@ -3,6 +3,7 @@
 
 import { policySection } from "../../config/policy.js";
 import type { Config } from "../../config/schema.js";
+import { calendarOf } from "../../config/store.js";
 import { hashOf } from "../../lib/crypto.js";
 import { canonicalJson } from "../../lib/json.js";
 import type { Instant } from "../../lib/time.js";
@@ -180,7 +181,7 @@ function overlay(config: Config, settings: GuardedSettings): Config {
   const price_step = currency === config.store.currency ? config.store.price_step : undefined;
   return {
     ...config,
-    policy: policySection(currency).parse(settings.policy),
+    policy: policySection(currency, calendarOf(config.store)).parse(settings.policy),
     policyAsWritten: settings.policy,
     store: {
       ...config.store,

@@ -3,7 +3,8 @@
 
 import { toHome } from "../../config/currencies.js";
 import type { Config } from "../../config/schema.js";
-import { dayOf, type Instant } from "../../lib/time.js";
+import { calendarOf } from "../../config/store.js";
+import type { Instant } from "../../lib/time.js";
 import { type Minor, sum } from "../../protocol/money.js";
 import { isLiveCheck } from "../agents/live-check.js";
 import { standingDeal } from "./deal.js";
@@ -89,13 +90,13 @@ export function limitPassed(
 
 /** Where a new negotiation draws. It is fixed then, so that it gives back to where it took from. */
 export function budgetFor(
-  { policy, identity }: Config,
+  { policy, identity, store }: Config,
   agent: string,
   now: Instant,
 ): Pick<Negotiation, "budgetDay" | "budgetShare"> {
   if (policy.daily_discount_budget === undefined || isLiveCheck({ agent })) return {};
   const isListed = identity.agents.some(({ url }) => url === agent);
-  return { budgetDay: dayOf(now), budgetShare: isListed ? "listed" : "unlisted" };
+  return { budgetDay: calendarOf(store).dayOf(now), budgetShare: isListed ? "listed" : "unlisted" };
 }
 
 export function budgetDraw(

@@ -4,7 +4,7 @@
 // has counted already. It passes the present negotiation both times. So go by the events, and read
 // from the negotiation only what can no longer change once that event has happened.
 
-import { dayOf } from "../../lib/time.js";
+import type { Instant } from "../../lib/time.js";
 import { scaleDown } from "../../protocol/money.js";
 import { isLiveCheck } from "../agents/live-check.js";
 import { standingDeal } from "../negotiation/deal.js";
@@ -13,7 +13,7 @@ import { bidsOf, type Negotiation } from "../negotiation/negotiation.js";
 import { type History, hasReached, type Rank, type RankingKind, type Totals } from "./reports.js";
 import { saleOf } from "./sale.js";
 
-/** What counts towards one UTC day, and towards its month's rankings. */
+/** What counts towards one day, and towards its month's rankings. */
 export interface Contribution {
   readonly day: string;
   readonly totals?: Partial<Totals>;
@@ -22,7 +22,7 @@ export interface Contribution {
 
 export type RankEntry = Partial<Rank> & { readonly kind: RankingKind; readonly name: string };
 
-export function contributionOf(history: History): Contribution[] {
+export function contributionOf(history: History, dayOf: (at: Instant) => string): Contribution[] {
   const { negotiation, events } = history;
   if (isLiveCheck(negotiation)) return [];
   const first = (...types: EventType[]): Event | undefined =>

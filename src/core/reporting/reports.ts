@@ -82,17 +82,31 @@ export interface Reputation {
   readonly blocked: boolean;
 }
 
+/** The Accepts that have failed since a checkout was last made. A stored format. */
+export interface CheckoutFailures {
+  readonly count: number;
+  readonly since: Instant;
+  readonly lastAt: Instant;
+  /** Of the latest. */
+  readonly negotiationId: string;
+}
+
 /** No call's cost depends on how many negotiations are stored. Figures and searches catch up first. */
 export interface Reports {
   /** Counts recent changes. False if some are left: in a rebuild, or while the store cannot write. */
   catchUp(): Promise<boolean>;
   /** Begins to work them out again. The days up to `keptUpTo` have lost negotiations, and stay. */
   rebuild(): Promise<{ readonly keptUpTo?: string }>;
-  /** The UTC days of a month such as `2027-01` on which anything happened, in order. */
+  /** The shop's days of a month such as `2027-01` on which anything happened, in order. */
   days(month: string, currency: string): Promise<(Totals & { readonly day: string })[]>;
   top(kind: RankingKind, month: string, currency: string, limit: number): Promise<Rank[]>;
   /** Newest first. */
   list(selection: NegotiationFilter, paging: Paging): Promise<HistoryPage>;
+  /** Those of the subjects that any stored negotiation has. */
+  listed(subjects: readonly SearchSubject[]): Promise<SearchSubject[]>;
+  /** The names of the agents that have a stored negotiation, in order. The cursor is the last one. */
+  agents(paging: Paging, prefix?: string): Promise<string[]>;
+  checkoutFailures(): Promise<CheckoutFailures | undefined>;
   history(negotiationId: string): Promise<History | undefined>;
   /** Reviews that wait for a decision, the first to run out first. */
   waiting(now: Instant, paging: Paging): Promise<HistoryPage>;
@@ -117,6 +131,11 @@ const HAS_REACHED: Record<NegotiationStage, (negotiation: Negotiation) => boolea
 
 export function hasReached(negotiation: Negotiation | undefined, stage: NegotiationStage): boolean {
   return negotiation !== undefined && HAS_REACHED[stage](negotiation);
+}
+
+/** Every order that has held or paid the offer, with those that let go of it. */
+export function ordersIn(events: readonly Event[]): string[] {
+  return [...new Set(events.flatMap(({ orderId }) => orderId ?? []))];
 }
 
 /** Counts the console's sign-outs. Sessions are signed with the count, so adding one ends them all. */

@@ -1,7 +1,7 @@
 // What the merchant is told about today's discount budget.
 
+import { calendarOf } from "../../config/store.js";
 import { sharesOf } from "../../core/negotiation/budget.js";
-import { dayOf } from "../../lib/time.js";
 import { agentName } from "../../protocol/agent-url.js";
 import { formatMoney, type Minor } from "../../protocol/money.js";
 import type { MerchantServices } from "./state.js";
@@ -32,7 +32,7 @@ export async function budgetHealth({
 }: MerchantServices): Promise<BudgetHealth | undefined> {
   const cap = config.policy.daily_discount_budget;
   if (cap === undefined) return undefined;
-  const today = { day: dayOf(now()), currency: config.store.currency };
+  const today = { day: calendarOf(config.store).dayOf(now()), currency: config.store.currency };
   const usage = await budgets.usage(today, cap, MAX_AGENTS);
   const shares = sharesOf(cap);
   const money = (amount: Minor): string => formatMoney(amount, today.currency);
@@ -53,7 +53,7 @@ export function* budgetWarnings(budget: BudgetHealth | undefined): Generator<str
   if (!budget) return;
   const { currency, agents_over_share: agents } = budget;
   if (budget.spent) {
-    yield `Today's discount budget is spent: offers have used ${budget.used} of ${budget.limit} ${currency}. Until 00:00 UTC, a request that needs more than is left gets list prices. To make room, withdraw unpaid offers or raise policy.daily_discount_budget.`;
+    yield `Today's discount budget is spent: offers have used ${budget.used} of ${budget.limit} ${currency}. Until midnight, a request that needs more than is left gets list prices. To make room, withdraw unpaid offers or raise the budget in your policy.`;
   }
   if (budget.unlisted_over_share) {
     yield `Unlisted agents are getting list prices, because their unpaid offers have filled their share of today's discount budget, ${budget.unlisted_share} ${currency}. Withdraw those offers, or list the agents that you trust in identity.agents.`;

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { calendarOf } from "../../config/store.js";
 import type { Rank, RankingKind, Totals } from "../../core/reporting/reports.js";
 import { DAY, dayOf } from "../../lib/time.js";
 import { agentName } from "../../protocol/agent-url.js";
@@ -26,6 +27,7 @@ interface TotalsView extends Pick<Totals, "offers" | "accepts" | "redemptions"> 
 
 export interface Overview {
   readonly month: string;
+  readonly time_zone: string;
   readonly currency: string;
   /** False in a rebuild, or while the store cannot write. */
   readonly up_to_date: boolean;
@@ -63,7 +65,8 @@ export async function overview(
   if (!query.ok) return query;
   const { reports, config, now } = services;
   const { currency } = config.store;
-  const { month = dayOf(now()).slice(0, 7) } = query.value;
+  const calendar = calendarOf(config.store);
+  const { month = calendar.dayOf(now()).slice(0, 7) } = query.value;
   const money = (amount: number): string => formatMoney(Math.round(amount), currency);
   const top = (board: RankingKind): Promise<Rank[]> => reports.top(board, month, currency, TOP);
 
@@ -89,6 +92,7 @@ export async function overview(
   ]);
   return ok({
     month,
+    time_zone: calendar.zone,
     currency,
     up_to_date: isCurrent,
     totals: totalsOf(days),

@@ -4,6 +4,7 @@ import { pruneHandlers, pruneJob } from "../../../src/adapters/storage/prune.js"
 import type { NegotiationFilter } from "../../../src/core/reporting/reports.js";
 import { DAY, HOUR } from "../../../src/lib/time.js";
 import { agentIdentity } from "../../../src/protocol/agent-url.js";
+import { sum } from "../../../src/protocol/money.js";
 import { buy, HELMETS, haggle, idOf, REVIEWING } from "../../server/merchant/support.js";
 import { AGENT, type Json, OTHER_AGENT, testStore } from "../../support/gateway.js";
 import { allRows } from "../../support/rows.js";
@@ -163,14 +164,67 @@ export function reportsContract(open: () => Database | Promise<Database>) {
     expect(await reports.history("0".repeat(35))).toBeUndefined();
   });
 
-  it("forgets an order that lets go of its offer", async () => {
-    const { store, ids } = await shop();
-    const hold = await store.redeem((await store.accept(await store.offer())).body);
-    const byOrder = { subjects: [{ kind: "order", name: "order-1" }] } as const;
-    expect(await ids(byOrder)).toHaveLength(1);
+  it("finds a deal by an order that let go of it, and by the one that paid", async () => {
+    const { store, reports, ids } = await shop();
+    const offer = await store.offer();
+    const hold = await store.redeem((await store.accept(offer)).body);
+    const order = (name: string) => ({ kind: "order", name }) as const;
+    expect(await ids({ subjects: [order("order-1")] })).toHaveLength(1);
     await store.merchant(`/redemptions/${hold.body.redemption_id}/release`);
-    expect(await ids(byOrder)).toEqual([]);
+    expect(await ids({ subjects: [order("order-1")] })).toHaveLength(1);
+    await buy(store, offer, "order-2");
+    const orders = [order("order-1"), order("order-2")];
+    expect(await ids({ subjects: orders, stage: "redeemed" })).toEqual([idOf(offer)]);
+    expect(await reports.listed([order("order"), ...orders])).toEqual(orders);
+    const { searchTerms = [] } = await allRows(store.database);
+    expect(new Set(searchTerms.map(({ stage }) => stage)).size).toBe(1);
   });
+
+  it("lists the agents that it has seen, page by page", async () => {
+    const { store, reports } = await shop();
+    for (const agent of [OTHER_AGENT, AGENT, AGENT]) await store.offer({}, { agent });
+    expect(await reports.agents({ limit: 9 })).toEqual([AGENT.url, OTHER_AGENT.url]);
+    expect(await reports.agents({ limit: 1 })).toEqual([AGENT.url]);
+    expect(await reports.agents({ limit: 9, cursor: AGENT.url })).toEqual([OTHER_AGENT.url]);
+    expect(await reports.agents({ limit: 9 }, AGENT.url)).toEqual([AGENT.url]);
+  });
+
+  it("counts days in the shop's time zone, and again when that changes", async () => {
+    const { store, reports } = await shop({ time_zone: "Pacific/Auckland" });
+    store.advance(DAY);
+    await buy(store, await store.offer());
+    const paidOn = async (month: string) =>
+      (await reports.days(month, "USD")).map(({ day }) => day);
+    expect([await paidOn("2027-01"), await paidOn("2027-02")]).toEqual([[], ["2027-02-01"]]);
+    await store.reconfigure({ store: { time_zone: "America/New_York" } });
+    expect([await paidOn("2027-01"), await paidOn("2027-02")]).toEqual([["2027-01-31"], []]);
+    expect(await reports.top("products", "2027-01", "USD", 5)).toHaveLength(1);
+    expect(await reports.top("products", "2027-02", "USD", 5)).toEqual([]);
+  });
+
+  it.each(["Pacific/Auckland", "America/Los_Angeles"])(
+    "counts each sale once if the zone becomes %s after pruning",
+    async (time_zone) => {
+      const { store, reports } = await shop();
+      // The first is pruned. The others fall on either side of the month's end in UTC.
+      for (const [n, wait] of [35 * HOUR, 2 * HOUR, HOUR].entries()) {
+        await buy(store, await store.offer(), `order-${n}`);
+        store.advance(wait);
+      }
+      const job = { ...pruneJob(store.now()), attempts: 1, revision: 1 };
+      const { prune } = pruneHandlers(store.database, reports, DAY, store.now, DAY);
+      await prune?.(job, new AbortController().signal);
+      await store.reconfigure({ store: { time_zone } });
+      const sales = async (month: string) => [
+        sum(await reports.days(month, "USD"), ({ redemptions }) => redemptions),
+        (await reports.top("products", month, "USD", 1))[0]?.deals,
+      ];
+      expect([await sales("2027-01"), await sales("2027-02")]).toEqual([
+        [2, 2],
+        [1, 1],
+      ]);
+    },
+  );
 
   it("lists waiting reviews, the most urgent first, until they are settled or run out", async () => {
     const { store, reports } = await shop();

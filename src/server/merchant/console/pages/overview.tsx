@@ -47,7 +47,7 @@ function OverviewBody({ visit, overview, now }: Props & { now: Instant }): Eleme
       <div class="heading">
         <h1>{monthName(month)}</h1>
         <a href={visit.href("", { month: monthAt(-1) })}>← {monthName(monthAt(-1))}</a>
-        {monthAt(31) <= dayOf(now) && (
+        {monthAt(31) <= visit.calendar.dayOf(now) && (
           <a href={visit.href("", { month: monthAt(31) })}>{monthName(monthAt(31))} →</a>
         )}
       </div>
