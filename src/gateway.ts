@@ -49,9 +49,10 @@ import { withLiveCheck } from "./core/agents/live-check.js";
 import { createInitialScore, type InitialScore } from "./core/agents/reputation.js";
 import { createVerifier, type Verify } from "./core/agents/verify-signature.js";
 import { type Catalog, checkedCatalog } from "./core/catalog/catalog.js";
+import { withOwnLimits } from "./core/catalog/own-limits.js";
 import { catalogGuard } from "./core/changes/catalog-guard.js";
 import type { GuardServices } from "./core/changes/changes.js";
-import { PolicyGuard } from "./core/changes/policy-guard.js";
+import { PolicyGuard, type PolicyServices, screenHeldAgain } from "./core/changes/policy-guard.js";
 import { openClock } from "./core/jobs/clock.js";
 import {
   type Batch,
@@ -191,13 +192,16 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   const limiters = createLimiters(createLimiter);
   const shedders = { verify: new LoadShedder(), negotiate: new LoadShedder() };
   const metrics = new Metrics();
+  const ownCatalog = options.catalog && checkedCatalog(options.catalog);
   const changes = sqlChanges(database, heldProducts);
-  const policyGuard = new PolicyGuard(changes, options.config);
+  const policyGuard = new PolicyGuard(changes, options.config, source);
   const merchantState: MerchantState = {
     changes: {
       ...changes,
-      settle: (...args) => changes.settle(...args).finally(followStoredPolicy),
+      settle: (...args) => changes.settle(...args).finally(followPolicy),
     },
+    policyServices: () => policyServices(current.services.config),
+    followPolicy,
     storeSecret: keys.secret,
     reports: sqlReports(database, projection),
     liveOffers: sqlLiveOffers(database),
@@ -230,8 +234,8 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   function configure(config: Config): Configured {
     const { identity } = config;
     const guard = catalogGuard(config, guardServices(config));
-    const stored = catalogStore(database, config.store.currency, guard);
-    const catalog = options.catalog ? checkedCatalog(options.catalog) : stored;
+    const stored = withOwnLimits(catalogStore(database, config.store.currency, guard), config);
+    const catalog = ownCatalog ? withOwnLimits(ownCatalog, config) : stored;
     const offers = redeemedOffers((): MerchantServices => services);
     const orders = new OrderBook({ config, catalog, store: sqlOrders(database), offers, now });
     const platforms = createPlatforms(
@@ -310,14 +314,23 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     return { services, app, handlers, jobs: [...platformJobs, ...learningJobs(config, now())] };
   }
 
-  function propose({ services: { config, catalog } }: Configured): Promise<void> {
-    const services = guardServices(current.services.config);
-    const catalogIn = (currency: string): Catalog =>
-      options.catalog ? catalog : catalogStore(database, currency);
-    return policyGuard.propose(
-      { config, source, catalogIn, isOwnCatalog: !!options.catalog },
-      services,
-    );
+  function policyServices(config: Config): PolicyServices {
+    return {
+      ...guardServices(current.services.config),
+      config,
+      store: changes,
+      catalogIn: (currency) => ownCatalog ?? catalogStore(database, currency),
+      isOwnCatalog: !!ownCatalog,
+    };
+  }
+
+  function propose({ services }: Configured): Promise<void> {
+    return policyGuard.propose(policyServices(services.config));
+  }
+
+  async function followPolicy(): Promise<void> {
+    await followStoredPolicy();
+    await screenHeldAgain(policyServices(current.services.config));
   }
 
   /** Runs the policy that is stored, which the merchant or another instance may have changed. */
@@ -326,7 +339,9 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       const config = await policyGuard.configToRun();
       await projection.useZone(calendarOf(config.store).zone);
       if (config === current.services.config) return;
+      const isStarting = current.services.config === options.config;
       current = configure(config);
+      if (isStarting) return;
       await recurring.add(current.jobs);
       log("info", "configuration_loaded");
     });

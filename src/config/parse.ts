@@ -5,8 +5,9 @@ import { z } from "zod";
 import { SetupError } from "../lib/errors.js";
 import { sayRequired } from "../protocol/parse.js";
 import { type ConfigFault, conflicts } from "./conflicts.js";
+import { policySection } from "./policy.js";
 import { type CheckoutSchema, type Config, configSchema } from "./schema.js";
-import { StoreCurrency, TimeZone } from "./store.js";
+import { calendarOf, StoreCurrency, TimeZone } from "./store.js";
 import { readYaml, type YamlOptions } from "./yaml.js";
 
 export const MAX_SETTINGS_LENGTH = 1_000_000;
@@ -33,6 +34,16 @@ export function parseConfigWith(checkout: CheckoutSchema, text: string, file: st
 /** Checks a configuration that a program built. */
 export function checkConfigWith(checkout: CheckoutSchema, value: unknown): Config {
   return configOf({ value, locate: () => "configuration" }, checkout);
+}
+
+/** What is wrong with a `policy` section, if it were put in this configuration. */
+export function policyFaults(config: Config, written: unknown): ConfigFault[] {
+  const schema = z.object({
+    policy: policySection(config.store.currency, calendarOf(config.store)),
+  });
+  const parsed = schema.safeParse({ policy: written }, { error: wording, reportInput: true });
+  if (!parsed.success) return parsed.error.issues.slice(0, MAX_FAULTS).flatMap(faultsOf);
+  return [...conflicts({ ...config, ...parsed.data })];
 }
 
 /** Reads any other file of settings, such as a mandate, with the same messages. */

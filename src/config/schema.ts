@@ -1,6 +1,7 @@
 // The configuration's schema, with its small sections. The large ones have files of their own.
 
 import { z } from "zod";
+import type { Minor } from "../protocol/money.js";
 import { IdentitySection } from "./identity.js";
 import { policySection } from "./policy.js";
 import { calendarOf, type StoreConfig, storeSection, TimeZone } from "./store.js";
@@ -31,7 +32,17 @@ export type Config = z.output<ReturnType<typeof configSchema<CheckoutSchema>>> &
   readonly store: StoreConfig;
   /** The `policy` section before it was read. It is stored in this form, which no release changes. */
   readonly policyAsWritten: unknown;
+  /** These two come from the stored policy, and never from a file. */
+  readonly policyVersion?: number;
+  readonly ownLimits?: readonly OwnLimit[];
 };
+
+/** What the merchant has set for a product, in place of the catalog's. It is a stored format. */
+export interface OwnLimit {
+  readonly sku: string;
+  readonly cost?: Minor;
+  readonly floor?: Minor;
+}
 
 /** An entry of the `checkout` list. Its other keys are known only to its platform. */
 export interface CheckoutEntry {

@@ -39,6 +39,7 @@ const MERCHANT_PROBLEMS = {
   review_closed: [409, "No review is waiting"],
   change_closed: [409, "The change has been settled"],
   change_blocked: [409, "Another change comes first"],
+  version_conflict: [409, "The policy has a newer version"],
   import_conflict: [409, "Another import has taken over"],
   code_invalid: [422, "The code is not valid"],
   cart_mismatch: [422, "The cart does not match the offer"],

@@ -1,24 +1,24 @@
 // The policy in force, and the record of each change that waits for the merchant.
 
-import { and, desc, eq, sql } from "drizzle-orm";
-import type {
-  Decision,
-  HeldChange,
-  Hold,
-  RefusedChange,
-  Subject,
-} from "../../core/changes/changes.js";
-import type {
-  ChangeStore,
-  GuardedSettings,
-  PolicyVersion,
-} from "../../core/changes/policy-guard.js";
+import { and, desc, eq, lt, sql } from "drizzle-orm";
+import type { Decision, HeldChange, Hold, RefusedChange } from "../../core/changes/changes.js";
+import {
+  type ChangeStore,
+  digestOf,
+  type PolicyVersion,
+  type Screened,
+  settingsAfter,
+} from "../../core/changes/policy-versions.js";
 import type { Instant } from "../../lib/time.js";
 import { type Database, param, params, query, type Work } from "./database.js";
 import { scheduleJob } from "./jobs.js";
 import { readSetting, writeSetting } from "./settings.js";
 
 const REFUSED = "refused_configuration";
+const CONFIGURED = "configured_policy";
+
+/** Each has room for one change. `policy` is the configuration's. */
+type Slot = "catalog" | "policy" | "edit";
 
 /** Applies or undoes the held products, in the write that settles their change. */
 export interface HeldProducts {
@@ -33,26 +33,38 @@ export function sqlChanges(database: Database, heldProducts: HeldProducts): Chan
   const refusedConfig = async (): Promise<RefusedChange | undefined> =>
     (await database.read(() => readSetting<RefusedChange | null>(REFUSED))) ?? undefined;
 
+  const configuredPolicy = (): Promise<string | undefined> =>
+    database.read(() => readSetting<string>(CONFIGURED));
+
   return {
     latest,
     refusedConfig,
+    configuredPolicy,
     policyVersion: async () => (await database.read(selectVersion))[0]?.version ?? 0,
-    async policy() {
-      const [row] = await database.read(selectPolicy);
-      return row && JSON.parse(row.policy);
-    },
+    policies: (page) => database.read(() => readPolicies(page)),
     hasHadCatalog: async () => Boolean((await database.read(selectCatalog))[0]?.active),
-    adoptPolicy: (policy) =>
+    adoptPolicy: (proposal, at) =>
       database.write(function* () {
-        if (!(yield* addPolicy(policy))) return false;
-        yield* dropHold("policy");
-        return true;
+        const adopted = yield* addPolicy(proposal, at);
+        if (adopted) yield* dropHold(proposal.origin === "edit" ? "edit" : "policy");
+        return adopted;
       }),
-    holdPolicy: (hold, settings) => database.write(() => storeHold(hold, settings)),
+    holdPolicy: (hold, proposal) => database.write(() => storeHold(hold, proposal)),
+    heldPolicies: async () =>
+      (await database.read(selectProposals)).flatMap((row) =>
+        row.settings ? { change: changeOf(row), proposal: JSON.parse(row.settings) } : [],
+      ),
+    replaceHeldPolicy: (id, next) =>
+      database.write(function* () {
+        const wasHeld = (yield* deleteHeld({ id })).length > 0;
+        if (wasHeld && next) yield* storeHold(next.hold, next.proposal);
+      }),
     // These two read first, so that an ordinary start writes nothing.
-    async dropHeldPolicy() {
-      const change = (await latest()).find(({ subject }) => subject === "policy");
+    async settleConfiguration(digest) {
+      const change = (await latest()).find((each) => slotOf(each) === "policy");
       if (change && change.status !== "confirmed") await database.write(() => dropHold("policy"));
+      if ((await configuredPolicy()) !== digest)
+        await database.write(() => writeSetting(CONFIGURED, digest));
     },
     async setRefusedConfig(refusal, jobs = []) {
       if ((await refusedConfig())?.cause === refusal?.cause) return;
@@ -68,21 +80,26 @@ export function sqlChanges(database: Database, heldProducts: HeldProducts): Chan
 /** Stores and announces the change, unless the same one waits already. Returns the one that is stored. */
 export function* storeHold(
   { change, fingerprint, jobs }: Hold,
-  settings?: GuardedSettings,
+  proposal?: Screened,
 ): Work<HeldChange> {
-  const { subject, id, status } = change;
+  const { id, status } = change;
+  const slot = slotOf(change);
   const written = yield* upsertChange({
-    ...{ subject, id, status, fingerprint },
+    ...{ subject: slot, id, status, fingerprint },
     change: JSON.stringify(change),
-    settings: settings ? JSON.stringify(settings) : null,
+    settings: proposal ? JSON.stringify(proposal) : null,
   });
   if (written.length > 0) for (const job of jobs) yield* scheduleJob(job);
   const stored = (yield* selectChanges()).map(changeOf);
-  return stored.find((each) => each.subject === subject) ?? change;
+  return stored.find((each) => slotOf(each) === slot) ?? change;
 }
 
-export function* dropHold(subject: Subject): Work<undefined> {
-  yield* deleteChange({ subject });
+export function* dropHold(slot: Slot): Work<undefined> {
+  yield* deleteChange({ subject: slot });
+}
+
+function slotOf({ subject, isEdit }: HeldChange): Slot {
+  return isEdit ? "edit" : subject;
 }
 
 function* settle(
@@ -93,22 +110,45 @@ function* settle(
 ): Work<HeldChange | undefined> {
   // First, because an import takes its locks in this order too.
   yield* heldProducts.lock();
-  const [row] = yield* updateStatus({ id, status: decision });
+  const [row] = yield* updateStatus({ id, from: "held", status: decision });
   if (!row) return (yield* selectChanges()).map(changeOf).find((change) => change.id === id);
 
   const change = changeOf(row);
-  if (change.subject === "catalog") yield* heldProducts.settle(decision);
-  else if (decision === "confirmed") {
-    const policy = { at: now, source: change.source, settings: JSON.parse(row.settings ?? "") };
-    let version = (yield* selectVersion())[0]?.version ?? 0;
-    while (!(yield* addPolicy({ version: ++version, ...policy })));
+  if (!row.settings) {
+    yield* heldProducts.settle(decision);
+    return change;
   }
-  return change;
+  const proposal: Screened = JSON.parse(row.settings);
+  if (decision === "discarded") {
+    // The merchant has chosen between the two policies, so the file's is not proposed again.
+    if ("conflict" in change.causes) yield* noteConfigured(proposal);
+    return change;
+  }
+  if (yield* addPolicy(proposal, now)) return change;
+  yield* updateStatus({ id, from: decision, status: "held" });
+  return undefined;
 }
 
-function* addPolicy(policy: PolicyVersion): Work<boolean> {
-  const row = { version: policy.version, policy: JSON.stringify(policy) };
-  return (yield* insertPolicy(row)).length > 0;
+/** The version's number is the table's key, so of two proposals on one base only one is added. */
+function* addPolicy(proposal: Screened, at: Instant): Work<PolicyVersion | undefined> {
+  const { baseVersion, source, note } = proposal;
+  const [base] = yield* readPolicies({ before: baseVersion + 1, limit: 1 });
+  const version = baseVersion + 1;
+  const added = { version, at, source, note, settings: settingsAfter(base?.settings, proposal) };
+  if ((yield* insertPolicy({ version, policy: JSON.stringify(added) })).length === 0)
+    return undefined;
+  yield* noteConfigured(proposal);
+  return added;
+}
+
+function* noteConfigured({ origin, settings }: Screened): Work<void> {
+  if (origin === "configuration" && settings.policy)
+    yield* writeSetting(CONFIGURED, digestOf(settings.policy));
+}
+
+function* readPolicies(page: { before?: number; limit: number }): Work<PolicyVersion[]> {
+  const rows = yield* selectPolicies({ ...page, before: page.before ?? Number.MAX_SAFE_INTEGER });
+  return rows.map(({ policy }) => JSON.parse(policy));
 }
 
 function changeOf(row: { change: string; status: string }): HeldChange {
@@ -119,8 +159,13 @@ const selectVersion = query(({ db, t: { policies } }) =>
   db.select({ version: policies.version }).from(policies).orderBy(desc(policies.version)).limit(1),
 );
 
-const selectPolicy = query(({ db, t: { policies } }) =>
-  db.select({ policy: policies.policy }).from(policies).orderBy(desc(policies.version)).limit(1),
+const selectPolicies = query(({ db, t: { policies } }) =>
+  db
+    .select({ policy: policies.policy })
+    .from(policies)
+    .where(lt(policies.version, param("before")))
+    .orderBy(desc(policies.version))
+    .limit(sql.placeholder("limit")),
 );
 
 const selectCatalog = query(({ db, t }) =>
@@ -142,8 +187,12 @@ const selectChanges = query(({ db, t: { changes } }) =>
     .orderBy(desc(changes.subject)),
 );
 
+const selectProposals = query(({ db, t: { changes } }) =>
+  db.select().from(changes).where(eq(changes.status, "held")),
+);
+
 /**
- * A discarded policy stays discarded, because every restart proposes it again. A discarded catalog
+ * A discarded configuration stays discarded, because every restart proposes it again. A discarded catalog
  * is held again when it comes back, because its prices may be the shop's real ones.
  */
 const upsertChange = query(({ db, t: { changes } }) => {
@@ -161,8 +210,15 @@ const updateStatus = query(({ db, t: { changes } }) =>
   db
     .update(changes)
     .set({ status: param("status") })
-    .where(and(eq(changes.id, param("id")), eq(changes.status, "held")))
+    .where(and(eq(changes.id, param("id")), eq(changes.status, param("from"))))
     .returning(),
+);
+
+const deleteHeld = query(({ db, t: { changes } }) =>
+  db
+    .delete(changes)
+    .where(and(eq(changes.id, param("id")), eq(changes.status, "held")))
+    .returning({ id: changes.id }),
 );
 
 const deleteChange = query(({ db, t }) =>

@@ -164,7 +164,7 @@ export function defineTables({ table, text, integer, index, primaryKey }: TableB
     // The policy in force, and the changes that wait for the merchant
 
     policies: table("policies", { version: integer().primaryKey(), policy: text().notNull() }),
-    /** The latest dangerous change to the policy, and to the catalog. */
+    /** The latest dangerous change to the catalog, to the configuration's policy, and by an edit. */
     changes: table("changes", {
       subject: text().primaryKey(),
       id: text().notNull(),

@@ -55,6 +55,8 @@ const CAUSES = {
   markets: () => "takes away store.markets",
   unlisted_agents: () => "gives offers to unlisted agents",
   min_reputation: () => "takes away identity.min_reputation",
+  conflict: () => "replaces changes that were made somewhere else",
+  outdated: () => "was held before the version in force was saved",
 } satisfies Record<string, (products: string) => string>;
 
 export type Cause = keyof typeof CAUSES;
@@ -111,6 +113,8 @@ export interface HeldChange extends Dangers {
   readonly status: "held" | Decision;
   /** A file's name, or a platform's. */
   readonly source: string;
+  /** It is a policy from the console or the API, which waits beside the configuration's. */
+  readonly isEdit?: boolean;
   readonly at: Instant;
   readonly currency: string;
 }
@@ -190,7 +194,7 @@ export function holdOf(
   {
     fingerprint,
     ...origin
-  }: Pick<HeldChange, "subject" | "source" | "currency"> & {
+  }: Pick<HeldChange, "subject" | "source" | "isEdit" | "currency"> & {
     readonly fingerprint: string;
   },
 ): Hold {
@@ -220,7 +224,11 @@ export function outlineOf(change: HeldChange): ChangeOutline {
   return { id, subject, source, summary: summaryOf(change), products };
 }
 
-function summaryOf({ subject, causes, examples }: HeldChange): string {
+export function summaryOf({
+  subject,
+  causes,
+  examples,
+}: Pick<HeldChange, "subject" | "causes" | "examples">): string {
   const clauses = (Object.entries(causes) as [Cause, number][]).map(([cause, count]) => {
     const skus = examples.filter((example) => example.cause === cause).map(({ sku }) => sku);
     return CAUSES[cause](productsInWords(count, [...new Set(skus)].slice(0, SKUS_IN_SUMMARY)));

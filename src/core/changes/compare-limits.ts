@@ -9,6 +9,7 @@ import type { Instant } from "../../lib/time.js";
 import { isWithin } from "../../protocol/labels.js";
 import type { Minor } from "../../protocol/money.js";
 import type { Product } from "../catalog/catalog.js";
+import { ownLimitsOver } from "../catalog/own-limits.js";
 import { includedTax, limitsOf, priceToCover } from "../pricing/limits.js";
 import { covers } from "../pricing/policy-table.js";
 import {
@@ -23,7 +24,7 @@ import { type Danger, isCutByMoreThan, isTakenAway, THRESHOLDS } from "./changes
 
 const CACHED_SELECTIONS = 10_000;
 
-type Terms = Pick<Config, "store" | "policy">;
+type Terms = Pick<Config, "store" | "policy" | "ownLimits">;
 
 /** The settings that some request gets before the change, and after it. */
 export interface Outcome {
@@ -34,6 +35,7 @@ export interface Outcome {
 
 export interface LimitComparison {
   outcomes(before: Product, after: Product): readonly Outcome[];
+  lowestPrices(before: Product, after: Product, outcome: Outcome): { from: Minor; to: Minor };
   /** At most one for each cause. Both products must have the same regular price. */
   dangers(before: Product, after: Product, outcomes?: readonly Outcome[]): Danger[];
 }
@@ -49,6 +51,7 @@ interface Branch {
 export function compareLimits(before: Terms, after: Terms, now: Instant): LimitComparison {
   const [earlier, later] = [branchFinder(before.policy, now), branchFinder(after.policy, now)];
   const [taxBefore, taxAfter] = [includedTax(before.store), includedTax(after.store)];
+  const [ownBefore, ownAfter] = [ownLimitsOver(before), ownLimitsOver(after)];
   // Most products share their rules with many others, so each selection is worked out once.
   const outcomesOf = memoize(CACHED_SELECTIONS, (selections: string) => {
     const [was = "", is = ""] = selections.split("|");
@@ -59,7 +62,12 @@ export function compareLimits(before: Terms, after: Terms, now: Instant): LimitC
 
   return {
     outcomes,
-    dangers(was, is, among = outcomes(was, is)) {
+    lowestPrices: (was, is, outcome) => ({
+      from: lowestPrice(ownBefore(was), outcome.before, taxBefore),
+      to: lowestPrice(ownAfter(is), outcome.after, taxAfter),
+    }),
+    dangers(served, proposed, among = outcomes(served, proposed)) {
+      const [was, is] = [ownBefore(served), ownAfter(proposed)];
       const found: Danger[] = [];
       for (const outcome of among) {
         const from = lowestPrice(was, outcome.before, taxBefore);

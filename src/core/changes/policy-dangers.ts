@@ -9,17 +9,31 @@ import {
 } from "../../config/policy.js";
 import type { Config } from "../../config/schema.js";
 import { type Instant, SECOND } from "../../lib/time.js";
-import { withTimeout } from "../../lib/timeout.js";
+import { sleep, withTimeout } from "../../lib/timeout.js";
 import { WHOLE } from "../../protocol/money.js";
 import { type Catalog, FILE_LIMITS, type Product } from "../catalog/catalog.js";
+import { LIMIT_FIELDS } from "../catalog/catalog-store.js";
+import { ownLimitsOver } from "../catalog/own-limits.js";
 import { includedTax } from "../pricing/limits.js";
-import { type Cause, DangerCount, isCutByMoreThan, isTakenAway, THRESHOLDS } from "./changes.js";
-import { compareLimits, type Outcome, setsCostAside } from "./compare-limits.js";
+import {
+  type Cause,
+  type Danger,
+  DangerCount,
+  isCutByMoreThan,
+  isTakenAway,
+  THRESHOLDS,
+} from "./changes.js";
+import {
+  compareLimits,
+  type LimitComparison,
+  type Outcome,
+  setsCostAside,
+} from "./compare-limits.js";
 
 /** So large that rounding does not matter at any rate. */
 const LARGE_FLOOR = 10 ** 12;
 
-const PAGE = 1000;
+const PAGE = 500;
 // These two end the reading of a shop's own lookup that hangs, or whose pages never end.
 const PAGE_TIMEOUT_MS = 20 * SECOND;
 const MAX_PAGES = (10 * FILE_LIMITS.rows) / PAGE;
@@ -46,13 +60,18 @@ export async function policyDangers(
   after: Config,
   catalog: Catalog,
   now: Instant,
+  /** Sees each product, for a caller that wants more from the same pass. */
+  observe?: (product: Product, limits: LimitComparison) => void,
 ): Promise<DangerCount> {
   const count = new DangerCount();
   const limits = compareLimits(before, after, now);
+  const [ownBefore, ownAfter] = [ownLimitsOver(before), ownLimitsOver(after)];
   let excludesMore = false;
   for await (const product of everyProduct(catalog)) {
     const outcomes = limits.outcomes(product, product);
-    count.addProduct(product, limits.dangers(product, product, outcomes));
+    const lost = lostLimits(ownBefore(product), ownAfter(product));
+    count.addProduct(product, [...lost, ...limits.dangers(product, product, outcomes)]);
+    observe?.(product, limits);
     excludesMore ||= outcomes.some(addsExclusion);
   }
 
@@ -72,6 +91,14 @@ export async function policyDangers(
   return count;
 }
 
+function lostLimits(before: Product, after: Product): Danger[] {
+  return LIMIT_FIELDS.filter((field) => isTakenAway(before[field], after[field])).map((cause) => ({
+    cause,
+    from: before[cause],
+    to: after[cause],
+  }));
+}
+
 async function* everyProduct(catalog: Catalog): AsyncGenerator<Product> {
   let cursor: string | undefined;
   for (let pages = 0; pages < MAX_PAGES; pages++) {
@@ -79,6 +106,8 @@ async function* everyProduct(catalog: Catalog): AsyncGenerator<Product> {
     yield* page.products;
     cursor = page.nextCursor;
     if (cursor === undefined) return;
+    // SQLite answers without a pause, and requests must be served meanwhile.
+    await sleep(0);
   }
 }
 

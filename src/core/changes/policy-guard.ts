@@ -1,17 +1,13 @@
-// The policy in force is stored. A file, a restart or a deploy only proposes one, and a gateway runs
-// its configuration with the stored policy in place of a proposal that is held.
+// The stored policy is the one in force. A file, a deploy, the console and the API only propose one,
+// and a gateway runs its configuration with the stored policy in place of its own.
 
-import { policySection } from "../../config/policy.js";
 import type { Config } from "../../config/schema.js";
-import { calendarOf } from "../../config/store.js";
-import { hashOf } from "../../lib/crypto.js";
 import { canonicalJson } from "../../lib/json.js";
-import type { Instant } from "../../lib/time.js";
 import type { Catalog } from "../catalog/catalog.js";
-import type { Job } from "../jobs/jobs.js";
 import {
   announceRefusal,
-  type Decision,
+  DangerCount,
+  type Dangers,
   type GuardServices,
   type HeldChange,
   type Hold,
@@ -19,77 +15,157 @@ import {
   outlineOf,
   type RefusedChange,
 } from "./changes.js";
+import { isSame, overlay, settingsOf } from "./guarded-settings.js";
 import { policyDangers } from "./policy-dangers.js";
+import {
+  type ChangeStore,
+  digestOf,
+  type PolicyVersion,
+  type Proposal,
+  settingsAfter,
+  versionOf,
+} from "./policy-versions.js";
 
-/** The part of a configuration that decides who gets how much off. It is a stored format. */
-export interface GuardedSettings {
-  /** As written in the configuration. */
-  readonly policy: unknown;
-  readonly store: Pick<
-    Config["store"],
-    "currency" | "market" | "prices_include_tax" | "tax_rate" | "markets" | "currencies"
-  >;
-  readonly identity: Pick<Config["identity"], "unlisted_agents" | "min_reputation">;
-}
-
-export interface PolicyVersion {
-  /** Counts from 1. The highest is in force. */
-  readonly version: number;
-  readonly at: Instant;
-  readonly source: string;
-  readonly settings: GuardedSettings;
-}
-
-/** Where policies, and the changes that wait for the merchant, are stored. */
-export interface ChangeStore {
-  /** The number of the policy in force, or 0. */
-  policyVersion(): Promise<number>;
-  policy(): Promise<PolicyVersion | undefined>;
-  /** Whether an import has ever taken effect, in any currency. */
-  hasHadCatalog(): Promise<boolean>;
-  /** Puts the policy in force, and drops any that is held. False if its number has been taken. */
-  adoptPolicy(policy: PolicyVersion): Promise<boolean>;
-  /** Returns the change as stored, which is an earlier one if that had the same content. */
-  holdPolicy(hold: Hold, settings: GuardedSettings): Promise<HeldChange>;
-  /** For a configuration that has gone back to the policy in force. */
-  dropHeldPolicy(): Promise<void>;
-  /** The latest dangerous change to the policy and to the catalog, whether settled or not. */
-  latest(): Promise<HeldChange[]>;
-  /** Settles the change if it is held, and returns it as it then is. */
-  settle(id: string, decision: Decision, now: Instant): Promise<HeldChange | undefined>;
-  refusedConfig(): Promise<RefusedChange | undefined>;
-  /** The jobs are committed only if the cause is new. No refusal means that the fault is mended. */
-  setRefusedConfig(refusal?: RefusedChange, jobs?: readonly Job[]): Promise<void>;
-}
-
-export interface Proposal {
+export interface PolicyServices extends GuardServices {
+  readonly store: ChangeStore;
+  /** Gives the settings that are not guarded. */
   readonly config: Config;
-  /** A file's name, or what else the merchant would call it. */
-  readonly source: string;
+  /** The products as the shop gives them, without the merchant's own costs and floors. */
   catalogIn(currency: string): Catalog;
-  /** Whether the products come from the shop's own lookup, and not from an import. */
+  /** Whether they come from the shop's own lookup, and not from an import. */
   readonly isOwnCatalog: boolean;
 }
 
-/** One instance's view of the stored policy. Call its methods one at a time. */
+export type Verdict = { readonly adopted: PolicyVersion } | { readonly held: HeldChange };
+
+/**
+ * Puts a proposal in force or holds it. It gives nothing if `inForce` is no longer the newest.
+ * `confirmation` stands for the dangers that the merchant has seen, and lets just those pass.
+ */
+export async function submit(
+  services: PolicyServices,
+  inForce: PolicyVersion | undefined,
+  proposal: Proposal,
+  confirmation?: string,
+): Promise<Verdict | undefined> {
+  const { store, now, log } = services;
+  const screened = { ...proposal, baseVersion: inForce?.version ?? 0 };
+  const dangers = await dangersOf(services, inForce, proposal);
+  if (!inForce || dangers.isEmpty || confirmation === confirmationOf(inForce, proposal, dangers)) {
+    const adopted = await store.adoptPolicy(screened, now());
+    return adopted && { adopted };
+  }
+  if ((await store.policyVersion()) !== inForce.version) return undefined;
+  const held = await store.holdPolicy(holdFor(services, inForce, proposal, dangers), screened);
+  if (held.status === "held") log("warn", "change_held", outlineOf(held));
+  return { held };
+}
+
+export function confirmationOf(
+  { version }: PolicyVersion,
+  { settings }: Pick<Proposal, "settings">,
+  { causes }: Dangers,
+): string {
+  return digestOf([version, settings, causes]);
+}
+
+/** Until the store has had something to sell, no policy is dangerous. */
+export async function hasProducts({ isOwnCatalog, store }: PolicyServices): Promise<boolean> {
+  return isOwnCatalog || store.hasHadCatalog();
+}
+
+/**
+ * Compares each held proposal with the version in force, if that is newer than the one that it was
+ * held against. It stays held under a new id, so that nobody confirms what they have not seen.
+ */
+export async function screenHeldAgain(services: PolicyServices): Promise<void> {
+  const held = await services.store.heldPolicies();
+  const inForce = held.length > 0 ? await versionOf(services.store) : undefined;
+  for (const { change, proposal } of held) {
+    if (!inForce || proposal.baseVersion === inForce.version) continue;
+    const { settings } = inForce;
+    // An edit's amounts mean nothing in another currency.
+    const isVoid = proposal.origin === "edit" && change.currency !== settings.store.currency;
+    if (isVoid || isSame(settings, settingsAfter(settings, proposal))) {
+      await services.store.replaceHeldPolicy(change.id);
+      continue;
+    }
+    const dangers = await dangersOf(services, inForce, proposal);
+    if (dangers.isEmpty) dangers.addCause("outdated");
+    await services.store.replaceHeldPolicy(change.id, {
+      hold: holdFor(services, inForce, proposal, dangers),
+      proposal: { ...proposal, baseVersion: inForce.version },
+    });
+  }
+}
+
+async function dangersOf(
+  services: PolicyServices,
+  inForce: PolicyVersion | undefined,
+  proposal: Proposal,
+): Promise<DangerCount> {
+  if (!inForce) return new DangerCount();
+  const { config, catalogIn, now } = services;
+  const before = overlay(config, inForce.settings);
+  const after = overlay(config, settingsAfter(inForce.settings, proposal));
+  const dangers = (await hasProducts(services))
+    ? await policyDangers(before, after, catalogIn(before.store.currency), now())
+    : new DangerCount();
+  const known = [proposal.replaces, digestOf(after.policyAsWritten)];
+  if (!known.includes(digestOf(before.policyAsWritten))) dangers.addCause("conflict");
+  return dangers;
+}
+
+function holdFor(
+  services: GuardServices,
+  inForce: PolicyVersion,
+  { origin, source, settings }: Proposal,
+  dangers: Dangers,
+): Hold {
+  return holdOf(services, dangers, {
+    subject: "policy",
+    source,
+    isEdit: origin === "edit",
+    currency: inForce.settings.store.currency,
+    fingerprint: digestOf(settings),
+  });
+}
+
+/** What a configuration asks for. A policy that it has proposed before is not proposed again. */
+export function proposalOf(
+  config: Config,
+  source: string,
+  inForce: PolicyVersion | undefined,
+  configured = digestOf(inForce?.settings.policy ?? null),
+): Proposal {
+  const { policy, store, identity } = settingsOf(config);
+  const isKnown =
+    configured === digestOf(policy) && store.currency === inForce?.settings.store.currency;
+  const settings = { store, identity, ...(!isKnown && { policy }) };
+  return { origin: "configuration", source, settings, replaces: configured };
+}
+
+/** One instance's configuration, and its view of the stored policy. Call its methods one at a time. */
 export class PolicyGuard {
   readonly #store: ChangeStore;
+  readonly #source: string;
   /** The configuration that this instance was last given. */
   #given: Config;
   /** Whether the store knows of it. */
   #isProposed = false;
-  /** Whether it is an edit that is held whole. */
-  #isEditHeld = false;
+  /** Whether it is an edit of the file that is held whole. */
+  #isHeldWhole = false;
   #running: { readonly config: Config; readonly version: number } | undefined;
 
-  constructor(store: ChangeStore, config: Config) {
+  constructor(store: ChangeStore, config: Config, source: string) {
     this.#store = store;
     this.#given = config;
+    this.#source = source;
   }
 
   /** Puts the configuration's policy in force, or holds it. If this throws, nothing has changed. */
-  async propose(proposal: Proposal, services: GuardServices): Promise<void> {
-    const { config } = proposal;
+  async propose(services: PolicyServices): Promise<void> {
+    const { config } = services;
     await this.#store.setRefusedConfig();
     if (this.#isProposed && canonicalJson(config) === canonicalJson(this.#given)) return;
 
@@ -97,15 +173,12 @@ export class PolicyGuard {
     // An instance does not propose its policy twice, which could undo another instance's newer one.
     const isNew = !this.#isProposed || !isSame(settingsOf(config), settingsOf(this.#given));
     if (isNew) {
-      const held = await this.#decide(proposal, services);
-      if (held?.status === "held") services.log("warn", "change_held", outlineOf(held));
+      while (!(await this.#decide(services)));
+      await screenHeldAgain(services);
     }
     // A file that is cut short has also lost its later sections, such as its checkouts and webhooks.
     // So a running gateway holds the whole edit.
-    const latest = await this.#store.latest();
-    this.#isEditHeld =
-      this.#isProposed &&
-      latest.some(({ subject, status }) => subject === "policy" && status === "held");
+    this.#isHeldWhole = this.#isProposed && (await this.#statusOfChange()) === "held";
     this.#given = config;
     this.#isProposed = true;
     this.#running = running && { config: running, version: -1 };
@@ -122,77 +195,32 @@ export class PolicyGuard {
   async configToRun(): Promise<Config> {
     const running = this.#running;
     if (running?.version === (await this.#store.policyVersion())) return running.config;
-    const { version = 0, settings } = (await this.#store.policy()) ?? {};
     const given = this.#given;
-    const base = running && this.#isEditHeld ? running.config : given;
-    const config =
-      !settings || isSame(settings, settingsOf(given)) ? given : overlay(base, settings);
+    const { version = 0, settings = settingsOf(given) } = (await versionOf(this.#store)) ?? {};
+    this.#isHeldWhole &&=
+      !isSame({ ...settings, ownLimits: undefined }, settingsOf(given)) &&
+      (await this.#statusOfChange()) !== "confirmed";
+    const base = running && this.#isHeldWhole ? running.config : given;
+    const config = { ...overlay(base, settings), policyVersion: version };
     this.#running = { config, version };
     return config;
   }
 
-  /** Returns the change, unless the policy is now in force. */
-  async #decide(proposal: Proposal, services: GuardServices): Promise<HeldChange | undefined> {
-    const { config, source } = proposal;
-    const settings = settingsOf(config);
-    const inForce = await this.#store.policy();
-    if (inForce && isSame(inForce.settings, settings)) {
-      await this.#store.dropHeldPolicy();
-      return undefined;
-    }
-
-    const at = services.now();
-    // Until the store has had something to sell, each policy counts as its first.
-    const isFirst = !inForce || !(proposal.isOwnCatalog || (await this.#store.hasHadCatalog()));
-    const before = isFirst ? undefined : overlay(config, inForce.settings);
-    const { currency } = (before ?? config).store;
-    const dangers =
-      before && (await policyDangers(before, config, proposal.catalogIn(currency), at));
-    if (dangers && !dangers.isEmpty) {
-      const fingerprint = hashOf(canonicalJson(settings));
-      const hold = holdOf(services, dangers, { subject: "policy", source, currency, fingerprint });
-      return this.#store.holdPolicy(hold, settings);
-    }
-    const version = (inForce?.version ?? 0) + 1;
-    const isAdopted = await this.#store.adoptPolicy({ version, at, source, settings });
-    return isAdopted ? undefined : this.#decide(proposal, services);
+  /** False if another version came first. */
+  async #decide(services: PolicyServices): Promise<boolean> {
+    const { config } = services;
+    // In this order, so that another instance's adoption of the same file is never seen by half.
+    const configured = await this.#store.configuredPolicy();
+    const inForce = await versionOf(this.#store);
+    const proposal = proposalOf(config, this.#source, inForce, configured);
+    if (!inForce || !isSame(inForce.settings, settingsAfter(inForce.settings, proposal)))
+      return (await submit(services, inForce, proposal)) !== undefined;
+    await this.#store.settleConfiguration(digestOf(config.policyAsWritten));
+    return true;
   }
-}
 
-function settingsOf({ policyAsWritten, store, identity }: Config): GuardedSettings {
-  const { currency, market, prices_include_tax, tax_rate, markets, currencies } = store;
-  const { unlisted_agents, min_reputation } = identity;
-  return {
-    policy: policyAsWritten,
-    store: { currency, market, prices_include_tax, tax_rate, markets, currencies },
-    identity: { unlisted_agents, min_reputation },
-  };
-}
-
-function isSame(a: GuardedSettings, b: GuardedSettings): boolean {
-  return canonicalJson(a) === canonicalJson(b);
-}
-
-function overlay(config: Config, settings: GuardedSettings): Config {
-  if (isSame(settings, settingsOf(config))) return config;
-  // Named one by one, because stored JSON leaves out a setting that was not made.
-  const { currency, market, prices_include_tax, tax_rate, markets, currencies } = settings.store;
-  const { unlisted_agents, min_reputation } = settings.identity;
-  const price_step = currency === config.store.currency ? config.store.price_step : undefined;
-  return {
-    ...config,
-    policy: policySection(currency, calendarOf(config.store)).parse(settings.policy),
-    policyAsWritten: settings.policy,
-    store: {
-      ...config.store,
-      currency,
-      price_step,
-      market,
-      prices_include_tax,
-      tax_rate,
-      markets,
-      currencies,
-    },
-    identity: { ...config.identity, unlisted_agents, min_reputation },
-  };
+  async #statusOfChange(): Promise<HeldChange["status"] | undefined> {
+    const latest = await this.#store.latest();
+    return latest.find(({ subject, isEdit }) => subject === "policy" && !isEdit)?.status;
+  }
 }

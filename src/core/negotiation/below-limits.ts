@@ -8,7 +8,7 @@ import { type Instant, MINUTE } from "../../lib/time.js";
 import { LIMITS } from "../../protocol/constants.js";
 import { sum } from "../../protocol/money.js";
 import type { Product } from "../catalog/catalog.js";
-import type { ChangeStore } from "../changes/policy-guard.js";
+import type { ChangeStore } from "../changes/policy-versions.js";
 import type { JobHandlers } from "../jobs/jobs.js";
 import { includedTax, priceToCover } from "../pricing/limits.js";
 import { basketOf } from "./basket.js";
@@ -142,5 +142,5 @@ async function reusableTally(services: LiveServices, now: Instant): Promise<Tall
 /** Confirming a held change alters products without a new import. */
 async function basisOf({ config, catalogStore, changes }: LiveServices): Promise<string> {
   const catalog = [await catalogStore.status(), await changes.latest()];
-  return hashOf(JSON.stringify([config.store, config.policy, catalog]));
+  return hashOf(JSON.stringify([config.store, config.policyVersion, catalog]));
 }

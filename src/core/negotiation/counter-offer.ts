@@ -78,6 +78,7 @@ async function decide(
     bid,
     inReplyTo: message.id,
     issuedAt: now,
+    policyVersion: services.config.policyVersion,
     countersLeft,
     handoffs,
   };

@@ -30,6 +30,8 @@ export interface IssuedOffer {
   readonly countersLeft: number;
   readonly handoffs: readonly HandoffKind[];
   readonly disclosure: Disclosure;
+  /** The version of the policy that was in force. Absent in format 1. */
+  readonly policyVersion?: number;
 }
 
 /** One try at making the handoff. */

@@ -146,6 +146,7 @@ function openNegotiation(
         ask,
         inReplyTo: request.id,
         issuedAt: now,
+        policyVersion: config.policyVersion,
         expiresAt: now + policy.offer_ttl,
         countersLeft: policy.max_counter_offers,
         handoffs,

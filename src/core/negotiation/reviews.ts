@@ -113,6 +113,7 @@ async function approve(
   const offer = {
     ask: { ...quote.ask, delivery, reasons: ["review_approved" as const, ...reasons] },
     issuedAt: now,
+    policyVersion: config.policyVersion,
     expiresAt: Math.max(standing.expiresAt, now + config.policy.offer_ttl),
     countersLeft: 0,
     handoffs,

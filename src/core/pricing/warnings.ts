@@ -103,7 +103,10 @@ function* unusedRules(config: Config, rows: readonly PolicyRow[], now: Instant):
 }
 
 /** A misspelt exclusion protects nothing. */
-function* unknownNames({ policy }: Config, rows: readonly PolicyRow[]): Generator<string> {
+export function* unknownNames(
+  { policy }: Config,
+  rows: readonly Pick<PolicyRow, "product">[],
+): Generator<string> {
   const skus = new Set(rows.map(({ product }) => product.sku));
   const tags = new Set(rows.flatMap(({ product }) => product.tags ?? []).map(foldTag));
   const brands = new Set(rows.flatMap(({ product }) => product.brand ?? []).map(foldBrand));

@@ -34,6 +34,10 @@ import { listNegotiations, showNegotiation } from "./negotiations.js";
 import { importOrders } from "./orders.js";
 import { overview, rebuildReports } from "./overview.js";
 import { showPolicy, tryBasket } from "./policy.js";
+import { MAX_EDIT_BYTES, savePolicy } from "./policy-edits.js";
+import { exportPolicy, listVersions, showHeldPolicy, showVersion } from "./policy-history.js";
+import { previewPolicy } from "./policy-preview.js";
+import { findNames, findProducts } from "./policy-products.js";
 import { approveReview, declineReview, listReviews } from "./reviews.js";
 import { rotateProofKey, rotateToken } from "./rotation.js";
 import type { MerchantServices } from "./state.js";
@@ -86,6 +90,12 @@ export function merchantApi(services: MerchantServices): Hono {
     "/negotiations/:id": withoutInput((c) => showNegotiation(services, id(c))),
     "/reviews": (query) => listReviews(services, query),
     "/policy": (query) => showPolicy(services, query),
+    "/policy/versions": (query) => listVersions(services, query),
+    "/policy/versions/:id": (query, c) =>
+      showVersion(services, { ...(query as object), version: id(c) }),
+    "/policy/held/:id": withoutInput((c) => showHeldPolicy(services, id(c))),
+    "/policy/products": (query) => findProducts(services, query),
+    "/policy/names": (query) => findNames(services, query),
     "/health": withoutInput(() => healthOrCause(services)),
     "/agents/standing": (query) => showAgent(services, query),
     "/agents/reputations": (query) => listReputations(services, query),
@@ -120,6 +130,17 @@ export function merchantApi(services: MerchantServices): Hono {
     "/orders/imports",
     withBody((body) => importOrders(orders, body), MAX_BATCH_BYTES),
   );
+  api.post(
+    "/policy/preview",
+    withBody((body) => previewPolicy(services, body), MAX_EDIT_BYTES),
+  );
+  api.post("/policy/versions", async (c) => {
+    const body = await readJson(c, MAX_EDIT_BYTES);
+    const saved = body.ok ? await savePolicy(services, body.value, "the merchant API") : body;
+    if (!saved.ok) return problemResponse(saved);
+    return json(saved.value, saved.value.status === "in_force" ? 201 : 202);
+  });
+  api.get("/policy/export", (c) => exportPolicy(services, queryOf(c.req.url)));
   api.get("/export", (c) => exportNegotiations(services, queryOf(c.req.url)));
   api.post("/sign-in-links", async () => json({ url: await signInLink(services) }, 201));
   return api;

@@ -54,7 +54,10 @@ export async function changesHealth(
   const refused = [config, catalog].flatMap((each) =>
     each ? [{ ...each, at: timestamp(each.at) }] : [],
   );
-  const discarded = views.find((view) => view.subject === "policy" && view.status === "discarded");
+  const discarded = latest
+    .filter(({ subject, isEdit }) => subject === "policy" && !isEdit)
+    .map(viewOf)
+    .find(({ status }) => status === "discarded");
   return {
     fields: { held_changes: held, refused_changes: refused, discarded_policy: discarded },
     warnings: [
@@ -104,7 +107,7 @@ function releasesCatalog(id: string, latest: readonly HeldChange[]): boolean {
   );
 }
 
-function viewOf(change: HeldChange): ChangeView {
+export function viewOf(change: HeldChange): ChangeView {
   const { status, at, currency, causes, examples } = change;
   return {
     ...outlineOf(change),

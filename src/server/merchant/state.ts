@@ -1,5 +1,6 @@
 import type { Verify } from "../../core/agents/verify-signature.js";
-import type { ChangeStore } from "../../core/changes/policy-guard.js";
+import type { PolicyServices } from "../../core/changes/policy-guard.js";
+import type { ChangeStore } from "../../core/changes/policy-versions.js";
 import type { Budgets } from "../../core/negotiation/budget.js";
 import type { LiveOffers } from "../../core/negotiation/live-offers.js";
 import type { Services } from "../../core/negotiation/services.js";
@@ -18,6 +19,10 @@ export interface MerchantState {
   /** Keys the console's cookies, and lets the policy page work out each product's reserve. */
   readonly storeSecret: Uint8Array;
   readonly changes: Pick<ChangeStore, "latest" | "refusedConfig" | "settle" | "hasHadCatalog">;
+  /** What the guard needs to judge an edit of the policy in force. */
+  policyServices(): PolicyServices;
+  /** Call it once a new version is stored. It takes effect here, and what is held is compared again. */
+  followPolicy(): Promise<void>;
   readonly reports: Reports;
   readonly liveOffers: LiveOffers;
   readonly budgets: Budgets;

@@ -80,6 +80,7 @@ export interface OfferView extends MarginView {
   readonly lines: readonly PricedLine[];
   readonly perks: readonly Perk[];
   readonly reasons: readonly string[];
+  readonly policy_version?: number;
 }
 
 export interface TimelineStep {
@@ -150,7 +151,7 @@ export function timelineOf({ negotiation, events }: History): TimelineStep[] {
 
 function offerOf(negotiation: Negotiation, round: number, notes: readonly PriceNote[]): OfferView {
   const { currency } = negotiation;
-  const { ask, bid } = offerAt(negotiation, round);
+  const { ask, bid, policyVersion } = offerAt(negotiation, round);
   const deal = dealOf(negotiation, ask);
   return {
     bid: optionalMoney(bid, currency),
@@ -167,6 +168,7 @@ function offerOf(negotiation: Negotiation, round: number, notes: readonly PriceN
     })),
     perks: renderPerks(deal),
     reasons: ask.reasons,
+    policy_version: policyVersion,
   };
 }
 

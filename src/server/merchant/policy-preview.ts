@@ -1,0 +1,163 @@
+// What an edit of the policy would do, worked out in one pass over the catalog. Nothing is stored.
+
+import type { Config } from "../../config/schema.js";
+import type { Product } from "../../core/catalog/catalog.js";
+import { ownLimitsOver } from "../../core/catalog/own-limits.js";
+import { summaryOf } from "../../core/changes/changes.js";
+import { overlay } from "../../core/changes/guarded-settings.js";
+import { policyDangers } from "../../core/changes/policy-dangers.js";
+import { confirmationOf, hasProducts } from "../../core/changes/policy-guard.js";
+import { settingsAfter } from "../../core/changes/policy-versions.js";
+import { type Move, PriceMoves } from "../../core/changes/price-moves.js";
+import type { Difference } from "../../core/changes/written-policy.js";
+import { policyTable } from "../../core/pricing/policy-table.js";
+import { foldBrand, foldTag } from "../../core/pricing/rules.js";
+import { policyWarnings, unknownNames } from "../../core/pricing/warnings.js";
+import { timestamp } from "../../lib/time.js";
+import { formatMoney, type Minor } from "../../protocol/money.js";
+import { ok, type Result } from "../../protocol/problems.js";
+import { type ReadEdit, readEdit } from "./policy-edits.js";
+import { differences } from "./policy-history.js";
+import { type Replay, replayMonth } from "./policy-replay.js";
+import type { MerchantServices } from "./state.js";
+import { optionalMoney } from "./views.js";
+
+/** Up to this many products, the warnings cover each one's limits too. */
+const MAX_WARNED_OF = 500;
+
+/** Amounts are for one unit. */
+export interface MoveView {
+  readonly sku: string;
+  readonly title: string;
+  readonly price: string;
+  readonly from: string;
+  readonly to: string;
+  readonly rule?: string;
+  readonly starts_at?: string;
+}
+
+export interface Preview {
+  readonly currency: string;
+  readonly differences: readonly Difference[];
+  readonly warnings: readonly string[];
+  /** Absent if saving would put it in force. Sent with the edit, `confirm` does so all the same. */
+  readonly held?: { readonly summary: string; readonly confirm: string };
+  readonly products: number;
+  readonly falls: { readonly count: number; readonly largest: readonly MoveView[] };
+  readonly rises: Preview["falls"];
+  readonly worst_case: {
+    readonly extra: string;
+    readonly units: number;
+    readonly products_without_stock: number;
+    readonly before: string;
+    readonly after: string;
+    readonly daily_budget?: string;
+  };
+  readonly replay: Replay;
+}
+
+export async function previewPolicy(
+  services: MerchantServices,
+  input: unknown,
+): Promise<Result<Preview>> {
+  const edit = await readEdit(services, input, "a preview");
+  // One at a time, so that impatient clicks cannot take the processor from offers.
+  return edit.ok
+    ? ok(await services.mutex.runExclusive("preview", () => previewOf(services, edit.value)))
+    : edit;
+}
+
+async function previewOf(
+  services: MerchantServices,
+  { inForce, proposal }: ReadEdit,
+): Promise<Preview> {
+  const guard = services.policyServices();
+  const settings = settingsAfter(inForce.settings, proposal);
+  const before = overlay(services.config, inForce.settings);
+  const after = overlay(services.config, settings);
+  const { currency } = before.store;
+  const catalog = guard.catalogIn(currency);
+  const now = services.now();
+
+  const moves = new PriceMoves();
+  const isFirstWithName = nameSpotter(after);
+  const named: { product: Product }[] = [];
+  const first: Product[] = [];
+  const dangers = await policyDangers(before, after, catalog, now, (product, limits) => {
+    moves.add(product, limits);
+    if (isFirstWithName(product)) named.push({ product });
+    if (first.length <= MAX_WARNED_OF) first.push(product);
+  });
+  const isHeld = !dangers.isEmpty && (await hasProducts(guard));
+
+  const money = (amount: Minor): string =>
+    formatMoney(Math.min(amount, Number.MAX_SAFE_INTEGER), currency);
+  const view = ({ product, from, to, rule, startsAt }: Move): MoveView => ({
+    sku: product.sku,
+    title: product.title,
+    price: money(product.price),
+    from: money(from),
+    to: money(to),
+    rule,
+    starts_at: startsAt === undefined ? undefined : timestamp(startsAt),
+  });
+  const { falls, rises, worstCase } = moves;
+  return {
+    currency,
+    differences: differences(inForce.settings, settings),
+    warnings:
+      first.length > MAX_WARNED_OF
+        ? [...policyWarnings(after, [], now), ...unknownNames(after, named)]
+        : warningsFor(services, after, first),
+    held: isHeld
+      ? {
+          summary: summaryOf({ subject: "policy", ...dangers }),
+          confirm: confirmationOf(inForce, proposal, dangers),
+        }
+      : undefined,
+    products: moves.products,
+    falls: { count: falls.count, largest: falls.top().map(view) },
+    rises: { count: rises.count, largest: rises.top().map(view) },
+    worst_case: {
+      extra: money(worstCase.extra),
+      units: worstCase.units,
+      products_without_stock: worstCase.uncounted,
+      before: money(worstCase.before),
+      after: money(worstCase.after),
+      daily_budget: optionalMoney(after.policy.daily_discount_budget, currency),
+    },
+    replay: await replayMonth(
+      services,
+      { before, after },
+      catalog,
+      Math.max(now, moves.startsAt ?? now),
+    ),
+  };
+}
+
+function warningsFor(
+  { storeSecret, now }: MerchantServices,
+  config: Config,
+  products: Product[],
+): string[] {
+  const rows = products.map(ownLimitsOver(config)).map(policyTable(config, storeSecret, now()));
+  return policyWarnings(config, rows, now());
+}
+
+/** Picks out one product for each name in the policy, which is enough to tell the misspelt ones. */
+function nameSpotter({ policy }: Config): (product: Product) => boolean {
+  const selections = [
+    policy.exclude,
+    ...[...policy.rules, ...policy.perks].map(({ when }) => when),
+  ];
+  const skus = new Set(selections.flatMap((each) => each.skus ?? []));
+  const tags = new Set(selections.flatMap((each) => each.tags ?? []).map(foldTag));
+  const brands = new Set(selections.flatMap((each) => each.brands ?? []).map(foldBrand));
+  return (product) => {
+    const unseen = skus.size + tags.size + brands.size;
+    skus.delete(product.sku);
+    if (tags.size > 0) for (const tag of product.tags ?? []) tags.delete(foldTag(tag));
+    if (brands.size > 0) brands.delete(foldBrand(product.brand ?? ""));
+    return skus.size + tags.size + brands.size < unseen;
+  };
+}
