@@ -1,56 +1,31 @@
-// Starts three stores, each a gateway of its own, and runs a buyer's command against them.
+// Starts three stores, each the example shop with a gateway of its own, and runs a buyer's command against them.
 //   node examples/helmets/run.mjs [buy | desk | mcp] [further options]
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { startShop } from "../../dist/tools/demo/start.js";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const folder = mkdtempSync(join(tmpdir(), "helmets-"));
-const children = [];
-
-function agentOffers(args, stdio) {
-  const child = spawn(process.execPath, [here("../../dist/cli/main.js"), ...args], { stdio });
-  children.push(child);
-  return child;
-}
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return String(port);
-}
+let buyer;
 
 async function startStore(id, name, leadHours, maxDiscount) {
-  const port = await freePort();
-  const url = `http://127.0.0.1:${port}`;
-  const config = join(folder, `${id}.json`);
-  const settings = {
+  const settings = (url) => ({
     store: { name, url, currency: "USD", market: "US-NY", lead_time: `${leadHours}h` },
     catalog: here(`${id}.csv`),
     policy: { max_discount: maxDiscount, min_margin: "20%" },
     identity: { allow_private_hosts: true },
-  };
-  writeFileSync(config, JSON.stringify(settings));
-  const args = ["serve", "--config", config, "--port", port, "--data", join(folder, id)];
-  const gateway = agentOffers(args, ["ignore", "ignore", "pipe"]);
-  const log = [];
-  gateway.stderr.on("data", (chunk) => log.push(chunk));
-  while (!(await fetch(`${url}/agent-offers/health`).catch(() => {}))?.ok) {
-    if (gateway.exitCode !== null) throw new Error(`${name} did not start:\n${log.join("")}`);
-    await setTimeout(100);
-  }
-  return url;
+    checkout: [{ platform: "code", url: `${url}/cart?code={code}&{items}` }],
+  });
+  mkdirSync(join(folder, id));
+  return (await startShop(join(folder, id), (url) => JSON.stringify(settings(url)), 0)).url;
 }
 
 process.on("exit", () => {
-  for (const child of children) child.kill();
+  buyer?.kill();
   rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
 });
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit());
@@ -69,5 +44,8 @@ const stores = await Promise.all([
 
 const [command = "buy", ...options] = process.argv.slice(2);
 const args = [command, "--mandate", mandate, "--data", folder, ...options, ...stores];
-const [code] = await once(agentOffers(args, "inherit"), "exit");
-process.exit(code ?? 1);
+buyer = spawn(process.execPath, [here("../../dist/cli/main.js"), ...args], { stdio: "inherit" });
+const [code] = await once(buyer, "exit");
+// `buy` ends by printing a link to the checkout, which a person needs the shop to follow.
+if (command !== "buy" || code !== 0 || !process.stdout.isTTY) process.exit(code ?? 1);
+console.log("\nThe shops are still open, so that you can pay. Press Ctrl-C to close them.");

@@ -16,8 +16,6 @@ test("the demo negotiates through to a paid order, keeps serving, and cleans up"
   expect(demo.output()).toContain("redeemed");
 
   expect(await (await fetch(`${url}/products/V15`)).text()).toContain("649.00 USD");
-  const cart = await (await fetch(`${url}/cart?code="><b>`)).text();
-  expect([cart.includes("The code is not valid"), cart.includes("<b>")]).toEqual([true, false]);
   expect((await runNode([`${ROOT}examples/mcp/agent.mjs`, url])).stdout).toMatch(/Code: \w{5}-/);
 
   expect(await demo.stop("SIGINT")).toBe(0);

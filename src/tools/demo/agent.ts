@@ -57,12 +57,10 @@ export async function bidForHelmets(url: string, agent: DemoAgent): Promise<void
   for (const bid of ["1800.00", "1900.00", "2000.00"]) offer = await store.counter(offer, bid);
 }
 
-/** Does what the buyer's browser would: fills the cart, follows the handoff's link and pays. */
+/** Does what the buyer's browser would: follows the handoff's link, which fills the cart, and pays. */
 async function payInShop(url: string, link: string): Promise<{ order?: string; total?: string }> {
-  const body = new URLSearchParams({ sku: "V15", quantity: "1" });
-  const added = await fetch(`${url}/cart`, { method: "POST", body, redirect: "manual" });
-  const headers = { cookie: added.headers.get("set-cookie")?.split(";")[0] ?? "" };
-  await (await fetch(link, { headers })).text();
+  const filled = await fetch(link, { redirect: "manual" });
+  const headers = { cookie: filled.headers.get("set-cookie")?.split(";")[0] ?? "" };
   const paid = await fetch(`${url}/orders`, { method: "POST", headers });
   if (!paid.ok) throw new Error(`the example shop refused the order with ${paid.status}`);
   const page = await paid.text();

@@ -22,14 +22,48 @@ KETTLE,Gooseneck kettle,89.00,47.00,,60,kitchen,Holds its temperature to the deg
 HELMET,Safety helmet,26.00,14.00,,900,safety,Vented shell with a ratchet strap.
 `;
 
-export interface Demo {
-  readonly url: string;
-  readonly gateway: Gateway;
+export interface Demo extends RunningShop {
   readonly agent: DemoAgent;
-  readonly configFile: string;
   readonly catalogFile: string;
   readonly keyFile: string;
+}
+
+export interface RunningShop {
+  readonly url: string;
+  readonly gateway: Gateway;
+  readonly configFile: string;
   close(): Promise<void>;
+}
+
+/** Serves the example shop on loopback, with its configuration and its data in the folder. */
+export async function startShop(
+  folder: string,
+  configFor: (url: string) => string,
+  port?: number,
+): Promise<RunningShop> {
+  // The configuration names the shop's URL, so the port must be known before the gateway exists.
+  let shop: ReturnType<typeof exampleShop> = () => new Response("Starting.", { status: 503 });
+  const serveOn = (chosen: number) =>
+    listen((request) => shop(request), { host: HOST, port: chosen });
+  const server = await serveOn(port ?? DEFAULT_PORT).catch((error) => {
+    if (port === undefined && error instanceof SetupError) return serveOn(0);
+    throw error;
+  });
+  try {
+    const configFile = join(folder, "agent-offers.yaml");
+    await writeFile(configFile, configFor(server.url));
+    const { gateway, close } = await openGateway({
+      config: configFile,
+      data: folder,
+      env: { [TOKEN_VARIABLE]: process.env[TOKEN_VARIABLE] || crypto.randomUUID() },
+      log: (level, ...rest) => (level === "info" ? undefined : jsonLog(level, ...rest)),
+    });
+    shop = exampleShop(gateway);
+    return { url: server.url, gateway, configFile, close: () => server.close().then(close) };
+  } catch (error) {
+    await server.close();
+    throw error;
+  }
 }
 
 /** Serves the example shop and an agent's keys on loopback. `close` removes their temporary files. */
@@ -41,40 +75,20 @@ export async function startDemo(port?: number): Promise<Demo> {
   }
 
   try {
-    // The configuration names the shop's URL, so the port must be known before the gateway exists.
-    let shop: ReturnType<typeof exampleShop> = () => new Response("Starting.", { status: 503 });
-    const serveOn = (chosen: number) =>
-      listen((request) => shop(request), { host: HOST, port: chosen });
-    const server = await serveOn(port ?? DEFAULT_PORT).catch((error) => {
-      if (port === undefined && error instanceof SetupError) return serveOn(0);
-      throw error;
-    });
-    closers.push(server.close);
-
     const { privateKey, publicKey } = await generateAgentKey();
     const headers = { "content-type": DIRECTORY_MEDIA_TYPE };
     const keys = JSON.stringify(directoryOf([publicKey]));
     const directory = await listen(() => new Response(keys, { headers }), { host: HOST, port: 0 });
     closers.push(directory.close);
 
-    const configFile = join(folder, "agent-offers.yaml");
     const catalogFile = join(folder, "products.csv");
     const keyFile = join(folder, "agent-key.json");
-    await writeFile(configFile, configText(server.url));
     await writeFile(catalogFile, PRODUCTS_CSV);
     await writeFile(keyFile, JSON.stringify(privateKey), { mode: 0o600 });
-
-    const { gateway, close: closeGateway } = await openGateway({
-      config: configFile,
-      data: folder,
-      env: { [TOKEN_VARIABLE]: process.env[TOKEN_VARIABLE] || crypto.randomUUID() },
-      log: (level, ...rest) => (level === "info" ? undefined : jsonLog(level, ...rest)),
-    });
-    // Closers run in reverse, so the servers stop before the gateway, and the folder goes last.
-    closers.splice(1, 0, closeGateway);
-    shop = exampleShop(gateway);
+    const shop = await startShop(folder, configText, port);
+    closers.push(shop.close);
     const agent = { key: privateKey, agent: directory.url };
-    return { url: server.url, gateway, agent, configFile, catalogFile, keyFile, close };
+    return { ...shop, agent, catalogFile, keyFile, close };
   } catch (error) {
     await close();
     throw error;
@@ -106,6 +120,6 @@ chat:
   enabled: true
 checkout:
   - platform: code
-    url: ${url}/cart?code={code}
+    url: ${url}/cart?code={code}&{items}
 `;
 }

@@ -32,8 +32,6 @@ describe.skipIf(!path)("the form in Chromium", { timeout: 60_000 }, () => {
       onTestFinished(shop.close);
       const page = await openTab(await createSigner(shop.agent), components);
       await page.goto(`${shop.url}/products/V15`);
-      await press(page, "Put in cart");
-      await page.goBack();
       await press(page, "Ask for an offer", "link");
       await press(page, "Ask for an offer");
       expect(await text(page)).toContain(LABEL);

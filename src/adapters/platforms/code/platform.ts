@@ -1,11 +1,15 @@
 import { z } from "zod";
 import { Endpoint } from "../../../config/values.js";
+import type { Intent } from "../../../core/negotiation/checkout.js";
 import type { PlatformDescriptor } from "../common/platform.js";
 
 const Settings = z.strictObject({
-  /** Where the buyer enters the code. `{code}` in it is filled in. */
+  /** Where the buyer enters the code. `{code}` and `{items}` in it are filled in. */
   url: Endpoint.optional(),
 });
+
+/** Servers refuse much longer addresses. A basket that passes this is left out of the link. */
+const MAX_ITEMS_LENGTH = 4000;
 
 /** The gateway's own single-use code, which the shop's checkout brings to the redemption API. */
 export const code = {
@@ -34,8 +38,17 @@ export const code = {
         // The redemption checks that the cart is in the offer's currency.
         currencies: "all",
         redeemsCode: true,
-        issue: ({ code }) => ({ code, url: url.replace(/\{code\}|%7Bcode%7D/g, code) }),
+        issue: (intent) => ({ code: intent.code, url: linkTo(url, intent) }),
       },
     };
   },
 } as const satisfies PlatformDescriptor<z.output<typeof Settings>>;
+
+function linkTo(template: string, { code, lines }: Intent): string {
+  const items = lines
+    .map(({ sku, quantity }) => new URLSearchParams({ sku, quantity: String(quantity) }))
+    .join("&");
+  return template
+    .replace(/\{code\}|%7Bcode%7D/g, code)
+    .replace(/\{items\}|%7Bitems%7D/g, items.length <= MAX_ITEMS_LENGTH ? items : "");
+}
