@@ -4,8 +4,9 @@ import { Command } from "commander";
 import { storeFetch } from "../buyer/client/transport.js";
 import { totalOf } from "../buyer/mandate/compare.js";
 import { dayInWords } from "../buyer/mandate/mandate.js";
-import { describeFailure, type StepFailure } from "../buyer/purchase/errors.js";
-import { MAX_STORES, type Order, type Purchase } from "../buyer/purchase/purchase.js";
+import { describeFailure, NEVER_ACCEPTED, type StepFailure } from "../buyer/purchase/errors.js";
+import type { Order } from "../buyer/purchase/orders.js";
+import { MAX_STORES, type Purchase } from "../buyer/purchase/purchase.js";
 import { comparison, orderView } from "../buyer/purchase/view-models.js";
 import { payOffer } from "../buyer/x402/pay.js";
 import { openWallet, WALLET_KEY } from "../buyer/x402/wallet.js";
@@ -26,8 +27,6 @@ const FAILED = 1;
 const NO_DEAL = 2;
 /** The time that the person is left to answer in, before the best offer expires. */
 const TIME_TO_DECIDE = 2 * MINUTE;
-/** These codes show that no attempt at an Accept succeeded: a repeat would get its handoff. */
-const NEVER_ACCEPTED = /^(offer_|item_)|^checkout_unavailable$/;
 
 interface Options extends BuyerOptions {
   readonly json?: boolean;
@@ -93,9 +92,7 @@ async function checkWallet(): Promise<void> {
 /** Waits for merchants to review bids, but not so long that the best offer so far would expire. */
 async function awaitReviews(purchase: Purchase, timeLimit: number): Promise<void> {
   const { stores, recommended } = comparison(purchase);
-  const reviewing = stores.filter(
-    ({ status, offer }) => status === "open" && offer?.review_pending,
-  );
+  const reviewing = stores.filter(({ offer }) => offer?.review_pending);
   if (reviewing.length === 0) return;
   const best = stores.find(({ store }) => store === recommended?.store)?.offer;
   const spare = best
@@ -106,7 +103,7 @@ async function awaitReviews(purchase: Purchase, timeLimit: number): Promise<void
   if (timeLimit === 0) return console.error(`${news} --wait SECONDS waits for the answer.`);
   const cut = wait < timeLimit ? ", as the best offer expires soon after" : "";
   console.error(`${news} Waiting up to ${Math.floor(wait / SECOND)} s${cut}.`);
-  await purchase.readReviews(wait);
+  await purchase.refreshOffers(wait);
 }
 
 /** Puts the best offer to the person, and after each Accept that fails, the next best. */
@@ -125,7 +122,12 @@ async function decide(opened: OpenPurchase, terminal: Terminal, best: string): P
     const outcome = await purchase
       .approve(id, code)
       .then(() => purchase.accept(quote.store, offer.offer_id, pays ? ["x402"] : undefined))
-      .catch(describeFailure);
+      .catch(async (error: unknown) => {
+        const failure = describeFailure(error);
+        // The store may have taken the Accept, though its answer was lost.
+        await purchase.refreshOffers();
+        return purchase.orders.at(-1) ?? failure;
+      });
     if ("handoff" in outcome) {
       console.log(orderText(orderView(outcome)));
       if (pays && outcome.handoff.handoff.kind === "x402") await pay(opened, outcome);

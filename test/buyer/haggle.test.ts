@@ -190,7 +190,7 @@ it("waits for a merchant's review, and takes up the offer that it brings", async
   const { purchase, call } = testPurchase([alpha]);
   expect((await call("negotiate")).no_deal).toMatch(/^No deal so far/);
   const { offer } = purchase.negotiationWith(alpha.url).quote();
-  const waiting = purchase.readReviews(30_000);
+  const waiting = purchase.refreshOffers(30_000);
   await expect.poll(() => alpha.count(offer.offer_id)).toBe(1);
   await alpha.approveReview(240_000);
   await waiting;

@@ -104,7 +104,15 @@ describe("when the best offer's Accept fails", () => {
     const { counts, buy } = await failing(lost);
     const { code, stdout } = await buy.answer("y\ny\n");
     expect(stdout).not.toContain("Nothing was accepted");
-    expect([code, counts("accept"), counts("reject")]).toEqual([1, [0, 1, 0], [1, 1, 1]]);
+    // The second Accept asks for the checkout of the first, which the store says that it took.
+    expect([code, counts("accept"), counts("reject")]).toEqual([1, [0, 2, 0], [1, 1, 1]]);
+  });
+
+  it("finds the order, if only the first answer was lost", async () => {
+    let calls = 0;
+    const { bravo, buy } = await failing((pass) => (calls++ === 0 ? lost(pass) : pass()));
+    const { code, stdout } = await buy.answer("y\n");
+    expect([code, stdout]).toEqual([0, expect.stringMatching(`Accepted .+ at ${bravo.url}`)]);
   });
 });
 

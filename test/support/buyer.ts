@@ -166,7 +166,7 @@ export function testPurchase(
     scores: openScoreFile(join(scratch(), "scores.json"), console.error),
     now,
     connect: (store, signal) =>
-      connect(store, { key: AGENT.key, agent: AGENT.url, signal, fetch: options.fetch }),
+      connect(store, { key: AGENT.key, agent: AGENT.url, now, signal, fetch: options.fetch }),
   });
   return {
     purchase,

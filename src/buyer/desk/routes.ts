@@ -115,7 +115,7 @@ function deskState(purchase: Purchase, codeHint: string): DeskState {
     request: approvalView(purchase),
     codeHint,
     approved: approved && storeView(purchase, purchase.negotiationWith(approved.store)),
-    orders: purchase.orders.map(orderView),
+    orders: purchase.orders.map((order) => orderView(order, purchase.context.now())),
     auditTrail: purchase.context.auditTrail.latest(100),
     tools: availableTools(purchase).map(({ name, description, input, readOnly = false }) => ({
       name,

@@ -129,13 +129,13 @@ export function caveats(quotes: readonly Quote[], mandate?: Mandate): string[] {
   return [
     !identified &&
       differ(quotes, ({ lines }) => canonicalJson(lines.map(({ title }) => title).sort())) &&
-      "These totals may be for different goods: the stores name them differently. Give each item's gtin or mpn in the mandate.",
+      "These totals may be for different goods: the stores name them differently. Give each item's GTIN or MPN in the mandate.",
     mandate?.allowance.tax === undefined &&
       differ(quotes, includesTax) &&
-      "These totals cannot be compared as they stand: some include tax and some do not. Set allowance.tax in the mandate.",
+      "These totals cannot be compared as they stand: some include tax and some do not. Give a tax rate in the mandate's allowance.",
     mandate?.allowance.shipping === undefined &&
       differ(quotes, (offer) => freeShipping(offer) !== undefined) &&
-      "These totals cannot be compared as they stand: only some ship free. Set allowance.shipping in the mandate.",
+      "These totals cannot be compared as they stand: only some ship free. Give shipping in the mandate's allowance.",
   ].filter((caveat) => caveat !== false);
 }
 

@@ -177,7 +177,7 @@ export const TOOLS: readonly Tool[] = [
     input: z.object({}),
     readOnly: true,
     async run(purchase) {
-      await purchase.readReviews();
+      await purchase.refreshOffers();
       return comparison(purchase);
     },
   }),
@@ -218,14 +218,9 @@ export const TOOLS: readonly Tool[] = [
     readOnly: true,
     isAvailable: ({ orders }) => orders.length > 0,
     async run(purchase) {
-      const orders = purchase.orders.slice(-MAX_STORES).map(async (order) => ({
-        ...orderView(order),
-        status: await purchase
-          .negotiationWith(order.quote.store)
-          .statusOf(order.quote.offer)
-          .catch((error) => `unknown: ${describeFailure(error).message}`),
-      }));
-      return { orders: await Promise.all(orders) };
+      await purchase.refreshOrders();
+      const now = purchase.context.now();
+      return { orders: purchase.orders.slice(-MAX_STORES).map((order) => orderView(order, now)) };
     },
   }),
 ];

@@ -55,7 +55,7 @@ function choose(item: MandateItem, matches: readonly ListedProduct[]): ListedPro
   // shows that two SKUs are the same product.
   const products = new Set(surest.map(({ gtin, sku }) => (gtin ? bareGtin(gtin) : `SKU ${sku}`)));
   if (products.size > 1) {
-    throw new DeclinedError("ambiguous", `Several products are ${name}. Give its gtin or sku too.`);
+    throw new DeclinedError("ambiguous", `Several products are ${name}. Give its GTIN or SKU too.`);
   }
   const [cheapest] = surest
     .filter((product) => product.available)

@@ -20,6 +20,9 @@ export interface StepFailure {
   readonly untrusted?: { readonly detail: string };
 }
 
+/** These codes show that no attempt at an Accept succeeded: a repeat would get its handoff. */
+export const NEVER_ACCEPTED = /^(offer_|item_)|^(checkout_unavailable|unsupported_handoff)$/;
+
 const STORE_ERROR_MESSAGES: Record<StoreErrorCode, string> = {
   unreachable: "The store cannot be reached.",
   not_discovered: "The store does not speak the Agent Offer Protocol.",

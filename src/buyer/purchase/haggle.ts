@@ -28,7 +28,10 @@ export async function haggle(
     negotiations.map(async (negotiation) => {
       await negotiation.tryWithin(timeLimit, () => negotiation.request(mandate()));
       await negotiation.tryWithin(timeLimit, () => concede(negotiation, mandate));
-      await negotiation.tryWithin(SHORT_TIME_LIMIT_MS, () => negotiation.recoverLostAnswer());
+      // If the answer to a bid was lost, the store may have replaced the offer.
+      if (negotiation.fault) {
+        await negotiation.tryWithin(SHORT_TIME_LIMIT_MS, () => negotiation.refresh());
+      }
     }),
   );
 }

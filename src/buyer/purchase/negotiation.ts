@@ -1,5 +1,7 @@
+import { hashOf } from "../../lib/crypto.js";
+import { canonicalJson } from "../../lib/json.js";
 import { plainText } from "../../lib/plain-text.js";
-import type { Clock } from "../../lib/time.js";
+import { type Clock, type Instant, MINUTE } from "../../lib/time.js";
 import { OFFER_STATUSES, type OfferStatus } from "../../protocol/fields.js";
 import { formatMoney, type Minor } from "../../protocol/money.js";
 import type { Handoff, ListPrices, Offer } from "../../protocol/responses.js";
@@ -10,8 +12,11 @@ import type { Quote } from "../mandate/compare.js";
 import type { Mandate, MandateItem } from "../mandate/mandate.js";
 import type { AuditTrail } from "./audit-trail.js";
 import { type Basket, findBasket } from "./basket.js";
-import { DeclinedError, describeFailure, type StepFailure } from "./errors.js";
+import { DeclinedError, describeFailure, NEVER_ACCEPTED, type StepFailure } from "./errors.js";
 import { MIN_SCORE, type StoreScores } from "./stores.js";
+
+/** An offer reads as open while its checkout is being made, but not for longer than this. */
+const ACCEPT_IN_FLIGHT_MS = 2 * MINUTE;
 
 export interface PurchaseContext {
   readonly connect: (store: string, signal: AbortSignal) => Promise<StoreClient>;
@@ -32,15 +37,31 @@ export interface Round {
 interface SentAccept {
   readonly id: string;
   readonly handoffs?: string[];
+  /** When it was last sent. */
+  readonly at: Instant;
 }
 
-export interface SavedNegotiation
-  extends Pick<
-    Negotiation,
-    "store" | "name" | "offer" | "goods" | "rounds" | "lastBid" | "failure" | "unansweredAccept"
-  > {
+/** What decides which labels apply. */
+export type Buyer = Partial<Pick<Mandate, "buyer_type" | "market" | "language">>;
+
+type PublicState = Pick<
+  Negotiation,
+  | "store"
+  | "name"
+  | "offer"
+  | "goods"
+  | "rounds"
+  | "lastBid"
+  | "failure"
+  | "fault"
+  | "readFault"
+  | "unansweredAccept"
+>;
+
+export interface SavedNegotiation extends PublicState {
   readonly unansweredBid?: Minor;
   readonly request?: string;
+  readonly askedUnder?: string;
 }
 
 /** The negotiation with one store. It checks no approval: `Purchase` decides what may be sent. */
@@ -53,15 +74,22 @@ export class Negotiation {
   lastBid?: Minor;
   /** Why there is no offer to take. */
   failure?: StepFailure;
+  /** Why the last step failed, where the offer outlived that. */
+  fault?: StepFailure;
+  /** Why the offer could not be read again, the last time that was tried. */
+  readFault?: StepFailure;
   unansweredAccept?: SentAccept;
   readonly #context: PurchaseContext;
   #client?: StoreClient;
   #stop = new AbortController();
-  #busy = false;
+  #running?: "haggling" | "closing";
+  #reading?: Promise<unknown>;
   /** A bid that the store may have taken, though no answer came. */
   #unansweredBid?: Minor;
   /** Names the last request for an offer. */
   #request?: string;
+  /** A hash of the mandate at that request. */
+  #askedUnder?: string;
 
   constructor(store: string, context: PurchaseContext) {
     this.store = store;
@@ -69,37 +97,67 @@ export class Negotiation {
   }
 
   static restore(saved: SavedNegotiation, context: PurchaseContext): Negotiation {
-    const { unansweredBid, request, ...fields } = saved;
+    const { unansweredBid, request, askedUnder, ...fields } = saved;
     const negotiation = Object.assign(new Negotiation(saved.store, context), fields);
     negotiation.#unansweredBid = unansweredBid;
     negotiation.#request = request;
+    negotiation.#askedUnder = askedUnder;
     return negotiation;
   }
 
   save(): SavedNegotiation {
-    const { store, name, offer, goods, rounds, lastBid, failure, unansweredAccept } = this;
+    const { store, name, offer, goods, rounds, lastBid, failure, fault, readFault } = this;
     return {
-      ...{ store, name, offer, goods, rounds, lastBid, failure, unansweredAccept },
+      ...{ store, name, offer, goods, rounds, lastBid, failure, fault, readFault },
+      unansweredAccept: this.unansweredAccept,
       unansweredBid: this.#unansweredBid,
       request: this.#request,
+      askedUnder: this.#askedUnder,
     };
   }
 
-  get status(): OfferStatus | "dropped" | "no_offer" {
+  /** `accepting` lasts from an Accept until the store says what became of it. */
+  get status(): OfferStatus | "accepting" | "dropped" | "no_offer" {
     if (this.failure) return "dropped";
     if (!this.offer) return "no_offer";
+    if (this.unansweredAccept) return "accepting";
     const { status, expires_at } = this.offer;
     if (status === "open" && Date.parse(expires_at) <= this.#context.now()) return "expired";
     return knownStatus(status);
   }
 
+  /** Whether there is an offer that an Accept could take. */
+  get isLive(): boolean {
+    return this.status === "open" || this.status === "accepting";
+  }
+
+  /** Whether a request or a bid is waiting for the store's answer. */
+  get isWaiting(): boolean {
+    return this.#running === "haggling";
+  }
+
+  /** A review outlasts its offer: the merchant's approval brings a new one. */
+  get isUnderReview(): boolean {
+    return this.offer?.review?.status === "pending" && ["open", "expired"].includes(this.status);
+  }
+
+  /** Whether the store may know more about the offer than was last heard. */
+  get isUnsettled(): boolean {
+    const hasFailed = this.status === "open" && this.fault !== undefined;
+    return hasFailed || this.status === "accepting" || this.isUnderReview;
+  }
+
+  wasAskedUnder(mandate: Mandate | undefined): boolean {
+    return this.#askedUnder === mandateHash(mandate);
+  }
+
   /** The offer that can be countered or accepted now. */
   quote(): Quote {
     const { store, offer, goods, status } = this;
-    if (!offer || status !== "open") {
-      throw new DeclinedError("no_open_offer", `${store} has no open offer. Request one.`);
-    }
-    return { store, offer, goods, request: this.#request };
+    if (offer && this.isLive) return { store, offer, goods, request: this.#request };
+    const why =
+      status === "expired" ? `The offer at ${store} has expired` : `${store} has no open offer`;
+    throw new DeclinedError("no_open_offer", `${why}. Ask for a new one.`);
   }
 
   /**
@@ -107,7 +165,7 @@ export class Negotiation {
    * or a store could revive an old approval by sending the same offer again.
    */
   isCurrent({ offer, request }: Quote): boolean {
-    return this.status === "open" && request === this.#request && this.offer?.proof === offer.proof;
+    return this.isLive && request === this.#request && this.offer?.proof === offer.proof;
   }
 
   async client(): Promise<StoreClient> {
@@ -144,18 +202,23 @@ export class Negotiation {
   }
 
   /** Asks for `chosen`, or else for the mandate's goods. The store is told no limit or deadline. */
-  request(mandate: Mandate | undefined, chosen?: Basket): Promise<void> {
-    return this.#step(async () => {
+  async request(mandate: Mandate | undefined, chosen?: Basket, buyer?: Buyer): Promise<void> {
+    // Once the offer has expired, a store that stays silent must not hold the purchase up.
+    if (this.offer && Date.parse(this.offer.expires_at) > this.#context.now()) {
+      this.#refuseWhileAccepting();
+    }
+    return this.#step("haggling", undefined, async () => {
       this.offer = this.goods = this.lastBid = this.#unansweredBid = this.failure = undefined;
       this.unansweredAccept = undefined;
       this.#request = crypto.randomUUID();
+      this.#askedUnder = mandateHash(mandate);
       this.rounds = [];
       const client = await this.client();
       const wanted = await this.#findMandateGoods(client, mandate, chosen);
       const items = chosen ?? wanted;
       if (!items) throw new DeclinedError("no_mandate", "There is no mandate, so name the items.");
       this.#audit("agent", "request", "Asked for an offer.", items);
-      const { buyer_type, market, language } = mandate ?? {};
+      const { buyer_type, market, language } = buyer ?? mandate ?? {};
       const currency = client.discovery.currencies.find((code) => code === mandate?.currency);
       const answer = await client.requestOffer({ items, currency, buyer_type, market, language });
       if (answer.type === "ListPrices") return this.#drop(listPricesOnly(answer));
@@ -165,8 +228,10 @@ export class Negotiation {
     });
   }
 
-  counter({ offer }: Quote, bid: Minor): Promise<void> {
-    return this.#step(async () => {
+  async counter(quote: Quote, bid: Minor): Promise<void> {
+    const { offer } = quote;
+    this.#refuseWhileAccepting();
+    return this.#step("haggling", quote, async () => {
       const total = formatMoney(bid, offer.currency);
       this.#audit("agent", "bid", `Bid ${total} ${offer.currency}.`);
       this.#unansweredBid = bid;
@@ -174,35 +239,37 @@ export class Negotiation {
     });
   }
 
-  /** If the answer to a bid was lost, the store may have replaced the offer, so read it again. */
-  async recoverLostAnswer(): Promise<void> {
-    const bid = this.#unansweredBid;
-    if (bid === undefined || this.status !== "open") return;
-    const { offer } = this.quote();
-    return this.#step(async () => {
-      const read = await fetchCurrentOffer(offer, (await this.client()).getOffer);
-      if (read.offer_id !== offer.offer_id) this.#setOffer(read, bid);
+  /**
+   * Reads an unsettled offer again, and waits up to `wait` ms for a review to end. True if the store
+   * has taken an Accept whose answer was lost, so that sending it again only fetches the checkout.
+   */
+  async refresh(wait = 0): Promise<boolean> {
+    const { offer } = this;
+    if (!offer || !this.isUnsettled || this.#running || this.#reading) return false;
+    const reading = this.#read(offer, wait).finally(() => {
+      this.#reading = undefined;
     });
+    this.#reading = reading;
+    return reading;
   }
 
-  /** Reads the outcome of the merchant's review, waiting up to `timeout` ms for one. */
-  async awaitReview({ offer }: Quote, timeout: number): Promise<void> {
-    if (offer.review?.status !== "pending") return;
-    return this.#step(async () => {
-      const read = await (await this.client()).waitForReview(offer, { timeout, interval: 2000 });
-      if (read.offer_id !== offer.offer_id) this.#setOffer(read);
-      else if (read.status !== offer.status || read.review?.status !== "pending") this.offer = read;
-    });
-  }
-
-  accept({ offer }: Quote, handoffs = defaultHandoffs(offer)): Promise<Handoff> {
-    return this.#step(async () => {
-      this.#audit("agent", "accept", `Sent an Accept for ${offer.total} ${offer.currency}.`);
+  accept(quote: Quote, handoffs = defaultHandoffs(quote.offer)): Promise<Handoff> {
+    const { offer } = quote;
+    return this.#step("closing", quote, async () => {
       const client = await this.client();
-      this.unansweredAccept ??= { id: crypto.randomUUID(), handoffs };
+      const earlier = this.unansweredAccept;
+      const message = earlier ?? { id: crypto.randomUUID(), handoffs };
+      this.#audit("agent", "accept", `Sent an Accept for ${offer.total} ${offer.currency}.`);
+      this.unansweredAccept = { ...message, at: this.#context.now() };
       // Stored before it is sent, so that even after a restart the same message is sent again.
       this.#context.checkpoint?.();
-      const handoff = await client.accept(offer, this.unansweredAccept);
+      const handoff = await client.accept(offer, message).catch((error: unknown) => {
+        const { code } = describeFailure(error);
+        const wasNotSent = error instanceof DeclinedError && code !== "too_slow";
+        if (wasNotSent) this.unansweredAccept = earlier;
+        if (NEVER_ACCEPTED.test(code)) this.unansweredAccept = undefined;
+        throw error;
+      });
       this.unansweredAccept = undefined;
       this.#context.scores.record(this.store, "handoff_matched");
       this.offer = { ...offer, status: "accepted" };
@@ -212,17 +279,52 @@ export class Negotiation {
   }
 
   /** Gives no reason, since the true one would tell the store about the mandate. */
-  reject({ offer }: Quote): Promise<void> {
-    return this.#step(async () => {
+  reject(quote: Quote): Promise<void> {
+    const { offer } = quote;
+    return this.#step("closing", quote, async () => {
       await (await this.client()).reject(offer);
+      this.unansweredAccept = undefined;
       this.offer = { ...offer, status: "rejected" };
       this.#audit("agent", "reject", `Rejected ${offer.total} ${offer.currency}.`);
     });
   }
 
-  /** Asks the store, which alone knows whether an accepted offer has been paid. */
-  async statusOf(offer: Offer): Promise<string> {
-    return knownStatus((await (await this.client()).getOffer(offer.offer_id)).status);
+  async #read(offer: Offer, wait: number): Promise<boolean> {
+    try {
+      const client = await this.client();
+      const read = this.isUnderReview
+        ? await client.waitForReview(offer, { timeout: wait, interval: 2000 })
+        : await fetchCurrentOffer(offer, client.getOffer);
+      this.readFault = undefined;
+      return this.#takeReading(offer, read);
+    } catch (error) {
+      if (this.#isFatal(error)) this.#recordFailure(error);
+      else this.readFault = describeFailure(error);
+      return false;
+    }
+  }
+
+  #takeReading(offer: Offer, read: Offer): boolean {
+    if (read.offer_id !== offer.offer_id) {
+      this.#setOffer(read, this.#unansweredBid);
+      return false;
+    }
+    if (this.unansweredAccept) {
+      if (read.status === "accepted") return true;
+      const isRecent = this.#context.now() - this.unansweredAccept.at < ACCEPT_IN_FLIGHT_MS;
+      if (read.status === "open" && isRecent) return false;
+      this.unansweredAccept = this.fault = undefined;
+    }
+    if (read.status !== offer.status || read.review?.status !== offer.review?.status) {
+      this.offer = read;
+    }
+    return false;
+  }
+
+  #refuseWhileAccepting(): void {
+    if (this.status !== "accepting") return;
+    const message = `${this.store} may have taken the Accept. Accept again, or reject the offer.`;
+    throw new DeclinedError("accept_unconfirmed", message);
   }
 
   async #findMandateGoods(
@@ -238,36 +340,61 @@ export class Negotiation {
     }
   }
 
-  /** Runs one step at a time, and records its failure. */
-  async #step<T>(work: () => Promise<T>): Promise<T> {
-    if (this.#busy)
+  /** Runs one step at a time, on `quote` if it has one, and records its failure. */
+  async #step<T>(
+    kind: "haggling" | "closing",
+    quote: Quote | undefined,
+    work: () => Promise<T>,
+  ): Promise<T> {
+    if (this.#reading) {
+      await this.#reading;
+      if (quote && !this.isCurrent(quote)) {
+        throw new DeclinedError("no_open_offer", `The offer at ${this.store} has just changed.`);
+      }
+    }
+    if (this.#running) {
       throw new DeclinedError("busy", `Another call to ${this.store} is still running.`);
-    this.#busy = true;
+    }
+    this.#running = kind;
+    this.fault = this.readFault = undefined;
     try {
       return await work();
     } catch (error) {
       this.#recordFailure(error);
       throw error;
     } finally {
-      this.#busy = false;
+      this.#running = undefined;
     }
   }
 
-  /** A lost connection or a refused bid keeps the offer. A store that cheats is dropped. */
   #recordFailure(error: unknown): void {
     const failure = describeFailure(error);
     const { scores } = this.#context;
     if (failure.code === "proof_invalid") scores.record(this.store, "proof_failed");
     if (failure.code === "handoff_mismatch") scores.record(this.store, "handoff_differed");
-    if (error instanceof ProblemError) this.#unansweredBid = this.unansweredAccept = undefined;
-    const cheated = error instanceof StoreError && error.code !== "unreachable";
-    const gone = error instanceof ProblemError && /^offer_|^item_/.test(error.code);
-    if (!this.offer || cheated || gone) this.#drop(failure);
-    else this.#audit("store", "fault", failure.message, failure);
+    if (error instanceof ProblemError) this.#unansweredBid = undefined;
+    if (!this.offer || this.#isFatal(error)) {
+      this.#drop(failure);
+    } else {
+      this.fault = failure;
+      this.#audit("store", "fault", failure.message, failure);
+    }
+  }
+
+  /** A lost connection or a refused bid keeps the offer. A store that cheats is dropped. */
+  #isFatal(error: unknown): boolean {
+    if (error instanceof StoreError) return error.code !== "unreachable";
+    if (!(error instanceof ProblemError)) return false;
+    // The next reading finds what became of a lost Accept, or the offer that a review has brought.
+    const { offer_status: status } = error.problem;
+    if (this.unansweredAccept && status === "accepted") return false;
+    if (this.offer?.review?.status === "pending" && status === "superseded") return false;
+    return /^offer_|^item_/.test(error.code);
   }
 
   #drop(failure: StepFailure): void {
     this.failure = failure;
+    this.unansweredAccept = undefined;
     this.#audit("store", "dropped", failure.message, failure);
   }
 
@@ -289,6 +416,10 @@ export class Negotiation {
 function defaultHandoffs({ handoffs }: Offer): string[] | undefined {
   if (!handoffs.includes("x402")) return undefined;
   return [...handoffs.filter((kind) => kind !== "x402"), "x402"];
+}
+
+function mandateHash(mandate: Mandate | undefined): string | undefined {
+  return mandate && hashOf(canonicalJson(mandate));
 }
 
 function knownStatus(status: string): OfferStatus | "dropped" {

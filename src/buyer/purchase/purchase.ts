@@ -1,7 +1,6 @@
 import { hashOf } from "../../lib/crypto.js";
 import { canonicalJson } from "../../lib/json.js";
 import { formatMoney, type Minor } from "../../protocol/money.js";
-import type { Handoff } from "../../protocol/responses.js";
 import { storeAddress } from "../client/discover.js";
 import { breaches, type Quote } from "../mandate/compare.js";
 import type { Mandate } from "../mandate/mandate.js";
@@ -9,6 +8,7 @@ import { type AuditEntry, AuditTrail } from "./audit-trail.js";
 import { DeclinedError } from "./errors.js";
 import { type HaggleOptions, haggle, SHORT_TIME_LIMIT_MS } from "./haggle.js";
 import { Negotiation, type PurchaseContext, type SavedNegotiation } from "./negotiation.js";
+import { type Order, readOrder } from "./orders.js";
 import type { Listing } from "./stores.js";
 
 export const MAX_STORES = 50;
@@ -31,10 +31,9 @@ type ApprovalSubject =
   | { readonly kind: "bid"; readonly quote: Quote; readonly bid: Minor }
   | { readonly kind: "mandate"; readonly mandate: Mandate; readonly reason?: string };
 
-export interface Order {
-  readonly quote: Quote;
-  readonly handoff: Handoff;
-}
+/** What became of the last request for approval. From `locked` on, nobody chose it. */
+export type ApprovalOutcome =
+  "approved" | "refused" | "revoked" | "locked" | "expired" | "closed" | "replaced";
 
 /** A purchase as JSON. The hosted agent stores it, so add only optional fields. */
 export interface SavedPurchase {
@@ -44,6 +43,7 @@ export interface SavedPurchase {
   readonly orders: readonly Order[];
   readonly pending?: SavedApproval;
   readonly approved?: Quote;
+  readonly answer?: ApprovalOutcome;
   readonly auditTrail: { readonly entries: readonly AuditEntry[]; readonly dropped: number };
 }
 
@@ -68,6 +68,7 @@ export class Purchase extends EventTarget {
   #mandate?: Mandate;
   #pending?: ApprovalRequest;
   #approved?: Quote;
+  #answer?: ApprovalOutcome;
   #accepting = false;
 
   constructor({ mandate, listings, ...context }: PurchaseOptions) {
@@ -89,6 +90,7 @@ export class Purchase extends EventTarget {
     purchase.#mandate = saved.mandate;
     purchase.#pending = saved.pending && new ApprovalRequest(saved.pending);
     purchase.#approved = saved.approved;
+    purchase.#answer = saved.answer;
     context.auditTrail.entries.push(...saved.auditTrail.entries);
     context.auditTrail.dropped = saved.auditTrail.dropped;
     return purchase;
@@ -104,6 +106,7 @@ export class Purchase extends EventTarget {
       orders: this.orders,
       pending: this.#pending?.save(),
       approved: this.#approved,
+      answer: this.#answer,
       auditTrail: { entries, dropped },
     };
   }
@@ -134,6 +137,17 @@ export class Purchase extends EventTarget {
   /** The one offer that may be accepted now. */
   get approved(): Quote | undefined {
     return this.#approved && this.#isCurrent(this.#approved) ? this.#approved : undefined;
+  }
+
+  /** Undefined while a request waits, and before the first. */
+  get outcome(): ApprovalOutcome | undefined {
+    if (this.pending) return undefined;
+    if (this.#pending?.locked) return "locked";
+    const subject = this.#pending?.subject;
+    const quote = subject && subject.kind !== "mandate" ? subject.quote : this.#approved;
+    if (!quote || this.#isCurrent(quote)) return this.#answer;
+    if (Date.parse(quote.offer.expires_at) <= this.context.now()) return "expired";
+    return this.negotiations.get(quote.store)?.isLive ? "replaced" : "closed";
   }
 
   /** Starts one if there is none yet. */
@@ -176,6 +190,8 @@ export class Purchase extends EventTarget {
     const waiting = this.pending;
     if (waiting && canonicalJson(waiting.subject) === canonicalJson(subject)) return waiting;
     if (waiting) throw new DeclinedError("approval_pending", "Another request awaits the person.");
+    // An approval that has lapsed must not be taken for this request's outcome.
+    this.#approved = this.approved;
     this.#pending = new ApprovalRequest({
       id: crypto.randomUUID(),
       code: newCode(),
@@ -196,6 +212,7 @@ export class Purchase extends EventTarget {
       throw error;
     }
     this.#pending = undefined;
+    this.#answer = "approved";
     this.#approved = subject.kind === "accept" ? subject.quote : undefined;
     if (subject.kind === "mandate") this.#mandate = subject.mandate;
     this.#auditSubject("person", "approved", "Gave approval to", subject);
@@ -207,13 +224,16 @@ export class Purchase extends EventTarget {
   refuse(id: string): void {
     const { subject } = this.#pendingWithId(id);
     this.#pending = undefined;
+    this.#answer = "refused";
     this.#auditSubject("person", "refused", "Refused to", subject);
   }
 
   revoke(): void {
     const store = this.approved?.store;
     this.#approved = undefined;
-    if (store) this.#audit("person", "revoked", "Took the approval back.", store);
+    if (!store) return;
+    this.#answer = "revoked";
+    this.#audit("person", "revoked", "Took the approval back.", store);
   }
 
   /** Accepts the approved offer, once, and rejects its rivals. */
@@ -222,23 +242,20 @@ export class Purchase extends EventTarget {
     if (!quote || quote.store !== storeAddress(store) || quote.offer.offer_id !== offerId) {
       throw new DeclinedError("not_approved", "The person has not approved this offer.");
     }
-    if (this.#accepting) throw new DeclinedError("busy", "An offer is being accepted already.");
-    this.#accepting = true;
-    try {
-      // If this fails for a moment, the approval is kept: a second Accept gets the same handoff.
-      const order = { quote, handoff: await this.negotiationWith(store).accept(quote, handoffs) };
-      this.orders.push(order);
-      this.dispatchEvent(new Event("change"));
-      await this.rejectAll((rival) => quote.goods !== undefined && rival.goods !== undefined);
-      return order;
-    } finally {
-      this.#accepting = false;
-    }
+    return this.#placeOrder(quote, handoffs);
   }
 
   /** If a store cannot be reached, its offer is left to expire. */
-  rejectAll(chosen: (quote: Quote) => boolean = () => true): Promise<void> {
-    return this.#withEachOpen((each, quote) => chosen(quote) && each.reject(quote));
+  async rejectAll(chosen: (quote: Quote) => boolean = () => true): Promise<void> {
+    const live = [...this.negotiations.values()].filter(({ isLive }) => isLive);
+    await Promise.all(
+      live.map((each) =>
+        each.tryWithin(
+          SHORT_TIME_LIMIT_MS,
+          () => chosen(each.quote()) && each.reject(each.quote()),
+        ),
+      ),
+    );
   }
 
   /** Leaves a store out. True if it confirmed a Reject, which shows that nothing was accepted. */
@@ -249,24 +266,48 @@ export class Purchase extends EventTarget {
     return negotiation.status === "rejected";
   }
 
-  /** Picks up what merchants have decided about bids under review, or decide within `wait` ms. */
-  readReviews(wait = 0): Promise<void> {
-    return this.#withEachOpen((each, quote) => each.awaitReview(quote, wait), wait);
-  }
-
-  async #withEachOpen(work: (each: Negotiation, quote: Quote) => unknown, wait = 0): Promise<void> {
-    const open = [...this.negotiations.values()].filter(({ status }) => status === "open");
+  /**
+   * Picks up what stores know and have not said: a merchant's review, for which it waits up to
+   * `wait` ms, and the fate of a message whose answer was lost. An Accept that arrived becomes an order.
+   */
+  async refreshOffers(wait = 0): Promise<void> {
     await Promise.all(
-      open.map((each) =>
-        each.tryWithin(SHORT_TIME_LIMIT_MS + wait, () => work(each, each.quote())),
+      [...this.negotiations.values()].map((each) =>
+        each.tryWithin(SHORT_TIME_LIMIT_MS + wait, async () => {
+          if (await each.refresh(wait)) await this.#placeOrder(each.quote());
+        }),
       ),
     );
+  }
+
+  /** Asks the stores whether the latest orders have been paid. */
+  async refreshOrders(chosen: (order: Order) => boolean = () => true): Promise<void> {
+    const orders = this.orders.slice(-MAX_STORES).filter(chosen);
+    await Promise.all(orders.map((order) => readOrder(order, this.context)));
+  }
+
+  async #placeOrder(quote: Quote, handoffs?: string[]): Promise<Order> {
+    if (this.#accepting) throw new DeclinedError("busy", "An offer is being accepted already.");
+    this.#accepting = true;
+    try {
+      const negotiation = this.negotiationWith(quote.store);
+      // If this fails for a moment, the approval is kept: a second Accept gets the same handoff.
+      const handoff = await negotiation.accept(quote, handoffs);
+      const order = { quote, handoff, name: negotiation.name };
+      this.orders.push(order);
+      if (this.#approved?.store === quote.store) this.#approved = undefined;
+      this.dispatchEvent(new Event("change"));
+      await this.rejectAll((rival) => quote.goods !== undefined && rival.goods !== undefined);
+      return order;
+    } finally {
+      this.#accepting = false;
+    }
   }
 
   /** Forgets other stores that have no open offer, the oldest first. */
   #makeRoom(stores: readonly string[]): void {
     const others = [...this.negotiations.values()].filter(({ store }) => !stores.includes(store));
-    const idle = others.filter(({ status }) => status !== "open");
+    const idle = others.filter((each) => !each.isLive && !each.isUnsettled && !each.isWaiting);
     const excess = Math.max(0, others.length + stores.length - MAX_STORES);
     if (excess > idle.length) {
       const message = `At most ${MAX_STORES} offers can be open. Reject some, or name fewer stores.`;

@@ -57,10 +57,11 @@ function roundsTable(stores: readonly StoreView[]): string[] {
   );
 }
 
-function loserLines({ offer, lost_because, status, untrusted }: StoreView): Line[] {
+function loserLines({ offer, lost_because, status, note, untrusted }: StoreView): Line[] {
   const reasons = lost_because.join(" ") || `The offer is ${status}.`;
   return [
     offer ? `${offer.total} ${offer.currency}. ${reasons}` : reasons,
+    note,
     untrusted.detail && `Detail: ${untrusted.detail}`,
     offer?.review_pending && "The merchant is still looking at the last bid.",
     ...(offer ? labelLines(offer) : []),
