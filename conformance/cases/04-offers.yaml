@@ -243,3 +243,19 @@
       message: { delivery_window: { earliest: "2099-01-08", latest: "2099-01-04" } }
       expect:
         DELIVERY-1: { status: 400, body: { code: invalid_message } }
+
+- id: quote-page
+  title: A business offer's quote can be read without a signature, and does not give its id
+  needs: [fixture]
+  doors: [http]
+  steps:
+    - { do: request_offer, message: { buyer_type: business }, as: offer }
+    - do: fetch
+      on: $offer.quote_url
+      expect:
+        QUOTE-1: { status: 200, text: { $contains: $offer.total } }
+        QUOTE-2: { text: { $not: { $contains: $offer.offer_id } } }
+    - do: fetch
+      on: /agent-offers/quotes/no-such-quote
+      expect:
+        QUOTE-1: { status: 404 }

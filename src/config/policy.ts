@@ -1,10 +1,10 @@
 // The `policy` section: how far the store will discount, for whom, and with which perks.
 
 import { z } from "zod";
-import type { Instant } from "../lib/time.js";
+import { DAY, HOUR, type Instant } from "../lib/time.js";
 import type { Calendar } from "../lib/time-zone.js";
 import { LIMITS } from "../protocol/constants.js";
-import { BUYER_TYPES, Language, Market } from "../protocol/fields.js";
+import { BUYER_TYPES, type BuyerType, Language, Market } from "../protocol/fields.js";
 import type { BasisPoints } from "../protocol/money.js";
 import {
   AgentUrl,
@@ -50,6 +50,17 @@ export function controlShare({ control, stance }: Policy): BasisPoints {
   return control ?? (stance === "adaptive" ? ADAPTIVE_CONTROL : 0);
 }
 
+const BUSINESS_OFFER_TTL = 3 * DAY;
+
+/**
+ * The longest that a first offer lasts. Anyone can claim to be a business, so a store that has cut
+ * `offer_ttl` under an hour gets no longer offers unless it asks for them.
+ */
+export function longestLife(policy: Policy, buyerType: BuyerType): number {
+  const { offer_ttl, business_offer_ttl = offer_ttl < HOUR ? 0 : BUSINESS_OFFER_TTL } = policy;
+  return buyerType === "business" ? Math.max(offer_ttl, business_offer_ttl) : offer_ttl;
+}
+
 /** The policy sets these for all products, and a rule for those that it matches. */
 const priceSettings = {
   ...discounts,
@@ -86,6 +97,7 @@ export function policySection(currency: string, calendar: Calendar) {
     labels: LabelsSection.prefault({}),
     max_counter_offers: count(0, 10).default(3),
     offer_ttl: duration("1s", "30d").prefault("1h"),
+    business_offer_ttl: duration("1s", "30d").optional(),
     checkout_grace: duration("0s", "7d").prefault("0s"),
     summary: text(1000).default("Signed agents may ask for an offer."),
     max_quantity: count(1, 1_000_000).optional(),
@@ -95,6 +107,7 @@ export function policySection(currency: string, calendar: Calendar) {
         min_total: Amount,
         max_discount: Percent.optional(),
         wait: duration("1s", "14d").prefault("1d"),
+        offer_ttl: duration("1s", "30d").prefault("7d"),
       })
       .optional(),
   });

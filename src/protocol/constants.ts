@@ -8,6 +8,7 @@ export const PATHS = {
   offers: "/agent-offers/offers",
   mcp: "/agent-offers/mcp",
   form: "/agent-offers/offer",
+  quotes: "/agent-offers/quotes",
   jwks: "/agent-offers/jwks.json",
   openapi: "/agent-offers/openapi.json",
   health: "/agent-offers/health",

@@ -98,6 +98,10 @@ export const Offer = z.object({
     .describe("The merchant is asked about the last bid. Read the offer again for the outcome."),
   reasons: z.array(Reason),
   disclosure: Disclosure,
+  quote_url: z
+    .string()
+    .optional()
+    .describe("A page to print or forward. Whoever has it can read this offer, but not accept it."),
   proof: z.string().describe("A JWT over the offer, signed with a key at the store's `jwks_uri`."),
 });
 /**
@@ -202,6 +206,7 @@ export const Closed = z.object({
 export type Closed = z.infer<typeof Closed>;
 
 export const PROOF_TYPE = "agent-offer+jwt";
+export const QUOTE_PROOF_TYPE = "agent-offer-quote+jwt";
 
 type Proven = Pick<Offer, "offer_id" | "lines" | "total" | "currency" | "terms" | "expires_at">;
 
@@ -233,4 +238,9 @@ export function proofClaims(
     expires_at: offer.expires_at,
     disclosure_sha256: hashOf(canonicalJson(offer.disclosure)),
   };
+}
+
+/** A quote's proof has the offer's claims, but only a hash of the id, with which one could accept. */
+export interface QuoteClaims extends Omit<ProofClaims, "offer_id"> {
+  readonly offer_id_sha256: string;
 }

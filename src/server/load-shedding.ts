@@ -69,6 +69,7 @@ export function boundedOperations(
     getProduct: (sku) => shedder.run(ANONYMOUS, false, () => operations.getProduct(sku)),
     listProducts: (search) => shedder.run(ANONYMOUS, false, () => operations.listProducts(search)),
     findSku: (gtin) => shedder.run(ANONYMOUS, false, () => operations.findSku(gtin)),
+    readQuote: (token) => shedder.run(ANONYMOUS, false, () => operations.readQuote(token)),
     requestOffer: forCaller(operations.requestOffer),
     getOffer: forCaller(operations.getOffer),
     history: forCaller(operations.history),

@@ -1,6 +1,6 @@
 // The ledger: negotiations, their events and the stored answers, committed one change at a time.
 
-import { and, eq, sql } from "drizzle-orm";
+import { and, asc, eq, gt, sql } from "drizzle-orm";
 import type {
   Change,
   CommitOutcome,
@@ -57,6 +57,10 @@ export function sqlLedger(
 
   return {
     load: (id) => readNegotiation(() => selectById({ id })),
+    async completeId(prefix) {
+      const [next] = await database.read(() => selectNextId({ prefix }));
+      return next?.id.startsWith(prefix) ? next.id : undefined;
+    },
     loadByCode: (code) => readNegotiation(() => selectByCode({ code })),
     loadByOrder: (orderId) => readNegotiation(() => selectByOrder({ orderId })),
     eventsOf: async (id) => (await database.read(() => loadHistories([id])))[0]?.events ?? [],
@@ -159,6 +163,15 @@ const selectById = lookupQuery(({ db, t }) =>
     .select({ state: t.negotiations.state })
     .from(t.negotiations)
     .where(eq(t.negotiations.id, param("id"))),
+);
+
+const selectNextId = query(({ db, t: { negotiations } }) =>
+  db
+    .select({ id: negotiations.id })
+    .from(negotiations)
+    .where(gt(negotiations.id, param("prefix")))
+    .orderBy(asc(negotiations.id))
+    .limit(1),
 );
 
 const selectByCode = query(({ db, t }) =>

@@ -2,8 +2,8 @@
 //
 // Ids begin with the time, so nearly all live offers are at the end of the table. An hourly sweep
 // moves a mark past the negotiations that are older than `offer_ttl`, and lists in `long_lived` the
-// few of them that are still live: after a review, within `checkout_grace`, or under an earlier and
-// longer `offer_ttl`. So every live offer is either in that list or after the mark.
+// ones that are still live: for a business, after a review, within `checkout_grace`, or under an earlier
+// and longer `offer_ttl`. So every live offer is either in that list or after the mark.
 
 import { and, asc, desc, eq, gt, lte, sql } from "drizzle-orm";
 import { idPrefixAt } from "../../core/negotiation/ids.js";

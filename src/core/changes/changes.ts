@@ -52,6 +52,7 @@ const CAUSES = {
   credit: () => "gives time to pay for much longer, on much more, or for much less",
   budget: () => "takes away policy.daily_discount_budget",
   max_quantity: () => "takes away policy.max_quantity",
+  offer_life: () => "lets anyone hold an offer more than four times as long, and over a day",
   markets: () => "takes away store.markets",
   unlisted_agents: () => "gives offers to unlisted agents",
   min_reputation: () => "takes away identity.min_reputation",

@@ -3,12 +3,13 @@
 import { type OtherCurrency, otherCurrencies } from "../../config/currencies.js";
 import {
   daysToPay,
+  longestLife,
   type PaymentTermsConfig,
   type PerkConfig,
   type Policy,
 } from "../../config/policy.js";
 import type { Config } from "../../config/schema.js";
-import { type Instant, SECOND } from "../../lib/time.js";
+import { DAY, type Instant, SECOND } from "../../lib/time.js";
 import { sleep, withTimeout } from "../../lib/timeout.js";
 import { WHOLE } from "../../protocol/money.js";
 import { type Catalog, FILE_LIMITS, type Product } from "../catalog/catalog.js";
@@ -48,6 +49,9 @@ const SETTINGS: Partial<Record<Cause, (before: Config, after: Config) => boolean
     after.policy.payment_terms.some((terms) => lendsMuchMore(before.policy, terms)),
   budget: isRemoved(({ policy }) => policy.daily_discount_budget),
   max_quantity: isRemoved(({ policy }) => policy.max_quantity),
+  offer_life: (before, after) =>
+    longestLife(after.policy, "business") >
+    Math.max(DAY, 4 * longestLife(before.policy, "business")),
   markets: isRemoved(({ store }) => store.markets),
   unlisted_agents: (before, after) =>
     before.identity.unlisted_agents === "list_prices" &&

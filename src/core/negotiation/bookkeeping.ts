@@ -13,7 +13,8 @@ import type { Attempt, Negotiation } from "./negotiation.js";
 import type { Services } from "./services.js";
 import { stockChange } from "./stock.js";
 
-const CHECK_HANDOFF_EVERY_MS = MINUTE;
+/** A handoff is checked every minute for its first hour, and then ever less often, as it may last days. */
+const CHECK_HANDOFF = { leastMs: MINUTE, mostMs: 15 * MINUTE, perAge: 1 / 60 };
 
 /** A transition, with all the bookkeeping that must be committed together with it. */
 export function changeFor(
@@ -91,8 +92,14 @@ export function revokeJobId(reference: string): string {
 }
 
 /** When to see whether a platform's handoff must end. The gateway's own code is checked at each use. */
-export function nextCheckAt({ redeemsCode, expiresAt }: Attempt, now: Instant): Instant {
-  return redeemsCode ? expiresAt : Math.min(expiresAt, now + CHECK_HANDOFF_EVERY_MS);
+export function nextCheckAt(
+  { redeemsCode, expiresAt, leaseUntil }: Attempt,
+  now: Instant,
+): Instant {
+  if (redeemsCode) return expiresAt;
+  const { leastMs, mostMs, perAge } = CHECK_HANDOFF;
+  const pause = Math.floor((now - (leaseUntil ?? now)) * perAge);
+  return Math.min(expiresAt, now + Math.min(mostMs, Math.max(leastMs, pause)));
 }
 
 /** When the clock ends the negotiation: its deadline, or the end of a review that outlasts it. */

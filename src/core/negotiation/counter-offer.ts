@@ -11,6 +11,7 @@ import { currentBasket, outsidePolicy } from "./basket.js";
 import type { Decision } from "./commit.js";
 import { inCurrency } from "./currencies.js";
 import { dealOf, handoffsFor, standingDeal } from "./deal.js";
+import { expiryAfterCounter } from "./expiry.js";
 import { type CurrentOffer, contentOf, type OfferOperation, offerOperation } from "./follow-up.js";
 import { advance, requireState } from "./lifecycle.js";
 import { bidsOf, type Negotiation, type Review, standingOffer, totalOf } from "./negotiation.js";
@@ -79,6 +80,10 @@ async function decide(
     inReplyTo: message.id,
     issuedAt: now,
     policyVersion: services.config.policyVersion,
+    expiresAt:
+      basket && notes
+        ? expiryAfterCounter(services.config, negotiation, basket, { ask, notes }, now)
+        : standing.expiresAt,
     countersLeft,
     handoffs,
   };

@@ -1,3 +1,4 @@
+import { hashOf } from "../../lib/crypto.js";
 import { errorText, PermanentError } from "../../lib/errors.js";
 import type { Instant } from "../../lib/time.js";
 
@@ -51,6 +52,28 @@ export function referenceOf(negotiationId: string, attempt: number): string {
 export const parseOfferId = partParser("ofr_", "_");
 export const parseRedemptionId = partParser("red_", "_");
 export const parseReference = partParser("", "-");
+
+/** Enough to find a negotiation. It leaves 100 of the id's random bits secret. */
+const QUOTE_DIGITS = TIME_DIGITS + 6;
+const QUOTE_NUMBER = new RegExp(`^Q-([0-9a-v]{${QUOTE_DIGITS}})-${NUMBER}(?:\\.|$)`);
+
+/** What people call an offer's quote. The offer's id, with which one can accept, does not follow from it. */
+export function quoteNumberOf(negotiationId: string, round: number): string {
+  return `Q-${negotiationId.slice(0, QUOTE_DIGITS)}-${round}`;
+}
+
+/** The number, and a hash that only someone who knows the offer's id can make. */
+export function quoteTokenOf(negotiationId: string, round: number): string {
+  const check = hashOf(`quote ${offerIdOf(negotiationId, round)}`).slice(0, 22);
+  // A link that ends in a dash or an underscore is often cut short when it is pasted.
+  return `${quoteNumberOf(negotiationId, round)}.${check.replace(/[-_]/g, "0")}`;
+}
+
+/** Reads a quote's number, alone or at the start of its token. */
+export function parseQuoteNumber(text: string): { idPrefix: string; round: number } | undefined {
+  const [, idPrefix, round] = QUOTE_NUMBER.exec(text) ?? [];
+  return idPrefix === undefined ? undefined : { idPrefix, round: Number(round) };
+}
 
 const WITHIN = new RegExp(`(?:^|[:_])${ID}(?:[_-]\\d|$)`);
 

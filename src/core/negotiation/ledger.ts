@@ -73,6 +73,8 @@ export interface ReplayLookup {
 /** Where negotiations and their answers are stored. */
 export interface Ledger {
   load(negotiationId: string): Promise<Negotiation | undefined>;
+  /** The id of the negotiation that begins so. */
+  completeId(prefix: string): Promise<string | undefined>;
   loadByCode(code: string): Promise<Negotiation | undefined>;
   /** The negotiation that this order holds, or has paid for. */
   loadByOrder(orderId: string): Promise<Negotiation | undefined>;

@@ -21,9 +21,12 @@ import {
 import { advance, type Event, requireState, stateAt } from "./lifecycle.js";
 import { listedProduct, listProducts } from "./list-prices.js";
 import type { State } from "./negotiation.js";
+import { type QuoteView, readQuote } from "./quotes.js";
 import { renderClosed, renderHandoff, renderOffer } from "./render.js";
 import { requestOffer } from "./request-offer.js";
 import type { Services } from "./services.js";
+
+export type { QuoteView };
 
 type Reply<T> = Promise<Result<Answer<T>>>;
 
@@ -41,6 +44,8 @@ export interface Operations {
   getOffer(caller: Caller, offerId: string): Reply<Offer>;
   /** Every round of the negotiation that this offer is part of. It stores nothing, not even a nonce. */
   history(caller: Caller, offerId: string): Promise<Result<OfferHistory>>;
+  /** The offer behind a quote's link, which needs no signature. */
+  readQuote(token: string): Promise<Result<QuoteView>>;
   counterOffer(caller: Caller, offerId: string, message: unknown): Reply<Offer>;
   accept(caller: Caller, offerId: string, message: unknown): Reply<Handoff>;
   reject(caller: Caller, offerId: string, message: unknown): Reply<Closed>;
@@ -70,6 +75,7 @@ export function createOperations(services: Services): Operations {
     requestOffer: (...args) => requestOffer(services, ...args),
     getOffer: (...args) => getOffer(services, ...args),
     history: (...args) => history(services, ...args),
+    readQuote: (token) => readQuote(services, token),
     counterOffer: (...args) => counterOffer(services, ...args),
     accept: (...args) => accept(services, ...args),
     reject: (...args) => reject(services, ...args),

@@ -1,6 +1,7 @@
 // How far an offer is honoured once the shop's price has risen. An ordinary rise is absorbed. A larger
 // one means that a sale has ended or a mistake was corrected, and the agent must ask again.
 
+import type { Instant } from "../../lib/time.js";
 import { type BasisPoints, type Minor, scaleDown, WHOLE } from "../../protocol/money.js";
 import { type Refusal, refuse } from "../../protocol/problems.js";
 import { listPrice } from "../catalog/catalog.js";
@@ -11,7 +12,7 @@ import type { DealLine } from "./checkout.js";
 import { inCurrency } from "./currencies.js";
 import { standingDeal } from "./deal.js";
 import type { EventType } from "./lifecycle.js";
-import type { Negotiation } from "./negotiation.js";
+import { type Negotiation, offerAt } from "./negotiation.js";
 import type { Services } from "./services.js";
 
 const ORDINARY_RISE: BasisPoints = 1000;
@@ -55,11 +56,15 @@ export async function requireUncorrected(
   const view = inCurrency(services, negotiation.currency);
   if (view.config.store.currency !== negotiation.currency) return undefined;
   const products = await productsFor(view, negotiation.items);
+  const now = services.now();
+  const isOld = hasOutlivedOrdinaryOffer(services, negotiation, now);
   const corrected = (await linesWithBasis(services, negotiation)).find(
     ({ line, list, isUnderFloor }) => {
       const product = products.get(line.sku);
-      const most = isUnderFloor ? list : list * MAX_FIXED_TOTAL_RISE;
-      return product && listPrice(product, services.now()) > most;
+      const risen = isOld
+        ? list + scaleDown(list, ORDINARY_RISE, WHOLE)
+        : list * MAX_FIXED_TOTAL_RISE;
+      return product && listPrice(product, now) > (isUnderFloor ? list : risen);
     },
   );
   return (
@@ -69,6 +74,17 @@ export async function requireUncorrected(
       `The price of ${JSON.stringify(corrected.line.sku)} has changed too much since this offer. Request a new one.`,
     )
   );
+}
+
+/** A long life is free to ask for, so it must not be a way to keep an old price through a large rise. */
+function hasOutlivedOrdinaryOffer(
+  { config: { policy } }: Services,
+  negotiation: Negotiation,
+  now: Instant,
+): boolean {
+  if (negotiation.buyerType !== "business" || negotiation.review?.decision === "approved")
+    return false;
+  return now >= offerAt(negotiation, 0).issuedAt + policy.offer_ttl + policy.checkout_grace;
 }
 
 /**

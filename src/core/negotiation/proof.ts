@@ -2,7 +2,12 @@
 
 import { CompactSign, calculateJwkThumbprint, importJWK, type JWK } from "jose";
 import { type Clock, type Instant, SECOND } from "../../lib/time.js";
-import { PROOF_TYPE, type ProofClaims } from "../../protocol/responses.js";
+import {
+  PROOF_TYPE,
+  type ProofClaims,
+  QUOTE_PROOF_TYPE,
+  type QuoteClaims,
+} from "../../protocol/responses.js";
 
 const encoder = new TextEncoder();
 
@@ -19,7 +24,7 @@ export interface ProofKey {
 export interface Prover {
   jwks(): { readonly keys: readonly JWK[] };
   /** A compact JWS. */
-  sign(claims: ProofClaims): Promise<string>;
+  sign(claims: ProofClaims | QuoteClaims): Promise<string>;
 }
 
 export function keyIdOf({ kty, crv, x }: JWK): Promise<string> {
@@ -46,9 +51,10 @@ export async function createProver(keys: readonly ProofKey[], now: Clock): Promi
       const usable = published();
       const signer = usable.findLast(({ from }) => from <= claims.iat * SECOND) ?? usable[0];
       if (!signer) throw new Error("the store has no key to sign with");
+      const typ = "offer_id" in claims ? PROOF_TYPE : QUOTE_PROOF_TYPE;
       // `SignJWT` would first make a deep copy of the claims, which slows every offer.
       return new CompactSign(encoder.encode(JSON.stringify(claims)))
-        .setProtectedHeader({ alg: "EdDSA", typ: PROOF_TYPE, kid: signer.kid })
+        .setProtectedHeader({ alg: "EdDSA", typ, kid: signer.kid })
         .sign(signer.key);
     },
   };

@@ -1,6 +1,7 @@
+import { publicUrl } from "../../config/store.js";
 import { type Instant, timestamp } from "../../lib/time.js";
 import { agentName } from "../../protocol/agent-url.js";
-import { VERSION } from "../../protocol/constants.js";
+import { PATHS, VERSION } from "../../protocol/constants.js";
 import { formatMoney } from "../../protocol/money.js";
 import { reason, termDeclined } from "../../protocol/problems.js";
 import {
@@ -15,7 +16,7 @@ import {
 import type { Ask, PerkOption } from "../pricing/types.js";
 import type { Deal, DealLine } from "./checkout.js";
 import { dealOf } from "./deal.js";
-import { offerIdOf } from "./ids.js";
+import { offerIdOf, quoteTokenOf } from "./ids.js";
 import { isReviewPending, isWithdrawn, statusAt } from "./lifecycle.js";
 import {
   type IssuedOffer,
@@ -78,6 +79,11 @@ function renderReview(negotiation: Negotiation, round: number, now: Instant): Of
   return { status, until: timestamp(review.until) };
 }
 
+/** A business offer, or one that the merchant approved. */
+export function hasQuote({ buyerType, review }: Negotiation, round: number): boolean {
+  return buyerType === "business" || (review?.decision === "approved" && round > review.round);
+}
+
 /** An offer as it stands now, with its proof. */
 export async function renderOffer(
   { config, prover }: Services,
@@ -92,6 +98,8 @@ export async function renderOffer(
   offer.review = renderReview(negotiation, round, now);
   if (offer.review?.status === "pending") offer.reasons.push(reason("review_pending"));
   if (round === last && isWithdrawn(negotiation)) offer.reasons.unshift(reason("withdrawn"));
+  if (hasQuote(negotiation, round))
+    offer.quote_url = `${publicUrl(config.store)}${PATHS.quotes}/${quoteTokenOf(negotiation.id, round)}`;
   const claims = proofClaims(offer, config.store.url, agentName(negotiation.agent));
   return Object.assign(offer, { proof: await prover.sign(claims) });
 }

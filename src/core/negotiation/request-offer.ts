@@ -12,6 +12,7 @@ import { budgetFor } from "./budget.js";
 import { type Answer, type Decision, type RetryState, runIdempotent } from "./commit.js";
 import { inCurrency, requireCurrency } from "./currencies.js";
 import { dealOf, handoffsFor } from "./deal.js";
+import { firstExpiry } from "./expiry.js";
 import { contentOf, requireFeatures } from "./follow-up.js";
 import { newNegotiationId } from "./ids.js";
 import type { Transition } from "./lifecycle.js";
@@ -128,10 +129,9 @@ function openNegotiation(
     })),
   };
   const agent = caller.strength === "bound" ? caller.agent : undefined;
-  const { ask, notes } = services.pricing.open(
-    basketOf(services, subject, lines, { agent, reputation }),
-    now,
-  );
+  const basket = basketOf(services, subject, lines, { agent, reputation });
+  const { ask, notes } = services.pricing.open(basket, now);
+  const budget = budgetFor(config, caller.agent, now);
   const handoffs = handoffsFor(services.checkouts, dealOf(subject, ask));
   if (handoffs.length === 0) return undefined;
   const after: Negotiation = {
@@ -147,7 +147,7 @@ function openNegotiation(
         inReplyTo: request.id,
         issuedAt: now,
         policyVersion: config.policyVersion,
-        expiresAt: now + policy.offer_ttl,
+        expiresAt: firstExpiry(config, basket, { ask, notes }, budget, now),
         countersLeft: policy.max_counter_offers,
         handoffs,
         disclosure: disclose(config, { ...subject, reviewed: false }),
@@ -155,7 +155,7 @@ function openNegotiation(
     ],
     attempts: 0,
     holds: 0,
-    ...budgetFor(config, caller.agent, now),
+    ...budget,
     reputation,
   };
   return { after, event: { type: "offered", at: now, notes } };

@@ -7,6 +7,7 @@ import { basketInReview } from "./basket.js";
 import { changed, type Update, updateNegotiation } from "./commit.js";
 import { inCurrency } from "./currencies.js";
 import { dealOf, handoffsFor } from "./deal.js";
+import { expiryWithin } from "./expiry.js";
 import { advance, isReviewPending, stateAt } from "./lifecycle.js";
 import { type Negotiation, type Review, standingOffer, totalOf } from "./negotiation.js";
 import type { Services } from "./services.js";
@@ -104,17 +105,19 @@ async function approve(
   const handoffs = handoffsFor(checkouts, dealOf(negotiation, quote.ask));
   if (handoffs.length === 0) return refuse("price_refused", "No checkout can enforce this price.");
 
-  // An approval may come days after the offer has lapsed, when its dates can no longer be met.
+  // The dates must cover the new life. Only a deadline that the buyer named, and that stands, is kept.
+  const life = config.policy.review?.offer_ttl ?? 0;
   const { dates: delivery, reasons } =
-    now < standing.expiresAt
+    now < standing.expiresAt && basket.deliveryWindow?.latest
       ? { dates: quote.ask.delivery, reasons: quote.ask.reasons }
-      : planDelivery(config, basket, now);
+      : planDelivery(config, basket, now, life);
+  const dated = { ...quote, ask: { ...quote.ask, delivery } };
   const { statement } = disclose(config, { buyerType, market, language, reviewed: true });
   const offer = {
-    ask: { ...quote.ask, delivery, reasons: ["review_approved" as const, ...reasons] },
+    ask: { ...dated.ask, reasons: ["review_approved" as const, ...reasons] },
     issuedAt: now,
     policyVersion: config.policyVersion,
-    expiresAt: Math.max(standing.expiresAt, now + config.policy.offer_ttl),
+    expiresAt: Math.max(standing.expiresAt, expiryWithin(now + life, config, basket, dated, now)),
     countersLeft: 0,
     handoffs,
     disclosure: { ...standing.disclosure, statement },

@@ -12,7 +12,13 @@ import { lastRound } from "./negotiation.js";
 import { offerAsIssued } from "./render.js";
 
 /** A stored format. The proof's parts are kept, because the store's key and address may change. */
-type ShortAnswer = readonly [offerId: string, issuer: string, header: string, signature: string];
+type ShortAnswer = readonly [
+  offerId: string,
+  issuer: string,
+  header: string,
+  signature: string,
+  quoteUrl?: string,
+];
 
 /** What to store for a transition's answer, if that is the offer just issued and nothing more. */
 export function shortAnswer(
@@ -21,20 +27,21 @@ export function shortAnswer(
   issuer: string,
 ): string | undefined {
   if (after.review || (event.type !== "offered" && event.type !== "countered")) return undefined;
-  const [header = "", , signature = ""] = (message as Offer).proof.split(".");
-  const offerId = offerIdOf(after.id, lastRound(after));
-  return JSON.stringify([offerId, issuer, header, signature] satisfies ShortAnswer);
+  const { proof, quote_url } = message as Offer;
+  const [header = "", , signature = ""] = proof.split(".");
+  const parts = [offerIdOf(after.id, lastRound(after)), issuer, header, signature] as const;
+  return JSON.stringify((quote_url ? [...parts, quote_url] : parts) satisfies ShortAnswer);
 }
 
 /** The text that was sent, for any stored body. Undefined if its negotiation has been pruned. */
 export async function fullAnswer(ledger: Ledger, body: string): Promise<string | undefined> {
   if (!body.startsWith("[")) return body;
-  const [offerId, issuer, header, signature]: ShortAnswer = JSON.parse(body);
+  const [offerId, issuer, header, signature, quote_url]: ShortAnswer = JSON.parse(body);
   const part = parseOfferId(offerId);
   const negotiation = part && (await ledger.load(part.negotiationId));
   if (!negotiation) return undefined;
   const offer = offerAsIssued(negotiation, part.number);
   const claims = proofClaims(offer, issuer, agentName(negotiation.agent));
   const proof = [header, base64url.encode(JSON.stringify(claims)), signature].join(".");
-  return JSON.stringify({ ...offer, proof });
+  return JSON.stringify({ ...offer, quote_url, proof });
 }

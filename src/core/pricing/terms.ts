@@ -1,4 +1,4 @@
-import type { PerkConfig } from "../../config/policy.js";
+import { longestLife, type PerkConfig } from "../../config/policy.js";
 import type { Config } from "../../config/schema.js";
 import type { StoreConfig } from "../../config/store.js";
 import { HIGHEST_TAX_RATE, isTaxKnown } from "../../config/tax.js";
@@ -61,6 +61,7 @@ export function planDelivery(
   { store, policy }: Config,
   basket: Basket,
   now: Instant,
+  life: number = longestLife(policy, basket.buyerType),
 ): DeliveryPlan {
   const wanted = basket.deliveryWindow ?? {};
   const deadline = wanted.latest ?? wanted.earliest;
@@ -71,15 +72,16 @@ export function planDelivery(
     leadTime = Math.max(leadTime, own);
   }
   const ready = dayOf(now + leadTime);
-  // The order may come as late as the offer's last moment.
+  // The order may come as late as the offer's last moment. A long life gives way to a deadline.
   const readyAtExpiry = dayOf(now + policy.offer_ttl + leadTime);
   if (wanted.latest && wanted.latest < readyAtExpiry) {
     const dates = { earliest: ready, latest: readyAtExpiry };
     return { dates, reasons: ["delivery_window_unmet"] };
   }
   const earliest = later(ready, wanted.earliest);
+  const latest = later(readyAtExpiry, dayOf(now + life + leadTime));
   return {
-    dates: { earliest, latest: wanted.latest ?? later(earliest, readyAtExpiry) },
+    dates: { earliest, latest: wanted.latest ?? later(earliest, latest) },
     slack: deadline ? Date.parse(deadline) - Date.parse(ready) : undefined,
     reasons: [],
   };

@@ -41,7 +41,7 @@ export function countersNote(left: number): string {
 }
 
 /** The reason that says so, if the store has withdrawn the offer. */
-export function withdrawalOf({ reasons }: Offer): Reason | undefined {
+export function withdrawalOf({ reasons }: Pick<Offer, "reasons">): Reason | undefined {
   return reasons.find(({ code }) => code === "withdrawn");
 }
 

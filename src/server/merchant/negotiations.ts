@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { negotiationIdIn, normaliseCode } from "../../core/negotiation/ids.js";
+import { negotiationIdIn, normaliseCode, parseQuoteNumber } from "../../core/negotiation/ids.js";
 import { offerAt } from "../../core/negotiation/negotiation.js";
 import {
   type History,
@@ -92,7 +92,11 @@ export async function search(
 }
 
 async function historyNamed(services: MerchantServices, q: string): Promise<History | undefined> {
-  const id = negotiationIdIn(q) ?? (await services.ledger.loadByCode(normaliseCode(q)))?.id;
+  const { ledger } = services;
+  const quote = parseQuoteNumber(q);
+  const id = quote
+    ? await ledger.completeId(quote.idPrefix)
+    : (negotiationIdIn(q) ?? (await ledger.loadByCode(normaliseCode(q)))?.id);
   return id === undefined ? undefined : services.reports.history(id);
 }
 

@@ -150,6 +150,10 @@ class ScratchLedger implements Ledger {
   readonly events: Event[] = [];
 
   load: Ledger["load"] = async () => this.negotiation;
+  async completeId(): Promise<undefined> {
+    return undefined;
+  }
+
   loadByCode: Ledger["loadByCode"] = async () => undefined;
   loadByOrder: Ledger["loadByOrder"] = async () => undefined;
   eventsOf: Ledger["eventsOf"] = async () => this.events;

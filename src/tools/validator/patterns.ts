@@ -52,6 +52,11 @@ const MATCHERS: Record<string, Matcher> = {
     wording: "text that matches",
     test: (actual, source) => typeof actual === "string" && RegExp(`${source}`, "i").test(actual),
   },
+  $contains: {
+    wording: "text that contains",
+    test: (actual, part, scope) =>
+      typeof actual === "string" && actual.includes(`${resolve(part, scope)}`),
+  },
   $some: {
     wording: "a list with an item like",
     test: (actual, pattern, scope) => itemsOf(actual).some((item) => fits(item, pattern, scope)),

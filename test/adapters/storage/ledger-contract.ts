@@ -25,6 +25,13 @@ export function ledgerContract(open: Open) {
     return { ledger, jobs, controls, negotiation };
   }
 
+  it("completes an id from its beginning, and from no other", async () => {
+    const { ledger, negotiation } = await setUp();
+    const [{ id }] = [await negotiation(), await negotiation()];
+    expect(await ledger.completeId(id.slice(0, 15))).toBe(id);
+    expect(await ledger.completeId("0".repeat(15))).toBeUndefined();
+  });
+
   it("finds nothing that was not committed", async () => {
     const { ledger } = await setUp();
     for (const key of ["none", "nul\0", "\ud800"]) {

@@ -43,7 +43,7 @@ it("approves after the standing offer has expired, with a lifetime and a disclos
     counters_left: 0,
     review: { status: "approved" },
   });
-  expect(Date.parse(approved.expires_at) - Date.parse(approved.issued_at)).toBe(HOUR);
+  expect(Date.parse(approved.expires_at) - Date.parse(approved.issued_at)).toBe(7 * 24 * HOUR);
   expect(approved.disclosure.statement).toMatch(/review/i);
   expect(approved.disclosure.statement).not.toBe(offer.disclosure.statement);
   expect((await buy(store, approved)).total).toBe("2000.00");

@@ -1,7 +1,7 @@
 import { verify } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { PROBLEMS, REASONS } from "../../../src/protocol/problems.js";
+import { PROBLEMS, REASONS, termDeclined } from "../../../src/protocol/problems.js";
 import { documentErrors, kindOf } from "../../../src/tools/validator/document.js";
 import { AGENT_OPERATIONS, requirementsOf, stepsOf } from "../../../src/tools/validator/suite.js";
 import { testStore } from "../../support/gateway.js";
@@ -52,7 +52,9 @@ test("the specified problems are the gateway's, and a case expects each that a c
 
 test("every reason that the gateway gives is defined, and no other", () => {
   const defined = found(/^\| `(\w+)` +\| (?:Offer|ListPrices)[\w, ]*\| \S.* \|$/gm);
-  expect(defined.sort()).toEqual(Object.keys(REASONS).sort());
+  expect(defined.sort()).toEqual(
+    [...Object.keys(REASONS), termDeclined({ term: "perks" }).code].sort(),
+  );
 });
 
 test("the worked signature fits its base and its directory, and gets an offer", async () => {

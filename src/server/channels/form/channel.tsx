@@ -17,6 +17,7 @@ import { priceText } from "../wording.js";
 import { linksFor, Page, pageResponse, seeOther } from "./layout.js";
 import { OfferPage } from "./offer-page.js";
 import { AskForm, ForPeople, NoOffer, ProductPage, SearchPage } from "./product-pages.js";
+import { QuotePage } from "./quote-page.js";
 
 type FormHandler = (c: Context, caller: Caller, fields: URLSearchParams) => Promise<Response>;
 
@@ -171,10 +172,18 @@ export function formChannel({ config, operations, identify, random }: ChannelCon
     return reply.ok ? seeOther(links.offer(id)) : showOffer(c, caller, reply);
   };
 
+  async function showQuote(c: Context): Promise<Response> {
+    const quote = await operations.readQuote(c.req.param("token") ?? "");
+    return quote.ok
+      ? pageResponse(<QuotePage store={store} quote={quote.value} />)
+      : problemPage(quote);
+  }
+
   /** A refused POST leaves its URL in the address bar, and an agent may then open it with a GET. */
   const backToOffer = (c: Context): Response => seeOther(links.offer(offerIdOf(c)));
 
   return new Hono()
+    .get(`${PATHS.quotes}/:token`, showQuote)
     .get(PATHS.form, identified(withSku(browse)))
     .post(PATHS.form, identified(withSku(requestOffer)))
     .get(

@@ -6,6 +6,7 @@ import { publicUrl, type StoreConfig } from "../../../config/store.js";
 import { hashOf } from "../../../lib/crypto.js";
 import { PATHS } from "../../../protocol/constants.js";
 import type { Refusal } from "../../../protocol/problems.js";
+import type { Disclosure } from "../../../protocol/responses.js";
 import { ACCEPT_SIGNATURE } from "../../../protocol/signature-requirements.js";
 import { refusalResponse } from "../translate.js";
 
@@ -69,7 +70,21 @@ summary { padding-block: .25rem; cursor: pointer }
 .products li + li { border-top: 1px solid var(--rule) }
 .products span { flex: none }
 ul { padding-left: 1.1rem }
-[role=alert] { border-color: var(--fault); color: var(--fault) }
+[role=alert], .void { border-color: var(--fault); color: var(--fault) }
+table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums }
+th, td { padding: .5rem 0; text-align: left; vertical-align: top }
+:is(th, td) + * { padding-left: .75rem; text-align: right; white-space: nowrap }
+tbody tr { border-top: 1px solid var(--rule); break-inside: avoid }
+.total { font-size: 1.1rem; font-weight: 700 }
+.proof { display: block; font-size: .7rem; line-height: 1.3; word-break: break-all; user-select: all }
+@media print {
+  :root { color-scheme: light; --page: #fff; font-size: 10pt }
+  body { max-width: none; padding: 0 }
+  section { padding: .75rem 0 0; border-width: 1px 0 0; border-radius: 0; break-inside: avoid }
+  .goods { display: block; break-inside: auto }
+  .void { padding: .75rem; border-width: 3px }
+}
+@page { margin: 18mm }
 @media (max-width: 30rem) {
   .fields { grid-template-columns: 1fr }
   button, .button { justify-self: stretch }
@@ -107,7 +122,9 @@ export function Page({ store, title, alert, children }: PageProps): JSX.Element 
         </head>
         <body>
           <header>
-            <a href={store.url}>{store.name}</a>
+            <a href={store.url} rel="noreferrer">
+              {store.name}
+            </a>
           </header>
           <main>
             <h1>{title}</h1>
@@ -121,6 +138,26 @@ export function Page({ store, title, alert, children }: PageProps): JSX.Element 
         </body>
       </html>
     </>
+  );
+}
+
+export function Labels({
+  disclosure,
+  children,
+}: {
+  disclosure: Disclosure;
+  children?: Child;
+}): JSX.Element {
+  return (
+    <div class="labels">
+      {disclosure.labels.map(({ language, text }) => (
+        <p lang={language}>
+          <strong>{text}</strong>
+        </p>
+      ))}
+      <p>{disclosure.statement}</p>
+      {children}
+    </div>
   );
 }
 

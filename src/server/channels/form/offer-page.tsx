@@ -13,7 +13,7 @@ import {
   webUrl,
   withdrawalOf,
 } from "../wording.js";
-import { Field, type Links, linksFor, Page } from "./layout.js";
+import { Field, Labels, type Links, linksFor, Page } from "./layout.js";
 
 const TITLES: Record<string, string> = {
   open: "Your offer",
@@ -64,7 +64,7 @@ function titleOf(offer: Offer): string {
   return TITLES[offer.status] ?? "This offer is closed";
 }
 
-/** The only place that shows an offered price, so that none can appear without its labels. */
+/** The price and its labels are one part, so that neither can appear without the other. */
 function Price({ offer }: { offer: Offer }): JSX.Element {
   const { currency, disclosure } = offer;
   return (
@@ -79,15 +79,9 @@ function Price({ offer }: { offer: Offer }): JSX.Element {
           List price: {priceText(offer.list_total, currency)}.
         </p>
       </div>
-      <div class="labels">
-        {disclosure.labels.map(({ language, text }) => (
-          <p lang={language}>
-            <strong>{text}</strong>
-          </p>
-        ))}
-        <p>{disclosure.statement}</p>
+      <Labels disclosure={disclosure}>
         {disclosure.must_show && <p class="quiet">{SHOW_LABELS}</p>}
-      </div>
+      </Labels>
       {offer.status === "open" && <p>{offer.reasons.map(({ message }) => message).join(" ")}</p>}
       <ul class="quiet">
         {termNotes(offer.terms, currency).map((note) => (
@@ -95,6 +89,7 @@ function Price({ offer }: { offer: Offer }): JSX.Element {
         ))}
         {offer.status === "open" && <li>Valid until {timeText(offer.expires_at)}.</li>}
       </ul>
+      {offer.quote_url && <a href={offer.quote_url}>A quote to print or forward</a>}
     </section>
   );
 }
