@@ -25,6 +25,7 @@ import { configOption } from "./shared/options.js";
 // The merchant API's responses.
 const CatalogStatus = z.object({
   currency: z.string().refine(isCurrency),
+  other_currencies: z.record(z.string().refine(isCurrency), z.object({})).default({}),
   last_import: z.object({}).optional(),
 });
 const ImportBegun = z.object({ import_id: z.string().regex(/^[\w-]+$/) });
@@ -71,9 +72,9 @@ async function run(file: string | undefined, options: Options, self: Command): P
 
   const source = basename(settings.file);
   console.error(`Reading ${source}`);
-  const { currency, hasCatalog: isReplacement } = gateway;
+  const { currency, otherCurrencies, hasCatalog: isReplacement } = gateway;
   const pricesIncludeTax = config && (config.store.prices_include_tax ?? false);
-  const basis = { currency, pricesIncludeTax, isReplacement };
+  const basis = { currency, otherCurrencies, pricesIncludeTax, isReplacement };
   const reading = await readCatalogFiles(settings, basis, dirname(options.config));
   for (const note of reading.notes) console.error(`Note: ${note}`);
   const onProgress = progress(reading.products.length);
@@ -125,6 +126,7 @@ function progress(total: number): (sent: number) => void {
 
 interface RemoteCatalog extends ImportTarget {
   readonly currency: string;
+  readonly otherCurrencies: readonly string[];
   readonly hasCatalog: boolean;
 }
 
@@ -133,9 +135,10 @@ export async function remoteCatalog(connection: Connection): Promise<RemoteCatal
   const call = <T>(method: string, path: string, schema: z.ZodType<T>, body?: object): Promise<T> =>
     callMerchantApi(connection, method, `/catalog${path}`, schema, body);
 
-  const { currency, last_import } = await call("GET", "", CatalogStatus);
+  const { currency, other_currencies, last_import } = await call("GET", "", CatalogStatus);
   return {
     currency,
+    otherCurrencies: Object.keys(other_currencies),
     hasCatalog: last_import !== undefined,
     async begin(source) {
       return (await call("POST", "/imports", ImportBegun, { source, currency })).import_id;

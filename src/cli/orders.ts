@@ -24,6 +24,12 @@ import { configOption } from "./shared/options.js";
 const Store = z.object({
   currency: z.string().refine(isCurrency),
   prices_include_tax: z.boolean(),
+  other_currencies: z
+    .record(
+      z.string().refine(isCurrency),
+      z.object({ prices_include_tax: z.boolean() }).transform((own) => own.prices_include_tax),
+    )
+    .default({}),
 });
 const Outcomes = z.object({
   orders: z.array(
@@ -72,21 +78,25 @@ async function run(path: string, options: Options): Promise<void> {
   const bytes = await readInput(path, FILE_LIMITS.bytes);
   const connection = await connect(options);
   const store = await callMerchantApi(connection, "GET", "/catalog", Store);
-  const { currency, prices_include_tax: pricesIncludeTax } = store;
+  const { currency, prices_include_tax: pricesIncludeTax, other_currencies: others } = store;
   const file = await readOrders(
     { name: basename(path), bytes },
-    { ...settings, currency, pricesIncludeTax },
+    { ...settings, currency, pricesIncludeTax, others },
   );
   console.error(`The file is ${file.formatName}.`);
 
   const taken = dryRun ? file.orders : await send(connection, file);
   for (const note of file.report.notes()) console.error(`Note: ${withFlags(note)}`);
   const paid = taken.map(({ order }) => order).filter(({ lines }) => lines.length > 0);
-  const goods = sum(paid, ({ lines }) => sum(lines, ({ total }) => total));
-  const refunds = sum(paid, ({ refunded }) => refunded?.amount ?? 0);
+  const sums = [...new Set([currency, ...paid.map((order) => order.currency)])].map((code) => {
+    const own = paid.filter((order) => order.currency === code);
+    const goods = sum(own, ({ lines }) => sum(lines, ({ total }) => total));
+    const refunds = sum(own, ({ refunded }) => refunded?.amount ?? 0);
+    return `${formatMoney(goods, code)} ${code} for goods, less ${formatMoney(refunds, code)} in refunds`;
+  });
   console.log(
     `${dryRun ? "Would send" : "Sent"} ${paid.length} paid order${paid.length === 1 ? "" : "s"} to ${connection.url}: ` +
-      `${formatMoney(goods, currency)} ${currency} for goods, less ${formatMoney(refunds, currency)} in refunds.`,
+      `${sums.join("; ")}.`,
   );
   const { rejected } = file.report;
   if (rejected > 0) {

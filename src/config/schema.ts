@@ -83,6 +83,8 @@ export const CatalogSettings = z.strictObject({
   encoding: Encoding.optional(),
   sheet: text(200).optional(),
   columns: Columns.optional(),
+  /** For each other currency, the market whose columns in a Shopify export have its prices. */
+  markets: z.record(z.string().max(3), text(200)).optional(),
   ignore_columns: z.array(text(200)).max(1000).optional(),
 });
 export type CatalogSettings = z.output<typeof CatalogSettings>;

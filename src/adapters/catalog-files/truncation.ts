@@ -17,6 +17,8 @@ export interface UnterminatedAmount {
   readonly file: string;
   readonly sku: string;
   readonly field: AmountField;
+  /** Set for a price in one of the store's other currencies. */
+  readonly currency?: string;
 }
 
 /** The file's unterminated amount, if it has one. `sku` is that of its last row. */
@@ -26,8 +28,12 @@ export function unterminatedAmounts(
   sku: string | undefined,
   { file }: FileReport,
 ): UnterminatedAmount[] {
-  const field = FIELDS.find((name) => columns.fields.get(name)?.index === header.length - 1);
-  return isUnterminated && field && sku ? [{ file, sku, field }] : [];
+  const last = header.length - 1;
+  const other = columns.others.find(({ index }) => index === last);
+  const field = FIELDS.find(
+    (name) => name === other?.field || columns.fields.get(name)?.index === last,
+  );
+  return isUnterminated && field && sku ? [{ file, sku, field, currency: other?.currency }] : [];
 }
 
 /** Throws a SetupError if such an amount is the beginning of the one in the current catalog. */
@@ -37,10 +43,13 @@ export async function refuseTruncation(
   current: Catalog,
   currency: string,
 ): Promise<void> {
-  for (const { file, sku, field } of unterminated) {
+  for (const { file, sku, field, currency: other } of unterminated) {
     const digitsOf = (product: Product): string => {
-      const amount = amountOf(product, field);
-      return amount ? formatMoney(amount, currency).replace(/\.0+$|(?<=\.\d+)0+$/, "") : "";
+      const prices = other ? product.prices?.[other] : product;
+      const amount = prices && amountOf(prices, field);
+      return amount
+        ? formatMoney(amount, other ?? currency).replace(/\.0+$|(?<=\.\d+)0+$/, "")
+        : "";
     };
     const [before] = await current.get([sku]);
     const after = products.findLast((product) => product.sku === sku);
@@ -54,7 +63,10 @@ export async function refuseTruncation(
   }
 }
 
-function amountOf(product: Product, field: AmountField): number | undefined {
+function amountOf(
+  product: Pick<Product, "price" | "sale" | "cost" | "floor" | "map">,
+  field: AmountField,
+): number | undefined {
   if (field === "compare_at") return product.sale && product.price;
   return field === "sale_price" ? product.sale?.price : product[field];
 }

@@ -55,7 +55,12 @@ export const NO_PRODUCTS =
 
 const refuseOrder = async (): Promise<Refusal> =>
   refuse("unavailable", "Only a running gateway takes orders.");
-const NO_ORDERS = { record: refuseOrder, refund: refuseOrder, import: refuseOrder };
+const NO_ORDERS = {
+  record: refuseOrder,
+  refund: refuseOrder,
+  import: refuseOrder,
+  currencyOf: async () => undefined,
+};
 
 /** Opens the store as `serve` would see it, but imports no catalog and creates no database. */
 export async function withLocalStore<T>(
@@ -72,7 +77,13 @@ export async function withLocalStore<T>(
   const database = exists ? await openRecordedStore(location) : openThrowaway();
   try {
     const catalog = catalogStore(database, currency);
-    const basis = { currency, pricesIncludeTax, isReplacement: !!(await catalog.status()).last };
+    const otherCurrencies = Object.keys(config.store.currencies ?? {});
+    const basis = {
+      currency,
+      otherCurrencies,
+      pricesIncludeTax,
+      isReplacement: !!(await catalog.status()).last,
+    };
     const { products, notes } = config.catalog
       ? await readCatalogFiles(config.catalog, basis, dirname(resolve(options.config)))
       : { products: await allProducts(catalog), notes: [] };

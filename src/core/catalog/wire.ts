@@ -10,25 +10,45 @@ import type { ImportSummary } from "./catalog-store.js";
 const Time = z.iso.datetime({ offset: true }).transform(Date.parse);
 const Name = identifier(PRODUCT_LIMITS.name);
 
-/** A product's schema. Unknown keys are refused, or a misspelt floor would be lost. */
-export function wireProduct(currency: string): z.ZodType<Product> {
-  const Amount = MoneyInput.transform((value, context) => {
+type Prices = Pick<Product, "price" | "sale">;
+
+const SALE_IS_LOWER = { path: ["sale", "price"], error: "must be below the price" };
+
+function isSaleLower({ price, sale }: Prices): boolean {
+  return !sale || sale.price < price;
+}
+
+function amountIn(currency: string) {
+  return MoneyInput.transform((value, context) => {
     const parsed = parseMoney(value, currency);
     if ("amount" in parsed && parsed.amount < PRODUCT_LIMITS.amount) return parsed.amount;
     context.addIssue("fault" in parsed ? parsed.fault : "is too large");
     return z.NEVER;
   });
-  const Price = Amount.refine((amount) => amount > 0, "must be above zero");
+}
+
+function pricesIn(currency: string) {
+  const Price = amountIn(currency).refine((amount) => amount > 0, "must be above zero");
+  const Sale = z.strictObject({ price: Price, from: Time.optional(), until: Time.optional() });
+  return { price: Price, sale: Sale.optional() };
+}
+
+/** A product's schema. Unknown keys are refused, or a misspelt floor would be lost. */
+export function wireProduct(currency: string, others: readonly string[] = []): z.ZodType<Product> {
+  const Amount = amountIn(currency);
+  const otherPrices = others.map((code) => [
+    code,
+    z.strictObject(pricesIn(code)).refine(isSaleLower, SALE_IS_LOWER).exactOptional(),
+  ]);
+  const OtherPrices = z.strictObject(Object.fromEntries(otherPrices));
   return z
     .strictObject({
       sku: Sku,
       shop_sku: Sku.optional(),
       family: Name.optional(),
       title: identifier(PRODUCT_LIMITS.title),
-      price: Price,
-      sale: z
-        .strictObject({ price: Price, from: Time.optional(), until: Time.optional() })
-        .optional(),
+      ...pricesIn(currency),
+      prices: (OtherPrices as z.ZodType<Record<string, Prices>>).optional(),
       cost: Amount.optional(),
       floor: Amount.optional(),
       map: Amount.optional(),
@@ -53,10 +73,7 @@ export function wireProduct(currency: string): z.ZodType<Product> {
       brand: Name.optional(),
       description: z.string().max(PRODUCT_LIMITS.description).optional(),
     })
-    .refine(({ price, sale }) => !sale || sale.price < price, {
-      path: ["sale", "price"],
-      error: "must be below the price",
-    })
+    .refine(isSaleLower, SALE_IS_LOWER)
     .transform(({ lead_time_seconds, platform_id, shop_sku, stocked_at, ...product }) => ({
       ...product,
       shopSku: shop_sku,
@@ -67,23 +84,34 @@ export function wireProduct(currency: string): z.ZodType<Product> {
 }
 
 export function toWire(product: Product, currency: string): object {
-  const { sale, leadTime, platformId, shopSku, stockedAt, ...rest } = product;
+  const { prices, leadTime, platformId, shopSku, stockedAt, ...rest } = product;
   const money = (amount: Minor): string => formatMoney(amount, currency);
   return {
     ...rest,
     shop_sku: shopSku,
-    price: money(product.price),
-    sale: sale && {
-      price: money(sale.price),
-      from: ifSet(sale.from, timestamp),
-      until: ifSet(sale.until, timestamp),
-    },
+    ...pricesToWire(product, currency),
+    prices:
+      prices &&
+      Object.fromEntries(
+        Object.entries(prices).map(([code, own]) => [code, pricesToWire(own, code)]),
+      ),
     cost: ifSet(product.cost, money),
     floor: ifSet(product.floor, money),
     map: ifSet(product.map, money),
     stocked_at: ifSet(stockedAt, timestamp),
     lead_time_seconds: ifSet(leadTime, (length) => length / SECOND),
     platform_id: platformId,
+  };
+}
+
+function pricesToWire({ price, sale }: Prices, currency: string): object {
+  return {
+    price: formatMoney(price, currency),
+    sale: sale && {
+      price: formatMoney(sale.price, currency),
+      from: ifSet(sale.from, timestamp),
+      until: ifSet(sale.until, timestamp),
+    },
   };
 }
 

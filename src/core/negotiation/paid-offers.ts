@@ -40,6 +40,8 @@ function redeemedOfferOf(negotiation: Negotiation | undefined): RedeemedOffer | 
   const charged = chargedDeal(negotiation).lines;
   return {
     negotiationId: negotiation.id,
+    currency: negotiation.exchange && negotiation.currency,
+    exchange: negotiation.exchange,
     day: dayOf(offerAt(negotiation, 0).issuedAt),
     lines: standingDeal(negotiation).lines.map(({ sku, quantity, listUnitPrice }, index) => ({
       sku,

@@ -1,12 +1,14 @@
 // Takes reports of orders and refunds, and keeps the daily sales and the redeemed offers in step.
 
 import { z } from "zod";
+import { currenciesOfStore, storeFor } from "../../config/currencies.js";
 import type { Config } from "../../config/schema.js";
+import type { StoreConfig } from "../../config/store.js";
 import { isTaxKnown } from "../../config/tax.js";
 import { canonicalJson } from "../../lib/json.js";
 import { type Clock, DAY, type Instant } from "../../lib/time.js";
 import { identifier } from "../../protocol/fields.js";
-import { sum } from "../../protocol/money.js";
+import { isCurrency, sum } from "../../protocol/money.js";
 import { invalidMessage, parseInput } from "../../protocol/parse.js";
 import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
 import type { Catalog } from "../catalog/catalog.js";
@@ -21,6 +23,7 @@ import {
 } from "./orders.js";
 import { familyOf, groupOf } from "./sales.js";
 import {
+  currencyOf,
   mergeLines,
   type PaidDeal,
   paidDealsOf,
@@ -78,6 +81,7 @@ const CheckedRefund = z.object({
   orderId: Id,
   refundId: Id,
   amount: Amount,
+  readIn: z.string().refine(isCurrency).optional(),
   lines: z
     .array(Line.partial({ total: true }))
     .max(ORDER_LIMITS.lines)
@@ -131,6 +135,12 @@ export class OrderBook implements Orders {
     });
   };
 
+  readonly currencyOf = async (orderId: string): Promise<string | undefined> => {
+    const { store, offers } = this.#services;
+    const order = await store.load(orderId);
+    return (order && currencyOf(order)) ?? (await offers.ofOrder(orderId))?.currency;
+  };
+
   /** Notes that an order redeemed an offer, whether or not the shop has reported that order. */
   async match(orderId: string, negotiationId: string): Promise<Result<void>> {
     return this.#update(orderId, await this.#services.offers.ofNegotiation(negotiationId), ok);
@@ -140,13 +150,18 @@ export class OrderBook implements Orders {
     const { config, now } = this.#services;
     const checked = parseInput(CheckedOrder, input);
     if (!checked.ok) return checked;
-    return requireRecordable(checked.value, config.store.currency, now()) ?? checked;
+    return requireRecordable(checked.value, config.store, now()) ?? checked;
   }
 
   async #withReport(order: StoredOrder, paid: PaidOrder, isFromFile?: true): Promise<StoredOrder> {
     const placedAt = paid.placedAt ?? order.report?.placedAt ?? this.#services.now();
-    const lines = await this.#withProducts(mergeLines(paid.lines), order.report?.lines ?? []);
-    const report = { currency: paid.currency, placedAt, lines, isFromFile };
+    const { currency } = paid;
+    const { store: home } = this.#services.config;
+    const store = storeFor(home, currency) ?? home;
+    const earlier = order.report?.currency === currency ? order.report : undefined;
+    const lines = await this.#withProducts(mergeLines(paid.lines), earlier?.lines ?? [], store);
+    const exchange = earlier?.exchange ?? store.exchange;
+    const report = { currency, exchange, placedAt, lines, isFromFile };
     return { ...order, report, keepUntil: placedAt + ORDER_LIMITS.age + DAY };
   }
 
@@ -182,20 +197,21 @@ export class OrderBook implements Orders {
   async #withProducts(
     lines: readonly OrderLine[],
     earlier: readonly StoredLine[],
+    store: StoreConfig,
   ): Promise<StoredLine[]> {
-    const { catalog, config } = this.#services;
+    const { catalog } = this.#services;
     const known = new Map(earlier.map(({ sku, product }) => [sku, product]));
     const wanted = new Map(
       lines.filter(({ sku }) => sku && !known.get(sku)?.cost).map((line) => [line.sku, line]),
     );
     for (const product of wanted.size > 0 ? await catalog.get([...wanted.keys()]) : []) {
       const goods = (product.cost ?? 0) * (wanted.get(product.sku)?.quantity ?? 0);
-      const hasCost = goods > 0 && goods <= ORDER_LIMITS.amount && isTaxKnown(config.store);
+      const hasCost = goods > 0 && goods <= ORDER_LIMITS.amount && isTaxKnown(store);
       known.set(product.sku, {
         family: familyOf(product),
         group: groupOf(product),
         cost: hasCost ? product.cost : undefined,
-        taxRate: includedTax(config.store),
+        taxRate: includedTax(store),
       });
     }
     return lines.map((line) => ({ ...line, product: known.get(line.sku) }));
@@ -204,11 +220,10 @@ export class OrderBook implements Orders {
 
 function requireRecordable(
   { currency, placedAt, lines }: PaidOrder,
-  storeCurrency: string,
+  store: StoreConfig,
   now: Instant,
 ): Refusal | undefined {
-  if (currency !== storeCurrency)
-    return refuse("unsupported_currency", `currency: this store sells in ${storeCurrency}.`);
+  if (!storeFor(store, currency)) return unsoldCurrency(store);
   if (placedAt !== undefined && placedAt > now + MAX_AHEAD_MS)
     return fault("placed_at", "is in the future");
   if (placedAt !== undefined && placedAt < now - ORDER_LIMITS.age)
@@ -216,6 +231,11 @@ function requireRecordable(
   if (sum(lines, ({ total }) => total) > ORDER_LIMITS.amount)
     return fault("lines", "come to a total that is too large");
   return undefined;
+}
+
+export function unsoldCurrency(store: StoreConfig): Refusal {
+  const sold = currenciesOfStore(store).join(", ");
+  return refuse("unsupported_currency", `currency: this store sells in ${sold}.`);
 }
 
 function fault(field: string, message: string): Refusal {

@@ -43,6 +43,11 @@ export interface Refund {
   readonly refundId: string;
   /** On the basis of the order's lines. No more than was paid for the goods is counted. */
   readonly amount: Minor;
+  /**
+   * A refund is in its order's currency. Where that was not yet known, this is the currency whose
+   * decimals its amounts were read with.
+   */
+  readonly readIn?: string;
   /** The goods that were refunded, where the shop says. */
   readonly lines?: readonly RefundLine[];
 }
@@ -63,4 +68,6 @@ export interface Orders {
   refund(refund: Refund): Promise<Result<void>>;
   /** A file says less than the shop's own reports, so it only fills in for those that are missing. */
   import(order: ExportedOrder): Promise<Result<void>>;
+  /** That of its report, or else that of its offer if that is not the store's own. */
+  currencyOf(orderId: string): Promise<string | undefined>;
 }

@@ -2,9 +2,10 @@
 // offer was really paid, and what the order adds to the daily sales. Each is a pure function of the
 // stored order, so reports may arrive in any sequence, and a change is a subtraction and an addition.
 
-import { TAX_RATE_SCALE } from "../../config/store.js";
+import { toHome } from "../../config/currencies.js";
+import { type Exchange, TAX_RATE_SCALE } from "../../config/store.js";
 import { dayOf, type Instant } from "../../lib/time.js";
-import { type Minor, prorate, scaleDown, sum } from "../../protocol/money.js";
+import { decimalsOf, type Minor, prorate, scaleDown, sum } from "../../protocol/money.js";
 import type { ExportedOrder, OrderLine, Refund } from "./orders.js";
 import type { ProductSales, SalesDay } from "./sales.js";
 
@@ -16,6 +17,8 @@ export interface StoredOrder {
   readonly keepUntil: Instant;
   readonly report?: {
     readonly currency: string;
+    /** The rate when it was first reported, if `currency` is not the store's own. */
+    readonly exchange?: Exchange;
     readonly placedAt: Instant;
     /** One for each SKU. */
     readonly lines: readonly StoredLine[];
@@ -32,7 +35,7 @@ export interface StoredLine extends OrderLine {
   readonly product?: {
     readonly family: string;
     readonly group: string;
-    /** Of one unit. Absent if it, or the tax inside the price, is unknown. */
+    /** Of one unit, in the store's own currency. Absent if it, or the tax inside the price, is unknown. */
     readonly cost?: Minor;
     readonly taxRate: number;
   };
@@ -40,6 +43,9 @@ export interface StoredLine extends OrderLine {
 
 export interface RedeemedOffer {
   readonly negotiationId: string;
+  /** Both absent if it is in the store's own currency. */
+  readonly currency?: string;
+  readonly exchange?: Exchange;
   /** The day on which it was first offered. */
   readonly day: string;
   readonly lines: readonly (OrderLine & { readonly listUnitPrice: Minor })[];
@@ -54,12 +60,30 @@ export interface PaidDeal {
   readonly refunded: Minor;
 }
 
+/** The currency of its amounts, as far as that is known. */
+export function currencyOf({ report, offers }: StoredOrder): string | undefined {
+  return report?.currency ?? offers[0]?.currency;
+}
+
+function refundsOf(order: StoredOrder): readonly Pick<Refund, "amount" | "lines">[] {
+  const { refunds, refundedInFile } = order;
+  if (refunds.length === 0 && refundedInFile) return [refundedInFile];
+  const currency = currencyOf(order);
+  return refunds.map((refund) => {
+    const { amount, lines, readIn } = refund;
+    if (!currency || !readIn) return refund;
+    const rescale = (each: Minor): Minor =>
+      scaleDown(each, 10 ** decimalsOf(currency), 10 ** decimalsOf(readIn));
+    return {
+      amount: rescale(amount),
+      lines: lines?.map((line) => ({ ...line, total: line.total && rescale(line.total) })),
+    };
+  });
+}
+
 /** The lines less the refunds, in the same order. Units that were refunded are taken as returned. */
-function afterRefunds<Line extends OrderLine>(
-  lines: readonly Line[],
-  { refunds: reported, refundedInFile }: StoredOrder,
-): Line[] {
-  const refunds = reported.length === 0 && refundedInFile ? [refundedInFile] : reported;
+function afterRefunds<Line extends OrderLine>(lines: readonly Line[], order: StoredOrder): Line[] {
+  const refunds = refundsOf(order);
   const left = new Map(lines.map((line) => [line.sku, { ...line }]));
   const bought = new Map(lines.map((line) => [line.sku, line]));
   let unassigned = 0;
@@ -111,7 +135,11 @@ export function mergeLines(lines: readonly OrderLine[]): OrderLine[] {
 
 /** By negotiation. Until the order is reported, the offers are taken to have been paid as held. */
 export function paidDealsOf(order: StoredOrder): Map<string, PaidDeal> {
-  const { report, offers } = order;
+  const { report } = order;
+  // An order that is reported in another currency says nothing exact of what an offer was paid.
+  const offers = order.offers.filter(
+    ({ currency }) => !report || currency === (report.exchange && report.currency),
+  );
   const offered = mergeLines(offers.flatMap(({ lines }) => lines));
   const lines = report ? withOfferedSkus(report.lines, offered) : offered;
   const [before, after] = [takerOf(lines), takerOf(afterRefunds(lines, order))];
@@ -163,16 +191,17 @@ export interface SalesEntries {
   readonly products: readonly ProductSums[];
 }
 
+/** In the store's own currency, so that a trial of prices is judged by the sales in all of them. */
 export function salesOf(order: StoredOrder): SalesEntries {
   const { report, offers } = order;
   if (!report) return { days: [], products: [] };
-  const { currency } = report;
+  const currency = report.exchange?.home ?? report.currency;
   const placedOn = dayOf(report.placedAt);
   const plainOrders = offers.length === 0 ? 1 : 0;
   const days: DaySums[] = [{ day: placedOn, currency, lines: 0, costedLines: 0, plainOrders }];
   const products: ProductSums[] = [];
   const kept = afterRefunds(report.lines, order).filter((line) => line.quantity + line.total > 0);
-  const terms = termsOf(offers, kept);
+  const terms = termsOf(offers, kept, report);
 
   for (const { sku, quantity, total, product } of kept) {
     if (!product) continue;
@@ -183,9 +212,15 @@ export function salesOf(order: StoredOrder): SalesEntries {
     if (!cost) continue;
     const profitOn = (paid: Minor): Minor =>
       scaleDown(paid, TAX_RATE_SCALE, TAX_RATE_SCALE + taxRate) - quantity * cost;
-    const profit = profitOn(total) - (offer?.perkCost ?? 0);
+    const profit =
+      profitOn(toHome(total, report.currency, report.exchange)) -
+      (offer ? offer.atHome(offer.perkCost) : 0);
     const given = offer?.isGiven
-      ? { offerLines: 1, offerProfit: profit, offerListProfit: profitOn(quantity * offer.list) }
+      ? {
+          offerLines: 1,
+          offerProfit: profit,
+          offerListProfit: profitOn(offer.atHome(quantity * offer.list)),
+        }
       : { offerLines: 0, offerProfit: 0, offerListProfit: 0 };
     products.push({ day, currency, family, group, lines: 1, profit, ...given });
   }
@@ -199,16 +234,22 @@ interface LineTerms {
   readonly perkCost: Minor;
   /** It had a discount or a perk. */
   readonly isGiven: boolean;
+  /** Converts one of the offer's amounts to the store's own currency. */
+  atHome(amount: Minor): Minor;
 }
 
 /** By SKU, for the lines of the order that an offer covers. */
 function termsOf(
   offers: readonly RedeemedOffer[],
   kept: readonly OrderLine[],
+  report: NonNullable<StoredOrder["report"]>,
 ): Map<string, LineTerms> {
   const skus = new Set(kept.map(({ sku }) => sku));
   const terms = new Map<string, LineTerms>();
-  for (const { day, perkCost, lines: offered } of offers) {
+  for (const { day, perkCost, lines: offered, currency = "", exchange } of offers) {
+    // One rate for both, or a move in it would look like a discount.
+    const rate = currency === report.currency ? report.exchange : exchange;
+    const atHome = (amount: Minor): Minor => toHome(amount, currency, rate);
     const lines = offered.filter(({ sku }) => skus.has(sku));
     const listTotals = lines.map(({ quantity, listUnitPrice }) => quantity * listUnitPrice);
     const shares = prorate(perkCost ?? 0, listTotals);
@@ -217,6 +258,7 @@ function termsOf(
       terms.set(sku, {
         day: earlier?.day ?? day,
         list,
+        atHome,
         perkCost: (earlier?.perkCost ?? 0) + (shares[index] ?? 0),
         isGiven: !!earlier?.isGiven || perkCost !== undefined || total < quantity * list,
       });

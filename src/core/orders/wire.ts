@@ -1,14 +1,16 @@
 // Orders and refunds as a shop reports them, through the merchant API or the middleware's object.
 
 import { z } from "zod";
+import { currenciesOfStore } from "../../config/currencies.js";
 import type { Config } from "../../config/schema.js";
 import { memoize } from "../../lib/memoize.js";
 import { timestamp } from "../../lib/time.js";
 import { Currency, identifier, MoneyInput } from "../../protocol/fields.js";
-import { formatMoney, type Minor, parsePaddedMoney } from "../../protocol/money.js";
+import { decimalsOf, formatMoney, type Minor, parsePaddedMoney } from "../../protocol/money.js";
 import { invalidMessage, parseInput } from "../../protocol/parse.js";
-import { ok, type Result, refuse } from "../../protocol/problems.js";
+import { ok, type Result } from "../../protocol/problems.js";
 import type { Catalog } from "../catalog/catalog.js";
+import { unsoldCurrency } from "./order-book.js";
 import { type ExportedOrder, ORDER_LIMITS, type Orders, type RefundLine } from "./orders.js";
 
 interface ReportedLine {
@@ -59,7 +61,7 @@ export interface OrderReport {
  */
 export interface RefundReport {
   readonly refund_id: string;
-  /** In major units, on the store's tax basis, without shipping. */
+  /** In major units of the order's currency, on its tax basis, without shipping. */
   readonly amount: string | number;
   /** The units that came back, if any did. */
   readonly lines?: readonly ReportedLine[];
@@ -98,7 +100,7 @@ const Id = identifier(ORDER_LIMITS.idLength);
 const Name = z.preprocess((name) => (Number.isSafeInteger(name) ? String(name) : name), Id);
 
 /** Other keys are dropped, so a shop's own order can be passed on without its buyer being stored. */
-const schemasIn = memoize(4, (currency) => {
+const schemasIn = memoize(32, (currency) => {
   const Amount = MoneyInput.transform((value, context) => {
     const parsed = parsePaddedMoney(value, currency);
     if ("amount" in parsed && parsed.amount <= ORDER_LIMITS.amount) return parsed.amount;
@@ -161,19 +163,19 @@ export interface OrderIntake extends OrderReports {
 }
 
 export function orderIntake({ config, catalog, orders }: WireServices): OrderIntake {
-  const { currency } = config.store;
-  const { Order, Refund, Exported } = schemasIn(currency);
+  const currencies = currenciesOfStore(config.store);
+  const finest = currencies.reduce((a, b) => (decimalsOf(b) > decimalsOf(a) ? b : a));
 
   async function take(
-    schema: typeof Order | typeof Exported,
+    kind: "Order" | "Exported",
     input: unknown,
     record: (order: ExportedOrder) => Promise<Result<void>>,
   ): Promise<Result<RecordedOrder>> {
     // The currency comes first, because another's amounts may have other decimals.
     const stated = Currency.safeParse((input as Partial<OrderReport> | null)?.currency).data;
-    if (stated && stated !== currency)
-      return refuse("unsupported_currency", `currency: this store sells in ${currency}.`);
-    const parsed = parseInput<z.output<typeof Exported>>(schema, input);
+    if (stated && !currencies.includes(stated)) return unsoldCurrency(config.store);
+    const schemas = schemasIn(stated ?? finest);
+    const parsed = parseInput<z.output<typeof schemas.Exported>>(schemas[kind], input);
     if (!parsed.ok) return parsed;
     const { order_id: orderId, placed_at: placedAt, ...order } = parsed.value;
     const recorded = await record({ ...order, orderId, placedAt });
@@ -184,16 +186,18 @@ export function orderIntake({ config, catalog, orders }: WireServices): OrderInt
   }
 
   return {
-    record: (input) => take(Order, input, orders.record),
-    import: (input) => take(Exported, input, orders.import),
+    record: (input) => take("Order", input, orders.record),
+    import: (input) => take("Exported", input, orders.import),
     async refund(order, input) {
       const { data: orderId, error } = Name.safeParse(order);
       if (orderId === undefined)
         return invalidMessage([{ field: "order_id", message: error.issues[0]?.message ?? "" }]);
-      const parsed = parseInput(Refund, input);
+      const known = await orders.currencyOf(orderId);
+      const readIn = known || currencies.length === 1 ? undefined : finest;
+      const parsed = parseInput(schemasIn(known ?? finest).Refund, input);
       if (!parsed.ok) return parsed;
       const { refund_id: refundId, ...refund } = parsed.value;
-      const recorded = await orders.refund({ ...refund, orderId, refundId });
+      const recorded = await orders.refund({ ...refund, orderId, refundId, readIn });
       return recorded.ok ? ok({ order_id: orderId, refund_id: refundId }) : recorded;
     },
   };

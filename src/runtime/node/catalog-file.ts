@@ -44,7 +44,7 @@ export function catalogPaths({ catalog }: Config, baseDir: string): string[] {
 
 export async function readCatalogFiles(
   settings: CatalogSettings | undefined,
-  store: Pick<ReadOptions, "currency" | "pricesIncludeTax" | "isReplacement">,
+  store: Pick<ReadOptions, "currency" | "otherCurrencies" | "pricesIncludeTax" | "isReplacement">,
   baseDir: string,
 ): Promise<ParsedCatalog> {
   if (!settings) throw new SetupError("The configuration names no catalog. Add `catalog: FILE`.");
@@ -67,7 +67,13 @@ export async function importCatalogFile(options: FileImport): Promise<ImportSumm
   try {
     const { last } = await store.status();
     const { currency, prices_include_tax: pricesIncludeTax = false } = config.store;
-    const basis = { currency, pricesIncludeTax, isReplacement: last !== undefined };
+    const otherCurrencies = Object.keys(config.store.currencies ?? {});
+    const basis = {
+      currency,
+      otherCurrencies,
+      pricesIncludeTax,
+      isReplacement: last !== undefined,
+    };
     const reading = await readCatalogFiles(config.catalog, basis, baseDir);
     requireTaxBasis(config.store, reading.products, source);
     await refuseTruncation(reading.unterminated, reading.products, store, currency);

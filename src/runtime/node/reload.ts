@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { OptionalPlatforms } from "../../adapters/platforms/platforms.js";
 import type { Database } from "../../adapters/storage/database.js";
+import { currenciesOfStore } from "../../config/currencies.js";
 import type { Config } from "../../config/schema.js";
 import type { ImportSummary } from "../../core/catalog/catalog-store.js";
 import type { Gateway } from "../../gateway.js";
@@ -154,7 +155,7 @@ export async function loadAndWatch(options: ReloadOptions): Promise<{ stop(): Pr
 
 /** The settings that decide what the catalog's files say. */
 function readingOf({ catalog, store }: Config): unknown {
-  return [catalog, store.currency, store.prices_include_tax];
+  return [catalog, currenciesOfStore(store), store.prices_include_tax];
 }
 
 /** Whether the database, and not the file, was at fault. */

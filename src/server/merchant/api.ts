@@ -148,8 +148,18 @@ export function merchantApi(services: MerchantServices): Hono {
 
 /** Loads a catalog in batches. */
 function catalogRoutes({ catalogStore: store, config, now, log }: MerchantServices): Hono {
-  const { currency, prices_include_tax = false } = config.store;
-  const Batch = z.strictObject({ products: z.array(wireProduct(currency)) });
+  const { currency, prices_include_tax = false, currencies } = config.store;
+  const others = Object.entries(currencies ?? {});
+  const other_currencies =
+    currencies &&
+    Object.fromEntries(
+      others.map(([code, own]) => [code, { prices_include_tax: own.prices_include_tax ?? false }]),
+    );
+  const Product = wireProduct(
+    currency,
+    others.map(([code]) => code),
+  );
+  const Batch = z.strictObject({ products: z.array(Product) });
   const routes = new Hono();
 
   // The sender is often a script whose output nobody reads, so the merchant is told of a refusal too.
@@ -162,7 +172,7 @@ function catalogRoutes({ catalogStore: store, config, now, log }: MerchantServic
   });
 
   routes.get("/", async () =>
-    json({ currency, prices_include_tax, ...(await importStatus(store)) }),
+    json({ currency, prices_include_tax, other_currencies, ...(await importStatus(store)) }),
   );
 
   routes.post("/imports", async (c) => {

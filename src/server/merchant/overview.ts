@@ -1,9 +1,11 @@
 import { z } from "zod";
+import { currenciesOfStore } from "../../config/currencies.js";
 import { calendarOf } from "../../config/store.js";
 import type { Rank, RankingKind, Totals } from "../../core/reporting/reports.js";
 import { DAY, dayOf } from "../../lib/time.js";
 import { agentName } from "../../protocol/agent-url.js";
-import { formatMoney, sum } from "../../protocol/money.js";
+import { Currency } from "../../protocol/fields.js";
+import { formatMoney, isCurrency, sum } from "../../protocol/money.js";
 import { parseInput } from "../../protocol/parse.js";
 import { ok, type Result } from "../../protocol/problems.js";
 import { standingOf } from "./agents.js";
@@ -16,6 +18,8 @@ const OverviewQuery = z.strictObject({
     .string()
     .regex(/^2\d{3}-(0[1-9]|1[0-2])$/, "must be a month such as 2027-01")
     .optional(),
+  // Any currency, since the store may have sold in one that it has dropped.
+  currency: Currency.refine(isCurrency, "must be an ISO 4217 code such as USD").optional(),
 });
 
 interface TotalsView extends Pick<Totals, "offers" | "accepts" | "redemptions"> {
@@ -29,6 +33,8 @@ export interface Overview {
   readonly month: string;
   readonly time_zone: string;
   readonly currency: string;
+  /** The month's totals in each of the store's other currencies. No figure adds two of them. */
+  readonly other_currencies: readonly (TotalsView & { readonly currency: string })[];
   /** False in a rebuild, or while the store cannot write. */
   readonly up_to_date: boolean;
   readonly totals: TotalsView;
@@ -64,24 +70,11 @@ export async function overview(
   const query = parseInput(OverviewQuery, input);
   if (!query.ok) return query;
   const { reports, config, now } = services;
-  const { currency } = config.store;
   const calendar = calendarOf(config.store);
-  const { month = calendar.dayOf(now()).slice(0, 7) } = query.value;
+  const { month = calendar.dayOf(now()).slice(0, 7), currency = config.store.currency } =
+    query.value;
   const money = (amount: number): string => formatMoney(Math.round(amount), currency);
   const top = (board: RankingKind): Promise<Rank[]> => reports.top(board, month, currency, TOP);
-
-  function totalsOf(rows: readonly Totals[]): TotalsView {
-    const total = (name: keyof Totals): number => sum(rows, (row) => row[name]);
-    return {
-      offers: total("offers"),
-      accepts: total("accepts"),
-      redemptions: total("redemptions"),
-      revenue: money(total("revenue")),
-      discount: money(total("discount")),
-      margin: money(total("margin")),
-      margin_base: money(total("marginBase")),
-    };
-  }
 
   const [isCurrent, days, products, agents, lost] = await Promise.all([
     reports.catchUp(),
@@ -94,9 +87,23 @@ export async function overview(
     month,
     time_zone: calendar.zone,
     currency,
+    other_currencies: await Promise.all(
+      currenciesOfStore(config.store)
+        .filter((other) => other !== currency)
+        .map(async (other) => ({
+          currency: other,
+          ...totalsOf(await reports.days(month, other), other),
+        })),
+    ),
     up_to_date: isCurrent,
-    totals: totalsOf(days),
-    days: daysOf(month).map((day) => ({ day, ...totalsOf(days.filter((row) => row.day === day)) })),
+    totals: totalsOf(days, currency),
+    days: daysOf(month).map((day) => ({
+      day,
+      ...totalsOf(
+        days.filter((row) => row.day === day),
+        currency,
+      ),
+    })),
     top_products: products.map(({ name, title, units, score, discount }) => ({
       sku: name,
       title,
@@ -122,6 +129,20 @@ export async function overview(
       average_ask: money(asks / deals),
     })),
   });
+}
+
+function totalsOf(rows: readonly Totals[], currency: string): TotalsView {
+  const total = (name: keyof Totals): number => sum(rows, (row) => row[name]);
+  const money = (name: keyof Totals): string => formatMoney(total(name), currency);
+  return {
+    offers: total("offers"),
+    accepts: total("accepts"),
+    redemptions: total("redemptions"),
+    revenue: money("revenue"),
+    discount: money("discount"),
+    margin: money("margin"),
+    margin_base: money("marginBase"),
+  };
 }
 
 export async function rebuildReports({

@@ -32,6 +32,8 @@ export interface OrderFileOptions
   extends Pick<CatalogSettings, "decimal" | "dates" | "time_zone" | "encoding" | "sheet"> {
   readonly currency: string;
   readonly pricesIncludeTax: boolean;
+  /** The store's other currencies, each with whether its prices include tax. */
+  readonly others?: Readonly<Record<string, boolean>>;
 }
 
 export interface OrderFile {
@@ -58,15 +60,24 @@ export async function readOrders(file: NamedBytes, options: OrderFileOptions): P
   const table = await readTable(file.bytes, options, report);
   const { format, columns } = findFormat(table.header, options.currency, report);
   const isExport = format.signature !== undefined;
+  const amountsIn = (currency: string): Amounts => {
+    const isOther = currency !== options.currency;
+    return new Amounts({ ...options, currency, isOther, isExport, roundsPrices: true }, report);
+  };
   const context: RowContext = {
     headings: new Map([...columns].map(([field, { heading }]) => [field, heading])),
-    amounts: new Amounts({ ...options, isExport, roundsPrices: true }, report),
+    amounts: amountsIn(options.currency),
     dates: new Dates(options, report, "dates"),
   };
-  await context.amounts.observe([], unitsOf(table, columns));
+  const units = unitsOf(table, columns);
+  await context.amounts.observe([], units);
+  // A heading that names the store's own currency holds for every row.
+  const codes = units.some(({ sign }) => sign) ? [] : Object.keys(options.others ?? {});
+  const others = codes.map((code) => ({ ...context, amounts: amountsIn(code) }));
+  const read = await rowsByOrder(table, format, columns, context);
 
   const orders: { place: number; order: ExportedOrder }[] = [];
-  for (const rows of await rowsByOrder(table, format, columns, context)) {
+  for (const rows of read.map((each) => inOwnCurrency(each, format, others))) {
     const head = rows.find((row) => row.isSet("status")) ?? rows[0];
     try {
       const order = orderOf(head, rows, format, options);
@@ -145,8 +156,8 @@ async function rowsByOrder(
   columns: ReadonlyMap<string, Column>,
   context: RowContext,
 ): Promise<Rows[]> {
-  const { amounts, dates } = context;
-  const { report } = amounts;
+  const { dates } = context;
+  const { report } = context.amounts;
   const unpack = format.unpack?.(table.header) ?? (() => [{}]);
   const orders = new Map<string, Rows>();
   const width = Math.max(...[...columns.values()].map(({ index }) => index + 1));
@@ -164,7 +175,6 @@ async function rowsByOrder(
     dates.observe(own.date ?? "");
     for (const line of unpack(cells)) {
       const row = new OrderRow(place, { ...own, ...line }, context);
-      for (const field of format.amounts) amounts.observeCell(row.text(field), place);
       const rows = orders.get(own.order);
       if (rows) rows.push(row);
       else orders.set(own.order, [row]);
@@ -175,13 +185,27 @@ async function rowsByOrder(
   return [...orders.values()];
 }
 
+/** Has an order's amounts read in the currency that its rows name, and shows them to that reader. */
+function inOwnCurrency(rows: Rows, format: OrderFormat, others: readonly RowContext[]): Rows {
+  const named = rows.find((row) => row.isSet("currency"))?.text("currency");
+  const context =
+    others.find(({ amounts }) => named?.toUpperCase() === amounts.currency) ?? rows[0].context;
+  const own = rows.map(({ place, cells }) => new OrderRow(place, cells, context)) as Rows;
+  for (const row of own) {
+    for (const field of format.amounts) context.amounts.observeCell(row.text(field), row.place);
+  }
+  return own;
+}
+
 /** Undefined if it is still to be paid. */
 function orderOf(
   head: OrderRow,
   rows: Rows,
   format: OrderFormat,
-  { currency, pricesIncludeTax }: OrderFileOptions,
+  options: OrderFileOptions,
 ): ExportedOrder | undefined {
+  const { currency } = head.context.amounts;
+  const pricesIncludeTax = options.others?.[currency] ?? options.pricesIncludeTax;
   const key = headingKey(head.text("status")).replace(/^wc/, "");
   const status = head.has("status")
     ? STATUSES.find(({ keys }) => keys.includes(key))?.status

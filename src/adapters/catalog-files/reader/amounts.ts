@@ -40,6 +40,8 @@ export interface AmountOptions extends Pick<CatalogSettings, "decimal"> {
   /** Set for a platform's export, which is written by a program and not typed. */
   readonly isExport?: boolean;
   readonly roundsPrices?: boolean;
+  /** Set if `currency` is one of the store's other currencies. */
+  readonly isOther?: boolean;
 }
 
 /** A currency code, sign or other unit that a file gives for whole columns. */
@@ -163,7 +165,8 @@ export class Amounts {
           "is a list, is given twice, or has elements inside it. Write it as one amount",
         )
       : amount;
-    blame(draft, `the ${nameOf(field)}${shown}`, fault, this.report);
+    const currency = this.options.isOther ? `${this.currency} ` : "";
+    blame(draft, `the ${currency}${nameOf(field)}${shown}`, fault, this.report);
     return undefined;
   }
 
@@ -230,7 +233,8 @@ export class Amounts {
     if (!isSign(sign)) return new CellFault(`has ${quoted(sign)}, which is not a currency`);
     const currencies = currenciesOf(sign);
     const name = currencies.length === 1 ? currencies[0] : `another currency (${sign})`;
-    return new FileFault(`is in ${name}, but store.currency is ${this.currency}`);
+    const expected = this.options.isOther ? "it should be in" : "store.currency is";
+    return new FileFault(`is in ${name}, but ${expected} ${this.currency}`);
   }
 
   /** Decides whether the numeral's mark is a decimal mark or separates thousands. */

@@ -2,11 +2,12 @@
 
 import { type CatalogSettings, NAMED_COLUMNS } from "../../../config/schema.js";
 import { fold } from "../../../core/catalog/catalog.js";
+import { LIMIT_FIELDS } from "../../../core/catalog/catalog-store.js";
 import { quoted } from "../../../lib/errors.js";
 import { currencyInHeading, standsFor, unitInHeading } from "../../../protocol/written-amounts.js";
 import { AMOUNT_FIELDS } from "./amounts.js";
 import type { Field } from "./draft.js";
-import type { Format, Meaning } from "./format.js";
+import { type Format, LIMIT_HEADINGS, type Meaning } from "./format.js";
 import type { FileReport } from "./report.js";
 
 /** How much of a note may go on the names of columns. */
@@ -14,8 +15,10 @@ const MAX_NAMES_LENGTH = 1500;
 
 const AMOUNTS: readonly Field[] = AMOUNT_FIELDS;
 
-export interface ColumnOptions extends Pick<CatalogSettings, "columns" | "ignore_columns"> {
+export interface ColumnOptions
+  extends Pick<CatalogSettings, "columns" | "ignore_columns" | "markets"> {
   readonly currency?: string;
+  readonly otherCurrencies?: readonly string[];
   /** Unknown where there is no configuration. */
   readonly pricesIncludeTax?: boolean;
 }
@@ -32,9 +35,28 @@ export interface Column {
   readonly isIgnored: boolean;
 }
 
+/** Any format may have these, besides its own headings with a currency after them. */
+const OTHER_HEADINGS = {
+  price: "price",
+  sale_price: "sale price",
+  compare_at: "compare at price",
+  /** Shopify's word for whether a product is sold in a market. */
+  included: "included",
+} as const;
+
+type PriceField = keyof typeof OTHER_HEADINGS;
+
+/** A column of one of the store's other currencies, such as `price_eur`. */
+export interface OtherColumn extends Column {
+  readonly currency: string;
+  readonly field: PriceField;
+}
+
 export interface Columns {
   readonly fields: ReadonlyMap<Field, Column>;
   readonly meanings: readonly { readonly meaning: Meaning; readonly columns: readonly Column[] }[];
+  /** Their cells go to a draft's `otherPrices`, in this order. */
+  readonly others: readonly OtherColumn[];
   readonly unread: readonly Column[];
 }
 
@@ -51,7 +73,9 @@ export function findColumns(
     const [key, bare] = [headingKey(heading), headingKey(name)];
     return { heading: heading.trim(), index, key, bare, sign, isIgnored: ignored.has(key) };
   });
-  const usable = all.filter(({ isIgnored }) => !isIgnored);
+  const wanted = all.filter(({ isIgnored }) => !isIgnored);
+  const others = findOtherColumns(wanted, format, options, report);
+  const usable = wanted.filter((column) => !others.some(({ index }) => index === column.index));
   const named = new Set(Object.values(options.columns ?? {}).map((name) => headingKey(name ?? "")));
   const free = usable.filter(({ key }) => !named.has(key));
 
@@ -60,8 +84,16 @@ export function findColumns(
     .map(([headings, meaning]) => ({ meaning, columns: columnsUnder(headings, free) }))
     .filter(({ columns }) => columns.length > 0);
   const read = new Set([...fields.values(), ...meanings.flatMap(({ columns }) => columns)]);
-  return { fields, meanings, unread: all.filter((column) => !read.has(column)) };
+  const unread = all.filter(
+    (column) => !read.has(column) && (column.isIgnored || usable.includes(column)),
+  );
+  if (others.length > 0) meanings.push({ meaning: otherPrices, columns: others });
+  return { fields, meanings, others, unread };
 }
+
+const otherPrices: Meaning = (cells, draft) => {
+  draft.otherPrices = cells;
+};
 
 function findFields(
   usable: readonly Column[],
@@ -109,6 +141,56 @@ function findFields(
     if (column) chosen.set(field, column);
   }
   return chosen;
+}
+
+function findOtherColumns(
+  columns: readonly Column[],
+  format: Format,
+  options: ColumnOptions,
+  report: FileReport,
+): OtherColumn[] {
+  const { currency: home, otherCurrencies = [], markets = {} } = options;
+  const stray = Object.keys(markets).find((code) => !otherCurrencies.includes(code));
+  if (stray) throw report.error(`catalog.markets names ${stray}, which store.currencies lacks`);
+
+  return otherCurrencies.flatMap((currency) => {
+    const market = markets[currency];
+    const suffix = headingKey(market ?? currency);
+    // "$" could be any dollar, so a sign counts only if no other currency of the store has it.
+    const rivals = [home, ...otherCurrencies.filter((other) => other !== currency)];
+    const isOwnSign = (sign: string): boolean =>
+      standsFor(sign, currency) && !rivals.some((rival) => standsFor(sign, rival));
+    const under = (headings: string): Column[] => {
+      const keys = keysOf(headings);
+      return columns.filter(
+        ({ key, bare, sign }) =>
+          keys.some((each) => key === each + suffix) ||
+          (market === undefined && keys.includes(bare) && isOwnSign(sign)),
+      );
+    };
+
+    const [limit] = LIMIT_FIELDS.flatMap((field) => under(LIMIT_HEADINGS[field]));
+    if (limit) {
+      throw report.error(
+        `the column ${quoted(limit.heading)} cannot be read: costs and floors are given in ${home}, and converted. Remove it, or list it under catalog.ignore_columns`,
+      );
+    }
+    if (!format.fields.price) return [];
+    const found = (Object.keys(OTHER_HEADINGS) as PriceField[]).flatMap((field) => {
+      const own = field === "included" ? undefined : format.fields[field];
+      const [column, rival] = under(`${OTHER_HEADINGS[field]}, ${own ?? ""}`);
+      if (column && rival) {
+        throw report.error(
+          `both ${quoted(column.heading)} and ${quoted(rival.heading)} could be the ${currency} ${OTHER_HEADINGS[field]}. Rename or remove one`,
+        );
+      }
+      return column ? [{ ...column, currency, field }] : [];
+    });
+    if (found.some(({ field }) => field === "price")) return found;
+    const wanted = market === undefined ? `price_${currency.toLowerCase()}` : `Price / ${market}`;
+    report.note(`has no column ${quoted(wanted)}, so nothing is offered in ${currency}`);
+    return [];
+  });
 }
 
 function priceHeadings({ fields, prices }: Format, includeTax: boolean | undefined): string {

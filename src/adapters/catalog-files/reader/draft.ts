@@ -54,6 +54,8 @@ export class Draft {
   /** Any other date in the row, which may show whether the day or the month comes first. */
   other_date = "";
   isSaleOff = false;
+  /** The cells under `Columns.others`. */
+  otherPrices = NONE;
   cost = "";
   floor = "";
   map = "";

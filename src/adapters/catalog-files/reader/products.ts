@@ -8,10 +8,10 @@ import type { Instant } from "../../../lib/time.js";
 import type { Minor } from "../../../protocol/money.js";
 import { CellFault, isScientific, readNumeral } from "../../../protocol/written-amounts.js";
 import { Amounts, blame } from "./amounts.js";
-import { isNone, isUnset, unescapeCell } from "./cells.js";
-import type { ColumnOptions } from "./columns.js";
+import { isNone, isUnset, unescapeCell, yesOrNo } from "./cells.js";
+import type { ColumnOptions, OtherColumn } from "./columns.js";
 import { Dates } from "./dates.js";
-import type { Draft } from "./draft.js";
+import { Draft } from "./draft.js";
 import type { Format } from "./format.js";
 import type { FileReport } from "./report.js";
 import type { Drafts } from "./rows.js";
@@ -22,7 +22,7 @@ const GTIN = /^\d{8,14}$/;
 
 export interface ReadOptions
   extends Omit<CatalogSettings, "file" | "costs">,
-    Pick<ColumnOptions, "pricesIncludeTax"> {
+    Pick<ColumnOptions, "pricesIncludeTax" | "otherCurrencies"> {
   readonly currency: string;
   /** Set where a catalog is in force, so that the guard on changes judges how much is left out. */
   readonly isReplacement?: boolean;
@@ -35,7 +35,7 @@ export interface Listing {
 
 /** The drafts that make no product go to the report. */
 export async function toListings(
-  { drafts, units }: Drafts,
+  { drafts, units, columns }: Drafts,
   format: Format,
   options: ReadOptions,
   report: FileReport,
@@ -58,8 +58,52 @@ export async function toListings(
     else if (product) listings.push({ draft, product });
     else report.leaveOut(draft.place, "having no price");
   });
+  for (const currency of new Set(columns.others.map((column) => column.currency))) {
+    const own = new Amounts({ ...amounts.options, currency, isOther: true }, report);
+    await addPrices(listings, columns.others, format, own, dates);
+  }
   report.throwFaults();
   return listings;
+}
+
+/**
+ * Gives each listing its prices in one other currency, which are read as a file of their own would
+ * be. A fault in them costs the product only that currency.
+ */
+async function addPrices(
+  listings: Listing[],
+  columns: readonly OtherColumn[],
+  format: Format,
+  amounts: Amounts,
+  dates: Dates,
+): Promise<void> {
+  const { currency, report } = amounts;
+  const drafts: Draft[] = [];
+  await forEachPausing(listings, ({ draft }) => drafts.push(draftIn(currency, draft, columns)));
+  await amounts.observe(drafts, []);
+  await forEachPausing(listings.entries(), ([index, listing]) => {
+    const draft = drafts[index];
+    if (!draft?.available) return;
+    const own = pricesOf(draft, amounts.read("price", draft) ?? 0, format, amounts, dates);
+    if (draft.fault) report.note(`is not offered in ${currency}: ${draft.fault}`, draft.place);
+    else if (own) {
+      const prices = { ...listing.product.prices, [currency]: own };
+      listings[index] = { ...listing, product: { ...listing.product, prices } };
+    }
+  });
+}
+
+/** A sale has the same dates in every currency. */
+function draftIn(currency: string, row: Draft, columns: readonly OtherColumn[]): Draft {
+  const { place, sale_from, sale_until, isSaleOff, otherPrices } = row;
+  const draft = Object.assign(new Draft(place), { sale_from, sale_until, isSaleOff });
+  for (const [index, column] of columns.entries()) {
+    const text = otherPrices[index] ?? "";
+    if (column.currency !== currency) continue;
+    if (column.field === "included") draft.available = yesOrNo(text) !== false;
+    else draft[column.field] = text;
+  }
+  return draft;
 }
 
 /** Undefined if it has a fault, or costs nothing. */
@@ -80,20 +124,15 @@ function productOf(
   const cost = amounts.read("cost", draft, price);
   const floor = amounts.read("floor", draft, price);
   const map = amounts.read("map", draft, price);
-  if (price <= 0) return undefined;
-
-  const sale = draft.isSaleOff ? undefined : saleOf(draft, price, format, amounts, dates);
-  if (sale && sale.price <= 0) return undefined;
-  // A sale with dates gives way to `price`, so only that can be the regular one.
-  const isDated = sale?.from !== undefined || sale?.until !== undefined;
-  const regular = Math.max(price, (!isDated && amounts.read("compare_at", draft)) || 0);
+  const prices = pricesOf(draft, price, format, amounts, dates);
+  if (!prices) return undefined;
   return {
     sku: draft.sku,
     shopSku: draft.shopSku && !skuFault(draft.shopSku) ? draft.shopSku : undefined,
     family: draft.family ? oneLine(draft.family, PRODUCT_LIMITS.name) : undefined,
     title,
-    price: regular,
-    sale: sale ?? (regular > price ? { price } : undefined),
+    price: prices.price,
+    sale: prices.sale,
     cost: cost || undefined,
     floor: floor || undefined,
     map: map || undefined,
@@ -109,6 +148,23 @@ function productOf(
     brand: oneLine(draft.brand, PRODUCT_LIMITS.name) || undefined,
     description: draft.description || undefined,
   };
+}
+
+/** The regular price and any sale. Undefined if it costs nothing. */
+function pricesOf(
+  draft: Draft,
+  price: Minor,
+  format: Format,
+  amounts: Amounts,
+  dates: Dates,
+): Pick<Product, "price" | "sale"> | undefined {
+  if (price <= 0) return undefined;
+  const sale = draft.isSaleOff ? undefined : saleOf(draft, price, format, amounts, dates);
+  if (sale && sale.price <= 0) return undefined;
+  // A sale with dates gives way to `price`, so only that can be the regular one.
+  const isDated = sale?.from !== undefined || sale?.until !== undefined;
+  const regular = Math.max(price, (!isDated && amounts.read("compare_at", draft)) || 0);
+  return { price: regular, sale: sale ?? (regular > price ? { price } : undefined) };
 }
 
 function saleOf(

@@ -130,6 +130,11 @@ function inherit(variant: Draft, product: Draft, format: Format, report: FileRep
   if (product.role !== "first") variant.parent = product.sku || variant.parent;
   variant.tags = variant.tags.length > 0 ? [...product.tags, ...variant.tags] : product.tags;
   variant.brand ||= product.brand;
+  if (variant.otherPrices.length > 0) {
+    // Shopify says only on a product's first row that a market does not have it.
+    const isLeftOut = (at: number): boolean => /^false$/i.test(product.otherPrices[at] ?? "");
+    variant.otherPrices = variant.otherPrices.map((text, at) => (isLeftOut(at) ? "false" : text));
+  }
   variant.description ||= product.description;
   variant.cost_currency ||= product.cost_currency;
   if (isUnset(variant.map)) variant.map = product.map;
