@@ -1,5 +1,9 @@
 import { Command, Option } from "commander";
 import type { Finding } from "../adapters/platforms/common/platform.js";
+import { configIn, otherCurrencies } from "../config/currencies.js";
+import { productsIn } from "../core/catalog/in-currency.js";
+import { chargesIn } from "../core/negotiation/currencies.js";
+import { currencyWarnings } from "../core/pricing/currency-warnings.js";
 import {
   type Allowance,
   BOUND_WORDS,
@@ -27,6 +31,7 @@ import { standInSecrets, startFaults } from "./shared/trial-start.js";
 
 interface Options extends LocalStoreOptions {
   readonly json?: boolean;
+  readonly currency?: string;
   readonly live?: boolean;
   readonly url?: string;
   readonly offline?: boolean;
@@ -48,6 +53,7 @@ export function command(): Command {
     .addOption(configOption())
     .addOption(dataOption())
     .option("--json", "print the same for programs")
+    .option("--currency <code>", "show the prices in one of the store's other currencies")
     .addOption(
       new Option(
         "--live",
@@ -98,6 +104,11 @@ async function buildReport(store: LocalStore, options: Options): Promise<CheckRe
       ? []
       : await unknownTaxWarnings(config.store, { catalog: catalogStore, catalogStore })),
     ...policyWarnings(config, rows, now),
+    ...currencyWarnings(config, {
+      ...{ products, isWholeCatalog: true, secret, now },
+      isCharged: (currency) =>
+        platforms.length === 0 || platforms.some(({ checkout }) => chargesIn(checkout, currency)),
+    }),
     ...config.policy.perks
       .filter(({ code }) => platforms.length > 0 && !store.deliverable([code]))
       .map(({ code }) => `Perk "${code}" is never offered: no configured checkout can deliver it.`),
@@ -109,7 +120,19 @@ async function buildReport(store: LocalStore, options: Options): Promise<CheckRe
     ...warnings.map((message): Finding => ({ level: "warning", message })),
     ...(options.offline ? [] : await checkPlatforms(store)),
   ];
-  return { currency: config.store.currency, exact: secret !== undefined, rows, findings };
+  const currency = options.currency?.toUpperCase() ?? config.store.currency;
+  const shown = currency === config.store.currency ? rows : rowsIn(currency, store, now);
+  return { currency, exact: secret !== undefined, rows: shown, findings };
+}
+
+function rowsIn(
+  currency: string,
+  { config, products, secret }: LocalStore,
+  now: number,
+): PolicyRow[] {
+  const other = otherCurrencies(config.store).find(({ store }) => store.currency === currency);
+  if (!other) throw new SetupError(`--currency: store.currencies does not have ${currency}.`);
+  return productsIn(products, other).map(policyTable(configIn(config, other), secret, now));
 }
 
 async function liveReport(store: LocalStore, options: Options): Promise<CheckReport> {

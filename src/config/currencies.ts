@@ -9,12 +9,15 @@ import type { Config } from "./schema.js";
 import { type CurrencySettings, type Exchange, type StoreConfig, TAX_RATE_SCALE } from "./store.js";
 import { HIGHEST_TAX_RATE, isTaxKnown } from "./tax.js";
 
-/** One of the store's other currencies. Each conversion rounds up. */
+/** One of the store's other currencies. */
 export interface OtherCurrency {
   readonly store: StoreConfig;
   readonly home: StoreConfig;
+  /** Rounds up. */
   convert(amount: Minor): Minor;
-  /** For an amount that is on the tax basis of prices, which it moves to this currency's. */
+  /** Rounds down to the currency's step, for an amount that a buyer sees. */
+  convertDown(amount: Minor): Minor;
+  /** Rounds up, and moves an amount from the tax basis of the store's own prices to this currency's. */
   convertPrice(amount: Minor): Minor;
 }
 
@@ -40,6 +43,10 @@ export function otherCurrencies(home: StoreConfig): OtherCurrency[] {
       store,
       home,
       convert: (amount) => timesUp(amount, rate),
+      convertDown(amount) {
+        const converted = Number((BigInt(amount) * rate[0]) / rate[1]);
+        return converted - (converted % (settings.price_step ?? 1));
+      },
       convertPrice: (amount) => timesUp(amount, withTax),
     };
   });
@@ -82,14 +89,9 @@ function marketFor(currency: string, { market, markets }: StoreConfig): string |
 }
 
 /** `daily_discount_budget` is left as it is, because all currencies draw on the one budget. */
-function policyIn(policy: Policy, { store, convert, convertPrice }: OtherCurrency): Policy {
-  const step = store.price_step ?? 1;
+function policyIn(policy: Policy, { convert, convertDown, convertPrice }: OtherCurrency): Policy {
   // Bounds that met before still meet, so that no total falls between two rules.
   const atMost = (amount: Minor): Minor => convert(amount + 1) - 1;
-  const roundDown = (amount: Minor): Minor => {
-    const converted = -convert(-amount);
-    return converted - (converted % step);
-  };
   const conditions = (when: Conditions): Conditions => ({
     ...when,
     min_total: when.min_total && convert(when.min_total),
@@ -102,7 +104,7 @@ function policyIn(policy: Policy, { store, convert, convertPrice }: OtherCurrenc
       ...perk,
       cost: perk.cost && convert(perk.cost),
       value: perk.value && convertPrice(perk.value),
-      max_value: perk.max_value && roundDown(perk.max_value),
+      max_value: perk.max_value && convertDown(perk.max_value),
       when: conditions(perk.when),
     })),
     payment_terms: policy.payment_terms.map((each) => ({ ...each, when: conditions(each.when) })),

@@ -184,3 +184,16 @@ test("with no products, check warns and simulate says how to get some", async ()
   expect((await run(check)).text).toContain("warning: There are no products");
   expect((await run(simulate)).error.message).toContain("add `catalog: FILE`");
 });
+
+test("check shows the prices in another currency, and warns of a rate that they belie", async () => {
+  const store = (rate) => ({ ...STORE, currencies: { CAD: { rate, prices_include_tax: false } } });
+  const { run, write, config } = shop({ store: store(1.5) });
+  const catalog = "sku,title,price,floor,price_cad\nV15,Vacuum,649.00,560.00,949.00\n";
+  writeFileSync(join(config, "../products.csv"), catalog);
+  const { text } = await run(check, "--currency", "cad");
+  expect(text).toMatch(/^V15 +Vacuum +949\.00 +840\.00 +844\.\d\d to 886\.\d\d +floor/m);
+  expect(text).toContain("Amounts are in CAD");
+  expect((await run(check, "--currency", "GBP")).error.message).toContain("does not have GBP");
+  write({ store: store(0.15) });
+  expect((await run(check)).text).toContain('1 of 1 products ("V15") get no offer in CAD');
+});

@@ -13,7 +13,7 @@ import {
   WHOLE,
 } from "../../protocol/money.js";
 import { listPrice, type Product } from "../catalog/catalog.js";
-import type { ViewedProduct } from "../catalog/in-currency.js";
+import { isFarFromRate, type ViewedProduct } from "../catalog/in-currency.js";
 import { type HaggleLine, STANCES, withDepth } from "./haggle.js";
 import { priceStep, stepUp } from "./price-step.js";
 import type { LineSettings } from "./rules.js";
@@ -201,7 +201,7 @@ export interface AssessedLine {
   readonly product: Product;
   readonly settings: LineSettings;
   /** Why it stays at list, whatever its limits would be and whatever a review says. */
-  readonly barred?: "excluded" | "tax_unknown";
+  readonly barred?: "excluded" | "tax_unknown" | "far_from_rate";
   readonly limits: Limits;
   readonly terms: HaggleLine;
 }
@@ -215,7 +215,13 @@ export function assessLine(
   const list = listPrice(product, now);
   // Without the tax inside the price, any discount might sell under cost.
   const isUncovered = !!product.cost && !isTaxKnown(store);
-  const barred = settings.excluded ? "excluded" : isUncovered ? "tax_unknown" : undefined;
+  const barred = settings.excluded
+    ? "excluded"
+    : isUncovered
+      ? "tax_unknown"
+      : isDoubted(product)
+        ? "far_from_rate"
+        : undefined;
   const { limits, reserve: exact } = barred
     ? { limits: {}, reserve: list }
     : boundsOf(product, settings, context);
@@ -231,6 +237,10 @@ export function assessLine(
   const whole = { quantity, step, list, reserve, opening, stance };
   const terms = tactic ? withDepth(whole, tactic.depth) : whole;
   return { product, settings, barred, limits, terms };
+}
+
+function isDoubted({ origin }: ViewedProduct): boolean {
+  return !!origin && isFarFromRate(origin.product, origin.currency);
 }
 
 /** The limit, capped at today's list price. */

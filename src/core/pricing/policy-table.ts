@@ -38,6 +38,7 @@ export const BOUND_WORDS: Readonly<Record<LimitCause, string>> = {
   map: "minimum advertised price",
   excluded: "excluded",
   tax_unknown: "tax not stated",
+  far_from_rate: "price far from the rate",
   no_limit: "no discount allowed",
   limit_reaches_list: "limit reaches list",
 };

@@ -21,7 +21,7 @@ export function policyWarnings(config: Config, rows: readonly PolicyRow[], now: 
   ];
 }
 
-function examples(names: readonly string[]): string {
+export function examples(names: readonly string[]): string {
   const shown = names.slice(0, EXAMPLES).map((name) => quoted(name));
   return shown.join(", ") + (names.length > EXAMPLES ? ` and ${names.length - EXAMPLES} more` : "");
 }

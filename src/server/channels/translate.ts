@@ -17,6 +17,7 @@ export function offerRequestFrom(fields: URLSearchParams, sku: string): object {
   return {
     items: [{ sku, quantity: /^\d+$/.test(quantity) ? Number(quantity) : quantity }],
     buyer_type: field("buyer_type"),
+    currency: field("currency"),
     market: field("market"),
     language: field("language"),
     delivery_window: latest && { latest },

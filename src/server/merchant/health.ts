@@ -10,6 +10,7 @@ import { parseInput } from "../../protocol/parse.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
 import { type BudgetHealth, budgetHealth, budgetWarnings } from "./budget.js";
 import { type ChangesHealth, changesHealth } from "./changes.js";
+import { currencyHealth } from "./currencies.js";
 import { rotationWarnings } from "./rotation.js";
 import type { MerchantServices } from "./state.js";
 import { type LimitsHealth, limitsHealth, limitsWarnings } from "./withdrawals.js";
@@ -72,6 +73,7 @@ export async function health(services: MerchantServices): Promise<Health> {
       ...budgetWarnings(budget),
       ...rotationWarnings(services),
       ...(await unknownTaxWarnings(services.config.store, services)),
+      ...(await currencyHealth(services)),
     ],
     catalog: { stale, ...imports },
     budget,

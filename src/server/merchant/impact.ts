@@ -32,6 +32,8 @@ type Unmeasured = Extract<Impact, { verdict: "not_measurable" }>;
 
 export type ImpactView = (MeasuredImpact | Unmeasured) & {
   readonly currency: string;
+  /** The store's other currencies. Their orders count in `currency`, at the store's rates. */
+  readonly converted_from?: readonly string[];
   readonly summary: string;
 };
 
@@ -86,6 +88,7 @@ export async function showImpact(
   return ok({
     ...overall,
     currency,
+    converted_from: config.store.currencies && Object.keys(config.store.currencies),
     summary: sentence(overall),
     groups: impact.groups.map((finding) => {
       const view = viewOf(finding);

@@ -1,8 +1,10 @@
 // Shows what the policy allows: how low each product can go, and a trial of one basket.
 
 import { z } from "zod";
+import { currenciesOfStore } from "../../config/currencies.js";
 import { reputationSettings } from "../../config/identity.js";
 import { counterOffer } from "../../core/negotiation/counter-offer.js";
+import { requireCurrency } from "../../core/negotiation/currencies.js";
 import type { Ledger } from "../../core/negotiation/ledger.js";
 import type { Event } from "../../core/negotiation/lifecycle.js";
 import type { Negotiation } from "../../core/negotiation/negotiation.js";
@@ -24,8 +26,13 @@ const ANY_AGENT = "https://trial.invalid/";
 const PolicyQuery = z.strictObject({ ...CatalogQuery.shape, limit: pageSize(50) });
 
 const TrialRequest = z.strictObject({
-  ...OfferRequest.pick({ items: true, buyer_type: true, market: true, delivery_window: true })
-    .shape,
+  ...OfferRequest.pick({
+    items: true,
+    buyer_type: true,
+    market: true,
+    currency: true,
+    delivery_window: true,
+  }).shape,
   agent: Agent.optional(),
   reputation: z.number().min(0).max(1).optional(),
   bids: z.array(MoneyInput).max(10).default([]),
@@ -42,6 +49,8 @@ export interface AllowanceView {
 
 export interface PolicyView {
   readonly currency: string;
+  /** Those that can be asked for, the store's own first. */
+  readonly currencies: readonly string[];
   readonly products: readonly {
     readonly sku: string;
     readonly title: string;
@@ -63,15 +72,19 @@ export interface Trial {
 }
 
 export async function showPolicy(
-  { config, catalog, now, storeSecret }: MerchantServices,
+  services: MerchantServices,
   input: unknown,
 ): Promise<Result<PolicyView>> {
   const search = parseInput(PolicyQuery, input);
   if (!search.ok) return search;
-  const { currency } = config.store;
-  const { products, nextCursor } = await catalog.search(search.value);
+  const { currency: asked, ...wanted } = search.value;
+  const inCurrency = requireCurrency(services, asked);
+  if (!inCurrency.ok) return inCurrency;
+  const { config, catalog, now, storeSecret } = inCurrency.value;
+  const { currency, exchange } = config.store;
+  const { products, nextCursor } = await catalog.search(wanted);
   const rows = products.map(policyTable(config, storeSecret, now()));
-  const isWholeCatalog = !(search.value.query ?? search.value.cursor ?? nextCursor);
+  const isWholeCatalog = !(search.value.query ?? search.value.cursor ?? nextCursor ?? exchange);
   const view = ({ limit, lowest, bound, rule, quantity }: Allowance): AllowanceView => ({
     limit: formatMoney(limit, currency),
     lowest_offer: formatMoney(lowest.min, currency),
@@ -81,6 +94,7 @@ export async function showPolicy(
   });
   return ok({
     currency,
+    currencies: currenciesOfStore(services.config.store),
     products: rows.map(({ product, listPrice, ordinary, deepest }) => ({
       sku: product.sku,
       title: product.title,
@@ -137,7 +151,7 @@ export async function tryBasket(
   }
   const { negotiation, events } = ledger;
   return ok({
-    currency: config.store.currency,
+    currency: answer.currency,
     timeline: negotiation ? timelineOf({ negotiation, events }) : [],
     remarks,
     would_wait_for_review: negotiation?.review !== undefined,

@@ -70,9 +70,11 @@ export function formChannel({ config, operations, identify, random }: ChannelCon
   async function search(fields: URLSearchParams): Promise<Response> {
     const query = fields.get("query")?.trim() || undefined;
     const cursor = fields.get("cursor") || undefined;
-    const found = await operations.listProducts({ query, cursor, limit: PRODUCTS_PER_PAGE });
+    const currency = currencyIn(fields);
+    const limit = PRODUCTS_PER_PAGE;
+    const found = await operations.listProducts({ query, cursor, currency, limit });
     if (!found.ok) return problemPage(found);
-    return pageResponse(<SearchPage store={store} query={query} page={found.value} />);
+    return pageResponse(<SearchPage {...{ store, query, currency }} page={found.value} />);
   }
 
   /** The list price, and under it either the form or why there is no offer. */
@@ -81,10 +83,11 @@ export function formChannel({ config, operations, identify, random }: ChannelCon
     { whyNot, isPerson, refusal }: { whyNot?: string; isPerson?: boolean; refusal?: Refusal },
   ): Promise<Response> {
     const sku = Sku.safeParse(fields.get("sku"));
-    const found = sku.success ? await operations.getProduct(sku.data) : NO_PRODUCT;
+    const currency = currencyIn(fields);
+    const found = sku.success ? await operations.getProduct(sku.data, currency) : NO_PRODUCT;
     if (!found.ok) return problemPage(found);
     const product = found.value;
-    if (!product) return problemPage(NO_PRODUCT);
+    if (!product) return problemPage(currency ? notPricedIn(currency) : NO_PRODUCT);
     return pageResponse(
       <ProductPage store={store} product={product} alert={refusal?.problem.detail}>
         {isPerson ? (
@@ -92,7 +95,13 @@ export function formChannel({ config, operations, identify, random }: ChannelCon
         ) : whyNot ? (
           <NoOffer store={store} why={whyNot} />
         ) : (
-          <AskForm store={store} sku={product.sku} token={randomId(random)} sent={fields} />
+          <AskForm
+            store={store}
+            sku={product.sku}
+            currency={product.currency}
+            token={randomId(random)}
+            sent={fields}
+          />
         )}
       </ProductPage>,
       refusal,
@@ -199,6 +208,14 @@ export function formChannel({ config, operations, identify, random }: ChannelCon
 function notLowerNotice(total: string | undefined, currency: string): string | undefined {
   if (!total || !DECIMAL_PATTERN.test(total)) return undefined;
   return `Your bid of ${priceText(total, currency)} was not below this offer, so the offer stands. No round was spent.`;
+}
+
+function currencyIn(fields: URLSearchParams): string | undefined {
+  return fields.get("currency")?.trim().toUpperCase() || undefined;
+}
+
+function notPricedIn(currency: string): Refusal {
+  return refuse("not_found", `The store has no product with this SKU and a price in ${currency}.`);
 }
 
 function offerIdOf(c: Context): string {

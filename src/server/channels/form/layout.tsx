@@ -180,7 +180,7 @@ export function Field({ name, label, hint, ...attributes }: FieldProps): JSX.Ele
 /** The form's addresses, from the root of the gateway's origin. */
 export interface Links {
   readonly home: string;
-  product(sku: string): string;
+  product(sku: string, currency?: string): string;
   offer(offerId: string): string;
 }
 
@@ -188,7 +188,8 @@ export function linksFor(store: StoreConfig): Links {
   const home = new URL(publicUrl(store) + PATHS.form).pathname;
   return {
     home,
-    product: (sku) => `${home}?${new URLSearchParams({ sku })}`,
+    product: (sku, currency = store.currency) =>
+      `${home}?${new URLSearchParams({ sku, ...(currency !== store.currency && { currency }) })}`,
     offer: (offerId) => `${home}/${encodeURIComponent(offerId)}`,
   };
 }

@@ -169,7 +169,7 @@ function NextStep({ offer, links }: { offer: Offer; links: Links }): JSX.Element
       See the newest offer
     </a>
   ) : (
-    <a class="button" href={links.product(sku)}>
+    <a class="button" href={links.product(sku, offer.currency)}>
       Ask for a new offer
     </a>
   );

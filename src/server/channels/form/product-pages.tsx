@@ -1,4 +1,5 @@
 import type { JSX } from "hono/jsx/jsx-runtime";
+import { currenciesOfStore, storeFor } from "../../../config/currencies.js";
 import { publicUrl, type StoreConfig } from "../../../config/store.js";
 import { LIMITS, PATHS } from "../../../protocol/constants.js";
 import type { CatalogPage, ListedProduct } from "../../../protocol/discovery.js";
@@ -8,12 +9,14 @@ import { Field, linksFor, Page } from "./layout.js";
 interface SearchProps {
   readonly store: StoreConfig;
   readonly query: string | undefined;
+  readonly currency: string | undefined;
   readonly page: CatalogPage;
 }
 
-export function SearchPage({ store, query, page }: SearchProps): JSX.Element {
+export function SearchPage({ store, query, currency, page }: SearchProps): JSX.Element {
   const links = linksFor(store);
   const next = new URLSearchParams({ query: query ?? "", cursor: page.next_cursor ?? "" });
+  if (currency) next.set("currency", currency);
   return (
     <Page store={store} title="Choose a product">
       <form class="card" action={links.home}>
@@ -24,6 +27,16 @@ export function SearchPage({ store, query, page }: SearchProps): JSX.Element {
           value={query}
           maxlength={LIMITS.queryLength}
         />
+        {store.currencies && (
+          <label>
+            Currency
+            <select name="currency">
+              {currenciesOfStore(store).map((code) => (
+                <option selected={code === currency}>{code}</option>
+              ))}
+            </select>
+          </label>
+        )}
         <button type="submit">Search</button>
       </form>
       <section>
@@ -34,7 +47,7 @@ export function SearchPage({ store, query, page }: SearchProps): JSX.Element {
         <ul class="products">
           {page.products.map(({ sku, title, list_price, currency, available }) => (
             <li>
-              <a href={links.product(sku)}>{title}</a>
+              <a href={links.product(sku, currency)}>{title}</a>
               <span>{available ? priceText(list_price, currency) : "Not available"}</span>
             </li>
           ))}
@@ -53,6 +66,7 @@ interface ProductProps {
 }
 
 export function ProductPage({ store, product, alert, children }: ProductProps): JSX.Element {
+  const others = currenciesOfStore(store).filter((code) => code !== product.currency);
   return (
     <Page store={store} title={product.title} alert={alert}>
       <section>
@@ -61,6 +75,18 @@ export function ProductPage({ store, product, alert, children }: ProductProps): 
         <p class="quiet">
           For one unit of SKU {product.sku}. {taxNote(product.tax)}
         </p>
+        {others.length > 0 && (
+          <p class="quiet">
+            Look for its price in
+            {others.map((code, index) => (
+              <>
+                {index > 0 ? ", " : " "}
+                <a href={linksFor(store).product(product.sku, code)}>{code}</a>
+              </>
+            ))}
+            .
+          </p>
+        )}
         {product.available ? (
           <a href={productUrl(store, product)}>Buy at the list price</a>
         ) : (
@@ -134,17 +160,19 @@ function HowToSign({ store }: { store: StoreConfig }): JSX.Element {
 interface AskProps {
   readonly store: StoreConfig;
   readonly sku: string;
+  readonly currency: string;
   /** New for each page and part of the message id, so that sending the form twice makes one offer. */
   readonly token: string;
   /** What was sent before, if it has to be corrected. */
   readonly sent?: URLSearchParams;
 }
 
-export function AskForm({ store, sku, token, sent }: AskProps): JSX.Element {
+export function AskForm({ store, sku, currency, token, sent }: AskProps): JSX.Element {
   return (
     <form class="card" method="post" action={linksFor(store).home}>
       <h2>Ask for an offer</h2>
       <input type="hidden" name="sku" value={sku} />
+      {currency !== store.currency && <input type="hidden" name="currency" value={currency} />}
       <input type="hidden" name="token" value={token} />
       <div class="fields">
         <Field
@@ -170,7 +198,7 @@ export function AskForm({ store, sku, token, sent }: AskProps): JSX.Element {
           label="Market"
           hint="such as DE or US-NY"
           maxlength={6}
-          value={sent?.get("market") ?? store.market}
+          value={sent?.get("market") ?? storeFor(store, currency)?.market}
         />
         <Field
           name="needed_by"

@@ -8,6 +8,7 @@ import { exportNegotiations } from "../export.js";
 import { dismissJob, retryJob } from "../health.js";
 import { queryOf } from "../inputs.js";
 import { resetLearning, setFrozen } from "../learning.js";
+import { findHistory } from "../negotiations.js";
 import { rebuildReports } from "../overview.js";
 import { approveReview, declineReview } from "../reviews.js";
 import type { MerchantServices } from "../state.js";
@@ -98,10 +99,12 @@ const ACTIONS: Record<string, FormAction> = {
   },
   // A route of its own, so that a price left blank can never approve the agent's bid.
   "/reviews/:id/price": {
-    run: (services, { total = "" }, id) =>
-      approveReview(services, id, {
-        total: typedAmount(total, services.config.store.currency),
-      }),
+    async run(services, { total = "" }, id) {
+      const history = await findHistory(services, id);
+      if (!history.ok) return history;
+      const { currency } = history.value.negotiation;
+      return approveReview(services, id, { total: typedAmount(total, currency) });
+    },
     page: "/negotiations/:id",
     done: "approved",
   },

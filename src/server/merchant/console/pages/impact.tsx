@@ -52,6 +52,12 @@ export function ImpactCard(props: { visit: Visit; impact?: ImpactView; stance: s
           {remedy} {stance === "adaptive" && "Until then the store haggles as balanced."}
         </p>
       )}
+      {impact?.converted_from && (
+        <p class="hint">
+          Orders in {impact.converted_from.join(", ")} count in {impact.currency}, at your rate of
+          the day.
+        </p>
+      )}
       {isCharted && <Chart series={impact.series} currency={impact.currency} />}
       <a href={visit.href("/learning")}>How this is measured, and what the store has learnt</a>
     </Card>

@@ -15,7 +15,7 @@ const SERIES = [
 ] as const;
 
 export const overviewPage: Page = async (services, { visit, query }) => {
-  const result = await overview(services, { month: query.month });
+  const result = await overview(services, { month: query.month, currency: query.currency });
   const body = result.ok && (
     <>
       <ImpactCard
@@ -35,7 +35,8 @@ interface Props {
 }
 
 function OverviewBody({ visit, overview, now }: Props & { now: Instant }): Element {
-  const { month, totals, days } = overview;
+  const { month, totals, days, other_currencies: others } = overview;
+  const currency = others.length > 0 ? overview.currency : undefined;
   const money = moneyIn(overview.currency);
   const monthAt = (daysOn: number): string =>
     dayOf(Date.parse(`${month}-01`) + daysOn * DAY).slice(0, 7);
@@ -45,10 +46,10 @@ function OverviewBody({ visit, overview, now }: Props & { now: Instant }): Eleme
   return (
     <>
       <div class="heading">
-        <h1>{monthName(month)}</h1>
-        <a href={visit.href("", { month: monthAt(-1) })}>← {monthName(monthAt(-1))}</a>
+        <h1>{monthName(month) + (currency ? `, in ${currency}` : "")}</h1>
+        <a href={visit.href("", { month: monthAt(-1), currency })}>← {monthName(monthAt(-1))}</a>
         {monthAt(31) <= visit.calendar.dayOf(now) && (
-          <a href={visit.href("", { month: monthAt(31) })}>{monthName(monthAt(31))} →</a>
+          <a href={visit.href("", { month: monthAt(31), currency })}>{monthName(monthAt(31))} →</a>
         )}
       </div>
       <div class="tiles">
@@ -81,11 +82,13 @@ function OverviewBody({ visit, overview, now }: Props & { now: Instant }): Eleme
           ]}
         />
       </div>
+      {others.length > 0 && <OtherCurrencies visit={visit} overview={overview} />}
       <Card title="Day by day">
         {active.length === 0 ? (
           <p class="empty">
-            No offers in {monthName(month)}. They appear here when a signed agent asks for one. You
-            can <a href={visit.href("/policy")}>try your policy</a> now, or{" "}
+            No offers in {monthName(month) + (currency ? ` in ${currency}` : "")}. They appear here
+            when a signed agent asks for one. You can{" "}
+            <a href={visit.href("/policy")}>try your policy</a> now, or{" "}
             <a href={visit.href("/health")}>see whether agents are being refused</a>.
           </p>
         ) : (
@@ -115,6 +118,32 @@ function OverviewBody({ visit, overview, now }: Props & { now: Instant }): Eleme
       </Card>
       <Rankings visit={visit} overview={overview} />
     </>
+  );
+}
+
+function OtherCurrencies({ visit, overview: { month, other_currencies } }: Props): Element {
+  const amount = (heading: string, key: "revenue" | "discount") => ({
+    heading,
+    figure: true,
+    cell: (row: Overview["other_currencies"][number]) => moneyIn(row.currency)(row[key]),
+  });
+  return (
+    <Card title="Other currencies" hint="None of these is in the figures above or below.">
+      <DataTable
+        label="Other currencies"
+        rows={other_currencies}
+        columns={[
+          {
+            heading: "Currency",
+            cell: ({ currency }) => <a href={visit.href("", { month, currency })}>{currency}</a>,
+          },
+          { heading: "Offers", figure: true, cell: (row) => count(row.offers) },
+          { heading: "Redeemed", figure: true, cell: (row) => count(row.redemptions) },
+          amount("Revenue", "revenue"),
+          amount("Discount", "discount"),
+        ]}
+      />
+    </Card>
   );
 }
 

@@ -13,7 +13,11 @@ import type { Fields, Visit } from "../ui/site.js";
 import { Timeline } from "./negotiations.js";
 
 export const policyPage: Page = async (services, { visit, query }) => {
-  const policy = await showPolicy(services, { query: query.query, cursor: query.cursor });
+  const policy = await showPolicy(services, {
+    query: query.query,
+    cursor: query.cursor,
+    currency: query.currency,
+  });
   if (!policy.ok) return { section: "Policy", refusal: policy };
   const trial = query.basket
     ? await tryBasket(services, typedTrial(query, policy.value.currency))
@@ -34,7 +38,8 @@ interface Props {
 function PolicyBody(props: Props): Element {
   const { visit, query, policy } = props;
   const money = moneyIn(policy.currency);
-  const here = (cursor?: string): string => visit.href("/policy", { query: query.query, cursor });
+  const here = (cursor?: string): string =>
+    visit.href("/policy", { query: query.query, currency: query.currency, cursor });
   return (
     <>
       <h1>Policy</h1>
@@ -48,6 +53,7 @@ function PolicyBody(props: Props): Element {
       >
         <form action={visit.href("/policy")} class="fields">
           <Field wide label="Find a product" type="search" name="query" value={query.query} />
+          <CurrencyChoice policy={policy} />
           <button type="submit">Find</button>
         </form>
         <DataTable
@@ -67,7 +73,12 @@ function PolicyBody(props: Props): Element {
               heading: "Product",
               cell: ({ sku, title, deepest }) => (
                 <>
-                  <a href={visit.href("/policy", { basket: `${deepest.min_quantity} x ${sku}` })}>
+                  <a
+                    href={visit.href("/policy", {
+                      basket: `${deepest.min_quantity} x ${sku}`,
+                      currency: query.currency,
+                    })}
+                  >
                     {title}
                   </a>
                   <small>{sku}</small>
@@ -133,6 +144,7 @@ function TrialBox({ visit, query, policy, trial }: Props): Element {
             value={query.buyer_type}
             options={{ consumer: "Consumer", business: "Business" }}
           />
+          <CurrencyChoice policy={policy} />
           <Field label="Market" name="market" value={query.market} placeholder="The store's" />
           <Field label="Agent" name="agent" value={query.agent} placeholder="Any" />
           <Field
@@ -158,6 +170,13 @@ function TrialBox({ visit, query, policy, trial }: Props): Element {
   );
 }
 
+function CurrencyChoice({ policy: { currency, currencies } }: Pick<Props, "policy">) {
+  const options = Object.fromEntries(currencies.map((code) => [code, code]));
+  return currencies.length > 1 ? (
+    <Choice label="Currency" name="currency" value={currency} options={options} />
+  ) : null;
+}
+
 function ruleOf({ rule = "General policy", min_quantity }: AllowanceView): string {
   return min_quantity > 1 ? `${rule}, from ${count(min_quantity)} units` : rule;
 }
@@ -172,6 +191,7 @@ function typedTrial(fields: Fields, currency: string): object {
   });
   return {
     items,
+    currency,
     bids: bids?.split(/,?\s+/).map((bid) => typedAmount(bid, currency)),
     buyer_type,
     market,
