@@ -1,6 +1,8 @@
 // Joins the server to the core and its adapters. It knows nothing of the runtime that it is in.
 
 import { createRegistry } from "./adapters/erc8004/erc8004.js";
+import { emailSender } from "./adapters/notifications/email.js";
+import { slackSender } from "./adapters/notifications/slack.js";
 import {
   webhookAnnouncer,
   webhookHandlers,
@@ -37,7 +39,7 @@ import {
 import { pruneHandlers, pruneJob } from "./adapters/storage/prune.js";
 import { reportProjection } from "./adapters/storage/report-projection.js";
 import { sqlReports } from "./adapters/storage/reports.js";
-import { ensureKeys, sqlRotations, sqlSignOuts } from "./adapters/storage/settings.js";
+import { ensureKeys, ROTATIONS, sqlSetting, sqlSignOuts } from "./adapters/storage/settings.js";
 import { sqlTrials } from "./adapters/storage/trials.js";
 import { listeningFaults } from "./config/conflicts.js";
 import { type IdentityConfig, reputationSettings } from "./config/identity.js";
@@ -81,6 +83,7 @@ import { settleRestore } from "./core/negotiation/restores.js";
 import { OrderBook } from "./core/orders/order-book.js";
 import { type OrderReports, orderIntake } from "./core/orders/wire.js";
 import { createPricing } from "./core/pricing/pricing.js";
+import type { Mailer } from "./core/reporting/notices.js";
 import { KeyedMutex } from "./lib/concurrency.js";
 import { randomBytes } from "./lib/crypto.js";
 import { errorText, SetupError } from "./lib/errors.js";
@@ -94,6 +97,8 @@ import { type App, createApp } from "./server/app.js";
 import { LoadShedder } from "./server/load-shedding.js";
 import { LoginThrottle } from "./server/merchant/auth.js";
 import { openCredentials, storeTakeovers } from "./server/merchant/credentials.js";
+import { noticeHandlers } from "./server/merchant/notice-job.js";
+import { isTrial } from "./server/merchant/notices.js";
 import {
   type MerchantServices,
   type MerchantState,
@@ -128,6 +133,8 @@ export interface GatewayOptions {
   readonly verify?: Verify;
   /** For addresses that the merchant configured. */
   readonly fetch?: typeof fetch;
+  /** For a runtime that can speak SMTP. */
+  readonly smtp?: (url: string) => Mailer;
   /** For a runtime whose rate limits must outlast its memory. */
   readonly createLimiter?: CreateLimiter;
   readonly now?: Clock;
@@ -178,7 +185,12 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   const deriveKey = keysFrom(keys.secret);
   const clock = await openClock(systemClock, sqlClock(database), log);
   const { now } = clock;
-  const credentials = await openCredentials(sqlRotations(database), keys.signingKey, secrets, now);
+  const credentials = await openCredentials(
+    sqlSetting(database, ROTATIONS),
+    keys.signingKey,
+    secrets,
+    now,
+  );
   const { prover } = credentials;
   await carryOverBudgets(database);
   const projection = reportProjection(database, now, log);
@@ -207,6 +219,8 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     liveOffers: sqlLiveOffers(database),
     budgets: sqlBudgets(database),
     signOuts: sqlSignOuts(database),
+    noticeSettings: sqlSetting(database, "notices"),
+    liveCheck: sqlSetting(database, "live_check"),
     credentials,
     loginThrottle: new LoginThrottle(now, createLimiter),
     refusedSignatures: new RefusedSignatures(now),
@@ -265,6 +279,10 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       ...{ secrets, fetch, now, random, log },
       ...{ ledger, controls, jobs, databaseFault, prover, mutex },
       ...merchantState,
+      senders: {
+        email: emailSender(secrets, fetch, options.smtp),
+        webhook: slackSender(fetchPublic, isTrial(config.store)),
+      },
       ...home,
       currencies: currencyViews(home, keys.secret),
       orders,
@@ -302,6 +320,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       ),
       projection.handlers,
       countHandlers(services),
+      noticeHandlers(services),
       learningHandlers(trials),
       matchOrderHandlers(orders),
       pruneOrdersHandlers(database, now, clock.trusted),

@@ -93,7 +93,7 @@ export type Json = any;
 
 export async function read(response: Response) {
   const text = await response.text();
-  const isJson = response.headers.get("content-type")?.includes("json");
+  const isJson = response.headers.get("content-type")?.match(/json(?!l)/);
   const body: Json = isJson ? JSON.parse(text) : undefined;
   return { status: response.status, headers: response.headers, text, body };
 }

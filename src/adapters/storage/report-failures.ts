@@ -23,8 +23,7 @@ export function* countCheckoutFailures(spans: readonly Span[]): Work<void> {
   let failures = before;
   for (const { type, at, id } of outcomes) {
     const { count = 0, since = at } = failures ?? {};
-    failures =
-      type === "accepted" ? undefined : { count: count + 1, since, lastAt: at, negotiationId: id };
+    failures = type === "accepted" ? undefined : { count: count + 1, since, negotiationId: id };
   }
   if (failures !== before) yield* writeSetting(FAILURES, failures ?? null);
 }

@@ -62,16 +62,19 @@ function decodeKeys({ secret, signingKey }: EncodedKeys): StoreKeys {
   return { secret: base64url.decode(secret), signingKey };
 }
 
-/** What has been rotated. Storage does not look inside. */
-export function sqlRotations<T>(database: Database): {
+/** One setting, such as what has been rotated. Storage does not look inside. */
+export function sqlSetting<T>(
+  database: Database,
+  name: string,
+): {
   read(): Promise<T | undefined>;
   update(initial: T, change: (stored: T) => T): Promise<void>;
 } {
   return {
-    read: () => database.read(() => readSetting<T>(ROTATIONS)),
+    read: () => database.read(() => readSetting<T>(name)),
     update: (initial, change) =>
       database.write(function* () {
-        yield* writeSetting(ROTATIONS, change(yield* lockSetting(ROTATIONS, initial)));
+        yield* writeSetting(name, change(yield* lockSetting(name, initial)));
       }),
   };
 }

@@ -16,8 +16,8 @@ const COMMITS_AT_ONCE = 25;
 /** Which live offers to withdraw. */
 export type Selector =
   | { readonly negotiation: Negotiation }
-  /** The agent's identity. */
-  | { readonly agent: string }
+  /** By their identities. */
+  | { readonly agents: readonly string[] }
   /** The whole offer goes, whatever else is in it. */
   | { readonly sku: string }
   /** By when the standing price was set, so that a later counter-offer or approval counts. */
@@ -73,7 +73,7 @@ async function select(
   now: Instant,
 ): Promise<readonly Negotiation[]> {
   const live = negotiations.filter((each) => isLive(each, now));
-  if ("agent" in selector) return live.filter(({ agent }) => agent === selector.agent);
+  if ("agents" in selector) return live.filter(({ agent }) => selector.agents.includes(agent));
   if ("sku" in selector)
     return live.filter(({ items }) => items.some(({ sku }) => sku === selector.sku));
   if ("since" in selector)

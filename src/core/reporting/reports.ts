@@ -86,7 +86,6 @@ export interface Reputation {
 export interface CheckoutFailures {
   readonly count: number;
   readonly since: Instant;
-  readonly lastAt: Instant;
   /** Of the latest. */
   readonly negotiationId: string;
 }

@@ -13,6 +13,7 @@ import { jsonLog } from "./log.js";
 import { loadOptionalPlatforms } from "./optional.js";
 import type { NodeOptions } from "./options.js";
 import { loadAndWatch, readSource } from "./reload.js";
+import { smtpMailer } from "./smtp.js";
 import { claimLatestCopy, openRecordedStore, recordStore } from "./store-record.js";
 
 /** How often the job timer looks for due jobs, and how long it waits after a failure. */
@@ -48,6 +49,7 @@ export async function openGateway(
       isStandalone: options.isStandalone,
       host: options.host,
       fetchPublic,
+      smtp: smtpMailer,
       log,
       createLimiter: database.isShared ? sharedLimiters(database, log) : undefined,
     });

@@ -8,7 +8,7 @@ import { z } from "zod";
 import { RESTORED_AT, sqlRestores } from "../../adapters/storage/arrivals.js";
 import { laterRotations, type StoreSummary } from "../../adapters/storage/copies/summary.js";
 import type { Database } from "../../adapters/storage/database.js";
-import { readKeys, readSetting, sqlRotations } from "../../adapters/storage/settings.js";
+import { ROTATIONS, readKeys, readSetting, sqlSetting } from "../../adapters/storage/settings.js";
 import type { Config } from "../../config/schema.js";
 import { hashOf } from "../../lib/crypto.js";
 import { errorText, SetupError } from "../../lib/errors.js";
@@ -116,7 +116,7 @@ export async function claimLatestCopy(
 /** The earlier copy may have served on after the restore, and had a leaked key or token ended. */
 async function takeRotations({ id, rotations }: StoreSummary, database: Database): Promise<void> {
   if (!rotations || id !== (await storeId(database))) return;
-  await sqlRotations<StoreSummary["rotations"]>(database).update(rotations, (stored) =>
+  await sqlSetting<StoreSummary["rotations"]>(database, ROTATIONS).update(rotations, (stored) =>
     laterRotations(stored, rotations),
   );
 }

@@ -13,7 +13,7 @@ import {
 } from "../../adapters/storage/copies/durable.js";
 import { FORMAT, MAX_PAGE_BYTES, Page } from "../../adapters/storage/copies/pages.js";
 import { putSetting, summaryIn } from "../../adapters/storage/copies/summary.js";
-import { sqlRotations } from "../../adapters/storage/settings.js";
+import { ROTATIONS, sqlSetting } from "../../adapters/storage/settings.js";
 import { openDurable } from "../../adapters/storage/sqlite/durable.js";
 import type { DurableStorage } from "../../adapters/storage/sqlite/durable-storage.js";
 import type { StoreConfig } from "../../config/store.js";
@@ -59,7 +59,7 @@ export interface CopyHost {
 
 export function copyRoutes({ storage, secrets, store, restart }: CopyHost): Hono {
   clearCopy(storage);
-  const rotations = sqlRotations<Rotations>(openDurable(storage));
+  const rotations = sqlSetting<Rotations>(openDurable(storage), ROTATIONS);
   const throttle = new LoginThrottle(Date.now, limiterInMemory);
   const { pathOf } = addressOf(store);
   const sql = sqlOn(storage);

@@ -8,13 +8,14 @@ import { agentName } from "../../protocol/agent-url.js";
 import { identifier } from "../../protocol/fields.js";
 import { parseInput } from "../../protocol/parse.js";
 import { ok, type Result } from "../../protocol/problems.js";
-import { Agent, pageSize } from "./inputs.js";
+import { AgentText, pageSize, typedAgent } from "./inputs.js";
+import { agentsMeant, agentsNamed } from "./known-agents.js";
 import type { MerchantServices } from "./state.js";
 import { type Withdrawn, withdrawOffers } from "./withdrawals.js";
 
 const MAX_BLOCKED_SHOWN = 500;
 
-const AgentInput = z.strictObject({ agent: Agent });
+const AgentInput = z.strictObject({ agent: AgentText });
 
 // Strict, so that `{agent}` sent to /pause does not pause the whole store.
 const Pause = z.strictObject({ withdraw: z.boolean().optional() });
@@ -31,6 +32,12 @@ export interface AgentView {
   readonly blocked: boolean;
   /** Absent if the store keeps no scores, or none of the agent's deals has ended yet. */
   readonly reputation?: number;
+}
+
+/** The standing of the first agent that a name means. */
+export interface NamedAgent extends AgentView {
+  /** Each agent of that name that has been seen or is listed. None means that it may be mistyped. */
+  readonly matches: readonly AgentView[];
 }
 
 export interface BlockList {
@@ -72,23 +79,36 @@ export async function standingOf(
 export async function showAgent(
   services: MerchantServices,
   input: unknown,
-): Promise<Result<AgentView>> {
+): Promise<Result<NamedAgent>> {
   const parsed = parseInput(AgentInput, input);
-  return parsed.ok ? ok(await standingOf(services, parsed.value.agent)) : parsed;
+  if (!parsed.ok) return parsed;
+  const { agent } = parsed.value;
+  const known = await agentsNamed(services, agent);
+  const matches = await Promise.all(known.map((each) => standingOf(services, each)));
+  return ok({
+    ...(matches[0] ?? (await standingOf(services, typedAgent(agent) ?? agent))),
+    matches,
+  });
 }
 
+/** A name that matches no known agent is blocked in advance. */
 export async function setBlocked(
   services: MerchantServices,
   input: unknown,
   blocked: boolean,
-): Promise<Result<AgentView>> {
+): Promise<Result<NamedAgent>> {
   const parsed = parseInput(AgentInput, input);
   if (!parsed.ok) return parsed;
   const { controls, now, log } = services;
-  const { agent } = parsed.value;
-  await (blocked ? controls.block(agent, now()) : controls.unblock(agent));
-  log("info", blocked ? "agent_blocked" : "agent_unblocked", { agent });
-  return ok(await standingOf(services, agent));
+  const typed = parsed.value.agent;
+  const exact = typedAgent(typed) ?? typed;
+  // A block made in advance is lifted by its URL, and leaves the host's other agents as they are.
+  const isExact = !blocked && typed.includes("://") && (await controls.statusOf(exact)).blocked;
+  for (const agent of isExact ? [exact] : await agentsMeant(services, typed)) {
+    await (blocked ? controls.block(agent, now()) : controls.unblock(agent));
+    log("info", blocked ? "agent_blocked" : "agent_unblocked", { agent });
+  }
+  return showAgent(services, input);
 }
 
 /** Pauses, and then withdraws every live offer if that is asked for. */
@@ -106,7 +126,7 @@ export async function pause(
 export async function block(
   services: MerchantServices,
   input: unknown,
-): Promise<Result<AgentView & Partial<Withdrawn>>> {
+): Promise<Result<NamedAgent & Partial<Withdrawn>>> {
   const parsed = parseInput(Block, input);
   if (!parsed.ok) return parsed;
   const { agent, withdraw } = parsed.value;

@@ -23,14 +23,17 @@ import {
 } from "./agents.js";
 import { authorise, signInLink } from "./auth.js";
 import { settleChange } from "./changes.js";
+import { checklist } from "./checklist.js";
 import type { TokenOwner } from "./credentials.js";
 import { exportNegotiations } from "./export.js";
 import { dismissJob, healthOrCause, importStatus, retryJob } from "./health.js";
 import { showImpact } from "./impact.js";
 import { queryOf } from "./inputs.js";
+import { listSeen } from "./known-agents.js";
 import { resetLearning, setFrozen, showLearning } from "./learning.js";
 import { enrolLiveCheck, withdrawLiveCheck } from "./live-checks.js";
 import { listNegotiations, showNegotiation } from "./negotiations.js";
+import { setNotices, showNotices, testNotices } from "./notices.js";
 import { importOrders } from "./orders.js";
 import { overview, rebuildReports } from "./overview.js";
 import { showPolicy, tryBasket } from "./policy.js";
@@ -97,6 +100,9 @@ export function merchantApi(services: MerchantServices): Hono {
     "/policy/products": (query) => findProducts(services, query),
     "/policy/names": (query) => findNames(services, query),
     "/health": withoutInput(() => healthOrCause(services)),
+    "/checklist": withoutInput(async () => ok({ steps: await checklist(services) })),
+    "/notices": withoutInput(async () => ok(await showNotices(services))),
+    "/agents": (query) => listSeen(services, query),
     "/agents/standing": (query) => showAgent(services, query),
     "/agents/reputations": (query) => listReputations(services, query),
     "/agents/blocked": withoutInput(async () => ok(await listBlocked(services))),
@@ -110,6 +116,8 @@ export function merchantApi(services: MerchantServices): Hono {
     "/learning/freeze": withoutInput(() => setFrozen(services, true)),
     "/learning/unfreeze": withoutInput(() => setFrozen(services, false)),
     "/learning/reset": withoutInput(() => resetLearning(services)),
+    "/notices": (body) => setNotices(services, body),
+    "/notices/test": withoutInput(() => testNotices(services)),
     "/jobs/retry": (body) => retryJob(services, body),
     "/reports/rebuild": withoutInput(() => rebuildReports(services)),
     "/jobs/dismiss": (body) => dismissJob(services, body),
@@ -141,7 +149,10 @@ export function merchantApi(services: MerchantServices): Hono {
     return json(saved.value, saved.value.status === "in_force" ? 201 : 202);
   });
   api.get("/policy/export", (c) => exportPolicy(services, queryOf(c.req.url)));
-  api.get("/export", (c) => exportNegotiations(services, queryOf(c.req.url)));
+  api.get("/export", async (c) => {
+    const file = await exportNegotiations(services, queryOf(c.req.url));
+    return file.ok ? file.value : problemResponse(file);
+  });
   api.post("/sign-in-links", async () => json({ url: await signInLink(services) }, 201));
   return api;
 }

@@ -1,12 +1,18 @@
-import { stringify } from "csv-stringify/browser/esm/sync";
+// The audit trail: negotiations, or every step of them, as a file.
+
 import { z } from "zod";
-import { dayOf } from "../../lib/time.js";
+import { calendarOf } from "../../config/store.js";
+import type { History } from "../../core/reporting/reports.js";
+import type { Calendar } from "../../lib/time-zone.js";
 import { sleep } from "../../lib/timeout.js";
-import { parseInput } from "../../protocol/parse.js";
-import { problemResponse } from "../../protocol/respond.js";
-import { NegotiationFilter, search } from "./negotiations.js";
+import { invalidMessage, parseInput } from "../../protocol/parse.js";
+import { ok, type Result } from "../../protocol/problems.js";
+import type { Line } from "../../protocol/responses.js";
+import { Month } from "./inputs.js";
+import { detailOf, NegotiationFilter, search } from "./negotiations.js";
+import { type Sheet, sheet } from "./spreadsheet.js";
 import type { MerchantServices } from "./state.js";
-import { type NegotiationSummary, summaryOf } from "./views.js";
+import type { NegotiationDetail } from "./views.js";
 
 /** Small, because agents' requests wait while a page is read. */
 const PAGE_SIZE = 50;
@@ -14,79 +20,128 @@ const PAGE_SIZE = 50;
 const PAUSE_MS = 3;
 
 const AMOUNTS = ["list_total", "total", "discount", "last_bid", "net", "cost", "margin"];
-const SALE = ["paid", "refunded"];
-const COLUMNS = [
-  ...["id", "created_at", "status", "agent", "reputation", "buyer_type", "market", "items"],
-  ...["currency", "tax", ...AMOUNTS, "review", "handoff", "order_id", "expires_at", ...SALE],
-];
+const FIGURES = [...AMOUNTS, "paid", "refunded", "bid", "reputation"];
 
-/** In some locales Excel starts a cell at every semicolon, even in quotes, so a formula could follow. */
-const BEFORE_FORMULA = /;(?="*[=+\-@＝＋－＠])/g;
+const DEALS = sheet(FIGURES, [
+  ...["id", "created_at", "status", "agent", "reputation", "buyer_type", "market", "items"],
+  ...["currency", "tax", ...AMOUNTS, "review", "handoff", "order_id", "expires_at"],
+  ...[
+    "paid",
+    "refunded",
+    "rounds",
+    "code",
+    "accepted_at",
+    "paid_at",
+    "paid_day",
+    "released_orders",
+  ],
+]);
+
+const STEPS = sheet(FIGURES, [
+  ...["id", "step", "at", "day", "type", "agent", "currency", "items", "bid", "total", "margin"],
+  ...["code", "order_id", "paid", "refunded", "detail"],
+]);
+
+interface Format extends Pick<Sheet, "type" | "head"> {
+  readonly file: string;
+  text(deals: readonly NegotiationDetail[], calendar: Calendar): string;
+}
 
 const FORMATS = {
-  // Without the byte order mark, Excel does not read the file as UTF-8.
-  csv: { type: "text/csv; charset=utf-8", head: `\uFEFF${COLUMNS.join(",")}\r\n`, rows: csvRows },
+  csv: {
+    ...DEALS,
+    file: "csv",
+    text: (deals, calendar) => DEALS.rows(deals.map((deal) => dealRow(deal, calendar))),
+  },
+  steps: {
+    ...STEPS,
+    file: "steps.csv",
+    text: (deals, calendar) => STEPS.rows(deals.flatMap((deal) => stepRows(deal, calendar))),
+  },
   jsonl: {
     type: "application/jsonl; charset=utf-8",
     head: "",
-    rows: (summaries: readonly NegotiationSummary[]): string =>
-      summaries.map((summary) => `${JSON.stringify(summary)}\n`).join(""),
+    file: "jsonl",
+    text: (deals) => deals.map((deal) => `${JSON.stringify(deal)}\n`).join(""),
   },
-};
+} satisfies Record<string, Format>;
 
-const ExportQuery = NegotiationFilter.extend({ format: z.enum(["csv", "jsonl"]).default("csv") });
+const ExportQuery = NegotiationFilter.extend({
+  format: z.enum(["csv", "steps", "jsonl"]).default("csv"),
+  paid_in: Month.optional(),
+});
 
 /** Reads a page each time the receiver wants one, so memory stays flat however much is stored. */
 export async function exportNegotiations(
   services: MerchantServices,
   input: unknown,
-): Promise<Response> {
+): Promise<Result<Response>> {
   const query = parseInput(ExportQuery, input);
-  if (!query.ok) return problemResponse(query);
-  const { format, ...filter } = query.value;
-  const { type, head, rows } = FORMATS[format];
-  const pageAfter = await search(services, filter);
-  const now = services.now();
+  if (!query.ok) return query;
+  const { format, paid_in: month, ...filter } = query.value;
+  if (month && filter.stage && filter.stage !== "redeemed")
+    return invalidMessage([{ field: "stage", message: "must be left out beside paid_in" }]);
+  const found = await search(services, month ? { ...filter, stage: "redeemed" } : filter);
+  if (!found.ok) return found;
+  const { type, head, file, text }: Format = FORMATS[format];
+  const calendar = calendarOf(services.config.store);
   const encoder = new TextEncoder();
   let cursor: string | undefined;
+
+  function isWanted({ events }: History): boolean {
+    const isInMonth = (at: number): boolean => calendar.dayOf(at).startsWith(`${month}-`);
+    return !month || events.some((event) => event.type === "redeemed" && isInMonth(event.at));
+  }
 
   const body = new ReadableStream<Uint8Array>({
     async pull(controller) {
       // SQLite answers synchronously, so without a pause an export would starve other requests.
       await sleep(PAUSE_MS);
-      const { histories, nextCursor } = await pageAfter({ cursor, limit: PAGE_SIZE });
-      const text = rows(histories.map((history) => summaryOf(history, now)));
-      controller.enqueue(encoder.encode(cursor === undefined ? head + text : text));
+      const { histories, nextCursor } = await found.value.page({ cursor, limit: PAGE_SIZE });
+      const deals = histories.filter(isWanted).map((history) => detailOf(services, history));
+      controller.enqueue(
+        encoder.encode((cursor === undefined ? head : "") + text(deals, calendar)),
+      );
       cursor = nextCursor;
       if (cursor === undefined) controller.close();
     },
   });
-  return new Response(body, {
-    headers: {
-      "content-type": type,
-      "content-disposition": `attachment; filename="negotiations-${dayOf(now)}.${format}"`,
-      "cache-control": "no-store",
-    },
-  });
+  const name = month ? `paid-${month}` : `negotiations-${calendar.dayOf(services.now())}`;
+  const headers = {
+    "content-type": type,
+    "content-disposition": `attachment; filename="${name}.${file}"`,
+    "cache-control": "no-store",
+  };
+  return ok(new Response(body, { headers }));
 }
 
-function csvRows(summaries: readonly NegotiationSummary[]): string {
-  const rows = summaries.map((summary) => ({
-    ...summary,
-    items: summary.lines.map((line) => `${line.quantity} × ${line.sku} (${line.title})`).join(", "),
-    review: summary.review?.status,
-  }));
-  return stringify(rows, {
-    columns: COLUMNS,
-    record_delimiter: "\r\n",
-    quoted_match: /[\r\n;]/,
-    escape_formulas: true,
-    cast: {
-      // A margin below zero is a number, and must stay one.
-      string: (value, { column }) =>
-        AMOUNTS.includes(String(column))
-          ? { value, escape_formulas: false }
-          : value.replace(BEFORE_FORMULA, ";'"),
-    },
+function dealRow(deal: NegotiationDetail, calendar: Calendar): object {
+  const rounds = deal.timeline.flatMap(({ type, offer }) => {
+    const answer = `${type === "review_approved" ? "approved" : "offered"} ${offer?.total}`;
+    return offer ? [offer.bid ? `bid ${offer.bid}, ${answer}` : answer] : [];
   });
+  return {
+    ...deal,
+    items: itemsOf(deal.lines),
+    review: deal.review?.status,
+    rounds: rounds.join(" | "),
+    paid_day: deal.paid_at && calendar.dayOf(Date.parse(deal.paid_at)),
+    released_orders: deal.released_orders?.join(" | "),
+  };
+}
+
+function stepRows(deal: NegotiationDetail, calendar: Calendar): object[] {
+  const { id, agent, currency, code } = deal;
+  return deal.timeline.map(({ offer, ...step }, index) => ({
+    ...offer,
+    ...step,
+    ...{ id, agent, currency, step: index + 1 },
+    day: calendar.dayOf(Date.parse(step.at)),
+    items: offer && itemsOf(offer.lines),
+    code: step.type === "accepted" ? code : undefined,
+  }));
+}
+
+function itemsOf(lines: readonly Line[]): string {
+  return lines.map((line) => `${line.quantity} × ${line.sku} (${line.title})`).join(", ");
 }

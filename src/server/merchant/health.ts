@@ -11,6 +11,8 @@ import { ok, type Result, refuse } from "../../protocol/problems.js";
 import { type BudgetHealth, budgetHealth, budgetWarnings } from "./budget.js";
 import { type ChangesHealth, changesHealth } from "./changes.js";
 import { currencyHealth } from "./currencies.js";
+import { noticeWarnings, showNotices } from "./notices.js";
+import { checkoutsWarning } from "./platform-failures.js";
 import { rotationWarnings } from "./rotation.js";
 import type { MerchantServices } from "./state.js";
 import { type LimitsHealth, limitsHealth, limitsWarnings } from "./withdrawals.js";
@@ -29,6 +31,12 @@ export interface Health extends ChangesHealth, LimitsHealth {
   readonly warnings: readonly string[];
   readonly catalog: ImportStatus & { readonly stale: boolean };
   readonly budget?: BudgetHealth;
+  /** The Accepts that have failed since a checkout was last made. */
+  readonly failed_checkouts?: {
+    readonly count: number;
+    readonly since: string;
+    readonly negotiation_id: string;
+  };
   readonly refused_signatures: {
     readonly since: string;
     readonly causes: readonly {
@@ -61,6 +69,8 @@ export async function health(services: MerchantServices): Promise<Health> {
     budgetHealth(services),
   ]);
   const limits = await limitsHealth(services);
+  const failed = await services.reports.checkoutFailures();
+  const checkouts = checkoutsWarning(failed);
   return {
     paused,
     ...changes.fields,
@@ -68,15 +78,22 @@ export async function health(services: MerchantServices): Promise<Health> {
     warnings: [
       ...(fault === undefined ? [] : [databaseWarning(fault)]),
       ...stoppedWarnings(failing),
+      ...(checkouts ? [checkouts] : []),
       ...changes.warnings,
       ...limitsWarnings(limits),
       ...budgetWarnings(budget),
+      ...noticeWarnings(await showNotices(services)),
       ...rotationWarnings(services),
       ...(await unknownTaxWarnings(services.config.store, services)),
       ...(await currencyHealth(services)),
     ],
     catalog: { stale, ...imports },
     budget,
+    failed_checkouts: failed && {
+      count: failed.count,
+      since: timestamp(failed.since),
+      negotiation_id: failed.negotiationId,
+    },
     refused_signatures: {
       since: timestamp(refusedSignatures.since),
       causes: refusedSignatures

@@ -18,13 +18,19 @@ export function typedAgent(text: string): string | undefined {
   return agentIdentity(text.includes("://") ? text : `https://${text}`);
 }
 
-export const Agent = identifier(512).transform((text, context) => {
-  const identity = typedAgent(text);
-  if (!identity) context.addIssue("must be an agent's URL, such as https://agent.example");
-  return identity ?? z.NEVER;
-});
+/** An agent's URL or host, as it was typed. `agentsMeant` finds who that is. */
+export const AgentText = identifier(512).refine(
+  typedAgent,
+  "must be a host or a URL, such as agent.example",
+);
+
+export const Agent = AgentText.transform((text) => typedAgent(text) ?? z.NEVER);
 
 export const Day = z.iso.date("must be a date such as 2027-01-04");
+
+export const Month = z
+  .string()
+  .regex(/^2\d{3}-(0[1-9]|1[0-2])$/, "must be a month such as 2027-01");
 
 export const Cursor = z.string().regex(/^[0-9a-v]{35,44}$/, "must be a next_cursor");
 

@@ -1,6 +1,7 @@
 // The gateway's side of `agent-offers check --live`.
 
 import { z } from "zod";
+import { publicUrl } from "../../config/store.js";
 import { enrol, isLiveCheck } from "../../core/agents/live-check.js";
 import { revokeJobId } from "../../core/negotiation/bookkeeping.js";
 import { withdraw } from "../../core/negotiation/withdrawals.js";
@@ -48,6 +49,11 @@ export async function withdrawLiveCheck(
   if (!withdrawn.ok) return withdrawn;
 
   const { attempt } = negotiation;
+  const outcome = {
+    address: publicUrl(services.config.store),
+    hasCheckout: Boolean(attempt?.handoff),
+  };
+  await services.liveCheck.update(outcome, () => outcome);
   const job = attempt && (await services.jobs.find(revokeJobId(attempt.reference)));
   const causes = events.flatMap((event) => (event.type === "accept_failed" && event.detail) || []);
   return ok({

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { calendarOf } from "../../config/store.js";
 import { negotiationIdIn, normaliseCode, parseQuoteNumber } from "../../core/negotiation/ids.js";
 import { offerAt } from "../../core/negotiation/negotiation.js";
 import {
@@ -6,23 +7,19 @@ import {
   type HistoryPage,
   hasReached,
   type Paging,
-  type SearchSubject,
   STAGES,
 } from "../../core/reporting/reports.js";
-import { DAY } from "../../lib/time.js";
-import { LIMITS } from "../../protocol/constants.js";
 import { identifier } from "../../protocol/fields.js";
-import { parseInput } from "../../protocol/parse.js";
+import { invalidMessage, parseInput } from "../../protocol/parse.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
-import { Cursor, Day, pageSize, typedAgent } from "./inputs.js";
+import { Cursor, Day, pageSize } from "./inputs.js";
+import { readSearch, SEARCH_KINDS, type SearchKind } from "./search.js";
 import type { MerchantServices } from "./state.js";
 import { type NegotiationDetail, type NegotiationSummary, summaryOf, timelineOf } from "./views.js";
 
-/** A search by title looks for this many of the catalog's matches. */
-const PRODUCTS_BY_TITLE = 10;
-
 export const NegotiationFilter = z.strictObject({
   q: identifier(512).optional(),
+  by: z.enum(SEARCH_KINDS).optional(),
   stage: z.enum(STAGES).optional(),
   from: Day.optional(),
   to: Day.optional(),
@@ -33,6 +30,8 @@ const ListQuery = NegotiationFilter.extend({ cursor: Cursor.optional(), limit: p
 
 export interface NegotiationList {
   readonly negotiations: readonly NegotiationSummary[];
+  /** What `q` was taken for, unless it was an id or a code. */
+  readonly matched_by?: readonly SearchKind[];
   readonly next_cursor?: string;
 }
 
@@ -43,10 +42,13 @@ export async function listNegotiations(
   const query = parseInput(ListQuery, input);
   if (!query.ok) return query;
   const { cursor, limit, ...filter } = query.value;
-  const { histories, nextCursor } = await (await search(services, filter))({ cursor, limit });
+  const found = await search(services, filter);
+  if (!found.ok) return found;
+  const { histories, nextCursor } = await found.value.page({ cursor, limit });
   const now = services.now();
   return ok({
     negotiations: histories.map((each) => summaryOf(each, now)),
+    matched_by: found.value.kinds,
     next_cursor: nextCursor,
   });
 }
@@ -73,22 +75,35 @@ export async function showNegotiation(
   return history.ok ? ok(detailOf(services, history.value)) : history;
 }
 
-/** Resolves the filter's search text once, and returns a function that reads any page of the matches. */
+interface Matches {
+  readonly kinds?: readonly SearchKind[];
+  page(paging: Paging): Promise<HistoryPage>;
+}
+
+/** Reads the filter's search text once, for any number of pages. */
 export async function search(
   services: MerchantServices,
-  { q, stage, ...dates }: NegotiationFilter,
-): Promise<(paging: Paging) => Promise<HistoryPage>> {
-  const from = dates.from === undefined ? undefined : Date.parse(dates.from);
-  const until = dates.to === undefined ? undefined : Date.parse(dates.to) + DAY;
-  const named = q === undefined ? undefined : await historyNamed(services, q);
+  { q, by, stage, ...dates }: NegotiationFilter,
+): Promise<Result<Matches>> {
+  const calendar = calendarOf(services.config.store);
+  const from = dates.from === undefined ? undefined : calendar.startOf(dates.from);
+  const until = dates.to === undefined ? undefined : calendar.endOf(dates.to);
+  if (dates.from && dates.to && dates.to < dates.from)
+    return invalidMessage([{ field: "to", message: `must be ${dates.from} or later` }]);
+  const named = q === undefined || by ? undefined : await historyNamed(services, q);
   if (named) {
     const began = offerAt(named.negotiation, 0).issuedAt;
     const isInRange = began >= (from ?? 0) && began < (until ?? Infinity);
     const fits = isInRange && (!stage || hasReached(named.negotiation, stage));
-    return async () => ({ histories: fits ? [named] : [] });
+    return ok({ page: async () => ({ histories: fits ? [named] : [] }) });
   }
-  const subjects = q === undefined ? undefined : await subjectsOf(services, q);
-  return (paging) => services.reports.list({ subjects, stage, from, until }, paging);
+  const reading = q === undefined ? undefined : await readSearch(services, q, by);
+  if (reading && !reading.ok) return reading;
+  const { kinds, subjects } = reading?.value ?? {};
+  return ok({
+    kinds,
+    page: (paging) => services.reports.list({ subjects, stage, from, until }, paging),
+  });
 }
 
 async function historyNamed(services: MerchantServices, q: string): Promise<History | undefined> {
@@ -98,20 +113,4 @@ async function historyNamed(services: MerchantServices, q: string): Promise<Hist
     ? await ledger.completeId(quote.idPrefix)
     : (negotiationIdIn(q) ?? (await ledger.loadByCode(normaliseCode(q)))?.id);
   return id === undefined ? undefined : services.reports.history(id);
-}
-
-async function subjectsOf(services: MerchantServices, q: string): Promise<SearchSubject[]> {
-  const agent = typedAgent(q);
-  const query = q.slice(0, LIMITS.queryLength);
-  const { products } = await services.catalog.search({
-    query,
-    everyWord: true,
-    limit: PRODUCTS_BY_TITLE,
-  });
-  return [
-    { kind: "order", name: q },
-    { kind: "sku", name: q },
-    ...products.map(({ sku }): SearchSubject => ({ kind: "sku", name: sku })),
-    ...(agent ? [{ kind: "agent", name: agent } as const] : []),
-  ];
 }

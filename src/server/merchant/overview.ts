@@ -9,15 +9,13 @@ import { formatMoney, isCurrency, sum } from "../../protocol/money.js";
 import { parseInput } from "../../protocol/parse.js";
 import { ok, type Result } from "../../protocol/problems.js";
 import { standingOf } from "./agents.js";
+import { Month } from "./inputs.js";
 import type { MerchantServices } from "./state.js";
 
 const TOP = 5;
 
 const OverviewQuery = z.strictObject({
-  month: z
-    .string()
-    .regex(/^2\d{3}-(0[1-9]|1[0-2])$/, "must be a month such as 2027-01")
-    .optional(),
+  month: Month.optional(),
   // Any currency, since the store may have sold in one that it has dropped.
   currency: Currency.refine(isCurrency, "must be an ISO 4217 code such as USD").optional(),
 });

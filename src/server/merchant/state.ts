@@ -4,6 +4,7 @@ import type { ChangeStore } from "../../core/changes/policy-versions.js";
 import type { Budgets } from "../../core/negotiation/budget.js";
 import type { LiveOffers } from "../../core/negotiation/live-offers.js";
 import type { Services } from "../../core/negotiation/services.js";
+import type { Senders } from "../../core/reporting/notices.js";
 import type { Reports, SignOuts } from "../../core/reporting/reports.js";
 import type { Clock, Instant } from "../../lib/time.js";
 import type { LoginThrottle } from "./auth.js";
@@ -27,6 +28,9 @@ export interface MerchantState {
   readonly liveOffers: LiveOffers;
   readonly budgets: Budgets;
   readonly signOuts: SignOuts;
+  readonly noticeSettings: Stored<NoticeSettings>;
+  /** The latest `check --live` that got an offer. */
+  readonly liveCheck: Stored<{ readonly address: string; readonly hasCheckout: boolean }>;
   readonly credentials: Credentials;
   readonly loginThrottle: LoginThrottle;
   readonly refusedSignatures: RefusedSignatures;
@@ -34,7 +38,26 @@ export interface MerchantState {
   readonly platformJobLabels: Readonly<Record<string, string>>;
 }
 
-export type MerchantServices = Services & MerchantState;
+export type MerchantServices = Services & MerchantState & { readonly senders: Senders };
+
+/** A value that every instance shares. */
+interface Stored<T> {
+  read(): Promise<T | undefined>;
+  update(initial: T, change: (stored: T) => T): Promise<void>;
+}
+
+/** A stored format. */
+export interface NoticeSettings {
+  readonly email?: Destination<readonly string[]>;
+  readonly webhook?: Destination<string>;
+}
+
+interface Destination<To> {
+  readonly to: To;
+  readonly sentAt?: Instant;
+  /** Of the latest message. */
+  readonly failure?: { readonly at: Instant; readonly cause: string };
+}
 
 interface RefusalCause {
   /** A problem's code, or `signature_weak`. */

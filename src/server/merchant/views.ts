@@ -18,7 +18,7 @@ import {
 import { renderLine, renderPerks } from "../../core/negotiation/render.js";
 import type { PriceNote } from "../../core/pricing/types.js";
 import { latestNotes, type Margin, marginOf } from "../../core/reporting/margin.js";
-import type { History } from "../../core/reporting/reports.js";
+import { type History, ordersIn } from "../../core/reporting/reports.js";
 import { saleOf } from "../../core/reporting/sale.js";
 import { type Instant, timestamp } from "../../lib/time.js";
 import { agentName } from "../../protocol/agent-url.js";
@@ -58,8 +58,15 @@ export interface NegotiationSummary extends MarginView {
   readonly last_bid?: string;
   readonly review?: { readonly status: string; readonly until: string };
   readonly handoff?: string;
+  /** Only its last characters until it is paid, since whoever has the whole can use it. */
+  readonly code?: string;
   readonly order_id?: string;
+  /** The orders that held the offer, and let go of it. */
+  readonly released_orders?: readonly string[];
   readonly created_at: string;
+  readonly accepted_at?: string;
+  /** The reports count the deal on this day. */
+  readonly paid_at?: string;
   readonly expires_at: string;
   readonly withdrawn_at?: string;
 }
@@ -104,6 +111,14 @@ export function summaryOf(history: History, now: Instant): NegotiationSummary {
   const sale = negotiation.state === "redeemed" ? saleOf(history) : undefined;
   const { ask } = standingOffer(negotiation);
   const margin = sale ? sale.margin : marginOf(negotiation, ask, latestNotes(events), total);
+  const code = attempt?.handoff?.code;
+  const released = ordersIn(events).filter((order) => order !== negotiation.payment?.orderId);
+
+  function timeOf(wanted: EventType): string | undefined {
+    const event = events.find(({ type }) => type === wanted);
+    return event && timestamp(event.at);
+  }
+
   return {
     id,
     offer_id: offerIdOf(id, lastRound(negotiation)),
@@ -124,11 +139,20 @@ export function summaryOf(history: History, now: Instant): NegotiationSummary {
     ...marginView(margin, currency),
     review: reviewOf(negotiation, now),
     handoff: attempt?.handoff && attempt.kind,
+    code: code && (sale ? code : endOfCode(code)),
     order_id: negotiation.payment?.orderId,
+    released_orders: released.length > 0 ? released : undefined,
     created_at: timestamp(offerAt(negotiation, 0).issuedAt),
+    accepted_at: timeOf("accepted"),
+    paid_at: timeOf("redeemed"),
     expires_at: timestamp(deadlineOf(negotiation)),
     withdrawn_at: withdrawnAt === undefined ? undefined : timestamp(withdrawnAt),
   };
+}
+
+/** Enough to match it with an order, and too little to use. */
+export function endOfCode(code: string): string {
+  return `…${code.slice(-5)}`;
 }
 
 export function timelineOf({ negotiation, events }: History): TimelineStep[] {

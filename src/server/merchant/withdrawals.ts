@@ -1,13 +1,15 @@
 // Withdrawing offers, as the merchant API, the console and health ask for it.
 
 import { z } from "zod";
+import { calendarOf } from "../../config/store.js";
 import { countBelowLimits } from "../../core/negotiation/below-limits.js";
 import { countSelected, type Selector, withdraw } from "../../core/negotiation/withdrawals.js";
 import { errorText } from "../../lib/errors.js";
 import { identifier, Sku } from "../../protocol/fields.js";
 import { parseInput } from "../../protocol/parse.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
-import { Agent } from "./inputs.js";
+import { AgentText } from "./inputs.js";
+import { agentsMeant } from "./known-agents.js";
 import { findHistory } from "./negotiations.js";
 import type { MerchantServices } from "./state.js";
 
@@ -15,13 +17,12 @@ const Yes = z.literal(true, "must be true, or left out");
 
 const Selectors = z.strictObject({
   offer_id: identifier(200).optional(),
-  agent: Agent.optional(),
+  agent: AgentText.optional(),
   sku: Sku.optional(),
   since: z
     .union([z.iso.datetime({ offset: true }), z.iso.date()], {
       error: "must be a time such as 2027-01-04T09:00:00Z, or a date",
     })
-    .transform(Date.parse)
     .optional(),
   below_limits: Yes.optional(),
   all: Yes.optional(),
@@ -64,9 +65,10 @@ async function selectorOf(
     const history = await findHistory(services, offerId);
     return history.ok ? ok({ negotiation: history.value.negotiation }) : history;
   }
-  if (agent !== undefined) return ok({ agent });
+  if (agent !== undefined) return ok({ agents: await agentsMeant(services, agent) });
   if (sku !== undefined) return ok({ sku });
-  if (since !== undefined) return ok({ since });
+  if (since !== undefined)
+    return ok({ since: calendarOf(services.config.store).read(since) ?? Date.parse(since) });
   return ok(all ? { all } : { belowLimits: true });
 }
 

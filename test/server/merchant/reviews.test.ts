@@ -162,7 +162,7 @@ it("never crosses the hard floor as it is at the moment of the click", async () 
   for (const body of [undefined, { total: "2059.99" }])
     expect((await decide("approve", body)).body.code).toBe("price_refused");
   const click = await (await signedIn(store)).submit(`/reviews/${idOf(offer)}/approve`);
-  expect([click.status, click.text]).toEqual([422, expect.stringContaining("2060.00 USD")]);
+  expect([click.status, click.text]).toEqual([422, expect.stringContaining("limits is $2,060.00")]);
   expect((await decide("approve", { total: "2060" })).body.total).toBe("2060.00");
 });
 

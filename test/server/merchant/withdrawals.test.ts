@@ -80,3 +80,15 @@ it("withdraws the offers below the limits with one button on the Health page", a
   expect(await press("/health/withdraw")).not.toContain("/health/withdraw");
   expect([await status(old), await status(fresh)]).toEqual(["expired", "open"]);
 });
+
+it("keeps offers below the limits in front of the merchant until they are withdrawn", async () => {
+  const { store, merchant, press } = await setUp();
+  await store.offer();
+  await store.reconfigure({ policy: { max_discount: "0%" } });
+  for (const path of ["", "/negotiations", "/reviews", "/agents", "/notices"])
+    expect((await merchant.get(path)).text, path).toContain("1 live offer is below your limits.");
+  const form = { below_limits: "true", once: "one showing of the page" };
+  for (const _click of [1, 2])
+    expect(await press("/withdrawals/confirm", form)).toContain("Withdrawn. ");
+  expect((await merchant.get("")).text).not.toContain("below your limits");
+});

@@ -1,6 +1,7 @@
 import { type Context, Hono } from "hono";
 import { deleteCookie, setSignedCookie } from "hono/cookie";
 import { type CookieOptions, parseSigned } from "hono/utils/cookie";
+import { hashOf } from "../../../lib/crypto.js";
 import { SECOND } from "../../../lib/time.js";
 import { PATHS } from "../../../protocol/constants.js";
 import type { Refusal, Result } from "../../../protocol/problems.js";
@@ -32,6 +33,8 @@ export interface Env {
     form: Fields;
     /** The form as it was sent, with its blank and repeated fields. */
     sent: URLSearchParams;
+    /** The same if the same form is sent twice from one showing of a page. */
+    click?: string;
   };
 }
 
@@ -124,7 +127,7 @@ export function access(services: MerchantServices, site: Site): Hono<Env> {
   routes.use(async (c, next) => {
     let session = await sessionOf(c);
     const path = c.req.path.slice(PATHS.console.length);
-    const { csrf, token, ...fields } = c.var.form ?? {};
+    const { csrf, token, once, ...fields } = c.var.form ?? {};
     const formSession = csrf && sessionOfForm(services, csrf);
 
     // A form from an earlier session waits for the token. A forged one must not, or signing in would send it.
@@ -141,9 +144,10 @@ export function access(services: MerchantServices, site: Site): Hono<Env> {
       return c.redirect(site.href("/sign-in", query), 303);
     }
     if (!isRead(c) && !formSession) return refuseForgery(c);
-    for (const name of ["csrf", "token"]) c.var.sent?.delete(name);
+    for (const name of ["csrf", "token", "once"]) c.var.sent?.delete(name);
     c.set("form", fields);
-    c.set("visit", { ...site, csrf: csrfToken(services, session) });
+    c.set("click", once && hashOf(JSON.stringify([csrf, once, path, fields])));
+    c.set("visit", { ...site, csrf: csrfToken(services, session), once: crypto.randomUUID() });
     return next();
   });
 

@@ -1,7 +1,10 @@
 import { type Context, Hono } from "hono";
+import QuickLRU from "quick-lru";
+import { errorText } from "../../../lib/errors.js";
+import { SECOND } from "../../../lib/time.js";
 import { PATHS } from "../../../protocol/constants.js";
 import type { Refusal, Result } from "../../../protocol/problems.js";
-import { setBlocked, setPaused } from "../agents.js";
+import { type NamedAgent, setBlocked, setPaused } from "../agents.js";
 import { merchantToken, TOKEN_VARIABLE } from "../auth.js";
 import { settleChange } from "../changes.js";
 import { exportNegotiations } from "../export.js";
@@ -9,32 +12,29 @@ import { dismissJob, retryJob } from "../health.js";
 import { queryOf } from "../inputs.js";
 import { resetLearning, setFrozen } from "../learning.js";
 import { findHistory } from "../negotiations.js";
+import { type NoticesView, setNotices, testNotices } from "../notices.js";
 import { rebuildReports } from "../overview.js";
 import { approveReview, declineReview } from "../reviews.js";
 import type { MerchantServices } from "../state.js";
-import { summaryOf } from "../views.js";
 import { type Withdrawn, withdrawOffers } from "../withdrawals.js";
 import { access, type Env } from "./access.js";
 import { isolate, onlyInTabs } from "./isolation.js";
-import { agentsPage } from "./pages/agents.js";
+import { agentsPage, blockByForm } from "./pages/agents.js";
 import { healthPage } from "./pages/health.js";
 import { learningPage } from "./pages/learning.js";
 import { negotiationPage, negotiationsPage } from "./pages/negotiations.js";
+import { noticesPage, setEmailByForm } from "./pages/notices.js";
 import { overviewPage } from "./pages/overview.js";
 import { policyPage } from "./pages/policy.js";
 import { reviewsPage } from "./pages/reviews.js";
 import { withdrawalsPage, withdrawByForm } from "./pages/withdrawals.js";
+import { readBanners } from "./ui/banners.js";
 import { typedAmount } from "./ui/format.js";
-import {
-  htmlResponse,
-  Layout,
-  MAX_COUNTED_BIDS,
-  messageResponse,
-  type Page,
-  statusOf,
-} from "./ui/layout.js";
+import { htmlResponse, Layout, messageResponse, type Page, statusOf } from "./ui/layout.js";
 import { type Fields, siteOf } from "./ui/site.js";
 import { STYLE } from "./ui/style.js";
+
+const DOUBLE_CLICK_MS = 30 * SECOND;
 
 const PAGES = {
   "": overviewPage,
@@ -45,6 +45,7 @@ const PAGES = {
   "/learning": learningPage,
   "/policy": policyPage,
   "/agents": agentsPage,
+  "/notices": noticesPage,
   "/health": healthPage,
 };
 
@@ -56,12 +57,16 @@ const NOTICES = {
   none_withdrawn:
     "Nothing was left to withdraw. It had been paid, had ended or was already withdrawn.",
   blocked: "The agent is blocked.",
+  blocked_in_advance: "That address is blocked. No agent that the store has seen is affected.",
   unblocked: "The agent is no longer blocked.",
   confirmed: "The change is in force.",
   discarded: "The change is discarded. Correct it where it was made.",
   rebuilding: "The reports are being worked out again. Offers go on as usual.",
   frozen: "Frozen. The mix of terms stays as it is until you let it go on.",
   unfrozen: "The store learns again. Its terms can change from midnight UTC.",
+  saved: "Saved. Send a test message to see that it arrives.",
+  turned_off: "No more messages go there.",
+  sent: "The test message has gone out. Look that it has arrived.",
   retried: "The job will run again in a moment.",
   dismissed: "The job is dismissed. The gateway will not withdraw that link or code.",
 };
@@ -75,7 +80,7 @@ interface FormAction<T = unknown> {
   /** The redirect carries a key and not the words, so that no link can put its own text on a page. */
   readonly done?: Notice;
   /** Instead of `done`, where the notice depends on the outcome. */
-  noticeFor?(outcome: T): Notice;
+  noticeFor?(outcome: T): Notice | undefined;
 }
 
 function withdrawing(
@@ -113,7 +118,9 @@ const ACTIONS: Record<string, FormAction> = {
     page: "/negotiations/:id",
     done: "declined",
   },
-  "/withdrawals/confirm": withdrawing("/withdrawals", withdrawByForm),
+  "/withdrawals/confirm": withdrawing("/withdrawals", (services, form) =>
+    withdrawByForm(services, form),
+  ),
   "/negotiations/:id/withdraw": withdrawing("/negotiations/:id", (services, _, id) =>
     withdrawOffers(services, { offer_id: id }),
   ),
@@ -121,9 +128,9 @@ const ACTIONS: Record<string, FormAction> = {
     withdrawOffers(services, { below_limits: true }),
   ),
   "/agents/block": {
-    run: (services, form) => setBlocked(services, form, true),
+    run: blockByForm,
     page: "/agents",
-    done: "blocked",
+    noticeFor: ({ matches }: NamedAgent) => (matches.length > 0 ? "blocked" : "blocked_in_advance"),
   },
   "/agents/unblock": {
     run: (services, form) => setBlocked(services, form, false),
@@ -152,6 +159,27 @@ const ACTIONS: Record<string, FormAction> = {
     done: "unfrozen",
   },
   "/learning/reset": { run: resetLearning, page: "/learning" },
+  "/notices/email": {
+    run: setEmailByForm,
+    page: "/notices",
+    noticeFor: ({ email }: NoticesView) => (email.to.length > 0 ? "saved" : "turned_off"),
+  },
+  "/notices/webhook": {
+    run: (services, { webhook_url = "" }) => setNotices(services, { webhook_url }),
+    page: "/notices",
+    done: "saved",
+  },
+  "/notices/webhook/remove": {
+    run: (services) => setNotices(services, { webhook_url: null }),
+    page: "/notices",
+    done: "turned_off",
+  },
+  "/notices/test": {
+    run: testNotices,
+    page: "/notices",
+    noticeFor: ({ email, webhook }: NoticesView) =>
+      email.error || webhook.error ? undefined : "sent",
+  },
   "/jobs/retry": { run: retryJob, page: "/health", done: "retried" },
   "/jobs/dismiss": { run: dismissJob, page: "/health", done: "dismissed" },
 };
@@ -161,42 +189,47 @@ export function merchantConsole(services: MerchantServices): Hono {
   const site = siteOf(services);
   const app = new Hono<Env>();
 
+  // The second click of a double click gets the first one's outcome, and not "already done".
+  const clicks = new QuickLRU<string, Promise<Result<unknown>>>({
+    maxSize: 100,
+    maxAge: DOUBLE_CLICK_MS,
+  });
+
+  async function act(c: Context<Env>, { run }: FormAction): Promise<Result<unknown>> {
+    const { click, form } = c.var;
+    const earlier = clicks.get(click ?? "");
+    const outcome = earlier && (await earlier.catch(() => undefined));
+    if (outcome?.ok) return outcome;
+    const running = run(services, form, c.req.param("id") ?? "");
+    if (click) clicks.set(click, running);
+    return running;
+  }
+
   async function show(c: Context<Env>, page: Page, refused?: Refusal): Promise<Response> {
-    const { visit } = c.var;
+    const { visit, form } = c.var;
     const { done, ...query } = queryOf(c.req.url);
-    const { reports, controls } = services;
-    const now = services.now();
-    const [content, paused, isCurrent, waiting, { histories }, changes] = await Promise.all([
-      page(services, { visit, query, id: c.req.param("id") ?? "" }),
-      controls.isPaused(),
-      reports.catchUp(),
-      reports.countWaiting(now, MAX_COUNTED_BIDS),
-      reports.waiting(now, { limit: 1 }),
-      services.changes.latest(),
+    const [content, paused, isCurrent, banners] = await Promise.all([
+      page(services, { visit, query, id: c.req.param("id") ?? "", typed: refused && form }),
+      services.controls.isPaused(),
+      services.reports.catchUp(),
+      readBanners(services),
     ]);
-    const mostUrgent = histories[0] && summaryOf(histories[0], now);
     const { section, title = section, body } = content;
     const refusal = refused ?? content.refusal;
     const notice = Object.entries(NOTICES).find(([key]) => key === done)?.[1];
-    const error = refusal?.problem.detail;
-    const held = changes.filter(({ status }) => status === "held").length;
-    const frame = {
-      visit,
-      section,
-      title,
-      now,
-      paused,
-      isCurrent,
-      held,
-      waiting,
-      mostUrgent,
-      notice,
-      error,
-    };
-    const document = <Layout frame={frame}>{body || <h1>{refusal?.problem.title}</h1>}</Layout>;
+    // The page that settles a matter shows it in full.
+    const elsewhere = banners.filter(({ path }) => PATHS.console + path !== c.req.path);
+    const frame = { visit, section, title, paused, isCurrent, banners: elsewhere, notice, refusal };
+    const document = <Layout frame={frame}>{body || <h1>There is nothing to show</h1>}</Layout>;
     return htmlResponse(c, document, refusal && statusOf(refusal));
   }
 
+  app.onError((error, c) => {
+    services.log("error", "request_failed", { ...(c.env as object), cause: errorText(error) });
+    const text =
+      "The gateway could not finish that, and its log has the cause. If you were changing something, look whether it took effect before you try again.";
+    return messageResponse(c, site, 503, "Something went wrong", text);
+  });
   app.use(isolate);
   app.get("/style.css", (c) =>
     c.body(STYLE, 200, {
@@ -213,14 +246,18 @@ export function merchantConsole(services: MerchantServices): Hono {
   }
 
   for (const [path, page] of Object.entries(PAGES)) app.get(path || "/", (c) => show(c, page));
-  app.get("/export", (c) => exportNegotiations(services, queryOf(c.req.url)));
-  for (const [path, { run, page, done, noticeFor }] of Object.entries(ACTIONS)) {
+  app.get("/export", async (c) => {
+    const file = await exportNegotiations(services, queryOf(c.req.url));
+    return file.ok ? file.value : show(c, negotiationsPage, file);
+  });
+  for (const [path, action] of Object.entries(ACTIONS)) {
+    const { page, done, noticeFor } = action;
     const back = (c: Context, query?: Fields): Response => {
       const id = encodeURIComponent(c.req.param("id") ?? "");
       return c.redirect(site.href(page.replace(":id", id), query), 303);
     };
     app.post(path, async (c) => {
-      const result = await run(services, c.var.form, c.req.param("id") ?? "");
+      const result = await act(c, action);
       return result.ok
         ? back(c, { done: noticeFor?.(result.value) ?? done })
         : show(c, PAGES[page], result);

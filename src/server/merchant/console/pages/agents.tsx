@@ -1,25 +1,36 @@
+import { type Result, refuse } from "../../../../protocol/problems.js";
 import {
   type AgentView,
   type BlockList,
   listBlocked,
   listReputations,
+  type NamedAgent,
   type ReputationList,
+  setBlocked,
   showAgent,
 } from "../../agents.js";
+import { listSeen, type SeenList } from "../../known-agents.js";
+import type { MerchantServices } from "../../state.js";
 import { ActionForm, Card, DataTable, type Element, Field, Pager, Time } from "../ui/components.js";
 import { count, hostOf, score, share } from "../ui/format.js";
 import { type Page, refusalIn, valueIn } from "../ui/layout.js";
-import type { Visit } from "../ui/site.js";
+import type { Fields, Visit } from "../ui/site.js";
 import { WithdrawAgentsOffers } from "./withdrawals.js";
 
-export const agentsPage: Page = async (services, { visit, query: { agent, cursor } }) => {
-  const scores = await listReputations(services, { cursor });
+export const agentsPage: Page = async (services, { visit, query, typed }) => {
+  const { cursor, after, agent = typed?.agent } = query;
+  const [scores, seen] = await Promise.all([
+    listReputations(services, { cursor }),
+    listSeen(services, { cursor: after }),
+  ]);
   if (!scores.ok) return { section: "Agents", refusal: scores };
+  if (!seen.ok) return { section: "Agents", refusal: seen };
   const found = agent ? await showAgent(services, { agent }) : undefined;
   const body = (
     <AgentsBody
-      {...{ visit, cursor }}
+      {...{ visit, cursor, after }}
       scores={scores.value}
+      seen={seen.value}
       list={await listBlocked(services)}
       typed={agent}
       found={valueIn(found)}
@@ -28,17 +39,108 @@ export const agentsPage: Page = async (services, { visit, query: { agent, cursor
   return { section: "Agents", body, refusal: refusalIn(found) };
 };
 
+/** A name that matches nobody is most often a slip, so blocking it takes a button of its own. */
+export async function blockByForm(
+  services: MerchantServices,
+  { agent, in_advance }: Fields,
+): Promise<Result<NamedAgent>> {
+  const found = await showAgent(services, { agent });
+  if (!found.ok) return found;
+  if (found.value.matches.length > 0 || in_advance) return setBlocked(services, { agent }, true);
+  return refuse("not_found", "Nothing was blocked, because no agent has that name.");
+}
+
 interface Props {
   readonly visit: Visit;
   readonly scores: ReputationList;
   readonly cursor?: string;
+  readonly seen: SeenList;
+  readonly after?: string;
   readonly list: BlockList;
   readonly typed?: string;
-  readonly found?: AgentView;
+  readonly found?: NamedAgent;
+}
+
+function Found({ visit, found }: { visit: Visit; found: NamedAgent }): Element {
+  if (found.matches.length === 0) {
+    return (
+      <div class="banner waiting" role="status">
+        <p>
+          <strong>No agent has been seen at {hostOf(found.agent)}.</strong>{" "}
+          {found.blocked
+            ? "That address is blocked in advance."
+            : "Choose one from the list below."}
+        </p>
+        {found.blocked ? (
+          <BlockButton visit={visit} {...found} />
+        ) : (
+          <ActionForm
+            visit={visit}
+            path="/agents/block"
+            fields={{ agent: found.agent, in_advance: "true" }}
+          >
+            <button type="submit">Block it in advance</button>
+          </ActionForm>
+        )}
+      </div>
+    );
+  }
+  return (
+    <>
+      {found.matches.map((match) => (
+        <div class="banner" role="status">
+          <p>
+            <AgentLink visit={visit} agent={match.agent} /> is{" "}
+            {match.blocked ? "blocked" : "not blocked"}.
+            {match.reputation !== undefined && ` Its reputation is ${score(match.reputation)}.`}
+          </p>
+          <WithdrawAgentsOffers visit={visit} agent={match.agent} />
+          <BlockButton visit={visit} {...match} />
+        </div>
+      ))}
+    </>
+  );
+}
+
+function Seen({ visit, seen: { agents, next_cursor: next }, after }: Props): Element {
+  return (
+    <Card title="Seen in your store">
+      <DataTable
+        label="Agents that have been seen"
+        rows={agents}
+        empty="An agent is listed once it has had an offer."
+        columns={[
+          {
+            heading: "Agent",
+            cell: ({ agent, blocked, last_seen_at: at }) => (
+              <>
+                <AgentLink visit={visit} agent={agent} />{" "}
+                {blocked && <span class="badge bad">Blocked</span>}
+                {at && (
+                  <small>
+                    last on <Time at={at} />
+                  </small>
+                )}
+              </>
+            ),
+          },
+          {
+            heading: "Action",
+            figure: true,
+            cell: (row) => <BlockButton short visit={visit} {...row} />,
+          },
+        ]}
+      />
+      <Pager
+        first={after && visit.href("/agents")}
+        next={next && visit.href("/agents", { after: next })}
+      />
+    </Card>
+  );
 }
 
 function AgentsBody(props: Props): Element {
-  const { visit, list, typed, found } = props;
+  const { visit, list, seen, typed, found } = props;
   return (
     <>
       <h1>Agents</h1>
@@ -49,26 +151,23 @@ function AgentsBody(props: Props): Element {
         <form action={visit.href("/agents")} class="fields">
           <Field
             wide
-            label="The agent's URL"
+            label="The agent's host or URL"
             name="agent"
             value={typed}
-            placeholder="https://agent.example"
+            placeholder="agent.example"
+            list="seen"
             required
           />
+          <datalist id="seen">
+            {seen.agents.map(({ agent }) => (
+              <option value={hostOf(agent)} />
+            ))}
+          </datalist>
           <button type="submit">Look up</button>
         </form>
-        {found && (
-          <div class="banner">
-            <p>
-              <AgentLink visit={visit} agent={found.agent} /> is{" "}
-              {found.blocked ? "blocked" : "not blocked"}.
-              {found.reputation !== undefined && ` Its reputation is ${score(found.reputation)}.`}
-            </p>
-            <WithdrawAgentsOffers visit={visit} agent={found.agent} />
-            <BlockButton visit={visit} {...found} />
-          </div>
-        )}
+        {found && <Found visit={visit} found={found} />}
       </Card>
+      <Seen {...props} />
       <Reputations {...props} />
       <Card title="Blocked">
         <DataTable
@@ -183,5 +282,5 @@ export function BlockButton(props: AgentView & { visit: Visit; short?: boolean }
 }
 
 export function AgentLink({ visit, agent }: { visit: Visit; agent: string }): Element {
-  return <a href={visit.href("/negotiations", { q: agent })}>{hostOf(agent)}</a>;
+  return <a href={visit.href("/negotiations", { q: agent, by: "agent" })}>{hostOf(agent)}</a>;
 }

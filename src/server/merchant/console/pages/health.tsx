@@ -1,18 +1,20 @@
+import { checklist, type Step } from "../../checklist.js";
 import { type Health, health } from "../../health.js";
+import { platformWork } from "../../platform-failures.js";
 import { ActionForm, Card, DataTable, type Element, Figures, Time } from "../ui/components.js";
 import { count, words } from "../ui/format.js";
 import type { Page } from "../ui/layout.js";
 import type { Fields, Visit } from "../ui/site.js";
 import { Changes } from "./changes.js";
+import { Checklist } from "./checklist.js";
 import { WithdrawBelowLimits } from "./withdrawals.js";
 
 const JOB_LABELS: Fields = {
   match_order: "Match a paid offer with its order",
   prune_orders: "Delete old orders",
   learn: "Count the orders and plan tomorrow's prices",
-  revoke: "Withdraw a checkout link or code",
   webhook: "Send a webhook",
-  reconcile: "Look up a payment",
+  notices: "Send your notices",
   count: "Count the offers below your limits",
   reports: "Bring the reports up to date",
   index_catalog: "Update the catalog's search index",
@@ -24,7 +26,8 @@ export const healthPage: Page = async (services, { visit }) => ({
     <HealthBody
       visit={visit}
       health={await health(services)}
-      jobLabels={{ ...JOB_LABELS, ...services.platformJobLabels }}
+      jobLabels={{ ...JOB_LABELS, ...platformWork(services) }}
+      steps={await checklist(services)}
     />
   ),
 });
@@ -33,12 +36,15 @@ function HealthBody({
   visit,
   health,
   jobLabels,
+  steps,
 }: {
   visit: Visit;
   health: Health;
   jobLabels: Fields;
+  steps: readonly Step[];
 }): Element {
   const { since, causes } = health.refused_signatures;
+  const failed = health.failed_checkouts;
   const onCards = [
     ...health.held_changes.map(({ summary }) => summary),
     health.catalog.failed_import?.cause,
@@ -54,6 +60,12 @@ function HealthBody({
         <p class="caution">{warning}</p>
       ))}
       <WithdrawBelowLimits visit={visit} health={health} />
+      {failed && (
+        <a href={visit.href(`/negotiations/${failed.negotiation_id}`)}>
+          See why the latest checkout failed
+        </a>
+      )}
+      {steps.some(({ done }) => !done) && <Checklist visit={visit} steps={steps} />}
       <Catalog {...health.catalog} />
       <Card
         title="Stuck work"

@@ -13,7 +13,14 @@ import {
   type NegotiationList,
 } from "../../negotiations.js";
 import { type PendingReview, pendingReviewOf } from "../../reviews.js";
-import type { NegotiationDetail, OfferView, TimelineStep } from "../../views.js";
+import type { SearchKind } from "../../search.js";
+import {
+  endOfCode,
+  type NegotiationDetail,
+  type NegotiationSummary,
+  type OfferView,
+  type TimelineStep,
+} from "../../views.js";
 import {
   Card,
   Choice,
@@ -21,21 +28,13 @@ import {
   type Element,
   Field,
   Figures,
+  Goods,
   goodsOf,
   Pager,
   Status,
   Time,
 } from "../ui/components.js";
-import {
-  count,
-  hostOf,
-  type MoneyFormat,
-  moneyIn,
-  score,
-  share,
-  UNKNOWN,
-  words,
-} from "../ui/format.js";
+import { hostOf, type MoneyFormat, moneyIn, score, share, UNKNOWN, words } from "../ui/format.js";
 import { type Page, refusalIn, valueIn } from "../ui/layout.js";
 import type { Fields, Visit } from "../ui/site.js";
 import { AgentLink, BlockButton } from "./agents.js";
@@ -52,6 +51,26 @@ const STAGES: Record<NegotiationStage | "", string> = {
   lost: "Lost bids",
 };
 
+const KINDS: Record<SearchKind | "", string> = {
+  "": "Everything",
+  sku: "SKUs",
+  title: "Product titles",
+  order: "Orders",
+  agent: "Agents",
+};
+
+const TAKEN_AS: Record<SearchKind, string> = {
+  sku: "a whole SKU",
+  title: "words of a product's title",
+  order: "an order",
+  agent: "an agent",
+};
+
+const EXPORTS = { csv: "CSV of the deals", steps: "CSV of every step", jsonl: "JSON Lines" };
+
+/** A row of the list has room for this many SKUs. */
+const SKUS_SHOWN = 3;
+
 const REASONS: Record<DrawView["why"], string> = {
   control: "It was in that day's control group, which shows what list prices earn.",
   best: "These terms were the likeliest to earn most.",
@@ -59,7 +78,9 @@ const REASONS: Record<DrawView["why"], string> = {
   waiting: "The store had nothing to learn from yet, so it haggled as balanced.",
 };
 
-export const negotiationsPage: Page = async (services, { visit, query }) => {
+export const negotiationsPage: Page = async (services, { visit, query: given }) => {
+  // An export that is refused shows this page, with its own parameters in the address.
+  const { format, paid_in, ...query } = given;
   const list = await listNegotiations(services, query);
   const body = <NegotiationsBody visit={visit} query={query} list={valueIn(list)} />;
   return { section: "Negotiations", body, refusal: refusalIn(list) };
@@ -97,8 +118,6 @@ function NegotiationsBody(props: { visit: Visit; query: Fields; list?: Negotiati
       <div class="heading">
         <h1>Negotiations</h1>
         <a href={visit.href("/withdrawals")}>Withdraw offers…</a>
-        <a href={visit.href("/export", { ...filter, format: "csv" })}>Export CSV</a>
-        <a href={visit.href("/export", { ...filter, format: "jsonl" })}>Export JSON Lines</a>
       </div>
       <div class="card">
         <form action={visit.href("/negotiations")} class="fields">
@@ -108,13 +127,20 @@ function NegotiationsBody(props: { visit: Visit; query: Fields; list?: Negotiati
             type="search"
             name="q"
             value={filter.q}
-            placeholder="Product, agent, order, code or id"
+            placeholder="Product, SKU, agent, order, code or id"
           />
+          <Choice label="Look in" name="by" value={filter.by} options={KINDS} />
           <Field label="From" type="date" name="from" value={filter.from} />
           <Field label="To" type="date" name="to" value={filter.to} />
           <Choice label="Show" name="stage" value={filter.stage} options={STAGES} />
           <button type="submit">Search</button>
         </form>
+        {list?.matched_by && (
+          <p class="hint" role="status">
+            “{filter.q}” is taken as{" "}
+            {list.matched_by.map((kind) => TAKEN_AS[kind]).join(" and as ")}.
+          </p>
+        )}
         {list && (
           <DataTable
             label="Negotiations"
@@ -123,7 +149,12 @@ function NegotiationsBody(props: { visit: Visit; query: Fields; list?: Negotiati
             columns={[
               {
                 heading: "Goods",
-                cell: (row) => <a href={visit.href(`/negotiations/${row.id}`)}>{goodsOf(row)}</a>,
+                cell: (row) => (
+                  <>
+                    <a href={visit.href(`/negotiations/${row.id}`)}>{goodsOf(row)}</a>
+                    <small>{namesOf(row)}</small>
+                  </>
+                ),
               },
               { heading: "Agent", long: true, cell: (row) => hostOf(row.agent) },
               { heading: "Status", cell: (row) => <Status of={row} /> },
@@ -144,9 +175,26 @@ function NegotiationsBody(props: { visit: Visit; query: Fields; list?: Negotiati
           />
         )}
         <Pager first={cursor && here()} next={list?.next_cursor && here(list.next_cursor)} />
+        {Boolean(list?.negotiations.length) && (
+          <p class="links">
+            Export all of these:
+            {Object.entries(EXPORTS).map(([format, name]) => (
+              <a href={visit.href("/export", { ...filter, format })}>{name}</a>
+            ))}
+          </p>
+        )}
       </div>
     </>
   );
+}
+
+function namesOf({ lines, order_id, released_orders = [] }: NegotiationSummary): string {
+  const skus = lines.slice(0, SKUS_SHOWN).map(({ sku }) => sku);
+  return [
+    [...skus, ...(lines.length > SKUS_SHOWN ? ["…"] : [])].join(", "),
+    ...(order_id ? [`order ${order_id}`] : []),
+    ...released_orders.slice(-1).map((order) => `released by order ${order}`),
+  ].join(" · ");
 }
 
 function NegotiationBody(props: {
@@ -167,7 +215,10 @@ function NegotiationBody(props: {
     "Good until": <Time at={detail.withdrawn_at ?? detail.expires_at} />,
     Review: detail.review && words(detail.review.status),
     Checkout: detail.handoff && words(detail.handoff),
+    Code: detail.code && <code>{endOfCode(detail.code)}</code>,
     Order: detail.order_id,
+    "Released by": detail.released_orders?.join(", "),
+    Paid: detail.paid_at && <Time at={detail.paid_at} />,
     "Offer id": <code>{detail.offer_id}</code>,
   };
   return (
@@ -278,7 +329,9 @@ function headline(
     expired: `The offer was ended ${detail}`,
     withdrawn: "You withdrew the offer",
     held: `Order ${order} began to check out`,
-    released: detail ? `The order's hold was ended ${detail}` : "The order let go of the offer",
+    released: detail
+      ? `The order's hold was ended ${detail}`
+      : `Order ${order} let go of the offer`,
     redeemed: order ? `Order ${order} was paid` : "The order was paid",
     order_reported: refunded
       ? `Order ${order} came to ${money(paid)}, after refunds of ${money(refunded)}`
@@ -322,7 +375,7 @@ function Prices({ offer, money }: { offer: OfferView; money: MoneyFormat }): Ele
         label={`Unit prices behind ${money(offer.total)}`}
         rows={offer.lines}
         columns={[
-          { heading: "Product", cell: (line) => `${count(line.quantity)} × ${line.title}` },
+          { heading: "Product", cell: (line) => <Goods line={line} /> },
           {
             heading: "Rule",
             long: true,

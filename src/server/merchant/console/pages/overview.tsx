@@ -1,10 +1,12 @@
 import { scaleBand, scaleLinear } from "d3-scale";
 import { DAY, dayOf, type Instant } from "../../../../lib/time.js";
+import { checklist, hasAny } from "../../checklist.js";
 import { type Overview, overview } from "../../overview.js";
 import { Card, DataTable, type Element, Figures, GridLines, percent } from "../ui/components.js";
 import { count, hostOf, moneyIn, monthName, plural, score, share } from "../ui/format.js";
 import { type Page, refusalIn } from "../ui/layout.js";
 import type { Visit } from "../ui/site.js";
+import { Checklist } from "./checklist.js";
 import { ImpactCard, readImpact } from "./impact.js";
 
 /** The chart's bars. Each is narrower than the one behind it, so none can hide another. */
@@ -16,8 +18,10 @@ const SERIES = [
 
 export const overviewPage: Page = async (services, { visit, query }) => {
   const result = await overview(services, { month: query.month, currency: query.currency });
+  const isNew = !(await hasAny(services, "redeemed"));
   const body = result.ok && (
     <>
+      {isNew && <Checklist visit={visit} steps={await checklist(services)} />}
       <ImpactCard
         visit={visit}
         impact={await readImpact(services)}
@@ -113,6 +117,11 @@ function OverviewBody({ visit, overview, now }: Props & { now: Instant }): Eleme
                 ]}
               />
             </details>
+            {totals.redemptions > 0 && (
+              <a href={visit.href("/export", { paid_in: month })}>
+                Export the deals behind this month's revenue
+              </a>
+            )}
           </>
         )}
       </Card>
@@ -150,8 +159,8 @@ function OtherCurrencies({ visit, overview: { month, other_currencies } }: Props
 function Rankings({ visit, overview }: Props): Element {
   const { top_products, top_agents, lost_bids } = overview;
   const money = moneyIn(overview.currency);
-  const link = (text: string, q: string, stage: string): Element => (
-    <a href={visit.href("/negotiations", { q, stage })}>{text}</a>
+  const link = (text: string, q: string, stage: string, by = "sku"): Element => (
+    <a href={visit.href("/negotiations", { q, by, stage })}>{text}</a>
   );
   return (
     <>
@@ -186,7 +195,7 @@ function Rankings({ visit, overview }: Props): Element {
                 heading: "Agent",
                 cell: ({ agent, reputation }) => (
                   <>
-                    {link(hostOf(agent), agent, "redeemed")}
+                    {link(hostOf(agent), agent, "redeemed", "agent")}
                     {reputation !== undefined && <small>Reputation {score(reputation)}</small>}
                   </>
                 ),

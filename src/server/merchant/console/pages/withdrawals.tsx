@@ -1,6 +1,9 @@
 // The page that withdraws offers, and the ways to it from other pages.
 
-import type { Result } from "../../../../protocol/problems.js";
+import { calendarOf } from "../../../../config/store.js";
+import { timestamp } from "../../../../lib/time.js";
+import { invalidMessage } from "../../../../protocol/parse.js";
+import { ok, type Result, refuse } from "../../../../protocol/problems.js";
 import type { MerchantServices } from "../../state.js";
 import { type LimitsHealth, type Withdrawn, withdrawOffers } from "../../withdrawals.js";
 import { ActionForm, Card, type Element, Field } from "../ui/components.js";
@@ -11,28 +14,36 @@ import type { Fields, Visit } from "../ui/site.js";
 const PATH = "/withdrawals";
 
 /** The API's request for a form's fields. A browser sends a time without its zone. */
-function requestOf({ all, below_limits, since, ...texts }: Fields): object {
-  return {
+function requestOf(
+  { config }: MerchantServices,
+  { all, below_limits, since, ...texts }: Fields,
+): Result<object> {
+  if (!(all || below_limits || since || Object.keys(texts).length > 0))
+    return refuse("invalid_message", "Say which offers to withdraw.");
+  const at = since && calendarOf(config.store).read(since);
+  if (since && at === undefined)
+    return invalidMessage([{ field: "since", message: "must be a time such as 2027-01-04 09:00" }]);
+  return ok({
     ...texts,
-    since: since?.replace(/T\d\d:\d\d$/, "$&:00").replace(/T[\d:.]+$/, "$&Z"),
+    since: at && timestamp(at),
     all: all === "true" || all,
     below_limits: below_limits === "true" || below_limits,
-  };
+  });
 }
 
-export function withdrawByForm(
+export async function withdrawByForm(
   services: MerchantServices,
   form: Fields,
+  dry_run = false,
 ): Promise<Result<Withdrawn>> {
-  return withdrawOffers(services, requestOf(form));
+  const request = requestOf(services, form);
+  return request.ok ? withdrawOffers(services, { ...request.value, dry_run }) : request;
 }
 
 /** Opening it only counts. The button under the count withdraws. */
 export const withdrawalsPage: Page = async (services, { visit, query }) => {
   const counted =
-    Object.keys(query).length > 0
-      ? await withdrawOffers(services, { ...requestOf(query), dry_run: true })
-      : undefined;
+    Object.keys(query).length > 0 ? await withdrawByForm(services, query, true) : undefined;
   const body = <WithdrawalsBody visit={visit} query={query} found={valueIn(counted)?.withdrawn} />;
   return { section: "Negotiations", title: "Withdraw offers", body, refusal: refusalIn(counted) };
 };
@@ -49,10 +60,10 @@ function WithdrawalsBody(props: { visit: Visit; query: Fields; found?: number })
           <Field
             wide
             required
-            label="An agent's, by its URL"
+            label="An agent's, by its host or URL"
             name="agent"
             value={query.agent}
-            placeholder="https://agent.example"
+            placeholder="agent.example"
           />
           <CountButton of="the agent's offers" />
         </form>
@@ -64,7 +75,7 @@ function WithdrawalsBody(props: { visit: Visit; query: Fields; found?: number })
           <Field
             wide
             required
-            label="Those made since, in UTC"
+            label="Those made since"
             type="datetime-local"
             name="since"
             value={query.since}

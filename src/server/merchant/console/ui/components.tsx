@@ -2,6 +2,7 @@ import type { ScaleLinear } from "d3-scale";
 import { type Child, createContext, type PropsWithChildren, useContext } from "hono/jsx";
 import type { JSX } from "hono/jsx/jsx-runtime";
 import { calendarIn } from "../../../../lib/time-zone.js";
+import type { Line } from "../../../../protocol/responses.js";
 import type { NegotiationSummary } from "../../views.js";
 import { count, words } from "./format.js";
 import type { Fields, Visit } from "./site.js";
@@ -114,7 +115,7 @@ export function ActionForm(
   const { visit, path, fields, children } = props;
   return (
     <form method="post" action={visit.href(path)} class="fields">
-      {Object.entries({ ...fields, csrf: visit.csrf }).map(([name, value]) => (
+      {Object.entries({ ...fields, csrf: visit.csrf, once: visit.once }).map(([name, value]) => (
         <input type="hidden" name={name} value={value} />
       ))}
       {children}
@@ -122,15 +123,20 @@ export function ActionForm(
   );
 }
 
+/** The names of the inputs that the page's error is about. */
+export const WrongFields = createContext<readonly string[]>([]);
+
 export function Field({
   label,
   wide,
   ...input
 }: { label: string; wide?: boolean } & JSX.IntrinsicElements["input"]): Element {
+  const isWrong = useContext(WrongFields).includes(input.name ?? "");
+  const fault = isWrong && { "aria-invalid": "true", "aria-describedby": "error" };
   return (
     <label class={wide ? "wide" : undefined}>
       {label}
-      <input autocomplete="off" {...input} />
+      <input autocomplete="off" {...fault} {...input} />
     </label>
   );
 }
@@ -167,13 +173,30 @@ export function Time({ at, seconds }: { at: string; seconds?: boolean }): Elemen
 export function Status({ of }: { of: NegotiationSummary }): Element {
   const { status, review, withdrawn_at } = of;
   if (status === "expired" && withdrawn_at) return <span class="badge expired">Withdrawn</span>;
-  const shown = review?.status === "pending" ? "in_review" : status;
-  return <span class={`badge ${shown}`}>{words(shown)}</span>;
+  if (review?.status === "pending") return <span class="badge in_review">In review</span>;
+  const outcome = review && (review.status === "unanswered" ? "not_decided" : review.status);
+  // While the offer stands, the decision is all that has happened.
+  const shown = status === "open" && outcome ? outcome : status;
+  return (
+    <>
+      <span class={`badge ${shown}`}>{words(shown)}</span>
+      {outcome && outcome !== shown && <small>Review {words(outcome).toLowerCase()}</small>}
+    </>
+  );
 }
 
 export function goodsOf({ lines: [first, ...rest] }: NegotiationSummary): string {
   const more = rest.length > 0 ? ` and ${rest.length} more` : "";
   return first ? `${count(first.quantity)} × ${first.title}${more}` : "";
+}
+
+export function Goods({ line }: { line: Line }): Element {
+  return (
+    <>
+      {`${count(line.quantity)} × ${line.title}`}
+      <small>{line.sku}</small>
+    </>
+  );
 }
 
 export function Pager({ first, next }: { first?: string; next?: string }): Element {

@@ -1,17 +1,13 @@
 import type { Context } from "hono";
 import type { Child, PropsWithChildren } from "hono/jsx";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
-import type { Instant } from "../../../../lib/time.js";
 import type { Refusal, Result } from "../../../../protocol/problems.js";
 import type { MerchantServices } from "../../state.js";
-import type { NegotiationSummary } from "../../views.js";
-import { ActionForm, type Element, goodsOf, ShopCalendar } from "./components.js";
-import { moneyIn, plural, timeLeft } from "./format.js";
+import { type Banner, Banners, Paused } from "./banners.js";
+import { ActionForm, type Element, ShopCalendar, WrongFields } from "./components.js";
+import { inWords, wrongFields } from "./refusals.js";
 import type { Fields, Site, Visit } from "./site.js";
 import { STYLE_VERSION } from "./style.js";
-
-/** The banner counts waiting bids up to this many. */
-export const MAX_COUNTED_BIDS = 100;
 
 const SECTIONS = {
   Overview: "",
@@ -20,6 +16,7 @@ const SECTIONS = {
   Policy: "/policy",
   Learning: "/learning",
   Agents: "/agents",
+  Notices: "/notices",
   Health: "/health",
 };
 type Section = keyof typeof SECTIONS;
@@ -27,7 +24,8 @@ type Section = keyof typeof SECTIONS;
 /** Reads what one page shows, through the same functions as the merchant API. */
 export type Page = (
   services: MerchantServices,
-  request: { visit: Visit; query: Fields; id: string },
+  /** `typed` is the form that has just been refused, so that the page can keep what it held. */
+  request: { visit: Visit; query: Fields; id: string; typed?: Fields },
 ) => Promise<{
   section: Section;
   title?: string;
@@ -41,20 +39,16 @@ interface Frame {
   readonly visit: Visit;
   readonly section: Section;
   readonly title: string;
-  readonly now: Instant;
   readonly paused: boolean;
   /** The reports have counted every change. */
   readonly isCurrent: boolean;
-  /** How many changes are held. */
-  readonly held: number;
-  readonly waiting: number;
-  readonly mostUrgent?: NegotiationSummary;
+  readonly banners: readonly Banner[];
   readonly notice?: string;
-  readonly error?: string;
+  readonly refusal?: Refusal;
 }
 
 export function Layout({ frame, children }: { frame: Frame; children?: Child }): Element {
-  const { visit, section, title, paused, waiting, notice, error } = frame;
+  const { visit, section, title, paused, notice, refusal } = frame;
   return (
     <Document site={visit} title={title}>
       <header>
@@ -85,20 +79,8 @@ export function Layout({ frame, children }: { frame: Frame; children?: Child }):
         </nav>
       </header>
       <main id="main">
-        {frame.held > 0 && section !== "Health" && <HeldBanner {...frame} />}
-        {waiting > 0 && section !== "Reviews" && <WaitingBanner {...frame} />}
-        {paused && (
-          <div class="banner bad">
-            <p>
-              <strong>Offers are paused.</strong> Every agent gets list prices. Offers already made
-              stay good unless you{" "}
-              <a href={visit.href("/withdrawals", { all: "true" })}>withdraw them</a>.
-            </p>
-            <ActionForm visit={visit} path="/resume">
-              <button type="submit">Resume offers</button>
-            </ActionForm>
-          </div>
-        )}
+        <Banners visit={visit} banners={frame.banners} />
+        {paused && <Paused visit={visit} />}
         {!frame.isCurrent && (
           <p class="banner waiting">
             The reports are not up to date yet, so figures and searches may be incomplete.
@@ -109,42 +91,11 @@ export function Layout({ frame, children }: { frame: Frame; children?: Child }):
             {notice}
           </p>
         )}
-        <Alert text={error} />
-        {children}
+        <Alert id="error" text={refusal && inWords(refusal)} />
+        <WrongFields.Provider value={wrongFields(refusal)}>{children}</WrongFields.Provider>
       </main>
       <footer>Times and dates are in {visit.calendar.zone.replaceAll("_", " ")}.</footer>
     </Document>
-  );
-}
-
-function HeldBanner({ visit, held }: Frame): Element {
-  return (
-    <div class="banner waiting">
-      <p>
-        <strong>{`${plural(held, "change")} could cost you money, and ${held === 1 ? "is" : "are"} held.`}</strong>{" "}
-        The old limits apply until you decide.
-      </p>
-      <a class="button" href={visit.href("/health")}>
-        Look
-      </a>
-    </div>
-  );
-}
-
-function WaitingBanner({ visit, waiting, mostUrgent, now }: Frame): Element {
-  const number =
-    waiting >= MAX_COUNTED_BIDS ? `${MAX_COUNTED_BIDS} or more bids` : plural(waiting, "bid");
-  return (
-    <div class="banner waiting">
-      <p>
-        <strong>{`${number} ${waiting === 1 ? "is" : "are"} waiting for you.`}</strong>{" "}
-        {mostUrgent?.review &&
-          `${moneyIn(mostUrgent.currency)(mostUrgent.last_bid)} for ${goodsOf(mostUrgent)}, ${timeLeft(mostUrgent.review.until, now)} left.`}
-      </p>
-      <a class="button" href={visit.href("/reviews")}>
-        Decide
-      </a>
-    </div>
   );
 }
 
@@ -169,11 +120,11 @@ export function Document({
   );
 }
 
-export function Alert({ text }: { text?: string }): Element {
+export function Alert({ id, text }: { id?: string; text?: string }): Element {
   return (
     <>
       {text && (
-        <p class="banner bad" role="alert">
+        <p id={id} class="banner bad" role="alert">
           {text}
         </p>
       )}

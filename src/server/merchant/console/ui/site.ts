@@ -19,6 +19,8 @@ export interface Site {
 /** The site as a signed-in merchant sees it, with the token that the session's forms must carry. */
 export interface Visit extends Site {
   readonly csrf: string;
+  /** Differs for each page that is shown, so that a second click on its button is known as one. */
+  readonly once: string;
 }
 
 export function siteOf({ config }: MerchantServices): Site {

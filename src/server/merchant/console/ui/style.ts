@@ -18,7 +18,7 @@ export const STYLE = `
   }
 }
 * { box-sizing: border-box; }
-body { margin: 0; background: var(--page); color: var(--ink); overflow-wrap: anywhere;
+body { margin: 0; background: var(--page); color: var(--ink); overflow-wrap: break-word;
   font: 0.9375rem/1.5 -apple-system, BlinkMacSystemFont, "Segoe UI", Inter, Roboto, Arial, sans-serif; }
 h1, h2, h3, p, dl, dd, ol, ul, blockquote { margin: 0; padding: 0; }
 h1 { font-size: 1.5rem; line-height: 1.25; letter-spacing: -0.01em; }
@@ -29,6 +29,7 @@ td a, h2 a, .heading a, .pager a { text-decoration: none; }
 a:hover { text-decoration: underline; }
 small { display: block; color: var(--soft); font-size: 0.8125rem; font-weight: 400; letter-spacing: 0; }
 code { font-size: 0.875em; }
+.links { display: flex; flex-wrap: wrap; gap: 0.25rem 1.25rem; color: var(--soft); }
 time { white-space: nowrap; }
 :focus-visible { outline: 2px solid var(--accent); outline-offset: 2px; }
 .skip { position: absolute; top: -4rem; padding: 0.5rem; background: var(--card); }
@@ -46,6 +47,7 @@ main, .card { display: grid; grid-template-columns: minmax(0, 1fr); gap: 1rem; a
 main { padding: 1.25rem var(--gutter); }
 footer { padding: 0 var(--gutter) 2rem; color: var(--soft); font-size: 0.8125rem; }
 .heading { display: flex; flex-wrap: wrap; gap: 0.25rem 1.25rem; align-items: baseline; }
+.heading > * { min-width: 0; }
 .heading > :first-child { margin-right: auto; }
 .card, .tiles .figures > div { padding: 1.125rem 1.25rem; background: var(--card);
   border: 1px solid var(--line); border-radius: 0.625rem; box-shadow: 0 1px 2px #171c260a; }
@@ -64,15 +66,18 @@ h1 + .hint, h2 + .hint { margin-top: -0.75rem; }
 .banner, .caution { padding: 0.625rem 1.25rem; border-radius: 0.625rem; background: var(--accent-bg); }
 .banner { display: flex; flex-wrap: wrap; gap: 0.5rem 1rem; align-items: center; }
 .banner > p { flex: 1 1 12rem; }
-.waiting, .caution, .badge.in_review { background: var(--warn-bg); color: var(--warn); }
-.good, .badge.redeemed { background: var(--good-bg); color: var(--good); }
-.bad, .badge.rejected { background: var(--bad-bg); color: var(--bad); }
+.banner > *, .facts > *, .brand { min-width: 0; }
+.banner > span { flex: 1; }
+.waiting, .caution, .badge.in_review, .badge.not_decided { background: var(--warn-bg); color: var(--warn); }
+.good, .badge.redeemed, .badge.approved { background: var(--good-bg); color: var(--good); }
+.bad, .badge.rejected, .badge.declined { background: var(--bad-bg); color: var(--bad); }
 .badge { padding: 0.15rem 0.6rem; border-radius: 1rem; font-size: 0.8125rem; font-weight: 600; white-space: nowrap; }
 .badge.open, .badge.accepted { background: var(--accent-bg); color: var(--accent); }
 .badge.open { background: none; box-shadow: inset 0 0 0 1px; }
 .badge.expired { background: var(--line); color: var(--soft); }
 
-.figures { display: grid; grid-template-columns: repeat(4, 1fr); gap: 1rem; }
+.figures { display: flex; flex-wrap: wrap; gap: 1rem; }
+.figures > div { flex: 1 1 20%; }
 dt { color: var(--soft); font-size: 0.8125rem; }
 .figures dd { font-size: 1.5rem; font-weight: 650; letter-spacing: -0.01em; }
 .facts { display: flex; flex-wrap: wrap; gap: 0.75rem 2.5rem; }
@@ -81,6 +86,10 @@ table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nu
 th, td { padding: 0.55rem 0.625rem; text-align: left; }
 th { padding-top: 0; color: var(--soft); font-size: 0.8125rem; font-weight: 400; white-space: nowrap; }
 td { border-top: 1px solid var(--line); }
+/* Only a column of free text may shrink below its longest word, and it keeps room for ordinary ones. */
+td:first-child, td.long { overflow-wrap: anywhere; }
+td:first-child { min-width: 12rem; }
+td.long { min-width: 9rem; }
 tr > :first-child { padding-left: 0; }
 tr > :last-child { padding-right: 0; }
 .figure { text-align: right; white-space: nowrap; }
@@ -110,6 +119,7 @@ textarea { resize: vertical; }
 ::placeholder { color: var(--edge); }
 button, .button { padding-inline: 0.9rem; font-weight: 600; white-space: nowrap; text-decoration: none; cursor: pointer; }
 button:hover, .button:hover { filter: brightness(0.95); text-decoration: none; }
+[aria-invalid] { border-color: var(--bad); box-shadow: 0 0 0 1px var(--bad); }
 .primary { border-color: var(--accent); background: var(--accent); color: var(--on-accent); }
 .danger { color: var(--bad); }
 .quiet { border-color: transparent; color: var(--soft); font-weight: 400; }
@@ -130,6 +140,10 @@ button:hover, .button:hover { filter: brightness(0.95); text-decoration: none; }
 .legend li::before { content: ""; display: inline-block; width: 0.7em; height: 0.7em; margin-right: 0.4em;
   border-radius: 2px; background: var(--series); }
 
+.checklist { display: grid; gap: 0.625rem; list-style: none; }
+.checklist li { display: grid; grid-template-columns: 4rem minmax(0, 1fr); gap: 0.75rem; align-items: baseline; }
+.checklist .badge { text-align: center; }
+
 .timeline { margin: 0.25rem 0 0 0.3rem; list-style: none; }
 .timeline li { position: relative; padding: 0 0 1.25rem 1.25rem; border-left: 2px solid var(--line); }
 .timeline li:last-child { padding-bottom: 0; border-color: transparent; }
@@ -148,13 +162,16 @@ blockquote { white-space: pre-wrap; font-style: italic; }
   .waiting strong { display: block; }
   .switches button { padding-inline: 0.6rem; }
   .card, .tiles .figures > div, .banner, .caution { padding-inline: 0.875rem; }
-  .figures { grid-template-columns: 1fr 1fr; gap: 0.75rem; }
+  .figures { gap: 0.75rem; }
+  .figures > div { flex-basis: 40%; }
   .figures dd { font-size: 1.25rem; }
   input, select, textarea { font-size: 1rem; }
   .legend { justify-content: start; margin-top: -0.5rem; }
   .decision > *, .decision > * > button:nth-child(2) { flex: 1 1 100%; }
+  td:first-child, td.long { min-width: 8rem; }
+  .stacks td:first-child, .stacks td.long { min-width: 0; }
   .stacks thead { display: none; }
-  .stacks tr { display: grid; grid-template-columns: repeat(3, minmax(0, 1fr)); gap: 0.25rem 0.75rem; padding: 0.625rem 0; border-top: 1px solid var(--line); }
+  .stacks tr { display: grid; grid-template-columns: repeat(3, minmax(min-content, 1fr)); gap: 0.25rem 0.75rem; padding: 0.625rem 0; border-top: 1px solid var(--line); }
   .stacks td, .stacks time { padding: 0; border: 0; text-align: left; white-space: normal; }
   .stacks td.long { grid-column: span 2; }
   .stacks td.long + .figure:not(:last-child) { grid-column: 1; }
