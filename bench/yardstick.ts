@@ -3,11 +3,12 @@
 import { sum } from "../src/protocol/money.js";
 import type { ConfigInput } from "../src/runtime/config.js";
 import { BUYERS, type Buyer } from "../src/tools/simulation/buyers.js";
-import { BASELINES } from "../src/tools/simulation/sellers.js";
+import { BASELINES, type PerkTaste } from "../src/tools/simulation/sellers.js";
 import { gatewaySellers, type SellerIn, score } from "../test/core/pricing/yardstick.js";
 
 const SECRETS = 200;
 const TARGET = 0.665;
+const PERK_TARGETS = { wanted: 0.73, "declined in the request": 0.67 };
 
 /** Buyers who bid little or not at all. The stances were tuned on these and the yardstick's seven. */
 const BRIEF: Buyer[] = [
@@ -44,15 +45,15 @@ function baseline(make: (typeof BASELINES)[string]): Scorer {
   return (buyers) => score(seller, buyers, 2000);
 }
 
-function gateway(policy: ConfigInput["policy"], perkAppeal = 1): Scorer {
-  const sellers = gatewaySellers(policy, SECRETS, perkAppeal);
+function gateway(policy: ConfigInput["policy"], taste?: PerkTaste): Scorer {
+  const sellers = gatewaySellers(policy, SECRETS, taste);
   return (buyers) => sum(sellers, (seller) => score(seller, buyers, 100)) / SECRETS;
 }
 
 function table(sellers: Record<string, Scorer>, groups: Record<string, Buyer[]>) {
   const row = (scorer: Scorer) =>
     Object.fromEntries(
-      Object.entries(groups).map(([name, buyers]) => [name, Number(scorer(buyers).toFixed(3))]),
+      Object.entries(groups).map(([name, buyers]) => [name, Number(scorer(buyers).toFixed(4))]),
     );
   const rows = Object.entries(sellers).map(([name, scorer]) => [name, row(scorer)] as const);
   console.table(Object.fromEntries(rows));
@@ -75,11 +76,14 @@ const scores = table(
 
 console.log("Balanced, with a perk that costs 2% of list and is said to be worth 4%:");
 const perks = [{ code: "gift", description: "A gift", cost: 20, value: 40 }];
-table(
+const withPerk = table(
   {
-    "worth 4% to buyers": gateway({ perks }, 1),
-    "worth its cost": gateway({ perks }, 0.5),
-    "worth nothing": gateway({ perks }, 0),
+    wanted: gateway({ perks }, { appeal: 1 }),
+    "wanted, and asked for": gateway({ perks }, { appeal: 1, asks: ["gift"] }),
+    "worth its cost": gateway({ perks }, { appeal: 0.5 }),
+    "declined in the request": gateway({ perks }, { appeal: 0, asks: [] }),
+    "declined with the first bid": gateway({ perks }, { appeal: 0, asks: [], asksLate: true }),
+    "unwanted, and never declined": gateway({ perks }, { appeal: 0 }),
   },
   { yardstick: Object.values(BUYERS), "held out": Object.values(HELD_OUT) },
 );
@@ -101,5 +105,10 @@ const yardstickOf = (name: string): number => scores.get(name)?.yardstick ?? 0;
 const best = Math.max(...Object.keys(BASELINES).map(yardstickOf));
 if (yardstickOf("balanced") < TARGET || yardstickOf("balanced") <= best) {
   console.error(`balanced must score at least ${TARGET}, and more than every baseline`);
+  process.exitCode = 1;
+}
+for (const [name, target] of Object.entries(PERK_TARGETS)) {
+  if ((withPerk.get(name)?.yardstick ?? 0) >= target) continue;
+  console.error(`a perk that is ${name} must score at least ${target}`);
   process.exitCode = 1;
 }

@@ -1,6 +1,7 @@
 import { Command, Option } from "commander";
 import type { Finding } from "../adapters/platforms/common/platform.js";
 import { configIn, otherCurrencies } from "../config/currencies.js";
+import { daysToPay } from "../config/policy.js";
 import { productsIn } from "../core/catalog/in-currency.js";
 import { chargesIn } from "../core/negotiation/currencies.js";
 import { currencyWarnings } from "../core/pricing/currency-warnings.js";
@@ -109,9 +110,7 @@ async function buildReport(store: LocalStore, options: Options): Promise<CheckRe
       isCharged: (currency) =>
         platforms.length === 0 || platforms.some(({ checkout }) => chargesIn(checkout, currency)),
     }),
-    ...config.policy.perks
-      .filter(({ code }) => platforms.length > 0 && !store.deliverable([code]))
-      .map(({ code }) => `Perk "${code}" is never offered: no configured checkout can deliver it.`),
+    ...undeliverable(store),
   ];
   const findings = [
     ...faults.map(
@@ -233,4 +232,26 @@ function* asJson({ currency, exact, rows, findings }: CheckReport, ok: boolean):
     yield plainJson(row, 0) + (index < rows.length - 1 ? "," : "");
   }
   yield "]}";
+}
+
+/** The perks and payment terms that the policy lists in vain. */
+function* undeliverable({
+  config,
+  platforms,
+  products,
+  deliverable,
+}: LocalStore): Generator<string> {
+  const noCheckout = "never offered: no configured checkout can deliver it.";
+  for (const { code, description, sku } of config.policy.perks) {
+    const gift = sku === undefined ? undefined : { sku, title: description, listUnitPrice: 0 };
+    if (platforms.length > 0 && !deliverable({ perks: [{ code, description, gift, cost: 0 }] }))
+      yield `Perk "${code}" is ${noCheckout}`;
+    if (gift && products.length > 0 && !products.some((product) => product.sku === sku))
+      yield `Perk "${code}" is never offered: no product has the SKU ${JSON.stringify(sku)}.`;
+  }
+  for (const { code } of config.policy.payment_terms) {
+    const credit = { code, days: daysToPay(code), cost: 0 };
+    if (platforms.length > 0 && !deliverable({ perks: [], credit }))
+      yield `Time to pay "${code}" is ${noCheckout}`;
+  }
 }

@@ -11,10 +11,13 @@ export function openEnum<const T extends readonly string[]>(
 
 /** A name that someone else chose: a SKU, an order number. */
 export function identifier(maxLength: number): z.ZodString {
+  return identifierOrEmpty(maxLength).min(1);
+}
+
+export function identifierOrEmpty(maxLength: number): z.ZodString {
   return (
     z
       .string()
-      .min(1)
       .max(maxLength)
       // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it refuses
       .regex(/^[^\u0000-\u001f\u007f]*$/, "must not hold control characters")

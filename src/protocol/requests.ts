@@ -5,6 +5,7 @@ import {
   Currency,
   Gtin,
   identifier,
+  identifierOrEmpty,
   Language,
   Market,
   MessageId,
@@ -74,9 +75,11 @@ const terms = {
   payment_terms: identifier(64)
     .optional()
     .describe("Time to pay, such as net_30, or at_checkout for none."),
-  reference: identifier(LIMITS.referenceLength)
+  reference: identifierOrEmpty(LIMITS.referenceLength)
     .optional()
-    .describe("The buyer's own, such as a purchase order's number. It is carried to the checkout."),
+    .describe(
+      "The buyer's own, such as a purchase order's number, for the checkout. Empty for none.",
+    ),
 };
 
 export const OfferRequest = z.object({

@@ -178,7 +178,9 @@ function laneOf(receiver: string): number {
 function namesOf({ type }: Event, negotiation: Negotiation): WebhookEvent[] {
   const name = EVENT_NAMES[type];
   if (!name) return [];
-  const opensReview = type === "countered" && negotiation.review?.round === lastRound(negotiation);
+  const opensReview =
+    (type === "offered" || type === "countered") &&
+    negotiation.review?.round === lastRound(negotiation);
   return opensReview ? [name, "review.requested"] : [name];
 }
 

@@ -6,7 +6,7 @@
 import { and, asc, desc, gte, lt, type SQL, sql } from "drizzle-orm";
 import { isLiveCheck } from "../../core/agents/live-check.js";
 import { fold } from "../../core/catalog/catalog.js";
-import type { Negotiation } from "../../core/negotiation/negotiation.js";
+import { itemsAt, lastRound, type Negotiation } from "../../core/negotiation/negotiation.js";
 import {
   type History,
   hasReached,
@@ -29,6 +29,8 @@ const ROWS_AT_ONCE = 500;
 /** The part of a negotiation's place in the index that its events do not give. A stored format. */
 export interface Listing {
   readonly stages: string;
+  /** The round whose basket it is filed under, unless that is the first one's. */
+  readonly round?: number;
 }
 
 /** Every order that had held or paid the offer by this revision finds it. */
@@ -56,7 +58,8 @@ export function listingOf(negotiation: Negotiation): Listing {
     (set, each) => set | (hasReached(negotiation, each) ? bitOf(each) : 0),
     0,
   );
-  return { stages: stageSet(bits) };
+  const round = negotiation.offers.some(({ items }) => items) ? lastRound(negotiation) : undefined;
+  return { stages: stageSet(bits), round };
 }
 
 export function placeOf({ negotiation }: History): Place {
@@ -132,11 +135,11 @@ function stageSet(bits: number): string {
 }
 
 function rowsOf({ negotiation, events }: History, place: Place | undefined): Row[] {
-  const { id, agent, items } = negotiation;
+  const { id, agent } = negotiation;
   if (!place || isLiveCheck({ agent })) return [];
-  const { stages, revision } = place;
+  const { stages, revision, round = 0 } = place;
   const terms = [termOf({ kind: "agent", name: agent })];
-  for (const { sku } of items) terms.push(termOf({ kind: "sku", name: sku }));
+  for (const { sku } of itemsAt(negotiation, round)) terms.push(termOf({ kind: "sku", name: sku }));
   for (const name of ordersIn(events.slice(0, revision)))
     terms.push(termOf({ kind: "order", name }));
   // A search with no filter reads the negotiations' own table.

@@ -1,4 +1,5 @@
 // Reads a store from its configuration and data folder, for `check` and `simulate`.
+
 import { dirname, resolve } from "node:path";
 import { keysFrom } from "../../adapters/platforms/common/hmac.js";
 import type { Platform, PlatformServices } from "../../adapters/platforms/common/platform.js";
@@ -14,7 +15,8 @@ import type { Catalog, Product } from "../../core/catalog/catalog.js";
 import type { CatalogStore } from "../../core/catalog/catalog-store.js";
 import { createLearning, type LearningStatus } from "../../core/learning/learning.js";
 import { keyedLottery } from "../../core/learning/trial.js";
-import { delivers } from "../../core/negotiation/deal.js";
+import { delivers, extrasOf } from "../../core/negotiation/deal.js";
+import type { Extras } from "../../core/pricing/types.js";
 import { SetupError } from "../../lib/errors.js";
 import { LIMITS } from "../../protocol/constants.js";
 import { type Refusal, refuse } from "../../protocol/problems.js";
@@ -46,7 +48,7 @@ export interface LocalStore {
   readonly catalogStore: CatalogStore;
   /** None if they cannot be set up. That is not thrown, since prices need no credentials. */
   readonly platforms: readonly Platform[];
-  deliverable(perks: readonly string[]): boolean;
+  deliverable(extras: Extras): boolean;
   learningStatus(): Promise<LearningStatus>;
 }
 
@@ -121,10 +123,8 @@ export async function withLocalStore<T>(
         : notes,
       catalogStore: catalog,
       platforms,
-      deliverable: (perks) =>
-        platforms.some(({ checkout }) =>
-          delivers(checkout, { perks: perks.map((code) => ({ code, description: code })) }),
-        ),
+      deliverable: (extras) =>
+        platforms.some(({ checkout }) => delivers(checkout, extrasOf(extras))),
     });
   } finally {
     await database.close();

@@ -6,10 +6,12 @@ import { isWithin } from "../../protocol/labels.js";
 import { sum } from "../../protocol/money.js";
 import { invalidMessage } from "../../protocol/parse.js";
 import { ok, type ReasonCode, type Refusal, type Result, refuse } from "../../protocol/problems.js";
+import type { OfferRequest } from "../../protocol/requests.js";
 import { canSupply, listPrice, type Product } from "../catalog/catalog.js";
+import { withSkus } from "../catalog/gtins.js";
 import type { Basket } from "../pricing/types.js";
-import { delivers } from "./deal.js";
-import type { Negotiation } from "./negotiation.js";
+import { checkoutOptions, dealOf } from "./deal.js";
+import { type Item, type Negotiation, offerAt } from "./negotiation.js";
 import type { Services } from "./services.js";
 
 export type Lines = Basket["lines"];
@@ -27,8 +29,18 @@ export async function productsFor(
   return new Map(products.map((product) => [product.sku, product]));
 }
 
+/** The lines for a message's items, which may name their products by GTIN. */
+export async function linesOfItems(
+  services: Services,
+  items: OfferRequest["items"],
+  now: Instant,
+): Promise<Result<Lines>> {
+  const named = await withSkus(services.catalog, items);
+  return named.ok ? resolveLines(services, named.value, now) : named;
+}
+
 /** Sums repeated SKUs and finds each product. */
-export async function resolveLines(
+async function resolveLines(
   services: Services,
   items: readonly Wanted[],
   now: Instant,
@@ -89,47 +101,85 @@ export function outsidePolicy(
   return isWithheld ? "offers_unavailable" : undefined;
 }
 
-export function basketOf(
-  { checkouts }: Services,
-  {
-    buyerType,
-    market,
-    deliveryWindow,
-  }: Pick<Negotiation, "buyerType" | "market" | "deliveryWindow">,
-  lines: Lines,
-  { agent, reputation }: Pick<Basket, "agent" | "reputation">,
-): Basket {
-  const deliverable = (perks: readonly string[]): boolean =>
-    checkouts.some((checkout) =>
-      delivers(checkout, { perks: perks.map((code) => ({ code, description: code })) }),
-    );
-  return { lines, buyerType, market, deliveryWindow, deliverable, agent, reputation };
+export function itemsOf(lines: Lines): Item[] {
+  return lines.map(({ product: { sku, title, platformId }, quantity, draw }) => ({
+    sku,
+    title,
+    quantity,
+    platformId,
+    draw,
+  }));
 }
 
-/** The negotiation's goods in today's catalog, unless the store can no longer price them. */
+/** What a negotiation is about, apart from its goods. */
+export type Subject = Pick<
+  Negotiation,
+  "currency" | "tax" | "buyerType" | "market" | "deliveryWindow" | "asked"
+>;
+
+type Buyer = Pick<Basket, "agent" | "reputation">;
+
+export function basketOf(
+  { checkouts, now }: Services,
+  { currency, tax, buyerType, market, deliveryWindow, asked }: Subject,
+  lines: Lines,
+  { agent, reputation }: Buyer,
+  gifts?: readonly Product[],
+): Basket {
+  // Extras are settled before prices, so the checkouts are asked about them at list prices.
+  const deliverable: Basket["deliverable"] = (extras) => {
+    const prices = lines.map(({ product }) => listPrice(product, now()));
+    const atList = prices.map((price) => ({ listUnitPrice: price, unitPrice: price }));
+    const subject = { currency, tax, buyerType, market, items: itemsOf(lines) };
+    const deal = dealOf(subject, { ...extras, lines: atList, reasons: [] });
+    return checkoutOptions(checkouts, deal).length > 0;
+  };
+  return { lines, buyerType, market, deliveryWindow, asked, gifts, deliverable, agent, reputation };
+}
+
+/** The products that the policy's perks give away. */
+export async function giftProducts({ config, catalog }: Services): Promise<readonly Product[]> {
+  const skus = config.policy.perks.flatMap(({ sku }) => sku ?? []);
+  return skus.length > 0 ? catalog.get(skus) : [];
+}
+
+/**
+ * The negotiation's goods in today's catalog, or `newLines` in their place, unless the store can no
+ * longer price them.
+ */
 export async function currentBasket(
   services: Services,
   negotiation: Negotiation,
-  buyer: Pick<Basket, "agent" | "reputation">,
+  buyer: Buyer,
   now: Instant,
+  newLines?: Lines,
 ): Promise<Basket | undefined> {
   const { store } = services.config;
   if (store.currency !== negotiation.currency || taxBasis(store) !== negotiation.tax)
     return undefined;
   if (await services.catalog.isStale?.(now)) return undefined;
-  const lines = await resolveLines(services, negotiation.items, now);
+  // New goods get the draws of the first day, so that changing the basket is no way to draw again.
+  const lines = newLines
+    ? ok(await services.learning.withDraws(newLines, offerAt(negotiation, 0).issuedAt))
+    : await resolveLines(services, negotiation.items, now);
   if (!lines.ok) return undefined;
-  const drawn = lines.value.map((line, at) => ({ ...line, draw: negotiation.items[at]?.draw }));
-  return basketOf(services, negotiation, drawn, buyer);
+  const standing = new Map(negotiation.items.map((item) => [item.sku, item]));
+  const drawn = lines.value.map((line) => ({
+    ...line,
+    draw: (standing.get(line.product.sku) ?? line).draw,
+  }));
+  return basketOf(services, negotiation, drawn, buyer, await giftProducts(services));
 }
 
 /** The basket for a review, with the identity and score that the rules saw at the bid. */
-export function basketInReview(
+export async function basketInReview(
   services: Services,
   negotiation: Negotiation,
   now: Instant,
 ): Promise<Basket | undefined> {
   const { review, reputation } = negotiation;
   const agent = review?.isBound ? negotiation.agent : undefined;
-  return currentBasket(services, negotiation, { agent, reputation }, now);
+  // An approval gives no time to pay but what the merchant was asked about.
+  const asked = { paymentTerms: review?.paymentTerms };
+  return currentBasket(services, { ...negotiation, asked }, { agent, reputation }, now);
 }

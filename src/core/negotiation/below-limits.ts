@@ -10,13 +10,14 @@ import { sum } from "../../protocol/money.js";
 import type { Product } from "../catalog/catalog.js";
 import type { ChangeStore } from "../changes/policy-versions.js";
 import type { JobHandlers } from "../jobs/jobs.js";
+import { costedIn } from "../pricing/extras.js";
 import { includedTax, priceToCover } from "../pricing/limits.js";
 import { basketOf } from "./basket.js";
 import { inCurrency } from "./currencies.js";
 import { standingDeal } from "./deal.js";
 import { stateAt } from "./lifecycle.js";
 import { type LiveOffers, livePages, type Tally } from "./live-offers.js";
-import { type Negotiation, offerAt, standingOffer } from "./negotiation.js";
+import { firstRoundOfTerms, type Negotiation, offerAt, standingOffer } from "./negotiation.js";
 import type { Services } from "./services.js";
 
 export interface LiveServices extends Services {
@@ -78,7 +79,7 @@ function isBelowLimits(
   const limits = services.pricing.limits(
     basketOf(services, negotiation, goods, negotiation),
     {
-      askedAt: offerAt(negotiation, 0).issuedAt,
+      askedAt: offerAt(negotiation, firstRoundOfTerms(negotiation)).issuedAt,
       isApproved: negotiation.review?.decision === "approved",
     },
     now,
@@ -86,9 +87,11 @@ function isBelowLimits(
   const known = lines.map(({ sku }, index) => (products.has(sku) && limits[index]) || 0);
   if (lines.some(({ unitPrice }, index) => unitPrice < (known[index] ?? 0))) return true;
 
-  // Perks are paid for out of what the prices leave above the limits.
+  // Perks and time to pay are paid for out of what the prices leave above the limits.
   const tax = includedTax(services.config.store);
-  const perks = sum(standingOffer(negotiation).ask.perks, ({ cost }) => priceToCover(cost, tax));
+  const perks = sum(costedIn(standingOffer(negotiation).ask), ({ cost }) =>
+    priceToCover(cost, tax),
+  );
   const least = sum(lines, ({ quantity }, index) => quantity * (known[index] ?? 0));
   return least > 0 && total - perks < least;
 }

@@ -123,7 +123,7 @@ function* cleanUpJobs({ after, event }: Transition): Generator<Job> {
   }
   // Most offers are only looked at. They need no timer, because expiry is checked on every read.
   const isLive = after.state === "open" || after.state === "accepted";
-  if (isLive && (event.type !== "offered" || after.budgetDay !== undefined)) {
+  if (isLive && (event.type !== "offered" || after.budgetDay !== undefined || after.review)) {
     yield lapseJob(after, lapsesAt(after));
   }
 }

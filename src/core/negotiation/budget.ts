@@ -5,8 +5,9 @@ import { toHome } from "../../config/currencies.js";
 import type { Config } from "../../config/schema.js";
 import { calendarOf } from "../../config/store.js";
 import type { Instant } from "../../lib/time.js";
-import { type Minor, sum } from "../../protocol/money.js";
+import type { Minor } from "../../protocol/money.js";
 import { isLiveCheck } from "../agents/live-check.js";
+import { costOfExtras } from "../pricing/extras.js";
 import { standingDeal } from "./deal.js";
 import { isOver, type Transition } from "./lifecycle.js";
 import { type Negotiation, standingOffer } from "./negotiation.js";
@@ -126,7 +127,7 @@ export function budgetDraw(
 function discountAtStake(negotiation: Negotiation | undefined): Minor {
   if (!negotiation || negotiation.state === "rejected" || isOver(negotiation)) return 0;
   const { listTotal, total } = standingDeal(negotiation);
-  return inBudget(listTotal - total + costOfPerks(negotiation), negotiation);
+  return inBudget(listTotal - total + costOfExtras(standingOffer(negotiation).ask), negotiation);
 }
 
 function unpaidDiscount(negotiation: Negotiation | undefined): Minor {
@@ -134,16 +135,12 @@ function unpaidDiscount(negotiation: Negotiation | undefined): Minor {
 }
 
 function discountOnOneUnit(negotiation: Negotiation): Minor {
-  const { lines } = standingOffer(negotiation).ask;
-  const discounts = lines.map(({ listUnitPrice, unitPrice }) => listUnitPrice - unitPrice);
-  return inBudget(Math.max(0, ...discounts) + costOfPerks(negotiation), negotiation);
+  const { ask } = standingOffer(negotiation);
+  const discounts = ask.lines.map(({ listUnitPrice, unitPrice }) => listUnitPrice - unitPrice);
+  return inBudget(Math.max(0, ...discounts) + costOfExtras(ask), negotiation);
 }
 
 /** At the negotiation's own rate, so that it gives back just what it took. */
 function inBudget(amount: Minor, { currency, exchange }: Negotiation): Minor {
   return toHome(amount, currency, exchange);
-}
-
-function costOfPerks(negotiation: Negotiation): Minor {
-  return sum(standingOffer(negotiation).ask.perks, ({ cost }) => cost);
 }

@@ -1,14 +1,16 @@
 import type { HandoffKind } from "../../protocol/fields.js";
 import { sum } from "../../protocol/money.js";
 import type { PaidDeal } from "../orders/stored-order.js";
-import type { Ask } from "../pricing/types.js";
+import type { Ask, Extras } from "../pricing/types.js";
 import type { Checkout, Created, Deal, DealLine, Intent } from "./checkout.js";
 import { offerIdOf } from "./ids.js";
 import {
   type Attempt,
   type Item,
+  itemsAt,
   lastRound,
   type Negotiation,
+  offerAt,
   standingOffer,
 } from "./negotiation.js";
 
@@ -41,11 +43,7 @@ export function dealOf({ currency, tax, buyerType, market, items }: DealSubject,
 /** The terms beside goods and prices that a checkout must deliver. */
 export type DealExtras = Pick<Deal, "perks" | "paymentTerms" | "buyerReference">;
 
-export function extrasOf({
-  perks,
-  credit,
-  reference,
-}: Pick<Ask, "perks" | "credit" | "reference">): DealExtras {
+export function extrasOf({ perks, credit, reference }: Extras): DealExtras {
   return {
     perks: perks.map(({ code, description, maxValue, gift }) => ({
       code,
@@ -65,6 +63,17 @@ export function giftsOf({ perks }: Pick<Deal, "perks">): DealLine[] {
 
 export function standingDeal(negotiation: Negotiation): Deal {
   return dealOf(negotiation, standingOffer(negotiation).ask);
+}
+
+export function dealAt(negotiation: Negotiation, round: number): Deal {
+  const { currency, tax, buyerType, market } = negotiation;
+  const items = itemsAt(negotiation, round);
+  return dealOf({ currency, tax, buyerType, market, items }, offerAt(negotiation, round).ask);
+}
+
+/** The standing offer's goods and gifts: all that paying for it takes from stock. */
+export function goodsOf(negotiation: Negotiation): readonly Item[] {
+  return [...negotiation.items, ...giftsOf(extrasOf(standingOffer(negotiation).ask))];
 }
 
 /** What the checkout charged. It is the offer, unless the shop had cut its prices below that. */

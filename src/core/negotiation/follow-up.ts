@@ -127,7 +127,7 @@ export async function findOffer(
 
 /** The optional parts of the protocol that this store has. */
 export function featuresOf({ policy }: Config): string[] {
-  return ["delivery_window", "gtin", ...(policy.review ? ["review"] : [])];
+  return ["delivery_window", "gtin", "terms", ...(policy.review ? ["review"] : [])];
 }
 
 export function requireFeatures(

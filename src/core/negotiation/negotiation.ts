@@ -6,7 +6,7 @@ import type { DeliveryWindow } from "../../protocol/requests.js";
 import type { Disclosure, HandoffDetail } from "../../protocol/responses.js";
 import type { PaidDeal } from "../orders/stored-order.js";
 import type { Draw } from "../pricing/tactics.js";
-import type { Ask } from "../pricing/types.js";
+import type { Ask, Asked } from "../pricing/types.js";
 import type { Payment } from "./checkout.js";
 
 export type State = "open" | "accepting" | "accepted" | "rejected" | "expired" | "redeemed";
@@ -32,6 +32,10 @@ export interface IssuedOffer {
   readonly disclosure: Disclosure;
   /** The version of the policy that was in force. Absent in format 1. */
   readonly policyVersion?: number;
+  /** Its terms differ from those of the round before, and nothing of the earlier prices is in it. */
+  readonly isAfresh?: true;
+  /** Only on the last round of a basket that was then changed: that basket. See `itemsAt`. */
+  readonly items?: readonly Item[];
 }
 
 /** One try at making the handoff. */
@@ -55,6 +59,10 @@ export interface Review {
   readonly until: Instant;
   /** The bid's signature covered its body, so rules that name the agent apply. */
   readonly isBound: boolean;
+  /** The payment terms that an approval gives. */
+  readonly paymentTerms?: string;
+  /** It took over from a review of other goods, which the merchant may still be looking at. */
+  readonly hasNewGoods?: boolean;
   readonly decision?: "approved" | "declined";
 }
 
@@ -78,7 +86,9 @@ export interface Negotiation {
   readonly buyerType: BuyerType;
   readonly market?: string;
   readonly language?: string;
+  /** These three are the standing ones. A counter-offer may change them. */
   readonly deliveryWindow?: DeliveryWindow;
+  readonly asked?: Asked;
   readonly items: readonly Item[];
   /** One for each round. The last is the standing offer, and the rest are superseded. */
   readonly offers: readonly IssuedOffer[];
@@ -122,8 +132,21 @@ export function standingOffer(negotiation: Negotiation): IssuedOffer {
   return offerAt(negotiation, lastRound(negotiation));
 }
 
+export function itemsAt({ offers, items }: Negotiation, round: number): readonly Item[] {
+  return offers.find((offer, index) => index >= round && offer.items)?.items ?? items;
+}
+
+/** The round in which the standing terms were first priced. */
+export function firstRoundOfTerms({ offers }: Negotiation): number {
+  return Math.max(
+    0,
+    offers.findLastIndex(({ isAfresh }) => isAfresh),
+  );
+}
+
+/** The bids on the standing terms. */
 export function bidsOf(negotiation: Negotiation): Minor[] {
-  return negotiation.offers.flatMap(({ bid }) => bid ?? []);
+  return negotiation.offers.slice(firstRoundOfTerms(negotiation)).flatMap(({ bid }) => bid ?? []);
 }
 
 export function totalOf(items: readonly Item[], ask: Ask): Minor {

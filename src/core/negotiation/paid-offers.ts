@@ -2,11 +2,11 @@
 
 import { canonicalJson } from "../../lib/json.js";
 import { dayOf } from "../../lib/time.js";
-import { sum } from "../../protocol/money.js";
 import { ok } from "../../protocol/problems.js";
 import type { JobHandlers } from "../jobs/jobs.js";
 import type { OrderBook, RedeemedOffers } from "../orders/order-book.js";
 import type { RedeemedOffer } from "../orders/stored-order.js";
+import { costedIn, costOfExtras } from "../pricing/extras.js";
 import { updateNegotiation } from "./commit.js";
 import { chargedDeal, standingDeal } from "./deal.js";
 import { advance, type Observer } from "./lifecycle.js";
@@ -36,7 +36,8 @@ export function redeemedOffers(services: () => Services): RedeemedOffers {
 
 function redeemedOfferOf(negotiation: Negotiation | undefined): RedeemedOffer | undefined {
   if (negotiation?.state !== "redeemed") return undefined;
-  const { perks } = standingOffer(negotiation).ask;
+  const { ask } = standingOffer(negotiation);
+  const gifts = ask.perks.flatMap(({ gift }) => gift?.sku ?? []);
   const charged = chargedDeal(negotiation).lines;
   return {
     negotiationId: negotiation.id,
@@ -49,7 +50,8 @@ function redeemedOfferOf(negotiation: Negotiation | undefined): RedeemedOffer | 
       total: charged[index]?.total ?? 0,
       listUnitPrice,
     })),
-    perkCost: perks.length > 0 ? sum(perks, ({ cost }) => cost) : undefined,
+    perkCost: costedIn(ask).length > 0 ? costOfExtras(ask) : undefined,
+    gifts: gifts.length > 0 ? gifts : undefined,
   };
 }
 

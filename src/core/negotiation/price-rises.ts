@@ -12,7 +12,7 @@ import type { DealLine } from "./checkout.js";
 import { inCurrency } from "./currencies.js";
 import { standingDeal } from "./deal.js";
 import type { EventType } from "./lifecycle.js";
-import { type Negotiation, offerAt } from "./negotiation.js";
+import { firstRoundOfTerms, type Negotiation, offerAt } from "./negotiation.js";
 import type { Services } from "./services.js";
 
 const ORDINARY_RISE: BasisPoints = 1000;
@@ -97,12 +97,14 @@ async function linesWithBasis(
 ): Promise<(Basis & { readonly line: DealLine })[]> {
   const events = await ledger.eventsOf(negotiation.id);
   const rounds = events.filter(({ type }) => OFFER_EVENTS.includes(type));
+  const first = firstRoundOfTerms(negotiation);
 
   return standingDeal(negotiation).lines.map((line, index) => {
     let basis: Basis = { list: line.listUnitPrice, isUnderFloor: false };
     let floor = 0;
     let earlierPrice = Number.POSITIVE_INFINITY;
     for (const [round, { ask }] of negotiation.offers.entries()) {
+      if (round < first) continue;
       const { listUnitPrice: list, unitPrice } = ask.lines[index] ?? line;
       const note = rounds[round]?.notes?.[index];
       if (note) floor = floorIn(note, negotiation);

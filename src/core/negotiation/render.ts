@@ -15,7 +15,7 @@ import {
 } from "../../protocol/responses.js";
 import type { Ask, PerkOption } from "../pricing/types.js";
 import type { Deal, DealLine } from "./checkout.js";
-import { dealOf } from "./deal.js";
+import { dealAt, dealOf } from "./deal.js";
 import { offerIdOf, quoteTokenOf } from "./ids.js";
 import { isReviewPending, isWithdrawn, statusAt } from "./lifecycle.js";
 import {
@@ -107,7 +107,7 @@ export async function renderOffer(
 /** Reads nothing that a later change can alter. The fields that are undefined keep their place. */
 export function offerAsIssued(negotiation: Negotiation, round: number): Omit<Offer, "proof"> {
   const issued = offerAt(negotiation, round);
-  const deal = dealOf(negotiation, issued.ask);
+  const deal = dealAt(negotiation, round);
   return {
     type: "Offer",
     version: VERSION,

@@ -5,9 +5,17 @@ import { ok, type Result, reason } from "../../protocol/problems.js";
 import { OfferRequest } from "../../protocol/requests.js";
 import type { ListPrices, Offer, Reason } from "../../protocol/responses.js";
 import { type Caller, isStrong, type StrongCaller } from "../agents/caller.js";
-import { withSkus } from "../catalog/gtins.js";
 import { disclose } from "../pricing/disclosure.js";
-import { basketOf, type Lines, outsidePolicy, requireSupply, resolveLines } from "./basket.js";
+import type { Basket } from "../pricing/types.js";
+import {
+  basketOf,
+  giftProducts,
+  itemsOf,
+  type Lines,
+  linesOfItems,
+  outsidePolicy,
+  requireSupply,
+} from "./basket.js";
 import { budgetFor } from "./budget.js";
 import { type Answer, type Decision, type RetryState, runIdempotent } from "./commit.js";
 import { inCurrency, requireCurrency } from "./currencies.js";
@@ -19,7 +27,9 @@ import type { Transition } from "./lifecycle.js";
 import { listPrices } from "./list-prices.js";
 import type { Negotiation } from "./negotiation.js";
 import { renderOffer } from "./render.js";
+import { newReview } from "./reviews.js";
 import type { Services } from "./services.js";
+import { askedAfter } from "./term-changes.js";
 
 /** Gives a signed, admitted agent an offer, and everyone else list prices with the reason. */
 export async function requestOffer(
@@ -66,7 +76,8 @@ async function decide(
     : outsidePolicy(config, { market: request.market, lines: lines.value });
   if (withheld) return answerWithListPrices(services, request, reason(withheld));
   const drawn = await services.learning.withDraws(lines.value, now);
-  const transition = openNegotiation(services, caller, request, drawn, admitted.reputation, now);
+  const goods = { lines: drawn, gifts: await giftProducts(services) };
+  const transition = openNegotiation(services, caller, request, goods, admitted.reputation, now);
   if (!transition) return answerWithListPrices(services, request, reason("offers_unavailable"));
   const message = await renderOffer(services, transition.after, 0, now);
   return ok({ status: 201, message, negotiation: transition.after, transition });
@@ -79,10 +90,9 @@ async function linesOf(
 ): Promise<Result<Lines>> {
   const view = requireCurrency(services, request.currency);
   if (!view.ok) return view;
-  const items =
-    requireFeatures(services.config, request.requires) ??
-    (await withSkus(services.catalog, request.items));
-  return items.ok ? resolveLines(services, items.value, now) : items;
+  return (
+    requireFeatures(services.config, request.requires) ?? linesOfItems(services, request.items, now)
+  );
 }
 
 async function answerWithListPrices(
@@ -106,7 +116,7 @@ function openNegotiation(
   services: Services,
   caller: StrongCaller,
   request: OfferRequest,
-  lines: Lines,
+  { lines, gifts }: Pick<Basket, "lines" | "gifts">,
   reputation: number | undefined,
   now: Instant,
 ): Transition | undefined {
@@ -120,17 +130,12 @@ function openNegotiation(
     market: request.market ?? store.market,
     language: request.language,
     deliveryWindow: request.delivery_window,
-    items: lines.map(({ product: { sku, title, platformId }, quantity, draw }) => ({
-      sku,
-      title,
-      quantity,
-      platformId,
-      draw,
-    })),
+    asked: askedAfter(request),
+    items: itemsOf(lines),
   };
   const agent = caller.strength === "bound" ? caller.agent : undefined;
-  const basket = basketOf(services, subject, lines, { agent, reputation });
-  const { ask, notes } = services.pricing.open(basket, now);
+  const basket = basketOf(services, subject, lines, { agent, reputation }, gifts);
+  const { ask, notes, creditToReview } = services.pricing.open(basket, now);
   const budget = budgetFor(config, caller.agent, now);
   const handoffs = handoffsFor(services.checkouts, dealOf(subject, ask));
   if (handoffs.length === 0) return undefined;
@@ -153,6 +158,7 @@ function openNegotiation(
         disclosure: disclose(config, { ...subject, reviewed: false }),
       },
     ],
+    review: creditToReview ? newReview(config, caller, 0, now, creditToReview) : undefined,
     attempts: 0,
     holds: 0,
     ...budget,

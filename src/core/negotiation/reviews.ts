@@ -1,22 +1,59 @@
+import type { Config } from "../../config/schema.js";
 import type { Instant } from "../../lib/time.js";
 import { formatMoney, type Minor } from "../../protocol/money.js";
-import { type Result, refuse } from "../../protocol/problems.js";
+import { type Refusal, type Result, refuse } from "../../protocol/problems.js";
+import type { StrongCaller } from "../agents/caller.js";
 import { disclose } from "../pricing/disclosure.js";
+import { withDeclined } from "../pricing/extras.js";
 import { planDelivery } from "../pricing/terms.js";
 import { basketInReview } from "./basket.js";
 import { changed, type Update, updateNegotiation } from "./commit.js";
 import { inCurrency } from "./currencies.js";
-import { dealOf, handoffsFor } from "./deal.js";
+import { dealOf, handoffsFor, standingDeal } from "./deal.js";
 import { expiryWithin } from "./expiry.js";
 import { advance, isReviewPending, stateAt } from "./lifecycle.js";
-import { type Negotiation, type Review, standingOffer, totalOf } from "./negotiation.js";
+import { type Negotiation, type Review, standingOffer } from "./negotiation.js";
 import type { Services } from "./services.js";
 
 /** The merchant's decisions on bids that wait for them. */
 export interface Reviews {
-  /** Makes a new offer at `total`, or without one at the agent's bid. */
-  approve(negotiationId: string, total?: Minor): Promise<Result<void>>;
+  /**
+   * Makes a new offer at `total`, or without one at the agent's bid. With `round` it does so only if
+   * that is the round which waits.
+   */
+  approve(negotiationId: string, total?: Minor, round?: number): Promise<Result<void>>;
   decline(negotiationId: string): Promise<Result<void>>;
+}
+
+/** A review of this round, if the store has reviews. */
+export function newReview(
+  { policy }: Config,
+  { strength }: StrongCaller,
+  round: number,
+  now: Instant,
+  paymentTerms?: string,
+): Review | undefined {
+  const isBound = strength === "bound";
+  return policy.review && { round, until: now + policy.review.wait, isBound, paymentTerms };
+}
+
+/** What an approval offers unless the merchant names a total, and the most that it may offer. */
+export function rangeInReview(negotiation: Negotiation): { bid: Minor; most: Minor } {
+  const { total, listTotal } = standingDeal(negotiation);
+  const most = negotiation.review?.paymentTerms ? listTotal : total;
+  return { bid: Math.min(most, standingOffer(negotiation).bid ?? total), most };
+}
+
+/** An agent that waits for time to pay can still counter, so the merchant may have seen other terms. */
+function requireSeen(
+  { round, hasNewGoods }: Review,
+  seen: number | undefined,
+): Refusal | undefined {
+  if (seen === undefined ? !hasNewGoods : seen >= round) return undefined;
+  return refuse(
+    "review_closed",
+    "The agent has changed its request. Read the review again, and approve it by its offer_id.",
+  );
 }
 
 type Decided = Result<Update<void>>;
@@ -50,9 +87,12 @@ export function createReviews(services: Services): Reviews {
   }
 
   return {
-    approve: (id, total) =>
-      decide(id, (negotiation, review, now) =>
-        approve(inCurrency(services, negotiation.currency), negotiation, review, total, now),
+    approve: (id, total, round) =>
+      decide(
+        id,
+        (negotiation, review, now) =>
+          requireSeen(review, round) ??
+          approve(inCurrency(services, negotiation.currency), negotiation, review, total, now),
       ),
     decline: (id) =>
       decide(id, (negotiation, review, now) =>
@@ -78,13 +118,14 @@ async function approve(
   const { buyerType, market, language, currency } = negotiation;
   const money = (amount: Minor): string => `${formatMoney(amount, currency)} ${currency}`;
   const standing = standingOffer(negotiation);
-  const ask = totalOf(negotiation.items, standing.ask);
-  const total = named ?? standing.bid ?? ask;
-  if (total > ask)
-    return refuse("price_refused", `An offer never rises. Name ${money(ask)} or less.`);
-  if (total < (standing.bid ?? 0)) {
-    return refuse("price_refused", `The agent bid ${money(standing.bid ?? 0)}. Name that or more.`);
+  const { bid, most } = rangeInReview(negotiation);
+  const total = named ?? bid;
+  if (total > most) {
+    const rule = review.paymentTerms ? "is never above list" : "never rises";
+    return refuse("price_refused", `An offer ${rule}. Name ${money(most)} or less.`);
   }
+  if (total < bid)
+    return refuse("price_refused", `The agent bid ${money(bid)}. Name that or more.`);
 
   const basket = await basketInReview(services, negotiation, now);
   if (!basket)
@@ -95,12 +136,21 @@ async function approve(
   if (basket.lines.some(({ product }) => product.isPriceHeld))
     return refuse("price_refused", "A new price for these goods is held. Settle that first.");
   const quote = pricing.review(basket, standing.ask, total, now);
-  if (!quote)
-    return refuse("price_refused", "A floor has risen above your last offer. Decline the bid.");
+  if (!quote) {
+    const cause = review.paymentTerms
+      ? "Your limits leave no room for the cost of this time to pay."
+      : "A floor has risen above your last offer.";
+    return refuse("price_refused", `${cause} Decline the bid.`);
+  }
   if ("lowest" in quote)
     return refuse(
       "price_refused",
       `The lowest total within your limits is ${money(quote.lowest)}.`,
+    );
+  if (review.paymentTerms && !quote.ask.credit)
+    return refuse(
+      "price_refused",
+      `The store no longer gives ${review.paymentTerms} on this order. Decline the bid.`,
     );
   const handoffs = handoffsFor(checkouts, dealOf(negotiation, quote.ask));
   if (handoffs.length === 0) return refuse("price_refused", "No checkout can enforce this price.");
@@ -114,7 +164,10 @@ async function approve(
   const dated = { ...quote, ask: { ...quote.ask, delivery } };
   const { statement } = disclose(config, { buyerType, market, language, reviewed: true });
   const offer = {
-    ask: { ...dated.ask, reasons: ["review_approved" as const, ...reasons] },
+    ask: withDeclined(
+      { ...dated.ask, reasons: ["review_approved", ...reasons], options: undefined },
+      negotiation.asked,
+    ),
     issuedAt: now,
     policyVersion: config.policyVersion,
     expiresAt: Math.max(standing.expiresAt, expiryWithin(now + life, config, basket, dated, now)),

@@ -2,6 +2,7 @@
 
 import type { Refusal } from "../../protocol/problems.js";
 import { type Lines, productsFor, requireSupply } from "./basket.js";
+import { goodsOf } from "./deal.js";
 import type { StockChange } from "./ledger.js";
 import { isHeld, type Transition } from "./lifecycle.js";
 import type { Negotiation } from "./negotiation.js";
@@ -17,7 +18,7 @@ export function stockChange(services: Services, transition: Transition): StockCh
   if (!kind || (kind !== "release" && !keepsStock(services))) return undefined;
   const { after, event } = transition;
   const { currency } = services.config.store;
-  return { kind, negotiationId: after.id, items: after.items, currency, at: event.at };
+  return { kind, negotiationId: after.id, items: goodsOf(after), currency, at: event.at };
 }
 
 function kindOf({ before, after, event }: Transition): StockChange["kind"] | undefined {
@@ -28,8 +29,9 @@ function kindOf({ before, after, event }: Transition): StockChange["kind"] | und
   return event.type === "accepted" && !after.attempt?.redeemsCode ? "handoff" : undefined;
 }
 
-/** Its lines in today's catalog. A product that has left has none: a new catalog withdraws no offer. */
-export async function linesInCatalog(services: Services, { items }: Negotiation): Promise<Lines> {
+/** Its goods and gifts in today's catalog. A product that has left has none: a new catalog withdraws no offer. */
+export async function linesInCatalog(services: Services, negotiation: Negotiation): Promise<Lines> {
+  const items = goodsOf(negotiation);
   const products = await productsFor(services, items);
   return items.flatMap(({ sku, quantity }) => {
     const product = products.get(sku);

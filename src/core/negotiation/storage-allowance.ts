@@ -4,7 +4,7 @@ import { ok, type Result } from "../../protocol/problems.js";
 import { lapsesAt } from "./bookkeeping.js";
 import type { Change, CommitOutcome } from "./ledger.js";
 import type { EventType, Transition } from "./lifecycle.js";
-import type { Negotiation } from "./negotiation.js";
+import { type Negotiation, standingOffer } from "./negotiation.js";
 import type { Services } from "./services.js";
 
 /** Beyond their text, with their indexes. A test holds these to what SQLite takes on disk. */
@@ -69,9 +69,14 @@ function sizeOf({ answer, nonce, transition, jobs = [] }: Change): number {
 }
 
 /** A line's SKU is stored in the negotiation, the event and the search index, and its title once. */
-function transitionSize({ before, after: { items } }: Transition): number {
-  const text = items.map(({ sku, title }) => sku.repeat(4) + (before ? "" : title)).join("");
-  return BYTES.transition + items.length * BYTES.line + byteLength(text);
+function transitionSize({ before, after }: Transition): number {
+  const { items } = after;
+  const isNewBasket = items !== before?.items;
+  const text = items.map(({ sku, title }) => sku.repeat(4) + (isNewBasket ? title : "")).join("");
+  const { perks, options, declined } = standingOffer(after).ask;
+  const hasTerms = (options ?? after.asked) && after.offers.length !== before?.offers.length;
+  const terms = hasTerms ? JSON.stringify([perks, options, declined, after.asked]) : "";
+  return BYTES.transition + items.length * BYTES.line + byteLength(text + terms);
 }
 
 function byteLength(text: string): number {

@@ -6,6 +6,7 @@ import type { Instant } from "../../lib/time.js";
 import { ok, type Result } from "../../protocol/problems.js";
 import { belowLimits, type LiveServices } from "./below-limits.js";
 import { updateNegotiation } from "./commit.js";
+import { goodsOf } from "./deal.js";
 import { advance, type Transition } from "./lifecycle.js";
 import { isLive, livePages } from "./live-offers.js";
 import { type Negotiation, standingOffer } from "./negotiation.js";
@@ -75,7 +76,7 @@ async function select(
   const live = negotiations.filter((each) => isLive(each, now));
   if ("agents" in selector) return live.filter(({ agent }) => selector.agents.includes(agent));
   if ("sku" in selector)
-    return live.filter(({ items }) => items.some(({ sku }) => sku === selector.sku));
+    return live.filter((each) => goodsOf(each).some(({ sku }) => sku === selector.sku));
   if ("since" in selector)
     return live.filter((each) => standingOffer(each).issuedAt >= selector.since);
   return "belowLimits" in selector ? belowLimits(services, live, now) : live;

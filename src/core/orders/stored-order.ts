@@ -49,8 +49,10 @@ export interface RedeemedOffer {
   /** The day on which it was first offered. */
   readonly day: string;
   readonly lines: readonly (OrderLine & { readonly listUnitPrice: Minor })[];
-  /** Absent if it has no perk. */
+  /** Of its perks and time to pay. Absent if it has neither. */
   readonly perkCost?: Minor;
+  /** The SKUs of which it gave one unit. */
+  readonly gifts?: readonly string[];
 }
 
 /** What a redeemed offer came to. Its lines are in the order of the offer's. */
@@ -203,8 +205,12 @@ export function salesOf(order: StoredOrder): SalesEntries {
   const kept = afterRefunds(report.lines, order).filter((line) => line.quantity + line.total > 0);
   const terms = termsOf(offers, kept, report);
 
-  for (const { sku, quantity, total, product } of kept) {
-    if (!product) continue;
+  const gifts = offers.flatMap((offer) => offer.gifts ?? []);
+
+  for (const { sku, quantity: units, total, product } of kept) {
+    // A gift's cost is in its offer's perks, so its own line must not count it again.
+    const quantity = Math.max(0, units - gifts.filter((gift) => gift === sku).length);
+    if (!product || quantity + total === 0) continue;
     const { family, group, cost, taxRate } = product;
     const offer = terms.get(sku);
     const day = offer?.day ?? placedOn;

@@ -48,15 +48,22 @@ export interface HaggleLine {
   readonly opening?: Minor;
 }
 
+/** What an extra takes from the room. */
+export interface Claim {
+  /** How much of a concession it stands in for. */
+  readonly charge: Minor;
+  /** How much of the lines' room is kept back for it: at least the most that it can cost. */
+  readonly cover: Minor;
+}
+
 /** The lines and perks that haggling can trade. */
 export interface HaggleBasket {
   readonly lines: readonly HaggleLine[];
-  /** The perks that this basket may get, best value for cost first. */
+  /** The perks that the store may give unasked, best value for cost first. */
   readonly perks: readonly GivenPerk[];
-  /** How much of a concession a perk stands in for. */
-  charge(perk: GivenPerk): Minor;
-  /** How much of the lines' room is kept back for a perk: the most that it can cost. */
-  cover(perk: GivenPerk): Minor;
+  claimOf(perk: GivenPerk): Claim;
+  /** Of all the extras that the buyer asked for and is given. They are in no position's `perks`. */
+  readonly agreed: Claim;
 }
 
 /** What the store is asking at one point in the haggling. */
@@ -84,46 +91,67 @@ export function openingPrice(line: HaggleLine): Minor {
 }
 
 export function openingPosition(basket: HaggleBasket): Position {
+  const { charge, cover } = basket.agreed;
   const moves = basket.lines.map((line) => ({
     quantity: line.quantity,
     step: line.step,
-    high: line.opening ?? line.list,
+    // What the buyer asks for is paid for out of a fixed opening discount too.
+    high: cover > 0 ? line.list : (line.opening ?? line.list),
     low: openingPrice(line),
   }));
   const meets = sum(basket.lines, (line) => line.quantity * priceAt(line, line.stance.meets));
-  return concede(basket, moves, [], meets);
+  return concede(basket, moves, [], meets + charge);
 }
 
-/**
- * Meets the bid, or concedes a step towards it. `standing` holds no price above today's list, and
- * `earlier` are the bids before this one.
- */
-export function answerBid(
-  basket: HaggleBasket,
-  standing: Position,
-  round: { readonly bid: Minor; readonly earlier: readonly Minor[]; readonly countersLeft: number },
-): BidAnswer {
-  const { bid, earlier, countersLeft } = round;
-  const spansTo = (share: (stance: Stance) => BasisPoints): Span[] =>
-    basket.lines.map((line, index) => {
-      const high = standing.unitPrices[index] ?? line.list;
-      return {
-        quantity: line.quantity,
-        step: line.step,
-        high,
-        low: Math.min(high, priceAt(line, share(line.stance))),
-      };
-    });
-  const wholeRoom = spansTo(() => WHOLE);
-  const least = lowTotal(wholeRoom) + sum(standing.perks, basket.cover);
-  const meets = Math.max(least, lowTotal(spansTo((stance) => stance.meets)));
+/** From each standing unit price down to a share of the line's room. */
+function spansTo(
+  { lines }: HaggleBasket,
+  { unitPrices }: Position,
+  share: (stance: Stance) => BasisPoints,
+): Span[] {
+  return lines.map((line, index) => {
+    const high = unitPrices[index] ?? line.list;
+    const low = Math.min(high, priceAt(line, share(line.stance)));
+    return { quantity: line.quantity, step: line.step, high, low };
+  });
+}
+
+/** The least bids that are met: at once, and as the buyer's last word. */
+function thresholds(basket: HaggleBasket, standing: Position): { meets: Minor; least: Minor } {
+  const { agreed, claimOf } = basket;
+  const covers = agreed.cover + sum(standing.perks, (perk) => claimOf(perk).cover);
+  const least = lowTotal(spansTo(basket, standing, () => WHOLE)) + covers;
+  const atOnce = lowTotal(spansTo(basket, standing, (stance) => stance.meets)) + agreed.charge;
+  return { meets: Math.max(least, atOnce), least };
+}
+
+/** Whether the agreed extras fit under the standing prices: a bid of those prices would be met. */
+export function hasRoom(basket: HaggleBasket, standing: Position, isFinal: boolean): boolean {
+  const { meets, least } = thresholds(basket, standing);
+  return highTotal(spansTo(basket, standing, () => 0)) >= (isFinal ? least : meets);
+}
+
+export interface Round {
+  /** Of the counter-offer, from 1. */
+  readonly number: number;
+  readonly countersLeft: number;
+  readonly bid: Minor;
+  /** The bids before this one on the same terms. */
+  readonly earlier: readonly Minor[];
+}
+
+/** Meets the bid, or concedes a step towards it. `standing` holds no price above today's list. */
+export function answerBid(basket: HaggleBasket, standing: Position, round: Round): BidAnswer {
+  const { number, countersLeft, bid, earlier } = round;
+  const { meets, least } = thresholds(basket, standing);
 
   // A buyer who repeats a bid has most likely reached its limit, and would leave if refused again.
   const isFinal = countersLeft === 0 || earlier.includes(bid);
   if (bid >= (isFinal ? least : meets)) {
+    const wholeRoom = spansTo(basket, standing, () => WHOLE);
     return { unitPrices: spread(wholeRoom, bid, least), perks: standing.perks, agreed: true };
   }
-  const moves = spansTo((stance) => askShare(stance, earlier.length + 1, countersLeft));
+  const moves = spansTo(basket, standing, (stance) => askShare(stance, number, countersLeft));
   const stillToMeet = Math.min(meets, ...earlier.filter((each) => each >= least));
   const position = concede(
     basket,
@@ -151,15 +179,17 @@ function concede(
     (line, index) => line.quantity * Math.min(line.reserve, moves[index]?.high ?? line.list),
   );
   const perks = [...given];
-  let charged = sum(given, basket.charge);
-  let least = reserve + sum(given, basket.cover);
+  const claims = [basket.agreed, ...given.map(basket.claimOf)];
+  let charged = sum(claims, ({ charge }) => charge);
+  let least = reserve + sum(claims, ({ cover }) => cover);
   for (const perk of basket.perks) {
     if (planned + charged >= standing) break;
     if (given.some(({ code }) => code === perk.code)) continue;
-    if (least + basket.cover(perk) > Math.min(standing, stillToMeet)) continue;
+    const { charge, cover } = basket.claimOf(perk);
+    if (least + cover > Math.min(standing, stillToMeet)) continue;
     perks.push(perk);
-    charged += basket.charge(perk);
-    least += basket.cover(perk);
+    charged += charge;
+    least += cover;
   }
   return { unitPrices: spread(moves, Math.max(planned + charged, least)), perks };
 }

@@ -1,53 +1,11 @@
-import { longestLife, type PerkConfig } from "../../config/policy.js";
+import { longestLife } from "../../config/policy.js";
 import type { Config } from "../../config/schema.js";
-import type { StoreConfig } from "../../config/store.js";
-import { HIGHEST_TAX_RATE, isTaxKnown } from "../../config/tax.js";
 import { dayOf, type Instant } from "../../lib/time.js";
-import type { Minor } from "../../protocol/money.js";
 import type { ReasonCode } from "../../protocol/problems.js";
 import type { Delivery } from "../../protocol/responses.js";
-import { includedTax, priceToCover } from "./limits.js";
-import { lineTest, type RequestFacts } from "./rules.js";
-import type { Basket, GivenPerk } from "./types.js";
+import type { Basket } from "./types.js";
 
-// The terms of an offer other than its price: perks and delivery dates.
-
-type PerkPicker = (basket: Basket, facts: RequestFacts) => GivenPerk[];
-
-/** A perk that the buyer values below its cost is worse for the store than a price cut. */
-export function isWorthGiving(
-  { cost = 0, value = 0 }: Pick<PerkConfig, "cost" | "value">,
-  tax: number,
-): boolean {
-  return value > 0 && value >= priceToCover(cost, tax);
-}
-
-/** The most that a perk can take from an order, on the price's tax basis. */
-export function mostCostOf({ cost, maxValue = 0 }: GivenPerk, store: StoreConfig): Minor {
-  const tax = isTaxKnown(store) ? includedTax(store) : HIGHEST_TAX_RATE;
-  return Math.max(priceToCover(cost, tax), maxValue);
-}
-
-/** Picks the perks that one checkout can deliver and some line qualifies for, best value for cost first. */
-export function perkPicker(configured: readonly PerkConfig[], tax: number): PerkPicker {
-  const ranked = configured
-    .filter(({ sku }) => sku === undefined)
-    .map(({ cost = 0, value = 0, ...perk }) => ({ ...perk, cost, value }))
-    .filter((perk) => isWorthGiving(perk, tax))
-    .sort((a, b) => a.cost / a.value - b.cost / b.value)
-    .map(({ code, description, max_value, cost, when }) => ({
-      perk: { code, description, cost, ...(max_value !== undefined && { maxValue: max_value }) },
-      matches: lineTest(when),
-    }));
-  return (basket, facts) => {
-    const picked: GivenPerk[] = [];
-    for (const { perk, matches } of ranked) {
-      const fits = basket.deliverable([...picked, perk].map(({ code }) => code));
-      if (fits && basket.lines.some((line) => matches(line, facts))) picked.push(perk);
-    }
-    return picked;
-  };
-}
+// An offer's delivery dates.
 
 export interface DeliveryPlan {
   readonly dates?: Delivery;

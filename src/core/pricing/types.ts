@@ -2,7 +2,7 @@ import type { BuyerType } from "../../protocol/fields.js";
 import type { Minor } from "../../protocol/money.js";
 import type { DeclinedTerm, ReasonCode } from "../../protocol/problems.js";
 import type { DeliveryWindow } from "../../protocol/requests.js";
-import type { Delivery } from "../../protocol/responses.js";
+import type { Delivery, TermName } from "../../protocol/responses.js";
 import type { Product } from "../catalog/catalog.js";
 import type { Draw } from "./tactics.js";
 
@@ -19,9 +19,25 @@ export interface Basket {
   readonly agent?: string;
   readonly reputation?: number;
   readonly deliveryWindow?: DeliveryWindow;
-  /** Whether one of the store's checkouts can deliver all the perks with these codes. */
-  readonly deliverable: (perks: readonly string[]) => boolean;
+  readonly asked?: Asked;
+  /** The products that the policy's perks name. */
+  readonly gifts?: readonly Product[];
+  /** Whether one of the store's checkouts can deliver all of these with the goods. */
+  readonly deliverable: (extras: Extras) => boolean;
 }
+
+/** The extras that the buyer has asked for, whether or not it was given them. */
+export interface Asked {
+  /** Absent while the choice is the store's. */
+  readonly perks?: readonly string[];
+  readonly paymentTerms?: string;
+  readonly reference?: string;
+  /** A counter-offer has set the delivery window, which makes it a condition of the bids. */
+  readonly hasMovedWindow?: boolean;
+}
+
+/** The terms in which a counter-offer differs from the standing offer. */
+export type TermChanges = Readonly<Partial<Record<TermName, boolean>>>;
 
 /** All of a perk that may leave the gateway. */
 export interface PerkOption {
@@ -35,6 +51,8 @@ export interface PerkOption {
 export interface GivenPerk extends PerkOption {
   /** What it costs the store. Private. */
   readonly cost: Minor;
+  /** The buyer asked for it. Otherwise the store gave it in place of a price cut. */
+  readonly isAsked?: true;
 }
 
 /** Time to pay. */
@@ -45,12 +63,16 @@ export interface Credit {
   readonly cost: Minor;
 }
 
-/** The store's side of one round. Lines are in the basket's order. */
-export interface Ask {
-  readonly lines: readonly { readonly listUnitPrice: Minor; readonly unitPrice: Minor }[];
+/** What an offer holds beside its goods, prices and dates. */
+export interface Extras {
   readonly perks: readonly GivenPerk[];
   readonly credit?: Credit;
   readonly reference?: string;
+}
+
+/** The store's side of one round. Lines are in the basket's order. */
+export interface Ask extends Extras {
+  readonly lines: readonly { readonly listUnitPrice: Minor; readonly unitPrice: Minor }[];
   readonly delivery?: Delivery;
   readonly reasons: readonly ReasonCode[];
   readonly declined?: readonly DeclinedTerm[];
@@ -75,4 +97,8 @@ export interface PriceNote {
 export interface Quote {
   readonly ask: Ask;
   readonly notes: readonly PriceNote[];
+  /** A counter-offer changed the terms, and nothing of the earlier prices is in these. */
+  readonly isAfresh?: true;
+  /** The payment terms that were asked for, if only the merchant can give them. */
+  readonly creditToReview?: string;
 }

@@ -3,10 +3,10 @@ import type { Config } from "../../config/schema.js";
 import { quoted } from "../../lib/errors.js";
 import type { Instant } from "../../lib/time.js";
 import { WHOLE } from "../../protocol/money.js";
+import { isWorthGiving } from "./extras.js";
 import { includedTax } from "./limits.js";
 import { type Allowance, type PolicyRow, whyUnreachable } from "./policy-table.js";
 import { foldBrand, foldTag, productTest } from "./rules.js";
-import { isWorthGiving } from "./terms.js";
 
 const EXAMPLES = 5;
 

@@ -65,7 +65,8 @@ function sale(history: History): Omit<Contribution, "day"> {
 /** A bid is for the whole basket, so each line gets its share. */
 function lostBids(negotiation: Negotiation): RankEntry[] {
   const { total, lines } = standingDeal(negotiation);
-  const bid = bidsOf(negotiation).at(-1) ?? 0;
+  const bid = bidsOf(negotiation).at(-1);
+  if (bid === undefined) return [];
   return lines.map(({ sku, title, quantity, unitPrice }) => ({
     kind: "lost",
     name: sku,

@@ -33,12 +33,12 @@ export function saleOf({ negotiation, events }: History): Sale {
   });
   const revenue = sum(lines, (line) => line.revenue);
   const isKept = lines.some(({ quantity }) => quantity > 0);
-  const perks = isKept ? standingOffer(negotiation).ask.perks : [];
+  const extras = isKept ? standingOffer(negotiation).ask : { perks: [] };
   return {
     lines,
     revenue,
     discount: sum(lines, (line) => line.discount),
     refunded: paid.refunded,
-    margin: marginOf({ ...negotiation, items: lines }, { perks }, latestNotes(events), revenue),
+    margin: marginOf({ ...negotiation, items: lines }, extras, latestNotes(events), revenue),
   };
 }

@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { basketInReview } from "../../core/negotiation/basket.js";
 import { inCurrency } from "../../core/negotiation/currencies.js";
+import { parseOfferId } from "../../core/negotiation/ids.js";
 import { isReviewPending } from "../../core/negotiation/lifecycle.js";
-import { bidsOf, standingOffer, totalOf } from "../../core/negotiation/negotiation.js";
-import { createReviews } from "../../core/negotiation/reviews.js";
+import { standingOffer, totalOf } from "../../core/negotiation/negotiation.js";
+import { createReviews, rangeInReview } from "../../core/negotiation/reviews.js";
 import { latestNotes, marginOf } from "../../core/reporting/margin.js";
 import type { History } from "../../core/reporting/reports.js";
 import { MoneyInput } from "../../protocol/fields.js";
@@ -30,9 +31,15 @@ const Approval = z.strictObject({ total: MoneyInput.optional() });
 
 /** What the merchant needs in order to decide, worked out from the current catalog and policy. */
 export interface PendingReview extends NegotiationSummary {
-  readonly bid: MarginView & { readonly total: string; readonly within_limits: boolean };
+  readonly bid: MarginView & {
+    readonly total: string;
+    /** The time to pay that an approval gives. Its cost is in the margin. */
+    readonly payment_terms?: string;
+    readonly within_limits: boolean;
+  };
   /** The least that may be approved. Absent while no price can be. */
   readonly lowest_total?: string;
+  readonly highest_total: string;
 }
 
 export interface ReviewList {
@@ -69,6 +76,7 @@ export async function approveReview(
   const decided = await createReviews(services).approve(
     history.value.negotiation.id,
     named?.amount,
+    parseOfferId(id)?.number,
   );
   return decided.ok ? showNegotiation(services, id) : decided;
 }
@@ -93,7 +101,7 @@ export async function pendingReviewOf(
   if (!isReviewPending(negotiation, now)) return undefined;
   const { currency, reputation, items } = negotiation;
   const { ask } = standingOffer(negotiation);
-  const bid = bidsOf(negotiation).at(-1) ?? 0;
+  const { bid, most } = rangeInReview(negotiation);
   const standing = totalOf(items, ask);
 
   const view = inCurrency(services, currency);
@@ -101,17 +109,20 @@ export async function pendingReviewOf(
   // A bid of nothing is refused with the lowest total that would be allowed.
   const atNothing = basket && view.pricing.review(basket, ask, 0, now);
   const lowest = atNothing && ("lowest" in atNothing ? atNothing.lowest : 0);
-  const today = basket && view.pricing.review(basket, ask, standing, now);
-  const notes = today && "notes" in today ? today.notes : latestNotes(events);
+  const today = basket && view.pricing.review(basket, ask, most, now);
+  const approved = today && "notes" in today ? today : { ask, notes: latestNotes(events) };
+  const { notes } = approved;
   return {
     ...summaryOf(history, now),
     reputation: (await standingOf(services, negotiation.agent)).reputation ?? reputation,
     ...marginView(marginOf(negotiation, ask, notes, standing), currency),
     bid: {
       total: formatMoney(bid, currency),
+      payment_terms: negotiation.review?.paymentTerms,
       within_limits: lowest !== undefined && bid >= lowest,
-      ...marginView(marginOf(negotiation, ask, notes, bid), currency),
+      ...marginView(marginOf(negotiation, approved.ask, notes, bid), currency),
     },
     lowest_total: optionalMoney(lowest, currency),
+    highest_total: formatMoney(most, currency),
   };
 }

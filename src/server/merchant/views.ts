@@ -1,6 +1,6 @@
 // A negotiation as the merchant sees it, with the costs, limits and rules that agents never see.
 
-import { chargedDeal, dealOf, standingDeal } from "../../core/negotiation/deal.js";
+import { chargedDeal, dealAt, standingDeal } from "../../core/negotiation/deal.js";
 import { offerIdOf } from "../../core/negotiation/ids.js";
 import {
   deadlineOf,
@@ -176,11 +176,12 @@ export function timelineOf({ negotiation, events }: History): TimelineStep[] {
 function offerOf(negotiation: Negotiation, round: number, notes: readonly PriceNote[]): OfferView {
   const { currency } = negotiation;
   const { ask, bid, policyVersion } = offerAt(negotiation, round);
-  const deal = dealOf(negotiation, ask);
+  const deal = dealAt(negotiation, round);
+  const goods = { ...negotiation, items: deal.lines };
   return {
     bid: optionalMoney(bid, currency),
     total: formatMoney(deal.total, currency),
-    ...marginView(marginOf(negotiation, ask, notes, deal.total), currency),
+    ...marginView(marginOf(goods, ask, notes, deal.total), currency),
     lines: deal.lines.map((line, index) => ({
       ...renderLine(line, currency),
       rule: notes[index]?.rule,

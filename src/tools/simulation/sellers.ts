@@ -1,6 +1,7 @@
 // The sellers that a simulation compares: the gateway, and four simpler ways to set a price.
 import type { Policy } from "../../config/policy.js";
 import { listPrice, type Product } from "../../core/catalog/catalog.js";
+import { arePerks } from "../../core/pricing/extras.js";
 import type { Pricing } from "../../core/pricing/pricing.js";
 import type { Draw } from "../../core/pricing/tactics.js";
 import type { Ask, Basket } from "../../core/pricing/types.js";
@@ -35,10 +36,25 @@ interface StorePricing {
   readonly draw?: Draw;
 }
 
-/** The gateway's real pricing. Buyers value a perk at `perkAppeal` times its stated value. */
-export function gatewaySeller(store: StorePricing, product: Product, perkAppeal = 1): Seller {
+/** What all the buyers make of the store's perks. */
+export interface PerkTaste {
+  /** They value a perk at this many times its stated value. */
+  readonly appeal: number;
+  /** The perks that they name, if they do not leave the choice to the store. */
+  readonly asks?: readonly string[];
+  /** They name them only with a bid, and not in the request. */
+  readonly asksLate?: boolean;
+}
+
+/** The gateway's real pricing. */
+export function gatewaySeller(
+  store: StorePricing,
+  product: Product,
+  { appeal, asks, asksLate }: PerkTaste = { appeal: 1 },
+): Seller {
   const { pricing, policy, now, deliverable, draw } = store;
-  const basket = oneUnit(product, deliverable, draw);
+  const plain = oneUnit(product, deliverable, draw);
+  const basket = asks ? { ...plain, asked: { perks: asks } } : plain;
   const list = listPrice(product, now);
   const rounds = policy.max_counter_offers;
   const values = new Map(policy.perks.map(({ code, value }) => [code, value]));
@@ -50,19 +66,20 @@ export function gatewaySeller(store: StorePricing, product: Product, perkAppeal 
       // The 1e-6 keeps 0.57 x 100, which is 56.999..., from rounding down to 56.
       const bid = Math.floor(fraction * list + 1e-6);
       const bids = [...earlier, bid];
-      const round = { standing, bids, countersLeft: rounds - bids.length };
+      const changes = asks && !arePerks(standing.perks, asks) ? { perks: true } : undefined;
+      const round = { standing, bids, changes, countersLeft: rounds - bids.length };
       const next = answers.get(bid) ?? offerOf(pricing.counter(basket, round, now).ask, bids);
       answers.set(bid, next);
       return next;
     };
     return {
       price: sum(standing.lines, ({ unitPrice }) => unitPrice) / list,
-      perkValue: (perkAppeal * sum(standing.perks, ({ code }) => values.get(code) ?? 0)) / list,
+      perkValue: (appeal * sum(standing.perks, ({ code }) => values.get(code) ?? 0)) / list,
       perkCost: sum(standing.perks, ({ cost }) => cost) / list,
       answer: earlier.length < rounds ? answer : undefined,
     };
   }
-  return { rounds, opening: offerOf(pricing.open(basket, now).ask, []) };
+  return { rounds, opening: offerOf(pricing.open(asksLate ? plain : basket, now).ask, []) };
 }
 
 export function oneUnit(product: Product, deliverable: Basket["deliverable"], draw?: Draw): Basket {

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { secretClaims } from "../../../src/core/pricing/extras.js";
 import { spread } from "../../../src/core/pricing/spread.js";
-import { basketOf, NOW, negotiate, pricingOf, product, totalOf } from "./shop.js";
+import { basketOf, configOf, NOW, negotiate, pricingOf, product, SECRET, totalOf } from "./shop.js";
 
 const POLICY = { max_discount: "20%" };
 const ONE = basketOf([product()]);
@@ -109,6 +110,7 @@ describe("perks", () => {
     value,
     ...more,
   });
+  const charged = (code) => secretClaims(SECRET, configOf().store)({ code, cost: 400 }).charge;
   const codes = (ask) => ask.perks.map(({ code }) => code);
 
   test("come before a price cut, best value for cost first, and are paid for out of the room", () => {
@@ -121,9 +123,9 @@ describe("perks", () => {
     ]);
     expect(all.map(({ lines }) => lines[0].unitPrice)).toEqual([
       10_000,
-      at(41) + 400,
-      at(52) + 400,
-      RESERVE + 800,
+      at(41) + charged("warranty"),
+      at(52) + charged("warranty"),
+      RESERVE + charged("warranty") + charged("gift"),
     ]);
     expect(all[0].reasons).toEqual(["list_price", "perk_added"]);
   });
@@ -155,7 +157,7 @@ describe("perks", () => {
   });
 
   test("are never two that no one checkout delivers together", () => {
-    const basket = basketOf([product()], { deliverable: (codes) => codes.length < 2 });
+    const basket = basketOf([product()], { deliverable: ({ perks }) => perks.length < 2 });
     const last = asks(
       { perks: [perk("gift", 1, 5), perk("warranty", 1, 9)] },
       [1, 2, 3],

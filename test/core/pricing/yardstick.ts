@@ -9,7 +9,11 @@ import {
   profitOf,
   valuesIn,
 } from "../../../src/tools/simulation/buyers.js";
-import { gatewaySeller, type Seller } from "../../../src/tools/simulation/sellers.js";
+import {
+  gatewaySeller,
+  type PerkTaste,
+  type Seller,
+} from "../../../src/tools/simulation/sellers.js";
 import { sampleSecret } from "../../../src/tools/simulation/simulate.js";
 
 /** The yardstick's product lists at 1,000.00. */
@@ -38,7 +42,7 @@ export function score(sellerIn: SellerIn, buyers: readonly Buyer[], valueCount: 
 export function gatewaySellers(
   policy: ConfigInput["policy"],
   count: number,
-  perkAppeal = 1,
+  taste?: PerkTaste,
 ): SellerIn[] {
   const store = { name: "Yardstick", url: "https://shop.example", currency: "USD" };
   const config = checkConfig({ store, policy });
@@ -59,7 +63,7 @@ export function gatewaySellers(
       return gatewaySeller(
         storePricing,
         { sku: `item-${floor}`, title: "Item", ...amounts },
-        perkAppeal,
+        taste,
       );
     };
   });

@@ -1,3 +1,4 @@
+import { daysToPay } from "../../../../config/policy.js";
 import type { Instant } from "../../../../lib/time.js";
 import { listReviews, type PendingReview, type ReviewList } from "../../reviews.js";
 import type { MarginView } from "../../views.js";
@@ -72,11 +73,12 @@ export function Decision({
   review: PendingReview;
   now: Instant;
 }): Element {
-  const { id, bid, lowest_total: lowest, currency, reputation } = review;
+  const { id, offer_id: offerId, bid, lowest_total: lowest, currency, reputation } = review;
   const money = moneyIn(currency);
   const marginAt = ({ margin, net }: MarginView): string =>
     margin === undefined ? "margin unknown" : `margin ${money(margin)} (${share(margin, net)})`;
   const offList = share(Number(review.list_total) - Number(bid.total), review.list_total);
+  const days = bid.payment_terms && `${daysToPay(bid.payment_terms)} days`;
   const standing = reputation === undefined ? "" : ` (reputation ${score(reputation)})`;
   return (
     <>
@@ -86,6 +88,12 @@ export function Decision({
         {review.review &&
           `If you do nothing, it is declined in ${timeLeft(review.review.until, now)}.`}
       </p>
+      {bid.payment_terms && (
+        <p class="caution">
+          It asks for {days} to pay. If you approve, you send the goods before you are paid. Anyone
+          can make an agent, so check who this is.
+        </p>
+      )}
       <Figures
         items={[
           ["Their bid", money(bid.total), marginAt(bid)],
@@ -93,7 +101,9 @@ export function Decision({
           [
             "Your cost",
             money(bid.cost),
-            bid.cost ? "net of tax, with perks" : "a cost or the tax rate is missing",
+            bid.cost
+              ? `net of tax, with perks${days ? " and time to pay" : ""}`
+              : "a cost or the tax rate is missing",
           ],
           ["Lowest allowed", money(lowest), "by your limits"],
         ]}
@@ -101,25 +111,26 @@ export function Decision({
       {!bid.within_limits && (
         <p class="caution">
           {lowest === undefined
-            ? "The catalog is stale or no longer has these goods, or a floor has risen above your last offer, so no price can be approved now."
+            ? "The catalog is stale or no longer has these goods, or your limits leave no room, so no price can be approved now."
             : "The bid is below your limits. Name a higher price, or decline."}
         </p>
       )}
       <div class="decision">
         {bid.within_limits && (
-          <ActionForm visit={visit} path={`/reviews/${id}/approve`}>
+          <ActionForm visit={visit} path={`/reviews/${offerId}/approve`}>
             <button type="submit" class="primary">
               Approve {money(bid.total)}
+              {days && `, with ${days} to pay`}
             </button>
           </ActionForm>
         )}
         {lowest !== undefined && (
-          <ActionForm visit={visit} path={`/reviews/${id}/price`}>
+          <ActionForm visit={visit} path={`/reviews/${offerId}/price`}>
             <Field
               label={`Another total, in ${currency}`}
               name="total"
               inputmode="decimal"
-              placeholder={`${bid.within_limits ? bid.total : lowest} to ${review.total}`}
+              placeholder={`${bid.within_limits ? bid.total : lowest} to ${review.highest_total}`}
               required
             />
             <button type="submit">Offer this</button>
