@@ -66,7 +66,7 @@ export function boundedOperations(
   }
 
   return {
-    getProduct: (sku) => shedder.run(ANONYMOUS, false, () => operations.getProduct(sku)),
+    getProduct: (...args) => shedder.run(ANONYMOUS, false, () => operations.getProduct(...args)),
     listProducts: (search) => shedder.run(ANONYMOUS, false, () => operations.listProducts(search)),
     findSku: (gtin) => shedder.run(ANONYMOUS, false, () => operations.findSku(gtin)),
     readQuote: (token) => shedder.run(ANONYMOUS, false, () => operations.readQuote(token)),
