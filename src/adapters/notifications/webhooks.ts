@@ -16,7 +16,7 @@ import {
   type Observer,
 } from "../../core/negotiation/lifecycle.js";
 import { lastRound, type Negotiation, standingOffer } from "../../core/negotiation/negotiation.js";
-import { renderLine, renderPerks } from "../../core/negotiation/render.js";
+import { renderExtras, renderLine } from "../../core/negotiation/render.js";
 import type { Services } from "../../core/negotiation/services.js";
 import { hashOf } from "../../lib/crypto.js";
 import { SetupError } from "../../lib/errors.js";
@@ -203,7 +203,7 @@ function dataOf(event: Event, negotiation: Negotiation): object {
     list_total: formatMoney(deal.listTotal, currency),
     total: formatMoney(deal.total, currency),
     bid: bid === undefined ? undefined : formatMoney(bid, currency),
-    perks: renderPerks(deal),
+    ...renderExtras(deal),
     expires_at: timestamp(deadlineOf(negotiation)),
     review_until: review && !review.decision ? timestamp(review.until) : undefined,
     handoff: attempt?.handoff && attempt.kind,

@@ -107,6 +107,9 @@ export interface Created {
     readonly total: Minor;
     /** With any gifts. */
     readonly lines: readonly { readonly sku: string; readonly quantity: number }[];
+    /** Leave these two out if the order has none. */
+    readonly paymentTerms?: { readonly days: number };
+    readonly buyerReference?: string;
   };
   /** Kept privately and given to `revoke`: the platform's id for what it made, for instance. */
   readonly memo?: string;

@@ -61,6 +61,11 @@ export function giftsOf({ perks }: Pick<Deal, "perks">): DealLine[] {
   return perks.flatMap(({ gift }) => gift ?? []);
 }
 
+/** All that goes on the order: the deal's lines, and then its gifts. */
+export function orderLinesOf(deal: Pick<Deal, "lines" | "perks">): DealLine[] {
+  return [...deal.lines, ...giftsOf(deal)];
+}
+
 export function standingDeal(negotiation: Negotiation): Deal {
   return dealOf(negotiation, standingOffer(negotiation).ask);
 }
@@ -129,9 +134,10 @@ export function discrepancy(deal: Deal, made: Created["readBack"]): string | und
   if (made.currency.toUpperCase() !== deal.currency) return `its currency is ${made.currency}`;
   if (made.tax !== deal.tax) return `tax is ${made.tax} in its prices`;
   if (made.total !== deal.total) return `its total is ${made.total} minor units, not ${deal.total}`;
-  const surplus = new Map(
-    [...deal.lines, ...giftsOf(deal)].map(({ sku, quantity }) => [sku, -quantity]),
-  );
+  if (made.paymentTerms?.days !== deal.paymentTerms?.days) return "its time to pay differs";
+  if (deal.buyerReference !== undefined && made.buyerReference !== deal.buyerReference)
+    return "it lacks the buyer's reference";
+  const surplus = new Map(orderLinesOf(deal).map(({ sku, quantity }) => [sku, -quantity]));
   for (const { sku, quantity } of made.lines) surplus.set(sku, (surplus.get(sku) ?? 0) + quantity);
   const wrong = [...surplus].find(([, units]) => units !== 0);
   return wrong && `its quantity of ${wrong[0]} differs`;

@@ -9,10 +9,10 @@ import {
   type RedemptionStatus,
 } from "../../protocol/redemptions.js";
 import { priceStep, prorateInSteps } from "../pricing/price-step.js";
-import type { Deal, Payment } from "./checkout.js";
+import type { Deal, DealLine, Payment } from "./checkout.js";
 import { type Update, updateNegotiation } from "./commit.js";
 import { inCurrency } from "./currencies.js";
-import { standingDeal } from "./deal.js";
+import { giftsOf, orderLinesOf, standingDeal } from "./deal.js";
 import { normaliseCode, offerIdOf, parseRedemptionId, redemptionIdOf } from "./ids.js";
 import { advance, type Transition } from "./lifecycle.js";
 import { lastRound, type Negotiation } from "./negotiation.js";
@@ -25,7 +25,7 @@ import {
   requireHoldable,
 } from "./payments.js";
 import { type BoundedLine, boundedLines } from "./price-rises.js";
-import { renderPerks } from "./render.js";
+import { renderExtras } from "./render.js";
 import type { Services } from "./services.js";
 import { keepsStock, requireUnitsLeft } from "./stock.js";
 
@@ -121,29 +121,32 @@ async function hold(
   const soldOut = takesStock && (await requireUnitsLeft(services, negotiation));
   if (soldOut) return soldOut;
 
-  const charged = deal.lines.map(({ sku, quantity }, index) => {
-    const cheapestFirst = cart.value
-      .filter((line) => line.sku === sku)
-      .sort((a, b) => a.unitPrice - b.unitPrice);
-    return (chargeFor(quantity, cheapestFirst) ?? 0) - (discounts.value[index] ?? 0);
-  });
+  const charged = deal.lines.map(
+    (line, index) => (cheapestUnits(line, cart.value) ?? 0) - (discounts.value[index] ?? 0),
+  );
+  // A gift comes off only here, where the cart is known to hold all the offer's goods.
+  const discounted = [
+    ...deal.lines.map((line, index) => ({ ...line, discount: discounts.value[index] ?? 0 })),
+    ...giftsOf(deal).flatMap((gift) => {
+      const discount = cheapestUnits(gift, cart.value);
+      return discount === undefined ? [] : { ...gift, discount };
+    }),
+  ];
   const transition = isDryRun ? undefined : withCharges(negotiation, change.value, charged, now);
   const { holds } = transition?.after ?? negotiation;
   const value = {
     redemption_id: isDryRun ? undefined : redemptionIdOf(negotiation.id, holds),
     offer_id: offerIdOf(negotiation.id, lastRound(negotiation)),
     discount: formatMoney(
-      sum(discounts.value, (amount) => amount),
+      sum(discounted, ({ discount }) => discount),
       deal.currency,
     ),
-    lines: deal.lines.map(({ sku, quantity }, index) => ({
+    lines: discounted.map(({ sku, quantity, discount }) => ({
       sku,
       quantity,
-      discount: formatMoney(discounts.value[index] ?? 0, deal.currency),
+      discount: formatMoney(discount, deal.currency),
     })),
-    perks: renderPerks(deal),
-    payment_terms: deal.paymentTerms?.code,
-    reference: deal.buyerReference,
+    ...renderExtras(deal),
   };
   return ok({ value, transition });
 }
@@ -164,10 +167,11 @@ function withCharges(
 }
 
 /** The cart's lines for the offer's SKUs. The others may be anything, and are not read. */
-function cartOf(request: RedemptionRequest, { currency, lines }: Deal): Result<CartLine[]> {
+function cartOf(request: RedemptionRequest, deal: Deal): Result<CartLine[]> {
+  const { currency } = deal;
   if (request.currency !== currency)
     return refuse("cart_mismatch", `currency: the offer is in ${currency}.`);
-  const offered = new Set(lines.map(({ sku }) => sku));
+  const offered = new Set(orderLinesOf(deal).map(({ sku }) => sku));
   const cart: CartLine[] = [];
   for (const [index, line] of request.lines.entries()) {
     const sku = typeof line.sku === "number" ? String(line.sku) : line.sku;
@@ -262,6 +266,14 @@ export function discountsFor(
       excesses.map((excess) => Math.max(0, excess)),
       step,
     ),
+  );
+}
+
+function cheapestUnits({ sku, quantity }: DealLine, cart: readonly CartLine[]): Minor | undefined {
+  const own = cart.filter((line) => line.sku === sku);
+  return chargeFor(
+    quantity,
+    own.sort((a, b) => a.unitPrice - b.unitPrice),
   );
 }
 

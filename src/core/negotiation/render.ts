@@ -61,14 +61,25 @@ function renderOptions({ options }: Ask, currency: string): Offer["options"] {
   return { perks, payment_terms: [...options.credit] };
 }
 
+/** The terms that a shop must deliver beside the goods. */
+export function renderExtras(deal: Deal): {
+  perks: Perk[];
+  payment_terms?: string;
+  reference?: string;
+} {
+  return {
+    perks: renderPerks(deal),
+    payment_terms: deal.paymentTerms?.code,
+    reference: deal.buyerReference,
+  };
+}
+
 function renderTerms(deal: Deal, { ask }: IssuedOffer): Terms {
   return {
     tax: deal.tax,
     shipping: "at_checkout",
     delivery: ask.delivery,
-    perks: renderPerks(deal),
-    payment_terms: deal.paymentTerms?.code,
-    reference: deal.buyerReference,
+    ...renderExtras(deal),
   };
 }
 

@@ -164,10 +164,7 @@ class ScratchLedger implements Ledger {
   readonly events: Event[] = [];
 
   load: Ledger["load"] = async () => this.negotiation;
-  async completeId(): Promise<undefined> {
-    return undefined;
-  }
-
+  completeId: Ledger["completeId"] = async () => undefined;
   loadByCode: Ledger["loadByCode"] = async () => undefined;
   loadByOrder: Ledger["loadByOrder"] = async () => undefined;
   eventsOf: Ledger["eventsOf"] = async () => this.events;

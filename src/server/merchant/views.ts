@@ -15,7 +15,7 @@ import {
   offerAt,
   standingOffer,
 } from "../../core/negotiation/negotiation.js";
-import { renderLine, renderPerks } from "../../core/negotiation/render.js";
+import { renderExtras, renderLine } from "../../core/negotiation/render.js";
 import type { PriceNote } from "../../core/pricing/types.js";
 import { latestNotes, type Margin, marginOf } from "../../core/reporting/margin.js";
 import { type History, ordersIn } from "../../core/reporting/reports.js";
@@ -55,6 +55,10 @@ export interface NegotiationSummary extends MarginView {
   /** What was really paid for the offer's goods, less refunds. */
   readonly paid?: string;
   readonly refunded?: string;
+  readonly perks: readonly Perk[];
+  readonly payment_terms?: string;
+  /** The buyer's own. A stranger wrote it. */
+  readonly reference?: string;
   readonly last_bid?: string;
   readonly review?: { readonly status: string; readonly until: string };
   readonly handoff?: string;
@@ -86,6 +90,8 @@ export interface OfferView extends MarginView {
   readonly total: string;
   readonly lines: readonly PricedLine[];
   readonly perks: readonly Perk[];
+  readonly payment_terms?: string;
+  readonly reference?: string;
   readonly reasons: readonly string[];
   readonly policy_version?: number;
 }
@@ -107,7 +113,8 @@ export interface NegotiationDetail extends NegotiationSummary {
 export function summaryOf(history: History, now: Instant): NegotiationSummary {
   const { negotiation, events } = history;
   const { id, currency, attempt, withdrawnAt } = negotiation;
-  const { lines, listTotal, total } = standingDeal(negotiation);
+  const deal = standingDeal(negotiation);
+  const { lines, listTotal, total } = deal;
   const sale = negotiation.state === "redeemed" ? saleOf(history) : undefined;
   const { ask } = standingOffer(negotiation);
   const margin = sale ? sale.margin : marginOf(negotiation, ask, latestNotes(events), total);
@@ -135,6 +142,7 @@ export function summaryOf(history: History, now: Instant): NegotiationSummary {
     discount: formatMoney(sale?.discount ?? listTotal - total, currency),
     paid: optionalMoney(sale?.revenue, currency),
     refunded: optionalMoney(sale?.refunded, currency),
+    ...renderExtras(deal),
     last_bid: optionalMoney(bidsOf(negotiation).at(-1), currency),
     ...marginView(margin, currency),
     review: reviewOf(negotiation, now),
@@ -191,7 +199,7 @@ function offerOf(negotiation: Negotiation, round: number, notes: readonly PriceN
       hard_floor: optionalMoney(notes[index]?.hardFloor, currency),
       cost: optionalMoney(notes[index]?.cost, currency),
     })),
-    perks: renderPerks(deal),
+    ...renderExtras(deal),
     reasons: ask.reasons,
     policy_version: policyVersion,
   };

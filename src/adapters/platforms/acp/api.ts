@@ -72,7 +72,7 @@ export async function discoverAcp(
           currency: request.currency.toLowerCase(),
           capabilities: { extensions: ["discount"] },
           discounts: { codes: [request.code] },
-          metadata: { agent_offer_id: request.offerId },
+          metadata: { agent_offer_id: request.offerId, buyer_reference: request.buyerReference },
         },
       }),
     read: (id, signal) => call([id], signal),

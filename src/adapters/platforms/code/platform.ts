@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Endpoint } from "../../../config/values.js";
 import type { Intent } from "../../../core/negotiation/checkout.js";
+import { orderLinesOf } from "../../../core/negotiation/deal.js";
 import type { PlatformDescriptor } from "../common/platform.js";
 
 const Settings = z.strictObject({
@@ -44,11 +45,11 @@ export const code = {
   },
 } as const satisfies PlatformDescriptor<z.output<typeof Settings>>;
 
-function linkTo(template: string, { code, lines }: Intent): string {
-  const items = lines
+function linkTo(template: string, intent: Intent): string {
+  const items = orderLinesOf(intent)
     .map(({ sku, quantity }) => new URLSearchParams({ sku, quantity: String(quantity) }))
     .join("&");
   return template
-    .replace(/\{code\}|%7Bcode%7D/g, code)
+    .replace(/\{code\}|%7Bcode%7D/g, intent.code)
     .replace(/\{items\}|%7Bitems%7D/g, items.length <= MAX_ITEMS_LENGTH ? items : "");
 }

@@ -7,7 +7,7 @@ import type {
   PlatformCheckout,
   Revocation,
 } from "../../../core/negotiation/checkout.js";
-import { discrepancy } from "../../../core/negotiation/deal.js";
+import { discrepancy, orderLinesOf } from "../../../core/negotiation/deal.js";
 import { type Clock, forwardOnly, HOUR, type Instant, MINUTE } from "../../../lib/time.js";
 import type { CodeCheckout } from "../common/platform.js";
 import { ShopRefusal, unlessGone } from "./http.js";
@@ -53,6 +53,9 @@ export function sessionCheckout(
     name: protocol.name,
     kinds: [protocol.kind],
     perks: codes.perks,
+    gifts: codes.gifts,
+    // Time to pay is left out: neither protocol can set it on a new session, or show it.
+    buyerReference: codes.buyerReference,
     redeemsCode: codes.redeemsCode,
     enforces: (deal) => codes.enforces?.(deal, "discount_code") ?? true,
 
@@ -62,7 +65,8 @@ export function sessionCheckout(
         const request = sessionRequest(intent, made.handoff.items);
         const session = await api.create(request, signal);
         const { cart, goods } = await inspect(api, session, intent, signal);
-        const skus = new Map(request.items.map(({ id }, index) => [id, intent.lines[index]?.sku]));
+        const lines = orderLinesOf(intent);
+        const skus = new Map(request.items.map(({ id }, index) => [id, lines[index]?.sku]));
         const memo: Memo = { session: session.id, code: made.memo };
         return {
           handoff: {
@@ -76,6 +80,8 @@ export function sessionCheckout(
             tax: goods.tax ?? intent.tax,
             total: goods.total,
             lines: cart.lines.map(({ id, quantity }) => ({ sku: skus.get(id) ?? "", quantity })),
+            // It travels with the code, whose redemption gives it to the shop.
+            buyerReference: intent.buyerReference,
           },
           memo: JSON.stringify(memo),
         };
@@ -139,11 +145,15 @@ function sessionRequest(intent: Intent, items: readonly Item[] | undefined): Ses
     // UCP wants a UUID.
     idempotencyKey: hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5"),
     offerId: intent.offerId,
+    buyerReference: intent.buyerReference,
     currency: intent.currency,
     code: intent.code,
     items:
       items ??
-      intent.lines.map(({ sku, platformId, quantity }) => ({ id: platformId ?? sku, quantity })),
+      orderLinesOf(intent).map(({ sku, platformId, quantity }) => ({
+        id: platformId ?? sku,
+        quantity,
+      })),
   };
 }
 

@@ -38,6 +38,7 @@ export interface SessionRequest {
   /** The same key and request always give the same session. */
   readonly idempotencyKey: string;
   readonly offerId: string;
+  readonly buyerReference?: string;
   readonly currency: string;
   readonly items: readonly Item[];
   readonly code: string;

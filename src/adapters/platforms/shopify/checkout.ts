@@ -3,6 +3,7 @@
 import type { JobHandler } from "../../../core/jobs/jobs.js";
 import type { RevokePayload } from "../../../core/negotiation/bookkeeping.js";
 import type { Deal, PlatformCheckout, Revocation } from "../../../core/negotiation/checkout.js";
+import { orderLinesOf } from "../../../core/negotiation/deal.js";
 import { hidingCode } from "../../../core/negotiation/ids.js";
 import { PermanentError } from "../../../lib/errors.js";
 import { MINUTE } from "../../../lib/time.js";
@@ -10,7 +11,7 @@ import type { HandoffKind } from "../../../protocol/fields.js";
 import type { CodeCheckout, PlatformServices } from "../common/platform.js";
 import type { Admin } from "./admin-api.js";
 import { codeEnforces, createCode, revokeCode } from "./discount-codes.js";
-import { createDraft, deleteDrafts } from "./draft-orders.js";
+import { createDraft, deleteDrafts, MAX_DRAFT_LINES } from "./draft-orders.js";
 import { resolveLines } from "./variants.js";
 
 const NAME = "shopify";
@@ -27,6 +28,9 @@ export function shopifyCheckout(
   return {
     name: NAME,
     kinds: ["checkout_link", "discount_code"],
+    gifts: true,
+    // Time to pay is left out: Shopify documents it only for a company that it knows.
+    buyerReference: true,
     enforces,
     async itemsOf(deal, signal) {
       const lines = await resolveLines(admin, deal.lines, signal);
@@ -87,7 +91,10 @@ function remove(
 }
 
 function enforces(deal: Deal, kind: HandoffKind): boolean {
-  // No perk can be delivered, not even free shipping, because a draft cannot cap what shipping costs.
-  if (deal.perks.length > 0) return false;
-  return kind === "checkout_link" || (kind === "discount_code" && codeEnforces(deal));
+  // Free shipping cannot be delivered, because a draft cannot cap what shipping costs.
+  if (deal.perks.some(({ gift }) => !gift)) return false;
+  if (kind === "checkout_link") return orderLinesOf(deal).length <= MAX_DRAFT_LINES;
+  // A code cannot tie a gift to the goods, or write on the order.
+  const isPlain = deal.perks.length === 0 && deal.buyerReference === undefined;
+  return kind === "discount_code" && isPlain && codeEnforces(deal);
 }

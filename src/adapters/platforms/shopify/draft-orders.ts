@@ -2,6 +2,7 @@
 
 import { z } from "zod";
 import type { Created, Intent, Revocation } from "../../../core/negotiation/checkout.js";
+import { orderLinesOf } from "../../../core/negotiation/deal.js";
 import { PermanentError } from "../../../lib/errors.js";
 import { sleep } from "../../../lib/timeout.js";
 import { formatMoney, sum } from "../../../protocol/money.js";
@@ -25,12 +26,15 @@ import { resolveLines, type ShopLine } from "./variants.js";
 /** Every draft has this tag, so that a merchant can filter for our drafts and their orders. */
 const OUR_TAG = "agent-offers";
 
+/** As many as one query reads back. */
+export const MAX_DRAFT_LINES = 250;
+
 const READY_WAITS_MS = [200, 500, 1000, 2000];
 
 const DRAFT_FRAGMENT = `fragment Draft on DraftOrder {
-  id ready invoiceUrl tags taxesIncluded acceptAutomaticDiscounts allowDiscountCodesInCheckout
+  id ready invoiceUrl poNumber tags taxesIncluded acceptAutomaticDiscounts allowDiscountCodesInCheckout
   subtotalPriceSet { presentmentMoney { amount currencyCode } }
-  lineItems(first: 250) {
+  lineItems(first: ${MAX_DRAFT_LINES}) {
     nodes { quantity variant { id } discountedTotalSet { presentmentMoney { amount currencyCode } } }
   }
 }`;
@@ -40,6 +44,7 @@ const Presented = z.object({ presentmentMoney: Money }).transform((bag) => bag.p
 const Draft = Node.extend({
   ready: z.boolean(),
   invoiceUrl: z.string().nullable(),
+  poNumber: z.string().nullable(),
   tags: z.array(z.string()),
   taxesIncluded: z.boolean(),
   acceptAutomaticDiscounts: z.boolean().nullable(),
@@ -95,9 +100,10 @@ export async function createDraft(
   markets: Markets,
   signal: AbortSignal,
 ): Promise<Created> {
-  const found = await resolveLines(admin, intent.lines, signal);
+  const found = await resolveLines(admin, orderLinesOf(intent), signal);
   const { lines } = await withPrices(admin, found, markets, signal);
-  if (intent.buyerType === "consumer") assertNotAboveList(intent, lines);
+  if (intent.buyerType === "consumer")
+    assertNotAboveList(intent, lines.slice(0, intent.lines.length));
   const discounts = await automaticDiscounts(admin, signal).catch(unlessDenied);
   const input = draftInput(intent, lines, discounts && freeShippingFor(intent, discounts));
   const { draftOrderCreate } = await admin(CREATE, { input }, signal);
@@ -124,7 +130,7 @@ function assertNotAboveList(
 }
 
 function draftInput(
-  { currency, reference }: Intent,
+  { currency, reference, buyerReference }: Intent,
   lines: readonly ShopLine[],
   freeShipping: string | undefined,
 ): object {
@@ -135,6 +141,7 @@ function draftInput(
   return {
     // Tags pass to the order, and unlike notes and attributes a buyer cannot write them.
     tags: [OUR_TAG, reference],
+    poNumber: buyerReference,
     presentmentCurrencyCode: currency,
     acceptAutomaticDiscounts: false,
     allowDiscountCodesInCheckout: false,
@@ -172,6 +179,7 @@ function readBack(draft: Draft, intent: Intent, lines: readonly ShopLine[]): Cre
       tax: taxBasisOf(draft),
       total: toMinor(draft.subtotalPriceSet),
       lines: made.flatMap(({ line, quantity }) => (line ? [{ sku: line.sku, quantity }] : [])),
+      buyerReference: draft.poNumber ?? undefined,
     },
     memo: draft.id,
   };

@@ -26,6 +26,8 @@ export function stripeCheckout(
     name: "stripe",
     kinds: ["checkout_link"],
     perks: shipping.perks,
+    gifts: true,
+    buyerReference: true,
     enforces: sessions.canCharge,
 
     // The first Session is made now, so that an agent gets no link to a deal that Stripe refuses.

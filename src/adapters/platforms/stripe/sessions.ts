@@ -2,6 +2,7 @@
 
 import type Stripe from "stripe";
 import type { Created, Deal, Intent } from "../../../core/negotiation/checkout.js";
+import { orderLinesOf } from "../../../core/negotiation/deal.js";
 import { HOUR, type Instant, MINUTE, SECOND } from "../../../lib/time.js";
 import { sum } from "../../../protocol/money.js";
 import type { PlatformServices } from "../common/platform.js";
@@ -47,7 +48,8 @@ export function stripeSessions(
   const { store } = config;
 
   function canCharge(deal: Deal): boolean {
-    const { currency, lines, total } = deal;
+    const { currency, total } = deal;
+    const lines = orderLinesOf(deal);
     const delivery = shipping.deliveryOf(deal);
     if (!delivery || currency !== store.currency || lines.length > MAX_LINES) return false;
     const rates = delivery.rates?.map(({ amount }) => amount) ?? [];
@@ -78,7 +80,7 @@ export function stripeSessions(
   }
 
   async function paramsOf(intent: Intent): Promise<Stripe.Checkout.SessionCreateParams> {
-    const { reference, offerId, lines } = intent;
+    const { reference, offerId, buyerReference } = intent;
     const delivery = shipping.deliveryOf(intent);
     if (!delivery) throw new Error("the shop does not ship to the offer's market");
     const { countries } = delivery;
@@ -87,7 +89,11 @@ export function stripeSessions(
       shippingOptions(intent, delivery),
     ]);
     const currency = intent.currency.toLowerCase();
-    const metadata = { [REFERENCE_KEY]: reference, offer_id: offerId };
+    const metadata = {
+      [REFERENCE_KEY]: reference,
+      offer_id: offerId,
+      ...(buyerReference && { buyer_reference: buyerReference }),
+    };
     return {
       mode: "payment",
       client_reference_id: reference,
@@ -96,7 +102,7 @@ export function stripeSessions(
       expires_at: Math.floor(endOf(intent, now()) / SECOND),
       success_url: settings.success_url ?? linkOf(store, intent),
       cancel_url: settings.cancel_url ?? store.url,
-      line_items: lines.map(({ sku, title, quantity, unitPrice }) => ({
+      line_items: orderLinesOf(intent).map(({ sku, title, quantity, unitPrice }) => ({
         quantity,
         metadata: { sku },
         price_data: {
@@ -180,9 +186,15 @@ function endOf({ expiresAt }: Intent, now: Instant): Instant {
 }
 
 /** What to ship. Stripe shows it in the list of payments, beside the buyer's address. */
-function packingList({ lines, perks }: Deal): string {
-  const goods = lines.map(({ quantity, sku, title }) => `${quantity} × ${title} (${sku})`);
-  return shortened([...goods, ...perks.map(({ description }) => description)].join(", "), 1000);
+function packingList(deal: Deal): string {
+  const goods = orderLinesOf(deal).map(
+    ({ quantity, sku, title }) => `${quantity} × ${title} (${sku})`,
+  );
+  const perks = deal.perks.flatMap(({ gift, description }) => (gift ? [] : description));
+  const reference = deal.buyerReference
+    ? [`buyer's reference ${JSON.stringify(deal.buyerReference)}`]
+    : [];
+  return shortened([...goods, ...perks, ...reference].join(", "), 1000);
 }
 
 function shortened(text: string, length: number): string {
@@ -205,5 +217,6 @@ function readBack(session: Session, lines: readonly Stripe.LineItem[]): Created[
       sku: metadata?.sku ?? "",
       quantity: quantity ?? 0,
     })),
+    buyerReference: session.metadata?.buyer_reference,
   };
 }

@@ -19,6 +19,9 @@ export const CREATED_VIA = "agent-offers";
 export const META = {
   reference: "agent_offers_reference",
   expiresAt: "agent_offers_expires_at",
+  buyerReference: "agent_offers_buyer_reference",
+  daysToPay: "agent_offers_days_to_pay",
+  dueOn: "agent_offers_due_on",
   /** Set with a cancellation, which tells it from one by the merchant. */
   cancelled: "agent_offers_cancelled",
 } as const;

@@ -2,6 +2,7 @@
 
 import type { JSX } from "hono/jsx/jsx-runtime";
 import type { Intent } from "../../../core/negotiation/checkout.js";
+import { orderLinesOf } from "../../../core/negotiation/deal.js";
 import { timestamp } from "../../../lib/time.js";
 import { formatMoney, type Minor } from "../../../protocol/money.js";
 import type { Disclosure } from "../../../protocol/responses.js";
@@ -16,10 +17,12 @@ import {
   STATES_OF,
 } from "./address.js";
 import type { Choice, Quote, ShippingRate } from "./cart.js";
-import { toMinor } from "./values.js";
+import type { Order } from "./order.js";
+import { withFreeShipping } from "./terms.js";
+import { type Micros, toMinor } from "./values.js";
 
 /** The names of the form's own controls. */
-export const CONTROLS = { back: "back", reviewed: "reviewed" } as const;
+export const CONTROLS = { back: "back", reviewed: "reviewed", agreed: "agreed" } as const;
 
 export function rateField(packageIndex: number): string {
   return `rate_${packageIndex}`;
@@ -40,7 +43,7 @@ function priceText(amount: Minor, { currency }: Intent): string {
 }
 
 function Summary({ intent, disclosure }: Offered): JSX.Element {
-  const { lines, total, listTotal, tax, expiresAt } = intent;
+  const { lines, total, listTotal, tax, expiresAt, perks, paymentTerms, buyerReference } = intent;
   const until = timestamp(expiresAt).slice(0, 16).replace("T", " ");
   return (
     <section>
@@ -53,9 +56,17 @@ function Summary({ intent, disclosure }: Offered): JSX.Element {
         <small>
           List price: {priceText(listTotal, intent)}.{" "}
           {tax === "included" ? "Tax is included. Any shipping is" : "Any tax and shipping are"}{" "}
-          extra. Pay by {until} UTC.
+          extra. {paymentTerms ? "Order" : "Pay"} by {until} UTC.
         </small>
       </p>
+      {perks.map(({ description, maxValue }) => (
+        <p>
+          Included: {description}
+          {maxValue !== undefined && ` (up to ${priceText(maxValue, intent)})`}
+        </p>
+      ))}
+      {paymentTerms && <p>Payment is due {paymentTerms.days} days after the order.</p>}
+      {buyerReference && <p>Your reference: {buyerReference}</p>}
       {disclosure.labels.map(({ language, text }) => (
         <p lang={language}>
           <strong>{text}</strong>
@@ -154,7 +165,7 @@ export function AddressForm(props: AddressProps): JSX.Element {
         {choices.map(({ field, label, line, options }) => (
           <Field
             name={field}
-            label={`${label} of ${intent.lines[line]?.title}`}
+            label={`${label} of ${orderLinesOf(intent)[line]?.title}`}
             value={form.get(field) ?? ""}
             fault={faults.get(field)}
             options={options}
@@ -176,7 +187,12 @@ export function AddressForm(props: AddressProps): JSX.Element {
           />
         ))}
         <button type="submit">Continue</button>
-        <small>These details go on your order at the shop. You pay on the shop's own page.</small>
+        <small>
+          These details go on your order at the shop.{" "}
+          {intent.paymentTerms
+            ? "You see its total before you place it."
+            : "You pay on the shop's own page."}
+        </small>
       </form>
     </>
   );
@@ -195,7 +211,10 @@ export function ShippingForm(props: ShippingProps): JSX.Element {
   const { intent, address, chosen, quote, lowerPrice, alert } = props;
   const { first_name, last_name, address_1, address_2, city, state, postcode, country } = address;
   const parts = [`${first_name} ${last_name}`, address_1, address_2, city, state, postcode];
-  const costOf = ({ price, taxes }: ShippingRate): string => {
+  const costOf = (rate: ShippingRate): string => {
+    // With several packages, what is left of free shipping depends on the other choices.
+    const [{ price, taxes } = rate] =
+      quote.packages.length > 1 ? [] : withFreeShipping([rate], intent, quote.step);
     const cost = intent.tax === "included" ? price + taxes : price;
     return cost === 0n ? "free" : priceText(toMinor(cost, intent.currency), intent);
   };
@@ -232,9 +251,33 @@ export function ShippingForm(props: ShippingProps): JSX.Element {
             ))}
           </fieldset>
         ))}
-        <button type="submit">Continue to payment</button>
+        <button type="submit">{intent.paymentTerms ? "Continue" : "Continue to payment"}</button>
         <button type="submit" name={CONTROLS.back} value="yes">
           Change the address
+        </button>
+      </form>
+    </>
+  );
+}
+
+/** The last step of an order with time to pay, which has no payment page to show its total. */
+export function ConfirmForm(props: Offered & { order: Order; form: URLSearchParams }): JSX.Element {
+  const { intent, order, form } = props;
+  const text = (amount: Micros): string => priceText(toMinor(amount, intent.currency), intent);
+  const carried = [...form].filter(([name]) => name !== CONTROLS.agreed);
+  const shipping = order.shipping_total + (intent.tax === "included" ? order.shipping_tax : 0n);
+  return (
+    <>
+      <Summary {...props} />
+      <form method="post">
+        <Carried entries={[...carried, [CONTROLS.agreed, String(order.total)]]} />
+        <h2>You will owe {text(order.total)}</h2>
+        <p>
+          That includes {text(shipping)} of shipping and {text(order.total_tax)} of tax.
+        </p>
+        <button type="submit">Place the order</button>
+        <button type="submit" name={CONTROLS.back} value="yes">
+          Change the address or shipping
         </button>
       </form>
     </>

@@ -27,6 +27,7 @@ import { isPayable, isTaken, type Order, orderCall, readOrder, referenceIn } fro
 import {
   AddressForm,
   CONTROLS,
+  ConfirmForm,
   type Offered,
   RetryForm,
   rateField,
@@ -35,7 +36,8 @@ import {
 } from "./pages.js";
 import { readBack, withOfferedTotal } from "./pending-order.js";
 import { readGeneralSettings } from "./shop.js";
-import { formatMicros, toMinor } from "./values.js";
+import { onAccount, withFreeShipping } from "./terms.js";
+import { formatMicros, toMinor, totalOf } from "./values.js";
 
 const MAX_FORM_BYTES = 32 * 1024;
 const TIMEOUT_MS = 45 * SECOND;
@@ -116,11 +118,18 @@ export function payRoute(
     // The shop may have taken long enough for the offer to end.
     if (!(await payments.find(reference))?.payable) return ended();
     await expectPayment(found.memo);
+    const { paymentTerms } = found.intent;
+    if (paymentTerms) {
+      const placed = await api(orderCall(order.id, onAccount(paymentTerms.days, now())), signal);
+      if (!isTaken(placed.data)) throw new Error("the shop did not place the order");
+      await payments.confirm(reference, { orderId: found.memo });
+      return notice(NOTICES.taken);
+    }
     const headers = { "cache-control": "no-store", "referrer-policy": "no-referrer" };
     return new Response(null, { status: 303, headers: { ...headers, location: next.href } });
   }
 
-  /** A page, or the address at which the finished order is paid. */
+  /** A page or, once the order is finished and agreed to, the address at which it can be paid. */
   async function nextStep(visit: Visit): Promise<Response | URL> {
     const { intent, order, form = new URLSearchParams(), signal } = visit;
     const address = addressIn(form);
@@ -190,7 +199,8 @@ export function payRoute(
       return page(200, "Check your order", <ShippingForm {...visit} {...props} />);
     }
 
-    const change = orderCall(order.id, orderChange(order, address, chosen, rates));
+    const charged = withFreeShipping(rates, intent, step);
+    const change = orderCall(order.id, orderChange(order, address, chosen, charged));
     // An order is stricter than a cart, which drops an email that it cannot use.
     const changed = await api(change, signal).catch(refusalIn);
     if ("faults" in changed) return changed;
@@ -198,10 +208,18 @@ export function payRoute(
     if (!isPayable(saved)) return notice(isTaken(saved) ? NOTICES.taken : NOTICES.ended);
     if (saved.shipping_lines.length !== rates.length)
       throw new Error("the order's shipping was changed twice");
-    const cause = discrepancy(intent, readBack(saved, intent, isSynced, step));
-    if (!cause) return new URL(saved.payment_url);
-    log("warn", "woocommerce_order_differs", { orderId: order.id, cause });
-    return notice(NOTICES.changed);
+    const shipping = totalOf(saved.shipping_lines.map(({ total }) => total));
+    const cause =
+      shipping === totalOf(charged.map(({ price }) => price))
+        ? discrepancy(intent, readBack(saved, intent, isSynced, step))
+        : "its shipping differs";
+    if (cause) {
+      log("warn", "woocommerce_order_differs", { orderId: order.id, cause });
+      return notice(NOTICES.changed);
+    }
+    if (intent.paymentTerms && form.get(CONTROLS.agreed) !== String(saved.total))
+      return page(200, "Place your order", <ConfirmForm {...visit} order={saved} />);
+    return new URL(saved.payment_url);
   }
 
   return async (request, code, payments) => {
@@ -224,7 +242,7 @@ export function payRoute(
       );
     } catch (error) {
       log("warn", "woocommerce_page_failed", { reference, cause: errorText(error) });
-      const text = `This page has charged you nothing.${form ? " What you entered is still here." : ""}`;
+      const text = `This page has charged you nothing.${form?.has(CONTROLS.agreed) ? " Try again to see whether the order was placed: it cannot be placed twice." : ""}${form ? " What you entered is still here." : ""}`;
       return page(503, "The shop did not answer", <RetryForm text={text} form={form} />);
     }
   };

@@ -2,6 +2,7 @@
 
 import { z } from "zod";
 import type { Created, DealLine, Intent, Revocation } from "../../../core/negotiation/checkout.js";
+import { orderLinesOf } from "../../../core/negotiation/deal.js";
 import { timestamp } from "../../../lib/time.js";
 import { isCurrency } from "../../../protocol/money.js";
 import { type Api, PAGE_SIZE } from "./api.js";
@@ -24,7 +25,7 @@ import {
   readOrder,
   referenceIn,
 } from "./order.js";
-import { formatMicros, idInName, type Micros, toMicros, toMinor } from "./values.js";
+import { formatMicros, idInName, type Micros, metaValue, toMicros, toMinor } from "./values.js";
 
 /** A file's ids may be those of another copy of the shop, so its SKUs are trusted instead. */
 function idOf({ sku, platformId }: DealLine, isSynced: boolean): string | undefined {
@@ -37,14 +38,19 @@ export async function createOrder(
   isSynced: boolean,
   signal: AbortSignal,
 ): Promise<Order> {
+  const { buyerReference, paymentTerms } = intent;
   const body = {
     status: "pending",
+    // Unlike a custom field, the note is on the order's page and in its emails.
+    customer_note: buyerReference && `Reference: ${buyerReference}`,
     created_via: CREATED_VIA,
     meta_data: [
       { key: META.reference, value: intent.reference },
       { key: META.expiresAt, value: timestamp(intent.expiresAt) },
-    ],
-    line_items: intent.lines.map((line) => {
+      { key: META.buyerReference, value: buyerReference },
+      { key: META.daysToPay, value: paymentTerms && String(paymentTerms.days) },
+    ].filter(({ value }) => value !== undefined),
+    line_items: orderLinesOf(intent).map((line) => {
       const id = idOf(line, isSynced);
       const goods = id ? { product_id: Number(id) } : { sku: line.sku };
       return { ...goods, quantity: line.quantity, ...netTotals(line, intent.currency) };
@@ -67,6 +73,8 @@ function netTotals(
     const gross = grossOf(taxed);
     return formatMicros((amount * taxed.total + gross / 2n) / gross);
   };
+  // A gift has no tax from which to work out its net list price, so it shows none.
+  if (unitPrice === 0) return { subtotal: "0", total: "0" };
   return { subtotal: net(Math.max(listUnitPrice, unitPrice)), total: net(unitPrice) };
 }
 
@@ -81,7 +89,8 @@ export async function withOfferedTotal(
   shopStep: Micros,
   signal: AbortSignal,
 ): Promise<Order> {
-  const { currency, lines, tax } = intent;
+  const { currency, tax } = intent;
+  const lines = orderLinesOf(intent);
   if (tax !== "included" || hasOtherFees(saved) || saved.line_items.length !== lines.length)
     return saved;
   let order = saved;
@@ -133,15 +142,19 @@ export function readBack(
     return line && isAsAsked ? line.sku : `WooCommerce's product ${goodsId(item)}`;
   };
   const charged = chargedForGoods(order, intent.tax, shopStep);
+  const lines = orderLinesOf(intent);
+  const days = metaValue(order.meta_data, META.daysToPay);
   return {
     currency,
     // With no tax, the two bases are one.
     tax: total_tax === 0n ? intent.tax : shopBasis,
     total: toMinor(charged, isCurrency(currency) ? currency : intent.currency),
     lines: order.line_items.map((item, index) => ({
-      sku: skuOf(item, intent.lines[index]),
+      sku: skuOf(item, lines[index]),
       quantity: item.quantity,
     })),
+    paymentTerms: days === undefined ? undefined : { days: Number(days) },
+    buyerReference: metaValue(order.meta_data, META.buyerReference),
   };
 }
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { BaseUrl, isConfidential } from "../../../config/values.js";
 import type { PlatformCheckout } from "../../../core/negotiation/checkout.js";
+import { orderLinesOf } from "../../../core/negotiation/deal.js";
 import {
   catalogSync,
   SYNC_SETTINGS,
@@ -17,6 +18,7 @@ import { CANCEL_JOB, leftoverOrders, paymentWatch, WATCH_JOB } from "./follow-up
 import { payRoute } from "./pay-route.js";
 import { createOrder, readBack, revokeOrder } from "./pending-order.js";
 import { wooSales } from "./sales.js";
+import { FREE_SHIPPING } from "./terms.js";
 import { checkoutUrl, shopWebhooks, WEBHOOK_PATH, webhookRoute } from "./webhooks.js";
 
 const NAME = "woocommerce";
@@ -110,7 +112,11 @@ function open(settings: Settings, services: PlatformServices): Platform {
   const checkout: PlatformCheckout = {
     name: NAME,
     kinds: ["checkout_link"],
-    enforces: ({ lines }) => lines.length <= MAX_LINES,
+    perks: [FREE_SHIPPING],
+    gifts: true,
+    paymentDays: "all",
+    buyerReference: true,
+    enforces: (deal) => orderLinesOf(deal).length <= MAX_LINES,
     async create(intent, signal) {
       const order = await createOrder(api, intent, isSynced, signal);
       return {

@@ -60,6 +60,9 @@ export function x402Platform(settings: X402Settings, services: PlatformServices)
     checkout: {
       name: "x402",
       kinds: ["x402"],
+      // There is no order but the gateway's own record, which has these for the shop to deliver.
+      gifts: true,
+      buyerReference: true,
       enforces: terms.covers,
       issue: ({ reference }) => ({ url: urlOf(reference) }),
       fetch: paymentRoute(settlement, terms, urlOf, services),

@@ -1,6 +1,7 @@
 import type { PaymentRequirements } from "@x402/core/types";
 import type { StoreConfig } from "../../../config/store.js";
 import type { Deal, Intent } from "../../../core/negotiation/checkout.js";
+import { orderLinesOf } from "../../../core/negotiation/deal.js";
 import { SetupError } from "../../../lib/errors.js";
 import { type Instant, SECOND } from "../../../lib/time.js";
 import { decimalsOf } from "../../../protocol/money.js";
@@ -31,7 +32,7 @@ export function readTerms(settings: X402Settings, store: StoreConfig): PaymentTe
       deal.total > 0 &&
       deal.currency === token.currency &&
       (deal.tax === "included" || settings.no_tax_due) &&
-      deal.lines.every(({ sku }) => isListed(sku)),
+      orderLinesOf(deal).every(({ sku }) => isListed(sku)),
     requirements(intent, now) {
       const { least, most } = AUTHORIZATION_SECONDS;
       const secondsLeft = Math.floor((intent.expiresAt - now) / SECOND);

@@ -136,6 +136,7 @@ function draftFields(shop: ShopState, scoped: Scoped) {
       status: order ? "COMPLETED" : "OPEN",
       order: scoped("read_orders", () => order),
       invoiceUrl: invoiceUrl(draft),
+      poNumber: input.poNumber,
       tags: input.tags ?? [],
       taxesIncluded: shop.taxesIncluded,
       acceptAutomaticDiscounts: input.acceptAutomaticDiscounts,

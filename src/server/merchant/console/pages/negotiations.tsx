@@ -367,6 +367,8 @@ function Prices({ offer, money }: { offer: OfferView; money: MoneyFormat }): Ele
   const remarks = [
     ...(offer.margin ? [`Margin ${money(offer.margin)} (${share(offer.margin, offer.net)}).`] : []),
     ...offer.perks.map(({ description }) => `Perk: ${description}`),
+    ...(offer.payment_terms ? [`Payment terms: ${offer.payment_terms}.`] : []),
+    ...(offer.reference ? [`The buyer's reference: “${offer.reference}”.`] : []),
   ];
   return (
     <>
