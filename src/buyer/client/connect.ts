@@ -6,7 +6,7 @@ import { agentIdentity, agentName } from "../../protocol/agent-url.js";
 import { VERSION } from "../../protocol/constants.js";
 import { CatalogPage, type Discovery } from "../../protocol/discovery.js";
 import { skusWithGtin } from "../../protocol/gtin.js";
-import type { CatalogQuery, OfferRequest } from "../../protocol/requests.js";
+import type { CatalogQuery, CounterOffer, OfferRequest } from "../../protocol/requests.js";
 import { Closed, Handoff, ListPrices, Offer } from "../../protocol/responses.js";
 import { createSigner, type Signer } from "../../protocol/signatures/sign.js";
 import { discover, storeAddress } from "./discover.js";
@@ -65,6 +65,14 @@ type ItemInput = ({ sku: string; gtin?: string } | { sku?: undefined; gtin: stri
 
 type OfferRequestInput = Omit<z.input<typeof OfferRequest>, "id" | "type" | "version" | "items"> &
   MessageOptions & { items: ItemInput[] };
+
+/** A bid, new terms, or both. A term that is left out stays as it was. */
+export type CounterInput = Omit<
+  z.input<typeof CounterOffer>,
+  "id" | "type" | "version" | "requires" | "items"
+> & {
+  items?: ItemInput[];
+};
 
 /**
  * A connection to one store, made by `connect`. Each offer that it returns has a verified proof.
@@ -127,7 +135,8 @@ export interface StoreClient {
   getOffer(offerId: string): Promise<Offer>;
 
   /**
-   * Bids `total`, in major units, for the whole basket. The answer replaces `offer`.
+   * Bids a total, in major units, for the whole basket. An object changes terms as well or instead,
+   * such as `{ perks: [], total: "590.00" }`, and the price may then rise. The answer replaces `offer`.
    *
    * @example
    * ```ts
@@ -138,7 +147,11 @@ export interface StoreClient {
    * }
    * ```
    */
-  counter(offer: Offer, total: string | number, options?: MessageOptions): Promise<Offer>;
+  counter(
+    offer: Offer,
+    bid: string | number | CounterInput,
+    options?: MessageOptions,
+  ): Promise<Offer>;
 
   /**
    * Accepts the offer, and returns the way to check out at its price. Accepting it again gives the
@@ -297,10 +310,21 @@ function createClient(
       return answer;
     },
 
-    async counter(offer, total, { id } = {}) {
-      const message = { type: "CounterOffer", id, total };
-      const next = await post(`${offerUrl(offer.offer_id)}/counter`, message, Offer);
-      checkSuccessor(await verified(next), offer);
+    async counter(offer, bid, { id } = {}) {
+      const { total, ...terms }: CounterInput = typeof bid === "object" ? bid : { total: bid };
+      const namesTerm = Object.values(terms).some((term) => term !== undefined);
+      // A store that knows no terms would ignore them, and could meet the bid for other goods.
+      const requires = namesTerm ? ["terms"] : undefined;
+      const message = { type: "CounterOffer", id, requires, total, ...terms };
+      const next = await verified(
+        await post(`${offerUrl(offer.offer_id)}/counter`, message, Offer),
+      );
+      if (!namesTerm) checkSuccessor(next, offer);
+      else {
+        const hasNewGoods = terms.items && !next.reasons.some(({ term }) => term === "items");
+        const items = hasNewGoods ? await withSkus(terms.items ?? []) : offer.lines;
+        checkMatchesRequest(next, { items, currency: offer.currency });
+      }
       return next;
     },
 

@@ -110,8 +110,14 @@ export async function fetchCurrentOffer(
   const read = await getOffer(offer.offer_id);
   const newest = read.current_offer_id || read.offer_id;
   const current = newest === read.offer_id ? read : await getOffer(newest);
-  checkSuccessor(current, offer);
+  // A review that grants time to pay, or a counter-offer whose answer was lost, may raise the price.
+  if (extrasOf(current) === extrasOf(offer)) checkSuccessor(current, offer);
+  else checkMatchesRequest(current, { items: offer.lines, currency: offer.currency });
   return current;
+}
+
+function extrasOf({ terms: { perks = [], payment_terms } }: Offer): string {
+  return canonicalJson([perks.map(({ code }) => code).sort(), payment_terms ?? null]);
 }
 
 /** An amount that a store stated. */

@@ -146,9 +146,10 @@ function withinAllowance(client: StoreClient, gateway: string, allowance: Allowa
       spendOnLines(["open", "bid"], request.items.length);
       return client.requestOffer(request);
     },
-    async counter(offer, ...rest) {
-      spendOnLines(["bid"], offer.lines.length);
-      return client.counter(offer, ...rest);
+    async counter(offer, bid, options) {
+      const items = typeof bid === "object" ? bid.items : undefined;
+      spendOnLines(["bid"], (items ?? offer.lines).length);
+      return client.counter(offer, bid, options);
     },
     accept: metered("follow_up", async (offer, options) => {
       await admitAccept(offer.offer_id);

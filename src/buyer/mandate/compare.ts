@@ -1,6 +1,7 @@
 // Judges offers against the mandate, and against each other.
 import { canonicalJson } from "../../lib/json.js";
 import { DAY, type Instant } from "../../lib/time.js";
+import { PAY_AT_CHECKOUT } from "../../protocol/constants.js";
 import { formatMoney, type Minor, sum } from "../../protocol/money.js";
 import type { Offer } from "../../protocol/responses.js";
 import { amountOf } from "../client/verify.js";
@@ -18,7 +19,7 @@ export interface Quote {
 }
 
 interface Breach {
-  readonly kind: "goods" | "currency" | "delivery" | "price";
+  readonly kind: "goods" | "currency" | "delivery" | "payment" | "price";
   readonly message: string;
 }
 
@@ -53,6 +54,10 @@ export function breaches(quote: Quote, mandate?: Mandate, total = totalOf(quote.
       : `It promises no delivery date, and the deadline is ${deadline}.`;
     found.push({ kind: "delivery", message });
   }
+  const wanted = mandate.payment_terms;
+  if (wanted && !givesTimeToPay(offer, wanted)) {
+    found.push({ kind: "payment", message: `It does not give the payment terms ${wanted}.` });
+  }
   if (offer.currency !== mandate.currency) {
     const message = `It is in ${offer.currency}, and cannot be compared with ${mandate.currency}.`;
     return [...found, { kind: "currency", message }];
@@ -65,6 +70,21 @@ export function breaches(quote: Quote, mandate?: Mandate, total = totalOf(quote.
     found.push({ kind: "price", message: `${basis} is ${excess} above the walk-away.` });
   }
   return found;
+}
+
+/** Longer to pay than was asked is no breach. */
+function givesTimeToPay({ terms }: Offer, wanted: string): boolean {
+  const given = terms.payment_terms ?? PAY_AT_CHECKOUT;
+  const days = (code: string): number =>
+    Number(code === PAY_AT_CHECKOUT ? 0 : /^net_(\d+)$/.exec(code)?.[1]);
+  return given === wanted || days(given) >= days(wanted);
+}
+
+/** Where the mandate names its perks, each of those counts alike, and no other counts. */
+function worthOfPerks({ terms: { perks = [] }, currency }: Offer, mandate?: Mandate): number {
+  const wanted = mandate?.perks;
+  if (wanted) return wanted.filter((code) => perks.some((perk) => perk.code === code)).length;
+  return sum(perks, (perk) => perkValue(perk, currency) ?? 1);
 }
 
 /** Orders offers in one currency that keep the mandate, best first. */
@@ -80,7 +100,7 @@ export function rank(
     list: Number(offer.list_total),
     price: estimateOf(offer, mandate),
     wait: daysUntil(offer.terms.delivery?.latest, now),
-    perks: sum(offer.terms.perks ?? [], (perk) => perkValue(perk, offer.currency) ?? 1),
+    perks: worthOfPerks(offer, mandate),
   }));
   const cheapest = Math.min(...facts.map(({ price }) => price));
   const soonest = Math.min(...facts.map(({ wait }) => wait));
@@ -136,6 +156,9 @@ export function caveats(quotes: readonly Quote[], mandate?: Mandate): string[] {
     mandate?.allowance.shipping === undefined &&
       differ(quotes, (offer) => freeShipping(offer) !== undefined) &&
       "These totals cannot be compared as they stand: only some ship free. Give shipping in the mandate's allowance.",
+    mandate?.reference !== undefined &&
+      quotes.some(({ offer }) => offer.terms.reference !== mandate.reference) &&
+      "Not every store will put your reference on the order. See each offer's terms.",
   ].filter((caveat) => caveat !== false);
 }
 

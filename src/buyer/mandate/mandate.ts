@@ -1,6 +1,7 @@
 // The mandate: what a person wants bought, and the limits within which their agent may bid.
 import { z } from "zod";
 import { plainText } from "../../lib/plain-text.js";
+import { LIMITS } from "../../protocol/constants.js";
 import { BUYER_TYPES, Language, Market, Quantity } from "../../protocol/fields.js";
 import {
   type BasisPoints,
@@ -29,6 +30,10 @@ const Name = TextOrNumber.pipe(
     .regex(/^\P{Cc}{1,200}$/u, { error: "must be 1 to 200 characters", abort: true })
     .refine((name) => plainText(name) === name, "must not hold invisible characters or padding"),
 );
+
+const Code = z
+  .string()
+  .regex(/^[a-z][a-z0-9_]{0,63}$/, "must be a code such as free_shipping or net_30");
 
 const Gtin = TextOrNumber.transform((text) => text.replace(/[\s-]/g, "")).pipe(
   z.string().regex(/^\d{8,14}$/, "must be 8 to 14 digits"),
@@ -94,6 +99,21 @@ export const Mandate = z
     buyer_type: z.enum(BUYER_TYPES).default("consumer"),
     market: Market.optional(),
     language: Language.optional(),
+    perks: z
+      .array(Code)
+      .max(LIMITS.perks)
+      .optional()
+      .describe("The only perks wanted, such as free_shipping. An empty list declines all."),
+    payment_terms: Code.optional().describe(
+      "The time to pay that a deal must have, such as net_30.",
+    ),
+    reference: Name.pipe(
+      z
+        .string()
+        .max(LIMITS.referenceLength, `must be at most ${LIMITS.referenceLength} characters`),
+    )
+      .optional()
+      .describe("Such as a purchase order's number. Every store that is asked sees it."),
   })
   .superRefine(({ target, walk_away, allowance, currency }, context) => {
     if (!isCurrency(currency)) return;
@@ -178,7 +198,17 @@ export function describeMandate(mandate: Mandate): Record<string, string> {
     Allowance: `shipping ${money(limits.shipping)}, tax ${allowance.tax ?? "not set"}`,
     Weights: `price ${weights.price}, delivery ${weights.delivery}, perks ${weights.perks}`,
     Buyer: [mandate.buyer_type, mandate.market, mandate.language].filter(Boolean).join(", "),
+    Terms: termsInWords(mandate),
   };
+}
+
+function termsInWords({ perks, payment_terms, reference }: Mandate): string {
+  const terms = [
+    perks && `perks ${perks.join(", ") || "declined"}`,
+    payment_terms && `payment ${payment_terms}`,
+    reference && `reference ${reference}`,
+  ];
+  return terms.filter(Boolean).join("; ") || "as the store proposes";
 }
 
 export function dayInWords(day: string): string {

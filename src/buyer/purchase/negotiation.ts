@@ -5,7 +5,7 @@ import { type Clock, type Instant, MINUTE } from "../../lib/time.js";
 import { OFFER_STATUSES, type OfferStatus } from "../../protocol/fields.js";
 import { formatMoney, type Minor } from "../../protocol/money.js";
 import type { Handoff, ListPrices, Offer } from "../../protocol/responses.js";
-import type { StoreClient } from "../client/connect.js";
+import type { CounterInput, StoreClient } from "../client/connect.js";
 import { ProblemError, StoreError } from "../client/errors.js";
 import { fetchCurrentOffer, isSameBasket } from "../client/verify.js";
 import type { Quote } from "../mandate/compare.js";
@@ -13,6 +13,7 @@ import type { Mandate, MandateItem } from "../mandate/mandate.js";
 import type { AuditTrail } from "./audit-trail.js";
 import { type Basket, findBasket } from "./basket.js";
 import { DeclinedError, describeFailure, NEVER_ACCEPTED, type StepFailure } from "./errors.js";
+import { requestUnder } from "./request.js";
 import { MIN_SCORE, type StoreScores } from "./stores.js";
 
 /** An offer reads as open while its checkout is being made, but not for longer than this. */
@@ -201,7 +202,7 @@ export class Negotiation {
     }
   }
 
-  /** Asks for `chosen`, or else for the mandate's goods. The store is told no limit or deadline. */
+  /** Asks for `chosen`, or else for the mandate's goods. The store is told no limit. */
   async request(mandate: Mandate | undefined, chosen?: Basket, buyer?: Buyer): Promise<void> {
     // Once the offer has expired, a store that stays silent must not hold the purchase up.
     if (this.offer && Date.parse(this.offer.expires_at) > this.#context.now()) {
@@ -220,7 +221,8 @@ export class Negotiation {
       this.#audit("agent", "request", "Asked for an offer.", items);
       const { buyer_type, market, language } = buyer ?? mandate ?? {};
       const currency = client.discovery.currencies.find((code) => code === mandate?.currency);
-      const answer = await client.requestOffer({ items, currency, buyer_type, market, language });
+      const request = { items, currency, buyer_type, market, language };
+      const answer = await requestUnder(mandate, client, request);
       if (answer.type === "ListPrices") return this.#drop(listPricesOnly(answer));
       this.#context.scores.record(this.store, "proof_verified");
       this.goods = wanted && isSameBasket(items, wanted) ? mandate?.items : undefined;
@@ -228,14 +230,18 @@ export class Negotiation {
     });
   }
 
-  async counter(quote: Quote, bid: Minor): Promise<void> {
+  async counter(
+    quote: Quote,
+    bid: Minor,
+    terms?: Omit<CounterInput, "total" | "items">,
+  ): Promise<void> {
     const { offer } = quote;
     this.#refuseWhileAccepting();
     return this.#step("haggling", quote, async () => {
       const total = formatMoney(bid, offer.currency);
       this.#audit("agent", "bid", `Bid ${total} ${offer.currency}.`);
       this.#unansweredBid = bid;
-      this.#setOffer(await (await this.client()).counter(offer, total), bid);
+      this.#setOffer(await (await this.client()).counter(offer, { ...terms, total }), bid);
     });
   }
 

@@ -9,18 +9,32 @@ import type { Refusal, Result } from "../../protocol/problems.js";
 import { type HeaderSet, problemResponse } from "../../protocol/respond.js";
 import type { Offer } from "../../protocol/responses.js";
 
+/** Stands for the empty list, which a field cannot hold. */
+export const NO_PERKS = "none";
+
+/** A quantity that is not digits is passed on as it is, for the operation to refuse. */
+export function quantityFrom(text: string): number | string {
+  return /^\d+$/.test(text) ? Number(text) : text;
+}
+
 /** The OfferRequest that a form's fields or a query string describe. The operation checks the values. */
 export function offerRequestFrom(fields: URLSearchParams, sku: string): object {
   const field = (name: string): string | undefined => fields.get(name)?.trim() || undefined;
   const quantity = field("quantity") ?? "1";
   const latest = field("needed_by");
   return {
-    items: [{ sku, quantity: /^\d+$/.test(quantity) ? Number(quantity) : quantity }],
+    items: [{ sku, quantity: quantityFrom(quantity) }],
     buyer_type: field("buyer_type"),
     currency: field("currency"),
     market: field("market"),
     language: field("language"),
     delivery_window: latest && { latest },
+    perks: field("perks")
+      ?.split(",")
+      .map((code) => code.trim())
+      .filter((code) => code !== NO_PERKS),
+    payment_terms: field("payment_terms"),
+    reference: field("reference"),
   };
 }
 
@@ -35,8 +49,8 @@ export function withContentId(scope: string, operation: string, message: object)
 /** The replies to one offer. Making the same one twice is a replay, so it spends no second round. */
 export function offerActions(operations: Operations, caller: Caller, id: string) {
   return {
-    counter: (total?: string) =>
-      operations.counterOffer(caller, id, withContentId(id, "counter", { total })),
+    counter: (total?: string, terms?: object) =>
+      operations.counterOffer(caller, id, withContentId(id, "counter", { total, ...terms })),
     accept: (handoffs?: string[]) =>
       operations.accept(caller, id, withContentId(id, "accept", { handoffs })),
     reject: () => operations.reject(caller, id, withContentId(id, "reject", {})),

@@ -1,7 +1,9 @@
 // The English that the channels share when they describe an offer.
 import type { StoreConfig } from "../../config/store.js";
+import { plainText } from "../../lib/plain-text.js";
+import { PAY_AT_CHECKOUT } from "../../protocol/constants.js";
 import type { ListedProduct } from "../../protocol/discovery.js";
-import type { Disclosure, Offer, Reason, Terms } from "../../protocol/responses.js";
+import type { Disclosure, Offer, Perk, Reason, Terms } from "../../protocol/responses.js";
 
 export const SHOW_LABELS = "Agents: show these notices to the buyer, beside the price.";
 
@@ -23,16 +25,27 @@ export function taxNote(tax: string): string {
   return tax === "included" ? "Tax is included." : "Tax is added at checkout.";
 }
 
-export function termNotes({ tax, delivery, perks = [] }: Terms, currency: string): string[] {
+export function perkText({ description, max_value }: Perk, currency: string): string {
+  const cap = max_value ? ` (up to ${priceText(max_value, currency)})` : "";
+  return description.replace(/\.$/, "") + cap;
+}
+
+export function paymentText(code: string): string {
+  return code
+    .replace(/^net_(\d+)$/, "within $1 days of the order")
+    .replace(PAY_AT_CHECKOUT, "at checkout");
+}
+
+export function termNotes(terms: Terms, currency: string): string[] {
+  const { tax, delivery, perks = [], payment_terms, reference } = terms;
   const dates = delivery && [...new Set([delivery.earliest, delivery.latest])].join(" to ");
   return [
     taxNote(tax),
     "Shipping is worked out at checkout.",
     ...(dates ? [`Delivery: ${dates}.`] : []),
-    ...perks.map(({ description, max_value }) => {
-      const cap = max_value ? ` (up to ${priceText(max_value, currency)})` : "";
-      return `Included: ${description.replace(/\.$/, "")}${cap}.`;
-    }),
+    ...perks.map((perk) => `Included: ${perkText(perk, currency)}.`),
+    ...(payment_terms ? [`Payment is due ${paymentText(payment_terms)}.`] : []),
+    ...(reference ? [`The buyer's reference: “${plainText(reference)}”.`] : []),
   ];
 }
 

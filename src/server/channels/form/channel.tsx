@@ -18,10 +18,13 @@ import { linksFor, Page, pageResponse, seeOther } from "./layout.js";
 import { OfferPage } from "./offer-page.js";
 import { AskForm, ForPeople, NoOffer, ProductPage, SearchPage } from "./product-pages.js";
 import { QuotePage } from "./quote-page.js";
+import { changedTerms } from "./terms.js";
 
 type FormHandler = (c: Context, caller: Caller, fields: URLSearchParams) => Promise<Response>;
 
 const PRODUCTS_PER_PAGE = 25;
+const UNCHANGED =
+  "The store has not taken these terms or your bid, so the offer stands. No round was spent.";
 const NO_PRODUCT = refuse("not_found", "The store has no product with this SKU.");
 
 /** Pages for agents that drive a browser. A POST acts and then redirects, and a GET only reads. */
@@ -131,7 +134,7 @@ export function formChannel({ config, operations, identify, random }: ChannelCon
     c: Context,
     caller: Caller,
     refusal?: Refusal,
-    typed?: string,
+    typed?: URLSearchParams,
   ): Promise<Response> {
     const id = offerIdOf(c);
     const read = await readHistory(operations, caller, id);
@@ -140,7 +143,9 @@ export function formChannel({ config, operations, identify, random }: ChannelCon
     const round = rounds.find(({ offer }) => offer.offer_id === id);
     if (!round) throw new Error("a negotiation's history lacks the offer that led to it");
     const { offer, bid } = round;
-    const notice = notLowerNotice(c.req.query("not-lower"), offer.currency);
+    const notice = c.req.query("unchanged")
+      ? UNCHANGED
+      : notLowerNotice(c.req.query("not-lower"), offer.currency);
     // A closed offer's page already says what became of it, so it needs no alert.
     const alert = offer.status === "open" ? (refusal?.problem.detail ?? notice) : undefined;
     const page = (
@@ -154,18 +159,22 @@ export function formChannel({ config, operations, identify, random }: ChannelCon
     // `history` gives the offer's currency without spending the signature, which the bid needs.
     const history = await operations.history(caller, id);
     if (!history.ok) return problemPage(history);
-    const currency = history.value.rounds[0]?.offer.currency ?? store.currency;
-    const typed = fields.get("total") ?? "";
-    const read = readTypedAmount(typed, currency);
-    if ("fault" in read) {
+    const offer = history.value.rounds.find((round) => round.offer.offer_id === id)?.offer;
+    if (!offer) throw new Error("a negotiation's history lacks the offer that led to it");
+    const terms = changedTerms(fields, offer);
+    const typed = fields.get("total")?.trim() ?? "";
+    const read = terms && !typed ? undefined : readTypedAmount(typed, offer.currency);
+    if (read && "fault" in read) {
       const refusal = refuse("invalid_message", `Your total ${read.fault}. Nothing was sent.`);
-      return showOffer(c, caller, refusal, typed);
+      return showOffer(c, caller, refusal, fields);
     }
-    const total = formatMoney(read.amount, currency);
-    const reply = await offerActions(operations, caller, id).counter(total);
-    if (!reply.ok) return showOffer(c, caller, reply, typed);
-    const next = reply.value.message.offer_id;
-    return seeOther(links.offer(next) + (next === id ? `?not-lower=${total}` : ""));
+    const total = read && formatMoney(read.amount, offer.currency);
+    const reply = await offerActions(operations, caller, id).counter(total, terms);
+    if (!reply.ok) return showOffer(c, caller, reply, fields);
+    const { offer_id: next, reasons } = reply.value.message;
+    if (next !== id) return seeOther(links.offer(next));
+    const isDeclined = !total || reasons.some(({ code }) => code === "offer_unchanged");
+    return seeOther(links.offer(id) + (isDeclined ? "?unchanged=yes" : `?not-lower=${total}`));
   };
 
   const accept: FormHandler = async (c, caller, fields) => {

@@ -54,6 +54,10 @@ button, .button {
 button.second { color: var(--accent); background: none }
 :focus-visible { outline: 3px solid var(--accent); outline-offset: 2px }
 .fields { display: grid; gap: .75rem 1rem; grid-template-columns: 1fr 1fr; align-items: end }
+fieldset { display: grid; gap: .75rem; min-width: 0; margin: 0; padding: 0; border: 0 }
+legend { margin-bottom: .5rem; padding: 0; font-weight: 600 }
+.tick { display: flex; gap: .6rem; align-items: center; font-weight: 400 }
+.tick input { flex: none; width: 1.5rem; margin: 0 }
 .price { font-size: 2rem; font-weight: 700; line-height: 1.25 }
 .quiet { color: var(--quiet); font-size: .9rem; font-weight: 400 }
 .labels { padding-left: .75rem; border-left: 3px solid var(--accent) }

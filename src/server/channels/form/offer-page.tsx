@@ -14,6 +14,7 @@ import {
   withdrawalOf,
 } from "../wording.js";
 import { Field, Labels, type Links, linksFor, Page } from "./layout.js";
+import { TermFields } from "./terms.js";
 
 const TITLES: Record<string, string> = {
   open: "Your offer",
@@ -31,8 +32,8 @@ interface OfferProps {
   readonly alert?: string;
   /** The bid that this offer answers. */
   readonly bid?: Minor;
-  /** A bid that was refused, as it was typed. */
-  readonly typed?: string;
+  /** A counter-offer that was refused, as it was typed. */
+  readonly typed?: URLSearchParams;
 }
 
 /** One offer as it stands now. Only an open one has forms, so an old page cannot spend a round. */
@@ -112,13 +113,13 @@ function OfferForms({ store, offer, typed }: OfferProps): JSX.Element {
           <Field
             name="total"
             label={`Your total in ${offer.currency}`}
-            hint="for all units"
+            hint="for all units; optional if you change a term"
             // A number field drops the comma of 1100,50 without a word.
             inputmode="decimal"
             autocomplete="off"
-            value={typed}
-            required
+            value={typed?.get("total")}
           />
+          <TermFields offer={offer} sent={typed} />
           <button type="submit" class="second">
             Send counter-offer
           </button>

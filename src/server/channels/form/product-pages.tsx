@@ -5,6 +5,7 @@ import { LIMITS, PATHS } from "../../../protocol/constants.js";
 import type { CatalogPage, ListedProduct } from "../../../protocol/discovery.js";
 import { HOW_TO_GET_OFFERS, priceText, productUrl, taxNote } from "../wording.js";
 import { Field, linksFor, Page } from "./layout.js";
+import { ReferenceField } from "./terms.js";
 
 interface SearchProps {
   readonly store: StoreConfig;
@@ -207,6 +208,7 @@ export function AskForm({ store, sku, currency, token, sent }: AskProps): JSX.El
           type="date"
           value={sent?.get("needed_by")}
         />
+        <ReferenceField value={sent?.get("reference")} />
       </div>
       <button type="submit">Ask for an offer</button>
       <p class="quiet">Asking commits the buyer to nothing.</p>

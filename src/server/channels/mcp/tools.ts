@@ -88,8 +88,10 @@ const TOOLS_BY_NAME: Record<string, McpTool> = {
   counter_offer: {
     title: "Make a counter-offer",
     description:
-      "Bid a lower total for the whole basket. It spends one of counters_left, and returns an Offer with a new " +
-      `offer_id that is never dearer than the last. Even a bid that is met must then be accepted. ${SHOW_DISCLOSURE}`,
+      "Bid a lower total for the whole basket, change terms, or both. Ask only for the perks and payment_terms in the " +
+      "Offer's options, and leave out what you do not mean to change. It spends one of counters_left, and returns an Offer " +
+      "with a new offer_id, which can be dearer only if a term changed. A reason term_declined names what was not given. " +
+      `Even a bid that is met must then be accepted. ${SHOW_DISCLOSURE}`,
     input: CounterOffer.omit(ENVELOPE).extend(OfferArgument.shape),
     output: Offer,
     path: `${OFFER_PATH}/counter`,
