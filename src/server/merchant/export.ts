@@ -34,6 +34,8 @@ const DEALS = sheet(FIGURES, [
     "paid_at",
     "paid_day",
     "released_orders",
+    "payment_terms",
+    "reference",
   ],
 ]);
 

@@ -4,6 +4,7 @@ import { afterEach, beforeEach, expect, it, vi } from "vitest";
 import { DAY, HOUR, SECOND } from "../../../src/lib/time.js";
 import { wordsOf } from "../../support/chance.js";
 import { AGENT, testStore } from "../../support/gateway.js";
+import { everyTerm, REFERENCE } from "../../support/terms.js";
 
 const secretOf = (byte: number) => `whsec_${Buffer.alloc(32, byte).toString("base64")}`;
 const SECRET = secretOf(251);
@@ -226,4 +227,11 @@ it("names an event that does not exist", async () => {
   await expect(setUp({ webhooks: [{ url: RECEIVER, events: ["offer.paid"] }] })).rejects.toThrow(
     "webhooks[0].events[0] must be one of offer.created",
   );
+});
+
+it("gives a deal's terms and the buyer's reference", async () => {
+  const { store, events } = await setUp({ policy: everyTerm() });
+  const asked = { payment_terms: "net_30", reference: REFERENCE };
+  await store.accept(await store.offer({ ...asked, perks: ["gift"] }));
+  expect((await events()).at(-1).data).toMatchObject({ ...asked, perks: [{ sku: "FILTER" }] });
 });

@@ -2,6 +2,7 @@ import { expect, it } from "vitest";
 import { HOUR } from "../../../src/lib/time.js";
 import { CHATGPT_SHAPES, shape } from "../../support/browser.js";
 import { OTHER_AGENT, type Send, type StoreOptions, testStore } from "../../support/gateway.js";
+import { everyTerm, REFERENCE } from "../../support/terms.js";
 
 const FORM = "/agent-offers/offer";
 const LABEL = "THIS PRICE WAS SET BY AN ALGORITHM USING YOUR PERSONAL DATA";
@@ -186,4 +187,40 @@ it("keeps a catalog's text as text", async () => {
 it("links under the prefix of the public URL", async () => {
   const { get } = await visit({ settings: { store: { gateway_url: "https://shop.example/uk" } } });
   expect((await get(`/uk${FORM}?sku=V15`)).text).toContain(`action="/uk${FORM}"`);
+});
+
+it("changes the terms whose fields differ from the offer's, and no others", async () => {
+  const { store, get, post, ask } = await visit({ settings: { policy: everyTerm() } });
+  const offerAt = async (path: string) =>
+    (await store.get({ offer_id: path.split("/").at(-1) })).body;
+  const first = (await ask({ perks: "none", reference: REFERENCE, buyer_type: "business" })).to;
+  const asShown = {
+    has_perks: "yes",
+    quantity_0: "1",
+    payment_terms: "at_checkout",
+    reference: REFERENCE,
+  };
+  expect((await post(`${first}/counter`, asShown)).text).toContain("Your total");
+
+  const bid = (await post(`${first}/counter`, { ...asShown, total: "100" })).to;
+  expect((await offerAt(bid)).reasons).not.toContainEqual(
+    expect.objectContaining({ code: "terms_changed" }),
+  );
+  const unknown = await post(`${bid}/counter`, { ...asShown, payment_terms: "net_90" });
+  expect((await get(unknown.to)).text).toContain("No round was spent");
+  const tooMany = await post(`${bid}/counter`, { ...asShown, quantity_0: "999" });
+  expect([tooMany.status, tooMany.text.includes('value="999"')]).toEqual([422, true]);
+
+  const change = { ...asShown, quantity_0: "2", perks: "gift", payment_terms: "net_30" };
+  const changed = (await post(`${bid}/counter`, change)).to;
+  expect((await post(`${bid}/counter`, change)).to).toBe(changed);
+  const offer = await offerAt(changed);
+  expect(offer).toMatchObject({
+    counters_left: 1,
+    lines: [{ quantity: 2 }],
+    terms: { perks: [{ code: "gift" }], payment_terms: "net_30", reference: REFERENCE },
+  });
+  for (const { text } of [await get(changed), await get(new URL(offer.quote_url).pathname)]) {
+    expect(text).toMatch(/Included: A gift.*within 30 days.*PO 7\/2027 &lt;b&gt;/);
+  }
 });

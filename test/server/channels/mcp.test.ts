@@ -4,6 +4,7 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import { describe, expect, onTestFinished, test } from "vitest";
 import { signingFetch } from "../../../src/protocol/signatures/sign.js";
 import { AGENT, type Json, testStore } from "../../support/gateway.js";
+import { everyTerm } from "../../support/terms.js";
 
 const info = { name: "test", version: "1" };
 const items = [{ sku: "V15", quantity: 1 }];
@@ -50,6 +51,18 @@ describe.each(Object.entries(GENERATIONS))("%s", (_, generation) => {
       });
       expect(tool.inputSchema.properties.id).toBeUndefined();
     }
+  });
+
+  test("changes terms with no bid, and takes an empty list of perks at its word", async () => {
+    const { store, call } = await setUp();
+    await store.reconfigure({ policy: everyTerm() });
+    const first = await call("request_offer", { items, perks: ["gift"], reference: "PO 7" });
+    const { offer_id, terms } = first.structuredContent;
+    expect(terms).toMatchObject({ perks: [{ sku: "FILTER" }], reference: "PO 7" });
+    const change = { offer_id, perks: [], payment_terms: "net_30", reference: "", total: null };
+    const { structuredContent: next } = await call("counter_offer", change);
+    expect(next.terms).toMatchObject({ perks: [], payment_terms: "net_30", reference: "PO 7" });
+    expect((await call("counter_offer", change)).structuredContent).toEqual(next);
   });
 
   test("finishes a negotiation that began over HTTP, with the labels in the text", async () => {

@@ -47,7 +47,10 @@ describe.skipIf(!path)("with Chromium's WebMCP", { timeout: 60_000 }, () => {
 
     const another = await call("request_offer", ITEMS);
     expect(another.offer_id).not.toBe(offer_id);
-    expect((await call("reject_offer", { offer_id: another.offer_id })).status).toBe("rejected");
+    const change = { items: [{ sku: "V15", quantity: 2 }], perks: [], reference: "PO 7" };
+    const two = await call("counter_offer", { offer_id: another.offer_id, ...change });
+    expect(two).toMatchObject({ lines: [{ quantity: 2 }], terms: { reference: "PO 7" } });
+    expect((await call("reject_offer", { offer_id: two.offer_id })).status).toBe("rejected");
   });
 
   it("gives any other browser list prices, and refusals as data", async () => {

@@ -11,7 +11,7 @@ const PRICES = { A: 10_000, B: 1999 };
 /** A real gateway in front of a session shop, whose codes come from the gateway or from Shopify. */
 export async function sessionStore(
   variant: string,
-  { from = "code", currency = "USD", holds = false, fallback = [] } = {},
+  { from = "code", currency = "USD", holds = false, fallback = [], policy = {} } = {},
 ) {
   const platform = variant.slice(0, 3);
   const money = (amount: number) => formatMoney(amount, currency);
@@ -41,10 +41,14 @@ export async function sessionStore(
   /** Stands between the gateway and the outside. `proceed` lets a call take effect. */
   const wire = { intercept: (proceed, _url) => proceed() };
   const store = await testStore({
-    products: Object.entries(PRICES).map(([sku, price]) => ({ sku, title: sku, price })),
+    products: Object.entries(PRICES).map(([sku, price]) => ({ sku, title: sku, price, cost: 500 })),
     settings: {
       store: { currency },
-      policy: { min_margin: undefined, rules: [{ name: "all", opening_discount: "7%" }] },
+      policy: {
+        min_margin: undefined,
+        rules: [{ name: "all", opening_discount: "7%" }],
+        ...policy,
+      },
       checkout: [
         { platform, url: SHOP_URL, codes_from: from },
         ...(from === "shopify" ? [{ platform: "shopify", url: shopify.url }] : fallback),
