@@ -1,6 +1,8 @@
 import { Command, Option } from "commander";
 import { PLATFORMS } from "../adapters/platforms/platforms.js";
+import { SetupError } from "../lib/errors.js";
 import { adviceFor } from "./init/advice.js";
+import { type AgentInitOptions, setUpAgent } from "./init/agent.js";
 import { DEPLOY_KINDS, type InitOptions, planFor } from "./init/plan.js";
 import { setUp } from "./init/set-up.js";
 
@@ -23,14 +25,19 @@ export function command(): Command {
     .option("--url <url>", "the shop's address")
     .option("--gateway-url <url>", "the gateway's address, if it has an origin of its own")
     .option("--currency <code>", "the currency of the prices, if neither shop nor file says")
-    .option("--tax <rate>", "the tax that the prices include, such as 19%, or `excluded`");
+    .option("--tax <rate>", "the tax that the prices include, such as 19%, or `excluded`")
+    .option("--agent", "write a hosted agent's project instead; --url is then its own address")
+    .option("--store <url...>", "with --agent: the stores that it searches")
+    .option("--shop <url>", "with --agent: serve this store alone");
   for (const { name, init: advice } of PLATFORMS) {
     if (advice?.flagHelp) init.option(`--${name}${advice.url ? " <url>" : ""}`, advice.flagHelp);
   }
   return init.action(run);
 }
 
-async function run(options: InitOptions): Promise<void> {
+async function run(options: InitOptions & AgentInitOptions): Promise<void> {
+  if (options.agent) return console.log(await setUpAgent(options));
+  if (options.store ?? options.shop) throw new SetupError("--store and --shop need --agent.");
   const outside = { secrets: process.env, fetch };
   const setup = await setUp(await planFor(options, outside), outside);
   console.log(adviceFor(setup));

@@ -26,6 +26,7 @@ const COMMANDS: Record<string, () => Promise<{ command(): Command }>> = {
   buy: () => import("./buy.js"),
   desk: () => import("./desk.js"),
   mcp: () => import("./mcp.js"),
+  agent: () => import("./agent.js"),
 };
 
 const { version } = createRequire(import.meta.url)("../../package.json");

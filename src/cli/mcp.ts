@@ -7,6 +7,7 @@ import { z } from "zod";
 import { ProblemError, StoreError } from "../buyer/client/errors.js";
 import { parseResponse, send } from "../buyer/client/transport.js";
 import { createBuyerMcpServer } from "../buyer/mcp/server.js";
+import { atDesk } from "../buyer/mcp/tools.js";
 import { errorText, SetupError } from "../lib/errors.js";
 import { urlFault } from "../lib/fetch-public.js";
 import { plainText } from "../lib/plain-text.js";
@@ -15,6 +16,7 @@ import { DIRECTORY_PATH } from "../protocol/agent-url.js";
 import { DIRECTORY_MEDIA_TYPE } from "../protocol/signature-requirements.js";
 import { directoryOf, generateAgentKey } from "../protocol/signatures/keys.js";
 import { readKeyFile } from "../runtime/node/key-file.js";
+import { jsonLog } from "../runtime/node/log.js";
 import { agentUrl } from "./buyer/agent.js";
 import { type CodeDisplay, type DeskOptions, openDesk } from "./buyer/open-desk.js";
 import { readInputs, withBuyerOptions } from "./buyer/open-purchase.js";
@@ -41,7 +43,8 @@ async function serve(stores: string[], options: Options): Promise<void> {
   const display = codeFile(resolve(options.data, `approval-${process.pid}.txt`));
   const { purchase, origin } = await openDesk(stores, options, display);
   console.error(`The desk is at ${origin}`);
-  serveStdio(() => createBuyerMcpServer(purchase, origin));
+  const shopper = atDesk(purchase, origin);
+  serveStdio(() => createBuyerMcpServer({ identify: () => ({ shopper }), log: jsonLog }));
   const stop = (): void => {
     display.show(undefined);
     process.exit();

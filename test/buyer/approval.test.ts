@@ -1,5 +1,4 @@
 import { expect, it } from "vitest";
-import { availableTools } from "../../src/buyer/mcp/tools.js";
 import { approvalView } from "../../src/buyer/purchase/view-models.js";
 import { HOUR } from "../../src/lib/time.js";
 import { helmetStores, MANDATE, tampering, testPurchase } from "../support/buyer.js";
@@ -13,8 +12,7 @@ async function negotiated(options?: Parameters<typeof testPurchase>[1]) {
     store,
     offer_id: buyer.purchase.negotiationWith(store).offer?.offer_id,
   });
-  const canAccept = () =>
-    availableTools(buyer.purchase).some(({ name }) => name === "accept_offer");
+  const canAccept = () => buyer.purchase.approved !== undefined;
   const approveBravo = async () => {
     await buyer.call("request_approval", { store: stores.bravo.url });
     await buyer.approve();
@@ -25,14 +23,14 @@ async function negotiated(options?: Parameters<typeof testPurchase>[1]) {
 
 it("accepts the approved offer alone, and once among simultaneous calls", async () => {
   const { alpha, bravo, call, handle, counts, approveBravo } = await negotiated();
-  expect((await call("accept_offer", handle(bravo.url))).error.code).toBe("no_such_tool");
+  expect((await call("accept_offer", handle(bravo.url))).error.code).toBe("not_approved");
   const approved = await approveBravo();
   for (const other of [handle(alpha.url), { ...approved, offer_id: "another" }]) {
     expect((await call("accept_offer", other)).error.code).toBe("not_approved");
   }
   const results = await Promise.all([1, 2, 3].map(() => call("accept_offer", approved)));
   expect(results.filter(({ error }) => !error)).toHaveLength(1);
-  expect((await call("accept_offer", approved)).error.code).toBe("no_such_tool");
+  expect((await call("accept_offer", approved)).error.code).toBe("not_approved");
   expect(counts("accept")).toEqual([0, 1, 0]);
   expect(counts("reject")).toEqual([1, 0, 1]);
 });

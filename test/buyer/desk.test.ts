@@ -56,7 +56,7 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     const { page, names, call, press, approve } = await openDesk([...buyerFiles().args, ...urls]);
     await expect.poll(names).toContain("request_approval");
     const before = await names();
-    expect(before).not.toContain("accept_offer");
+    expect(before).toContain("accept_offer");
 
     const { recommended, stores } = await call("negotiate");
     expect(recommended.store).toBe(bravo.url);
@@ -69,14 +69,13 @@ describe.skipIf(!executablePath)("in Chromium", () => {
 
     await press("Approve");
     await page.getByText("That is not the code").waitFor();
-    expect(await names()).toEqual(before);
 
     await approve();
-    await expect.poll(names, { timeout: 10_000 }).toEqual([...before, "accept_offer"].sort());
+    expect((await call("wait_for_approval")).status).toBe("approved");
     expect(counts("accept")).toEqual([0, 0, 0]);
     const offer_id = stores[1].offer.untrusted.offer_id;
     const order = await call("accept_offer", { store: bravo.url, offer_id });
-    expect(await names()).toEqual([...before, "get_order_status"].sort());
+    expect(await names()).toEqual(before);
     expect(await page.locator("code").innerText()).toBe(order.untrusted.code);
     expect(counts("accept")).toEqual([0, 1, 0]);
 

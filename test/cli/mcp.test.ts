@@ -1,89 +1,74 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { Client } from "@modelcontextprotocol/client";
-import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { Client as OlderClient } from "@modelcontextprotocol/sdk/client/index.js";
-import { StdioClientTransport as OlderTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it } from "vitest";
 import { DIRECTORY_PATH } from "../../src/protocol/agent-url.js";
 import { buyerFiles, CLI, CODE, helmetStores, MANDATE, serve, start } from "../support/buyer.js";
-import { type Json, scratch, testStore } from "../support/gateway.js";
+import { scratch, testStore } from "../support/gateway.js";
+import { APPROVE, mcpHost as host, REVISIONS } from "../support/mcp-host.js";
 
-const info = { name: "test", version: "1" };
+it.each(REVISIONS)("a %s host buys the helmets, once the person approves", async (revision) => {
+  const { bravo, urls, counts } = await helmetStores();
+  const { args, data } = buyerFiles();
+  const server = { command: process.execPath, args: [CLI, "mcp", ...args, ...urls] };
+  const { client, names, call } = await host(server, revision);
+  const before = await names();
+  expect(before).toContain("accept_offer");
 
-async function host(server: { command: string; args: string[] }, revision = "2025") {
-  const [client, transport]: Json[] =
-    revision === "2025"
-      ? [new OlderClient(info), new OlderTransport({ ...server, stderr: "ignore" })]
-      : [
-          new Client(info, { versionNegotiation: { mode: "auto" } }),
-          new StdioClientTransport({ ...server, stderr: "ignore" }),
-        ];
-  await client.connect(transport);
-  onTestFinished(() => client.close());
-  return {
-    client,
-    names: async () => (await client.listTools()).tools.map(({ name }) => name),
-    call: async (name: string, input = {}) =>
-      (await client.callTool({ name, arguments: input })).structuredContent,
-  };
-}
+  const { tools } = await client.listTools();
+  expect(tools.find(({ name }) => name === "counter_offer").inputSchema.required).toEqual([
+    "store",
+    "total",
+  ]);
+  const page = await call("list_products", {
+    store: urls[0],
+    query: "",
+    cursor: null,
+    limit: "1",
+  });
+  expect(page.untrusted.products).toHaveLength(1);
 
-it.each(["2025", "2026"])(
-  "a %s host buys the helmets, once the person approves",
-  async (revision) => {
-    const { bravo, urls, counts } = await helmetStores();
-    const { args, data } = buyerFiles();
-    const server = { command: process.execPath, args: [CLI, "mcp", ...args, ...urls] };
-    const { client, names, call } = await host(server, revision);
-    let notified = 0;
-    if (revision === "2025") {
-      client.setNotificationHandler(ToolListChangedNotificationSchema, () => void notified++);
-    }
-    const before = await names();
-    expect(before).not.toContain("accept_offer");
+  const { recommended, stores } = await call("negotiate", { stores: JSON.stringify(urls) });
+  expect(recommended.store).toBe(bravo.url);
+  expect(stores[2].lost_because).toEqual([expect.stringContaining("delivers on Monday")]);
+  const offer = { store: bravo.url, offer_id: stores[1].offer.untrusted.offer_id };
+  const { status, desk } = await call("request_approval", { store: bravo.url });
+  expect(status).toBe("needs_approval");
+  expect((await call("accept_offer", offer)).error.code).toBe("not_approved");
+  const accepted = call("accept_offer", { ...offer, wait: 45 });
+  expect(counts("accept")).toEqual([0, 0, 0]);
 
-    const { tools } = await client.listTools();
-    expect(tools.find(({ name }) => name === "counter_offer").inputSchema.required).toEqual([
-      "store",
-      "total",
-    ]);
-    const page = await call("list_products", {
-      store: urls[0],
-      query: "",
-      cursor: null,
-      limit: "1",
-    });
-    expect(page.untrusted.products).toHaveLength(1);
+  const { request, codeHint } = await (await fetch(`${desk}/state`)).json();
+  const file = /in the file (.+\.txt)/.exec(codeHint)?.[1] ?? "";
+  const notice = readFileSync(file, "utf8");
+  expect(notice).toContain(`accept ${recommended.total} USD at ${bravo.url}`);
+  expect(statSync(file).mode & 0o077).toBe(0);
+  const body = JSON.stringify({ id: request.id, code: CODE.exec(notice)?.[1] });
+  await fetch(`${desk}/approve`, { method: "POST", headers: { origin: desk }, body });
 
-    const { recommended, stores } = await call("negotiate", { stores: JSON.stringify(urls) });
-    expect(recommended.store).toBe(bravo.url);
-    expect(stores[2].lost_because).toEqual([expect.stringContaining("delivers on Monday")]);
-    const offer = { store: bravo.url, offer_id: stores[1].offer.untrusted.offer_id };
-    const { status, desk } = await call("request_approval", { store: bravo.url });
-    expect(status).toBe("needs_approval");
-    await call("accept_offer", offer).catch(() => {});
-    expect(await names()).toEqual(before);
-    expect(counts("accept")).toEqual([0, 0, 0]);
+  expect((await accepted).total).toBe(recommended.total);
+  expect(await names()).toEqual(before);
+  expect((await call("get_order_status")).orders).toMatchObject([{ status: "accepted" }]);
+  expect(counts("accept")).toEqual([0, 1, 0]);
+  expect(readdirSync(data).filter((name) => name.startsWith("approval"))).toEqual([]);
+});
 
-    const { request, codeHint } = await (await fetch(`${desk}/state`)).json();
-    const file = /in the file (.+\.txt)/.exec(codeHint)?.[1] ?? "";
-    const notice = readFileSync(file, "utf8");
-    expect(notice).toContain(`accept ${recommended.total} USD at ${bravo.url}`);
-    expect(statSync(file).mode & 0o077).toBe(0);
-    const body = JSON.stringify({ id: request.id, code: CODE.exec(notice)?.[1] });
-    await fetch(`${desk}/approve`, { method: "POST", headers: { origin: desk }, body });
-    expect(await names()).toEqual([...before, "accept_offer"]);
-    if (revision === "2025") expect(notified).toBe(1);
-
-    expect((await call("accept_offer", offer)).total).toBe(recommended.total);
-    expect(await names()).toEqual([...before, "get_order_status"]);
-    expect((await call("get_order_status")).orders).toMatchObject([{ status: "accepted" }]);
-    expect(counts("accept")).toEqual([0, 1, 0]);
-    expect(readdirSync(data).filter((name) => name.startsWith("approval"))).toEqual([]);
-  },
-);
+it.each(REVISIONS)("a %s host asks the person itself, and shows no code", async (revision) => {
+  const { bravo, urls, counts } = await helmetStores();
+  const { args, data } = buyerFiles();
+  const server = { command: process.execPath, args: [CLI, "mcp", ...args, ...urls] };
+  const replies = [{ action: "cancel" }, { action: "decline" }, APPROVE];
+  const { call, dialogs, texts } = await host(server, revision, () => replies.shift());
+  await call("negotiate");
+  const ask = () => call("request_approval", { store: bravo.url });
+  expect(await ask()).toMatchObject({ status: "needs_approval", desk: expect.any(String) });
+  const file = readdirSync(data).find((name) => name.startsWith("approval"));
+  const code = CODE.exec(readFileSync(join(data, file), "utf8"))[1];
+  expect((await ask()).status).toBe("refused");
+  const { status, store, offer_id } = await ask();
+  expect([status, counts("accept")]).toEqual(["approved", [0, 0, 0]]);
+  expect((await call("accept_offer", { store, offer_id })).untrusted.code).toBeDefined();
+  expect([...dialogs, ...texts].join()).not.toContain(code);
+});
 
 it("--setup prints a configuration that haggles with a local store, with no hosting", async () => {
   const store = await testStore({

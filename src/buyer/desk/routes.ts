@@ -6,7 +6,7 @@ import { readBounded } from "../../lib/read-body.js";
 import { timestamp } from "../../lib/time.js";
 import { LIMITS } from "../../protocol/constants.js";
 import { describeMandate, Mandate } from "../mandate/mandate.js";
-import { availableTools, callTool, toResult, validInput } from "../mcp/tools.js";
+import { callTool, TOOLS, toResult, validInput } from "../mcp/tools.js";
 import type { AuditEntry } from "../purchase/audit-trail.js";
 import { DeclinedError } from "../purchase/errors.js";
 import type { Purchase } from "../purchase/purchase.js";
@@ -117,7 +117,7 @@ function deskState(purchase: Purchase, codeHint: string): DeskState {
     approved: approved && storeView(purchase, purchase.negotiationWith(approved.store)),
     orders: purchase.orders.map((order) => orderView(order, purchase.context.now())),
     auditTrail: purchase.context.auditTrail.latest(100),
-    tools: availableTools(purchase).map(({ name, description, input, readOnly = false }) => ({
+    tools: TOOLS.map(({ name, description, input, readOnly = false }) => ({
       name,
       description,
       inputSchema: z.toJSONSchema(input, { io: "input" }),

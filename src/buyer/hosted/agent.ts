@@ -10,11 +10,16 @@ import { DIRECTORY_MEDIA_TYPE } from "../../protocol/signature-requirements.js";
 import { directoryOf, generateAgentKey } from "../../protocol/signatures/keys.js";
 import { AgentDatabase, type AgentStorage } from "./database.js";
 import { type LimitOptions, Limits } from "./limits.js";
+import { mcpRoutes } from "./mcp.js";
+import type { ReachOptions } from "./reach.js";
 import type { SigningOptions } from "./signing.js";
 import type { AgentEnv, AgentSite } from "./site.js";
 import { Visitors } from "./visitors.js";
 
-export interface HostedAgentOptions extends Omit<SigningOptions, "key">, LimitOptions {
+export interface HostedAgentOptions
+  extends Omit<SigningOptions, "key">,
+    ReachOptions,
+    LimitOptions {
   readonly storage: AgentStorage;
   readonly log: Log;
 }
@@ -46,6 +51,7 @@ export async function createHostedAgent(options: HostedAgentOptions): Promise<Ho
       "cache-control": "max-age=3600",
     }),
   );
+  app.route("/", mcpRoutes(site));
   app.onError((error, c) => {
     log("error", "request_failed", { cause: errorText(error) });
     return c.text("The agent has failed. Try again shortly.", 500);

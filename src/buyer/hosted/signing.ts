@@ -1,15 +1,12 @@
 // Decides where the hosted agent's signature may go, and how much of it a visitor may use.
 import type { JWK } from "jose";
-import type { FetchPublic } from "../../lib/fetch-public.js";
-import { urlFault } from "../../lib/fetch-public.js";
 import { type Clock, SECOND } from "../../lib/time.js";
 import { PATHS } from "../../protocol/constants.js";
 import type { Discovery } from "../../protocol/discovery.js";
 import { connect, type StoreClient } from "../client/connect.js";
 import { StoreError } from "../client/errors.js";
-import { type Fetch, storeFetch } from "../client/transport.js";
+import type { Fetch } from "../client/transport.js";
 import { DeclinedError } from "../purchase/errors.js";
-import type { Listing } from "../purchase/stores.js";
 import type { Action } from "./limits.js";
 
 const TIMEOUT_MS = 8 * SECOND;
@@ -22,11 +19,6 @@ const MAX_UNPAID = 2;
 export interface SigningOptions {
   readonly url: string;
   readonly key: JWK;
-  /** The operator's stores. Only these may be on a private network. */
-  readonly stores: readonly Listing[];
-  readonly onlyNamed?: boolean;
-  readonly fetch: typeof fetch;
-  readonly fetchPublic: FetchPublic;
   readonly now: Clock;
 }
 
@@ -37,6 +29,8 @@ export interface Unpaid {
 }
 
 export interface Allowance {
+  /** Throws if the visitor may not deal with this store. */
+  fetchFor(store: string): Fetch;
   /** Throws if the visitor has had its share. */
   spend(gateway: string, actions: readonly Action[], cost?: number): void;
   readonly unpaid: Set<Unpaid>;
@@ -52,8 +46,7 @@ export async function connectVisitor(
   signal: AbortSignal,
 ): Promise<StoreClient> {
   const { url: agent, key, now } = options;
-  const reading = { fetch: fetchFor(store, options), signal, now, timeout: TIMEOUT_MS };
-  allowance.spend("", ["read"]);
+  const reading = { fetch: allowance.fetchFor(store), signal, now, timeout: TIMEOUT_MS };
   const client = await connect(store, { ...reading, key, agent });
   const gateway = gatewayOf(client.discovery);
   if (!isWithin(store, gateway)) {
@@ -63,24 +56,7 @@ export async function connectVisitor(
       throw new StoreError("bad_response", `${gateway} does not say that it serves ${store}.`);
     }
   }
-  return withinAllowance(client, new URL(gateway).hostname + new URL(gateway).port, allowance);
-}
-
-function fetchFor(store: string, options: SigningOptions): Fetch {
-  const { stores, onlyNamed, fetchPublic } = options;
-  if (stores.some((each) => each.store === store)) {
-    return storeFetch(store, { ...options, named: new Set([new URL(store).origin]) });
-  }
-  if (onlyNamed) {
-    const message = "This agent deals only with its own stores, which find_stores lists.";
-    throw new DeclinedError("store_not_allowed", message);
-  }
-  return async (url, { method, headers, body, signal }) => {
-    const fault = urlFault(new URL(url), false);
-    if (fault) throw new StoreError("unreachable", `${url} ${fault}, so it is not called.`);
-    const ends = signal ?? AbortSignal.timeout(TIMEOUT_MS);
-    return fetchPublic(url, { method, headers, body, allowPrivate: false, signal: ends });
-  };
+  return withinAllowance(client, siteOf(new URL(gateway).origin), allowance);
 }
 
 /** The address at which the offer endpoint's owner publishes its own discovery document. */
@@ -93,8 +69,14 @@ function gatewayOf({ offer_endpoint }: Discovery): string {
 
 /** Whether the address is the site itself or a page of it, with or without `www.`. */
 function isWithin(address: string, site: string): boolean {
-  const folder = (url: string): string => url.replace("://www.", "://").replace(/\/?$/, "/");
-  return folder(address).startsWith(folder(site));
+  return siteOf(address).startsWith(siteOf(site));
+}
+
+/** One spelling for a site's address. */
+function siteOf(address: string): string {
+  const { protocol, hostname, port, pathname } = new URL(address);
+  const host = hostname.replace(/^www\.|\.+$/g, "");
+  return `${protocol}//${host}:${port}${pathname.replace(/\/?$/, "/")}`;
 }
 
 function withinAllowance(client: StoreClient, gateway: string, allowance: Allowance): StoreClient {

@@ -3,12 +3,14 @@ import QuickLRU from "quick-lru";
 import { KeyedMutex } from "../../lib/concurrency.js";
 import { hashOf } from "../../lib/crypto.js";
 import { DAY, MINUTE } from "../../lib/time.js";
+import type { Shopper } from "../mcp/tools.js";
 import { DeclinedError } from "../purchase/errors.js";
 import { Purchase, type SavedPurchase } from "../purchase/purchase.js";
 import { NEWCOMER_SCORE, nextScore, type StoreScores } from "../purchase/stores.js";
 import { type AgentDatabase, EVERY_NETWORK, type VisitorRow } from "./database.js";
 import { issuedAt, newHandle } from "./handles.js";
 import type { Caller, Limits } from "./limits.js";
+import { Reach, type ReachOptions } from "./reach.js";
 import { type Allowance, connectVisitor, type SigningOptions, type Unpaid } from "./signing.js";
 
 /** From a visitor's last change. A merchant's review may take a day. */
@@ -18,19 +20,10 @@ const KIB = 1024;
 /** Every stored visitor counts as the least, so that it can go on when the database is full. */
 const VISITOR_BYTES = { least: 16 * KIB, most: 256 * KIB };
 const QUOTAS = { address: 256 * KIB ** 2, shared: KIB ** 3, all: 2 * KIB ** 3 };
-const KEPT = { events: 50, scores: 50, unpaid: 50 };
+const KEPT = { events: 50, scores: 50, unpaid: 50, connections: 5 };
 
-export interface Visitor {
-  /** The purchase as it stands, even while a call is changing it. Do not change it, or keep it. */
-  read(): Purchase;
-  /**
-   * Runs `work` after this visitor's earlier calls, and stores what it changed. Throws a
-   * DeclinedError if the visitor has too many calls, or cannot be stored.
-   */
-  use<T>(work: (purchase: Purchase) => T | Promise<T>): Promise<T>;
-  /** Counts a wait among the visitor's calls, though others may run meanwhile. */
-  whileWaiting<T>(wait: () => Promise<T>): Promise<T>;
-}
+/** `use` runs after this visitor's earlier calls, and stores what its work changed. */
+export type Visitor = Omit<Shopper, "linkTo">;
 
 interface State {
   readonly purchase: SavedPurchase;
@@ -49,7 +42,7 @@ interface Loaded {
   hash?: string;
 }
 
-export interface VisitorsOptions extends SigningOptions {
+export interface VisitorsOptions extends SigningOptions, ReachOptions {
   readonly database: AgentDatabase;
   readonly limits: Limits;
   /** Signs handles. */
@@ -58,6 +51,7 @@ export interface VisitorsOptions extends SigningOptions {
 
 export class Visitors {
   readonly #options: VisitorsOptions;
+  readonly #reach: Reach;
   readonly #mutex = new KeyedMutex();
   readonly #inUse = new Map<string, Loaded>();
   /** A loaded purchase keeps its connections to stores, which must not grow stale. */
@@ -65,6 +59,7 @@ export class Visitors {
 
   constructor(options: VisitorsOptions) {
     this.#options = options;
+    this.#reach = new Reach(options, options.limits);
   }
 
   /** A secret that names a new visitor. Nothing is stored until its purchase changes. */
@@ -112,7 +107,8 @@ export class Visitors {
       this.#inUse.delete(caller.key);
       // If this throws, the copy in memory is lost with it, so that nobody reads what is not stored.
       this.#save(loaded);
-      if (loaded.row) this.#recent.set(caller.key, loaded);
+      const isSmall = loaded.purchase.negotiations.size <= KEPT.connections;
+      if (loaded.row && isSmall) this.#recent.set(caller.key, loaded);
     }
   }
 
@@ -133,6 +129,7 @@ export class Visitors {
     const { stores: listings, limits, now } = this.#options;
     const scores = new Map(state?.scores);
     const allowance: Allowance = {
+      fetchFor: (store) => this.#reach.fetchFor(store, loaded.caller),
       spend: (...cost) => limits.spend(loaded.caller, ...cost),
       unpaid: new Set(state?.unpaid),
       checkpoint: () => this.#save(loaded),

@@ -14,7 +14,7 @@ import type { Listing } from "./stores.js";
 export const MAX_STORES = 50;
 const MAX_ADDED_STORES = 20;
 const NO_MANDATE =
-  "The person has set no mandate yet. Propose one with request_mandate_change, or name the items in request_offer.";
+  "The person has set no mandate yet. Give negotiate a query and their limit, or name the items in request_offer.";
 // No two characters look alike. There are 32, so a random byte picks one without bias.
 const CODE_ALPHABET = "23456789ABCDEFGHJKLMNPQRSTUVWXYZ";
 const CODE_LENGTH = 8;
@@ -38,6 +38,7 @@ export type ApprovalOutcome =
 /** A purchase as JSON. The hosted agent stores it, so add only optional fields. */
 export interface SavedPurchase {
   readonly mandate?: Mandate;
+  readonly isAssumed?: boolean;
   readonly added: readonly Listing[];
   readonly negotiations: readonly SavedNegotiation[];
   readonly orders: readonly Order[];
@@ -66,6 +67,8 @@ export class Purchase extends EventTarget {
   readonly #listed: readonly Listing[];
   #added: readonly Listing[] = [];
   #mandate?: Mandate;
+  /** The mandate is the agent's own reading of the person's words. */
+  #isAssumed = false;
   #pending?: ApprovalRequest;
   #approved?: Quote;
   #answer?: ApprovalOutcome;
@@ -88,6 +91,7 @@ export class Purchase extends EventTarget {
     purchase.orders.push(...saved.orders);
     purchase.#added = saved.added;
     purchase.#mandate = saved.mandate;
+    purchase.#isAssumed = saved.isAssumed ?? false;
     purchase.#pending = saved.pending && new ApprovalRequest(saved.pending);
     purchase.#approved = saved.approved;
     purchase.#answer = saved.answer;
@@ -101,6 +105,7 @@ export class Purchase extends EventTarget {
     const { entries, dropped } = this.context.auditTrail;
     return {
       mandate: this.#mandate,
+      isAssumed: this.#isAssumed,
       added: this.#added,
       negotiations: [...this.negotiations.values()].map((each) => each.save()),
       orders: this.orders,
@@ -125,6 +130,18 @@ export class Purchase extends EventTarget {
 
   get mandate(): Mandate | undefined {
     return this.#mandate;
+  }
+
+  /**
+   * Lets the agent set its own limits, unless the person has set theirs. That needs no approval,
+   * since with no mandate it could bid anything, and an Accept still waits for the person.
+   */
+  assumeMandate(mandate: Mandate): boolean {
+    if (this.#mandate && !this.#isAssumed) return false;
+    this.#mandate = mandate;
+    this.#isAssumed = true;
+    this.#audit("agent", "mandate", "Set a mandate from the person's words.", undefined, mandate);
+    return true;
   }
 
   /** The request that waits for the person. It lapses with the offer that it is about. */
@@ -214,7 +231,10 @@ export class Purchase extends EventTarget {
     this.#pending = undefined;
     this.#answer = "approved";
     this.#approved = subject.kind === "accept" ? subject.quote : undefined;
-    if (subject.kind === "mandate") this.#mandate = subject.mandate;
+    if (subject.kind === "mandate") {
+      this.#mandate = subject.mandate;
+      this.#isAssumed = false;
+    }
     this.#auditSubject("person", "approved", "Gave approval to", subject);
     if (subject.kind === "bid")
       await this.negotiationWith(subject.quote.store).counter(subject.quote, subject.bid);

@@ -32,6 +32,11 @@ export interface Written {
   readonly kept: readonly string[];
 }
 
+export interface Project extends Pick<Plan, "dir" | "runtime"> {
+  /** Instead of a gateway's. */
+  readonly scripts?: Readonly<Record<string, string>>;
+}
+
 /** Files by their paths in the project's folder. */
 export type Files = Readonly<Record<string, string>>;
 
@@ -40,10 +45,10 @@ export type Files = Readonly<Record<string, string>>;
  * the shop. The function that it returns replaces nothing, and writes all of the files or none.
  */
 export async function prepareProject(
-  plan: Plan,
+  project: Project,
   own: Files,
-): Promise<(secrets: Secrets) => Promise<Written>> {
-  const { dir } = plan;
+): Promise<(secrets?: Secrets) => Promise<Written>> {
+  const { dir } = project;
   const taken = await existing(dir, [...Object.keys(own), SECRETS_FILE]);
   if (taken.length > 0) {
     const lines = taken.map((name) => `${join(dir, name)} already exists.`);
@@ -55,8 +60,8 @@ export async function prepareProject(
   const kept = await existing(dir, ["package.json", ".gitignore", TARBALL]);
   const files = Object.entries({
     ...own,
-    "package.json": packageJson(plan),
-    ".gitignore": `${[...ignored(plan), SECRETS_FILE].join("\n")}\n`,
+    "package.json": packageJson(project),
+    ".gitignore": `${[...ignored(project), SECRETS_FILE].join("\n")}\n`,
     [TARBALL]: kept.includes(TARBALL) ? "" : await packSelf(),
   }).filter(([name]) => !kept.includes(name));
 
@@ -69,7 +74,7 @@ export async function prepareProject(
     }
     try {
       for (const [name, content] of files) await create(name, content);
-      await create(SECRETS_FILE, secretsText(secrets), 0o600);
+      if (secrets) await create(SECRETS_FILE, secretsText(secrets), 0o600);
       if (kept.includes(".gitignore"))
         await appendFile(join(dir, ".gitignore"), `\n${SECRETS_FILE}\n`);
     } catch (error) {
@@ -80,7 +85,7 @@ export async function prepareProject(
   };
 }
 
-export function ignored({ runtime }: Plan): string[] {
+export function ignored({ runtime }: Pick<Plan, "runtime">): string[] {
   // Backups hold the store's keys. The last release's were SQLite files.
   const backups = ["/backups", "*.backup", "*.sqlite*", "*.dump", "*.partial"];
   return runtime === "node"
@@ -88,7 +93,7 @@ export function ignored({ runtime }: Plan): string[] {
     : ["node_modules", ".wrangler", ".dev.vars", ...backups];
 }
 
-function packageJson({ runtime }: Plan): string {
+function packageJson({ runtime, scripts }: Project): string {
   const isNode = runtime === "node";
   const run = isNode
     ? { start: "agent-offers serve" }
@@ -96,7 +101,7 @@ function packageJson({ runtime }: Plan): string {
   const project = {
     private: true,
     type: "module",
-    scripts: run,
+    scripts: scripts ?? run,
     dependencies: { [manifest.name]: `file:${TARBALL}` },
     devDependencies: isNode ? undefined : { wrangler: manifest.devDependencies.wrangler },
   };

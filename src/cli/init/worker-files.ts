@@ -19,7 +19,7 @@ export function workerFiles(plan: Plan): Record<string, string> {
 function wranglerToml(plan: Plan): string {
   const { value, todo } = plan.gatewayUrl ?? plan.url;
   const address = new URL(value);
-  const [, subdomain] = /^([^.]+)\.[^.]+\.workers\.dev$/.exec(address.hostname) ?? [];
+  const subdomain = workersDevName(address);
   const isProxy = isOnShopHost(plan);
   // In front of a shop, `global_fetch_strictly_public` would send the shop's traffic back into the
   // Worker.
@@ -60,7 +60,12 @@ enabled = true
 `;
 }
 
-function ownDomain({ hostname }: URL): string {
+/** The Worker's name, if this is the address that Cloudflare gives it. */
+export function workersDevName({ hostname }: URL): string | undefined {
+  return /^([^.]+)\.[^.]+\.workers\.dev$/.exec(hostname)?.[1];
+}
+
+export function ownDomain({ hostname }: URL): string {
   return `workers_dev = false
 routes = [{ pattern = ${JSON.stringify(hostname)}, custom_domain = true }]`;
 }

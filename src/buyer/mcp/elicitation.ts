@@ -1,0 +1,56 @@
+// Puts a request for approval to the person in their MCP host's own dialog, which no model sees.
+import type { ElicitRequestFormParams } from "@modelcontextprotocol/server";
+import { z } from "zod";
+import { describeSubject, type Purchase } from "../purchase/purchase.js";
+import { approvalView } from "../purchase/view-models.js";
+
+const FormCapability = z.object({
+  // An empty object dates from before there was a second mode.
+  elicitation: z.union([z.object({ form: z.object({}) }), z.strictObject({})]),
+});
+
+const Reply = z.union([
+  z.object({ action: z.literal("decline") }).transform(() => false),
+  z
+    .object({ action: z.literal("accept"), content: z.object({ approve: z.boolean() }) })
+    .transform(({ content }) => content.approve),
+]);
+
+export function canElicit(capabilities: unknown): boolean {
+  return FormCapability.safeParse(capabilities).success;
+}
+
+/** The request that waits, in full. A store's text is quoted, so that it cannot pass for ours. */
+export function question(purchase: Purchase): ElicitRequestFormParams | undefined {
+  const request = approvalView(purchase);
+  if (!request || !purchase.pending) return undefined;
+  const { store, changes, warnings } = request;
+  const { lines = [], perks = [], labels = [] } = store?.offer?.untrusted ?? {};
+  const message = [
+    `Your assistant asks to ${describeSubject(purchase.pending.subject)}${store ? ` at ${store.store}` : ""}.`,
+    ...warnings,
+    ...changes.map(({ field, from, to }) => `${field}: ${from ? `${from} → ` : ""}${to}`),
+    ...lines.map(({ quantity, title }) => `${quantity} × ${JSON.stringify(title)}`),
+    ...[...perks, ...labels].map((text) => `The store says: ${JSON.stringify(text)}`),
+    ...(request.kind === "accept" ? ["This pays nothing. You pay at the store's checkout."] : []),
+  ];
+  return {
+    mode: "form",
+    message: message.join("\n"),
+    // A field that must be filled in, since some hosts accept an empty form without showing it.
+    requestedSchema: {
+      type: "object",
+      properties: { approve: { type: "boolean", title: "Approve" } },
+      required: ["approve"],
+    },
+  };
+}
+
+/** Applies the host's reply to the request that was shown. A dismissed dialog leaves it waiting. */
+export async function applyReply(purchase: Purchase, id: string, reply: unknown): Promise<void> {
+  const { data: isApproved } = Reply.safeParse(reply);
+  const { pending } = purchase;
+  if (isApproved === undefined || pending?.id !== id) return;
+  if (isApproved) await purchase.approve(id, pending.code);
+  else purchase.refuse(id);
+}
