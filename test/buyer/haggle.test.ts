@@ -282,6 +282,7 @@ it("loses none of a second batch of stores to make room for it", async () => {
   const { call } = testPurchase([alpha]);
   await call("negotiate");
   expect((await call("negotiate", { stores: batch })).error?.code).toBe("too_many_stores");
-  const { stores } = await call("negotiate", { stores: batch.slice(1) });
+  await call("negotiate", { stores: batch.slice(1) });
+  const { stores } = await call("compare_offers");
   expect(stores.map(({ store }) => store)).toEqual([alpha.url, ...batch.slice(1)]);
 });

@@ -16,6 +16,8 @@ import {
   waitArgument,
 } from "./tool.js";
 
+export const WAIT_TOOL = "wait_for_approval";
+
 const ANSWERS = new Set(["approval_requested", "approved", "refused", "revoked"]);
 
 export const APPROVAL_TOOLS: readonly Tool[] = [
@@ -53,7 +55,7 @@ export const APPROVAL_TOOLS: readonly Tool[] = [
     },
   }),
   tool({
-    name: "wait_for_approval",
+    name: WAIT_TOOL,
     description: "Wait for the person to answer the last request. Show them its link first.",
     input: z.object({ wait: WAIT_LONGEST }),
     readOnly: true,

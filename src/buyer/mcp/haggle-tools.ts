@@ -4,8 +4,10 @@ import { canonicalJson } from "../../lib/json.js";
 import { LIMITS } from "../../protocol/constants.js";
 import { MoneyInput, Quantity, Sku } from "../../protocol/fields.js";
 import { type Minor, parsePaddedMoney } from "../../protocol/money.js";
-import { Mandate } from "../mandate/mandate.js";
+import { totalOf } from "../mandate/compare.js";
+import { limitsOf, type Mandate } from "../mandate/mandate.js";
 import { DeclinedError } from "../purchase/errors.js";
+import { isNegotiable } from "../purchase/haggle.js";
 import type { Purchase } from "../purchase/purchase.js";
 import { searchProducts } from "../purchase/search.js";
 import { type Comparison, comparison, type StoreView, storeView } from "../purchase/view-models.js";
@@ -17,15 +19,7 @@ import {
   searchResult,
   type Wish,
 } from "./products.js";
-import {
-  AtStore,
-  needsApproval,
-  Store,
-  type Tool,
-  tool,
-  validInput,
-  waitArgument,
-} from "./tool.js";
+import { AtStore, needsApproval, Store, type Tool, tool, waitArgument } from "./tool.js";
 
 const Items = z
   .array(z.object({ sku: Sku, quantity: Quantity }))
@@ -35,6 +29,8 @@ const Items = z
 
 /** A longer comparison is cut to its best offer, since each one is some 300 tokens. */
 const MAX_IN_FULL = 3;
+/** A last offer within this multiple of the walk-away. */
+const NEAR_MISS = 1.1;
 
 const Amount = z.union([z.string().max(40), z.number()]);
 
@@ -135,7 +131,7 @@ async function negotiateFor(
     const choice = search.found.length > 0 && { next };
     return { status: "choose_product", ...searchResult(search), ...choice };
   }
-  const mandate = validInput(Mandate, mandateFor(meant[0].product, wish));
+  const mandate = mandateFor(meant[0].product, wish);
   const isInForce = canonicalJson(mandate) === canonicalJson(purchase.mandate);
   if (!isInForce && !purchase.assumeMandate(mandate)) {
     purchase.requestApproval({ kind: "mandate", mandate });
@@ -144,7 +140,21 @@ async function negotiateFor(
   // Another store may have the same product under other words, which only a GTIN can show.
   const hasGtin = mandate.items.every(({ gtin }) => gtin);
   await purchase.negotiate(hasGtin ? search.searched : meant.map(({ store }) => store));
+  await bidToTheLimit(purchase, mandate);
   return { ...inBrief(comparison(purchase)), ...failuresOf(search) };
+}
+
+/** A store may meet a bid under its own last offer, so a near miss is worth one more negotiation. */
+async function bidToTheLimit(purchase: Purchase, mandate: Mandate): Promise<void> {
+  if (comparison(purchase).recommended) return;
+  const near = limitsOf(mandate).walkAway * NEAR_MISS;
+  const stores = [...purchase.negotiations.values()]
+    .filter((each) => isNegotiable(each, mandate))
+    .map((each) => each.quote())
+    .filter(({ offer }) => offer.counters_left === 0 && !offer.review && totalOf(offer) < near)
+    .map(({ store }) => store);
+  const eager = { ...mandate, target: mandate.walk_away, concession: "75%" };
+  if (stores.length > 0 && purchase.assumeMandate(eager)) await purchase.negotiate(stores);
 }
 
 /** The recommended offer, or else the lowest, and why the next few lose. */

@@ -4,11 +4,15 @@ import { plainText } from "../../lib/plain-text.js";
 import { LIMITS } from "../../protocol/constants.js";
 import type { ListedProduct } from "../../protocol/discovery.js";
 import { bareGtin } from "../../protocol/gtin.js";
-import { formatMoney } from "../../protocol/money.js";
+import { type BasisPoints, formatMoney, WHOLE } from "../../protocol/money.js";
 import { amountOf } from "../client/verify.js";
+import { limitsOf, Mandate } from "../mandate/mandate.js";
 import type { FoundProduct, ProductSearch } from "../purchase/search.js";
+import { validInput } from "./tool.js";
 
 const MAX_SHOWN = { products: 8, failures: 3 };
+/** The default target, as a share of the list price. A store meets a high bid at once. */
+const AIM: BasisPoints = 8500;
 
 export const Query = z.string().trim().min(1).max(LIMITS.queryLength);
 
@@ -84,12 +88,18 @@ function identityOf({ product: { gtin, sku, title } }: FoundProduct): string {
   return gtin ? bareGtin(gtin) : JSON.stringify([sku, title]);
 }
 
-/** A mandate, as yet unchecked. With no limit given, the person would pay the list price. */
-export function mandateFor({ sku, gtin, ...product }: ListedProduct, wish: Wish): object {
+/** With no limit given, the person would pay the list price. */
+export function mandateFor({ sku, gtin, ...product }: ListedProduct, wish: Wish): Mandate {
   const { quantity, currency = product.currency } = wish;
   const list = amountOf(product.list_price, product.currency) * quantity;
-  const { walk_away = currency === product.currency ? formatMoney(list, currency) : undefined } =
-    wish;
+  const isListed = currency.toUpperCase() === product.currency;
+  const { walk_away = isListed ? formatMoney(list, product.currency) : undefined } = wish;
   const item = /^\d{8,14}$/.test(gtin ?? "") ? { gtin, sku } : { sku };
-  return { items: [{ ...item, quantity }], walk_away, target: wish.target ?? walk_away, currency };
+  const mandate = validInput(Mandate, {
+    ...{ items: [{ ...item, quantity }], currency },
+    ...{ walk_away, target: wish.target ?? walk_away },
+  });
+  const aim = Math.ceil((list * AIM) / WHOLE);
+  if (wish.target || !isListed || aim >= limitsOf(mandate).walkAway) return mandate;
+  return { ...mandate, target: formatMoney(aim, mandate.currency) };
 }

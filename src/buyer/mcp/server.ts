@@ -1,5 +1,7 @@
 import {
+  type CallToolRequest,
   type CallToolResult,
+  isInputRequiredResult,
   CLIENT_CAPABILITIES_META_KEY,
   type ElicitRequestFormParams,
   type InputRequiredResult,
@@ -10,10 +12,11 @@ import {
 } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { errorText } from "../../lib/errors.js";
+import { jsonIn } from "../../lib/json.js";
 import type { Log } from "../../lib/log.js";
 import { MINUTE } from "../../lib/time.js";
 import { VERSION } from "../../protocol/constants.js";
-import { answerOf } from "./approval-tools.js";
+import { answerOf, WAIT_TOOL } from "./approval-tools.js";
 import { applyReply, canElicit, question } from "./elicitation.js";
 import { resultFor, runTool, type Shopper, TOOLS, type ToolResult, toResult } from "./tools.js";
 
@@ -22,6 +25,9 @@ export const DIALOG_MS = 2 * MINUTE;
 
 const INSTRUCTIONS =
   "You haggle with stores for a person: search_products, negotiate, request_approval, accept_offer. Only the person approves: show them any link to do so, never open it yourself, and never ask them for a code.";
+
+/** What a host sends back with a reply. It needs no signature, since it grants nothing. */
+const Asked = z.object({ id: z.string(), adds: z.object({ visitor: z.string() }).partial().optional() });
 
 const FAILED = { error: { code: "unavailable", message: "Make the same call again shortly." } };
 
@@ -32,9 +38,15 @@ export type Elicit = (
   server: Server,
 ) => Promise<unknown>;
 
+interface Identified {
+  readonly shopper: Shopper;
+  /** Fields for the result, which name the same shopper as arguments of a later call. */
+  readonly adds?: object;
+}
+
 export interface BuyerServerOptions {
-  /** Whose call this is, and fields to add to its result. It may throw a DeclinedError. */
-  identify(args: Record<string, unknown>): { shopper: Shopper; adds?: object };
+  /** Says whose call this is. It may throw a DeclinedError. */
+  identify(args: Record<string, unknown>): Identified;
   /** Arguments that every tool takes, as JSON Schema. */
   readonly sharedArguments?: Record<string, object>;
   /** For a server that has not seen `initialize`, and whose host takes dialogs. */
@@ -50,60 +62,69 @@ export function createBuyerMcpServer(options: BuyerServerOptions): Server {
     { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
   );
 
-  /** The tool's result, with the person's answer if their host can ask them. */
-  async function call(
-    shopper: Shopper,
-    name: string,
-    args: unknown,
+  /** Puts the request that waits to the person, if their host can show a dialog. */
+  async function ask(
+    { shopper, adds }: Identified,
     context: ServerContext,
-  ): Promise<ToolResult | InputRequiredResult> {
-    const { envelope, inputResponses, requestState, signal } = context.mcpReq;
-    const takesInput = canElicit(Reflect.get(envelope ?? {}, CLIENT_CAPABILITIES_META_KEY));
-    const answered = (id: string, reply: unknown): Promise<ToolResult> =>
-      resultFor(shopper, () =>
-        shopper.use(async (purchase) => {
-          await applyReply(purchase, id, reply);
-          return answerOf(purchase);
-        }),
-      );
-    // The state is the request's id. It needs no signature, since only the host's reply counts.
-    const asked = requestState();
-    if (takesInput && typeof asked === "string") return answered(asked, inputResponses?.approval);
-
-    const before = shopper.read().pending?.id;
-    const result = await runTool(shopper, name, args, signal);
+  ): Promise<ToolResult | InputRequiredResult | undefined> {
     const purchase = shopper.read();
-    const id = purchase.pending?.id;
-    const isAsking = id !== before || name === "request_approval";
-    const params = isAsking && "status" in result && question(purchase);
-    if (!id || !params || result.status !== "needs_approval") return result;
-    if (takesInput) {
+    const [id, params] = [purchase.pending?.id, question(purchase)];
+    if (!id || !params) return undefined;
+    if (takesInputRequests(context)) {
       const inputRequests = { approval: inputRequired.elicit(params) };
-      return inputRequired({ inputRequests, requestState: id });
+      return inputRequired({ inputRequests, requestState: JSON.stringify({ id, adds }) });
     }
     const elicit = options.elicit ?? (canElicit(server.getClientCapabilities()) && elicitInput);
-    if (!elicit) return result;
+    if (!elicit) return undefined;
     const reply = shopper.whileWaiting(() => elicit(params, context, server));
-    return answered(id, await reply.catch(() => undefined));
+    return answered(shopper, id, await reply.catch(() => undefined));
+  }
+
+  async function call(
+    { name, arguments: args = {} }: CallToolRequest["params"],
+    context: ServerContext,
+  ): Promise<ToolResult | InputRequiredResult> {
+    const { inputResponses, requestState, signal } = context.mcpReq;
+    const { data: asked } = Asked.safeParse(jsonIn(String(requestState())));
+    if (asked && takesInputRequests(context)) {
+      const { shopper } = identify({ ...args, ...asked.adds });
+      return { ...(await answered(shopper, asked.id, inputResponses?.approval)), ...asked.adds };
+    }
+    const identified = identify(args);
+    const { shopper, adds } = identified;
+    const result = await runTool(shopper, name, args, signal);
+    // A tool that only waits does not ask again.
+    const asks = "status" in result && result.status === "needs_approval" && name !== WAIT_TOOL;
+    const final = (asks && (await ask(identified, context))) || result;
+    return isInputRequiredResult(final) ? final : { ...final, ...adds };
   }
 
   server.setRequestHandler("tools/list", () => ({ tools: listTools(sharedArguments) }));
   server.setRequestHandler("tools/call", async ({ params }, context) => {
-    const { name, arguments: args = {} } = params;
     try {
-      const result = await toResult(async () => {
-        const { shopper, adds } = identify(args);
-        const made = await call(shopper, name, args, context);
-        return "inputRequests" in made ? made : { ...made, ...adds };
-      });
-      return "inputRequests" in result ? (result as InputRequiredResult) : asContent(result);
+      const result = await toResult(() => call(params, context));
+      return isInputRequiredResult(result) ? result : asContent(result);
     } catch (error) {
       // The SDK would pass the exception's text on to the caller.
-      log("error", "request_failed", { route: name, cause: errorText(error) });
+      log("error", "request_failed", { route: params.name, cause: errorText(error) });
       return asContent(FAILED);
     }
   });
   return server;
+}
+
+/** From 2026 a dialog is a kind of result, and the host makes the call again with the reply. */
+function takesInputRequests({ mcpReq }: ServerContext): boolean {
+  return canElicit(Reflect.get(mcpReq.envelope ?? {}, CLIENT_CAPABILITIES_META_KEY));
+}
+
+function answered(shopper: Shopper, id: string, reply: unknown): Promise<ToolResult> {
+  return resultFor(shopper, () =>
+    shopper.use(async (purchase) => {
+      await applyReply(purchase, id, reply);
+      return answerOf(purchase);
+    }),
+  );
 }
 
 const elicitInput: Elicit = (params, { mcpReq }) =>
