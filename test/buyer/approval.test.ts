@@ -30,7 +30,7 @@ it("accepts the approved offer alone, and once among simultaneous calls", async 
   }
   const results = await Promise.all([1, 2, 3].map(() => call("accept_offer", approved)));
   expect(results.filter(({ error }) => !error)).toHaveLength(1);
-  expect((await call("accept_offer", approved)).error.code).toBe("not_approved");
+  expect(await call("accept_offer", approved)).toEqual(results.find(({ error }) => !error));
   expect(counts("accept")).toEqual([0, 1, 0]);
   expect(counts("reject")).toEqual([1, 0, 1]);
 });

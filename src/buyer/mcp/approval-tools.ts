@@ -3,9 +3,9 @@ import { z } from "zod";
 import { plainText } from "../../lib/plain-text.js";
 import type { Quote } from "../mandate/compare.js";
 import { Mandate } from "../mandate/mandate.js";
-import { DeclinedError, describeFailure } from "../purchase/errors.js";
-import { MAX_STORES, type Purchase } from "../purchase/purchase.js";
-import { orderView, storeView } from "../purchase/view-models.js";
+import { DeclinedError } from "../purchase/errors.js";
+import { MAX_STORES, type Purchase, parseAddress } from "../purchase/purchase.js";
+import { orderView, outcomeView, storeView } from "../purchase/view-models.js";
 import {
   AtStore,
   needsApproval,
@@ -17,8 +17,6 @@ import {
 } from "./tool.js";
 
 export const WAIT_TOOL = "wait_for_approval";
-
-const ANSWERS = new Set(["approval_requested", "approved", "refused", "revoked"]);
 
 export const APPROVAL_TOOLS: readonly Tool[] = [
   tool({
@@ -48,9 +46,8 @@ export const APPROVAL_TOOLS: readonly Tool[] = [
     input: AtStore,
     run(purchase, { store }) {
       const quote = purchase.negotiationWith(store).quote();
-      if (purchase.approved?.store !== quote.store) {
-        purchase.requestApproval({ kind: "accept", quote });
-      }
+      if (purchase.approved?.store === quote.store) return approvedOffer(quote);
+      purchase.requestApproval({ kind: "accept", quote });
       return answerOf(purchase);
     },
   }),
@@ -69,8 +66,16 @@ export const APPROVAL_TOOLS: readonly Tool[] = [
     input: z.object({ store: Store, offer_id: z.string().max(500), wait: waitArgument(0) }),
     waits: ({ wait }) => wait,
     async run(purchase, { store, offer_id }) {
-      if (!purchase.approved) throw new DeclinedError("not_approved", whyNotApproved(purchase));
-      return orderView(await purchase.accept(store, offer_id));
+      const address = parseAddress(store);
+      if (purchase.approved?.store === address) {
+        return orderView(await purchase.accept(store, offer_id));
+      }
+      // The person may have accepted it on the page, or the last result may have been lost.
+      const placed = purchase.orders.findLast(
+        ({ quote }) => quote.store === address && quote.offer.offer_id === offer_id,
+      );
+      if (placed) return orderView(placed, purchase.context.now());
+      throw new DeclinedError("not_approved", whyNotApproved(purchase));
     },
   }),
   tool({
@@ -79,16 +84,10 @@ export const APPROVAL_TOOLS: readonly Tool[] = [
     input: z.object({}),
     readOnly: true,
     async run(purchase) {
-      const orders = purchase.orders.slice(-MAX_STORES).map(async (order) => ({
-        ...orderView(order),
-        status: await purchase
-          .negotiationWith(order.quote.store)
-          .statusOf(order.quote.offer)
-          .catch((error) => `unknown: ${describeFailure(error).message}`),
-      }));
-      const next =
-        orders.length === 0 ? "There is no order until accept_offer succeeds." : undefined;
-      return { orders: await Promise.all(orders), next };
+      await purchase.refreshOrders();
+      const now = purchase.context.now();
+      const orders = purchase.orders.slice(-MAX_STORES).map((order) => orderView(order, now));
+      return { orders, next: orders.length > 0 ? undefined : "There is none until accept_offer." };
     },
   }),
   tool({
@@ -111,27 +110,26 @@ export function answerOf(purchase: Purchase): object {
     return { ...waiting, ...offerNamed(pending.subject.quote) };
   }
   if (pending) return needsApproval("call wait_for_approval");
-  const last = lastAnswer(purchase);
-  if (!last) return { status: "none", message: "Nothing has been put to the person." };
-  if (last.event === "approval_requested") {
-    return { status: "lapsed", message: "The request ended unanswered. Get a new offer." };
-  }
-  if (last.event !== "approved") return { status: "refused", message: last.summary };
-  if (approved) return { status: "approved", next: "Call accept_offer.", ...offerNamed(approved) };
-  const negotiation = purchase.negotiations.get(last.store ?? "");
+  const { outcome, message } = outcomeView(purchase) ?? {};
+  if (!outcome) return { status: "none", message: "Nothing has been put to the person." };
+  if (outcome !== "approved") return { status: outcome, message };
+  if (approved) return approvedOffer(approved);
+  // An approved bid has been sent, and an approved offer may have been accepted on the page.
+  const last = purchase.context.auditTrail.entries.findLast(({ event }) => event === "approved");
+  const negotiation = purchase.negotiations.get(last?.store ?? "");
   const now = negotiation && storeView(purchase, negotiation);
-  return { status: "approved", message: last.summary, now };
+  return { status: outcome, message: last?.summary, now };
+}
+
+function approvedOffer(quote: Quote): object {
+  return { status: "approved", next: "Call accept_offer.", ...offerNamed(quote) };
 }
 
 function whyNotApproved(purchase: Purchase): string {
   if (purchase.pending) return "The person has not answered yet. Call again with `wait`.";
-  if (lastAnswer(purchase)?.event === "refused") return "The person refused.";
-  const ordered = purchase.orders.length > 0 ? " get_order_status has earlier checkouts." : "";
-  return `No open offer has the person's approval. Call request_approval.${ordered}`;
-}
-
-function lastAnswer({ context }: Purchase) {
-  return context.auditTrail.entries.findLast(({ event }) => ANSWERS.has(event));
+  const { outcome = "approved", message } = outcomeView(purchase) ?? {};
+  if (message && outcome !== "approved") return message;
+  return "The person has not approved this offer. Call request_approval.";
 }
 
 /** The arguments of accept_offer. */

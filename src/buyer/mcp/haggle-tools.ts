@@ -110,7 +110,7 @@ export const HAGGLE_TOOLS: readonly Tool[] = [
     input: z.object({}),
     readOnly: true,
     async run(purchase) {
-      await purchase.readReviews();
+      await purchase.refreshOffers();
       const compared = comparison(purchase);
       const isEmpty = compared.stores.length === 0;
       return { ...compared, next: isEmpty ? "There is no offer yet. Call negotiate." : undefined };
@@ -170,7 +170,7 @@ function inBrief({ stores, ...compared }: Comparison): object {
     stores: [best],
     runners_up: others
       .slice(0, MAX_IN_FULL)
-      .map(({ store, status, lost_because }) => ({ store, status, lost_because })),
+      .map(({ store, status, note, lost_because }) => ({ store, status, note, lost_because })),
     more: `compare_offers gives all ${stores.length} in full.`,
   };
 }

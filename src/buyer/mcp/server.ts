@@ -1,11 +1,11 @@
 import {
   type CallToolRequest,
   type CallToolResult,
-  isInputRequiredResult,
   CLIENT_CAPABILITIES_META_KEY,
   type ElicitRequestFormParams,
   type InputRequiredResult,
   inputRequired,
+  isInputRequiredResult,
   type Tool as ListedTool,
   Server,
   type ServerContext,
@@ -27,7 +27,10 @@ const INSTRUCTIONS =
   "You haggle with stores for a person: search_products, negotiate, request_approval, accept_offer. Only the person approves: show them any link to do so, never open it yourself, and never ask them for a code.";
 
 /** What a host sends back with a reply. It needs no signature, since it grants nothing. */
-const Asked = z.object({ id: z.string(), adds: z.object({ visitor: z.string() }).partial().optional() });
+const Asked = z.object({
+  id: z.string(),
+  adds: z.object({ visitor: z.string() }).partial().optional(),
+});
 
 const FAILED = { error: { code: "unavailable", message: "Make the same call again shortly." } };
 

@@ -34,6 +34,7 @@ describe.each(REVISIONS)("a %s host", (revision) => {
       expect(asked.status).toBe(reply ? "approved" : "needs_approval");
       expect(Number(order.total)).toBeLessThan(580);
       expect(order.untrusted.code).toBeDefined();
+      expect(order.untrusted).toMatchObject({ lines: [{ title: "Cordless vacuum" }], perks: [] });
       expect(texts[1]).toContain("how reliable the store has been");
       expect(texts).toHaveLength(4);
       expect(tokenizer.encode(texts.join("")).length).toBeLessThanOrEqual(2000);
@@ -126,7 +127,7 @@ it("ends a wait when the person refuses, the offer expires or the time is up", a
   await call("request_approval", { store: store.url });
   const lapsed = call("wait_for_approval");
   agent.advance(DAY + HOUR);
-  expect((await lapsed).status).toBe("lapsed");
+  expect((await lapsed).status).toBe("expired");
 });
 
 it("says what to do after an empty or unclear result", async () => {

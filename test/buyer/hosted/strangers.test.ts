@@ -270,7 +270,11 @@ describe("its signature", () => {
   it.each([
     ["another store's gateway", {}, "does not say"],
     ["that gateway, as its own", { store: { name: "Evil", url: EVIL } }, "does not say"],
-    ["another route there", { offer_endpoint: `${GATEWAY}${PATHS.merchant}/pause` }, "does not say"],
+    [
+      "another route there",
+      { offer_endpoint: `${GATEWAY}${PATHS.merchant}/pause` },
+      "does not say",
+    ],
     ["a site that is no store", { offer_endpoint: "https://bank.example/transfer" }, "has no"],
     ["a query that swallows the path", { offer_endpoint: `${EVIL}/x?y=` }, "query"],
     ["a private address", { offer_endpoint: `https://10.0.0.1${PATHS.offers}` }, "public host"],
