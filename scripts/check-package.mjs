@@ -25,6 +25,7 @@ const INSTALL = ["install", "--no-audit", "--no-fund", "--prefer-offline"];
 
 const TYPED_USE = `
 import { type Catalog, SetupError } from "agent-offers";
+import { hostedAgent } from "agent-offers/agent";
 import { connect } from "agent-offers/client";
 import { agentOffers } from "agent-offers/node";
 import { agentOffers as onWorkers } from "agent-offers/worker";
@@ -34,6 +35,7 @@ import express from "express";
 declare const catalog: Catalog;
 express().use(await agentOffers({ config: "agent-offers.yaml", data: "./data", catalog }));
 export const { worker } = onWorkers({ config: "", x402: x402Platform });
+export const { AgentObject } = hostedAgent({ url: "https://agent.example" });
 export const total: string = (await (await connect("")).requestOffer({ items: [] })).total;
 export const error: Error = new SetupError();
 // @ts-expect-error: the types are real, and not \`any\`

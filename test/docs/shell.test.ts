@@ -26,7 +26,7 @@ const NOT_RUN = {
   "needs a PostgreSQL server": /^docs\/postgres\.md/,
   "needs a Worker or a second database; test/runtime/node/backups.test.ts has both":
     /agent-offers (move|backup .*--url) /,
-  "needs a key directory on a public host": /mcp --setup --agent/,
+  "needs a key directory on a public host": /mcp --setup --agent|agent-offers agent --url/,
   "waits 30 seconds on fixed ports; test/tools/validator runs the fixture": /^conformance\//,
   "waits for a person or a host; test/cli runs the example": /^examples\/helmets\//,
 };

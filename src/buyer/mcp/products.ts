@@ -74,13 +74,21 @@ function productView({ store, product }: FoundProduct): object {
 export function productMeant(query: string, found: readonly FoundProduct[]): FoundProduct[] {
   const inStock = found.filter(({ product }) => product.available);
   const named = found.filter(({ product }) => isNamed(product, query));
-  const identities = new Set((named.length > 0 ? named : inStock).map(identityOf));
+  // A store also lists what has only some of the words, or has them only in its description.
+  const titled = inStock.filter(({ product }) => hasEveryWord(product, query));
+  const identities = new Set((named.length > 0 ? named : titled).map(identityOf));
   return identities.size === 1 ? inStock.filter((each) => identities.has(identityOf(each))) : [];
 }
 
 function isNamed({ sku, title, gtin }: ListedProduct, query: string): boolean {
   const isGtin = gtin !== undefined && bareGtin(gtin) === bareGtin(query);
   return isGtin || [sku, title].some((name) => name.toLowerCase() === query.toLowerCase());
+}
+
+function hasEveryWord({ brand = "", title }: ListedProduct, query: string): boolean {
+  const name = `${brand} ${title}`.toLowerCase();
+  const words = query.toLowerCase().split(/\s+/);
+  return words.every((word) => name.includes(word));
 }
 
 /** A SKU is each store's own, so without a GTIN the title must agree too. */

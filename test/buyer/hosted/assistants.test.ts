@@ -141,6 +141,7 @@ it("says what to do after an empty or unclear result", async () => {
     status: "choose_product",
     products: [expect.anything(), expect.anything()],
   });
+  expect((await call("negotiate", { query: "cordless robot" })).status).toBe("choose_product");
   const alone = (await testAgent([])).visit();
   for (const name of ["search_products", "find_stores"]) {
     expect((await alone.call(name, { query: "vacuum" })).next).toContain("store's address");

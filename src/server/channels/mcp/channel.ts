@@ -38,7 +38,7 @@ const ToolCall = z.looseObject({
 
 const HOW_TO_SIGN =
   "Offers are for agents that sign their HTTP requests with Web Bot Auth (RFC 9421). If this MCP host cannot sign, " +
-  "its user can add the local server `agent-offers mcp`, which signs for it.";
+  "its user can add a hosted agent, or the local server `agent-offers mcp`, which signs for it.";
 
 /** The operations as MCP tools over streamable HTTP, with no session. Identity is the request's signature. */
 export function mcpChannel(context: ChannelContext): Hono {
