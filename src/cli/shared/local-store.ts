@@ -4,7 +4,9 @@ import { dirname, resolve } from "node:path";
 import { keysFrom } from "../../adapters/platforms/common/hmac.js";
 import type { Platform, PlatformServices } from "../../adapters/platforms/common/platform.js";
 import { createPlatforms, DEFAULT_CHECKOUT } from "../../adapters/platforms/platforms.js";
+import { heldProducts } from "../../adapters/storage/catalog/held.js";
 import { catalogStore } from "../../adapters/storage/catalog/store.js";
+import { sqlChanges } from "../../adapters/storage/changes.js";
 import { sqlJobs } from "../../adapters/storage/jobs.js";
 import { sqlSales } from "../../adapters/storage/orders.js";
 import { readKeys } from "../../adapters/storage/settings.js";
@@ -13,6 +15,8 @@ import { sqlTrials } from "../../adapters/storage/trials.js";
 import type { Config } from "../../config/schema.js";
 import type { Catalog, Product } from "../../core/catalog/catalog.js";
 import type { CatalogStore } from "../../core/catalog/catalog-store.js";
+import { ownLimitsOver } from "../../core/catalog/own-limits.js";
+import { withStoredEdits } from "../../core/changes/policy-guard.js";
 import { createLearning, type LearningStatus } from "../../core/learning/learning.js";
 import { keyedLottery } from "../../core/learning/trial.js";
 import { delivers, extrasOf } from "../../core/negotiation/deal.js";
@@ -69,15 +73,16 @@ export async function withLocalStore<T>(
   options: LocalStoreOptions,
   use: (store: LocalStore) => T | Promise<T>,
 ): Promise<T> {
-  const config = await readConfigFile(options.config);
-  const { currency, prices_include_tax: pricesIncludeTax = false } = config.store;
-  const location = { file: options.config, config, data: options.data, env: process.env };
+  const written = await readConfigFile(options.config);
+  const { currency, prices_include_tax: pricesIncludeTax = false } = written.store;
+  const location = { file: options.config, config: written, data: options.data, env: process.env };
   const exists = hasDatabase(options.data);
   // A shop that names its folder in code has no reason to pass --data, and may still check its files.
   if (!exists && options.data !== DEFAULT_DATA) requireRecordedStore(location, undefined);
   const elsewhere = exists ? undefined : otherRecordedStore(options.config, undefined);
   const database = exists ? await openRecordedStore(location) : openThrowaway();
   try {
+    const { config, edit } = await withStoredEdits(sqlChanges(database, heldProducts), written);
     const catalog = catalogStore(database, currency);
     const otherCurrencies = Object.keys(config.store.currencies ?? {});
     const basis = {
@@ -114,13 +119,16 @@ export async function withLocalStore<T>(
       config,
       secret,
       learningStatus: learning.status,
-      products,
-      notes: elsewhere
-        ? [
-            `The store was not read: it last ran in ${elsewhere}. Name it with --data or DATABASE_URL.`,
-            ...notes,
-          ]
-        : notes,
+      products: products.map(ownLimitsOver(config)),
+      notes: [
+        ...(elsewhere
+          ? [
+              `The store was not read: it last ran in ${elsewhere}. Name it with --data or DATABASE_URL.`,
+            ]
+          : []),
+        ...(edit ? [editNote(edit)] : []),
+        ...notes,
+      ],
       catalogStore: catalog,
       platforms,
       deliverable: (extras) =>
@@ -129,6 +137,12 @@ export async function withLocalStore<T>(
   } finally {
     await database.close();
   }
+}
+
+function editNote({ version, isReplaced }: { version: number; isReplaced: boolean }): string {
+  return isReplaced
+    ? `The file's policy is shown. It will be held, because version ${version} was edited in the console or through the API.`
+    : `Version ${version} of the policy is shown. It was edited in the console or through the API, and is in force in place of the file's.`;
 }
 
 async function platformsOf(context: PlatformServices): Promise<Platform[]> {

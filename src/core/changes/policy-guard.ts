@@ -132,7 +132,7 @@ function holdFor(
 }
 
 /** What a configuration asks for. A policy that it has proposed before is not proposed again. */
-export function proposalOf(
+function proposalOf(
   config: Config,
   source: string,
   inForce: PolicyVersion | undefined,
@@ -143,6 +143,25 @@ export function proposalOf(
     configured === digestOf(policy) && store.currency === inForce?.settings.store.currency;
   const settings = { store, identity, ...(!isKnown && { policy }) };
   return { origin: "configuration", source, settings, replaces: configured };
+}
+
+/** The configuration as it would run if nothing of it were held, and what it does to an edit in force. */
+export async function withStoredEdits(
+  store: ChangeStore,
+  config: Config,
+): Promise<{ config: Config; edit?: { version: number; isReplaced: boolean } }> {
+  const configured = await store.configuredPolicy();
+  const inForce = await versionOf(store);
+  if (!inForce) return { config };
+  const proposal = proposalOf(config, "", inForce, configured);
+  const known = [proposal.replaces, digestOf(config.policyAsWritten)];
+  const isEdited = !known.includes(digestOf(inForce.settings.policy));
+  return {
+    config: overlay(config, settingsAfter(inForce.settings, proposal)),
+    edit: isEdited
+      ? { version: inForce.version, isReplaced: "policy" in proposal.settings }
+      : undefined,
+  };
 }
 
 /** One instance's configuration, and its view of the stored policy. Call its methods one at a time. */

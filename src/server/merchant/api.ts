@@ -148,11 +148,15 @@ export function merchantApi(services: MerchantServices): Hono {
     if (!saved.ok) return problemResponse(saved);
     return json(saved.value, saved.value.status === "in_force" ? 201 : 202);
   });
-  api.get("/policy/export", (c) => exportPolicy(services, queryOf(c.req.url)));
-  api.get("/export", async (c) => {
-    const file = await exportNegotiations(services, queryOf(c.req.url));
-    return file.ok ? file.value : problemResponse(file);
-  });
+  for (const [path, write] of Object.entries({
+    "/export": exportNegotiations,
+    "/policy/export": exportPolicy,
+  })) {
+    api.get(path, async (c) => {
+      const file = await write(services, queryOf(c.req.url));
+      return file.ok ? file.value : problemResponse(file);
+    });
+  }
   api.post("/sign-in-links", async () => json({ url: await signInLink(services) }, 201));
   return api;
 }

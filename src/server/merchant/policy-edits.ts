@@ -6,12 +6,13 @@ import type { Config, OwnLimit } from "../../config/schema.js";
 import { missingTaxSetting } from "../../config/tax.js";
 import { PRODUCT_LIMITS } from "../../core/catalog/catalog.js";
 import { MAX_OWN_LIMITS } from "../../core/catalog/own-limits.js";
-import { type GuardedSettings, overlay } from "../../core/changes/guarded-settings.js";
+import { type GuardedSettings, isSame, overlay } from "../../core/changes/guarded-settings.js";
 import { submit } from "../../core/changes/policy-guard.js";
 import {
   digestOf,
   type PolicyVersion,
   type Proposal,
+  settingsAfter,
   versionOf,
 } from "../../core/changes/policy-versions.js";
 import { chunks } from "../../lib/chunks.js";
@@ -96,6 +97,13 @@ export async function readEdit(
     replaces: digestOf(inForce.settings.policy),
   };
   return ok({ inForce, proposal, confirm });
+}
+
+export async function changesNothing(services: MerchantServices, input: unknown): Promise<boolean> {
+  const edit = await readEdit(services, input, "a comparison");
+  if (!edit.ok) return false;
+  const { settings } = edit.value.inForce;
+  return isSame(settings, settingsAfter(settings, edit.value.proposal));
 }
 
 function outdated(version: number): Refusal {

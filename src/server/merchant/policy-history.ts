@@ -18,7 +18,6 @@ import { unicodeEscape } from "../../lib/json.js";
 import { timestamp } from "../../lib/time.js";
 import { parseInput } from "../../protocol/parse.js";
 import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
-import { problemResponse } from "../../protocol/respond.js";
 import { type ChangeView, viewOf } from "./changes.js";
 import { pageSize } from "./inputs.js";
 import type { MerchantServices } from "./state.js";
@@ -126,19 +125,24 @@ export async function showHeldPolicy(
 }
 
 /** The `policy` section of a configuration file. */
-export async function exportPolicy(services: MerchantServices, input: unknown): Promise<Response> {
+export async function exportPolicy(
+  services: MerchantServices,
+  input: unknown,
+): Promise<Result<Response>> {
   const query = parseInput(ExportQuery, input);
-  if (!query.ok) return problemResponse(query);
+  if (!query.ok) return query;
   const found = await versionOf(services.policyServices().store, query.value.version);
-  if (!found) return problemResponse(noVersion(query.value.version ?? 1));
+  if (!found) return noVersion(query.value.version ?? 1);
   const heading = `# Version ${found.version}, saved at ${timestamp(found.at)}\n`;
-  return new Response(heading + yamlOf({ policy: found.settings.policy }), {
-    headers: {
-      "content-type": "application/yaml; charset=utf-8",
-      "content-disposition": `attachment; filename="policy-${found.version}.yaml"`,
-      "cache-control": "no-store",
-    },
-  });
+  return ok(
+    new Response(heading + yamlOf({ policy: found.settings.policy }), {
+      headers: {
+        "content-type": "application/yaml; charset=utf-8",
+        "content-disposition": `attachment; filename="policy-${found.version}.yaml"`,
+        "cache-control": "no-store",
+      },
+    }),
+  );
 }
 
 /** A configuration file may not hold characters that look like others, except as escapes. */

@@ -1,37 +1,12 @@
-import axe from "axe-core";
-import type { Locator, Page } from "playwright-core";
 import { describe, expect, it } from "vitest";
 import { useChromium } from "../../support/browser.js";
 import { PRODUCTS, TOKEN, testStore } from "../../support/gateway.js";
 import { chromiumPath } from "../../support/needs.js";
+import { activate, faultsOn, tabTo } from "./in-browser.js";
 import { buy, haggle, idOf, REVIEWING } from "./support.js";
 import { trialShop } from "./trials.js";
 
 const chromium = chromiumPath();
-
-/** Reaches a control with Tab alone, as someone without a mouse would. */
-async function tabTo(page: Page, control: Locator) {
-  for (let presses = 0; presses < 60; presses++) {
-    if (await control.evaluate((element) => element === document.activeElement)) return;
-    await page.keyboard.press("Tab");
-  }
-  throw new Error(`Tab never reached ${control}`);
-}
-
-async function activate(page: Page, role: "link" | "button", name: string | RegExp) {
-  await tabTo(page, page.getByRole(role, { name, exact: true }));
-  await Promise.all([page.waitForEvent("load"), page.keyboard.press("Enter")]);
-}
-
-async function faultsOn(page: Page) {
-  await page.evaluate(axe.source);
-  const { violations }: axe.AxeResults = await page.evaluate("axe.run({ preload: false })");
-  const overflows = await page.evaluate(() => document.documentElement.scrollWidth > innerWidth);
-  return [
-    ...violations.map(({ id, nodes }) => `${id}: ${nodes[0]?.html}`),
-    ...(overflows ? ["it scrolls sideways"] : []),
-  ];
-}
 
 describe.skipIf(!chromium)("the console in Chromium", { timeout: 180_000 }, () => {
   const newPage = useChromium(chromium);

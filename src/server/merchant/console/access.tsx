@@ -22,6 +22,8 @@ import { htmlResponse, messageResponse, statusOf } from "./ui/layout.js";
 import type { Fields, Site, Visit } from "./ui/site.js";
 
 const MAX_FORM_BYTES = 8 * 1024;
+/** The editor's forms carry the whole policy. A stranger gets room only for a usual one. */
+const MAX_DRAFT_BYTES = { signedIn: 4 * 1024 * 1024, otherwise: 128 * 1024 };
 /** How many cookies of the session's name are tried. */
 const MAX_COOKIES = 8;
 /** Where a sign-in may lead. It cannot match another site, or a path outside the console. */
@@ -90,9 +92,13 @@ export function access(services: MerchantServices, site: Site): Hono<Env> {
     if (isRead(c)) return next();
     if ((c.req.header("sec-fetch-site") ?? "same-origin") !== "same-origin")
       return refuseForgery(c);
-    const body = await readBody(c, MAX_FORM_BYTES);
+    const isDraft = c.req.path === `${PATHS.console}/policy/edit`;
+    const limit = isDraft
+      ? MAX_DRAFT_BYTES[(await sessionOf(c)) ? "signedIn" : "otherwise"]
+      : MAX_FORM_BYTES;
+    const body = await readBody(c, limit);
     if (!body.ok) {
-      const text = `The form holds more than ${MAX_FORM_BYTES / 1024} KiB, or was cut short, so nothing was changed. Go back, and send less.`;
+      const text = `The form holds more than ${limit / 1024} KiB, or was cut short, so nothing was changed. Go back, and send less.`;
       return messageResponse(c, site, statusOf(body), "The form could not be read", text);
     }
     c.set("sent", new URLSearchParams(new TextDecoder().decode(body.value)));

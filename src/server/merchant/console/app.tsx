@@ -28,6 +28,7 @@ import { overviewPage } from "./pages/overview.js";
 import { policyPage } from "./pages/policy.js";
 import { reviewsPage } from "./pages/reviews.js";
 import { withdrawalsPage, withdrawByForm } from "./pages/withdrawals.js";
+import { policyRoutes } from "./policy-routes.js";
 import { readBanners } from "./ui/banners.js";
 import { typedAmount } from "./ui/format.js";
 import { htmlResponse, Layout, messageResponse, type Page, statusOf } from "./ui/layout.js";
@@ -60,6 +61,7 @@ const NOTICES = {
   blocked_in_advance: "That address is blocked. No agent that the store has seen is affected.",
   unblocked: "The agent is no longer blocked.",
   confirmed: "The change is in force.",
+  policy_saved: "Saved. The policy is in force.",
   discarded: "The change is discarded. Correct it where it was made.",
   rebuilding: "The reports are being worked out again. Offers go on as usual.",
   frozen: "Frozen. The mix of terms stays as it is until you let it go on.",
@@ -245,6 +247,7 @@ export function merchantConsole(services: MerchantServices): Hono {
     app.use((c) => messageResponse(c, site, 404, "The console is off", text));
   }
 
+  app.route("/policy", policyRoutes(services, show));
   for (const [path, page] of Object.entries(PAGES)) app.get(path || "/", (c) => show(c, page));
   app.get("/export", async (c) => {
     const file = await exportNegotiations(services, queryOf(c.req.url));

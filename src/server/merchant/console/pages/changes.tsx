@@ -44,6 +44,9 @@ function Held({ visit, change }: { visit: Visit; change: ChangeView }): Element 
       }
     >
       <p>{summary}</p>
+      {subject === "policy" && (
+        <a href={visit.href(`/policy/held/${id}`)}>See it beside the policy in force</a>
+      )}
       {examples.length > 0 && (
         <DataTable
           label={`Products in doubt in the ${subject}`}

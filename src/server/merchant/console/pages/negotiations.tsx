@@ -366,6 +366,7 @@ function Terms({ offer }: { offer: OfferView }): Element {
 function Prices({ offer, money }: { offer: OfferView; money: MoneyFormat }): Element {
   const remarks = [
     ...(offer.margin ? [`Margin ${money(offer.margin)} (${share(offer.margin, offer.net)}).`] : []),
+    ...(offer.policy_version ? [`Policy version ${offer.policy_version}.`] : []),
     ...offer.perks.map(({ description }) => `Perk: ${description}`),
     ...(offer.payment_terms ? [`Payment terms: ${offer.payment_terms}.`] : []),
     ...(offer.reference ? [`The buyer's reference: “${offer.reference}”.`] : []),

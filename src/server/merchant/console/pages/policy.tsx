@@ -6,7 +6,11 @@ import {
   type Trial,
   tryBasket,
 } from "../../policy.js";
-import { Card, Choice, DataTable, type Element, Field, Pager } from "../ui/components.js";
+import { type Draft, draftIn } from "../editor/draft.js";
+import { Tabs } from "../editor/frame.js";
+import { EditableSummary } from "../editor/summary.js";
+import { inWords, sentenceCase } from "../editor/words.js";
+import { Card, Choice, DataTable, type Element, Field, Pager, Time } from "../ui/components.js";
 import { count, moneyIn, typedAmount } from "../ui/format.js";
 import { type Page, refusalIn, valueIn } from "../ui/layout.js";
 import type { Fields, Visit } from "../ui/site.js";
@@ -19,11 +23,19 @@ export const policyPage: Page = async (services, { visit, query }) => {
     currency: query.currency,
   });
   if (!policy.ok) return { section: "Policy", refusal: policy };
+  const draft = await draftIn(services);
+  if (!draft.ok) return { section: "Policy", refusal: draft };
   const trial = query.basket
     ? await tryBasket(services, typedTrial(query, policy.value.currency))
     : undefined;
   const body = (
-    <PolicyBody visit={visit} query={query} policy={policy.value} trial={valueIn(trial)} />
+    <PolicyBody
+      visit={visit}
+      query={query}
+      draft={draft.value}
+      policy={policy.value}
+      trial={valueIn(trial)}
+    />
   );
   return { section: "Policy", body, refusal: refusalIn(trial) };
 };
@@ -31,27 +43,35 @@ export const policyPage: Page = async (services, { visit, query }) => {
 interface Props {
   readonly visit: Visit;
   readonly query: Fields;
+  readonly draft: Draft;
   readonly policy: PolicyView;
   readonly trial?: Trial;
 }
 
 function PolicyBody(props: Props): Element {
-  const { visit, query, policy } = props;
+  const { visit, query, draft, policy } = props;
+  const { version, source, at } = draft.base;
   const money = moneyIn(policy.currency);
   const here = (cursor?: string): string =>
-    visit.href("/policy", { query: query.query, currency: query.currency, cursor });
+    `${visit.href("/policy", { query: query.query, currency: query.currency, cursor })}#limits`;
   return (
     <>
       <h1>Policy</h1>
+      <p class="hint">
+        <a href={visit.href(`/policy/versions/${version}`)}>Version {version}</a> is in force, from{" "}
+        {source}, since <Time at={at} />.
+      </p>
+      <Tabs visit={visit} current="Settings" />
       {policy.warnings.map((warning) => (
-        <p class="caution">{warning}</p>
+        <p class="caution">{inWords(warning)}</p>
       ))}
+      <EditableSummary visit={visit} draft={draft} />
       <TrialBox {...props} />
       <Card
         title="How low each product can go"
-        hint="For one unit. The lowest offer lies a secret step above the limit, so haggling cannot reveal it. Change these in the configuration file."
+        hint="For one unit. The lowest offer lies a secret step above the limit, so haggling cannot reveal it."
       >
-        <form action={visit.href("/policy")} class="fields">
+        <form id="limits" action={`${visit.href("/policy")}#limits`} class="fields">
           <Field wide label="Find a product" type="search" name="query" value={query.query} />
           <CurrencyChoice policy={policy} />
           <button type="submit">Find</button>
@@ -74,10 +94,7 @@ function PolicyBody(props: Props): Element {
               cell: ({ sku, title, deepest }) => (
                 <>
                   <a
-                    href={visit.href("/policy", {
-                      basket: `${deepest.min_quantity} x ${sku}`,
-                      currency: query.currency,
-                    })}
+                    href={`${visit.href("/policy", { basket: `${deepest.min_quantity} x ${sku}`, currency: query.currency })}#trial`}
                   >
                     {title}
                   </a>
@@ -86,7 +103,7 @@ function PolicyBody(props: Props): Element {
               ),
             },
             { heading: "Rule", long: true, cell: ({ deepest }) => ruleOf(deepest) },
-            { heading: "Set by", cell: ({ deepest }) => BOUND_WORDS[deepest.set_by] },
+            { heading: "Set by", cell: ({ deepest }) => boundOf(deepest) },
             { heading: "List", figure: true, cell: (row) => money(row.list_price) },
             { heading: "Limit", figure: true, cell: ({ deepest }) => money(deepest.limit) },
             {
@@ -117,13 +134,14 @@ function PolicyBody(props: Props): Element {
 }
 
 function TrialBox({ visit, query, policy, trial }: Props): Element {
+  const trialFault = query.basket && !trial;
   const example = policy.products[0]?.sku ?? "SKU";
   return (
     <Card
       title="Try a basket"
       hint="See what an agent that may haggle would be offered now, apart from any pause or spent budget. Nothing is stored."
     >
-      <form action={visit.href("/policy")} class="fields">
+      <form id="trial" action={`${visit.href("/policy")}#trial`} class="fields">
         <label class="wide">
           Basket, one SKU to a line
           <textarea name="basket" rows={2} required placeholder={`10 x ${example}`}>
@@ -159,6 +177,9 @@ function TrialBox({ visit, query, policy, trial }: Props): Element {
           </button>
         </div>
       </form>
+      {trialFault && (
+        <p class="caution">That basket could not be tried. The top of the page says why.</p>
+      )}
       {trial && <Timeline steps={trial.timeline} currency={trial.currency} />}
       {trial?.remarks.map((remark) => (
         <p class="caution">{remark}</p>
@@ -175,6 +196,10 @@ function CurrencyChoice({ policy: { currency, currencies } }: Pick<Props, "polic
   return currencies.length > 1 ? (
     <Choice label="Currency" name="currency" value={currency} options={options} />
   ) : null;
+}
+
+function boundOf({ set_by }: AllowanceView): string {
+  return sentenceCase(inWords(BOUND_WORDS[set_by]).replace(/[“”]/g, ""));
 }
 
 function ruleOf({ rule = "General policy", min_quantity }: AllowanceView): string {

@@ -1,4 +1,5 @@
 import { hashOf } from "../../../../lib/crypto.js";
+import { POLICY_STYLE } from "./policy-style.js";
 
 export const STYLE = `
 :root {
@@ -181,7 +182,7 @@ blockquote { white-space: pre-wrap; font-style: italic; }
   .stacks tr > td:last-child:has(form) { grid-area: 1 / 3; }
   .stacks tr > td:last-child:has(form)::before { content: none; }
 }
-`;
+${POLICY_STYLE}`;
 
 /** Goes in the stylesheet's URL, so that a browser can cache it until it changes. */
 export const STYLE_VERSION = hashOf(STYLE).slice(0, 10);
