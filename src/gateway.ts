@@ -1,6 +1,7 @@
 // Joins the server to the core and its adapters. It knows nothing of the runtime that it is in.
 
 import { createRegistry } from "./adapters/erc8004/erc8004.js";
+import { type LoadSdk, openModel } from "./adapters/models/models.js";
 import { emailSender } from "./adapters/notifications/email.js";
 import { slackSender } from "./adapters/notifications/slack.js";
 import {
@@ -30,6 +31,7 @@ import { watchDatabase } from "./adapters/storage/database-health.js";
 import { sqlJobs } from "./adapters/storage/jobs.js";
 import { sqlLedger } from "./adapters/storage/ledger.js";
 import { sqlLiveOffers } from "./adapters/storage/live-offers.js";
+import { sqlModelCalls } from "./adapters/storage/model-calls.js";
 import {
   pruneOrdersHandlers,
   pruneOrdersJob,
@@ -55,6 +57,7 @@ import { withOwnLimits } from "./core/catalog/own-limits.js";
 import { catalogGuard } from "./core/changes/catalog-guard.js";
 import type { GuardServices } from "./core/changes/changes.js";
 import { PolicyGuard, type PolicyServices, screenHeldAgain } from "./core/changes/policy-guard.js";
+import { type ChatModel, createChatModel } from "./core/chat/chat-model.js";
 import { openClock } from "./core/jobs/clock.js";
 import {
   type Batch,
@@ -125,6 +128,8 @@ export interface GatewayOptions {
   /** The shop's own checkouts. They come before the configured ones, and replace the default. */
   readonly checkouts?: readonly Checkout[];
   readonly platforms?: OptionalPlatforms;
+  /** For the SDK of the chat's language model. */
+  readonly loadSdk?: LoadSdk;
   /** The shop is another program, so it can redeem codes only through the merchant API. */
   readonly isStandalone?: boolean;
   /** The address that `serve` listens on. */
@@ -240,6 +245,15 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     return createInitialScore({ newcomer, registry, now: forwardOnly(now), log });
   }
 
+  function chatModelFor({
+    chat: { enabled, model: settings },
+    identity,
+  }: Config): ChatModel | undefined {
+    if (!enabled || !settings) return undefined;
+    const model = openModel(settings, { secrets, fetch, loadSdk: options.loadSdk });
+    return createChatModel({ model, settings, identity, calls: sqlModelCalls(database), now, log });
+  }
+
   function guardServices(config: Config): GuardServices {
     return { announce: webhookAnnouncer(config), random, now, log };
   }
@@ -290,6 +304,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       learning: createLearning(trials),
       catalogStore: stored,
       admission: createAdmission({ identity, controls, limiters, initialScore, now }),
+      chatModel: chatModelFor(config),
       observers: [matchOrderObserver, webhookObserver(config)],
     };
     const services = { ...parts, ledger: withFinalExpiry(parts, clock) };

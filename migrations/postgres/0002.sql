@@ -39,6 +39,18 @@ CREATE TABLE "rate_limits" (
 	"keep_until" bigint NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "model_results" (
+	"key" text COLLATE "C" PRIMARY KEY NOT NULL,
+	"result" text COLLATE "C",
+	"keep_until" bigint NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "model_allowances" (
+	"key" text COLLATE "C" PRIMARY KEY NOT NULL,
+	"used" bigint NOT NULL,
+	"keep_until" bigint NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "policies" (
 	"version" bigint PRIMARY KEY NOT NULL,
 	"policy" text COLLATE "C" NOT NULL
@@ -159,6 +171,10 @@ ALTER TABLE "products" ADD COLUMN "proposed" text COLLATE "C";
 CREATE INDEX "budget_shares_unlisted" ON "budget_shares" USING btree ("day","currency","unpaid") WHERE is_listed = 0;
 --> statement-breakpoint
 CREATE INDEX "budget_shares_full" ON "budget_shares" USING btree ("day","currency","full_at_cap") WHERE full_at_cap is not null;
+--> statement-breakpoint
+CREATE INDEX "model_results_keep_until" ON "model_results" USING btree ("keep_until");
+--> statement-breakpoint
+CREATE INDEX "model_allowances_keep_until" ON "model_allowances" USING btree ("keep_until");
 --> statement-breakpoint
 CREATE INDEX "stock_claims_held" ON "stock_claims" USING btree ("sku") WHERE held > 0;
 --> statement-breakpoint

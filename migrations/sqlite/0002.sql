@@ -43,6 +43,22 @@ CREATE TABLE `rate_limits` (
 	`keep_until` integer NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE `model_results` (
+	`key` text PRIMARY KEY NOT NULL,
+	`result` text,
+	`keep_until` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE INDEX `model_results_keep_until` ON `model_results` (`keep_until`);
+--> statement-breakpoint
+CREATE TABLE `model_allowances` (
+	`key` text PRIMARY KEY NOT NULL,
+	`used` integer NOT NULL,
+	`keep_until` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE INDEX `model_allowances_keep_until` ON `model_allowances` (`keep_until`);
+--> statement-breakpoint
 CREATE TABLE `policies` (
 	`version` integer PRIMARY KEY NOT NULL,
 	`policy` text NOT NULL

@@ -2,10 +2,11 @@
 
 import { z } from "zod";
 import type { Minor } from "../protocol/money.js";
+import { ChatSection } from "./chat.js";
 import { IdentitySection } from "./identity.js";
 import { policySection } from "./policy.js";
 import { calendarOf, type StoreConfig, storeSection, TimeZone } from "./store.js";
-import { count, duration, Endpoint, Flag, isConfidential, scalar, text } from "./values.js";
+import { duration, Endpoint, isConfidential, scalar, text } from "./values.js";
 
 /** Amounts are read in the store's currency, and dates in its zone. `checkout` is built from the list of platforms. */
 export function configSchema<Checkout extends CheckoutSchema>(
@@ -94,14 +95,6 @@ const CatalogSection: z.ZodType<CatalogSettings, string | z.input<typeof Catalog
   .custom<string | z.input<typeof CatalogSettings>>()
   .transform((value) => (typeof value === "string" ? { file: value } : value))
   .pipe(CatalogSettings);
-
-const ChatSection = z.strictObject({
-  enabled: Flag.default(false),
-  rep_name: text(80).default("Offer Desk"),
-  tagline: text(79).optional(),
-  city: text(80).optional(),
-  max_products: count(0, 1000).default(100),
-});
 
 /** A browser refuses to register a tool at all if one of its origins is not secure. */
 const SecureOrigin = scalar(

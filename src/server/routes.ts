@@ -43,7 +43,7 @@ export function createRoutes(
   shedders: LoadShedders,
   metrics: Metrics,
 ): Hono[] {
-  const { config, now, random, log } = services;
+  const { config, now, random, log, chatModel } = services;
   const { identity, store } = config;
   const operations = boundedOperations(shedders.negotiate, createOperations(services), identity);
   const identify = identifyWith(
@@ -51,7 +51,9 @@ export function createRoutes(
     store,
   );
   return [
-    ...CHANNELS.map((channel) => channel({ config, now, random, log, operations, identify })),
+    ...CHANNELS.map((channel) =>
+      channel({ config, now, random, log, chatModel, operations, identify }),
+    ),
     documents(services),
     healthRoute(services),
     checkoutRoutes(services, shedders.negotiate),

@@ -96,7 +96,9 @@ it("environment variables", async () => {
   await matches(
     "environment",
     names.filter((name) =>
-      /^(AGENT_OFFERS|SHOPIFY|STRIPE|WOOCOMMERCE|[AU]CP_(API|WEBHOOK)|DATABASE)_/.test(name),
+      /^(AGENT_OFFERS|ANTHROPIC|OPENAI|SHOPIFY|STRIPE|WOOCOMMERCE|[AU]CP_(API|WEBHOOK)|DATABASE)_/.test(
+        name,
+      ),
     ),
   );
 });

@@ -99,7 +99,9 @@ function cleanUpJobIds({ id, attempts }: Negotiation): string[] {
   return [`lapse:${id}`, ...references.flatMap((each) => [`revoke:${each}`, `reconcile:${each}`])];
 }
 
-const deleteExpired = (["answers", "nonces", "rateLimits"] as const).map((name) =>
+const deleteExpired = (
+  ["answers", "nonces", "rateLimits", "modelResults", "modelAllowances"] as const
+).map((name) =>
   query(({ db, t: { [name]: table } }) => {
     const expired = db
       .select({ key: table.key })

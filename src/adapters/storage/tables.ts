@@ -161,6 +161,21 @@ export function defineTables({ table, text, integer, index, primaryKey }: TableB
       ],
     ),
 
+    // The chat's language model
+
+    /** What came of each call, for a replay of its message. It is null while the call is under way. */
+    modelResults: table(
+      "model_results",
+      { key: text().primaryKey(), result: text(), keepUntil: integer().notNull() },
+      (t) => [index("model_results_keep_until").on(t.keepUntil)],
+    ),
+    /** The calls that the store, an agent or a chat has used. */
+    modelAllowances: table(
+      "model_allowances",
+      { key: text().primaryKey(), used: integer().notNull(), keepUntil: integer().notNull() },
+      (t) => [index("model_allowances_keep_until").on(t.keepUntil)],
+    ),
+
     // The policy in force, and the changes that wait for the merchant
 
     policies: table("policies", { version: integer().primaryKey(), policy: text().notNull() }),

@@ -2,6 +2,7 @@
 
 import { randomBytes } from "node:crypto";
 import { basename } from "node:path";
+import { MODEL_SECRETS } from "../../adapters/models/models.js";
 import { PLATFORMS } from "../../adapters/platforms/platforms.js";
 import { openThrowaway } from "../../adapters/storage/sqlite/throwaway.js";
 import { requireTaxBasis } from "../../core/pricing/unknown-tax.js";
@@ -10,7 +11,7 @@ import { SetupError } from "../../lib/errors.js";
 import type { Secrets } from "../../lib/secrets.js";
 import { nodeFetchPublic } from "../../runtime/node/fetch-public.js";
 import { requireProducts } from "../../runtime/node/open.js";
-import { loadOptionalPlatforms } from "../../runtime/node/optional.js";
+import { loadOptionalPlatforms, loadSdk } from "../../runtime/node/optional.js";
 import { TOKEN_VARIABLE } from "../../server/merchant/auth.js";
 import type { LocalStore } from "./local-store.js";
 
@@ -29,6 +30,7 @@ export async function startFaults(
         database,
         secrets,
         platforms,
+        loadSdk,
         fetchPublic,
         isStandalone,
         log: () => {},
@@ -56,6 +58,7 @@ export function standInSecrets(): Secrets {
   const names = [
     TOKEN_VARIABLE,
     "AGENT_OFFERS_WEBHOOK_SECRET",
+    ...MODEL_SECRETS,
     ...PLATFORMS.flatMap(({ secrets }) => secrets),
   ];
   const standIn = (name: string): string =>

@@ -6,6 +6,7 @@ import type { Clock } from "../../lib/time.js";
 import type { Admission, Controls } from "../agents/admission.js";
 import type { Catalog } from "../catalog/catalog.js";
 import type { CatalogStore } from "../catalog/catalog-store.js";
+import type { ChatModel } from "../chat/chat-model.js";
 import type { Jobs } from "../jobs/jobs.js";
 import type { Learning } from "../learning/learning.js";
 import type { Orders } from "../orders/orders.js";
@@ -44,6 +45,8 @@ export interface Services {
   readonly currencies: ReadonlyMap<string, CurrencyView>;
   readonly observers: readonly Observer[];
   readonly prover: Prover;
+  /** Given if the chat has a language model. */
+  readonly chatModel?: ChatModel;
   /** Makes a duplicate message wait for the first one's answer. */
   readonly mutex: KeyedMutex;
   /** For addresses that the merchant configured. */

@@ -10,7 +10,7 @@ import { requireWritable } from "./database.js";
 import { askNameServers } from "./dns.js";
 import { nodeFetchPublic } from "./fetch-public.js";
 import { jsonLog } from "./log.js";
-import { loadOptionalPlatforms } from "./optional.js";
+import { loadOptionalPlatforms, loadSdk } from "./optional.js";
 import type { NodeOptions } from "./options.js";
 import { loadAndWatch, readSource } from "./reload.js";
 import { smtpMailer } from "./smtp.js";
@@ -46,6 +46,7 @@ export async function openGateway(
       catalog,
       checkouts,
       platforms,
+      loadSdk,
       isStandalone: options.isStandalone,
       host: options.host,
       fetchPublic,

@@ -1,3 +1,4 @@
+import { createRequire } from "node:module";
 import { type OptionalPlatforms, PLATFORMS } from "../../adapters/platforms/platforms.js";
 import type { Config } from "../../config/schema.js";
 
@@ -10,4 +11,14 @@ export async function loadOptionalPlatforms({ checkout = [] }: Config): Promise<
     loaded[name] = module[`${name}Platform`];
   }
   return loaded;
+}
+
+/** The SDK of the chat's model, if it is installed. Not by `import`, since a configuration is checked at once. */
+export function loadSdk(packageName: string): unknown {
+  try {
+    return createRequire(import.meta.url)(packageName).default;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "MODULE_NOT_FOUND") return undefined;
+    throw error;
+  }
 }

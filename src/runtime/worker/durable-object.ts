@@ -33,6 +33,10 @@ export interface StoreOptions extends OptionalPlatforms {
    * configuration. Defaults to none.
    */
   checkouts?(secrets: Secrets): readonly Checkout[];
+  /** For `chat.model`: the default export of its provider's SDK. Without it, no SDK is bundled. */
+  readonly modelSdk?: new (
+    options: never,
+  ) => object;
 }
 
 export type StoreClass = new (
@@ -136,6 +140,7 @@ export function createStoreClass(readConfig: () => Config, options: StoreOptions
         secrets: this.#secrets,
         checkouts: options.checkouts?.(this.#secrets),
         platforms: options,
+        loadSdk: () => options.modelSdk,
         isStandalone: true,
         verify: readVerification,
         fetchPublic: workerFetchPublic(config.store),

@@ -10,7 +10,8 @@ import type { Identify } from "../shared/request.js";
 export type Channel = (context: ChannelContext) => Hono;
 
 /** All that a channel is given. Pricing and the catalog are left out, so that it cannot leak them. */
-export interface ChannelContext extends Pick<Services, "config" | "now" | "random" | "log"> {
+export interface ChannelContext
+  extends Pick<Services, "config" | "now" | "random" | "log" | "chatModel"> {
   readonly operations: Operations;
   readonly identify: Identify;
 }

@@ -84,6 +84,7 @@ export async function health(services: MerchantServices): Promise<Health> {
       ...budgetWarnings(budget),
       ...noticeWarnings(await showNotices(services)),
       ...rotationWarnings(services),
+      ...((await services.chatModel?.warnings()) ?? []),
       ...(await unknownTaxWarnings(services.config.store, services)),
       ...(await currencyHealth(services)),
     ],
