@@ -1,17 +1,35 @@
-// How well the chat reads real buyers' bids, and how its cost grows on awkward input.
-// Usage: npx tsx bench/chat-reading.ts [buyer-messages.json]
+// How well the chat's rules read real messages, and how their cost grows on awkward input.
+// Usage: npx tsx bench/chat-reading.ts [development]
 import { MAX_MESSAGE_LENGTH, readMessage } from "../src/server/channels/chat/reader/read.js";
-import { scoreHalf } from "../test/support/buyer-messages.js";
+import {
+  type Half,
+  modelsMessages,
+  peoplesMessages,
+  score,
+  standing,
+} from "../test/support/buyer-messages.js";
 import { sharedData } from "../test/support/needs.js";
 
-const file = process.argv[2] ?? sharedData("buyer-messages.json");
-for (const half of file ? (["development", "held-out"] as const) : []) {
-  const { right, asked, wrong, count } = scoreHalf(file as string, half);
-  const share = ({ length }: unknown[]) => `${length} (${((100 * length) / count).toFixed(1)}%)`;
-  console.log(`${half}: right ${share(right)}, asked ${share(asked)}, wrong ${share(wrong)}`);
+const halves: Half[] = process.argv[2] ? ["development"] : ["development", "held-out"];
+for (const [name, read] of [
+  ["buyer-messages.json", peoplesMessages],
+  ["model-messages.json", modelsMessages],
+] as const) {
+  const file = sharedData(name);
+  if (!file) continue;
+  for (const half of halves) {
+    const rows = read(file, half);
+    for (const act of new Set(rows.map((row) => row.act))) {
+      const { count, ...counts } = score(rows.filter((row) => row.act === act));
+      const shares = Object.entries(counts).map(
+        ([outcome, n]) => `${outcome} ${n} (${((100 * n) / count).toFixed(1)}%)`,
+      );
+      console.log(`${name}, ${half}, ${act}: ${shares.join(", ")}`);
+    }
+  }
 }
 
-const offer = { currency: "USD", quantity: 1, listTotal: 64900, total: 62900 };
+const offer = standing(64900, 62900);
 
 function cost(piece: string, length: number): number {
   const message = piece.repeat(length).slice(0, length);

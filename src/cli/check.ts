@@ -19,6 +19,7 @@ import { plainText } from "../lib/plain-text.js";
 import { formatMoney, type Minor } from "../protocol/money.js";
 import { nodeFetchPublic } from "../runtime/node/fetch-public.js";
 import { checkLive } from "./check/live.js";
+import { checkModel } from "./check/model.js";
 import {
   type LocalStore,
   type LocalStoreOptions,
@@ -67,7 +68,7 @@ export function command(): Command {
         "for --live, the merchant API's address if it is not public",
       ).implies({ live: true }),
     )
-    .option("--offline", "do not call the checkout platforms")
+    .option("--offline", "do not call the checkout platforms or the chat's model")
     .option("--middleware", "the gateway runs inside the shop's server, and so needs no token")
     .option("--secrets-elsewhere", "take it that the secrets are set where the gateway runs")
     .action(check);
@@ -118,6 +119,7 @@ async function buildReport(store: LocalStore, options: Options): Promise<CheckRe
     ),
     ...warnings.map((message): Finding => ({ level: "warning", message })),
     ...(options.offline ? [] : await checkPlatforms(store)),
+    ...(options.offline ? [] : await checkModel(config, process.env)),
   ];
   const currency = options.currency?.toUpperCase() ?? config.store.currency;
   const shown = currency === config.store.currency ? rows : rowsIn(currency, store, now);
@@ -137,7 +139,7 @@ function rowsIn(
 async function liveReport(store: LocalStore, options: Options): Promise<CheckReport> {
   const { config, platforms } = store;
   const merchant = await connect(options, config);
-  const findings = await checkPlatforms(store);
+  const findings = [...(await checkPlatforms(store)), ...(await checkModel(config, process.env))];
   if (platforms.length === 0) {
     const message =
       "The checkout's settings in the shop were not checked, because its credentials are not set here.";

@@ -42,7 +42,7 @@ export function offerRequestFrom(fields: URLSearchParams, sku: string): object {
  * Gives a message an id that is a hash of its content, so that sending it again is a replay. `scope`
  * must be known to one buyer only, as an offer id is, because one agent may act for many buyers.
  */
-export function withContentId(scope: string, operation: string, message: object): object {
+export function withContentId(scope: string, operation: string, message: object): { id: string } {
   return { ...message, id: hashOf(canonicalJson([scope, operation, message])) };
 }
 

@@ -3,7 +3,9 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, it } from "vitest";
 import { parseConfig } from "../../../src/runtime/config.js";
+import { openChat } from "../../support/chat.js";
 import { TOKEN } from "../../support/gateway.js";
+import { MODEL_SECRETS, modelDouble } from "../../support/model.js";
 import { ROOT } from "../../support/process.js";
 import { rootBundle, testWorker } from "../../support/worker.js";
 import { dryRun } from "../../support/wrangler.js";
@@ -33,6 +35,7 @@ it.each([
   ["PostgreSQL", /\/pg\/|\/storage\/postgres\//],
   ["Node's runtime and pino", /\/runtime\/node\/|\/pino\//],
   ["the CSV and XML readers", /\/catalog-files\/|\/csv-parse\/|\/saxes\//],
+  ["the models' SDKs", /\/node_modules\/(?:openai|@anthropic-ai)\//],
   ["Temporal", /\/temporal-polyfill\//],
 ])("leaves %s out of the default bundle", async (_, unwanted) => {
   const { sources } = await rootBundle();
@@ -54,6 +57,22 @@ it("has x402 and a shop's own checkout only if the entry names them", async () =
   expect((await get("/.well-known/agent-offers.json")).handoffs).toEqual(["discount_code", "x402"]);
   expect(await get("/agent-offers/checkout/own/hook")).toEqual({ sees: "key" });
 });
+
+it.each(["anthropic", "openai"])(
+  "chats through the SDK of %s, under 1 MiB gzipped",
+  async (provider) => {
+    const bundle = await dryRun(ROOT, `test/runtime/worker/${provider}-entry.js`);
+    expect(bundle.output).not.toContain("WARNING");
+    expect(gzipSync(bundle.script).length).toBeLessThan(1024 * 1024);
+    const model = await modelDouble(() => ({ act: "counter", amount: "570", reply: ["thanks"] }));
+    const settings = { chat: { enabled: true, model: model.settings(provider) } };
+    const chat = await openChat(await testWorker({ settings, bundle, secrets: MODEL_SECRETS }));
+    const reply = await chat.say("Ich biete 570 dafür");
+    expect(reply.message).toContain("Thank you. I read your bid as 570.00 USD");
+    expect(await chat.sayAt(chat.opening.next, "Ich biete 570 dafür")).toEqual(reply);
+    expect(model.calls).toHaveLength(1);
+  },
+);
 
 it("serves the Durable Object's metrics", async () => {
   const { url } = await testWorker();

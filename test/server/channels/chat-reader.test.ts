@@ -3,17 +3,17 @@ import { describe, expect, it } from "vitest";
 import { formatMoney } from "../../../src/protocol/money.js";
 import { readMessage } from "../../../src/server/channels/chat/reader/read.js";
 import { bidText } from "../../../src/server/channels/chat/replies.js";
-import { scoreHalf } from "../../support/buyer-messages.js";
+import { modelsMessages, peoplesMessages, score, standing } from "../../support/buyer-messages.js";
 import { sharedData } from "../../support/needs.js";
 
-const ONE = { currency: "USD", quantity: 1, listTotal: 64900, total: 62900 };
-const TEN = { currency: "USD", quantity: 10, listTotal: 100000, total: 95000 };
-const TWO = { currency: "USD", quantity: 2, listTotal: 20000, total: 19000 };
+const ONE = standing(64900, 62900);
+const TEN = standing(100000, 95000, 10);
+const TWO = standing(20000, 19000, 2);
 
 /** A bid's total, why it is unclear, or the kind of decision. */
 function read(text: string, offer = ONE) {
   const intent = readMessage(text, offer);
-  if (intent.kind === "bid") return intent.total;
+  if (intent.kind === "counter") return intent.total;
   return intent.kind === "unclear" ? intent.reason : intent.kind;
 }
 
@@ -29,6 +29,9 @@ describe("acceptance", () => {
     "You've got a deal 🤝",
     "**Accepted**",
     "We'll take it",
+    "$629 works for me. I accept your counter offer.",
+    "Hello Sam. I agree to buy the vacuum for $629. Thanks for meeting me halfway!",
+    "I understand your position and accept the offer. Let's proceed with the purchase.",
     "OK then, deal",
     "That works. I accept",
     "Sounds good, let's go ahead with $629.",
@@ -44,7 +47,20 @@ describe("acceptance", () => {
     "Is that your best deal",
     "That's a good deal",
     "I'll take it if shipping is free",
-    "I accept, provided that it arrives by Friday",
+    "I accept your offer with the spare battery included",
+    "I accept your offer and the battery",
+    "I accept your offer. Make it red.",
+    "I accept your offer. I would appreciate a case.",
+    "I accept your previous offer",
+    "I accept the price is high",
+    "I accept your apology",
+    "I accept your offer for both vacuums",
+    "I hope you will reconsider and accept this offer",
+    "Let's finalize the deal at my price",
+    "Let's make the deal sweeter",
+    "I accept your offer, once my boss agrees",
+    "$600 works for me. I accept your counteroffer.",
+    "$650 works for me. I accept your counteroffer.",
     "I'll take it. Just kidding",
     "Deal, but only in red",
     "Do you accept PayPal?",
@@ -210,8 +226,13 @@ describe("bids", () => {
     [`I'll pay $${"9".repeat(30)}`, "odd_amount"],
     ["100% off", "odd_amount"],
     ["2% off", "odd_amount"],
-    ["$550 each if I buy 3", "other_quantity"],
-    ["two for $1100", "other_quantity"],
+    ["Can you throw in a charger?", "other_terms"],
+    ["I'll take it if you engrave it", "other_terms"],
+    ["I'll pay 550 zł", "other_currency"],
+    ["I offer 550.00 THB in total", "other_currency"],
+    ["I'll pay ฿550", "other_currency"],
+    ["$600 for 2 batteries", "other_quantity"],
+    ["$600 for the pair", "other_quantity"],
   ])("asks about %j", (text, reason) => expect(read(text)).toBe(reason));
 
   it.each([
@@ -236,7 +257,12 @@ describe("bids", () => {
     "Raise my bid by 5%",
     "I'd pay 600 including tax",
     "$200 a month",
-    "$600 for two",
+    "Amazon is at $599 right now",
+    "Target is at $599 right now",
+    "I noticed that Target has it for $599",
+    "I know Target will do $599",
+    "Costco's at $599",
+    "$600 x 2",
     "600 for the pair",
     "R$600",
     "Amazon offers it for 599",
@@ -284,7 +310,7 @@ describe("bids", () => {
     "I'll pay 550 in euros",
     "I'll pay $550 (CAD)",
     "I'll pay $550 Canadian",
-    "$600 x 2",
+    "I cannot pay more than $500, so we are too far apart. Best of luck.",
   ])("makes no bid that the buyer did not mean of %j", (text) => {
     expect(readMessage(text, ONE).kind).toBe("unclear");
   });
@@ -293,8 +319,6 @@ describe("bids", () => {
     ["$5 less", TEN, "unit_or_total"],
     ["$100 off the total", TEN, 90000],
     ["$90 per dozen", TEN, "other_quantity"],
-    ["I'll take one for 95", TEN, "other_quantity"],
-    ["$450 for five", TEN, "other_quantity"],
     ["I'll take 90", TEN, "other_quantity"],
     ["10 x $90", TEN, 90000],
     ["I can pay $90 per unit for a total of $900", TEN, 90000],
@@ -322,8 +346,66 @@ describe("bids", () => {
     ["12.500 KWD", "KWD", 14000, 12500],
     ["₹1,25,000", "INR", 14000000, 12500000],
   ])("reads %j in its currency", (text, currency, total, want) => {
-    expect(read(text, { currency, quantity: 1, listTotal: total, total })).toBe(want);
+    expect(read(text, { ...standing(total), currency })).toBe(want);
   });
+});
+
+describe("conditions", () => {
+  const shipping = { code: "free_shipping", description: "Free shipping", isIncluded: false };
+  const battery = { code: "gift", description: "A spare battery", isIncluded: true };
+  const PERKS = { ...ONE, perks: [shipping, battery] };
+
+  // The offer's day is Monday, 4 January 2027.
+  it.each([
+    ["$1,100 for two", ONE, 110000, { quantity: 2 }],
+    ["two for $1100", ONE, 110000, { quantity: 2 }],
+    ["$550 each if I buy 3", ONE, 165000, { quantity: 3 }],
+    ["I'll take two", ONE, undefined, { quantity: 2 }],
+    ["I'll take one for 95", TEN, 9500, { quantity: 1 }],
+    ["$450 for five", TEN, 45000, { quantity: 5 }],
+    ["I can do $600, net 30", ONE, 60000, { paymentTerms: "net_30" }],
+    ["$600 if it arrives by Friday", ONE, 60000, { neededBy: "2027-01-08" }],
+    ["I need it by Monday", ONE, undefined, { neededBy: "2027-01-11" }],
+    [
+      "I accept, provided that it arrives within 3 days",
+      ONE,
+      undefined,
+      { neededBy: "2027-01-07" },
+    ],
+    ["$600 with free shipping", PERKS, 60000, { perks: ["free_shipping", "gift"] }],
+    ["I'll take it if shipping is free", PERKS, undefined, { perks: ["free_shipping", "gift"] }],
+    ["How about $580 without the battery?", PERKS, 58000, { perks: [] }],
+    ["$600 with the spare battery included", PERKS, 60000, {}],
+    ["$1,100 for two with the battery", PERKS, 110000, { quantity: 2, perks: ["gift"] }],
+  ])("makes terms of %j", (text, offer, total, terms) => {
+    expect(readMessage(text, offer)).toEqual({
+      kind: "counter",
+      total,
+      terms,
+      hasOtherCondition: false,
+    });
+  });
+
+  it.each([
+    "$600 with the charger included",
+    "$600 with express shipping",
+    "$600 with free shipping and a charger",
+    "$600 with a charger and free shipping",
+    "I'll pay $600 if you engrave it",
+    "$600 and a charger",
+    "$600 plus shipping",
+    "$600 mit Ladegerät",
+    "$600, delivered by the end of the month",
+  ])("notes a condition that is no term in %j", (text) => {
+    expect(readMessage(text, PERKS)).toMatchObject({ total: 60000, hasOtherCondition: true });
+  });
+
+  it.each([
+    "Does it arrive by Friday?",
+    "I don't need it by Friday",
+    "I can't do net 30",
+    "I don't want 2",
+  ])("asks for no term in %j", (text) => expect(readMessage(text, PERKS).kind).toBe("unclear"));
 });
 
 describe("any message", () => {
@@ -351,7 +433,8 @@ describe("any message", () => {
     fc.assert(
       fc.property(sentence, fc.constantFrom(ONE, TEN), (text, offer) => {
         const intent = readMessage(text, offer);
-        return intent.kind !== "bid" || (Number.isSafeInteger(intent.total) && intent.total > 0);
+        const { total = 1 } = intent.kind === "counter" ? intent : {};
+        return Number.isSafeInteger(total) && total > 0;
       }),
       { numRuns: 2000 },
     );
@@ -389,10 +472,20 @@ describe("any message", () => {
     );
   });
 });
+const people = sharedData("buyer-messages.json");
+it.skipIf(!people)("reads 85% of people's held-out bids rightly, and at most 2% wrongly", () => {
+  const { right, wrong, count } = score(peoplesMessages(people as string, "held-out"));
+  expect(right / count).toBeGreaterThanOrEqual(0.85);
+  expect(wrong / count).toBeLessThanOrEqual(0.02);
+});
 
-const messages = sharedData("buyer-messages.json");
-it.skipIf(!messages)("reads 85% of held-out real bids rightly, and at most 2% wrongly", () => {
-  const { right, wrong, count } = scoreHalf(messages as string, "held-out");
-  expect(right.length / count).toBeGreaterThanOrEqual(0.85);
-  expect(wrong.length / count).toBeLessThanOrEqual(0.02);
+const models = sharedData("model-messages.json");
+it.skipIf(!models)("reads 85% of models' held-out bids and 80% of their acceptances", () => {
+  const rows = modelsMessages(models as string, "held-out");
+  const [bids, accepts] = ["bid", "accept"].map((act) =>
+    score(rows.filter((row) => row.act === act)),
+  );
+  expect(bids.right / bids.count).toBeGreaterThanOrEqual(0.85);
+  expect(accepts.right / accepts.count).toBeGreaterThanOrEqual(0.8);
+  expect(score(rows).wrong / rows.length).toBeLessThanOrEqual(0.02);
 });

@@ -3,7 +3,9 @@ import { command } from "../../../src/cli/chat-entry.js";
 import { HOUR } from "../../../src/lib/time.js";
 import { Handoff, Offer } from "../../../src/protocol/responses.js";
 import { CHATGPT_SHAPES, shape } from "../../support/browser.js";
+import { openChat } from "../../support/chat.js";
 import {
+  AGENT,
   type Json,
   OTHER_AGENT,
   type Send,
@@ -241,6 +243,72 @@ describe("a signed shopper", () => {
       expect((await history(chat, how)).status).toBe(status);
     }
   });
+});
+
+describe("a condition", () => {
+  const policy = {
+    perks: [{ code: "battery", description: "A spare battery", sku: "FILTER" }],
+    payment_terms: [{ code: "net_30", cost: "1%", when: { agents: [AGENT.url] } }],
+  };
+  const store = () => testStore({ settings: { chat: { enabled: true }, policy } });
+
+  it("becomes a term of the deal, and a repeat spends no round", async () => {
+    const chat = await openChat(await store());
+    expect(chat.opening.greeting).toContain("net 30");
+    const text = "$1,240 for two with the spare battery included, net 30";
+    const reply = await chat.say(text);
+    expect(reply.message).toContain("Included: A spare battery");
+    expect(await chat.sayAt(chat.opening.next.replace("turn=0&", ""), text)).toEqual(reply);
+    expect((await chat.say("I accept")).handoff).toMatchObject({
+      lines: [{ quantity: 2 }],
+      terms: { perks: [{ code: "battery" }], payment_terms: "net_30" },
+    });
+  });
+
+  it.each([
+    ["with the charger included", "I decline any condition"],
+    ["net 60", 'The store declines the payment terms "net_60"'],
+    ["by Friday", "The store declines the delivery window"],
+    ["for 26", "I have not acted"],
+  ])("is plainly declined, and the bid is never called met: %s", async (condition, words) => {
+    const chat = await openChat(await store());
+    const bid = Math.floor(chat.opening.offer.total - 1) * (condition === "for 26" ? 26 : 1);
+    const reply = await chat.say(`I'll pay $${bid} ${condition}`);
+    expect(reply.message).toContain(words);
+    const later = await chat.say("Hello?");
+    expect(JSON.stringify([reply, later])).not.toMatch(/bid_met|meets your bid/);
+  });
+
+  it("is absent from a plain bid, which is met in under 60 words", async () => {
+    const chat = await openChat(await store());
+    const { message } = await chat.say(
+      `Would you take $${Math.floor(chat.opening.offer.total - 1)}?`,
+    );
+    expect(message).toContain("The store meets your bid");
+    expect(message.split(/\s+/).length).toBeLessThan(60);
+  });
+});
+
+it("keeps to the chat's currency, and takes no bid in another", async () => {
+  const currencies = { EUR: { rate: 0.92, prices_include_tax: false } };
+  const products = [
+    {
+      sku: "V15",
+      title: "Vacuum",
+      price: 64_900,
+      cost: 40_000,
+      prices: { EUR: { price: 59_900 } },
+    },
+  ];
+  const store = await testStore({
+    products,
+    settings: { chat: { enabled: true }, store: { currencies } },
+  });
+  const signed = await openChat(store, {}, "V15&currency=EUR");
+  expect((await signed.say("I'll pay $550")).offer.counters_left).toBe(3);
+  expect((await signed.say("I'll pay €550")).message).toContain("your bid as 550.00 EUR");
+  const unsigned = await openChat(store, { agent: null }, "V15&currency=EUR");
+  expect((await unsigned.say("How much?")).message).toContain("599.00 EUR");
 });
 
 it("refuses bad requests in negotiate.v1's form, and does not act on HEAD", async () => {

@@ -6,19 +6,11 @@ import { CROSS_ORIGIN, type HeaderSet, json } from "../../../protocol/respond.js
 import { ACCEPT_SIGNATURE } from "../../../protocol/signature-requirements.js";
 import type { ChannelContext } from "../channel.js";
 import { offerRequestFrom, randomId, readHistory, refusalResponse } from "../translate.js";
-import { CHAT_PATHS, sayUrl } from "./addresses.js";
-import {
-  type Chat,
-  type ListPriceChat,
-  listPriceReply,
-  listSession,
-  negotiate,
-  offerReply,
-  skuOfListSession,
-} from "./conversation.js";
+import { CHAT_PATHS, listSession, readListSession, sayUrl } from "./addresses.js";
+import { type Chat, type ListPriceChat, listPriceReply, negotiate } from "./conversation.js";
 import { chatCatalog, descriptor } from "./descriptor.js";
 import { MAX_MESSAGE_LENGTH } from "./reader/read.js";
-import { listPriceText, transcript } from "./replies.js";
+import { greetingText, listPriceText, transcript } from "./replies.js";
 
 const HEADERS = { ...CROSS_ORIGIN, "content-type": "application/json; charset=utf-8" };
 const CACHED = { ...HEADERS, "cache-control": "public, max-age=300" };
@@ -26,8 +18,15 @@ const NO_SESSION = refuse("offer_not_found", "There is no such chat. Start a new
 const NO_PRODUCT = refuse("not_found", "No product has this product_id. See the catalog.");
 
 /** Serves negotiate.v1, a chat protocol for agents that can only send GET requests. */
-export function chatChannel({ config, operations, identify, random }: ChannelContext): Hono {
+export function chatChannel({
+  config,
+  operations,
+  identify,
+  random,
+  chatModel,
+}: ChannelContext): Hono {
   const { store } = config;
+  const seller = { facts: config.chat.facts, model: chatModel };
   if (!config.chat.enabled) return new Hono();
 
   async function start(c: Context): Promise<Response> {
@@ -46,15 +45,15 @@ export function chatChannel({ config, operations, identify, random }: ChannelCon
     const hello = `Hello, this is ${config.chat.rep_name}, an automated seller at ${store.name}.`;
     if (message.type === "Offer") {
       const session = message.offer_id;
-      const first = offerReply({ store, operations, caller, session }, message, 0, hello);
-      const opening = { session_id: session, greeting: first.message, next: first.next };
+      const greeting = greetingText(message, hello);
+      const opening = { session_id: session, greeting, next: sayUrl(store, session, 0) };
       return toResponse(ok({ ...opening, offer: message }), 201);
     }
-    const found = await operations.getProduct(sku);
+    const found = await operations.getProduct(sku, message.currency);
     if (!found.ok) return toResponse(found);
     const product = found.value;
     if (!product) return toResponse(NO_PRODUCT);
-    const session = listSession(sku);
+    const session = listSession(store, product);
     const why = message.reasons.map((reason) => reason.message);
     const greeting = [hello, listPriceText(store, product), ...why].join("\n");
     const opening = { session_id: session, greeting, next: sayUrl(store, session) };
@@ -74,7 +73,8 @@ export function chatChannel({ config, operations, identify, random }: ChannelCon
     const found = await findChat(c);
     if (!found.ok) return toResponse(found);
     const chat = found.value;
-    if ("product" in chat) return toResponse(ok(listPriceReply(store, chat.product, text)));
+    if ("product" in chat)
+      return toResponse(ok(listPriceReply(store, seller.facts, chat.product, text)));
     return toResponse(await negotiate(chat, text, turn === null ? undefined : Number(turn)));
   }
 
@@ -94,13 +94,13 @@ export function chatChannel({ config, operations, identify, random }: ChannelCon
   async function findChat(c: Context): Promise<Result<Chat | ListPriceChat>> {
     const session = c.req.param("session") ?? "";
     if (!parseOfferId(session)) {
-      const sku = skuOfListSession(session);
-      const found = sku ? await operations.getProduct(sku) : NO_SESSION;
+      const { sku, currency } = readListSession(session);
+      const found = sku ? await operations.getProduct(sku, currency) : NO_SESSION;
       if (!found.ok) return found;
       return found.value ? ok({ session, product: found.value }) : NO_SESSION;
     }
     const sent = await identify(c);
-    return sent.ok ? ok({ store, operations, caller: sent.value.caller, session }) : sent;
+    return sent.ok ? ok({ store, operations, seller, caller: sent.value.caller, session }) : sent;
   }
 
   const describe = async (): Promise<Response> => cached(await descriptor(config, operations));

@@ -1,35 +1,37 @@
 // Answers one message of a chat. A signed shopper negotiates, and any other gets the list price.
-import { base64url } from "jose";
 import type { StoreConfig } from "../../../config/store.js";
-import type { Caller } from "../../../core/agents/caller.js";
+import { type Caller, isStrong } from "../../../core/agents/caller.js";
 import type { OfferHistory, Operations } from "../../../core/negotiation/operations.js";
-import { LIMITS } from "../../../protocol/constants.js";
+import { canonicalJson } from "../../../lib/json.js";
+import { dayOf } from "../../../lib/time.js";
 import type { ListedProduct } from "../../../protocol/discovery.js";
-import { Sku } from "../../../protocol/fields.js";
 import { formatMoney } from "../../../protocol/money.js";
 import { invalidMessage } from "../../../protocol/parse.js";
 import { ok, type Result, refuse } from "../../../protocol/problems.js";
 import type { Handoff, Offer } from "../../../protocol/responses.js";
-import { browserHandoffs, offerActions } from "../translate.js";
-import { priceText, productUrl, webUrl } from "../wording.js";
-import { sayUrl } from "./addresses.js";
-import { type ChatIntent, standingOffer } from "./reader/intent.js";
+import { browserHandoffs, offerActions, withContentId } from "../translate.js";
+import { productUrl, webUrl } from "../wording.js";
+import { listSession, sayUrl } from "./addresses.js";
+import type { Facts } from "./model/prompt.js";
+import { type Counter, minorOf, standingOffer } from "./reader/move.js";
 import { readMessage } from "./reader/read.js";
+import { type Reading, read, readByRules, recall, type Seller } from "./reading.js";
 import {
   BID_NOT_LOWER,
+  counterText,
   FAREWELL,
   handoffText,
   listPriceText,
+  NOT_ACTED_ON,
   OFFER_CHANGED,
   offerText,
   QUESTIONS,
+  reasonTexts,
+  type Wording,
+  withoutBidMet,
 } from "./replies.js";
 
-/** A chat at the list price stores nothing, so its session id is this prefix and the encoded SKU. */
-const LIST_PREFIX = "list_";
-const LIST_SESSION = new RegExp(
-  `^${LIST_PREFIX}((?:[\\w-]{4}){0,${LIMITS.skuLength}}(?:[\\w-]{2,3})?)$`,
-);
+type Rounds = OfferHistory["rounds"];
 
 /** negotiate.v1's answer to a message, with the protocol's own message beside it. */
 interface ChatReply {
@@ -45,6 +47,7 @@ interface ChatReply {
 export interface Chat {
   readonly store: StoreConfig;
   readonly operations: Operations;
+  readonly seller: Seller;
   readonly caller: Caller;
   /** The id of the negotiation's first offer. */
   readonly session: string;
@@ -64,58 +67,106 @@ export async function negotiate(
   text: string,
   sentTurn?: number,
 ): Promise<Result<ChatReply>> {
-  const { operations, caller, session } = chat;
+  const { operations, caller, session, seller } = chat;
   const history = await operations.history(caller, session);
   if (!history.ok) return history;
+  if (!isStrong(caller)) throw new TypeError("only a signed shopper has a history");
   const { rounds } = history.value;
-  const turn = sentTurn ?? impliedTurn(rounds, text);
+  const turn = sentTurn ?? (await impliedTurn(seller, rounds, text));
   const offer = rounds[turn]?.offer;
   if (!offer) return invalidMessage([{ field: "turn", message: "has not been reached" }]);
 
-  const intent = readMessage(text, standingOffer(offer));
-  if (intent.kind === "unclear") {
+  const payer = { agent: caller.agent, chat: rounds[0]?.offer.offer_id ?? session };
+  const reading = await read(seller, offer, text, payer);
+  const { move, sentences, showsTerms } = reading;
+  if (move.kind === "unclear") {
     // Nothing changes, but reading the offer records a single-use signature as used.
-    const read = await operations.getOffer(caller, session);
-    return read.ok ? repeatNewestOffer(chat, rounds, QUESTIONS[intent.reason]) : read;
+    const current = await operations.getOffer(caller, session);
+    const isAnswered = move.reason === "no_intent" && (showsTerms || sentences.length > 0);
+    const preface = isAnswered ? sentences : [...sentences, QUESTIONS[move.reason]];
+    return current.ok ? repeatNewestOffer(chat, rounds, { preface, showsTerms }) : current;
   }
-  const reply = await act(chat, offer, turn, intent);
+  const reply =
+    move.kind === "counter"
+      ? await counter(chat, offer, turn, { ...reading, move })
+      : await close(chat, offer, move.kind);
   if (reply.ok) return reply;
-  const { code, detail } = reply.problem;
-  if (code === "no_counters_left") return ok(offerReply(chat, offer, turn, detail));
+  const { code, detail, status } = reply.problem;
+  // The shopper can mend these, such as a quantity that is not in stock, and go on.
+  if (code === "no_counters_left" || (move.kind === "counter" && [400, 422].includes(status))) {
+    return ok(offerReply(chat, offer, turn, { preface: [NOT_ACTED_ON, detail] }));
+  }
   if (code !== "offer_closed" && code !== "offer_expired") return reply;
   const latest = await operations.history(caller, session);
-  return latest.ok ? repeatNewestOffer(chat, latest.value.rounds, OFFER_CHANGED) : latest;
+  return latest.ok
+    ? repeatNewestOffer(chat, latest.value.rounds, { preface: [OFFER_CHANGED] })
+    : latest;
 }
 
-/** A message without a turn answers the newest offer, unless it repeats the bid that led to it. */
-function impliedTurn(rounds: OfferHistory["rounds"], text: string): number {
+/** A message without a turn answers the newest offer, unless it repeats the one that led to it. */
+async function impliedTurn(seller: Seller, rounds: Rounds, text: string): Promise<number> {
   const last = rounds.length - 1;
-  const [earlier, newest] = [rounds[last - 1], rounds[last]];
-  if (!earlier || !newest || readMessage(text, standingOffer(newest.offer)).kind !== "bid")
+  const [earlier, newest] = [rounds[last - 1]?.offer, rounds[last]?.offer];
+  if (!earlier || !newest || readMessage(text, standingOffer(newest)).kind === "accept")
     return last;
-  const intent = readMessage(text, standingOffer(earlier.offer));
-  return intent.kind === "bid" && intent.total === newest.bid ? last - 1 : last;
+  const { move } = await recall(seller, earlier, text);
+  const isRepeat = move.kind === "counter" && counterOffer(earlier, move).id === newest.in_reply_to;
+  return isRepeat ? last - 1 : last;
 }
 
-async function act(
+function counterOffer(
+  { offer_id, currency, lines }: Offer,
+  { total, terms }: Counter,
+): { id: string } {
+  const { quantity, perks, paymentTerms, neededBy } = terms;
+  return withContentId(offer_id, "counter", {
+    total: total === undefined ? undefined : formatMoney(total, currency),
+    items: quantity === undefined ? undefined : lines.map(({ sku }) => ({ sku, quantity })),
+    perks,
+    payment_terms: paymentTerms,
+    delivery_window: neededBy && { latest: neededBy },
+  });
+}
+
+async function counter(
   chat: Chat,
   offer: Offer,
   turn: number,
-  intent: Exclude<ChatIntent, { kind: "unclear" }>,
+  { move, sentences, showsTerms }: Reading & { readonly move: Counter },
 ): Promise<Result<ChatReply>> {
-  const { offer_id, currency } = offer;
-  const actions = offerActions(chat.operations, chat.caller, offer_id);
-  if (intent.kind === "bid") {
-    const total = formatMoney(intent.total, currency);
-    const answer = await actions.counter(total);
-    if (!answer.ok) return answer;
-    const { message } = answer.value;
-    const heard = `I read your bid as ${priceText(total, currency)}, with no conditions.`;
-    return message.offer_id === offer_id
-      ? ok(offerReply(chat, message, turn, `${heard} ${BID_NOT_LOWER}`))
-      : ok(offerReply(chat, message, turn + 1, heard));
+  // A count says nothing about which line of a basket it is for.
+  if (move.terms.quantity !== undefined && offer.lines.length > 1) {
+    return refuse("invalid_message", "The chat can change the quantity only of a single product.");
   }
-  if (intent.kind === "walk_away") {
+  const answer = await chat.operations.counterOffer(
+    chat.caller,
+    offer.offer_id,
+    counterOffer(offer, move),
+  );
+  if (!answer.ok) return answer;
+  const answered = answer.value.message;
+  const isNew = answered.offer_id !== offer.offer_id;
+  const shown = move.hasOtherCondition || !isNew ? withoutBidMet(answered) : answered;
+  const isRefused = answered.reasons.some(({ code }) => code === "offer_unchanged");
+  const outcome = isNew || isRefused ? reasonTexts(shown) : [BID_NOT_LOWER];
+  const message = offerText(shown, {
+    preface: [...sentences, counterText(move, offer), ...outcome],
+    showsTerms:
+      showsTerms ||
+      move.hasOtherCondition ||
+      canonicalJson(answered.terms) !== canonicalJson(offer.terms),
+  });
+  const next = sayUrl(chat.store, chat.session, isNew ? turn + 1 : turn);
+  return ok({ message, closed: false, next, offer: shown });
+}
+
+async function close(
+  chat: Chat,
+  offer: Offer,
+  kind: "accept" | "walk_away",
+): Promise<Result<ChatReply>> {
+  const actions = offerActions(chat.operations, chat.caller, offer.offer_id);
+  if (kind === "walk_away") {
     const answer = await actions.reject();
     return answer.ok ? ok({ message: FAREWELL, closed: true, next: null }) : answer;
   }
@@ -126,14 +177,10 @@ async function act(
   return ok({ message: handoffText(handoff), closed: true, next: null, handoff, checkout_url });
 }
 
-function repeatNewestOffer(
-  chat: Chat,
-  rounds: OfferHistory["rounds"],
-  preface: string,
-): Result<ChatReply> {
+function repeatNewestOffer(chat: Chat, rounds: Rounds, wording: Wording): Result<ChatReply> {
   const turn = rounds.length - 1;
   const offer = rounds[turn]?.offer;
-  if (offer?.status === "open") return ok(offerReply(chat, offer, turn, preface));
+  if (offer?.status === "open") return ok(offerReply(chat, offer, turn, wording));
   if (offer?.review?.status === "pending") {
     const message = "The offer has expired, but the store is still looking at your last bid.";
     return ok({ message, closed: false, next: sayUrl(chat.store, chat.session, turn) });
@@ -143,33 +190,35 @@ function repeatNewestOffer(
   return { ok: false, problem: { ...problem, status: 400 } };
 }
 
-export function offerReply(chat: Chat, offer: Offer, turn: number, preface: string): ChatReply {
+/** Restates an offer. Its review may have begun or ended since the shopper last heard of it. */
+function offerReply(chat: Chat, offer: Offer, turn: number, wording: Wording): ChatReply {
+  const review = offer.reasons.filter(({ code }) => code.startsWith("review_"));
+  const preface = [...wording.preface, ...review.map(({ message }) => message)];
+  const showsTerms = wording.showsTerms || offer.review?.status === "approved";
   const next = sayUrl(chat.store, chat.session, turn);
-  return { message: `${preface}\n${offerText(offer)}`, closed: false, next, offer };
+  return {
+    message: offerText(offer, { preface, showsTerms }),
+    closed: false,
+    next,
+    offer: withoutBidMet(offer),
+  };
 }
 
-/** Answers a shopper who gets no offers. The chat ends when they take the list price or leave. */
+/** Answers a shopper who gets no offers, by the rules alone. The chat ends when they take the list price or leave. */
 export function listPriceReply(
   store: StoreConfig,
+  facts: Facts,
   product: ListedProduct,
   text: string,
 ): ChatReply {
-  const { currency, list_price: total } = product;
-  const offer = standingOffer({ currency, list_total: total, total, lines: [{ quantity: 1 }] });
-  const { kind } = readMessage(text, offer);
-  if (kind === "walk_away") return { message: FAREWELL, closed: true, next: null };
-  const message = listPriceText(store, product);
-  if (kind === "accept" && product.available) {
+  const { currency, list_price } = product;
+  const total = minorOf(list_price, currency);
+  const offer = { currency, quantity: 1, listTotal: total, total, day: dayOf(0), perks: [] };
+  const { move, sentences } = readByRules(text, offer, facts);
+  if (move.kind === "walk_away") return { message: FAREWELL, closed: true, next: null };
+  const message = [...sentences, listPriceText(store, product)].join("\n");
+  if (move.kind === "accept" && product.available) {
     return { message, closed: true, next: null, checkout_url: productUrl(store, product) };
   }
-  return { message, closed: false, next: sayUrl(store, listSession(product.sku)) };
-}
-
-export function listSession(sku: string): string {
-  return LIST_PREFIX + base64url.encode(sku);
-}
-
-export function skuOfListSession(session: string): string | undefined {
-  const encoded = LIST_SESSION.exec(session)?.[1] ?? "";
-  return Sku.safeParse(new TextDecoder().decode(base64url.decode(encoded))).data;
+  return { message, closed: false, next: sayUrl(store, listSession(store, product)) };
 }

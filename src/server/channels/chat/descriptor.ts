@@ -38,7 +38,7 @@ export async function descriptor(config: Config, operations: Operations): Promis
     human_docs: { llms_txt: base + PATHS.llms },
     negotiation_guidance: [
       HOW_TO_GET_OFFERS,
-      'Send each message to the `next` of the reply before. Name one price, or say "I accept" or "no deal".',
+      'Send each message to the `next` of the reply before. Name one price and any terms, or say "I accept" or "no deal".',
       `The product list may be partial. Any SKU from ${base + PATHS.catalog} is a product_id.`,
     ],
   });

@@ -1,96 +1,92 @@
-// An Accept or a Reject cannot be taken back, and no list of conditions or negations could be
-// complete. So a message counts as one only if every clause is a known phrase from start to end.
-import { anyOf, NEGATION } from "./text.js";
+// An Accept or a Reject cannot be taken back. So one clause must state it outright, every other
+// clause must be a courtesy, and no word may qualify it.
+import { CONDITION, DEAL } from "./terms.js";
+import { anyOf, NEGATION, NUMBER_WORD, oneOf } from "./text.js";
 
-/** Stands for the offer's price in a clause. Normalised text is lower case, so a shopper cannot type it. */
-export const THE_PRICE = "PRICE";
-
-const LEAD_IN = anyOf("ok(?:ay)?(?: then)?, yes, yeah, yep, sure, alright, all right");
-const THANKS = `${anyOf("thanks, thank you")}(?: (?:very|so) much)?(?: for (?:your|the) (?:help|offer|discount|time))?`;
-
-const THE_OFFER = `(?:the|your|this|that) (?:${THE_PRICE} )?(?:offer|deal|price)`;
-const ITS_TERMS = `(?:${THE_OFFER}|${THE_PRICE})`;
-const IT = `(?:it|them|that|this|${THE_OFFER})`;
-// A verb needs its subject, because "please accept" and "take it" tell the store what to do. Agreement
-// must name the offer, because "let's do that" may answer "Do you want to end this chat?"
-const ACCEPTS = anyOf(`
-  (?:(?:i|we) (?:will |gladly |happily )?|ill |(?:im|i am) happy to |(?:id|i would) like to )accept(?: ${IT}| ${THE_PRICE})?,
-  (?:ill|i will|we will) (?:take|buy) ${IT}, accept(?=[.!]?$), (?:offer )?accepted, sold,
-  (?:i|we) agree to ${ITS_TERMS}, lets (?:do|go (?:ahead )?with) ${ITS_TERMS}, ${THE_PRICE} it is,
-  (?:its a |thats a |done |(?:we|you) (?:have|got) (?:yourself )?a |youve got (?:yourself )?a )?deal,
-  ${ITS_TERMS} works(?: for (?:me|us))?`);
-const TO_CHECKOUT = `(?:please )?${anyOf(`
-  go ahead, (?:proceed|continue|take me) to (?:the )?checkout,
-  (?:send|give) (?:me |us |over )?the (?:checkout |discount )?(?:link|code)`)}(?: please)?`;
-const AT_THE_PRICE = `(?:at|for|of) (?:${THE_PRICE}(?: total| each)?|that price)`;
-const ACCEPTING = wholeClause(LEAD_IN, ACCEPTS, `${AT_THE_PRICE}|then|now|${THANKS}`);
-const AGREEABLE = wholeClause(
-  LEAD_IN,
-  `${LEAD_IN}|${THANKS}|${TO_CHECKOUT}|${anyOf(`
-    fine, great, perfect, excellent, wonderful, awesome, good, cheers, fair enough, i appreciate it,
-    (?:that |${THE_PRICE} )?sounds (?:good|great|fair), that works(?: for (?:me|us))?, agreed,
-    (?:thats|that is|${THE_PRICE} is) (?:fair|fine|great|good)`)}`,
-  `then|${THANKS}`,
+// PRICE stands for the offer's price. Normalised text is lower case, so a shopper cannot type it.
+const THE_DEAL = `(?:(?:the|your|this|that) (?:\\w+[ -]){0,2}${DEAL}|PRICE)`;
+const BUYING = `${anyOf("buy(?:ing)?, pay(?:ing)?, purchas(?:e|ing), selling, trad(?:e|ing), proceed, go ahead")}(?: \\w+){0,7}? ${THE_DEAL}`;
+const CLOSING = `${anyOf("do, make, finali[sz]e, complete, conclude, close, (?:proceed|go|go ahead|move forward) with")} ${THE_DEAL}`;
+const GLAD =
+  "(?:(?:im|am|are|(?:id|would) be)(?: \\w+)? (?:happy|glad|pleased|ready|willing)|(?:id|would) like) to";
+/** A verb needs its subject, because "please accept" and "take it" tell the store what to do. */
+const ACCEPTS = new RegExp(
+  `(?:^(?:(?:ok|okay|yes|alright|sure) )?|^i (?:understand|appreciate|agree)\\b.* and (?=accept|agree)|\\band (?=i |we |am ))${anyOf(`
+    (?:i|we|ill|(?<=and )\\b|(?:i |we )?${GLAD})(?: ?(?:will|can|gladly|happily|hereby))* ?(?:accept|agree (?:to|on|with))(?: ${THE_DEAL}| ${BUYING}| (?:it|this|that)(?=[.,!]|$)|(?=[.,!]|$)),
+    (?:ill|i will|we will) (?:take|buy) (?:it|them|(?!PRICE)${THE_DEAL}),
+    (?:i |we )?${GLAD} (?:${BUYING}|${CLOSING}), (?:lets|we can) ${CLOSING}, PRICE it is,
+    (?:(?:the|your|a) \\w+ of )?${THE_DEAL} (?:works|is (?:agreeable|acceptable)),
+    (?:its a |thats a |done |(?:we have|youve got|you have|you got) (?:yourself )?a )?deal(?=[.,!]|$| (?:at|for) PRICE),
+    (?:offer )?(?:accept(?:ed)?|sold)(?=[.!]?$)`)}` +
+    // Whatever follows must leave the phrase's sense alone, as "the price is high" does not.
+    `(?=[.,!;]|$| ${anyOf("for, at, of, to, and, as, so, since, with, in, on, from, then, now, each, total, thanks, which, PRICE")})`,
 );
-const HAPPY_EMOJI = /[👍🤝🎉🙂😊]/gu;
-const DOUBTFUL_PUNCTUATION = /[^\p{L}\p{N}\p{Sc} .,!;'-]|\.\.|\S-|-\S/u;
-
-/** "Go ahead, accept" tells the store to take the shopper's bid. */
-const URGES = /\bgo ahead\W+accept\b/;
-
-const ASSENT = new RegExp(
-  `${ACCEPTS}|${anyOf("accept, agreed?, ok, okay, yes, yeah, sure, sounds good, works, lets do, go ahead")}`,
+const COURTESY = new RegExp(
+  `^\\S+$|${anyOf(`
+    PRICE, thanks?, appreciat\\w+, hello, hi, dear, ok, understand\\w*, agree\\w*, fair\\w*,
+    reasonable, acceptable, good, great, glad, happy, pleas(?:ed|ure), works, compromise, middle,
+    budget, profit, costs?, benefi\\w+, forward, proceed, go ahead, finali[sz]ed?, complete,
+    transaction, trade, deal, negotiat\\w+, checkout, link, let me know, consideration, approval,
+    offer, price, excellent, perfect, wonderful, business, satisf\\w+, value, meet\\w*, exchange,
+    purchase, needs, goals, excited, lets, enjoy, (?:send|transfer)(?: over)? the, payment`)}`,
 );
-const NEGATING = new RegExp(NEGATION);
-
-const REGRET = anyOf("ok, okay, no, then, so, well, sorry, but, thanks, i think, im afraid");
-const LEAVING = wholeClause(
-  REGRET,
-  anyOf(`
-    no deal, no thanks?(?: you)?, (?:(?:im|i am|were|we are) )?(?:not|no longer) interested(?: anymore)?,
-    (?:(?:ill|i will|we will|i|im going to|im gonna) )?(?:have to |must )?(?:pass|walk away|decline|reject),
-    (?:im|i am|were|we are) (?:walking away|out|leaving), (?:ill|i will|we will) (?:look|shop|buy|go) elsewhere,
-    (?:good ?)?bye, forget it`),
-  anyOf(`
-    (?:on )?(?:it|this|that|(?:the|your|this) (?:offer|deal))(?: one)?, for now, this time, then,
-    thanks, sorry`),
-);
-const POLITE_PARTING = wholeClause(
-  REGRET,
-  `${REGRET}|${THANKS}(?: anyway)?|${anyOf(`
-    (?:(?:its|thats|it is|that is) )?(?:still |just )?(?:too (?:expensive|high|much)|(?:over|out of) (?:my|our) budget),
-    (?:i|we) (?:cant|cannot) afford (?:it|that), have a (?:good|nice|great) day`)}`,
-  "for (?:me|us)|though",
+const QUALIFIED = new RegExp(
+  `${NEGATION}|${CONDITION.source}|[^\\p{Script=Latin}\\p{Sc} .,!;'-]|\\. ?\\.|[.!] ?-|^then|ahead\\W+accept|${anyOf(`
+    but, however, only, except, also, too, instead, when, once, until, before,
+    after(?! \\w* ?consider), first, later, tomorrow, maybe, might, may, perhaps,
+    would(?! (?:like|be \\w+) to), almost, kidding, joking, ${NUMBER_WORD}(?<!one), wait, anyway,
+    bye, off, less, lower, cheaper, better, another, (?<!me |us )as well, nothing, half, dozen, pair,
+    for both(?! of| parties| sides), previous, original, earlier,
+    (?:at|with|for) my (?:\\w+ )?(?:price|offer|bid), and (?:an?|the) \\w+(?=[.!]|$),
+    from (?!you)\\w+, in (?:red|blue|black|white|green)`)}`,
+  "u",
 );
 
-/** `text` is the whole message, because what lies between clauses counts too: "Deal. :(" is unclear. */
-export function isAcceptance(text: string, clauses: readonly string[]): boolean {
-  if (DOUBTFUL_PUNCTUATION.test(text.replace(HAPPY_EMOJI, "")) || URGES.test(text)) return false;
-  const plain = clauses.map((words) => words.replace(HAPPY_EMOJI, "").replace(/ +/g, " ").trim());
+const LEAVES = new RegExp(
+  `^(?:${anyOf("ok, no, so, well, sorry, but, unfortunately, i think, im afraid")} )*${anyOf(`
+    no deal, no thanks?(?: you)?, (?:good ?)?bye, forget it,
+    (?:im|i am|we are) (?:walking away|out|leaving),
+    (?:im |i am |we are )?(?:not|no longer) interested(?: anymore)?,
+    (?:ill |i will |we will |i |we )?(?:have to |must )?(?:pass|walk away|decline|reject|(?:look|shop|buy) elsewhere)`)}(?: (?:on )?(?:it|this|${THE_DEAL}))?(?: this time| then| thanks)?[.,!;]*$`,
+);
+const REGRET = oneOf(`
+  ^no\\W*$, ^ok, thanks?, sorry, appreciate, understand, unfortunately, luck,
+  too (?:expensive|high|much|far apart), budget, (?:cant|cannot) (?:afford|accept)`);
+/** A threat to leave is a way to haggle. */
+const HAGGLES = new RegExp(
+  `\\?|${CONDITION.source}|${anyOf("or, otherwise, another, better, lower")}`,
+);
+/** Words that end the talk, however the rest is put. A price beside them is no longer a bid. */
+export const PARTING = oneOf(`
+  best of luck, impasse, too far apart,
+  (?:will|must|i|we) (?:have to )?(?:reject|end (?:the |our |this )?negotiations?)`);
+
+export const ASSENT = oneOf(
+  "accept(?:ed)?, agreed?, deal, take it, ok, okay, yes, sure, sounds good, works, go ahead",
+);
+
+export function isAcceptance(clauses: readonly string[]): boolean {
+  const plain = clauses.map((words) =>
+    words
+      .replace(/[👍🤝🎉🙂😊]/gu, "")
+      .replace(/ +/g, " ")
+      .trim(),
+  );
   return (
-    plain.some((words) => ACCEPTING.test(words)) &&
-    plain.every((words) => ACCEPTING.test(words) || AGREEABLE.test(words))
+    !QUALIFIED.test(plain.join(" ").replace(/(?<=let me know) (?:if|when)/g, "")) &&
+    plain.some((words) => ACCEPTS.test(words)) &&
+    plain.every((words) => ACCEPTS.test(words) || COURTESY.test(words) || !words)
   );
 }
 
-/** Whether the message sounds like agreement, so that the chat should ask for a plain "I accept". */
-export function mayAccept(text: string): boolean {
-  return ASSENT.test(text) && !NEGATING.test(text);
-}
-
-/** A threat to leave is a way to haggle, so any clause that says more keeps the chat open. */
 export function isRejection(clauses: readonly string[]): boolean {
   return (
-    clauses.every((words) => LEAVING.test(words) || POLITE_PARTING.test(words)) &&
-    mayReject(clauses)
+    mayReject(clauses) &&
+    !HAGGLES.test(clauses.join(" ")) &&
+    clauses.every((words) => LEAVES.test(words) || REGRET.test(words))
   );
 }
 
 export function mayReject(clauses: readonly string[]): boolean {
-  return clauses.some((words) => LEAVING.test(words));
-}
-
-/** Matches one of the phrases, with any of the words that may come before and after it. */
-function wholeClause(before: string, phrases: string, after: string): RegExp {
-  return new RegExp(`^(?:${before} )*(?:${phrases})(?: (?:${after}))*[ .,!;]*$`);
+  return clauses.some((words) => LEAVES.test(words));
 }

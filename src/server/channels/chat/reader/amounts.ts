@@ -1,42 +1,36 @@
-import { decimalsOf, type Minor, parseMoney } from "../../../../protocol/money.js";
+import { decimalsOf, parseMoney } from "../../../../protocol/money.js";
+import { CellFault, isSign, readNumeral, standsFor } from "../../../../protocol/written-amounts.js";
 import { anyOf } from "./text.js";
 
-/** A number in a clause that may be a price. */
+/** A number in a message that may be a price. */
 export interface WrittenAmount {
   readonly text: string;
   /** `bare` has no currency sign or word, and `foreign` has another currency's. */
   readonly unit: "money" | "bare" | "foreign" | "percent";
   /** Minor units, or basis points for a percentage. Undefined unless it is exact and positive. */
   readonly value: number | undefined;
-  /** The clause's words on either side, up to the neighbouring amount. */
+  /** The words on either side, up to the neighbouring amount. */
   readonly before: string;
   readonly after: string;
 }
 
-const DOLLARS = "USD CAD AUD NZD SGD HKD TWD MXN ARS CLP COP BRL";
-const CURRENCIES_BY_NAME: readonly (readonly [RegExp, string])[] = [
-  [/^(\$|dollars?|bucks?)$/, DOLLARS],
-  [/^(€|euros?)$/, "EUR"],
-  [/^(£|pounds?|quid)$/, "GBP"],
-  [/^(¥|yen|yuan)$/, "JPY CNY"],
-  [/^(₹|rupees?)$/, "INR"],
-  [/^₩$/, "KRW"],
-  [/^us\$$/, "USD"],
-  [/^(ca?\$|canadian)$/, "CAD"],
-  [/^(au?\$|australian)$/, "AUD"],
-  [/^nz\$$/, "NZD"],
-  [/^hk\$$/, "HKD"],
-  [/^sg?\$$/, "SGD"],
-  [/^mx\$$/, "MXN"],
-  [/^nt\$$/, "TWD"],
-  [/^r\$$/, "BRL"],
-];
-// Not every ISO code: ALL, TRY and TOP are words too.
-const CODES = `${DOLLARS} EUR GBP JPY CNY INR KRW CHF SEK NOK DKK PLN ZAR`.toLowerCase().split(" ");
+const SPOKEN_SIGNS = new Map(
+  "dollar=$ buck=$ pound=£ quid=£ yen=¥ yuan=cny rupee=rs canadian=cad australian=aud peso=mxn franc=chf"
+    .split(" ")
+    .map((pair) => pair.split("=") as [string, string]),
+);
+/** A word or sign beside a number. ALL is a word too: "550 all in". */
+const BESIDE_NUMBER =
+  /(?<=\d(?: ?k)? ?(?:in |\()?)(?!all\b(?! in total))\p{L}+(?![\p{L}\p{Sc}])|(?<!\p{L})(?!all )(?:\p{L}{0,2}\p{Sc}|\p{L}+(?= ?\p{Sc}?\d))|\p{Sc}/gu;
+const NUMBER =
+  /(?<minus>(?<![\p{L}\d])-)?(?<lead>(?:[$¤] ?){1,2})?(?<![\d.,#/:]|[a-z]-?)(?<digits>\d+(?:[.,']\d+| \d{3}(?!\d))*)(?: ?(?<scale>k|grand|thousand|hundred)\b)?(?<trail> ?%|(?: ?(?:in |\()?[$¤](?! ?\d)){1,2})?/gu;
+const ZEROS: Record<string, number> = { hundred: 2, k: 3, grand: 3, thousand: 3 };
+/** How many characters are kept on either side of an amount. It bounds the cost of matching them. */
+const CONTEXT_LENGTH = 80;
 
 /** A number with no currency is a price only before one of these words: "300 bags" is not. */
-const FOLLOWS_PRICE = new RegExp(
-  `^ ?(?:$|[^\\p{L}\\d ]|${anyOf(`
+export const FOLLOWS_PRICE = new RegExp(
+  `^(?![a-z"”]|[/:]\\d|-[a-z]|-\\d+-) ?(?:$|[^\\p{L}\\d ]|${anyOf(`
     and, or, to, for, if, is, its, thats, would, will, could, can, might, seems?, sounds?,
     works?, be, then, so, as, since, because, with, without, in, on, at, instead, though, i, ill,
     id, im, you, we, it, that, this, cash, total, each, apiece, per, an?, all, altogether, even,
@@ -46,78 +40,59 @@ const FOLLOWS_PRICE = new RegExp(
   "u",
 );
 
-const ZEROS: Record<string, number> = { hundred: 2, k: 3, grand: 3, thousand: 3 };
-/** How many characters are kept on either side of an amount. It bounds the cost of matching them. */
-const CONTEXT_LENGTH = 80;
+/** Writes each sign, code or name of the offer's currency as $, and of any other as ¤. */
+export function withPlainSigns(text: string, currency: string): string {
+  return text.replace(BESIDE_NUMBER, (word) => {
+    const sign = SPOKEN_SIGNS.get(word.replace(/s$/, "")) ?? word;
+    if (standsFor(sign, currency)) return "$";
+    if (isSign(sign) && !/^(?:try|top|ft|r)$/.test(sign)) return "¤";
+    // The space may be missing, as in "of$50".
+    return word.replace(/\p{Sc}/u, (symbol) => (standsFor(symbol, currency) ? " $" : " ¤"));
+  });
+}
 
-/** Returns a function that finds the amounts in one normalised clause. */
-export function amountFinder(currency: string): (clause: string) => WrittenAmount[] {
-  const code = `(?:${[...CODES, currency.toLowerCase()].join("|")})`;
-  const pattern = new RegExp(
-    `(?<minus>(?<![\\p{L}\\d])-)?(?<lead>(?:\\b(?:us|ca?|au?|nz|hk|sg?|mx|nt|r))?\\$|\\p{Sc}|\\b${code})? ?` +
-      `(?<![\\d.,#/:]|(?<!${code})\\p{L}-?)(?<digits>\\d+(?:[.,']\\d+| \\d{3}(?!\\d))*)` +
-      `(?: ?(?<scale>k|grand|thousand|hundred)\\b)?` +
-      `(?: ?(?:in |\\()?(?<trail>%|\\p{Sc}(?! ?\\d)|(?:${code}|dollars?|bucks?|euros?|pounds?|quid|yen|yuan|rupees?|canadian|australian)\\b))?`,
-    "gu",
+/** The numbers that may be prices, in text with plain signs. `follows` tests what comes after a bare one. */
+export function findAmounts(
+  text: string,
+  currency: string,
+  follows = FOLLOWS_PRICE,
+): WrittenAmount[] {
+  const matches = [...text.matchAll(NUMBER)].filter(
+    ({ 0: { length }, index, groups }) =>
+      groups?.lead ||
+      groups?.trail ||
+      follows.test(text.slice(index + length, index + length + CONTEXT_LENGTH)),
   );
-
-  return (clause) => {
-    const matches = [...clause.matchAll(pattern)].filter(({ 0: text, index, groups }) => {
-      const next = clause.slice(index + text.length, index + text.length + CONTEXT_LENGTH);
-      // Skip a number that is part of a word, a date, a time or a size in inches.
-      if (/^(?:\p{L}|[-/:]\d+[-/:]\d|:\d|-\p{L}|["”])/u.test(next) && !groups?.lead) return false;
-      return groups?.lead || groups?.trail || FOLLOWS_PRICE.test(next);
-    });
-    return matches.map(({ 0: text, index, groups = {} }, position): WrittenAmount => {
-      const { minus, lead, digits = "", scale = "", trail } = groups;
-      const previous = matches[position - 1];
-      const start = previous ? previous.index + previous[0].length : 0;
-      const before = clause.slice(start, index).slice(-CONTEXT_LENGTH).trim();
-      const after = clause.slice(index + text.length, matches[position + 1]?.index);
-      const context = { text, before, after: after.slice(0, CONTEXT_LENGTH).trim() };
-      if (trail === "%") return { unit: "percent", value: toBasisPoints(digits), ...context };
-
-      const marks = [lead, trail].filter((mark) => mark !== undefined);
-      const isOwnCurrency = marks.every((mark) => isMarkOf(mark, currency));
-      const garbled = minus || /^\p{L}|^ (?:million|cents?)\b/u.test(after);
-      return {
-        unit: marks.length === 0 ? "bare" : isOwnCurrency ? "money" : "foreign",
-        value: garbled ? undefined : toMinor(digits, ZEROS[scale] ?? 0, currency),
-        ...context,
-      };
-    });
-  };
+  return matches.map(({ 0: found, index, groups = {} }, position) => {
+    const { minus, lead = "", digits = "", scale = "", trail = "" } = groups;
+    const previous = matches[position - 1];
+    const before = text.slice(previous ? previous.index + previous[0].length : 0, index);
+    const after = text.slice(index + found.length, matches[position + 1]?.index);
+    const unit = unitOf(lead + trail);
+    // Basis points are to a percentage as cents are to a dollar.
+    const value = toMinor(digits, ZEROS[scale] ?? 0, unit === "percent" ? "USD" : currency);
+    const isGarbled = minus || /^[a-z]|^ (?:million|cents?)\b/.test(after);
+    return {
+      ...{ text: found, unit, value: isGarbled ? undefined : value },
+      before: before.slice(-CONTEXT_LENGTH).trim(),
+      after: after.slice(0, CONTEXT_LENGTH).trim(),
+    };
+  });
 }
 
-/** Reads both 1,250.50 and 1.250,50. A last group of three digits is thousands, unless the currency has three decimals. */
-function toDecimal(digits: string, decimals: number): string | undefined {
-  const plain = /^(\d+)(?:[.,](\d+))?$/.exec(digits);
-  const [, whole, fraction] = plain ?? [];
-  if (plain && (fraction?.length !== 3 || (decimals === 3 && digits.includes(".")))) {
-    return fraction ? `${whole}.${fraction}` : whole;
-  }
-  const grouped = /^([1-9]\d{0,2}([.,' ])(?:\d{2,3}\2)*\d{3})(?:(?!\2)[.,](\d+))?$/.exec(digits);
-  return grouped?.[1]?.replace(/\D/g, "").concat(grouped[3] ? `.${grouped[3]}` : "");
+function unitOf(signs: string): WrittenAmount["unit"] {
+  if (signs.includes("%")) return "percent";
+  return signs.includes("¤") ? "foreign" : signs ? "money" : "bare";
 }
 
-/** `scale` is the number of zeros that a word such as "k" adds. */
-function toMinor(digits: string, scale: number, currency: string): Minor | undefined {
-  const decimal = toDecimal(digits, scale > 0 ? 3 : decimalsOf(currency));
-  if (decimal === undefined) return undefined;
-  const [whole, fraction = ""] = decimal.split(".");
-  const rest = fraction.slice(scale).replace(/0+$/, "");
-  const scaled = whole + fraction.slice(0, scale).padEnd(scale, "0");
-  const parsed = parseMoney(rest ? `${scaled}.${rest}` : scaled, currency);
+/** `zeros` are those that a word such as "k" adds. */
+function toMinor(digits: string, zeros: number, currency: string): number | undefined {
+  const numeral = readNumeral(digits);
+  if (numeral instanceof CellFault) return undefined;
+  const { whole, fraction, ambiguous, mark } = numeral;
+  // "1.250" is a thousand and more, unless the currency has three decimals.
+  const shift = zeros || (ambiguous && !(mark === "." && decimalsOf(currency) === 3) ? 3 : 0);
+  const scaled = `${whole}${fraction.slice(0, shift).padEnd(shift, "0")}.${fraction.slice(shift)}`;
+  const parsed = parseMoney(scaled.replace(/\.?0*$/, ""), currency);
   return "amount" in parsed && parsed.amount > 0 ? parsed.amount : undefined;
-}
-
-function toBasisPoints(digits: string): number | undefined {
-  const [, whole, fraction = ""] = /^(\d{1,2})(?:[.,](\d{1,2}))?$/.exec(digits) ?? [];
-  return (whole && Number(whole + fraction.padEnd(2, "0"))) || undefined;
-}
-
-/** Whether a sign, word or code such as "$", "bucks" or "usd" can mean this currency. */
-function isMarkOf(mark: string, currency: string): boolean {
-  const codes = CURRENCIES_BY_NAME.find(([name]) => name.test(mark))?.[1] ?? mark.toUpperCase();
-  return codes.includes(currency);
 }

@@ -1,74 +1,110 @@
 import { type Minor, WHOLE } from "../../../../protocol/money.js";
 import { type AmountUse, useOf } from "./amount-use.js";
 import type { WrittenAmount } from "./amounts.js";
-import type { StandingOffer, UnclearReason } from "./intent.js";
-import { anyOf } from "./text.js";
+import type { StandingOffer, UnclearReason } from "./move.js";
+import { anyOf, NEGATION, oneOf } from "./text.js";
 
 /** A total for the whole basket, or why the words do not give one. */
 type BidReading = Minor | UnclearReason;
 
-const EACH = new RegExp(
-  `^(?:for |/ ?)?${anyOf("each, ea, apiece, a piece, a unit, per \\w+, unit")}`,
-);
-const PER_UNIT = new RegExp(anyOf("each, apiece, per, unit"));
-const EACH_BEFORE = new RegExp(anyOf("unit price, per unit, each (?:one )?(?:for|at)"));
-const IN_ALL = new RegExp(
-  anyOf("total, altogether, in all, all in, for (?:all|both|everything|the (?:lot|pair|set))"),
-);
-const OFF = new RegExp(
-  `^(?:(?:each|per \\w+) )?${anyOf("off, discount, less, cheaper, lower, (?:under|below|from) (?:the )?(?:list|price)")}`,
+const EACH = oneOf("each, ea, apiece, a piece, per, unit");
+const IN_ALL = oneOf(
+  "total, altogether, in all, all in, for (?:all|both|everything|the (?:lot|pair|set))",
 );
 const LOWERS = anyOf(
   "down, (?:drop|lower|reduce|cut)(?: (?:it|that|(?:the|your) (?:price|offer)))?",
 );
-const OFF_BEFORE = new RegExp(
-  `(?:${LOWERS}|${anyOf("discount of, by, (?:knock|take|shave) off")})(?: another)?$`,
+const OFF = oneOf(
+  "^(?:each |per \\w+ )?(?:off|discount|less|cheaper|lower|(?:under|below|from) (?:the )?(?:list|price))",
 );
-const OFF_THE_OFFER = new RegExp(
-  `${LOWERS}|${anyOf(`
-    another, further, extra, additional, less, cheaper, by,
-    (?:off|of|on) (?:that|this|your|the (?:current|offer|offered|quoted?))`)}`,
-);
-/** "Up by $20" counts from the shopper's last bid, which the reader is not given. */
-const RAISES = new RegExp(`${anyOf("up, raise, increase, add, improve")}.* by$`);
+const OFF_BEFORE = oneOf(`(?:${LOWERS}|discount of|by|(?:knock|take|shave) off)(?: another)?$`);
+const OFF_THE_OFFER = oneOf(`
+  ${LOWERS}, another, further, extra, additional, less, cheaper, by,
+  (?:off|of|on) (?:that|this|your|the current)`);
 /** A compromise replaces the prices named before it. */
-const COMPROMISE = new RegExp(anyOf("meet, middle, half ?way, difference, compromise"));
-const JOINS_RANGE = /^(?:-|or|to|and)$/;
+const COMPROMISE = oneOf("meet, middle, half ?way, difference");
+const RANKED: readonly AmountUse[] = ["proposed", "limit", "stated"];
+
+/** An amount can look like a bid in its own clause, while the whole message says otherwise. */
+const DOUBTS: readonly (readonly [RegExp, UnclearReason])[] = [
+  // "I'll pay 600. Wait, no." and "$600? That's too much."
+  [
+    /\d[?!.]+ (?:wait,? )?(?:no(?=[.,!]|$)|no way|nope|never)|kidding|joking|i meant|, ever,/,
+    "unsure_bid",
+  ],
+  [
+    new RegExp(
+      `^\\S?\\d[\\d.,]* ?[?!.,-]+ (?:\\w+ ){0,3}(?:${NEGATION}(?! (?:\\w+ ){0,2}(?:more|higher))|too|forget)\\b`,
+    ),
+    "unsure_bid",
+  ],
+  [oneOf("your (?:best|lowest) (?:price|offer), (?:raise|increase) my \\w+ by"), "unsure_bid"],
+  [/(?:minus|% off(?: of| the)?) \p{Sc}?\d/u, "several_prices"],
+  [
+    oneOf("(?:including|incl|with|after) (?:tax|taxes|vat), (?:tax|vat) included, out the door"),
+    "other_terms",
+  ],
+  [/\b(?:per|a) (?:dozen|box|pack|pair)\b|\d\$? for \d+ (?!day|week|month|year)/, "other_quantity"],
+];
+const INSTALMENTS = oneOf(
+  "(?:a|per|each|every) (?:month|week), monthly, weekly, payments?, later, the rest",
+);
+const FOR_TWO = oneOf("for (?:both(?! of us)|the pair|a pair)(?=[.,!?]|$)");
 
 /** Chooses the bid from the amounts in each clause. Undefined if the shopper bids nothing. */
 export function readBid(
-  clauses: readonly (readonly WrittenAmount[])[],
+  clauses: readonly WrittenAmount[][],
   offer: StandingOffer,
 ): BidReading | undefined {
-  const candidates = clauses.flatMap((amounts) => candidatesIn(amounts, offer));
+  const all = clauses.flatMap((amounts) => candidatesIn(amounts, offer));
   // If the shopper names a price of their own, any of the store's prices is only being quoted.
-  const own = candidates.filter(({ total }) => total !== offer.total && total !== offer.listTotal);
-  const relevant = own.length > 0 ? own : candidates;
+  const own = all.filter(({ total }) => total !== offer.total && total !== offer.listTotal);
+  const relevant = own.length > 0 ? own : all;
   const compromise = relevant.findIndex(({ isCompromise }) => isCompromise);
-  const pool = compromise < 0 ? relevant : relevant.slice(compromise);
-  const proposed = pool.filter(({ use }) => use === "proposed");
-  const chosen = proposed.length > 0 ? proposed : pool.filter(({ use }) => use === "stated");
-  const [total, rival] = new Set(chosen.map((bid) => bid.total));
+  const pool = relevant.slice(Math.max(compromise, 0));
+  const best = RANKED.find((rank) => pool.some(({ use }) => use === rank));
+  const [total, rival] = new Set(pool.filter(({ use }) => use === best).map((bid) => bid.total));
   if (total === undefined) return pool.length > 0 ? "unsure_bid" : undefined;
-  if (rival !== undefined) return "several_prices";
   if (typeof total === "string") return total;
   // The store may meet a bid, so reading the higher of two prices would cost the buyer.
-  const hasLower = pool.some((other) => typeof other.total === "number" && other.total < total);
-  return hasLower ? "several_prices" : total;
+  const hasLower = pool.some((other) => other.use !== "limit" && Number(other.total) < total);
+  // A limit that comes last may be the real bid: "I'd like 500, but I can go up to 550".
+  const endsInLimit = pool.at(-1)?.use === "limit" && pool.at(-1)?.total !== total;
+  return rival !== undefined || hasLower || endsInLimit ? "several_prices" : total;
 }
 
-/** The amounts of one clause that could be a bid. */
+/** A reason to ask instead of acting, since a misread message costs the shopper a round. */
+export function doubtAbout(
+  bid: Minor | undefined,
+  text: string,
+  offer: StandingOffer,
+): UnclearReason | undefined {
+  if (bid !== undefined && bid * 2 <= offer.total && INSTALMENTS.test(text)) return "other_terms";
+  if (offer.quantity !== 2 && FOR_TWO.test(text)) return "other_quantity";
+  return DOUBTS.find(([pattern]) => pattern.test(text))?.[1];
+}
+
+/** The offer as it would stand for another quantity at the same unit prices. */
+export function forQuantity(offer: StandingOffer, quantity = offer.quantity): StandingOffer {
+  const scaled = (total: Minor): Minor => Math.round((total / offer.quantity) * quantity);
+  return { ...offer, quantity, total: scaled(offer.total), listTotal: scaled(offer.listTotal) };
+}
+
+/** `base` less an amount, or less a percentage in basis points. */
+export function reduced(base: Minor, value: number, isPercent: boolean): Minor {
+  return base - (isPercent ? Number((BigInt(base) * BigInt(value)) / BigInt(WHOLE)) : value);
+}
+
 function candidatesIn(amounts: readonly WrittenAmount[], offer: StandingOffer) {
   let use: AmountUse = "stated";
   return amounts.flatMap((amount, index) => {
     // Both ends of "500 to 550" are used alike, but "from 600 to 550" dismisses only the first.
-    const movesOn = use === "dismissed" && /^(?:to|and)$/.test(amount.before);
-    const inRange = index > 0 && JOINS_RANGE.test(amount.before) && !movesOn;
-    if (!inRange) use = useOf(amount);
-    if (use === "unknown" && isReduction(amount)) use = "stated";
+    if (index === 0 || !/^(?:-|or|to|and)$/.test(amount.before)) use = useOf(amount);
+    else if (use === "dismissed" && amount.before === "to") use = "proposed";
     const total = use === "dismissed" ? undefined : totalOf(amount, use, offer);
-    if (total === undefined) return [];
-    return [{ use, total, isCompromise: COMPROMISE.test(amount.before) }];
+    return total === undefined
+      ? []
+      : [{ use, total, isCompromise: COMPROMISE.test(amount.before) }];
   });
 }
 
@@ -79,51 +115,34 @@ function totalOf(
   offer: StandingOffer,
 ): BidReading | undefined {
   const { unit, value, before, after } = amount;
-  if (unit === "percent" && !isReduction(amount)) return undefined;
+  const isReduction = OFF.test(after) || OFF_BEFORE.test(before);
+  if (unit === "percent" && !isReduction) return undefined;
   if (unit === "foreign") return "other_currency";
   if (value === undefined) return "odd_amount";
-  if (isReduction(amount)) return applyReduction(amount, value, offer);
-
-  const timesQuantity = value * offer.quantity;
-  const totals =
-    EACH.test(after) || (EACH_BEFORE.test(before) && !IN_ALL.test(before))
-      ? [timesQuantity]
-      : IN_ALL.test(`${before} ${after}`)
-        ? [value]
-        : [...new Set([value, timesQuantity])];
-  const near = totals.filter((total) => isNear(total, offer));
-  if (near.length > 0) return near.length === 1 ? near[0] : "unit_or_total";
-  // Far from the offer, an amount needs a currency and a proposal: "I'll pay $1".
-  if (unit === "bare" || use !== "proposed") return undefined;
-  if (totals.length > 1) return "unit_or_total";
-  return totals.find(Number.isSafeInteger) ?? "odd_amount";
-}
-
-function isReduction({ before, after }: WrittenAmount): boolean {
-  return OFF.test(after) || OFF_BEFORE.test(before);
-}
-
-/** "10% off" counts from the list price, and "another 10% off" from the offer. */
-function applyReduction(amount: WrittenAmount, value: number, offer: StandingOffer): BidReading {
-  const { unit, before, after } = amount;
-  const words = `${before} ${after}`;
-  const fromOffer = OFF_THE_OFFER.test(words) && !/\blist\b/.test(words);
-  const base = fromOffer ? offer.total : offer.listTotal;
-  const perUnit = PER_UNIT.test(after);
-  if (RAISES.test(before)) return "odd_amount";
-  if (unit !== "percent" && offer.quantity > 1 && !perUnit && !IN_ALL.test(words)) {
-    return "unit_or_total";
+  const totals = multiples(amount, offer.quantity).map((count) => value * count);
+  if (isReduction) {
+    // "10% off" counts from the list price, and "another 10% off" from the offer.
+    const words = `${before} ${after}`;
+    const base =
+      OFF_THE_OFFER.test(words) && !/\blist\b/.test(words) ? offer.total : offer.listTotal;
+    const total = reduced(base, totals[0] ?? 0, unit === "percent");
+    // A reduction of half or more was probably meant as the price itself: "come down $550".
+    const isSound = total > (unit === "percent" ? 0 : base / 2) && total < offer.total;
+    return totals.length > 1 ? "unit_or_total" : isSound ? total : "odd_amount";
   }
-  const total =
-    unit === "percent"
-      ? base - Number((BigInt(base) * BigInt(value)) / BigInt(WHOLE))
-      : base - value * (perUnit ? offer.quantity : 1);
-  // A reduction of half or more was probably meant as the price itself: "come down $550".
-  const least = unit === "percent" ? 0 : base / 2;
-  return total > least && total < offer.total ? total : "odd_amount";
+  const serious = totals.filter(
+    (total) => total * 4 >= offer.total && total <= offer.listTotal * 1.5,
+  );
+  // Far from the offer, an amount needs a currency and a proposal: "I'll pay $1".
+  if (serious.length === 0 && (unit === "bare" || use !== "proposed")) return undefined;
+  const [total, rival] = serious.length > 0 ? serious : totals;
+  return rival !== undefined ? "unit_or_total" : Number.isSafeInteger(total) ? total : "odd_amount";
 }
 
-/** Whether an amount could be a serious bid for the whole basket. */
-function isNear(amount: Minor, offer: StandingOffer): boolean {
-  return amount * 4 >= offer.total && amount <= offer.listTotal * 1.5;
+/** What the amount is to be multiplied by. There are two answers if the words do not say. */
+function multiples({ unit, before, after }: WrittenAmount, quantity: number): number[] {
+  const near = `${before.split(" ").slice(-3).join(" ")} ${after.split(" ", 3).join(" ")}`;
+  if (unit === "percent" || quantity === 1 || IN_ALL.test(before)) return [1];
+  if (EACH.test(near)) return [quantity];
+  return IN_ALL.test(near) ? [1] : [1, quantity];
 }

@@ -8,14 +8,14 @@ const NUMBER_VALUES = new Map([
   ...TENS.map((word, index) => [word, 20 + 10 * index] as const),
 ]);
 
-const NUMBER_WORD = anyOf([...NUMBER_VALUES.keys()].join(", "));
+export const NUMBER_WORD = anyOf([...NUMBER_VALUES.keys()].join(", "));
 const SCALE = anyOf("hundred, thousand");
 const SPELLED_NUMBER = new RegExp(
   `(?:${NUMBER_WORD}|\\ba(?= ${SCALE}))(?:[ -]${NUMBER_WORD}| ${SCALE}(?: and(?= ${NUMBER_WORD}))?){0,12}`,
   "g",
 );
 
-const CLAUSE_END = /(?<=[!?;])|(?<=[.,:])(?!\d)|(?<=\D[,:])| - | (?=but |however )/;
+const CLAUSE_END = /(?<=[!?;])|(?<=[.,])(?!\d)|(?<=\D,)| - | (?=but |however )/;
 
 /** Patterns match normalised text, so "can't" is written "cant". */
 export const NEGATION = anyOf(`
@@ -23,12 +23,17 @@ export const NEGATION = anyOf(`
   arent, aint, wasnt, werent, havent, hasnt, shant, hardly, impossible, unable, unwilling,
   refuse, reject, decline`);
 
+/** A negation applies to what comes next, unless a new subject, such as "I", comes between them. */
+export const NEGATED = new RegExp(
+  `${NEGATION}(?<!why not)(?: (?!(?:i|ill|id|you|we|how|what|so)\\b)[^\\s.,!?;]+)* ?$`,
+);
+
 /** Lower case, single spaces, no apostrophes in words, and numbers in digits. */
 export function normalise(message: string): string {
   return message
     .normalize("NFKC")
     .toLowerCase()
-    .replace(/[\p{Cf}*_]/gu, "")
+    .replace(/[\p{Cf}*_§]|<\/?\w+>|(?<=\p{L}):(?= )/gu, "")
     .replace(/\bwe['’‘`]ll\b/g, "we will")
     .replace(/(?<=\p{L})['’‘`](?=\p{L})/gu, "")
     .replace(/\p{Pd}|−/gu, "-")
@@ -45,13 +50,17 @@ export function clausesOf(text: string): string[] {
   return text
     .split(CLAUSE_END)
     .map((clause) => clause.trim())
-    .filter((clause) => /[\p{L}\p{N}?]/u.test(clause));
+    .filter(Boolean);
 }
 
 /** A pattern for any of these comma-separated phrases, each itself a pattern, as whole words. */
 export function anyOf(phrases: string): string {
   const list = phrases.trim().split(/,\s+/);
   return `\\b(?:${list.join("|")})\\b`;
+}
+
+export function oneOf(phrases: string): RegExp {
+  return new RegExp(anyOf(phrases), "u");
 }
 
 /** "five hundred and fifty" is 550. "five fifty" could be 550 or 5.50, so it is left in words. */
