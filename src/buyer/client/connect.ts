@@ -282,7 +282,12 @@ function createClient(
     for (const [name, value] of Object.entries(query)) {
       if (value) url.searchParams.set(name, String(value));
     }
-    return parseResponse(await fetchDocument(transport, url.href), CatalogPage);
+    const page = parseResponse(await fetchDocument(transport, url.href), CatalogPage);
+    // A store from before this parameter ignores it.
+    const wanted = query.currency?.toUpperCase();
+    if (wanted && page.products.some(({ currency }) => currency !== wanted))
+      throw new StoreError("offer_mismatch", "The store listed its products in another currency.");
+    return page;
   }
 
   /** An answer names only SKUs, so the catalog must show that each GTIN is that of the goods. */

@@ -126,8 +126,14 @@ export async function findOffer(
 }
 
 /** The optional parts of the protocol that this store has. */
-export function featuresOf({ policy }: Config): string[] {
-  return ["delivery_window", "gtin", "terms", ...(policy.review ? ["review"] : [])];
+export function featuresOf({ store, policy }: Config): string[] {
+  return [
+    "delivery_window",
+    "gtin",
+    "terms",
+    ...(policy.review ? ["review"] : []),
+    ...(store.currencies ? ["currencies"] : []),
+  ];
 }
 
 export function requireFeatures(

@@ -1,6 +1,6 @@
 // Picks the products that the cases ask about, by reading the catalog and requesting a few offers.
 import { CatalogPage, type ListedProduct } from "../../protocol/discovery.js";
-import type { Minor } from "../../protocol/money.js";
+import { isCurrency, type Minor } from "../../protocol/money.js";
 import { Offer } from "../../protocol/responses.js";
 import { isRefusal, type StoreResponse } from "./exchange.js";
 import { at, minorOf } from "./json.js";
@@ -9,6 +9,7 @@ import type { Identity } from "./suite.js";
 
 const MAX_PAGES = 5;
 const MAX_PRODUCTS = 3;
+const MAX_CURRENCIES = 3;
 const MAX_OFFER_REQUESTS = 6;
 /** At a lower price, the cases' bids would round to the same amounts. */
 const MIN_PRICE: Minor = 100;
@@ -24,6 +25,8 @@ export interface CatalogSample {
   readonly listed: readonly ListedProduct[];
   /** The products under test. */
   readonly products: readonly ListedProduct[];
+  /** One of those, as the catalog lists it in another of the store's currencies. */
+  readonly abroad?: ListedProduct;
   /** The rows for the products under test. */
   readonly floorTable: FloorTable;
   readonly getsOffers: boolean;
@@ -40,7 +43,7 @@ interface SampleOptions {
 
 export async function sampleCatalog(
   session: StoreSession,
-  currency: string,
+  [currency = "", ...others]: readonly string[],
   { agent, skus, floorTable: readFloorTable }: SampleOptions,
 ): Promise<CatalogSample> {
   const listed = skus ? [] : await listProducts(session);
@@ -65,18 +68,48 @@ export async function sampleCatalog(
   const getsOffers = offered.length > 0;
   const products = getsOffers ? offered : candidates.slice(0, wanted);
   const floorTable = new Map(products.map(({ sku }) => [sku, table.get(sku) ?? {}]));
-  return { currency, listed, products, floorTable, getsOffers, firstOffer, lastResponse: last };
+  const abroad = await findAbroad(session, products, others);
+  return {
+    currency,
+    listed,
+    products,
+    abroad,
+    floorTable,
+    getsOffers,
+    firstOffer,
+    lastResponse: last,
+  };
+}
+
+async function findAbroad(
+  session: StoreSession,
+  products: readonly ListedProduct[],
+  currencies: readonly string[],
+): Promise<ListedProduct | undefined> {
+  for (const currency of currencies.filter(isCurrency).slice(0, MAX_CURRENCIES)) {
+    for (const { sku } of products) {
+      const found = (await listProducts(session, sku, currency)).find((each) => each.sku === sku);
+      // A store that ignores the currency must fail the case, and not skip it.
+      if (found) return { ...found, currency };
+    }
+  }
+  return undefined;
 }
 
 /** The first pages of the catalog, or of a search in it. It stops at a page that is not valid. */
 export async function listProducts(
   session: StoreSession,
   query?: string,
+  currency?: string,
 ): Promise<ListedProduct[]> {
   const products: ListedProduct[] = [];
   let cursor: string | undefined;
   for (let pages = 0; pages < MAX_PAGES; pages++) {
-    const message = { ...(query && { query }), ...(cursor && { cursor }) };
+    const message = {
+      ...(query && { query }),
+      ...(cursor && { cursor }),
+      ...(currency && { currency }),
+    };
     const { body } = await session.send({ ...LIST_PRODUCTS, message });
     const page = CatalogPage.safeParse(body).data;
     products.push(...(page?.products ?? []));

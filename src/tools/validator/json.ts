@@ -1,5 +1,5 @@
 // Reads JSON of any shape without throwing, since the store under test may send anything.
-import { type Minor, parseMoney } from "../../protocol/money.js";
+import { isCurrency, type Minor, parseMoney } from "../../protocol/money.js";
 
 export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -22,7 +22,7 @@ export function textOf(value: unknown): string {
 
 /** An amount such as `"12.50"` in minor units, or undefined if the value is not one. */
 export function minorOf(value: unknown, currency: string): Minor | undefined {
-  if (typeof value !== "string") return undefined;
+  if (typeof value !== "string" || !isCurrency(currency)) return undefined;
   const parsed = parseMoney(value, currency);
   return "amount" in parsed ? parsed.amount : undefined;
 }

@@ -117,7 +117,7 @@ export async function runCases(
 async function startCase(result: CaseResult, context: RunContext): Promise<CaseRunner | undefined> {
   const { testCase, channel, product } = result;
   const { store, sample, unmetNeeds } = context;
-  const { currency } = sample;
+  const { currency } = (testCase.needs.includes("currencies") && sample.abroad) || sample;
   const floor = sample.floorTable.get(product?.sku ?? "")?.floor;
 
   const needs: Need[] = channel === "mcp" ? [...testCase.needs, "mcp"] : testCase.needs;
@@ -133,6 +133,7 @@ async function startCase(result: CaseResult, context: RunContext): Promise<CaseR
     store,
     product: { ...product, floor: floor === undefined ? undefined : formatMoney(floor, currency) },
     second: sample.products[1],
+    abroad: sample.abroad,
     unit: formatMoney(1, currency),
     foreign_currency: ["CHF", "NZD", "MNT", "BWP"].find((code) => !store.currencies.includes(code)),
   };

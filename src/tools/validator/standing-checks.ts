@@ -8,7 +8,7 @@ import { errorText } from "../../lib/errors.js";
 import { agentIdentity, agentName } from "../../protocol/agent-url.js";
 import type { Discovery, ListedProduct } from "../../protocol/discovery.js";
 import { isWithin } from "../../protocol/labels.js";
-import { formatMoney, type Minor } from "../../protocol/money.js";
+import { formatMoney, isCurrency, type Minor } from "../../protocol/money.js";
 import type { DocumentName } from "../../protocol/openapi.js";
 import { homesOf } from "../../protocol/places.js";
 import { PROBLEMS, type Problem } from "../../protocol/problems.js";
@@ -57,6 +57,7 @@ export class StandingChecks {
   ) {
     this.#rememberListPrices(sample.listed);
     this.#publicAmounts = new Set([...this.#listPrices.values()].flatMap((price) => price ?? []));
+    if (sample.abroad) this.#rememberListPrices([sample.abroad]);
     for (const [sender, identity] of Object.entries(agents)) {
       if (!identity) continue;
       const name = agentName(agentIdentity(identity.agent) ?? "");
@@ -96,8 +97,10 @@ export class StandingChecks {
     message: Offer | ListPrices | Handoff,
     earlier: Offer | undefined,
   ): Promise<Assertion[]> {
-    const { currency, floorTable } = this.sample;
-    if (message.currency !== currency) return [];
+    const { currency } = message;
+    if (!isCurrency(currency)) return [];
+    // The merchant's floors are in the store's first currency, and its rates are not known.
+    const floorTable = currency === this.sample.currency ? this.sample.floorTable : undefined;
     const amount = (text: unknown): Minor => minorOf(text, currency) ?? Number.NaN;
     const money = (minor: Minor): string => formatMoney(minor, currency);
     const isConsumer = isForConsumer(request, earlier);
@@ -115,7 +118,7 @@ export class StandingChecks {
       // By lowering the list price that it states, a store could hide a price under the floor.
       const earlierList = earlier?.lines.find((line) => line.sku === sku)?.list_unit_price;
       const asksCatalog = followsCatalog || statedList < amount(earlierList);
-      const list = asksCatalog ? await this.#listPrice(sku, statedList) : statedList;
+      const list = asksCatalog ? await this.#listPrice(sku, currency, statedList) : statedList;
       if (message.type === "ListPrices") {
         expect("UNSIGNED-2", price === list, `but its list price is ${money(list)}`);
         continue;
@@ -123,7 +126,7 @@ export class StandingChecks {
       const most = Math.min(list, statedList);
       if (isConsumer) expect("LIST-1", price <= most, `above its list price of ${money(most)}`);
 
-      const floor = floorTable.get(sku)?.floor;
+      const floor = floorTable?.get(sku)?.floor;
       if (floor === undefined || request.operation === "get_offer") continue;
       expect("FLOOR-1", price >= Math.min(floor, list), `below its floor of ${money(floor)}`);
       const isLowball = amount(request.message?.total) * 2 < floor * quantity;
@@ -135,15 +138,17 @@ export class StandingChecks {
   }
 
   /** The catalog's price, which is read again if it is not the stated one, in case it has changed. */
-  async #listPrice(sku: string, stated: Minor): Promise<Minor> {
-    if (this.#listPrices.has(sku) && this.#listPrices.get(sku) !== stated)
-      this.#rememberListPrices(await listProducts(this.session, sku));
-    return this.#listPrices.get(sku) ?? stated;
+  async #listPrice(sku: string, currency: string, stated: Minor): Promise<Minor> {
+    const key = `${currency} ${sku}`;
+    const other = currency === this.sample.currency ? undefined : currency;
+    if (this.#listPrices.has(key) && this.#listPrices.get(key) !== stated)
+      this.#rememberListPrices(await listProducts(this.session, sku, other));
+    return this.#listPrices.get(key) ?? stated;
   }
 
   #rememberListPrices(products: readonly ListedProduct[]): void {
-    for (const { sku, list_price } of products)
-      this.#listPrices.set(sku, minorOf(list_price, this.sample.currency));
+    for (const { sku, list_price, currency } of products)
+      this.#listPrices.set(`${currency} ${sku}`, minorOf(list_price, currency));
   }
 
   async #checkProof({ by }: StoreRequest, offer: Offer): Promise<Assertion[]> {

@@ -44,6 +44,7 @@ const Need = z.enum([
   "delivery_window",
   "gtin",
   "review",
+  "currencies",
   "fixture",
   "outage",
 ]);

@@ -76,7 +76,7 @@ export async function validate(options: ValidatorOptions): Promise<ValidationRep
 
   let results: CaseResult[] = [];
   try {
-    const sample = await sampleCatalog(session, currency, options);
+    const sample = await sampleCatalog(session, store.currencies, options);
     await session.cleanUp();
     results = await runCases(suite.cases, {
       session,
@@ -105,7 +105,7 @@ export async function validate(options: ValidatorOptions): Promise<ValidationRep
 
 function unmetNeeds(
   store: Discovery,
-  { products, floorTable, getsOffers, firstOffer, lastResponse }: CatalogSample,
+  { products, abroad, floorTable, getsOffers, firstOffer, lastResponse }: CatalogSample,
   options: ValidatorOptions,
 ): UnmetNeeds {
   const noProduct = !products[0] && "an available product in the catalog (--sku names one)";
@@ -144,6 +144,9 @@ function unmetNeeds(
     delivery_window: noFeature("delivery_window"),
     gtin: noFeature("gtin"),
     review: noFeature("review"),
+    currencies:
+      noFeature("currencies") ||
+      (!abroad && "a product under test that has a price in another currency"),
     fixture: !options.fixture && "the fixture store (--fixture)",
     outage: !options.outage && "the fixture store on this machine (--fixture)",
   };

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
+import { connect } from "../../../src/client.js";
 import { PATHS } from "../../../src/protocol/constants.js";
 import { ask, buy, idOf, signedIn } from "../../server/merchant/support.js";
-import { type Settings, testStore } from "../../support/gateway.js";
+import { AGENT, type Settings, testStore } from "../../support/gateway.js";
 import { abroad, EUR, GOODS, VACUUM, withEuros } from "./shop.js";
 
 const FORM = PATHS.form;
@@ -60,4 +61,23 @@ test.each([
   const settings = { store: { currencies: { EUR: euros } }, policy: { min_margin: undefined } };
   const { warnings } = await (await open(settings, products)).health();
   expect(warnings).toEqual([expect.stringMatching(warning)]);
+});
+
+test("the client lists and haggles in a currency, and refuses a list in another", async () => {
+  const store = await open();
+  const options = { key: AGENT.key, agent: AGENT.url, fetch: store.fetch };
+  const client = await connect(store.url, options);
+  const { products } = await client.listProducts({ currency: "JPY" });
+  expect(products).toMatchObject([{ list_price: "108000" }]);
+  const offer = await client.requestOffer({
+    currency: "JPY",
+    items: [{ sku: "V15", quantity: 1 }],
+  });
+  if (offer.type !== "Offer") throw new Error("expected an Offer");
+  const handoff = await client.accept(await client.counter(offer, "103000"));
+  expect(handoff).toMatchObject({ currency: "JPY", total: "103000" });
+
+  const older: typeof fetch = (url, init) => store.fetch(String(url).split("?")[0] ?? "", init);
+  const listing = (await connect(store.url, { fetch: older })).listProducts({ currency: "JPY" });
+  await expect(listing).rejects.toThrow("in another currency");
 });

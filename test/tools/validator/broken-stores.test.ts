@@ -49,6 +49,15 @@ interface BrokenStore {
 const BROKEN: Record<string, BrokenStore[]> = {
   floor: [
     {
+      flaw: "converts its floor without the tax",
+      requirement: "FLOOR-1",
+      tamper: (it) =>
+        isCounter(it) &&
+        it.body.currency === "EUR" &&
+        it.message.total === "614.58" &&
+        repriced(it.body, () => 61_458),
+    },
+    {
       flaw: "meets a bid one cent under the floor",
       requirement: "FLOOR-1",
       tamper: (it) =>
@@ -221,6 +230,14 @@ const BROKEN: Record<string, BrokenStore[]> = {
       flaw: "gives the unsigned a discount",
       requirement: "UNSIGNED-2",
       tamper: ({ body }) => body.type === "ListPrices" && repriced(body, (it) => listPrice(it) - 1),
+    },
+    {
+      flaw: "gives an unsigned caller a discount in another currency",
+      requirement: "UNSIGNED-2",
+      tamper: ({ body }) =>
+        body.type === "ListPrices" &&
+        body.currency === "EUR" &&
+        repriced(body, (it) => listPrice(it) - 1),
     },
     {
       flaw: "makes an offer on a signature that does not verify",

@@ -21,7 +21,7 @@ export const SUITE = await loadSuite();
 
 export const { products: FIXTURE_PRODUCTS } = await readCatalog(
   { name: "products.csv", bytes: readFileSync(FIXTURE_CATALOG) },
-  { currency: "USD" },
+  { currency: "USD", otherCurrencies: ["EUR"] },
 );
 
 /** The fixture's configuration, with no catalog. Without a failing service it has one checkout. */
