@@ -69,6 +69,7 @@ function currenciesSection(written: readonly string[]) {
   return z
     .object(Object.fromEntries(entries))
     .catchall(z.custom(() => false, "is not an ISO 4217 currency code in capitals, such as EUR"))
+    .refine((all) => Object.keys(all).length > 0, "must name a currency, or be left out")
     .refine(
       (all) => Object.keys(all).length <= MAX_CURRENCIES,
       `may have ${MAX_CURRENCIES} entries at most`,

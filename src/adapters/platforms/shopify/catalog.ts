@@ -1,11 +1,13 @@
 // Reads the shop's variants for the catalog sync: all of them by the page, or those of some products.
 
 import { z } from "zod";
+import type { Product } from "../../../core/catalog/catalog.js";
 import { variantTitle } from "../../../core/catalog/catalog.js";
 import type { CatalogSource, SourceVariant } from "../common/catalog-source.js";
 import type { PlatformServices } from "../common/platform.js";
 import type { Admin } from "./admin-api.js";
 import { disagreements } from "./check.js";
+import { type OtherMarket, otherMarkets } from "./markets.js";
 import { shopifyCountry } from "./prices.js";
 import {
   Money,
@@ -22,8 +24,19 @@ import { canBeOffered, fallbackSku, VARIANT_FRAGMENT, Variant } from "./variants
 const PAGE_SIZE = 250;
 const MAX_PAGES_PER_UPDATE = 19;
 
-const CATALOG_FRAGMENT = `fragment CatalogVariant on ProductVariant {
-  ...Variant
+/** Each other currency adds two fields, under its own code. */
+function fieldsIn({ store: { currency }, country }: OtherMarket): string {
+  const context = `(context: { country: ${country} })`;
+  return `${currency}: contextualPricing${context} {
+    price { amount currencyCode } compareAtPrice { amount currencyCode }
+  }
+  product { ${currency}: publishedInContext${context} }`;
+}
+
+const catalogFragment = (
+  others: readonly OtherMarket[],
+): string => `fragment CatalogVariant on ProductVariant {
+  ...Variant ${others.map(fieldsIn).join(" ")}
   contextualPricing(context: { country: $country }) @include(if: $hasCountry) {
     price { amount currencyCode } compareAtPrice { amount currencyCode }
   }
@@ -32,8 +45,10 @@ const CATALOG_FRAGMENT = `fragment CatalogVariant on ProductVariant {
   product { id title vendor description(truncateAt: 500) onlineStoreUrl tags }
 } ${VARIANT_FRAGMENT}`;
 
+const Pricing = z.object({ price: Money, compareAtPrice: Money.nullable() });
+
 const CatalogVariant = Variant.extend({
-  contextualPricing: z.object({ price: Money, compareAtPrice: Money.nullable() }).optional(),
+  contextualPricing: Pricing.optional(),
   price: z.string(),
   compareAtPrice: z.string().nullable(),
   barcode: z.string().nullable(),
@@ -42,15 +57,17 @@ const CatalogVariant = Variant.extend({
   sellableOnlineQuantity: z.int(),
   inventoryPolicy: z.string(),
   inventoryItem: z.object({ tracked: z.boolean(), unitCost: Money.nullable() }),
-  product: Variant.shape.product.extend({
-    id: z.string(),
-    title: z.string(),
-    vendor: z.string(),
-    description: z.string(),
-    onlineStoreUrl: z.string().nullable(),
-    tags: z.array(z.string()),
-  }),
-});
+  product: Variant.shape.product
+    .extend({
+      id: z.string(),
+      title: z.string(),
+      vendor: z.string(),
+      description: z.string(),
+      onlineStoreUrl: z.string().nullable(),
+      tags: z.array(z.string()),
+    })
+    .loose(),
+}).loose();
 type CatalogVariant = z.output<typeof CatalogVariant>;
 
 const VariantPage = z.object({ nodes: z.array(CatalogVariant), pageInfo: PageInfo });
@@ -61,7 +78,7 @@ const CATALOG_PAGE = {
     productVariants(
       first: ${PAGE_SIZE}, after: $after, query: "product_status:active published_status:published"
     ) { nodes { ...CatalogVariant } pageInfo { hasNextPage endCursor } }
-  } ${CATALOG_FRAGMENT}`,
+  }`,
   data: z.object({ shop: Shop, productVariants: VariantPage }),
   isBulk: true,
 };
@@ -76,7 +93,7 @@ const PRODUCT_PAGE = {
         nodes { ...CatalogVariant } pageInfo { hasNextPage endCursor }
       }
     }
-  } ${CATALOG_FRAGMENT}`,
+  }`,
   data: z.object({
     shop: Shop,
     product: z
@@ -105,11 +122,15 @@ export function shopifyCatalog(
 ): CatalogSource {
   const country = shopifyCountry(store.market);
   const market = { country, hasCountry: !!country };
+  const others = otherMarkets(store);
+  const fragment = catalogFragment(others);
+  const catalogPage = { ...CATALOG_PAGE, query: `${CATALOG_PAGE.query} ${fragment}` };
+  const productPage = { ...PRODUCT_PAGE, query: `${PRODUCT_PAGE.query} ${fragment}` };
 
   function variantsOf(shop: Shop, nodes: readonly CatalogVariant[]): SourceVariant[] {
     const conflicts = disagreements(shop, store);
     if (conflicts.length > 0) throw new Error(conflicts.join(" "));
-    return nodes.flatMap((node) => toVariant(node, store.currency) ?? []);
+    return nodes.flatMap((node) => toVariant(node, store.currency, others) ?? []);
   }
 
   return {
@@ -117,7 +138,7 @@ export function shopifyCatalog(
     title: "Shopify",
     leftOut: "Gift cards, bundles, subscriptions and variants with no price or an unusable cost",
     async readPage(after, signal) {
-      const { shop, productVariants } = await admin(CATALOG_PAGE, { after, ...market }, signal);
+      const { shop, productVariants } = await admin(catalogPage, { after, ...market }, signal);
       const { nodes, pageInfo } = productVariants;
       const variants = variantsOf(shop, nodes);
       return { variants, leftOut: nodes.length - variants.length, next: nextCursor(pageInfo) };
@@ -130,7 +151,7 @@ export function shopifyCatalog(
         let after: string | undefined;
         do {
           if (++pages > MAX_PAGES_PER_UPDATE) return undefined;
-          const { shop, product } = await admin(PRODUCT_PAGE, { id, after, ...market }, signal);
+          const { shop, product } = await admin(productPage, { id, after, ...market }, signal);
           if (product?.status !== "ACTIVE" || (product.publishedAt ?? Infinity) > now()) break;
           variants.push(...variantsOf(shop, product.variants.nodes));
           after = nextCursor(product.variants.pageInfo);
@@ -156,11 +177,36 @@ async function productIds(
   return new Set([...ids.filter((id) => !items.includes(id)), ...owners]);
 }
 
-/** Those of the store's market, unless it sells in another currency. */
-function pricesOf(
-  variant: CatalogVariant,
+interface WrittenPrices {
+  readonly price: string;
+  readonly compareAt?: string;
+}
+
+function readPrices(
+  written: WrittenPrices,
   currency: string,
-): { price: string; compareAt?: string } {
+): Pick<Product, "price" | "sale"> | undefined {
+  const price = readAmount(written.price, currency);
+  if (!price) return undefined;
+  // A compare-at price above the price is the regular one. Shops also leave zero or an old price there.
+  const regular = Math.max(price, readAmount(written.compareAt ?? "0", currency) ?? 0);
+  return { price: regular, sale: regular > price ? { price } : undefined };
+}
+
+/** A country that has no market of its own gets the shop's currency, and so gives no price. */
+function pricesAbroad(variant: CatalogVariant, others: readonly OtherMarket[]): Product["prices"] {
+  const found = others.flatMap(({ store: { currency } }) => {
+    const { price, compareAtPrice } = Pricing.parse(variant[currency]);
+    if (price.currencyCode !== currency || variant.product[currency] !== true) return [];
+    const compareAt = compareAtPrice?.currencyCode === currency ? compareAtPrice.amount : undefined;
+    const prices = readPrices({ price: price.amount, compareAt }, currency);
+    return prices ? [[currency, prices] as const] : [];
+  });
+  return found.length > 0 ? Object.fromEntries(found) : undefined;
+}
+
+/** Those of the store's market, unless it sells in another currency. */
+function pricesOf(variant: CatalogVariant, currency: string): WrittenPrices {
   const local = variant.contextualPricing;
   return local?.price.currencyCode === currency
     ? { price: local.price.amount, compareAt: local.compareAtPrice?.amount }
@@ -168,16 +214,17 @@ function pricesOf(
 }
 
 /** Undefined for a variant that cannot be offered, or whose price or cost cannot be read. */
-function toVariant(variant: CatalogVariant, currency: string): SourceVariant | undefined {
-  const written = pricesOf(variant, currency);
-  const price = readAmount(written.price, currency);
-  if (!price || !canBeOffered(variant)) return undefined;
+function toVariant(
+  variant: CatalogVariant,
+  currency: string,
+  others: readonly OtherMarket[],
+): SourceVariant | undefined {
+  const prices = readPrices(pricesOf(variant, currency), currency);
+  if (!prices || !canBeOffered(variant)) return undefined;
   const { product, inventoryItem, sellableOnlineQuantity, barcode } = variant;
   const { unitCost, tracked } = inventoryItem;
   const cost = unitCost ? toMinorRoundedUp(unitCost) : 0;
   if (cost === undefined || (cost > 0 && unitCost?.currencyCode !== currency)) return undefined;
-  // A compare-at price above the price is the regular one. Shops also leave zero or an old price there.
-  const regular = Math.max(price, readAmount(written.compareAt ?? "0", currency) ?? 0);
   const limited = tracked && variant.inventoryPolicy === "DENY";
   const options = variant.selectedOptions.map(({ value }) => value);
   return {
@@ -185,8 +232,8 @@ function toVariant(variant: CatalogVariant, currency: string): SourceVariant | u
     otherNames: [fallbackSku(variant), variant.id],
     family: product.id,
     title: variantTitle(product.title, options),
-    price: regular,
-    sale: regular > price ? { price } : undefined,
+    ...prices,
+    prices: pricesAbroad(variant, others),
     cost: cost || undefined,
     stock: limited ? Math.max(0, sellableOnlineQuantity) : undefined,
     available: variant.availableForSale,

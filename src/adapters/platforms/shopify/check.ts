@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Config } from "../../../config/schema.js";
-import type { StoreConfig } from "../../../config/store.js";
+import { type StoreConfig, sectionOf } from "../../../config/store.js";
 import { isTaxKnown } from "../../../config/tax.js";
 import { errorText } from "../../../lib/errors.js";
 import { SECOND } from "../../../lib/time.js";
@@ -8,6 +8,8 @@ import type { Finding } from "../common/platform.js";
 import { AccessDenied, type Admin } from "./admin-api.js";
 import { type AutomaticDiscounts, automaticDiscounts } from "./automatic-discounts.js";
 import { tryDraft } from "./draft-orders.js";
+import { type OtherMarket, otherMarkets } from "./markets.js";
+import { withPrices } from "./prices.js";
 import type { Subscriptions } from "./subscriptions.js";
 import { Nodes, Shop } from "./values.js";
 
@@ -84,7 +86,7 @@ export async function checkShopify(
     }
 
     if (has("write_draft_orders") && has("read_products")) {
-      findings.push(...(await checkDrafts(admin, signal)));
+      findings.push(...(await checkDrafts(admin, store, signal)));
     }
     if (has("read_discounts")) {
       const discounts = await automaticDiscounts(admin, signal);
@@ -98,16 +100,47 @@ export async function checkShopify(
 }
 
 /** No query says whether the app may use protected customer data. Only meeting a draft shows it. */
-async function checkDrafts(admin: Admin, signal: AbortSignal): Promise<Finding[]> {
+async function checkDrafts(
+  admin: Admin,
+  store: StoreConfig,
+  signal: AbortSignal,
+): Promise<Finding[]> {
   try {
     const { draftOrders, productVariants } = await admin(PROTECTED_DATA, {}, signal);
     const [variant] = productVariants.nodes;
     if (variant && draftOrders.nodes.length === 0) await tryDraft(admin, variant.id, signal);
-    return [];
+    if (!variant) return [];
+    const findings: Finding[] = [];
+    for (const market of otherMarkets(store))
+      findings.push(await checkMarket(admin, market, variant.id, signal));
+    return findings;
   } catch (error) {
     if (!(error instanceof AccessDenied)) throw error;
     return [{ level: "error", message: `No checkout link can be made. ${error.message}` }];
   }
+}
+
+async function checkMarket(
+  admin: Admin,
+  market: OtherMarket,
+  variantId: string,
+  signal: AbortSignal,
+): Promise<Finding> {
+  const { store, country } = market;
+  const section = sectionOf(store);
+  const { lines } = await withPrices(admin, [{ sku: "", variantId }], { local: country }, signal);
+  const currency = lines[0]?.local.currencyCode;
+  if (currency !== store.currency) {
+    const message = `Shopify sells to ${country} in ${currency}. Set ${section}.market to a country whose market sells in ${store.currency}.`;
+    return { level: "error", message };
+  }
+  const draft = await tryDraft(admin, variantId, signal, market);
+  if (draft?.taxesIncluded === (store.prices_include_tax ?? false))
+    return { level: "ok", message: `Shopify sells to ${country} in ${currency}.` };
+  const message = draft
+    ? `Shopify's links in ${currency} ${draft.taxesIncluded ? "include" : "exclude"} tax, so none can be made until ${section}.prices_include_tax and its market's setting agree.`
+    : `Shopify makes no draft order in ${currency}, so no link can be made in it.`;
+  return { level: "error", message };
 }
 
 function* discountWarnings({ onGoods, freeShipping }: AutomaticDiscounts): Generator<string> {

@@ -12,6 +12,8 @@ import type { CodeCheckout, PlatformServices } from "../common/platform.js";
 import type { Admin } from "./admin-api.js";
 import { codeEnforces, createCode, revokeCode } from "./discount-codes.js";
 import { createDraft, deleteDrafts, MAX_DRAFT_LINES } from "./draft-orders.js";
+import { otherMarkets } from "./markets.js";
+import { shopifyCountry } from "./prices.js";
 import { resolveLines } from "./variants.js";
 
 const NAME = "shopify";
@@ -25,12 +27,19 @@ export function shopifyCheckout(
   shopUrl: string,
   { config, jobs, now }: Pick<PlatformServices, "config" | "jobs" | "now">,
 ): PlatformCheckout & CodeCheckout {
+  const countries = new Map(
+    otherMarkets(config.store).map(({ store, country }) => [store.currency, country]),
+  );
+  // A code takes off an amount in the shop's currency, which Shopify converts at its own rate.
+  const enforces = (deal: Deal, kind: HandoffKind): boolean =>
+    (kind === "checkout_link" || !countries.has(deal.currency)) && canEnforce(deal, kind);
   return {
     name: NAME,
     kinds: ["checkout_link", "discount_code"],
     gifts: true,
     // Time to pay is left out: Shopify documents it only for a company that it knows.
     buyerReference: true,
+    currencies: [...countries.keys()],
     enforces,
     async itemsOf(deal, signal) {
       const lines = await resolveLines(admin, deal.lines, signal);
@@ -40,7 +49,9 @@ export function shopifyCheckout(
       if (!enforces(intent, intent.kind)) {
         throw new TypeError(`Shopify cannot enforce this deal with a ${intent.kind}.`);
       }
-      const markets = { home: config.store.market, local: intent.market };
+      const abroad = countries.get(intent.currency);
+      const local = abroad ? (shopifyCountry(intent.market) ?? abroad) : intent.market;
+      const markets = { home: config.store.market, local };
       if (intent.kind === "checkout_link") return createDraft(admin, intent, markets, signal);
       return createCode(admin, intent, { shopUrl, markets, jobs, now: now(), signal });
     },
@@ -90,7 +101,7 @@ function remove(
     : deleteDrafts(admin, target, signal);
 }
 
-function enforces(deal: Deal, kind: HandoffKind): boolean {
+function canEnforce(deal: Deal, kind: HandoffKind): boolean {
   // Free shipping cannot be delivered, because a draft cannot cap what shipping costs.
   if (deal.perks.some(({ gift }) => !gift)) return false;
   if (kind === "checkout_link") return orderLinesOf(deal).length <= MAX_DRAFT_LINES;

@@ -8,8 +8,9 @@ import { sleep } from "../../../lib/timeout.js";
 import { formatMoney, sum } from "../../../protocol/money.js";
 import { type Admin, unlessDenied } from "./admin-api.js";
 import { automaticDiscounts, freeShippingFor } from "./automatic-discounts.js";
+import type { OtherMarket } from "./markets.js";
 import { orderOfDraft, orderWithTag } from "./orders.js";
-import { type Markets, type UnitPrices, withPrices } from "./prices.js";
+import { type Markets, shopifyCountry, type UnitPrices, withPrices } from "./prices.js";
 import {
   anyOf,
   assertDone,
@@ -101,11 +102,18 @@ export async function createDraft(
   signal: AbortSignal,
 ): Promise<Created> {
   const found = await resolveLines(admin, orderLinesOf(intent), signal);
-  const { lines } = await withPrices(admin, found, markets, signal);
+  const { shop, lines } = await withPrices(admin, found, markets, signal);
   if (intent.buyerType === "consumer")
     assertNotAboveList(intent, lines.slice(0, intent.lines.length));
   const discounts = await automaticDiscounts(admin, signal).catch(unlessDenied);
-  const input = draftInput(intent, lines, discounts && freeShippingFor(intent, discounts));
+  // Free shipping's minimum is in the shop's currency, and a market has its own tax basis.
+  const input =
+    intent.currency === shop.currencyCode
+      ? draftInput(intent, lines, discounts && freeShippingFor(intent, discounts))
+      : {
+          ...draftInput(intent, lines),
+          ...inMarket(intent.currency, shopifyCountry(markets.local)),
+        };
   const { draftOrderCreate } = await admin(CREATE, { input }, signal);
   assertMade("draft order", draftOrderCreate.userErrors);
   let draft = draftOrderCreate.draftOrder;
@@ -132,7 +140,7 @@ function assertNotAboveList(
 function draftInput(
   { currency, reference, buyerReference }: Intent,
   lines: readonly ShopLine[],
-  freeShipping: string | undefined,
+  freeShipping?: string,
 ): object {
   const money = (amount: number): Money => ({
     amount: formatMoney(amount, currency),
@@ -152,6 +160,11 @@ function draftInput(
       priceOverride: money(unitPrice),
     })),
   };
+}
+
+/** A draft's address picks its market. */
+function inMarket(currency: string, countryCode: string | undefined): object {
+  return { presentmentCurrencyCode: currency, shippingAddress: countryCode && { countryCode } };
 }
 
 function readBack(draft: Draft, intent: Intent, lines: readonly ShopLine[]): Created {
@@ -185,15 +198,21 @@ function readBack(draft: Draft, intent: Intent, lines: readonly ShopLine[]): Cre
   };
 }
 
-/** Makes a draft and deletes it at once. Shopify checks some permissions only on a real one. */
+/** Makes a draft and deletes it at once. Only a real one shows some permissions, and a market's tax basis. */
 export async function tryDraft(
   admin: Admin,
   variantId: string,
   signal: AbortSignal,
-): Promise<void> {
-  const input = { tags: [OUR_TAG], lineItems: [{ variantId, quantity: 1 }] };
+  market?: OtherMarket,
+): Promise<Pick<Draft, "taxesIncluded"> | null> {
+  const input = {
+    tags: [OUR_TAG],
+    lineItems: [{ variantId, quantity: 1 }],
+    ...(market && inMarket(market.store.currency, market.country)),
+  };
   const { draftOrder } = (await admin(CREATE, { input }, signal)).draftOrderCreate;
   if (draftOrder) await deleteDraft(admin, draftOrder.id, signal);
+  return draftOrder;
 }
 
 async function deleteDraft(admin: Admin, id: string, signal: AbortSignal): Promise<void> {

@@ -1,6 +1,7 @@
 // Reads the shop's orders and refunds. No query here asks for anything about the buyer.
 
 import { z } from "zod";
+import { storeFor } from "../../../config/currencies.js";
 import type { OrderLine } from "../../../core/orders/orders.js";
 import { timestamp } from "../../../lib/time.js";
 import { type Minor, sum } from "../../../protocol/money.js";
@@ -13,9 +14,12 @@ import { fallbackSku, VARIANT_FRAGMENT, Variant } from "./variants.js";
 const PAID = ["PAID", "PARTIALLY_REFUNDED", "REFUNDED"];
 const MAX_PAGES_OF_LINES = 4;
 
-const FRAGMENTS = `fragment Amount on MoneyBag { shopMoney { amount currencyCode } }
+const FRAGMENTS = `fragment Amount on MoneyBag {
+  shopMoney { amount currencyCode } presentmentMoney @include(if: $hasOthers) { amount currencyCode }
+}
 fragment Sale on Order {
-  id test processedAt displayFinancialStatus currencyCode taxesIncluded tags discountCodes
+  id test processedAt displayFinancialStatus currencyCode presentmentCurrencyCode taxesIncluded
+  tags discountCodes
 }
 fragment Lines on LineItemConnection {
   nodes {
@@ -27,7 +31,8 @@ fragment Lines on LineItemConnection {
   pageInfo { hasNextPage endCursor }
 } ${VARIANT_FRAGMENT}`;
 
-const Amount = z.object({ shopMoney: Money }).transform(({ shopMoney }) => shopMoney);
+const Amount = z.object({ shopMoney: Money, presentmentMoney: Money.optional() });
+type Amount = z.output<typeof Amount>;
 
 const Line = Node.extend({
   sku: z.string().nullable(),
@@ -44,6 +49,7 @@ const Sale = Node.extend({
   processedAt: Time,
   displayFinancialStatus: z.string().nullable(),
   currencyCode: z.string(),
+  presentmentCurrencyCode: z.string(),
   taxesIncluded: z.boolean(),
   tags: z.array(z.string()),
   discountCodes: z.array(z.string()),
@@ -67,7 +73,7 @@ type Refund = z.output<typeof Refund>;
 
 /** Small, because every order pays for the size of its largest list. Others are read singly. */
 const CHANGED = {
-  query: `query ChangedOrders($search: String!, $after: String) {
+  query: `query ChangedOrders($search: String!, $after: String, $hasOthers: Boolean!) {
     orders(first: 25, after: $after, query: $search, sortKey: UPDATED_AT) {
       nodes { ...Sale lineItems(first: 10) { ...Lines } refunds(first: 1) { id } }
       pageInfo { hasNextPage endCursor }
@@ -83,7 +89,7 @@ const CHANGED = {
 };
 
 const ORDER = {
-  query: `query ReadOrder($id: ID!, $after: String) {
+  query: `query ReadOrder($id: ID!, $after: String, $hasOthers: Boolean!) {
     order(id: $id) {
       ...Sale
       lineItems(first: 250, after: $after) { ...Lines }
@@ -105,7 +111,7 @@ export function shopifyOrders(
   admin: Admin,
   { config, catalogStore }: Pick<PlatformServices, "config" | "catalogStore">,
 ): OrderSource {
-  const storeIncludesTax = config.store.prices_include_tax ?? false;
+  const hasOthers = config.store.currencies !== undefined;
 
   /** By line. The catalog has another name for a variant whose SKU is blank or repeated. */
   async function skusOf(lines: readonly Line[]): Promise<Map<string, string>> {
@@ -122,11 +128,20 @@ export function shopifyOrders(
     if (!PAID.includes(sale.displayFinancialStatus ?? "")) return unpaid;
     const sold = { ...unpaid, references: sale.tags, codes: sale.discountCodes };
     if (sale.test) return sold;
-    const basis = { skus: await skusOf(sale.lineItems.nodes), sale, storeIncludesTax };
+    // An order that was paid in one of the store's other currencies is in that, as its offer was.
+    const store = storeFor(config.store, sale.presentmentCurrencyCode) ?? config.store;
+    const basis: Basis = {
+      skus: await skusOf(sale.lineItems.nodes),
+      sale,
+      storeIncludesTax: store.prices_include_tax ?? false,
+      minor: ({ shopMoney, presentmentMoney }) =>
+        toMinor((store.exchange && presentmentMoney) ?? shopMoney),
+    };
+    const currency = store.exchange ? store.currency : sale.currencyCode;
     const lines = sale.lineItems.nodes.map((line) => paidLine(line, basis));
     return {
       ...sold,
-      paid: { currency: sale.currencyCode, placedAt: sale.processedAt, lines },
+      paid: { currency, placedAt: sale.processedAt, lines },
       refunds: refundsOf(refunds, basis),
     };
   }
@@ -135,7 +150,8 @@ export function shopifyOrders(
     name: "shopify",
     async readChanged(since, after, signal) {
       const search = `updated_at:>='${timestamp(since)}'`;
-      const { nodes, pageInfo } = (await admin(CHANGED, { search, after }, signal)).orders;
+      const { nodes, pageInfo } = (await admin(CHANGED, { search, after, hasOthers }, signal))
+        .orders;
       const orders: (ShopOrder | string)[] = [];
       for (const node of nodes) {
         const isWhole = "lineItems" in node && !node.lineItems.pageInfo.hasNextPage;
@@ -149,7 +165,7 @@ export function shopifyOrders(
       const nodes: Line[] = [];
       let after: string | undefined;
       for (let page = 0; page < MAX_PAGES_OF_LINES; page++) {
-        const { order } = await admin(ORDER, { id, after }, signal);
+        const { order } = await admin(ORDER, { id, after, hasOthers }, signal);
         if (!order) return undefined;
         const { lineItems, refunds } = order;
         nodes.push(...lineItems.nodes);
@@ -170,6 +186,7 @@ interface Basis {
   readonly skus: ReadonlyMap<string, string>;
   readonly sale: Sale;
   readonly storeIncludesTax: boolean;
+  minor(amount: Amount): Minor;
 }
 
 /** A market can show its prices on another tax basis than the store's. */
@@ -179,9 +196,10 @@ function onStoreBasis(amount: Minor, tax: Minor, { sale, storeIncludesTax }: Bas
 }
 
 function paidLine(line: Line, basis: Basis): OrderLine {
-  const off = sum(line.discountAllocations, (each) => toMinor(each.allocatedAmountSet));
-  const tax = sum(line.taxLines, ({ priceSet }) => toMinor(priceSet));
-  const total = onStoreBasis(toMinor(line.originalTotalSet) - off, tax, basis);
+  const { minor } = basis;
+  const off = sum(line.discountAllocations, (each) => minor(each.allocatedAmountSet));
+  const tax = sum(line.taxLines, ({ priceSet }) => minor(priceSet));
+  const total = onStoreBasis(minor(line.originalTotalSet) - off, tax, basis);
   return { sku: basis.skus.get(line.id) ?? "", quantity: line.quantity, total };
 }
 
@@ -190,6 +208,7 @@ function paidLine(line: Line, basis: Basis): OrderLine {
  * refunded then, so the money that may follow in a later refund is not counted again.
  */
 function refundsOf(refunds: readonly Refund[], basis: Basis): ShopOrder["refunds"] {
+  const { minor } = basis;
   let owed = 0;
   return refunds.map((refund) => {
     const refundId = numericId(refund.id);
@@ -197,25 +216,28 @@ function refundsOf(refunds: readonly Refund[], basis: Basis): ShopOrder["refunds
     const lines = items.map(({ lineItem, quantity, subtotalSet, totalTaxSet }) => ({
       sku: basis.skus.get(lineItem.id) ?? "",
       quantity,
-      total: onStoreBasis(toMinor(subtotalSet), toMinor(totalTaxSet), basis),
+      total: onStoreBasis(minor(subtotalSet), minor(totalTaxSet), basis),
     }));
     const value = sum(lines, ({ total }) => total);
-    const tax = basis.storeIncludesTax ? 0 : sum(items, ({ totalTaxSet }) => toMinor(totalTaxSet));
-    if (toMinor(refund.totalRefundedSet) === 0) {
+    const tax = basis.storeIncludesTax ? 0 : sum(items, ({ totalTaxSet }) => minor(totalTaxSet));
+    if (minor(refund.totalRefundedSet) === 0) {
       owed += value + tax;
       return { refundId, amount: value, lines };
     }
-    const money = Math.max(0, moneyForGoods(refund) - tax);
+    const money = Math.max(0, moneyForGoods(refund, basis) - tax);
     const settled = Math.min(owed, Math.max(0, money - value));
     owed -= settled;
     return { refundId, amount: money - settled, lines };
   });
 }
 
-function moneyForGoods({ totalRefundedSet, refundShippingLines, duties }: Refund): Minor {
+function moneyForGoods(
+  { totalRefundedSet, refundShippingLines, duties }: Refund,
+  { minor }: Basis,
+): Minor {
   const others = [
     ...refundShippingLines.nodes.flatMap((line) => [line.subtotalAmountSet, line.taxAmountSet]),
     ...(duties ?? []).map(({ amountSet }) => amountSet),
   ];
-  return toMinor(totalRefundedSet) - sum(others, toMinor);
+  return minor(totalRefundedSet) - sum(others, minor);
 }

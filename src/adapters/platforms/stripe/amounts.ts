@@ -1,7 +1,6 @@
 // How Stripe writes amounts, and which it can charge. From https://docs.stripe.com/currencies.
 
-import type { StoreConfig } from "../../../config/store.js";
-import { SetupError } from "../../../lib/errors.js";
+import { type StoreConfig, sectionOf } from "../../../config/store.js";
 import { decimalsOf, type Minor } from "../../../protocol/money.js";
 
 const UNSUPPORTED = "BTN CUP ERN IQD IRR KPW LYD MRU SDG SSP SYP TMT VED VES ZWG".split(" ");
@@ -53,14 +52,13 @@ export function isChargeable(least: Minor, most: Minor, currency: string): boole
   );
 }
 
-/** Refuses a store whose offers Stripe could seldom or never charge. */
-export function requireChargeableCurrency({ currency, price_step }: StoreConfig): void {
-  if (UNSUPPORTED.includes(currency)) throw new SetupError(`Stripe cannot charge in ${currency}.`);
+/** Why Stripe could seldom or never charge an offer in this currency. */
+export function currencyFault(store: StoreConfig): string | undefined {
+  const { currency, price_step } = store;
+  if (UNSUPPORTED.includes(currency)) return `Stripe cannot charge in ${currency}.`;
   // Only with three decimals is the usual step too fine.
   const step = price_step ?? (decimalsOf(currency) === 3 ? 1 : 0);
-  if (isOnStep(step, currency)) return;
+  if (isOnStep(step, currency)) return undefined;
   const needed = decimalsOf(currency) === 3 ? "0.01" : "1";
-  throw new SetupError(
-    `Stripe charges ${currency} in steps of ${needed}. Set store.price_step to ${needed}.`,
-  );
+  return `Stripe charges ${currency} in steps of ${needed}. Set ${sectionOf(store)}.price_step to ${needed}.`;
 }

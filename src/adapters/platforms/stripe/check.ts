@@ -1,11 +1,14 @@
 // What `agent-offers check` says about the Stripe account. It changes nothing there.
 
+import { otherCurrencies } from "../../../config/currencies.js";
 import { type StoreConfig, taxBasis } from "../../../config/store.js";
 import { errorText } from "../../../lib/errors.js";
 import { secret } from "../../../lib/secrets.js";
+import { homesOf } from "../../../protocol/places.js";
 import type { Finding, PlatformServices } from "../common/platform.js";
 import { accountRates, EVENT_TYPES, findWebhook, hasStripeTax, isComplete } from "./account.js";
 import type { StripeApi } from "./api.js";
+import { whyNotCharged } from "./currencies.js";
 import { webhookUrl } from "./paths.js";
 import type { StripeSettings } from "./settings.js";
 import type { Shipping } from "./shipping.js";
@@ -32,7 +35,29 @@ export async function checkStripe(
     checkReading(api).catch(unchecked("Payments and refunds", error)),
     checkWebhook(api, services).catch(unchecked("Stripe's webhook", warning)),
   ]);
-  return [...findings, ...checkReach(shipping, services.config.store)];
+  return [
+    ...findings,
+    ...checkReach(shipping, services.config.store),
+    ...checkCurrencies(settings, shipping, services.config.store),
+  ];
+}
+
+function checkCurrencies(
+  settings: StripeSettings,
+  shipping: Shipping,
+  store: StoreConfig,
+): Finding[] {
+  return otherCurrencies(store).map((other) => {
+    const { currency, market } = other.store;
+    const fault = whyNotCharged(settings, other);
+    if (fault) return warning(`${fault} It is not offered for ${currency}.`);
+    const places = market ? [market] : homesOf(currency);
+    return places.some((place) => shipping.deliveryOf({ currency, market: place, perks: [] }))
+      ? ok(`Stripe charges in ${currency} too. Allow for its conversion fee in the rate.`)
+      : warning(
+          `Stripe does not ship to ${places[0]}, where ${currency} is used. Add it to \`ship_to\`.`,
+        );
+  });
 }
 
 async function checkAccount(api: StripeApi, { currency }: StoreConfig): Promise<Finding> {
@@ -107,10 +132,10 @@ async function checkShipping(
 /** Names the agents that get no offer, or a narrower one, because of where Stripe can ship. */
 function checkReach(
   { places, unreached, deliveryOf }: Shipping,
-  { market, markets }: StoreConfig,
+  { currency, market, markets }: StoreConfig,
 ): Finding[] {
   const countriesFor = (named?: string): readonly string[] | undefined =>
-    deliveryOf({ market: named, perks: [] })?.countries;
+    deliveryOf({ currency, market: named, perks: [] })?.countries;
   const advice = "Each country needs a place in `ship_to`, and a rate under `shipping`.";
   if (!(markets ?? [undefined]).some(countriesFor)) {
     return [error(`Stripe can ship to none of your markets, so no agent gets an offer. ${advice}`)];

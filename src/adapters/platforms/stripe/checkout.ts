@@ -28,6 +28,7 @@ export function stripeCheckout(
     perks: shipping.perks,
     gifts: true,
     buyerReference: true,
+    currencies: sessions.otherCurrencies,
     enforces: sessions.canCharge,
 
     // The first Session is made now, so that an agent gets no link to a deal that Stripe refuses.

@@ -1,7 +1,8 @@
+import { SetupError } from "../../../lib/errors.js";
 import type { Platform, PlatformDescriptor } from "../common/platform.js";
 import { webhookUpkeep } from "../common/webhook-upkeep.js";
 import { describeShop, keepWebhook, registerWebhook } from "./account.js";
-import { requireChargeableCurrency } from "./amounts.js";
+import { currencyFault } from "./amounts.js";
 import { stripeApi } from "./api.js";
 import { checkStripe } from "./check.js";
 import { stripeCheckout } from "./checkout.js";
@@ -39,7 +40,8 @@ export const stripe = {
   },
   open(settings, services): Platform {
     const { store } = services.config;
-    requireChargeableCurrency(store);
+    const fault = currencyFault(store);
+    if (fault) throw new SetupError(fault);
     const api = stripeApi(settings, services);
     const shipping = readShipping(settings, store);
     const sessions = stripeSessions(api, settings, shipping, services);

@@ -9,9 +9,10 @@ import type { PlatformServices } from "../common/platform.js";
 import { accountRates, hasStripeTax } from "./account.js";
 import { fromStripe, isChargeable, isOnStep, toStripe } from "./amounts.js";
 import { RequestRefused, type StripeApi } from "./api.js";
+import { chargedCurrencies } from "./currencies.js";
 import { linkOf } from "./paths.js";
 import type { StripeSettings } from "./settings.js";
-import type { Delivery, Shipping } from "./shipping.js";
+import type { Delivery, Rate, Shipping } from "./shipping.js";
 
 /** Stripe allows 30 minutes to a day. An open Session can hold stock, so ours last an hour at most. */
 const LIFETIME_MS = { least: 31 * MINUTE, most: HOUR };
@@ -30,6 +31,8 @@ export type Session = Stripe.Checkout.Session;
 export type SessionState = "open" | "pending" | "paid" | "void";
 
 export interface Sessions {
+  /** Those that it charges in besides the store's own. */
+  readonly otherCurrencies: readonly string[];
   /** Whether Stripe can charge this deal, as far as that is known without asking it. */
   canCharge(deal: Deal): boolean;
   create(intent: Intent): Promise<{ session: Session; readBack: Created["readBack"] }>;
@@ -46,12 +49,16 @@ export function stripeSessions(
   { config, now }: Pick<PlatformServices, "config" | "now">,
 ): Sessions {
   const { store } = config;
+  const others = new Map(
+    chargedCurrencies(settings, store).map((other) => [other.store.currency, other]),
+  );
 
   function canCharge(deal: Deal): boolean {
     const { currency, total } = deal;
     const lines = orderLinesOf(deal);
     const delivery = shipping.deliveryOf(deal);
-    if (!delivery || currency !== store.currency || lines.length > MAX_LINES) return false;
+    const isCharged = currency === store.currency || others.has(currency);
+    if (!delivery || !isCharged || lines.length > MAX_LINES) return false;
     const rates = delivery.rates?.map(({ amount }) => amount) ?? [];
     const addsTax = deal.tax === "excluded" && settings.tax !== "none";
     const most = (total + Math.max(0, ...rates)) * (addsTax ? ROOM_FOR_TAX : 1);
@@ -68,14 +75,25 @@ export function stripeSessions(
     { currency, tax }: Deal,
     { rates }: Delivery,
   ): Promise<Stripe.Checkout.SessionCreateParams.ShippingOption[]> {
-    if (!rates) return (await accountRates(api, currency)).map(({ id }) => ({ shipping_rate: id }));
-    return rates.map(({ name, amount }) => ({
+    const own = rates ? [] : await accountRates(api, currency);
+    if (own.length > 0) return own.map(({ id }) => ({ shipping_rate: id }));
+    return (rates ?? (await convertedRates(currency))).map(({ name, amount }) => ({
       shipping_rate_data: {
         type: "fixed_amount",
         display_name: name,
         fixed_amount: { currency: currency.toLowerCase(), amount: toStripe(amount, currency) },
         tax_behavior: TAX_BEHAVIORS[tax],
       },
+    }));
+  }
+
+  /** An account that has no shipping rate in another currency does not mean to ship for nothing. */
+  async function convertedRates(currency: string): Promise<Rate[]> {
+    const other = others.get(currency);
+    if (!other) return [];
+    return (await accountRates(api, store.currency)).map(({ display_name, fixed_amount }) => ({
+      name: display_name ?? "Shipping",
+      amount: other.convertDown(fromStripe(fixed_amount?.amount ?? 0, store.currency)),
     }));
   }
 
@@ -159,7 +177,7 @@ export function stripeSessions(
     }
   }
 
-  return { canCharge, create, read, close };
+  return { otherCurrencies: [...others.keys()], canCharge, create, read, close };
 }
 
 export function stateOf({ status, payment_status, payment_intent }: Session): SessionState {

@@ -1,5 +1,6 @@
 // Where a deal may be shipped, and what the buyer pays for that.
 
+import { otherCurrencies } from "../../../config/currencies.js";
 import type { StoreConfig } from "../../../config/store.js";
 import type { Deal } from "../../../core/negotiation/checkout.js";
 import { SetupError } from "../../../lib/errors.js";
@@ -14,7 +15,7 @@ const FREE_SHIPPING = "free_shipping";
 /** Stripe refuses a Session that lists one of these. */
 const NO_ADDRESSES = "AS CC CU CX FM HM IR KP MH MP NF PW SY UM VI".split(" ");
 
-interface Rate {
+export interface Rate {
   readonly name: string;
   readonly amount: Minor;
 }
@@ -34,7 +35,7 @@ export interface Shipping {
   /** Only where a known charge is waived. Elsewhere the perk would take the place of a real discount. */
   readonly perks: readonly string[];
   /** Undefined if the shop does not ship to the deal's market, or has no rate for it. */
-  deliveryOf(deal: Pick<Deal, "market" | "perks">): Delivery | undefined;
+  deliveryOf(deal: Pick<Deal, "currency" | "market" | "perks">): Delivery | undefined;
 }
 
 /** Throws a SetupError for a rate that Stripe could not charge. */
@@ -61,12 +62,16 @@ export function readShipping({ ship_to, shipping }: StripeSettings, store: Store
     (rates.length === 0 || rates.some((rate) => holdsIn(rate, country)));
   const listed = [...new Set(places.flatMap(countriesIn))];
   const served = listed.filter(isReached);
+  const others = otherCurrencies(store);
 
   return {
     places,
     unreached: listed.filter((country) => !isReached(country)),
     perks: rates.some(({ amount }) => amount > 0) ? [FREE_SHIPPING] : [],
-    deliveryOf({ market, perks }) {
+    deliveryOf({ currency, market: named, perks }) {
+      const other = others.find((each) => each.store.currency === currency);
+      const isServed = (area: string): boolean => served.some((each) => isWithin(each, area));
+      const market = named ?? (other && homesOf(currency).find(isServed));
       // A price that was set for one market must not be shipped to another.
       const wanted = served.filter((each) => !market || isWithin(each, countryOf(market)));
       const [first] = wanted;
@@ -80,7 +85,7 @@ export function readShipping({ ship_to, shipping }: StripeSettings, store: Store
       const waived = perks.find(({ code }) => code === FREE_SHIPPING)?.maxValue ?? 0;
       const charged = held.map(({ name, amount }) => ({
         name,
-        amount: Math.max(0, amount - waived),
+        amount: Math.max(0, (other?.convertDown(amount) ?? amount) - waived),
       }));
       return { countries, rates: charged.slice(0, MAX_RATES) };
     },

@@ -43,6 +43,7 @@ function productFields(shop: ShopState, scoped: Scoped) {
     title: variant.title ?? variant.handle,
     status: variant.status ?? "ACTIVE",
     publishedAt: variant.unpublished ? null : "2026-01-01T00:00:00Z",
+    publishedInContext: ({ context }: Json) => !variant.notSoldIn?.includes(context.country),
     vendor: "",
     description: variant.description ?? "",
     onlineStoreUrl: `https://shop.example/products/${variant.handle}`,
@@ -120,8 +121,8 @@ function productFields(shop: ShopState, scoped: Scoped) {
 }
 
 function draftFields(shop: ShopState, scoped: Scoped) {
-  const bag = (minor: number) => ({ presentmentMoney: shop.money(minor) });
   function view(draft: Made) {
+    const bag = (minor: number) => shop.bag(minor, shop.currencyOf(draft));
     protectedObject(shop, "DraftOrder");
     const { id, input, order } = draft;
     const totals: number[] = input.lineItems.map((line: Json) => draftLineTotal(shop, draft, line));
@@ -138,7 +139,7 @@ function draftFields(shop: ShopState, scoped: Scoped) {
       invoiceUrl: invoiceUrl(draft),
       poNumber: input.poNumber,
       tags: input.tags ?? [],
-      taxesIncluded: shop.taxesIncluded,
+      taxesIncluded: shop.includesTax(draft),
       acceptAutomaticDiscounts: input.acceptAutomaticDiscounts,
       allowDiscountCodesInCheckout: input.allowDiscountCodesInCheckout ?? true,
       subtotalPriceSet: bag(totals.reduce((sum, amount) => sum + amount, 0)),

@@ -12,11 +12,12 @@ export function protectedObject(shop: ShopState, type: string) {
   );
 }
 
+type Bag = (minor: number) => object;
+
 export function orderFields(shop: ShopState, scoped: Scoped) {
-  const bag = (minor: number) => ({ shopMoney: shop.money(minor) });
   const list = (nodes: unknown[]) => (args: Json) => connection(nodes, args);
 
-  function lineView({ id, variantId, quantity, price, off, tax }: OrderLine) {
+  function lineView({ id, variantId, quantity, price, off, tax }: OrderLine, bag: Bag) {
     const variant = shop.variants.find((each) => each.id === variantId);
     return {
       id,
@@ -40,7 +41,7 @@ export function orderFields(shop: ShopState, scoped: Scoped) {
     };
   }
 
-  const refundView = ({ id, money, shipping, lines }: Refund) => ({
+  const refundView = ({ id, money, shipping, lines }: Refund, bag: Bag) => ({
     id,
     totalRefundedSet: bag(money),
     refundShippingLines: list(
@@ -58,17 +59,20 @@ export function orderFields(shop: ShopState, scoped: Scoped) {
 
   function view(order: Order) {
     protectedObject(shop, "Order");
+    const bag: Bag = (minor) => shop.bag(minor, order.currency);
     return {
       id: order.id,
       test: !!order.test,
       processedAt: new Date(order.at).toISOString(),
       displayFinancialStatus: order.status,
       currencyCode: shop.currency,
+      presentmentCurrencyCode: order.currency ?? shop.currency,
       taxesIncluded: order.taxesIncluded,
       tags: order.tags,
       discountCodes: order.codes,
-      lineItems: list(order.lines.map(lineView)),
-      refunds: ({ first }: Json) => order.refunds.slice(0, first).map(refundView),
+      lineItems: list(order.lines.map((line) => lineView(line, bag))),
+      refunds: ({ first }: Json) =>
+        order.refunds.slice(0, first).map((refund) => refundView(refund, bag)),
     };
   }
 

@@ -6,6 +6,8 @@ export interface VariantInput {
   compareAt?: string;
   /** By country, where a market has its own: "90.00", or "140.00 CAD". */
   marketPrices?: Record<string, string>;
+  /** The countries whose markets do not have it. */
+  notSoldIn?: string[];
   handle?: string;
   title?: string;
   description?: string;
@@ -78,6 +80,8 @@ export interface Order {
   lines: OrderLine[];
   refunds: Refund[];
   status: string;
+  /** The buyer's currency, if it is not the shop's. The amounts are then in that. */
+  currency?: string;
   taxesIncluded: boolean;
   test?: boolean;
   updatedAt: number;
@@ -125,6 +129,8 @@ export function shopState(options: ShopOptions) {
     /** Whether the app has turned on protected customer data. */
     protectedData: true,
     taxPercent: 0,
+    /** The countries whose markets include tax in their prices. */
+    grossMarkets: [] as string[],
     shipsTo: ["US", "CA"],
     /** Where the next buyer has the goods sent. */
     buyerCountry: "US",
@@ -150,6 +156,20 @@ export function shopState(options: ShopOptions) {
       amount: minor % scale === 0 ? `${minor / scale}.0` : String(minor / scale),
       currencyCode: state.currency,
     }),
+    /** For a currency with the shop's decimals, of which one is worth two of the shop's. */
+    bag: (minor: number, currency?: string) => ({
+      shopMoney: state.money(currency && currency !== state.currency ? 2 * minor : minor),
+      presentmentMoney: { ...state.money(minor), currencyCode: currency ?? state.currency },
+    }),
+    /** A currency that no market has is ignored. */
+    currencyOf: ({ input: { presentmentCurrencyCode: asked } }: Made): string =>
+      state.variants.some(({ marketPrices = {} }) =>
+        Object.values(marketPrices).join().includes(asked),
+      )
+        ? asked
+        : state.currency,
+    includesTax: ({ input }: Made): boolean =>
+      state.taxesIncluded || state.grossMarkets.includes(input.shippingAddress?.countryCode),
     indexed: ({ at }: { at: number }) => now() >= at + state.lag,
     variant(idOrSku: string) {
       const found = state.variants.find(({ id, sku }) => id === idOrSku || sku === idOrSku);

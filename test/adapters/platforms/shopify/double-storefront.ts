@@ -156,6 +156,8 @@ export function storefront(shop: ShopState) {
         codes: applied.map(({ code }) => code),
         tags,
       });
+      draft.order.currency = shop.currencyOf(draft);
+      draft.order.taxesIncluded = shop.includesTax(draft);
       return draft.order;
     },
   };
