@@ -147,12 +147,14 @@ const PAGES = [
   "/negotiations?stage=lost",
   "/negotiations?q=agent-1.example/keys",
   "/negotiations?q=Product",
+  "/negotiations?q=agent-1.example",
   "/negotiations?q=nothing-like-this",
   "/negotiations?q=SKU-9&stage=redeemed",
   "/negotiations/ID",
   "/reviews",
   "/policy",
   "/agents",
+  "/notices",
   "/health",
 ];
 
