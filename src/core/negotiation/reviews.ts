@@ -19,9 +19,14 @@ import type { Services } from "./services.js";
 export interface Reviews {
   /**
    * Makes a new offer at `total`, or without one at the agent's bid. With `round` it does so only if
-   * that is the round which waits.
+   * that is the round which waits, and with `expected` only if the unit prices come to that.
    */
-  approve(negotiationId: string, total?: Minor, round?: number): Promise<Result<void>>;
+  approve(
+    negotiationId: string,
+    total?: Minor,
+    round?: number,
+    expected?: Minor,
+  ): Promise<Result<void>>;
   decline(negotiationId: string): Promise<Result<void>>;
 }
 
@@ -52,7 +57,7 @@ function requireSeen(
   if (seen === undefined ? !hasNewGoods : seen >= round) return undefined;
   return refuse(
     "review_closed",
-    "The agent has changed its request. Read the review again, and approve it by its offer_id.",
+    "The agent has changed its request. Read the review again, and approve its newest offer.",
   );
 }
 
@@ -87,12 +92,18 @@ export function createReviews(services: Services): Reviews {
   }
 
   return {
-    approve: (id, total, round) =>
+    approve: (id, total, round, expected) =>
       decide(
         id,
         (negotiation, review, now) =>
           requireSeen(review, round) ??
-          approve(inCurrency(services, negotiation.currency), negotiation, review, total, now),
+          approve(
+            inCurrency(services, negotiation.currency),
+            negotiation,
+            review,
+            { total, expected },
+            now,
+          ),
       ),
     decline: (id) =>
       decide(id, (negotiation, review, now) =>
@@ -111,7 +122,7 @@ async function approve(
   services: Services,
   negotiation: Negotiation,
   review: Review,
-  named: Minor | undefined,
+  named: { readonly total?: Minor; readonly expected?: Minor },
   now: Instant,
 ): Promise<Decided> {
   const { config, pricing, checkouts } = services;
@@ -119,7 +130,7 @@ async function approve(
   const money = (amount: Minor): string => `${formatMoney(amount, currency)} ${currency}`;
   const standing = standingOffer(negotiation);
   const { bid, most } = rangeInReview(negotiation);
-  const total = named ?? bid;
+  const total = named.total ?? bid;
   if (total > most) {
     const rule = review.paymentTerms ? "is never above list" : "never rises";
     return refuse("price_refused", `An offer ${rule}. Name ${money(most)} or less.`);
@@ -152,7 +163,14 @@ async function approve(
       "price_refused",
       `The store no longer gives ${review.paymentTerms} on this order. Decline the bid.`,
     );
-  const handoffs = handoffsFor(checkouts, dealOf(negotiation, quote.ask));
+  const deal = dealOf(negotiation, quote.ask);
+  if (named.expected !== undefined && deal.total !== named.expected) {
+    return refuse(
+      "price_refused",
+      `Nothing was approved, because today's unit prices come to ${money(deal.total)} and not ${money(named.expected)}.`,
+    );
+  }
+  const handoffs = handoffsFor(checkouts, deal);
   if (handoffs.length === 0) return refuse("price_refused", "No checkout can enforce this price.");
 
   // The dates must cover the new life. Only a deadline that the buyer named, and that stands, is kept.

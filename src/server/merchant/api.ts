@@ -41,7 +41,7 @@ import { MAX_EDIT_BYTES, savePolicy } from "./policy-edits.js";
 import { exportPolicy, listVersions, showHeldPolicy, showVersion } from "./policy-history.js";
 import { previewPolicy } from "./policy-preview.js";
 import { findNames, findProducts } from "./policy-products.js";
-import { approveReview, declineReview, listReviews } from "./reviews.js";
+import { approveReview, declineReview, listReviews, showReview } from "./reviews.js";
 import { rotateProofKey, rotateToken } from "./rotation.js";
 import type { MerchantServices } from "./state.js";
 import { withdrawOffers } from "./withdrawals.js";
@@ -92,6 +92,7 @@ export function merchantApi(services: MerchantServices): Hono {
     "/negotiations": (query) => listNegotiations(services, query),
     "/negotiations/:id": withoutInput((c) => showNegotiation(services, id(c))),
     "/reviews": (query) => listReviews(services, query),
+    "/reviews/:id": (query, c) => showReview(services, id(c), query),
     "/policy": (query) => showPolicy(services, query),
     "/policy/versions": (query) => listVersions(services, query),
     "/policy/versions/:id": (query, c) =>

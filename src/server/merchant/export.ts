@@ -5,6 +5,7 @@ import { calendarOf } from "../../config/store.js";
 import type { History } from "../../core/reporting/reports.js";
 import type { Calendar } from "../../lib/time-zone.js";
 import { sleep } from "../../lib/timeout.js";
+import { Currency } from "../../protocol/fields.js";
 import { invalidMessage, parseInput } from "../../protocol/parse.js";
 import { ok, type Result } from "../../protocol/problems.js";
 import type { Line } from "../../protocol/responses.js";
@@ -71,6 +72,7 @@ const FORMATS = {
 const ExportQuery = NegotiationFilter.extend({
   format: z.enum(["csv", "steps", "jsonl"]).default("csv"),
   paid_in: Month.optional(),
+  currency: Currency.optional(),
 });
 
 /** Reads a page each time the receiver wants one, so memory stays flat however much is stored. */
@@ -80,9 +82,11 @@ export async function exportNegotiations(
 ): Promise<Result<Response>> {
   const query = parseInput(ExportQuery, input);
   if (!query.ok) return query;
-  const { format, paid_in: month, ...filter } = query.value;
+  const { format, paid_in: month, currency, ...filter } = query.value;
   if (month && filter.stage && filter.stage !== "redeemed")
-    return invalidMessage([{ field: "stage", message: "must be left out beside paid_in" }]);
+    return invalidMessage([
+      { field: "stage", message: "must be redeemed or left out, beside paid_in" },
+    ]);
   const found = await search(services, month ? { ...filter, stage: "redeemed" } : filter);
   if (!found.ok) return found;
   const { type, head, file, text }: Format = FORMATS[format];
@@ -90,7 +94,8 @@ export async function exportNegotiations(
   const encoder = new TextEncoder();
   let cursor: string | undefined;
 
-  function isWanted({ events }: History): boolean {
+  function isWanted({ negotiation, events }: History): boolean {
+    if (currency && negotiation.currency !== currency) return false;
     const isInMonth = (at: number): boolean => calendar.dayOf(at).startsWith(`${month}-`);
     return !month || events.some((event) => event.type === "redeemed" && isInMonth(event.at));
   }

@@ -7,7 +7,7 @@ import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
 import { localAgent } from "../../../examples/local-agent.mjs";
 import { connect } from "../../../src/client.js";
 import { signingFetch } from "../../../src/protocol/signatures/sign.js";
-import { AGENT, type Json, scratch, TOKEN } from "../../support/gateway.js";
+import { AGENT, type Json, PRODUCTS, scratch, TOKEN } from "../../support/gateway.js";
 import { CLI, runNode } from "../../support/process.js";
 import { type TestWorker, testWorker } from "../../support/worker.js";
 
@@ -95,7 +95,7 @@ it("serves the console", async () => {
     .join("; ");
   const open = (path: string) => fetch(root + path, { headers: { cookie }, redirect: "manual" });
 
-  for (const path of ["", "/reviews", "/agents", "/health", "/export"]) {
+  for (const path of ["", "/reviews", "/agents", "/health", "/notices", "/export"]) {
     const page = await open(path);
     expect([path, page.status, (await page.text()).length > 0]).toEqual([path, 200, true]);
   }
@@ -103,6 +103,26 @@ it("serves the console", async () => {
   const list = await (await open("/negotiations?q=vacuum")).text();
   const [detail] = /\/negotiations\/[\w-]+/.exec(list);
   expect(await (await open(detail)).text()).toContain("Cordless vacuum");
+});
+
+it("tells the merchant of a held change, by Resend and by webhook", async () => {
+  const sent: Record<string, Json> = {};
+  const store = await testWorker({
+    secrets: { AGENT_OFFERS_RESEND_KEY: "re_key", AGENT_OFFERS_MAIL_FROM: "offers@shop.example" },
+    async outside(request) {
+      sent[request.url] = await request.json();
+      return Response.json({ id: "1" });
+    },
+  });
+  await store.proposeProducts([{ ...PRODUCTS[0], price: 649 }, ...PRODUCTS.slice(1)]);
+  const places = { email: ["owner@shop.example"], webhook_url: "https://chat.example/hook" };
+  await store.merchant("/notices", places);
+  await expect
+    .poll(() => sent, { timeout: 20_000 })
+    .toMatchObject({
+      "https://api.resend.com/emails": { subject: "Test Appliances: a change is held" },
+      "https://chat.example/hook": { text: expect.stringContaining("a change is held") },
+    });
 });
 
 it("takes a catalog from `agent-offers import`", async () => {

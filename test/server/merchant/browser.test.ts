@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { HOUR } from "../../../src/lib/time.js";
 import { useChromium } from "../../support/browser.js";
 import { PRODUCTS, TOKEN, testStore } from "../../support/gateway.js";
 import { chromiumPath } from "../../support/needs.js";
@@ -49,6 +50,43 @@ describe.skipIf(!chromium)("the console in Chromium", { timeout: 180_000 }, () =
     await activate(page, "button", "Resume offers");
     expect((await store.request()).body.type).toBe("Offer");
     expect(errors).toEqual([]);
+  });
+
+  it("asks before a rounded total binds, takes a double click, and pauses after a session has ended", async () => {
+    const store = await testStore({ listen: true, settings: REVIEWING });
+    const items = [
+      { sku: "HELMET", quantity: 300 },
+      { sku: "FILTER", quantity: 300 },
+    ];
+    await haggle(store, "11000.00", { items });
+    const page = await newPage();
+    await page.setViewportSize({ width: 320, height: 800 });
+    const text = () => page.locator("main").innerText();
+    await page.goto(`${store.url}/agent-offers/console/reviews`);
+    await page.getByLabel("Merchant token").fill(TOKEN);
+    await activate(page, "button", "Sign in");
+    expect(await text()).toMatch(/300 × Safety helmet.*300 × Spare filter/s);
+
+    const total = page.getByLabel("Another total");
+    for (const [typed, error] of [
+      ["lots", "The total "],
+      ["11,500", "Nothing was approved"],
+    ]) {
+      await total.fill(typed);
+      await activate(page, "button", "Offer this");
+      expect(await page.getByRole("alert").innerText()).toContain(error);
+      expect(await total.inputValue()).toBe(typed);
+    }
+    expect(await faultsOn(page)).toEqual([]);
+    await page.getByRole("button", { name: "Offer $11,499.00" }).dblclick();
+    await expect.poll(text).toMatch(/^Approved\..*You approved \$11,499\.00/s);
+
+    store.advance(12 * HOUR);
+    await activate(page, "button", "Pause offers");
+    expect(await text()).toContain("offers are not paused yet");
+    await page.getByLabel("Merchant token").fill(TOKEN);
+    await activate(page, "button", "Sign in and pause offers");
+    expect(await text()).toContain("Offers are paused.");
   });
 
   it("shows held changes on every page, and settles each once however often it is clicked", async () => {
@@ -128,6 +166,7 @@ describe.skipIf(!chromium)("the console in Chromium", { timeout: 180_000 }, () =
       "/health",
       "/sign-in",
       "/learning",
+      "/notices",
     ];
     if (state === "full") {
       await buy(store, await store.offer({ items: [{ sku: long.sku, quantity: 100 }] }));
@@ -138,7 +177,7 @@ describe.skipIf(!chromium)("the console in Chromium", { timeout: 180_000 }, () =
       await store.merchant("/agents/block", { agent: "other.example" });
       await store.merchant("/pause");
       await store.proposeProducts([{ ...long, price: 999 }]);
-      paths.push("/withdrawals?all=true");
+      paths.push("/withdrawals?all=true", "/agents?agent=nobody.example");
     }
     const page = await newPage();
     await page.setViewportSize({ width, height: 800 });

@@ -1,4 +1,4 @@
-import { expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { createOperations } from "../../../src/core/negotiation/operations.js";
 import { createReviews } from "../../../src/core/negotiation/reviews.js";
 import { DAY, HOUR } from "../../../src/lib/time.js";
@@ -115,6 +115,52 @@ it.each([
   expect((await ask(store, `/negotiations/${idOf(offer)}`)).body).toMatchObject({
     total: approved ?? offer.total,
     review: { status: approved ? "approved" : "pending" },
+  });
+});
+
+describe("a total that unit prices cannot reach", () => {
+  async function setUp() {
+    const store = await testStore({ settings: REVIEWING });
+    const offer = await haggle(store, "6200.00", { items: [{ sku: "HELMET", quantity: 300 }] });
+    const path = `/reviews/${idOf(offer)}`;
+    const shown = async () => (await ask(store, `/negotiations/${idOf(offer)}`)).body;
+    return { store, path, shown, merchant: await signedIn(store) };
+  }
+
+  it("is shown before it binds, beside the next one up", async () => {
+    const { store, path, shown, merchant } = await setUp();
+    expect((await ask(store, `${path}?total=6350`)).body).toMatchObject({
+      approval: { total: "6198.00" },
+      named: [{ total: "6348.00" }, { total: "6351.00", lines: [{ unit_price: "21.17" }] }],
+    });
+    expect((await merchant.get("/reviews")).text).toContain("Approve $6,198.00");
+    const { text } = await merchant.submit(`${path}/price`, { total: "6,350" });
+    expect(text).toMatch(/Offer \$6,348\.00.*Offer \$6,351\.00.*name="total" value="6,350"/s);
+    await merchant.submit(`${path}/approve`);
+    await store.merchant(`${path}/approve`, { total: "6350", expected_total: "6350" });
+    expect((await shown()).review.status).toBe("pending");
+
+    for (const _instance of [1, 2]) {
+      const { status } = await merchant.submit(`${path}/price`, {
+        total: "6,350",
+        shown: "6348.00",
+      });
+      expect(status).toBe(303);
+    }
+    expect((await shown()).total).toBe("6348.00");
+    expect((await merchant.submit(`${path}/price`, { total: "6351" })).status).toBe(409);
+    expect((await merchant.get("/negotiations?stage=review")).text).toContain(">Approved<");
+  });
+
+  it("does not bind by a button from before a price cut, and the card says what has changed", async () => {
+    const { store, path, shown, merchant } = await setUp();
+    await store.setProducts(withHelmet({ price: 2000 }));
+    await store.merchant("/agents/block", { agent: AGENT.url });
+    const { text } = await merchant.submit(`${path}/approve`, { shown: "6198.00" });
+    expect(text).toMatch(
+      /Nothing was approved.*list total of \$6,000\.00.*You have blocked this agent.*listed at \$7,500\.00.*Approve \$6,000\.00/s,
+    );
+    expect((await shown()).review.status).toBe("pending");
   });
 });
 

@@ -11,10 +11,8 @@ import { exportNegotiations } from "../export.js";
 import { dismissJob, retryJob } from "../health.js";
 import { queryOf } from "../inputs.js";
 import { resetLearning, setFrozen } from "../learning.js";
-import { findHistory } from "../negotiations.js";
 import { type NoticesView, setNotices, testNotices } from "../notices.js";
 import { rebuildReports } from "../overview.js";
-import { approveReview, declineReview } from "../reviews.js";
 import type { MerchantServices } from "../state.js";
 import { type Withdrawn, withdrawOffers } from "../withdrawals.js";
 import { access, type Env } from "./access.js";
@@ -26,11 +24,10 @@ import { negotiationPage, negotiationsPage } from "./pages/negotiations.js";
 import { noticesPage, setEmailByForm } from "./pages/notices.js";
 import { overviewPage } from "./pages/overview.js";
 import { policyPage } from "./pages/policy.js";
-import { reviewsPage } from "./pages/reviews.js";
+import { approveBid, approvePrice, declineBid, reviewsPage } from "./pages/reviews.js";
 import { withdrawalsPage, withdrawByForm } from "./pages/withdrawals.js";
 import { policyRoutes } from "./policy-routes.js";
 import { readBanners } from "./ui/banners.js";
-import { typedAmount } from "./ui/format.js";
 import { htmlResponse, Layout, messageResponse, type Page, statusOf } from "./ui/layout.js";
 import { type Fields, siteOf } from "./ui/site.js";
 import { STYLE } from "./ui/style.js";
@@ -99,27 +96,10 @@ function withdrawing(
 const ACTIONS: Record<string, FormAction> = {
   "/pause": { run: (services) => setPaused(services, true), page: "" },
   "/resume": { run: (services) => setPaused(services, false), page: "", done: "resumed" },
-  "/reviews/:id/approve": {
-    run: (services, _, id) => approveReview(services, id, {}),
-    page: "/negotiations/:id",
-    done: "approved",
-  },
+  "/reviews/:id/approve": { run: approveBid, page: "/negotiations/:id", done: "approved" },
   // A route of its own, so that a price left blank can never approve the agent's bid.
-  "/reviews/:id/price": {
-    async run(services, { total = "" }, id) {
-      const history = await findHistory(services, id);
-      if (!history.ok) return history;
-      const { currency } = history.value.negotiation;
-      return approveReview(services, id, { total: typedAmount(total, currency) });
-    },
-    page: "/negotiations/:id",
-    done: "approved",
-  },
-  "/reviews/:id/decline": {
-    run: (services, _, id) => declineReview(services, id),
-    page: "/negotiations/:id",
-    done: "declined",
-  },
+  "/reviews/:id/price": { run: approvePrice, page: "/negotiations/:id", done: "approved" },
+  "/reviews/:id/decline": { run: declineBid, page: "/negotiations/:id", done: "declined" },
   "/withdrawals/confirm": withdrawing("/withdrawals", (services, form) =>
     withdrawByForm(services, form),
   ),

@@ -4,6 +4,7 @@ import type { EventType } from "../../../../core/negotiation/lifecycle.js";
 import { isLive } from "../../../../core/negotiation/live-offers.js";
 import type { NegotiationStage } from "../../../../core/reporting/reports.js";
 import type { Instant } from "../../../../lib/time.js";
+import { readTypedAmount } from "../../../../protocol/typed-amounts.js";
 import { type AgentView, standingOf } from "../../agents.js";
 import type { DrawView } from "../../learning.js";
 import {
@@ -80,23 +81,26 @@ const REASONS: Record<DrawView["why"], string> = {
 
 export const negotiationsPage: Page = async (services, { visit, query: given }) => {
   // An export that is refused shows this page, with its own parameters in the address.
-  const { format, paid_in, ...query } = given;
+  const { format, paid_in, currency, ...query } = given;
   const list = await listNegotiations(services, query);
   const body = <NegotiationsBody visit={visit} query={query} list={valueIn(list)} />;
   return { section: "Negotiations", body, refusal: refusalIn(list) };
 };
 
-export const negotiationPage: Page = async (services, { visit, id }) => {
+export const negotiationPage: Page = async (services, { visit, id, typed }) => {
   const history = await findHistory(services, id);
   if (!history.ok) return { section: "Negotiations", refusal: history };
   const detail = detailOf(services, history.value);
+  const named = readTypedAmount(typed?.total ?? "", detail.currency);
   const [agent, waiting] = await Promise.all([
     standingOf(services, history.value.negotiation.agent),
-    pendingReviewOf(services, history.value),
+    pendingReviewOf(services, history.value, "amount" in named ? named.amount : undefined),
   ]);
   const now = services.now();
   const live = isLive(history.value.negotiation, now);
-  const body = <NegotiationBody {...{ visit, detail, agent, waiting, live, now }} />;
+  const body = (
+    <NegotiationBody {...{ visit, detail, agent, waiting, live, now }} typed={typed?.total} />
+  );
   return { section: "Negotiations", title: goodsOf(detail), body };
 };
 
@@ -202,6 +206,7 @@ function NegotiationBody(props: {
   detail: NegotiationDetail;
   agent: AgentView;
   waiting?: PendingReview;
+  typed?: string;
   live: boolean;
   now: Instant;
 }): Element {
@@ -209,7 +214,12 @@ function NegotiationBody(props: {
   const money = moneyIn(detail.currency);
   const reputation = agent.reputation ?? detail.reputation;
   const facts = {
-    Agent: <AgentLink visit={visit} agent={detail.agent} />,
+    Agent: (
+      <>
+        <AgentLink visit={visit} agent={detail.agent} />{" "}
+        {agent.blocked && <span class="badge bad">Blocked</span>}
+      </>
+    ),
     Reputation: reputation !== undefined && score(reputation),
     Buyer: [words(detail.buyer_type), detail.market].filter(Boolean).join(", "),
     "Good until": <Time at={detail.withdrawn_at ?? detail.expires_at} />,
@@ -229,7 +239,7 @@ function NegotiationBody(props: {
       </div>
       {waiting ? (
         <Card title="This bid is waiting for you">
-          <Decision visit={visit} review={waiting} now={now} />
+          <Decision visit={visit} review={waiting} typed={props.typed} now={now} />
         </Card>
       ) : (
         <div class="tiles">

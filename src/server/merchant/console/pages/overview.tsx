@@ -118,7 +118,7 @@ function OverviewBody({ visit, overview, now }: Props & { now: Instant }): Eleme
               />
             </details>
             {totals.redemptions > 0 && (
-              <a href={visit.href("/export", { paid_in: month })}>
+              <a href={visit.href("/export", { paid_in: month, currency: overview.currency })}>
                 Export the deals behind this month's revenue
               </a>
             )}

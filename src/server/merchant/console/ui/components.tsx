@@ -29,7 +29,7 @@ export function DataTable<Row>(props: {
   const { label, columns, rows, empty } = props;
   if (rows.length === 0) return <p class="empty">{empty}</p>;
   return (
-    <table aria-label={label} class={columns.length > 4 ? "stacks" : undefined}>
+    <table aria-label={label} class={columns.length > 2 ? "stacks" : undefined}>
       <thead>
         <tr>
           {columns.map(({ heading, figure }) => (
