@@ -142,7 +142,7 @@ describe.skipIf(!chromium)("the console in Chromium", { timeout: 180_000 }, () =
 
   it.each([
     ["empty", 1200, "light"],
-    ["full", 1200, "dark"],
+    ["full", 900, "dark"],
     ["full", 320, "light"],
   ] as const)("passes axe when %s, %i px wide and %s", async (state, width, colorScheme) => {
     const long = { sku: "L".repeat(200), title: "Unbroken".repeat(20), price: 99_999_900, cost: 1 };

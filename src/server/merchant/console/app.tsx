@@ -199,8 +199,10 @@ export function merchantConsole(services: MerchantServices): Hono {
     const { section, title = section, body } = content;
     const refusal = refused ?? content.refusal;
     const notice = Object.entries(NOTICES).find(([key]) => key === done)?.[1];
-    // The page that settles a matter shows it in full.
-    const elsewhere = banners.filter(({ path }) => PATHS.console + path !== c.req.path);
+    // The page that settles a matter shows it in full, and Health shows all but the bids.
+    const elsewhere = banners.filter(({ path }) =>
+      section === "Health" ? path === "/reviews" : PATHS.console + path !== c.req.path,
+    );
     const frame = { visit, section, title, paused, isCurrent, banners: elsewhere, notice, refusal };
     const document = <Layout frame={frame}>{body || <h1>There is nothing to show</h1>}</Layout>;
     return htmlResponse(c, document, refusal && statusOf(refusal));

@@ -34,6 +34,7 @@ import {
   Pager,
   Status,
   Time,
+  termsOf,
 } from "../ui/components.js";
 import { hostOf, type MoneyFormat, moneyIn, score, share, UNKNOWN, words } from "../ui/format.js";
 import { type Page, refusalIn, valueIn } from "../ui/layout.js";
@@ -131,7 +132,7 @@ function NegotiationsBody(props: { visit: Visit; query: Fields; list?: Negotiati
             type="search"
             name="q"
             value={filter.q}
-            placeholder="Product, SKU, agent, order, code or id"
+            placeholder="Title, SKU, order, agent or code"
           />
           <Choice label="Look in" name="by" value={filter.by} options={KINDS} />
           <Field label="From" type="date" name="from" value={filter.from} />
@@ -377,9 +378,7 @@ function Prices({ offer, money }: { offer: OfferView; money: MoneyFormat }): Ele
   const remarks = [
     ...(offer.margin ? [`Margin ${money(offer.margin)} (${share(offer.margin, offer.net)}).`] : []),
     ...(offer.policy_version ? [`Policy version ${offer.policy_version}.`] : []),
-    ...offer.perks.map(({ description }) => `Perk: ${description}`),
-    ...(offer.payment_terms ? [`Payment terms: ${offer.payment_terms}.`] : []),
-    ...(offer.reference ? [`The buyer's reference: “${offer.reference}”.`] : []),
+    ...termsOf(offer),
   ];
   return (
     <>

@@ -26,6 +26,7 @@ import {
   Goods,
   goodsOf,
   Pager,
+  termsOf,
 } from "../ui/components.js";
 import { count, hostOf, type MoneyFormat, moneyIn, score, share, timeLeft } from "../ui/format.js";
 import { type Page, refusalIn } from "../ui/layout.js";
@@ -106,7 +107,7 @@ function ReviewsBody(props: {
           ) : (
             <>
               Reviews are off. To decide large orders yourself, turn them on in{" "}
-              <a href={visit.href("/policy")}>your policy</a>.
+              <a href={visit.href("/policy/edit")}>your policy</a>.
             </>
           )}
         </p>
@@ -132,6 +133,7 @@ export function Decision({ now, ...props }: Props & { now: Instant }): Element {
   const money = moneyIn(review.currency);
   const under = Number(today.list_total) - Number(bid.total);
   const standing = reputation === undefined ? "" : ` (reputation ${score(reputation)})`;
+  const terms = termsOf(review);
   const cautions = [
     review.agent_blocked &&
       "You have blocked this agent. If you approve, it gets the offer all the same.",
@@ -149,6 +151,7 @@ export function Decision({ now, ...props }: Props & { now: Instant }): Element {
   ];
   return (
     <>
+      <NearestTotals {...props} />
       <p class="hint">
         {hostOf(review.agent) + standing} bids{" "}
         {under > 0 ? `${share(under, today.list_total)} under` : "no less than"} the list total of{" "}
@@ -188,7 +191,7 @@ export function Decision({ now, ...props }: Props & { now: Instant }): Element {
         ]}
       />
       {cautions.map((text) => text && <p class="caution">{text}</p>)}
-      <NearestTotals {...props} />
+      {terms.length > 0 && <p class="hint">{terms.join(" ")}</p>}
       <Buttons {...props} />
     </>
   );

@@ -1,6 +1,7 @@
 import type { ScaleLinear } from "d3-scale";
 import { type Child, createContext, type PropsWithChildren, useContext } from "hono/jsx";
 import type { JSX } from "hono/jsx/jsx-runtime";
+import { daysToPay } from "../../../../config/policy.js";
 import { calendarIn } from "../../../../lib/time-zone.js";
 import type { Line } from "../../../../protocol/responses.js";
 import type { NegotiationSummary } from "../../views.js";
@@ -29,7 +30,7 @@ export function DataTable<Row>(props: {
   const { label, columns, rows, empty } = props;
   if (rows.length === 0) return <p class="empty">{empty}</p>;
   return (
-    <table aria-label={label} class={columns.length > 2 ? "stacks" : undefined}>
+    <table aria-label={label} class={stacking(columns.length)}>
       <thead>
         <tr>
           {columns.map(({ heading, figure }) => (
@@ -52,6 +53,11 @@ export function DataTable<Row>(props: {
       </tbody>
     </table>
   );
+}
+
+function stacking(columns: number): string | undefined {
+  if (columns > 6) return "stacks-early";
+  return columns > 2 ? "stacks" : undefined;
 }
 
 export function Card({
@@ -188,6 +194,18 @@ export function Status({ of }: { of: NegotiationSummary }): Element {
 export function goodsOf({ lines: [first, ...rest] }: NegotiationSummary): string {
   const more = rest.length > 0 ? ` and ${rest.length} more` : "";
   return first ? `${count(first.quantity)} × ${first.title}${more}` : "";
+}
+
+/** What an offer gives besides its goods, as sentences. */
+export function termsOf(
+  offer: Pick<NegotiationSummary, "perks" | "payment_terms" | "reference">,
+): string[] {
+  const { perks, payment_terms: payment, reference } = offer;
+  return [
+    ...perks.map(({ description }) => `Perk: ${description.replace(/\.?$/, ".")}`),
+    ...(payment ? [`Time to pay: ${daysToPay(payment)} days.`] : []),
+    ...(reference ? [`The buyer's reference: “${reference}”.`] : []),
+  ];
 }
 
 export function Goods({ line }: { line: Line }): Element {

@@ -79,6 +79,12 @@ export function Layout({ frame, children }: { frame: Frame; children?: Child }):
         </nav>
       </header>
       <main id="main">
+        {notice && (
+          <p class="banner good" role="status">
+            {notice}
+          </p>
+        )}
+        <Alert id="error" text={refusal && inWords(refusal)} />
         <Banners visit={visit} banners={frame.banners} />
         {paused && <Paused visit={visit} />}
         {!frame.isCurrent && (
@@ -86,12 +92,6 @@ export function Layout({ frame, children }: { frame: Frame; children?: Child }):
             The reports are not up to date yet, so figures and searches may be incomplete.
           </p>
         )}
-        {notice && (
-          <p class="banner good" role="status">
-            {notice}
-          </p>
-        )}
-        <Alert id="error" text={refusal && inWords(refusal)} />
         <WrongFields.Provider value={wrongFields(refusal)}>{children}</WrongFields.Provider>
       </main>
       <footer>Times and dates are in {visit.calendar.zone.replaceAll("_", " ")}.</footer>

@@ -4,7 +4,7 @@ export const POLICY_STYLE = `
 h1 .badge { vertical-align: middle; letter-spacing: 0; }
 .editor { display: grid; grid-template-columns: minmax(0, 1fr); gap: 1rem; margin: 0; }
 .editor .heading { align-items: center; }
-.heading + .hint { margin-top: -0.75rem; }
+main > .heading + .hint { margin-top: -0.75rem; }
 .commands { display: flex; flex-wrap: wrap; gap: 0.5rem; }
 .commands > *, .editor .heading > button { max-width: 100%; white-space: normal; }
 .commands .quiet { background: none; }

@@ -1,6 +1,22 @@
 import { hashOf } from "../../../../lib/crypto.js";
 import { POLICY_STYLE } from "./policy-style.js";
 
+/** Turns the rows of such a table into blocks. */
+const stacked = (table: string): string => `
+  ${table} td:first-child, ${table} td.long { min-width: 0; }
+  ${table} thead { display: none; }
+  ${table} tr { display: grid; grid-template-columns: repeat(3, minmax(min-content, 1fr)); gap: 0.25rem 0.75rem; padding: 0.625rem 0; border-top: 1px solid var(--line); }
+  ${table} td, ${table} time { padding: 0; border: 0; text-align: left; white-space: normal; }
+  ${table} td.long { grid-column: span 2; }
+  ${table} td.long + .figure:not(:last-child) { grid-column: 1; }
+  ${table} td:first-child { grid-column: 1 / -1; font-weight: 600; }
+  ${table} .score svg { flex-basis: 3rem; width: 3rem; }
+  ${table} tr:has(form) td:first-child { grid-column: 1 / 3; align-self: center; }
+  ${table} td + td::before { content: attr(data-label); display: block; color: var(--soft); font-size: 0.75rem; }
+  ${table} tr > td:last-child:has(form) { grid-area: 1 / 3; }
+  ${table} tr > td:last-child:has(form)::before { content: none; }
+`;
+
 export const STYLE = `
 :root {
   color-scheme: light dark;
@@ -66,7 +82,7 @@ h1 + .hint, h2 + .hint { margin-top: -0.75rem; }
 
 .banner, .caution { padding: 0.625rem 1.25rem; border-radius: 0.625rem; background: var(--accent-bg); }
 .banner { display: flex; flex-wrap: wrap; gap: 0.5rem 1rem; align-items: center; }
-.banner > p { flex: 1 1 12rem; }
+.banner > p { flex: 1 1 9rem; }
 .banner > *, .facts > *, .brand { min-width: 0; }
 .banner > span { flex: 1; }
 .waiting, .caution, .badge.in_review, .badge.not_decided { background: var(--warn-bg); color: var(--warn); }
@@ -157,7 +173,7 @@ blockquote { white-space: pre-wrap; font-style: italic; }
 
 @media (max-width: 52rem) {
   nav { flex-wrap: wrap; gap: 0; }
-  nav a { flex: 1 0 auto; padding: 0.5rem 0.625rem; text-align: center; }
+  nav a { flex: 1 0 auto; padding: 0.5rem 0.3rem; text-align: center; font-size: 0.875rem; }
   .heading > h1 { flex-basis: 100%; }
   .waiting { font-size: 0.875rem; }
   .waiting strong { display: block; }
@@ -169,19 +185,10 @@ blockquote { white-space: pre-wrap; font-style: italic; }
   input, select, textarea { font-size: 1rem; }
   .legend { justify-content: start; margin-top: -0.5rem; }
   .decision > *, .decision > * > button:nth-child(2) { flex: 1 1 100%; }
-  td:first-child, td.long { min-width: 8rem; }
-  .stacks td:first-child, .stacks td.long { min-width: 0; }
-  .stacks thead { display: none; }
-  .stacks tr { display: grid; grid-template-columns: repeat(3, minmax(min-content, 1fr)); gap: 0.25rem 0.75rem; padding: 0.625rem 0; border-top: 1px solid var(--line); }
-  .stacks td, .stacks time { padding: 0; border: 0; text-align: left; white-space: normal; }
-  .stacks td.long { grid-column: span 2; }
-  .stacks td.long + .figure:not(:last-child) { grid-column: 1; }
-  .stacks td:first-child { grid-column: 1 / -1; font-weight: 600; }
-  .stacks tr:has(form) td:first-child { grid-column: 1 / 3; align-self: center; }
-  .stacks td + td::before { content: attr(data-label); display: block; color: var(--soft); font-size: 0.75rem; }
-  .stacks tr > td:last-child:has(form) { grid-area: 1 / 3; }
-  .stacks tr > td:last-child:has(form)::before { content: none; }
+  td:first-child, td.long { min-width: 7rem; }
+  ${stacked(".stacks")}
 }
+@media (max-width: 68rem) { ${stacked(".stacks-early")} }
 ${POLICY_STYLE}`;
 
 /** Goes in the stylesheet's URL, so that a browser can cache it until it changes. */
