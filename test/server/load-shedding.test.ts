@@ -6,7 +6,6 @@ import { IdentitySection } from "../../src/config/identity.js";
 import type { Checkout } from "../../src/index.js";
 import { ok, refuse } from "../../src/protocol/problems.js";
 import { CHAT_PATHS } from "../../src/server/channels/chat/addresses.js";
-import { listSession } from "../../src/server/channels/chat/conversation.js";
 import {
   boundedVerify,
   CAPACITY,
@@ -135,7 +134,7 @@ test.each([
   "/agent-offers/offer?sku=V15",
   CHAT_PATHS.descriptor,
   CHAT_PATHS.catalog,
-  `${CHAT_PATHS.sessions}/${listSession("V15")}`,
+  `${CHAT_PATHS.sessions}/list_${btoa("V15")}`,
   "/agent-offers/checkout/paying/order",
 ])("a flood of %s is shed", async (path) => {
   expect(await flood(path)).toEqual({ reads: CAPACITY.eachCaller, shed: 20 });
