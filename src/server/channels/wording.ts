@@ -25,15 +25,13 @@ export function taxNote(tax: string): string {
   return tax === "included" ? "Tax is included." : "Tax is added at checkout.";
 }
 
-export function perkText({ description, max_value }: Perk, currency: string): string {
+export function perkText({ description, max_value, sku }: Perk, currency: string): string {
   const cap = max_value ? ` (up to ${priceText(max_value, currency)})` : "";
-  return description.replace(/\.$/, "") + cap;
+  return description.replace(/\.$/, "") + (sku ? ` (SKU ${sku})` : cap);
 }
 
 export function paymentText(code: string): string {
-  return code
-    .replace(/^net_(\d+)$/, "within $1 days of the order")
-    .replace(PAY_AT_CHECKOUT, "at checkout");
+  return code.replace(/^net_(\d+)$/, "within $1 days").replace(PAY_AT_CHECKOUT, "at checkout");
 }
 
 export function termNotes(terms: Terms, currency: string): string[] {
@@ -44,7 +42,7 @@ export function termNotes(terms: Terms, currency: string): string[] {
     "Shipping is worked out at checkout.",
     ...(dates ? [`Delivery: ${dates}.`] : []),
     ...perks.map((perk) => `Included: ${perkText(perk, currency)}.`),
-    ...(payment_terms ? [`Payment is due ${paymentText(payment_terms)}.`] : []),
+    ...(payment_terms ? [`Payment is due ${paymentText(payment_terms)} of the order.`] : []),
     ...(reference ? [`The buyer's reference: “${plainText(reference)}”.`] : []),
   ];
 }

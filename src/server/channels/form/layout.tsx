@@ -91,6 +91,9 @@ tbody tr { border-top: 1px solid var(--rule); break-inside: avoid }
 @page { margin: 18mm }
 @media (max-width: 30rem) {
   .fields { grid-template-columns: 1fr }
+  tr { display: grid; grid-template-columns: 1fr 2fr 2fr }
+  tr > :first-child, .total td { grid-column: 1 / -1 }
+  tr > :first-child { padding-bottom: 0 }
   button, .button { justify-self: stretch }
 }
 `;

@@ -5,7 +5,7 @@ import { LIMITS, PATHS } from "../../../protocol/constants.js";
 import type { CatalogPage, ListedProduct } from "../../../protocol/discovery.js";
 import { HOW_TO_GET_OFFERS, priceText, productUrl, taxNote } from "../wording.js";
 import { Field, linksFor, Page } from "./layout.js";
-import { ReferenceField } from "./terms.js";
+import { NeededByField, ReferenceField } from "./terms.js";
 
 interface SearchProps {
   readonly store: StoreConfig;
@@ -201,13 +201,7 @@ export function AskForm({ store, sku, currency, token, sent }: AskProps): JSX.El
           maxlength={6}
           value={sent?.get("market") ?? storeFor(store, currency)?.market}
         />
-        <Field
-          name="needed_by"
-          label="Needed by"
-          hint="optional"
-          type="date"
-          value={sent?.get("needed_by")}
-        />
+        <NeededByField sent={sent} />
         <ReferenceField value={sent?.get("reference")} />
       </div>
       <button type="submit">Ask for an offer</button>

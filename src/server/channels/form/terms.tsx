@@ -37,13 +37,7 @@ export function TermFields({ offer, sent }: { offer: Offer; sent?: URLSearchPara
             value={sent?.get(`quantity_${index}`) ?? quantity}
           />
         ))}
-        <Field
-          name="needed_by"
-          label="Needed by"
-          hint="optional"
-          type="date"
-          value={sent?.get("needed_by")}
-        />
+        <NeededByField sent={sent} />
         {payments.length > 1 && (
           <label>
             Payment
@@ -71,6 +65,18 @@ export function TermFields({ offer, sent }: { offer: Offer; sent?: URLSearchPara
         </label>
       ))}
     </fieldset>
+  );
+}
+
+export function NeededByField({ sent }: { sent?: URLSearchParams }): JSX.Element {
+  return (
+    <Field
+      name="needed_by"
+      label="Needed by"
+      hint="optional"
+      type="date"
+      value={sent?.get("needed_by")}
+    />
   );
 }
 
