@@ -8,22 +8,26 @@ import { ok, type Refusal, type Result, refuse } from "../../../protocol/problem
 import { inJson, param, params, query, type Work } from "../database.js";
 import type { Tables } from "../tables.js";
 import { removedProducts } from "./removed.js";
-import {
-  bodyOf,
-  gtinKey,
-  inVersion,
-  isStorable,
-  jsonRows,
-  MAX_INSERT_LENGTH,
-  productOf,
-  wordsOf,
-} from "./rows.js";
+import { bodyOf, gtinKey, inVersion, isStorable, productOf, wordsOf } from "./rows.js";
 import { screenWithBaselines, updatedMeanwhile } from "./since-import.js";
 
 /** Stands in for the body of a row that this import has already staged. */
 const STAGED = "staged";
 /** Joins the columns of a held row. JSON text never holds a raw tab. */
 const SEPARATOR = "\t";
+const INSERTED = [
+  "sku",
+  "since",
+  "gtin",
+  "mpn",
+  "family",
+  "words",
+  "body",
+  "held",
+  "proposed",
+] as const;
+/** A Durable Object binds at most 100 values. */
+const ROWS_PER_INSERT = Math.floor(100 / INSERTED.length);
 
 /** Names an import. One that began in another currency is not this one. */
 export interface ImportKey {
@@ -109,28 +113,33 @@ export function newRow(product: Product, body: string, held: HeldProduct | undef
 }
 
 /** Adds rows that are served from this version on. */
-export function* addRows(version: number, newRows: readonly NewRow[]): Work<void> {
-  let rows: (string | null)[][] = [];
-  let length = 0;
-  for (const { product, contents } of newRows) {
-    const { sku, gtin, mpn, platformId } = product;
-    // Only a platform updates by family. A file's products need not pay for that index.
-    const family = platformId && product.family;
-    const searched = [gtin ? gtinKey(gtin) : null, mpn ? fold(mpn) : null];
-    rows.push([
-      sku,
-      ...searched,
-      family && isStorable(family) ? family : null,
-      wordsOf(product),
-      ...contents,
-    ]);
-    for (const text of contents) length += text.length;
-    if (length < MAX_INSERT_LENGTH) continue;
-    yield* insertRows({ version, rows: JSON.stringify(rows) });
-    rows = [];
-    length = 0;
+export function* addRows(version: number, rows: readonly NewRow[]): Work<void> {
+  for (let at = 0; at < rows.length; ) {
+    const count = at + ROWS_PER_INSERT <= rows.length ? ROWS_PER_INSERT : 1;
+    const values: unknown[] = [];
+    for (const row of rows.slice(at, at + count)) values.push(...valuesOf(row, version));
+    yield* count === 1 ? insertOne(values) : insertSeveral(values);
+    at += count;
   }
-  if (rows.length > 0) yield* insertRows({ version, rows: JSON.stringify(rows) });
+}
+
+/** In the order of `INSERTED`. */
+function valuesOf({ product, contents }: NewRow, version: number): unknown[] {
+  const { sku, gtin, mpn, platformId } = product;
+  const [body, held = null, proposed = null] = contents;
+  // Only a platform updates by family. A file's products need not pay for that index.
+  const family = platformId && product.family;
+  return [
+    sku,
+    version,
+    gtin ? gtinKey(gtin) : null,
+    mpn ? fold(mpn) : null,
+    family && isStorable(family) ? family : null,
+    wordsOf(product),
+    body,
+    held,
+    proposed,
+  ];
 }
 
 export function superseded(): Refusal {
@@ -187,13 +196,20 @@ const selectRows = query(({ db, t, dialect }) => {
   return db.select({ row }).from(batch).orderBy(place);
 });
 
-const insertRows = query(({ db, t, dialect }) => {
-  const rows = jsonRows(dialect);
-  return db.insert(t.products).select(
-    sql`select value->>0, cast(${param("version")} as bigint), cast(null as bigint),
-      value->>1, value->>2, value->>3, value->>4, value->>5, value->>6, value->>7 from ${rows}`,
-  );
-});
+/** Takes a list of values. Binding them costs half as much as sending the rows as JSON. */
+function insertRows(count: number): (values: readonly unknown[]) => Work<unknown> {
+  return query(({ db, t }) => {
+    const rows = Array.from({ length: count }, (_, row) =>
+      Object.fromEntries(
+        INSERTED.map((name, at) => [name, param(`${row * INSERTED.length + at}`)]),
+      ),
+    );
+    return db.insert(t.products).values(rows as Record<(typeof INSERTED)[number], SQL>[]);
+  });
+}
+
+const insertOne = insertRows(1);
+const insertSeveral = insertRows(ROWS_PER_INSERT);
 
 export const deleteStaged = query(({ db, t, dialect }) =>
   db.delete(t.products).where(and(inJson(dialect, t.products.sku, "skus"), isStaged(t))),
