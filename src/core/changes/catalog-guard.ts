@@ -83,11 +83,11 @@ function screenProduct(
   const dangers = price ? [price] : [];
   if (ageRule) dangers.push({ cause: "stock_age", rule: ageRule.name });
   // What only follows from a lost limit is no second danger, so that a real one stands out.
-  let afterLoss = withOldLimits;
+  const afterLoss = { ...withOldLimits };
   for (const cause of LIMIT_FIELDS) {
     if (!isTakenAway(served[cause], proposed[cause])) continue;
     dangers.push({ cause, from: served[cause], to: proposed[cause] });
-    afterLoss = { ...afterLoss, [cause]: proposed[cause] };
+    afterLoss[cause] = proposed[cause];
   }
   const hasOtherChange =
     LIMIT_FIELDS.some((field) => afterLoss[field] !== proposed[field]) ||

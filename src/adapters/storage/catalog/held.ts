@@ -9,7 +9,7 @@ import { hashOf } from "../../../lib/crypto.js";
 import type { HeldProducts } from "../changes.js";
 import { type Database, inJson, param, type QueryContext, query, type Work } from "../database.js";
 import type { Tables } from "../tables.js";
-import { inSkuRange, inVersion, productOf } from "./rows.js";
+import { inSkuRange, inVersion, jsonList, productOf } from "./rows.js";
 import { markIndexBehind } from "./search-index.js";
 import { forgetConfirmed } from "./since-import.js";
 
@@ -56,15 +56,15 @@ class HeldTally {
   }
 
   /** True if there may be more. */
-  add(rows: readonly { sku: string; held: string }[]): boolean {
-    let page = this.fingerprint;
-    for (const { sku, held } of rows) {
-      this.count.addProduct({ sku, title: "" }, JSON.parse(held));
-      page += `\0${sku}\0${held}`;
-      this.after = sku;
-    }
-    this.fingerprint = hashOf(page);
-    return rows.length === PAGE;
+  add([page]: readonly { skus: string; dangers: string | null }[]): boolean {
+    if (!page?.dangers) return false;
+    const skus: string[] = JSON.parse(page.skus);
+    const dangers: Danger[][] = JSON.parse(`[${page.dangers}]`);
+    for (const [at, sku] of skus.entries())
+      this.count.addProduct({ sku, title: "" }, dangers[at] ?? []);
+    this.after = skus.at(-1) ?? "";
+    this.fingerprint = hashOf(this.fingerprint + page.skus + page.dangers);
+    return skus.length === PAGE;
   }
 
   /** Only the few examples need a title, so only their bodies are read. */
@@ -121,14 +121,18 @@ export const copyRemoved = query(({ db, t }) => {
 const isHeld = (t: Tables): SQL | undefined =>
   and(isNotNull(t.products.held), inVersion(t, param("version")));
 
-const selectHeld = query(({ db, t }) => {
+/** A page as one row of lists, which is several times quicker than a row for each product. */
+const selectHeld = query(({ db, t, dialect }) => {
   const { sku, held } = t.products;
-  return db
-    .select({ sku, held: sql<string>`${held}` })
+  const page = db
+    .select({ sku, held })
     .from(t.products)
     .where(and(gt(sku, param("after")), isHeld(t)))
     .orderBy(sku)
-    .limit(PAGE);
+    .limit(PAGE)
+    .as("page");
+  const dangers = sql<string | null>`string_agg(${page.held}, ',')`;
+  return db.select({ skus: jsonList(dialect, page.sku), dangers }).from(page);
 });
 
 const selectBodies = query(({ db, t, dialect }) =>

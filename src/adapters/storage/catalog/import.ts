@@ -24,7 +24,7 @@ import { type Database, inJson, param, query, type Work } from "../database.js";
 import { scheduleJob } from "../jobs.js";
 import { copyRemoved, heldNow, isHeldForRemoval, readHeld } from "./held.js";
 import { holdRenamed, rememberRemoved } from "./removed.js";
-import { inSkuRange, LAST_SKU, selectRangeEnd } from "./rows.js";
+import { inSkuRange, jsonList, LAST_SKU, selectRangeEnd } from "./rows.js";
 import { markIndexBehind } from "./search-index.js";
 import { forgetFamilyUpdates, startBaselinesAgain, updatedMeanwhile } from "./since-import.js";
 import {
@@ -389,9 +389,7 @@ const selectAnyOlder = query(({ db, t: { products } }) =>
 
 /** One row of JSON lists, which is several times quicker than a row for each product. */
 const selectRange = query(({ db, t, dialect }) => {
-  const aggregate = sql.raw(dialect === "sqlite" ? "json_group_array" : "json_agg");
-  const skusWhere = (condition: SQL): SQL<string> =>
-    sql`coalesce(cast(${aggregate}(${t.products.sku}) filter (where ${condition}) as text), '[]')`;
+  const skusWhere = (condition: SQL): SQL<string> => jsonList(dialect, t.products.sku, condition);
   return db
     .select({
       // A copy that an earlier try at activation made is not one of the import's products.

@@ -1,6 +1,6 @@
 // How a product is stored as a row, and the SQL conditions that reading and importing share.
 
-import { gt, type SQL, sql } from "drizzle-orm";
+import { gt, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import { fold, type Product } from "../../../core/catalog/catalog.js";
 import { guardedOf } from "../../../core/changes/catalog-guard.js";
 import { LIMITS } from "../../../protocol/constants.js";
@@ -112,6 +112,12 @@ export function jsonRows(dialect: Dialect): SQL {
   return dialect === "sqlite"
     ? sql`json_each(${param("rows")})`
     : sql`json_array_elements(${param("rows")}::json)`;
+}
+
+/** An aggregate: the JSON text of the column's values, in the rows that meet the condition. */
+export function jsonList(dialect: Dialect, column: SQLWrapper, condition = sql`true`): SQL<string> {
+  const aggregate = sql.raw(dialect === "sqlite" ? "json_group_array" : "json_agg");
+  return sql`coalesce(cast(${aggregate}(${column}) filter (where ${condition}) as text), '[]')`;
 }
 
 /** Drops leading zeros, so that a UPC matches the same number written as an EAN. */
