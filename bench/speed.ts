@@ -6,6 +6,7 @@ import { cpuOf } from "./speed/cpu.js";
 import { latencies, type Send, throughput } from "./speed/load.js";
 import { OFFERS, offerRequest, signed, unsigned } from "./speed/requests.js";
 import {
+  buildWith,
   startBare,
   startBaseline,
   startCrowdGateway,
@@ -18,6 +19,8 @@ const ROUNDS = 7;
 const REQUESTS = 12_000;
 /** What each of several servers is sent in a round. */
 const SHARE = 3000;
+
+type Server = Awaited<ReturnType<typeof startGateway>>;
 
 const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? 0;
 const whole = (value: number) => Math.round(value).toLocaleString("en");
@@ -154,6 +157,27 @@ async function cpu() {
   await Promise.all(Object.values(servers).map((each) => each.stop()));
 }
 
+/** How to take each special optimisation out. One that gains under 5% should be deleted. */
+const OPTIMISATIONS: Record<string, Parameters<typeof buildWith>> = {
+  "The checkpoint thread": ["adapters/storage/sqlite/node.js", "checkpoints.onWrite()", ";"],
+  "Grouped reads": [
+    "adapters/storage/sqlite/batching.js",
+    "setImmediate(flush);",
+    "queueMicrotask(flush);",
+  ],
+  "No pretenuring": ["runtime/node/server.js", "--no-allocation-site", "--allocation-site"],
+};
+
+async function tuning() {
+  const servers = [["with all", await startGateway()] as [string, Server]];
+  for (const [name, change] of Object.entries(OPTIMISATIONS))
+    servers.push([name, await startGateway({ build: buildWith(...change) })]);
+  const runs = servers.map(([name, { port }]) => [name, () => sendAll(port, presigned(REQUESTS))]);
+  const { "with all": best = 0, ...without } = await interleaved(Object.fromEntries(runs));
+  for (const [name, rate] of Object.entries(without)) reportRate(name, best, rate, 1.05);
+  await Promise.all(servers.map(([, server]) => server.stop()));
+}
+
 async function million() {
   const full = await startGateway();
   await throughput(full.port, 1_000_000, (send) => send(signed(OFFERS, offerRequest()), 201));
@@ -198,7 +222,7 @@ async function withPostgres(run: (server: ReturnType<typeof postgresServer>) => 
 
 const postgres = () =>
   withPostgres(async (server) => {
-    const gateway = await startGateway({ DATABASE_URL: await server.create() });
+    const gateway = await startGateway({ env: { DATABASE_URL: await server.create() } });
     await compare(gateway.port, REQUESTS / 2, { signed: 0.25 });
     await gateway.stop();
   });
@@ -208,7 +232,7 @@ const instances = () =>
   withPostgres(async (server) => {
     for (const policy of [{}, { daily_discount_budget: 100_000_000 }]) {
       const url = await server.create();
-      const start = () => startGateway({ DATABASE_URL: url }, undefined, policy);
+      const start = () => startGateway({ env: { DATABASE_URL: url }, policy });
       const pair = [await start(), await start()];
       const counters = async () => {
         const [{ log }] = await sqlAt(url, "select pg_current_wal_lsn() - '0/0' as log");
@@ -246,6 +270,7 @@ async function workerd() {
 const PARTS: Record<string, () => Promise<void>> = {
   sqlite,
   cpu,
+  tuning,
   postgres,
   instances,
   workerd,

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -25,6 +25,7 @@ const SETTINGS = {
 };
 
 const path = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
+const DIST = path("../../dist");
 
 // Last made, first undone: a server is killed before its folder goes.
 const cleanups: (() => void)[] = [];
@@ -74,8 +75,20 @@ export function startBare() {
   return start([path("bare.mjs")], scratch());
 }
 
+/** A copy of the build with one piece of text changed. It lies beside `dist`, to find the same packages. */
+export function buildWith(file: string, text: string, replacement: string) {
+  const build = mkdtempSync(`${DIST}-bench-`);
+  cleanups.push(() => rmSync(build, { recursive: true }));
+  cpSync(DIST, build, { recursive: true });
+  const source = readFileSync(join(build, file), "utf8");
+  if (!source.includes(text)) throw new Error(`${file} no longer has ${text}`);
+  writeFileSync(join(build, file), source.replace(text, replacement));
+  return build;
+}
+
 /** The real command, with its defaults. */
-export function startGateway(env: object = {}, folder = scratch(), policy: object = {}) {
+export function startGateway({ env = {}, policy = {}, build = DIST } = {}) {
+  const folder = scratch();
   const rows = PRODUCTS.map(({ sku, title, price, cost }) => [
     sku,
     title,
@@ -91,7 +104,7 @@ export function startGateway(env: object = {}, folder = scratch(), policy: objec
       catalog: "products.csv",
     }),
   );
-  return start([path("../../dist/cli/main.js"), "serve", "--port", "0"], folder, {
+  return start([join(build, "cli/main.js"), "serve", "--port", "0"], folder, {
     AGENT_OFFERS_MERCHANT_TOKEN: TOKEN,
     ...env,
   });
