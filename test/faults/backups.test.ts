@@ -174,5 +174,6 @@ describe.skipIf(!POSTGRES)("a DATABASE_URL", () => {
     const onPostgres = await serve(folder, { env: { DATABASE_URL } });
     expect((await onPostgres.hold(code, "first")).status).toBe(200);
     expect(await commandsIn(folder)("backup", "old.backup")).toEqual(refused(/has moved to/));
+    expect(await commandsIn(folder)("check")).toEqual(refused(/has moved to/));
   });
 });

@@ -4,6 +4,7 @@ import { dirname, resolve } from "node:path";
 import { keysFrom } from "../../adapters/platforms/common/hmac.js";
 import type { Platform, PlatformServices } from "../../adapters/platforms/common/platform.js";
 import { createPlatforms, DEFAULT_CHECKOUT } from "../../adapters/platforms/platforms.js";
+import { requireNotMoved } from "../../adapters/storage/arrivals.js";
 import { heldProducts } from "../../adapters/storage/catalog/held.js";
 import { catalogStore } from "../../adapters/storage/catalog/store.js";
 import { sqlChanges } from "../../adapters/storage/changes.js";
@@ -83,6 +84,7 @@ export async function withLocalStore<T>(
   const database = exists ? await openRecordedStore(location) : openThrowaway();
   try {
     const { config, edit } = await withStoredEdits(sqlChanges(database, heldProducts), written);
+    await requireNotMoved(database);
     const catalog = catalogStore(database, currency);
     const otherCurrencies = Object.keys(config.store.currencies ?? {});
     const basis = {
