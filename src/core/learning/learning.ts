@@ -13,7 +13,7 @@ import { type Finding, type Impact, impactOf, type Obstacle } from "./impact.js"
 import { type LearningServices, planTomorrow } from "./job.js";
 import type { Belief } from "./model.js";
 import { OrderFeed } from "./order-feed.js";
-import { countDays, firstPlan, OPEN_DAYS, REMEMBERED_DAYS } from "./planner.js";
+import { countDays, daysLearntFrom, firstPlan, OPEN_DAYS, REMEMBERED_DAYS } from "./planner.js";
 import { CONTROL, chanceOf, drawOf, groupPlanOf, type Lots, type Plan } from "./trial.js";
 
 const CACHED_LOTS = 10_000;
@@ -115,15 +115,13 @@ export function createLearning(services: LearningServices): Learning {
       const plan = stored?.stance === policy.stance ? stored : undefined;
       const isWaiting = isAdaptive && !isLearning(plan);
       const share = isWaiting ? 0 : control;
-      const tried = (await trials.days(since && since > from ? since : from, day)).filter(
-        ({ results }) =>
-          results.some(({ lines, tallies }) => lines > 0 && Object.keys(tallies).length > 1),
+      const feed = new OrderFeed(await sales.days(from));
+      const tried = (await daysLearntFrom(trials, feed, day, since)).filter(({ results }) =>
+        results.some(({ lines, tallies }) => lines > 0 && Object.keys(tallies).length > 1),
       );
       return {
         mode: !isAdaptive ? "fixed" : isWaiting ? "waiting" : isFrozen ? "frozen" : "learning",
-        waitingFor: isWaiting
-          ? (new OrderFeed(await sales.days(from)).lack ?? "tomorrow")
-          : undefined,
+        waitingFor: isWaiting ? (feed.lack ?? "tomorrow") : undefined,
         control: share,
         since,
         days: tried.length,

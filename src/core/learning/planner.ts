@@ -147,17 +147,27 @@ function isComparative(evidence: readonly Evidence[]): boolean {
   return evidence.some(({ tallies }) => Object.keys(tallies).length > 1);
 }
 
+/** The remembered days before this one that had orders, all of which were reported. */
+export async function daysLearntFrom(
+  trials: Trials,
+  feed: OrderFeed,
+  day: string,
+  since = "",
+): ReturnType<Trials["days"]> {
+  const from = [since, addDays(day, -REMEMBERED_DAYS)].sort()[1] ?? since;
+  return (await trials.days(from, addDays(day, -1))).filter(
+    ({ day, results }) =>
+      feed.isComplete(day, GRACE_DAYS) && results.some(({ lines }) => lines > 0),
+  );
+}
+
 async function evidenceBefore(
   trials: Trials,
   feed: OrderFeed,
   day: string,
   since: string,
 ): Promise<Evidence[]> {
-  const from = [since, addDays(day, -REMEMBERED_DAYS)].sort()[1] ?? since;
-  const past = (await trials.days(from, addDays(day, -1))).filter(
-    ({ day, results }) =>
-      feed.isComplete(day, GRACE_DAYS) && results.some(({ lines }) => lines > 0),
-  );
+  const past = await daysLearntFrom(trials, feed, day, since);
   // Age counts days with orders, so a store whose orders stop coming does not forget.
   return past.flatMap(({ results }, index) =>
     results.map(({ group, tallies }) => ({ group, tallies, ageInDays: past.length - 1 - index })),

@@ -79,7 +79,7 @@ export async function outlooks(
     const meanOver = (from: number, to: number): number =>
       (100 * sum(days.slice(from, to), (profit) => profit)) / (VISITS_A_DAY * (to - from));
     const ends = Object.values(PERIODS);
-    const fixed = (1 - control) * per100Visits() + control * per100Visits(CONTROL);
+    const fixed = (1 - control) * per100Visits() + (control && control * per100Visits(CONTROL));
     const atList = sum(shelves, ({ product }) =>
       meanProfit(config, product, salesBy(LIST_ONLY), now),
     );

@@ -228,7 +228,8 @@ it("takes no verdict or lesson from offers' orders alone, after a history that h
     expect((await learning.impact()).verdict).not.toBe("pays");
   }
   expect(await learning.impact()).toMatchObject({ obstacle: "only_offers" });
-  expect(await learning.status()).toMatchObject({ mode: "waiting", waitingFor: "other_orders" });
+  const status = await learning.status();
+  expect(status).toMatchObject({ mode: "waiting", waitingFor: "other_orders", days: 0, lines: 0 });
 });
 
 it("does not pass off a rule's own discounts as measured", async () => {
