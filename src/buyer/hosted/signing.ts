@@ -2,11 +2,10 @@
 import type { JWK } from "jose";
 import { type Clock, SECOND } from "../../lib/time.js";
 import { PATHS } from "../../protocol/constants.js";
-import type { Discovery } from "../../protocol/discovery.js";
 import { connect, type StoreClient } from "../client/connect.js";
 import { StoreError } from "../client/errors.js";
 import type { Fetch } from "../client/transport.js";
-import { DeclinedError } from "../purchase/errors.js";
+import { DeclinedError, describeFailure, NEVER_ACCEPTED } from "../purchase/errors.js";
 import type { Action } from "./limits.js";
 
 const TIMEOUT_MS = 8 * SECOND;
@@ -48,20 +47,22 @@ export async function connectVisitor(
   const { url: agent, key, now } = options;
   const reading = { fetch: allowance.fetchFor(store), signal, now, timeout: TIMEOUT_MS };
   const client = await connect(store, { ...reading, key, agent });
-  const gateway = gatewayOf(client.discovery);
-  if (!isWithin(store, gateway)) {
+  const { offer_endpoint: endpoint } = client.discovery;
+  const gateway = gatewayOf(endpoint);
+  if (!isWithin(endpoint, store)) {
     const { discovery } = await connect(gateway, reading);
-    const isSame = discovery.offer_endpoint === client.discovery.offer_endpoint;
-    if (!isSame || !isWithin(store, discovery.store.url)) {
-      throw new StoreError("bad_response", `${gateway} does not say that it serves ${store}.`);
+    const serves = [gateway, discovery.store.url].some((site) => isWithin(store, site));
+    if (discovery.offer_endpoint !== endpoint || !serves) {
+      const fault = `${gateway} does not say that it serves ${store}. Its store is ${discovery.store.url}`;
+      throw new StoreError("bad_response", fault);
     }
   }
   return withinAllowance(client, siteOf(new URL(gateway).origin), allowance);
 }
 
 /** The address at which the offer endpoint's owner publishes its own discovery document. */
-function gatewayOf({ offer_endpoint }: Discovery): string {
-  const { origin, pathname, href } = new URL(offer_endpoint);
+function gatewayOf(endpoint: string): string {
+  const { origin, pathname, href } = new URL(endpoint);
   // A query or a fragment would swallow the rest of each signed path.
   if (/[?#]/.test(href)) throw new StoreError("bad_response", "Its offer endpoint has a query.");
   return origin + (pathname.endsWith(PATHS.offers) ? pathname.slice(0, -PATHS.offers.length) : "");
@@ -100,12 +101,12 @@ function withinAllowance(client: StoreClient, gateway: string, allowance: Allowa
   }
 
   /** A store lowers the agent's score for each accepted offer that is never paid. */
-  async function admitAccept(offerId: string): Promise<void> {
+  async function admitAccept(offerId: string): Promise<Unpaid> {
     const here = (): Unpaid[] => [...unpaid].filter((each) => each.gateway === gateway);
-    if (here().some((each) => each.offerId === offerId)) return;
+    const repeated = here().find((each) => each.offerId === offerId);
+    if (repeated) return repeated;
     for (const each of here().length < MAX_UNPAID ? [] : here()) {
       const { status } = await client.getOffer(each.offerId);
-      // Only an offer that was accepted can be `accepted`, or have expired unpaid.
       if (status !== "accepted" && status !== "expired") unpaid.delete(each);
     }
     if (here().length >= MAX_UNPAID) {
@@ -113,8 +114,10 @@ function withinAllowance(client: StoreClient, gateway: string, allowance: Allowa
       throw new DeclinedError("unpaid_orders", message);
     }
     spend(gateway, ["accept"]);
-    unpaid.add({ gateway, offerId });
+    const sent = { gateway, offerId };
+    unpaid.add(sent);
     allowance.checkpoint();
+    return sent;
   }
 
   return {
@@ -134,8 +137,11 @@ function withinAllowance(client: StoreClient, gateway: string, allowance: Allowa
       return client.counter(offer, bid, options);
     },
     accept: metered("follow_up", async (offer, options) => {
-      await admitAccept(offer.offer_id);
-      return client.accept(offer, options);
+      const sent = await admitAccept(offer.offer_id);
+      return client.accept(offer, options).catch((error: unknown) => {
+        if (NEVER_ACCEPTED.test(describeFailure(error).code)) unpaid.delete(sent);
+        throw error;
+      });
     }),
   };
 }

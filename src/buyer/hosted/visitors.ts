@@ -136,6 +136,7 @@ export class Visitors {
     };
     const options = {
       ...{ listings, now, scores: scoresIn(scores), checkpoint: allowance.checkpoint },
+      rejectsReplaced: true,
       connect: (store: string, signal: AbortSignal) =>
         connectVisitor(this.#options, allowance, store, signal),
     };

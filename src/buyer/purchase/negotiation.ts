@@ -26,6 +26,8 @@ export interface PurchaseContext {
   readonly now: Clock;
   /** Stores the purchase as it stands, where it must outlast the process. */
   readonly checkpoint?: () => void;
+  /** An open offer holds part of a store's budget, which an agent with many users must give back. */
+  readonly rejectsReplaced?: boolean;
 }
 
 export interface Round {
@@ -209,12 +211,14 @@ export class Negotiation {
       this.#refuseWhileAccepting();
     }
     return this.#step("haggling", undefined, async () => {
+      const replaced = this.#context.rejectsReplaced && this.status === "open" && this.offer;
       this.offer = this.goods = this.lastBid = this.#unansweredBid = this.failure = undefined;
       this.unansweredAccept = undefined;
       this.#request = crypto.randomUUID();
       this.#askedUnder = mandateHash(mandate);
       this.rounds = [];
       const client = await this.client();
+      if (replaced) await client.reject(replaced).catch(describeFailure);
       const wanted = await this.#findMandateGoods(client, mandate, chosen);
       const items = chosen ?? wanted;
       if (!items) throw new DeclinedError("no_mandate", "There is no mandate, so name the items.");

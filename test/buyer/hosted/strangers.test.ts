@@ -194,6 +194,17 @@ describe("limits", () => {
     expect([countered.status, other.status]).toEqual(["open", "open"]);
   });
 
+  it("give a replaced offer's discount back to the store's budget", async () => {
+    const store = await openStore({ settings: { policy: { daily_discount_budget: 10_000 } } });
+    const { call } = (await testAgent([store])).visit();
+    const used = async () => {
+      await call("request_offer", { store: store.url, items });
+      return Number((await store.health()).budget.used);
+    };
+    const first = await used();
+    expect([first > 0, await used()]).toEqual([true, first]);
+  });
+
   it("let a visitor leave two orders unpaid, which keeps the agent's reputation", async () => {
     const store = await openStore();
     const agent = await testAgent([store]);
@@ -235,7 +246,8 @@ describe("limits", () => {
 describe("its signature", () => {
   const SHOP = "https://shop.example";
   const GATEWAY = "https://offers.example";
-  const EVIL = "https://evil.example";
+  /** A stranger's folder on a host with many users. */
+  const EVIL = "https://pages.example/evil";
 
   /** A public shop whose gateway has another host, and a site that publishes what it likes. */
   async function publicWeb(claims: object = {}) {
@@ -276,6 +288,7 @@ describe("its signature", () => {
       "does not say",
     ],
     ["a site that is no store", { offer_endpoint: "https://bank.example/transfer" }, "has no"],
+    ["the rest of its host", { offer_endpoint: "https://pages.example/admin" }, "has no"],
     ["a query that swallows the path", { offer_endpoint: `${EVIL}/x?y=` }, "query"],
     ["a private address", { offer_endpoint: `https://10.0.0.1${PATHS.offers}` }, "public host"],
     ["loopback", { offer_endpoint: `https://localhost${PATHS.offers}` }, "public host"],
