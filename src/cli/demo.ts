@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Command } from "commander";
+import { MCP_PATH } from "../buyer/hosted/site.js";
 import { MINUTE } from "../lib/time.js";
 import { PATHS } from "../protocol/constants.js";
 import { LIFETIMES, merchantToken, signInLink, TOKEN_VARIABLE } from "../server/merchant/auth.js";
@@ -36,18 +37,20 @@ async function demo({ port }: { readonly port?: number }): Promise<void> {
 
 /** What to try next. Each command can be pasted into a second terminal in the same folder. */
 async function nextSteps(demo: Demo): Promise<string> {
-  const { url, gateway, agent, keyFile, configFile, catalogFile } = demo;
+  const { url, gateway, agent, hostedAgent, keyFile, configFile, catalogFile } = demo;
   const store = gateway.current();
   // The package ships no examples, and a clone has no `agent-offers` on its path.
   const isClone = existsSync(HELMETS);
   const cli = isClone ? nodeCommand(MAIN) : "npx agent-offers";
   const steps = {
+    'Press "Make an offer", haggle and pay': `${url}/products/V15`,
+    "Let an assistant on this machine shop here: add this MCP address to it": `${hostedAgent}${MCP_PATH}`,
     "Read what an agent reads first": `curl ${url}${PATHS.discovery}`,
     "Ask without a signature, and get list prices": `curl ${url}${PATHS.offers} -d '{"id":"my-first-request-1","items":[{"sku":"V15","quantity":1}]}'`,
     "Check the shop against the specification": `${cli} validate ${url} --key ${quoted(keyFile)} --agent ${agent.agent} --floors ${quoted(catalogFile)}`,
     "See the form that browser agents use (yours does not sign, so it gets list prices)": `${url}${PATHS.form}?sku=V15`,
-    "Haggle from the buyer's side, in a browser": `${cli} desk ${url}`,
-    "Let an MCP host, such as Claude Desktop, shop here": `${cli} mcp --setup ${url}`,
+    "Set a mandate, and watch the agent haggle": hostedAgent,
+    "For a host that takes a command and no address, such as Claude Desktop": `${cli} mcp --setup ${url}`,
     ...(isClone && { "Make three stores compete for 100 helmets": nodeCommand(HELMETS) }),
     "Change the policy while the shop runs": configFile,
   };

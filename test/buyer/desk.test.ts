@@ -1,13 +1,14 @@
 import { readFileSync } from "node:fs";
-import axe from "axe-core";
-import { chromium, type Page } from "playwright-core";
+import { chromium } from "playwright-core";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { deskRoutes } from "../../src/buyer/desk/routes.js";
+import { expectUsable, PHONE, person } from "../support/browser.js";
 import {
   buyerFiles,
   CODE,
   GTIN,
   helmetStores,
+  MANDATE,
   REVIEWED,
   serve,
   start,
@@ -23,14 +24,15 @@ async function openDesk(args: string[]) {
   const url = await desk.printed(/http:\S+(?=\n)/);
   const browser = await chromium.launch({ executablePath, args: ["--enable-features=WebMCP"] });
   onTestFinished(() => browser.close());
-  const page = await browser.newPage({ locale: "en-US" });
+  const page = await browser.newPage({ locale: "en-US", viewport: PHONE });
   await page.goto(url);
-  await page.getByRole("heading", { name: "Offers" }).waitFor();
-  const press = (name: string) => page.getByRole("button", { name, exact: true }).click();
+  await page.getByRole("heading", { name: "Audit trail" }).waitFor();
+  const { press, ...others } = person(page);
   return {
     url,
     page,
     press,
+    ...others,
     names: (): Promise<string[]> =>
       page.evaluate(
         "document.modelContext.getTools().then((all) => all.map((t) => t.name).sort())",
@@ -41,13 +43,6 @@ async function openDesk(args: string[]) {
       await press("Approve");
     },
   };
-}
-
-async function expectUsable(page: Page) {
-  await page.setViewportSize({ width: 360, height: 740 });
-  expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(360);
-  await page.evaluate(axe.source);
-  expect(await page.evaluate("axe.run().then((r) => r.violations.map((v) => v.id))")).toEqual([]);
 }
 
 describe.skipIf(!executablePath)("in Chromium", () => {
@@ -91,36 +86,74 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     ]);
   });
 
-  it("a person sets the mandate and buys by hand; a store's markup stays text", async () => {
+  it("a person picks a product and buys by hand; a store's markup stays text", async () => {
     const name = "<img src=x><b>Shop</b>";
     const { alpha } = await helmetStores({ store: { name } });
-    const { page, press, approve } = await openDesk([...buyerFiles().args.slice(2), alpha.url]);
-    const form = { Quantity: "100", GTIN, Target: "2600", "Walk away": "2500", Currency: "USD" };
-    for (const [label, value] of Object.entries(form)) await page.getByLabel(label).fill(value);
+    const desk = await openDesk([...buyerFiles().args.slice(2), alpha.url]);
+    const { page, press, type, sees, focus, approve } = desk;
+    expect(await page.locator("input:visible").count()).toBe(3);
     await press("Review the mandate");
-    await page.getByText("target: must not be above walk_away").waitFor();
+    await sees("Search for a product, and add it first.");
+    await type("What do you want to buy?", "helmet");
+    await press("Search");
+    await sees("2 found.");
     await expectUsable(page);
-    await page.getByLabel("Target").fill("2300");
+    await press(/^Add Type II/);
+    expect(await focus()).toBe("quantity");
+    await type("Quantity", "100");
+    await type("Target: the total to aim for", "2,600");
+    await type("Walk away: the most you would pay", "$2500,50");
+    await sees("Read as $2,600.00");
+    await sees("Read as $2,500.50");
     await press("Review the mandate");
+    await sees("This must not be above the walk-away.");
+    expect(await focus()).toBe("target");
+    await expectUsable(page);
+
+    await type("Target: the total to aim for", "2300");
+    await press("Review the mandate");
+    await expect.poll(focus).toBe("Approve this mandate?");
     await approve();
+    await sees(`100 × Type II safety helmet (GTIN ${GTIN})`);
+    expect(await focus()).toBe("Offers");
     await press("Negotiate");
     await page.getByRole("button", { name: "Negotiate again" }).waitFor();
-    expect(await page.locator("h3").innerText()).toBe(name);
-    await press("Review this offer");
+    expect([await page.locator("h3").innerText(), await focus()]).toEqual([name, "Offers"]);
+    await press(/^Review this offer/);
     await approve();
+    await expect.poll(focus).toMatch(/^Approved/);
     await press("Accept now");
-    await page.getByText("Finish at the store's checkout").waitFor();
+    await expect.poll(focus).toBe("Accepted. Finish at the store's checkout.");
     expect(alpha.count("accept")).toBe(1);
+    await expectUsable(page);
+  });
+
+  it("says why a request has gone, after a fifth wrong code", async () => {
+    const { alpha } = await helmetStores();
+    const { page, call, type, sees, focus } = await openDesk([...buyerFiles().args, alpha.url]);
+    await call("negotiate");
+    await call("request_approval", { store: alpha.url });
+    for (let tries = 0; tries < 5; tries++) {
+      await type("Approval code", "AAAA-AAAA");
+      await page.keyboard.press("Enter");
+      await sees("That is not the code");
+    }
+    await expect.poll(focus).toContain("withdrawn after five wrong codes");
+    await expectUsable(page);
   });
 
   it("a person checks for a merchant's answer to the last bid", async () => {
     const { alpha } = await helmetStores({ policy: REVIEWED });
-    const { page, press } = await openDesk([...buyerFiles().args, alpha.url]);
+    const { page, press } = await openDesk([
+      ...buyerFiles({ ...MANDATE, deliver_by: undefined }).args,
+      alpha.url,
+    ]);
     await press("Negotiate");
     await press("Check for an answer");
     await page.getByText("No answer yet.").waitFor();
     await alpha.approveReview(240_000);
-    await press("Check for an answer");
+    // As when the person comes back to the tab.
+    await page.evaluate("document.dispatchEvent(new Event('visibilitychange'))");
     await page.getByRole("row", { name: "Review – $2,400.00" }).waitFor();
     const card = await page.getByRole("article").innerText();
     expect(card).toContain("recommended");

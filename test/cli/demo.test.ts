@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { visitor } from "../server/merchant/support.js";
 import { scratch } from "../support/gateway.js";
+import { mcpHost } from "../support/mcp-host.js";
 import { CLI, ROOT, runNode, startNode } from "../support/process.js";
 
 test("the demo negotiates through to a paid order, keeps serving, and cleans up", async () => {
@@ -54,7 +55,10 @@ test("what the demo says to try works as it is printed", { timeout: 120_000 }, a
     code: 0,
     stdout: expect.stringMatching(/held +Never below its floor/),
   });
-  await startNode(args(" desk "), /The desk is at/, options);
+  const { call } = await mcpHost(lines.find((each) => each.endsWith("/mcp")) ?? "");
+  const { recommended } = await call("negotiate", { query: "cordless vacuum", walk_away: 640 });
+  expect(Number(recommended.total)).toBeLessThanOrEqual(640);
+  expect(await (await fetch(line("/products/"))).text()).toContain("/button.js");
   expect(args("run.mjs")).toEqual(["examples/helmets/run.mjs"]);
   await demo.stop();
 });

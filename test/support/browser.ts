@@ -1,7 +1,8 @@
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { type Browser, chromium } from "playwright-core";
-import { afterAll, beforeAll, onTestFinished } from "vitest";
+import axe from "axe-core";
+import { type Browser, chromium, type Page } from "playwright-core";
+import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { HOUR } from "../../src/lib/time.js";
 import type { SignatureOverrides, Signer } from "../../src/protocol/signatures/sign.js";
 
@@ -55,4 +56,30 @@ export async function servePage(html: () => string) {
     server.close();
   });
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+export const PHONE = { width: 360, height: 740 };
+
+/** The page fits a phone, and axe finds no fault in it, light or dark. */
+export async function expectUsable(page: Page) {
+  await page.setViewportSize(PHONE);
+  expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(PHONE.width);
+  await page.evaluate(axe.source);
+  for (const colorScheme of ["dark", "light"] as const) {
+    await page.emulateMedia({ colorScheme });
+    const faults = "axe.run().then((r) => r.violations.map((v) => v.id + v.nodes[0].html))";
+    expect(await page.evaluate(faults)).toEqual([]);
+  }
+}
+
+/** What a person does on a page, and what they then find. */
+export function person(page: Page) {
+  return {
+    press: (name: string | RegExp) => page.getByRole("button", { name, exact: true }).click(),
+    type: (label: string, text: string) => page.getByLabel(label, { exact: true }).fill(text),
+    sees: (text: string | RegExp) => page.getByText(text).first().waitFor(),
+    /** The text or the name of what has the focus. */
+    focus: (): Promise<string> =>
+      page.evaluate("document.activeElement.name || document.activeElement.textContent"),
+  };
 }

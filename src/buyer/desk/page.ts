@@ -1,98 +1,51 @@
-/** The empty page. The script in browser/ fills its regions. */
-export const PAGE = `<!doctype html>
+// The empty pages. A script from browser/ fills their regions.
+import { html } from "hono/html";
+
+export type Html = ReturnType<typeof html>;
+
+/** How the desk's script is being used: by `desk` or `mcp`, at a hosted agent, or for one approval. */
+export type DeskKind = "local" | "hosted" | "link";
+
+interface PageParts {
+  readonly title: string;
+  readonly tagline?: string;
+  readonly kind?: DeskKind;
+  readonly script?: string;
+  readonly isNarrow?: boolean;
+  readonly main: Html;
+}
+
+export const DECISION_REGIONS: Html = html`<div id="decision"></div>
+  <div id="orders"></div>
+  <section id="offers" aria-label="Offers"></section>`;
+
+export const DESK_REGIONS: Html = html`${DECISION_REGIONS}
+  <div class="pair">
+    <section id="mandate" class="panel" aria-label="Mandate"></section>
+    <section id="audit-trail" class="panel" aria-label="Audit trail"></section>
+  </div>`;
+
+export function page({ title, tagline, kind, script, isNarrow, main }: PageParts): Html {
+  return html`<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Buyer's desk</title>
+<title>${title}</title>
 <link rel="icon" href="data:,">
 <link rel="stylesheet" href="/desk.css">
-<script src="/desk.js" defer></script>
+${script && html`<script src="${script}" defer></script>`}
 </head>
-<body>
+<body data-kind="${kind}" class="${isNarrow ? "narrow" : ""}">
 <header>
-  <h1>Buyer's desk</h1>
-  <p>Your agent haggles. Only you can commit the money.</p>
+  <h1>${title}</h1>
+  ${tagline && html`<p>${tagline}</p>`}
 </header>
 <main>
-  <noscript>The desk needs JavaScript.</noscript>
-  <p id="offline" class="warning" role="alert" hidden>The desk's server has stopped.</p>
-  <div id="decision" aria-live="polite"></div>
-  <div id="orders" aria-live="polite"></div>
-  <section id="offers" aria-label="Offers"></section>
-  <div class="pair">
-    <section id="mandate" class="panel" aria-label="Mandate"></section>
-    <section id="audit-trail" class="panel" aria-label="Audit trail"></section>
-  </div>
+  ${script && html`<noscript>This page needs JavaScript.</noscript>`}
+  <p id="trouble" class="panel notice said" role="alert"></p>
+  ${main}
 </main>
 </body>
 </html>`;
-
-export const STYLE = `
-:root {
-  color-scheme: light dark;
-  --page: #f5f5f2; --panel: #fff; --ink: #1b1f23; --soft: #565e66; --line: #d9dbd6;
-  --action: #1a4fc4; --on-action: #fff; --good: #11693a; --bad: #a3261c;
-  --ask: #fff7df; --ask-line: #b97d00;
 }
-@media (prefers-color-scheme: dark) {
-  :root {
-    --page: #14171a; --panel: #1e2226; --ink: #eceeef; --soft: #a7afb7; --line: #394047;
-    --action: #8fb4ff; --on-action: #10131a; --good: #6fd49b; --bad: #ff9c92;
-    --ask: #33290d; --ask-line: #e0a92e;
-  }
-}
-* { box-sizing: border-box; }
-[hidden], main > div:empty, .error:empty { display: none !important; }
-body {
-  max-width: 72rem; margin: 0 auto; padding: 1.5rem 1rem 3rem; overflow-wrap: anywhere;
-  background: var(--page); color: var(--ink); font: 1rem/1.45 system-ui, sans-serif;
-}
-h1, h2, h3, p, ul, ol, dl, dd { margin: 0; padding: 0; }
-h1 { font-size: 1.35rem; } h2 { font-size: 1.15rem; } h3 { font-size: 1.05rem; }
-ul, ol { list-style: none; }
-a { color: var(--action); }
-header { margin-bottom: 1.25rem; }
-header p, .soft, dt, th, time { color: var(--soft); }
-main, #orders { display: grid; gap: 1.5rem; }
-#offers, #mandate, #audit-trail, .stack, form { display: grid; gap: .75rem; align-content: start; }
-.panel { padding: 1.1rem; border: 1px solid var(--line); border-radius: .6rem; background: var(--panel); }
-.pair, .cards, .fields { display: grid; gap: 1rem; }
-.pair { align-items: start; grid-template-columns: repeat(auto-fit, minmax(min(24rem, 100%), 1fr)); }
-.cards { grid-template-columns: repeat(auto-fill, minmax(min(18rem, 100%), 1fr)); }
-article { display: grid; grid-row: span 4; grid-template-rows: subgrid; gap: .6rem; }
-@media (max-width: 39rem) { article.good { order: -1; } }
-article .warning { font-size: .9rem; }
-.fields { grid-template-columns: repeat(auto-fill, minmax(8.5rem, 1fr)); gap: .6rem; align-items: end; }
-.bar, .buttons { display: flex; flex-wrap: wrap; gap: .6rem; align-items: center; }
-.bar { justify-content: space-between; }
-.decision { padding: clamp(1rem, 3vw, 1.75rem); border: 3px solid var(--ask-line); background: var(--ask); }
-.decision h2 { font-size: 1.4rem; }
-.decision form { padding: 1rem; border-radius: .5rem; background: var(--panel); align-self: start; }
-.decision .total { font-size: clamp(2rem, 7vw, 3rem); }
-.decision .labels { font-size: 1rem; }
-.decision input { font: 1.4rem ui-monospace, monospace; letter-spacing: .12em; text-transform: uppercase; }
-.good { border-color: var(--good); box-shadow: 0 0 0 1px var(--good); }
-.total { font-size: 1.7rem; font-weight: 700; line-height: 1.1; font-variant-numeric: tabular-nums; }
-.badge { justify-self: start; padding: .1rem .6rem; border: 1px solid; border-radius: 1rem; font-size: .8rem; color: var(--soft); white-space: nowrap; }
-.good .badge { color: var(--good); font-weight: 600; }
-.warning, .error { color: var(--bad); font-weight: 600; }
-.labels { display: grid; gap: .3rem; padding-left: .7rem; border-left: 3px solid var(--ask-line); font-size: .85rem; }
-.soft, label, table, .events { font-size: .9rem; }
-dl { display: grid; grid-template-columns: max-content 1fr; gap: .2rem 1rem; }
-table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }
-th, td { padding: .25rem 0; border-bottom: 1px solid var(--line); text-align: right; font-weight: 400; }
-tr > :first-child { text-align: left; }
-label { display: grid; gap: .15rem; }
-input, select, button { min-height: 2.6rem; padding: .4rem .7rem; border: 1px solid var(--soft); border-radius: .4rem; background: var(--panel); color: inherit; font: inherit; }
-input, select { width: 100%; min-width: 0; }
-button { padding-inline: 1rem; cursor: pointer; }
-button.primary { border-color: var(--action); background: var(--action); color: var(--on-action); font-weight: 600; }
-button:disabled { opacity: .6; cursor: progress; }
-fieldset { min-width: 0; margin: 0; padding: .6rem; border: 1px solid var(--line); border-radius: .4rem; }
-summary { color: var(--action); cursor: pointer; }
-details[open] summary { margin-bottom: .75rem; }
-code { font: 600 1.25rem ui-monospace, monospace; user-select: all; }
-.events { max-height: 20rem; overflow-y: auto; }
-.events li { display: grid; grid-template-columns: max-content 3.4rem 1fr; gap: .6rem; padding: .3rem 0; border-bottom: 1px solid var(--line); }
-`;

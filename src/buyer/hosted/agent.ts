@@ -11,6 +11,7 @@ import { directoryOf, generateAgentKey } from "../../protocol/signatures/keys.js
 import { AgentDatabase, type AgentStorage } from "./database.js";
 import { type LimitOptions, Limits } from "./limits.js";
 import { mcpRoutes } from "./mcp.js";
+import { pageRoutes } from "./pages.js";
 import type { ReachOptions } from "./reach.js";
 import type { SigningOptions } from "./signing.js";
 import type { AgentEnv, AgentSite } from "./site.js";
@@ -52,6 +53,7 @@ export async function createHostedAgent(options: HostedAgentOptions): Promise<Ho
     }),
   );
   app.route("/", mcpRoutes(site));
+  app.route("/", pageRoutes(site));
   app.onError((error, c) => {
     log("error", "request_failed", { cause: errorText(error) });
     return c.text("The agent has failed. Try again shortly.", 500);

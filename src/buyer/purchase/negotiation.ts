@@ -44,8 +44,8 @@ interface SentAccept {
   readonly at: Instant;
 }
 
-/** What decides which labels apply. */
-export type Buyer = Partial<Pick<Mandate, "buyer_type" | "market" | "language">>;
+/** What a store is told of the buyer. */
+export type Buyer = Partial<Pick<Mandate, "buyer_type" | "market" | "language" | "currency">>;
 
 type PublicState = Pick<
   Negotiation,
@@ -223,8 +223,8 @@ export class Negotiation {
       const items = chosen ?? wanted;
       if (!items) throw new DeclinedError("no_mandate", "There is no mandate, so name the items.");
       this.#audit("agent", "request", "Asked for an offer.", items);
-      const { buyer_type, market, language } = buyer ?? mandate ?? {};
-      const currency = client.discovery.currencies.find((code) => code === mandate?.currency);
+      const { buyer_type, market, language, currency: preferred } = buyer ?? mandate ?? {};
+      const currency = client.discovery.currencies.find((code) => code === preferred);
       const request = { items, currency, buyer_type, market, language };
       const answer = await requestUnder(mandate, client, request);
       if (answer.type === "ListPrices") return this.#drop(listPricesOnly(answer));
@@ -236,14 +236,15 @@ export class Negotiation {
 
   async counter(
     quote: Quote,
-    bid: Minor,
+    bid: Minor | undefined,
     terms?: Omit<CounterInput, "total" | "items">,
   ): Promise<void> {
     const { offer } = quote;
     this.#refuseWhileAccepting();
     return this.#step("haggling", quote, async () => {
-      const total = formatMoney(bid, offer.currency);
-      this.#audit("agent", "bid", `Bid ${total} ${offer.currency}.`);
+      const total = bid === undefined ? undefined : formatMoney(bid, offer.currency);
+      const summary = total ? `Bid ${total} ${offer.currency}.` : "Asked for other terms.";
+      this.#audit("agent", "bid", summary);
       this.#unansweredBid = bid;
       this.#setOffer(await (await this.client()).counter(offer, { ...terms, total }), bid);
     });

@@ -49,6 +49,10 @@ export interface OfferView {
     readonly offer_id: string;
     readonly lines: { sku: string; title: string; quantity: number; unit_price: string }[];
     readonly perks: string[];
+    readonly payment_terms?: string;
+    readonly reference?: string;
+    /** The store's page for this offer, to print or to forward. */
+    readonly quote_url?: string;
     readonly reasons: string[];
     /** The statement and labels, which must be shown beside the price. */
     readonly labels: string[];
@@ -133,6 +137,9 @@ function offerView(offer: Offer, isUnderReview: boolean, mandate?: Mandate): Off
     untrusted: {
       offer_id: plainText(offer.offer_id),
       ...goodsOf(offer),
+      payment_terms: terms.payment_terms && plainText(terms.payment_terms, 64),
+      reference: terms.reference && plainText(terms.reference, LIMITS.referenceLength),
+      quote_url: webAddress(offer.quote_url),
       reasons: texts(offer.reasons.map(({ message }) => message)),
       labels: labelsOf(offer),
     },
@@ -234,7 +241,7 @@ export function orderView(order: Order, now?: Instant): OrderView {
       ...goodsOf(quote.offer),
       kind: plainText(kind),
       code: code && plainText(code),
-      url: url && plainText(new URL(url).href, 8192),
+      url: webAddress(url),
       session_id: session_id && plainText(session_id),
       labels: labelsOf(quote.offer),
     },
@@ -296,6 +303,11 @@ function goodsOf({ lines, terms }: Offer): Pick<OfferView["untrusted"], "lines" 
     })),
     perks: texts((terms.perks ?? []).map(({ description }) => description)),
   };
+}
+
+function webAddress(url = ""): string | undefined {
+  const isWeb = /^https?:\/\//i.test(url) && URL.canParse(url);
+  return isWeb ? plainText(new URL(url).href, 8192) : undefined;
 }
 
 function labelsOf({ disclosure }: Offer): string[] {

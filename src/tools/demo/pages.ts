@@ -1,4 +1,5 @@
 import { html, raw } from "hono/html";
+import type { StoreConfig } from "../../config/store.js";
 import { PATHS } from "../../protocol/constants.js";
 import type { ListedProduct } from "../../protocol/discovery.js";
 import { formatMoney } from "../../protocol/money.js";
@@ -29,10 +30,10 @@ interface ShopPages {
   paid(orderId: string, bill: Bill): Html;
 }
 
-export function shopPages(shop: string): ShopPages {
+export function shopPages({ name: shop, agent_url }: StoreConfig): ShopPages {
   return {
     home: (products) => page(shop, "Products", productList(products)),
-    product: (product) => page(shop, product.title, productDetails(product)),
+    product: (product) => page(shop, product.title, productDetails(product, agent_url)),
     cart: (bill, code) => page(shop, "Cart", cartForm(bill, code)),
     paid: (orderId, bill) =>
       page(
@@ -53,7 +54,10 @@ function productList(products: readonly ListedProduct[]): Html {
     <p>Shopping agents start at <a href="${PATHS.llms}">llms.txt</a>.</p>`;
 }
 
-function productDetails({ sku, description, list_price, currency }: ListedProduct): Html {
+function productDetails(
+  { sku, description, list_price, currency }: ListedProduct,
+  agent?: string,
+): Html {
   return html`<p>${description}</p>
     <p><strong>${list_price} ${currency}</strong></p>
     <form method="post" action="/cart" class="row">
@@ -61,7 +65,8 @@ function productDetails({ sku, description, list_price, currency }: ListedProduc
       <label>Quantity <input type="number" name="quantity" value="1" min="1" max="${MAX_QUANTITY}" required></label>
       <button>Put in cart</button>
     </form>
-    <p>Shopping for someone? <a href="${PATHS.form}?sku=${encodeURIComponent(sku)}">Ask for an offer</a>.</p>`;
+    ${agent && html`<script async src="${agent}/button.js" data-sku="${sku}"></script>`}
+    <p>Are you an agent that signs its requests? <a href="${PATHS.form}?sku=${encodeURIComponent(sku)}">Ask for an offer</a>.</p>`;
 }
 
 /** One form, so that Pay sees a code or a quantity that was typed and not applied. */

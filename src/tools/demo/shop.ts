@@ -19,7 +19,7 @@ export function exampleShop(gateway: Gateway): (request: Request) => Response | 
   const orders = new QuickLRU<string, { id: string; bill: Bill }>(REMEMBERED);
   const till = new Till(gateway);
   const mutex = new KeyedMutex();
-  const pages = () => shopPages(gateway.current().config.store.name);
+  const pages = () => shopPages(gateway.current().config.store);
   const operations = () => createOperations(gateway.current());
   let lastOrder = 1000;
 

@@ -3,8 +3,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Gateway } from "../../gateway.js";
 import { SetupError } from "../../lib/errors.js";
+import type { Log } from "../../lib/log.js";
 import { DIRECTORY_MEDIA_TYPE } from "../../protocol/signature-requirements.js";
 import { directoryOf, generateAgentKey } from "../../protocol/signatures/keys.js";
+import { startAgent } from "../../runtime/agent/node.js";
 import { jsonLog } from "../../runtime/node/log.js";
 import { openGateway } from "../../runtime/node/open.js";
 import { listen } from "../../runtime/node/server.js";
@@ -22,8 +24,13 @@ KETTLE,Gooseneck kettle,89.00,47.00,,60,kitchen,Holds its temperature to the deg
 HELMET,Safety helmet,26.00,14.00,,900,safety,Vented shell with a ratchet strap.
 `;
 
+const logTrouble: Log = (level, ...rest) =>
+  level === "info" ? undefined : jsonLog(level, ...rest);
+
 export interface Demo extends RunningShop {
   readonly agent: DemoAgent;
+  /** The address of the shop's own hosted agent, which serves its button and MCP. */
+  readonly hostedAgent: string;
   readonly catalogFile: string;
   readonly keyFile: string;
 }
@@ -38,7 +45,7 @@ export interface RunningShop {
 /** Serves the example shop on loopback, with its configuration and its data in the folder. */
 export async function startShop(
   folder: string,
-  configFor: (url: string) => string,
+  configFor: (url: string) => string | Promise<string>,
   port?: number,
 ): Promise<RunningShop> {
   // The configuration names the shop's URL, so the port must be known before the gateway exists.
@@ -51,12 +58,12 @@ export async function startShop(
   });
   try {
     const configFile = join(folder, "agent-offers.yaml");
-    await writeFile(configFile, configFor(server.url));
+    await writeFile(configFile, await configFor(server.url));
     const { gateway, close } = await openGateway({
       config: configFile,
       data: folder,
       env: { [TOKEN_VARIABLE]: process.env[TOKEN_VARIABLE] || crypto.randomUUID() },
-      log: (level, ...rest) => (level === "info" ? undefined : jsonLog(level, ...rest)),
+      log: logTrouble,
     });
     shop = exampleShop(gateway);
     return { url: server.url, gateway, configFile, close: () => server.close().then(close) };
@@ -66,7 +73,7 @@ export async function startShop(
   }
 }
 
-/** Serves the example shop and an agent's keys on loopback. `close` removes their temporary files. */
+/** Serves the example shop with its hosted agent, and another agent's keys, on loopback. `close` removes their temporary files. */
 export async function startDemo(port?: number): Promise<Demo> {
   const folder = await mkdtemp(join(tmpdir(), "agent-offers-demo-"));
   const closers = [() => rm(folder, { recursive: true, force: true })];
@@ -85,20 +92,30 @@ export async function startDemo(port?: number): Promise<Demo> {
     const keyFile = join(folder, "agent-key.json");
     await writeFile(catalogFile, PRODUCTS_CSV);
     await writeFile(keyFile, JSON.stringify(privateKey), { mode: 0o600 });
-    const shop = await startShop(folder, configText, port);
+    // The shop and its own agent each need the other's address.
+    let hostedAgent = "";
+    async function configFor(store: string): Promise<string> {
+      const stores = [{ store, about: "" }];
+      const hosted = await startAgent({ port: 0, stores, onlyNamed: true, log: logTrouble });
+      closers.push(hosted.close);
+      hostedAgent = hosted.url;
+      return configText(store, hosted.url);
+    }
+    const shop = await startShop(folder, configFor, port);
     closers.push(shop.close);
     const agent = { key: privateKey, agent: directory.url };
-    return { ...shop, agent, catalogFile, keyFile, close };
+    return { ...shop, agent, hostedAgent, catalogFile, keyFile, close };
   } catch (error) {
     await close();
     throw error;
   }
 }
 
-function configText(url: string): string {
+function configText(url: string, agent: string): string {
   return `store:
   name: Example Appliances
   url: ${url}
+  agent_url: ${agent}
   currency: USD
   market: US-NY
   lead_time: 3d
@@ -108,6 +125,8 @@ policy:
   min_margin: 20%
   summary: Signed agents may ask for a better price.
   review: { min_total: "1000", max_discount: 25% }
+  perks:
+    - { code: gift_wrap, description: Gift wrapping, cost: 2, value: 5, when: { tags: [kitchen] } }
   rules:
     - name: trade volume
       when: { min_quantity: 50, tags: [safety] }

@@ -1,8 +1,8 @@
 import { shortName } from "../../../lib/plain-text.js";
-import type { DeskState } from "../routes.js";
+import type { DeskState } from "../state.js";
 import { type Child, h } from "./dom.js";
 
-export function auditTrail(state: DeskState): Child {
+export function auditTrail(state: DeskState, canExport: boolean): Child {
   const events = state.auditTrail
     .toReversed()
     .map(({ at, actor, store, summary }) =>
@@ -19,7 +19,7 @@ export function auditTrail(state: DeskState): Child {
       "div",
       { class: "bar" },
       h("h2", {}, "Audit trail"),
-      h("a", { href: "/audit-trail.json" }, "Export"),
+      canExport && h("a", { href: "/audit-trail.json" }, "Export"),
     ),
     events.length > 0
       ? h("ol", { class: "events", tabindex: "0", "aria-label": "Events, newest first" }, events)

@@ -1,8 +1,10 @@
 import type { ApprovalView, StoreView } from "../../purchase/view-models.js";
-import type { DeskState } from "../routes.js";
+import type { DeskKind } from "../page.js";
+import type { DeskState } from "../state.js";
 import { post } from "./api.js";
-import { actions, button, type Child, dateTime, facts, h, money } from "./dom.js";
-import { labels, terms } from "./offers.js";
+import { type Child, facts, h, money } from "./dom.js";
+import { actions, button, field, input } from "./forms.js";
+import { price, storeName, terms } from "./terms.js";
 
 const QUESTIONS = {
   accept: "Approve this purchase?",
@@ -10,56 +12,59 @@ const QUESTIONS = {
   mandate: "Approve this mandate?",
 };
 
-/** What waits for the person, or else what they have allowed. */
-export function decision({ request, approved, codeHint }: DeskState): Child {
-  if (!request) return approved && approvedOffer(approved);
+/** What waits for the person, or else what they have allowed, or else how the last request ended. */
+export function decision(state: DeskState, kind: DeskKind): Child {
+  const { request, approved, outcome, codeHint } = state;
+  if (request) return question(request, codeHint);
+  if (approved) return approvedOffer(approved, kind);
+  // At a desk, the effect of an approval is there to see.
+  const isEvident = outcome?.outcome === "approved" && kind !== "link";
+  if (!outcome || isEvident) return undefined;
+  return h(
+    "section",
+    { class: "panel stack notice" },
+    h("h2", {}, outcome.message),
+    kind === "link" && h("p", {}, "You can go back to your assistant."),
+  );
+}
+
+function question(request: ApprovalView, codeHint?: string): HTMLElement {
+  const { id, kind, store, bid, warnings } = request;
+  const code = input("code", "", { spellcheck: "false", placeholder: "XXXX-XXXX" });
+  const hint = `The code is ${codeHint}. It works once, for this request alone.`;
   return h(
     "section",
     { class: "panel decision pair", "aria-label": "Approval needed" },
     h(
       "div",
       { class: "stack" },
-      h("h2", {}, QUESTIONS[request.kind]),
-      request.store ? deal(request.store, request.bid, request.warnings) : changes(request),
+      h("h2", {}, QUESTIONS[kind]),
+      bid && store?.offer && bidSummary(bid, store.offer.currency),
+      warnings.map((warning) => h("p", { class: "warning" }, warning)),
+      store ? deal(store) : changes(request),
     ),
-    approvalForm(request.id, codeHint),
-  );
-}
-
-export function orders(state: DeskState): Child {
-  return state.orders.map(({ store, total, currency, pay_by, untrusted }) =>
-    h(
-      "section",
-      { class: "panel stack good" },
-      h("h2", {}, "Accepted. Finish at the store's checkout."),
-      h("p", { class: "total" }, money(total, currency)),
-      labels(untrusted.labels),
-      facts({
-        Store: store,
-        Code: untrusted.code && h("code", {}, untrusted.code),
-        [untrusted.kind === "x402" ? "x402 address" : "Checkout"]:
-          untrusted.url &&
-          h("a", { href: untrusted.url, target: "_blank", rel: "noreferrer" }, untrusted.url),
-        Session: untrusted.session_id,
-        "Pay by": dateTime(pay_by),
-      }),
+    actions(
+      codeHint
+        ? field("Approval code", code, hint)
+        : kind === "accept" && h("p", {}, "Nothing is paid here. You pay at the store's checkout."),
+      [button("Approve", true), () => post("approve", { id, code: code.value })],
+      [button("Refuse"), () => post("refuse", { id })],
     ),
   );
 }
 
-function deal(
-  { store, offer, untrusted }: StoreView,
-  bid?: string,
-  warnings: string[] = [],
-): Child {
+function bidSummary(bid: string, currency: string): HTMLElement {
+  const amount = h("strong", {}, money(bid, currency));
+  return h("p", {}, "The bid is ", amount, ". A bid buys nothing. The store now asks:");
+}
+
+function deal(view: StoreView): Child {
+  const { offer, note } = view;
   return (
     offer && [
-      h("p", { class: "total" }, money(bid ?? offer.total, offer.currency)),
-      h("p", {}, "at ", h("strong", {}, store), untrusted.name && ` (${untrusted.name})`),
-      bid &&
-        h("p", {}, `The store asks ${money(offer.total, offer.currency)}. A bid buys nothing.`),
-      warnings.map((warning) => h("p", { class: "warning" }, warning)),
-      labels(offer.untrusted.labels),
+      price(offer),
+      h("p", {}, "at ", h("strong", {}, storeName(view))),
+      note && h("p", { class: "warning" }, note),
       terms(offer),
     ]
   );
@@ -76,29 +81,24 @@ function changes({ changes, reason }: ApprovalView): Child {
   ];
 }
 
-function approvalForm(id: string, codeHint: string): HTMLElement {
-  const code = h("input", { autocomplete: "off", spellcheck: "false", placeholder: "XXXX-XXXX" });
-  return actions(
-    [
-      h("label", {}, "Approval code", code),
-      h("p", { class: "soft" }, `The code is ${codeHint}. It works once, for this request alone.`),
-    ],
-    [button("Approve", true), () => post("/approve", { id, code: code.value })],
-    [button("Refuse"), () => post("/refuse", { id })],
-  );
-}
-
-function approvedOffer(view: StoreView): HTMLElement {
+function approvedOffer(view: StoreView, kind: DeskKind): HTMLElement {
   const offer = { store: view.store, offer_id: view.offer?.untrusted.offer_id };
+  const accept = (): ReturnType<typeof post> => post("accept", offer);
+  if (view.status === "accepting") {
+    const title = h("h2", {}, "The store has not confirmed the Accept yet.");
+    const retry = actions([], [button("Accept again", true), accept]);
+    return h("section", { class: "panel stack notice" }, title, deal(view), retry);
+  }
+  const who = kind === "link" ? "Your assistant" : "Your agent";
   return h(
     "section",
     { class: "panel stack good" },
-    h("h2", {}, "Approved. Your agent can now accept this offer, once."),
+    h("h2", {}, `Approved. ${who} can now accept this offer, once.`),
     deal(view),
     actions(
       [],
-      [button("Accept now", true), () => post("/tools/accept_offer", offer)],
-      [button("Take the approval back"), () => post("/revoke")],
+      [button("Accept now", true), accept],
+      [button("Take the approval back"), () => post("revoke")],
     ),
   );
 }

@@ -1,6 +1,3 @@
-import type { ToolResult } from "../../mcp/tools.js";
-import type { StepFailure } from "../../purchase/errors.js";
-
 export type Child = Node | string | false | undefined | readonly Child[];
 
 export function children(child: Child): (Node | string)[] {
@@ -27,29 +24,6 @@ export function facts(rows: Record<string, Child>): HTMLElement {
     {},
     given.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]),
   );
-}
-
-export function button(label: string, primary = false): HTMLButtonElement {
-  return h("button", primary ? { class: "primary" } : {}, label);
-}
-
-/** A form whose buttons call the server, and which shows a refusal in place. */
-export function actions(
-  fields: Child,
-  ...choices: [HTMLButtonElement, () => Promise<ToolResult>][]
-): HTMLFormElement {
-  const error = h("p", { class: "error", role: "alert" });
-  const buttons = choices.map(([choice]) => choice);
-  const form = h("form", {}, fields, h("div", { class: "buttons" }, buttons), error);
-  form.addEventListener("submit", async (event) => {
-    event.preventDefault();
-    const [, act] = choices.find(([choice]) => choice === event.submitter) ?? [];
-    for (const choice of buttons) choice.disabled = true;
-    const result = await act?.();
-    for (const choice of buttons) choice.disabled = false;
-    error.textContent = (result?.error as StepFailure | undefined)?.message ?? "";
-  });
-  return form;
 }
 
 export function money(amount: string, currency: string): string {

@@ -1,41 +1,54 @@
-import type { DeskState } from "../routes.js";
-import { onRefresh, refresh, syncWebMcpTools } from "./api.js";
+import type { DeskKind } from "../page.js";
+import type { DeskState } from "../state.js";
+import { connect } from "./api.js";
 import { auditTrail } from "./audit-trail.js";
-import { decision, orders } from "./decision.js";
-import { type Child, children } from "./dom.js";
+import { decision } from "./decision.js";
 import { mandate } from "./mandate.js";
 import { offers } from "./offers.js";
+import { draw } from "./regions.js";
+import { order } from "./terms.js";
+import { registerTools } from "./webmcp.js";
 
-const POLL_MS = 1000;
+const CONNECTIONS = {
+  local: { base: "", idleMs: 1000 },
+  hosted: { base: "/desk", idleMs: 10_000, visitorKey: "desk" },
+  link: { base: location.pathname, idleMs: 3000 },
+};
 
-const drawn = new Map<string, string>();
+const kind = document.body.dataset.kind as DeskKind;
+const { title } = document;
 
-/** Redraws a region only when its data changes, so that what the person is typing stays. */
-function draw(id: string, data: unknown, content: () => Child): boolean {
-  const key = JSON.stringify([data]);
-  if (drawn.get(id) === key) return false;
-  drawn.set(id, key);
-  document.getElementById(id)?.replaceChildren(...children(content()));
-  return true;
+async function show(state: DeskState): Promise<void> {
+  const { request, approved, outcome, orders, comparison } = state;
+  document.title = request ? `Approval needed · ${title}` : title;
+  const ending = outcome?.outcome === "approved" ? approved?.status : outcome?.outcome;
+  draw([
+    {
+      id: "decision",
+      data: [request?.id, request?.warnings, approved, outcome],
+      news: request?.id ?? ending,
+      content: () => decision(state, kind),
+    },
+    {
+      id: "orders",
+      data: orders,
+      news: orders[0] && `${orders.length} ${orders[0].status}`,
+      content: () => orders.map(order),
+    },
+    {
+      id: "offers",
+      data: [comparison, state.mandate, state.listed, !request && !approved],
+      news: JSON.stringify(state.mandate),
+      content: () => offers(state, kind !== "link"),
+    },
+    { id: "mandate", data: state.mandate, content: () => mandate(state, kind) },
+    {
+      id: "audit-trail",
+      data: state.auditTrail,
+      content: () => auditTrail(state, kind === "local"),
+    },
+  ]);
+  if (state.tools) await registerTools(state.tools);
 }
 
-async function show(state: DeskState | undefined): Promise<void> {
-  document.getElementById("offline")?.toggleAttribute("hidden", state !== undefined);
-  if (!state) return;
-  const { request, approved } = state;
-  const changed = draw("decision", [request?.id, approved], () => decision(state));
-  if (changed && request) window.scrollTo({ top: 0 });
-  document.title = request ? "Approval needed · Buyer's desk" : "Buyer's desk";
-  draw("orders", state.orders, () => orders(state));
-  draw("offers", [state.comparison, state.mandate, !request && !approved], () => offers(state));
-  draw("mandate", state.mandate, () => mandate(state));
-  draw("audit-trail", state.auditTrail, () => auditTrail(state));
-  await syncWebMcpTools(state.tools);
-}
-
-async function poll(): Promise<void> {
-  await refresh().finally(() => setTimeout(poll, POLL_MS));
-}
-
-onRefresh(show);
-void poll();
+void connect({ ...CONNECTIONS[kind], show });

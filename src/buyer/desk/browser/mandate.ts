@@ -1,88 +1,188 @@
-import type { Mandate, MandateItem } from "../../mandate/mandate.js";
-import type { DeskState } from "../routes.js";
+import type { Mandate } from "../../mandate/mandate.js";
+import type { DeskKind } from "../page.js";
+import type { DeskState } from "../state.js";
 import { post } from "./api.js";
-import { actions, button, type Child, facts, h } from "./dom.js";
+import { type Child, facts, h } from "./dom.js";
+import { actions, amountField, button, field, input, pageButton, valuesIn } from "./forms.js";
+import { type ItemNames, itemTitle, picker } from "./picker.js";
 
-export function mandate({ mandate, mandateInWords }: DeskState): Child {
+const CODES = { gtin: "Barcode (GTIN)", mpn: "Part number (MPN)", brand: "Brand", sku: "SKU" };
+const NO_GOODS = { code: "invalid_input", message: "Search for a product, and add it first." };
+
+export function mandate(state: DeskState, kind: DeskKind): Child {
+  const { mandate, mandateInWords } = state;
+  const goods = mandate?.items.map((item) => h("div", {}, `${item.quantity} × ${itemTitle(item)}`));
   return [
     h(
       "div",
       { class: "bar" },
       h("h2", {}, "Mandate"),
-      mandate && h("a", { href: "/mandate.json" }, "Save as a file"),
+      mandate && kind === "local" && h("a", { href: "/mandate.json" }, "Save as a file"),
     ),
-    mandateInWords
-      ? [facts(mandateInWords), h("details", {}, h("summary", {}, "Change it"), editor(mandate))]
-      : editor(),
+    mandate
+      ? [
+          facts({ ...mandateInWords, Goods: goods }),
+          h("details", {}, h("summary", {}, "Change it"), editor(state, kind)),
+        ]
+      : [
+          h("p", { class: "soft" }, "Say what you want, and the most that may be bid for it."),
+          editor(state, kind),
+        ],
   ];
 }
 
-function editor(current?: Mandate): HTMLElement {
-  const items = h("div", { class: "stack" }, (current?.items ?? [undefined]).map(itemFields));
-  const add = h("button", { type: "button" }, "Add an item");
-  add.addEventListener("click", () => items.append(itemFields()));
+function editor(state: DeskState, kind: DeskKind): HTMLElement {
+  const current = state.mandate;
+  const currency = input("currency", current?.currency, { placeholder: "USD" });
+  const amount = (label: string, name: string, value?: string): HTMLElement =>
+    amountField(label, input(name, value), () => currency.value);
+  const goods = h("ul", { class: "rows", "aria-label": "Goods" });
+  const limits = h(
+    "div",
+    { class: "fields wide" },
+    amount("Target: the total to aim for", "target", current?.target),
+    amount("Walk away: the most you would pay", "walk_away", current?.walk_away),
+  );
+  const options = optionFields(currency, current);
+  const perks = perkFields(current?.perks);
+  const allowance = group(
+    "What checkout will add",
+    amount("Shipping", "allowance.shipping", current?.allowance.shipping),
+    field("Tax rate", input("allowance.tax", current?.allowance.tax, { placeholder: "8%" })),
+  );
+  const weights = group(
+    "How much each counts in comparing offers",
+    field("Price", input("weights.price", current?.weights.price ?? 1)),
+    field("Delivery", input("weights.delivery", current?.weights.delivery ?? 0)),
+    field("Perks", input("weights.perks", current?.weights.perks ?? 0)),
+  );
+
+  const addItem = (names?: ItemNames, code = ""): void => {
+    if (code && goods.children.length === 0) currency.value = code;
+    currency.dispatchEvent(new Event("input", { bubbles: true }));
+    goods
+      .appendChild(itemRow(names))
+      .querySelector<HTMLElement>("input:not([type=hidden])")
+      ?.focus();
+  };
+  const submit = async (): ReturnType<typeof post> => {
+    const rows = [...goods.children];
+    if (rows.length === 0) return { error: NO_GOODS };
+    rows.forEach(numberFields);
+    return post("mandate", {
+      items: rows.map(valuesIn),
+      ...valuesIn(limits),
+      ...valuesIn(options),
+      perks: perks.read(),
+      allowance: valuesIn(allowance),
+      weights: valuesIn(weights),
+    });
+  };
+  const byCode = h(
+    "div",
+    {},
+    pageButton("Add a product by its code", () => addItem()),
+  );
+  const more = h("div", { class: "stack" }, byCode, options, perks.fields, allowance, weights);
+  const form = actions(
+    [goods, limits, h("details", {}, h("summary", {}, "More options"), more)],
+    [button(kind === "local" ? "Review the mandate" : "Set the mandate", true), submit],
+  );
+  currency.addEventListener("input", () => {
+    for (const each of form.elements) each.dispatchEvent(new Event("currencychange"));
+  });
+  goods.append(...(current?.items ?? []).map(({ quantity, ...names }) => itemRow(names, quantity)));
+  return h("div", { class: "stack" }, picker(state, addItem), form);
+}
+
+function optionFields(currency: HTMLInputElement, current?: Mandate): HTMLElement {
   const buyerTypes = ["consumer", "business"].map((type) =>
     h("option", type === current?.buyer_type ? { selected: "" } : {}, type),
   );
-  const limits = group(
-    "Limits",
-    field("Target", "target", current?.target, { required: "", inputmode: "decimal" }),
-    field("Walk away", "walk_away", current?.walk_away, { required: "", inputmode: "decimal" }),
-    field("Currency", "currency", current?.currency, { required: "", placeholder: "USD" }),
-    field("Deliver by", "deliver_by", current?.deliver_by, { type: "date" }),
-    field("Concession", "concession", current?.concession, { placeholder: "25%" }),
-    h("label", {}, "Buying as", h("select", { name: "buyer_type" }, buyerTypes)),
-    field("Market", "market", current?.market, { placeholder: "US-NY" }),
-    field("Language", "language", current?.language, { placeholder: "en" }),
-  );
-  const allowance = group(
-    "Allowance for checkout",
-    field("Shipping", "shipping", current?.allowance.shipping, { inputmode: "decimal" }),
-    field("Tax rate", "tax", current?.allowance.tax, { placeholder: "8%" }),
-  );
-  const weights = group(
-    "Weights",
-    field("Price", "price", current?.weights.price ?? 1),
-    field("Delivery", "delivery", current?.weights.delivery ?? 0),
-    field("Perks", "perks", current?.weights.perks ?? 0),
-  );
-  const read = (): object => ({
-    items: [...items.children].map(valuesIn).filter((item) => Object.keys(item).length > 0),
-    ...valuesIn(limits),
-    allowance: valuesIn(allowance),
-    weights: valuesIn(weights),
-  });
-  return actions(
-    [items, h("div", {}, add), limits, allowance, weights],
-    [button("Review the mandate", true), () => post("/mandate", read())],
+  return group(
+    "Terms",
+    field("Currency", currency),
+    field("Deliver by", input("deliver_by", current?.deliver_by, { type: "date" })),
+    field("Buying as", h("select", { name: "buyer_type" }, buyerTypes)),
+    field(
+      "Time to pay",
+      h("select", { name: "payment_terms" }, paymentTerms(current?.payment_terms)),
+    ),
+    field(
+      "Your reference",
+      input("reference", current?.reference),
+      "Every store that is asked sees it.",
+    ),
+    field("Country or state", input("market", current?.market, { placeholder: "US-NY" })),
+    field("Language of labels", input("language", current?.language, { placeholder: "en" })),
+    field(
+      "Concession",
+      input("concession", current?.concession, { placeholder: "25%" }),
+      "The share of the gap that each bid gives up.",
+    ),
   );
 }
 
-function itemFields(item?: MandateItem): HTMLElement {
-  return group(
-    "Item (empty it to remove it)",
-    field("Quantity", "quantity", item?.quantity, { inputmode: "numeric" }),
-    field("GTIN", "gtin", item?.gtin),
-    field("MPN", "mpn", item?.mpn),
-    field("Brand", "brand", item?.brand),
-    field("SKU", "sku", item?.sku),
+function paymentTerms(current = ""): HTMLElement[] {
+  const codes = new Set(["", "net_15", "net_30", "net_45", "net_60", "net_90", current]);
+  return [...codes].map((value) =>
+    h(
+      "option",
+      value === current ? { value, selected: "" } : { value },
+      value.replace(/^net_(\d+)$/, "$1 days") || "not needed",
+    ),
   );
+}
+
+/** Each store names its own perks, but for free shipping. So other codes come only from a file or an agent. */
+function perkFields(current?: string[]): { fields: HTMLElement; read(): string[] | undefined } {
+  const lists = new Map<string, string[] | undefined>([
+    ["as the store proposes", undefined],
+    ["none, only a lower price", []],
+    ["only free shipping", ["free_shipping"]],
+  ]);
+  const [known] = [...lists].find(([, list]) => list?.join() === current?.join()) ?? [];
+  const chosen = known ?? `only ${current?.join(", ")}`;
+  lists.set(chosen, current);
+  const options = [...lists.keys()].map((words) =>
+    h("option", words === chosen ? { selected: "" } : {}, words),
+  );
+  const select = h("select", { name: "perks" }, options);
+  return { fields: field("Perks wanted", select), read: () => lists.get(select.value) };
+}
+
+/** Without names, the row has fields for them. */
+function itemRow(names?: ItemNames, quantity = 1): HTMLElement {
+  const title = names ? itemTitle(names) : "Product by its code";
+  const codes = Object.entries(CODES).map(([key, label]) =>
+    names
+      ? input(key, names[key as keyof ItemNames], { type: "hidden" })
+      : field(label, input(key)),
+  );
+  const count = field("Quantity", input("quantity", quantity, { inputmode: "numeric" }));
+  count.classList.add("quantity");
+  const remove = (): void => {
+    row.closest("form")?.querySelector<HTMLElement>("[name=target]")?.focus();
+    row.remove();
+  };
+  const row = h(
+    "li",
+    {},
+    h("strong", {}, title),
+    names ? codes : h("div", { class: "fields" }, codes),
+    count,
+    pageButton("Remove", remove, `Remove ${title}`),
+  );
+  return row;
+}
+
+/** Names a row's fields as the server's faults will, such as `items[1].quantity`. */
+function numberFields(row: Element, index: number): void {
+  for (const control of row.querySelectorAll("input")) {
+    control.name = `items[${index}].${control.name.replace(/.*\./, "")}`;
+  }
 }
 
 function group(legend: string, ...fields: HTMLElement[]): HTMLElement {
   return h("fieldset", {}, h("legend", {}, legend), h("div", { class: "fields" }, fields));
-}
-
-function field(
-  label: string,
-  name: string,
-  value: string | number = "",
-  attributes: Record<string, string> = {},
-): HTMLElement {
-  return h("label", {}, label, h("input", { name, value: String(value), ...attributes }));
-}
-
-function valuesIn(parent: Element): Record<string, string> {
-  const inputs = [...parent.querySelectorAll<HTMLInputElement>("[name]")];
-  return Object.fromEntries(inputs.flatMap(({ name, value }) => (value ? [[name, value]] : [])));
 }

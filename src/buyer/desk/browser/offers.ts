@@ -1,117 +1,84 @@
 import { shortName } from "../../../lib/plain-text.js";
-import type { OfferView, StoreView } from "../../purchase/view-models.js";
-import type { DeskState } from "../routes.js";
+import type { StoreView } from "../../purchase/view-models.js";
+import type { DeskState } from "../state.js";
 import { post } from "./api.js";
-import { actions, button, type Child, dateTime, facts, h, money } from "./dom.js";
+import { type Child, h } from "./dom.js";
+import { actions, button } from "./forms.js";
+import { checkForAnswer, price, rounds, terms } from "./terms.js";
 
-export function offers(state: DeskState): Child {
-  const { stores, caveats, no_deal } = state.comparison;
+const STATUS_WORDS: Partial<Record<StoreView["status"], string>> = {
+  accepting: "not confirmed",
+  dropped: "no offer",
+  redeemed: "paid",
+  superseded: "replaced",
+};
+
+/** Without `canAct`, the offers are only shown. */
+export function offers(state: DeskState, canAct: boolean): Child {
+  const { stores, caveats, no_deal, waiting_for } = state.comparison;
+  if (stores.length === 0 && !(canAct && state.mandate)) return undefined;
+  const isFree = canAct && !state.request && !state.approved && !waiting_for;
   const start = button(stores.length > 0 ? "Negotiate again" : "Negotiate", stores.length === 0);
-  const canStart = state.mandate && state.listed > 0 && !state.request && !state.approved;
+  const waiting = waiting_for?.map(shortName).join(", ");
   return [
     h(
       "div",
       { class: "bar" },
       h("h2", {}, "Offers"),
-      canStart && actions([], [start, () => post("/tools/negotiate")]),
+      isFree && state.mandate && state.listed > 0 && actions([], [start, () => post("negotiate")]),
     ),
-    [no_deal, ...caveats].map((text) => text && h("p", { class: "warning" }, text)),
+    waiting && h("p", { class: "panel notice" }, `Waiting for ${waiting} before comparing.`),
+    [no_deal, ...caveats].map((text) => text && h("p", { class: "panel notice" }, text)),
     stores.length === 0
       ? h("p", { class: "panel soft" }, `No offers yet. ${nextStep(state)}`)
       : h(
           "div",
           { class: "cards" },
-          stores.map((view) => card(view, state)),
+          stores.map((view) => card(view, state, isFree)),
         ),
   ];
 }
 
-function nextStep({ mandate, listed }: DeskState): string {
-  if (!mandate) return "Set a mandate below, or let your agent propose one.";
-  if (listed > 0) return "They appear here as they come in.";
-  return "Let your agent name the stores, or give their addresses when you start the desk.";
+function nextStep({ listed }: DeskState): string {
+  return listed > 0
+    ? "Negotiate asks each store, and haggles within your mandate. It buys nothing."
+    : "No store is known yet. Change the mandate, and search a store by its address.";
 }
 
-export function terms(offer: OfferView): HTMLElement {
-  const { currency, estimate, untrusted } = offer;
-  return facts({
-    Goods: untrusted.lines.map(({ quantity, title, sku }) =>
-      h("div", {}, `${quantity} × ${title} (${sku})`),
-    ),
-    Delivery: offer.delivery ? `by ${offer.delivery}` : "not stated",
-    List: money(offer.list_total, currency),
-    Tax: offer.tax,
-    Estimate: estimate && `${money(estimate, currency)} with your allowance`,
-    Perks: untrusted.perks.join("; "),
-    Review: offer.review_pending && "the merchant is looking at the last bid",
-    Expires: dateTime(offer.expires_at),
-  });
-}
-
-export function labels(texts: readonly string[]): HTMLElement {
-  const items = texts.map((text) => h("li", {}, text));
-  return h("ul", { class: "labels", "aria-label": "The store's price labels" }, items);
-}
-
-function card(view: StoreView, state: DeskState): HTMLElement {
-  const { store, status, offer, untrusted } = view;
-  const best = state.comparison.recommended?.store === store;
-  const ask = (): ReturnType<typeof post> => post("/tools/request_approval", { store });
-  const canAsk = status === "open" && !state.request && !state.approved;
+function card(view: StoreView, state: DeskState, isFree: boolean): HTMLElement {
+  const { store, status, waiting, note, offer, untrusted } = view;
+  const isBest = state.comparison.recommended?.store === store;
+  const isLive = status === "open" || status === "accepting";
+  const badge = isBest && status === "open" ? "recommended" : (STATUS_WORDS[status] ?? status);
+  const review = button("Review this offer", isBest);
+  review.setAttribute("aria-label", `Review this offer from ${shortName(store)}`);
   // Always four parts, which line up across the cards.
   const parts: Child[] = [
     [
-      h("span", { class: "badge" }, best ? "recommended" : status),
+      h("span", { class: "badge" }, waiting ? "waiting for the store" : badge),
       h(
         "div",
         {},
         h("h3", {}, untrusted.name ?? shortName(store)),
-        h("p", { class: "soft" }, `${store} · score ${view.score.toFixed(2)}`),
+        h(
+          "p",
+          { class: "soft" },
+          `${shortName(store)} · reliability ${Math.round(view.score * 100)}%`,
+        ),
       ),
     ],
-    offer && [
-      h("p", { class: "total" }, money(offer.total, offer.currency)),
-      labels(offer.untrusted.labels),
-    ],
+    offer && price(offer),
     [
-      view.lost_because.map((reason) => h("p", { class: "warning" }, reason)),
+      [note, ...view.lost_because].map((text) => text && h("p", { class: "warning" }, text)),
       untrusted.detail && h("p", { class: "soft" }, untrusted.detail),
-      canAsk && actions([], [button("Review this offer", best), ask]),
-      canAsk && offer?.review_pending && checkForAnswer(),
+      isFree && isLive && actions([], [review, () => post("review", { store })]),
+      isFree && offer?.review_pending && checkForAnswer(),
     ],
-    offer && [terms(offer), rounds(view, offer.currency)],
+    offer && [terms(offer), rounds(view)],
   ];
   return h(
     "article",
-    { class: best || status === "accepted" ? "panel good" : "panel" },
+    { class: isBest || status === "accepted" || status === "redeemed" ? "panel good" : "panel" },
     parts.map((part) => h("div", { class: "stack" }, part)),
   );
-}
-
-/** The merchant's answer redraws the card, so this form stays only if there is none yet. */
-function checkForAnswer(): HTMLElement {
-  const status = h("p", { class: "soft", role: "status" });
-  const check = async (): ReturnType<typeof post> => {
-    status.textContent = "";
-    const result = await post("/tools/compare_offers");
-    if (!result.error) status.textContent = "No answer yet.";
-    return result;
-  };
-  const form = actions([], [button("Check for an answer"), check]);
-  form.append(status);
-  return form;
-}
-
-function rounds(view: StoreView, currency: string): HTMLElement {
-  const head = ["Round", "Our bid", "Their ask"].map((name) => h("th", { scope: "col" }, name));
-  const rows = view.rounds.map(({ bid, ask }, round) => {
-    const name = round === 0 ? "Opening" : bid ? String(round) : "Review";
-    const cells = [name, bid ? money(bid, currency) : "–", money(ask, currency)];
-    return h(
-      "tr",
-      {},
-      cells.map((cell) => h("td", {}, cell)),
-    );
-  });
-  return h("table", {}, h("thead", {}, h("tr", {}, head)), h("tbody", {}, rows));
 }

@@ -1,0 +1,72 @@
+// Looks a product up for the button and its page, which every view of a product page asks for.
+import QuickLRU from "quick-lru";
+import { z } from "zod";
+import { plainText } from "../../../lib/plain-text.js";
+import { MINUTE } from "../../../lib/time.js";
+import { LIMITS } from "../../../protocol/constants.js";
+import { Currency, Sku } from "../../../protocol/fields.js";
+import { isCurrency } from "../../../protocol/money.js";
+import { type ProductView, productView } from "../../desk/actions.js";
+import { describeFailure, type StepFailure } from "../../purchase/errors.js";
+import { SHORT_TIME_LIMIT_MS } from "../../purchase/haggle.js";
+import { Negotiation, type PurchaseContext } from "../../purchase/negotiation.js";
+
+const MAX_REMEMBERED = 5000;
+const NOT_SOLD = { code: "not_sold", message: "The store takes no offers on this product." };
+
+const Wanted = z.object({ sku: Sku, currency: Currency.optional() });
+
+export interface ShopProduct extends ProductView {
+  readonly description?: string;
+  readonly storeName?: string;
+  /** Where it is sold at its list price. */
+  readonly url: string;
+}
+
+export type Lookup = { readonly product: ShopProduct } | { readonly error: StepFailure };
+
+/** `context` is asked for only if the store has to be. */
+export function productCache(
+  store: string,
+): (query: unknown, context: () => PurchaseContext) => Promise<Lookup> {
+  const known = new QuickLRU<string, Lookup>({ maxSize: MAX_REMEMBERED, maxAge: MINUTE });
+  return async (query, context) => {
+    const { data: wanted } = Wanted.safeParse(query);
+    if (!wanted) return { error: NOT_SOLD };
+    const key = JSON.stringify(wanted);
+    const remembered = known.get(key);
+    if (remembered) return remembered;
+    const visit = new Negotiation(store, context());
+    let lookup: Lookup = { error: NOT_SOLD };
+    await visit.tryWithin(SHORT_TIME_LIMIT_MS, async () => {
+      try {
+        lookup = await lookUp(visit, wanted);
+        known.set(key, lookup);
+      } catch (error) {
+        lookup = { error: describeFailure(error) };
+      }
+    });
+    return lookup;
+  };
+}
+
+async function lookUp(
+  visit: Negotiation,
+  { sku, currency }: z.infer<typeof Wanted>,
+): Promise<Lookup> {
+  const client = await visit.client();
+  if (currency && !client.discovery.currencies.includes(currency)) return { error: NOT_SOLD };
+  const query = sku.slice(0, LIMITS.queryLength);
+  const { products } = await client.listProducts({ query, currency, limit: 20 });
+  const found = products.find((product) => product.sku === sku && isCurrency(product.currency));
+  if (!found) return { error: NOT_SOLD };
+  const { description, url } = found;
+  return {
+    product: {
+      ...productView(found),
+      description: description && plainText(description),
+      storeName: visit.name,
+      url: url && /^https?:\/\//i.test(url) ? url : visit.store,
+    },
+  };
+}
