@@ -22,6 +22,10 @@ test("the form keeps a currency from the search to the offer", async () => {
   expect(product).not.toContain('value="US-NY"');
   const asked = await store.send("POST", FORM, "sku=V15&currency=EUR");
   expect(await page(asked.headers.get("location") ?? "")).toContain("699.00 EUR");
+  const unsigned = await store.send("GET", `${FORM}?sku=V15&currency=EUR`, undefined, {
+    agent: null,
+  });
+  expect(unsigned.text).toContain("Get me an offer in EUR on");
   expect(await page(`${FORM}?sku=FILTER&currency=EUR`)).toContain("a price in EUR");
   expect(await page(`${FORM}?sku=V15&currency=GBP`)).toContain("sells in USD, EUR, JPY, KWD");
 });

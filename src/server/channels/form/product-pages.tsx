@@ -104,14 +104,16 @@ export function ForPeople({
   store,
   product,
 }: Pick<ProductProps, "store" | "product">): JSX.Element {
-  const { sku, title } = product;
+  const { sku, title, currency } = product;
+  const isOther = currency !== store.currency;
+  const wanted = new URLSearchParams(isOther ? { sku, currency } : { sku });
   return (
     <section>
       <h2>How to get an offer</h2>
       {store.agent_url ? (
         <>
           <p>Name your price, and the store answers at once. You need no account.</p>
-          <a class="button" href={`${store.agent_url}/offer?${new URLSearchParams({ sku })}`}>
+          <a class="button" href={`${store.agent_url}/offer?${wanted}`}>
             Make an offer
           </a>
         </>
@@ -122,7 +124,8 @@ export function ForPeople({
             give it this request. Otherwise, the list price applies.
           </p>
           <p class="request">
-            Get me an offer on {title} (SKU {sku}) at {publicUrl(store)}
+            Get me an offer{isOther && ` in ${currency}`} on {title} (SKU {sku}) at{" "}
+            {publicUrl(store)}
           </p>
         </>
       )}
