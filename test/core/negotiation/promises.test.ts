@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { openSqlite } from "../../../src/adapters/storage/sqlite/node.js";
-import { HOUR } from "../../../src/lib/time.js";
+import { DAY, HOUR } from "../../../src/lib/time.js";
 import { wordsOf } from "../../support/chance.js";
 import { type Json, testStore } from "../../support/gateway.js";
 
@@ -162,7 +162,7 @@ test("the seven promises hold over random stores, baskets and bids", async () =>
       const { body: redemption } = await store.redeem(handoff, { dry_run: true });
       expect(minor(offer.list_total) - minor(redemption.discount)).toBe(minor(offer.total));
 
-      store.advance(HOUR);
+      store.advance(drawn.buyerType === "business" ? 3 * DAY : HOUR);
       expect(
         [(await store.accept(offer)).status, (await store.redeem(handoff)).status],
         "honours expiry",

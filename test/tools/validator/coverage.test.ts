@@ -41,8 +41,9 @@ test("the specified problems are the gateway's, and a case expects each that a c
   const specified = [...SPECIFICATION.matchAll(/^\| (\d{3}) +\| `(\w+)` +\| \S.* \|$/gm)].map(
     ([, status, code]) => [code, Number(status)],
   );
-  // Importing a catalog and holding a change are this gateway's own affair.
-  const { import_conflict, change_closed, change_blocked, ...problems } = PROBLEMS;
+  // Importing a catalog, editing the policy and holding a change are this gateway's own affair.
+  const { import_conflict, change_closed, change_blocked, version_conflict, ...problems } =
+    PROBLEMS;
   expect(Object.fromEntries(specified)).toEqual(
     Object.fromEntries(Object.entries(problems).map(([code, [status]]) => [code, status])),
   );
