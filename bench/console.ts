@@ -18,7 +18,7 @@ import { nodeFetchPublic } from "../src/runtime/node/fetch-public.js";
 import { signInLink } from "../src/server/merchant/auth.js";
 
 const SIZES = [1000, Number(process.argv[2] ?? 1_000_000)];
-const ROUNDS = 200;
+const ROUNDS = 50;
 const NOW = Date.parse("2027-01-29");
 const CONSOLE = "https://shop.example/agent-offers/console";
 const PRODUCTS = Array.from({ length: 10 }, (_, n) => ({

@@ -24,7 +24,8 @@ export async function checklist(services: MerchantServices): Promise<Step[]> {
   const { config, catalog, controls, liveCheck, now } = services;
   const [policy, isStale, paused, checked, failing, { email, webhook }, offered, accepted, sold] =
     await Promise.all([
-      showPolicy(services, { limit: SAMPLE }),
+      // A shop's own catalog may be failing, and the list must still show then.
+      showPolicy(services, { limit: SAMPLE }).catch(() => undefined),
       catalog.isStale?.(now()),
       controls.isPaused(),
       liveCheck.read(),
@@ -34,7 +35,7 @@ export async function checklist(services: MerchantServices): Promise<Step[]> {
       hasAny(services, "accepted"),
       hasAny(services, "redeemed"),
     ]);
-  const products = policy.ok ? policy.value.products : [];
+  const products = policy?.ok ? policy.value.products : [];
   const hasRoom = products.some(({ deepest, list_price }) => deepest.lowest_offer !== list_price);
   const address = publicUrl(config.store);
   const addressFault = urlFault(new URL(address), false);
@@ -42,6 +43,7 @@ export async function checklist(services: MerchantServices): Promise<Step[]> {
   const isTold = [email, webhook].some(({ last_sent_at, error }) => last_sent_at && !error);
   return [
     step("products", "Your products are in", [
+      !policy && "Your catalog does not answer.",
       products.length === 0 && "Import your catalog, or connect your shop.",
       isStale && "The catalog is too old to price from.",
     ]),

@@ -99,6 +99,8 @@ it("serves the console", async () => {
     const page = await open(path);
     expect([path, page.status, (await page.text()).length > 0]).toEqual([path, 200, true]);
   }
+  const byScript = await fetch(root, { headers: { cookie, "sec-fetch-dest": "empty" } });
+  expect(byScript.status).toBe(403);
   expect(await (await open("/policy")).text()).toContain("Cordless vacuum");
   const list = await (await open("/negotiations?q=vacuum")).text();
   const [detail] = /\/negotiations\/[\w-]+/.exec(list);

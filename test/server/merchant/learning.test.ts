@@ -16,7 +16,7 @@ describe("the impact", () => {
       currency: "USD",
       summary: expect.stringContaining("has reported no orders"),
     });
-    expect(await page("")).toMatch(/<main[^>]*><section[^>]*><h2>Do offers pay/);
+    expect(await page("")).toMatch(/<h2>Going live.*?<\/section><section[^>]*><h2>Do offers pay/);
 
     await trade(3);
     expect((await ask(store, "/impact")).body).toMatchObject({

@@ -222,6 +222,17 @@ describe("by webhook", () => {
   });
 });
 
+it("opens the overview and Health while a shop's own catalog is failing", async () => {
+  const fail = () => Promise.reject(new Error("down"));
+  const merchant = await signedIn(
+    await testStore({ products: [], catalog: { get: fail, search: fail } }),
+  );
+  for (const path of ["", "/health"])
+    expect((await merchant.get(path)).text).toContain("Your catalog does not answer.");
+  const { status, text } = await merchant.get("/negotiations?q=vacuum");
+  expect([status, text]).toEqual([503, expect.stringContaining("<h1>Something went wrong")]);
+});
+
 it("ticks the checklist from what has really happened, and takes it off the overview at the first sale", async () => {
   const { store } = await mailedStore({
     products: [],
