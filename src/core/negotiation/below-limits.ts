@@ -100,7 +100,10 @@ function isBelowLimits(
  * A store whose live offers fit one page is counted afresh. A larger count is stored, and serves
  * until the policy or the catalog changes or it grows old. It is unfinished if it has a `rest`.
  */
-export async function countBelowLimits(services: LiveServices): Promise<Omit<Tally, "basis">> {
+export async function countBelowLimits(
+  services: LiveServices,
+  maxPages = PAGES_PER_STEP,
+): Promise<Omit<Tally, "basis">> {
   const { liveOffers, jobs, log } = services;
   const now = services.now();
   const earlier = await reusableTally(services, now);
@@ -112,9 +115,9 @@ export async function countBelowLimits(services: LiveServices): Promise<Omit<Tal
   for await (const { negotiations, rest } of livePages(liveOffers, now, earlier?.rest)) {
     const found = tally.found + (await belowLimits(services, negotiations, now)).length;
     tally = { basis, at: now, found, rest };
-    if (++pages === PAGES_PER_STEP) break;
+    if (++pages === maxPages) break;
   }
-  if (!earlier && pages === 1) return tally;
+  if (!earlier && pages === 1 && !tally.rest) return tally;
 
   try {
     await liveOffers.saveTally(tally);

@@ -16,7 +16,7 @@ import type { MerchantServices } from "./state.js";
 import type { NegotiationDetail } from "./views.js";
 
 /** Small, because agents' requests wait while a page is read. */
-const PAGE_SIZE = 50;
+const PAGE_SIZE = 20;
 /** Long enough for an offer to take all its steps between two pages. */
 const PAUSE_MS = 3;
 

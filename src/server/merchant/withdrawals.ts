@@ -80,9 +80,12 @@ export interface LimitsHealth {
 }
 
 /** A shop's own catalog may be failing, and health must still answer then. */
-export async function limitsHealth(services: MerchantServices): Promise<LimitsHealth> {
+export async function limitsHealth(
+  services: MerchantServices,
+  maxPages?: number,
+): Promise<LimitsHealth> {
   try {
-    const { found, rest } = await countBelowLimits(services);
+    const { found, rest } = await countBelowLimits(services, maxPages);
     return { offers_below_limits: found, counting_offers: rest && true };
   } catch (error) {
     services.log("warn", "count_failed", { cause: errorText(error) });

@@ -42,7 +42,11 @@ async function held({ changes }: MerchantServices): Promise<Banner | undefined> 
 }
 
 async function belowLimits(services: MerchantServices): Promise<Banner | undefined> {
-  const { offers_below_limits: found, counting_offers: isCounting } = await limitsHealth(services);
+  // Every page waits for this, so a long count is left to its job.
+  const { offers_below_limits: found, counting_offers: isCounting } = await limitsHealth(
+    services,
+    1,
+  );
   if (!found) return undefined;
   return {
     headline: `${isCounting ? "At least " : ""}${plural(found, "live offer")} ${isOrAre(found)} below your limits.`,
