@@ -164,7 +164,11 @@ try {
   for (const size of SIZES) {
     const gateway = await open(`store-${stores.length}`);
     await fill(gateway, stories, size);
-    stores.push({ gateway, get: await signIn(gateway) });
+    const get = await signIn(gateway);
+    // The first page leaves the count of offers below the limits to a job, as in a running store.
+    await get("");
+    while ((await gateway.runJobs()) > 0);
+    stores.push({ gateway, get });
   }
 
   console.log(
