@@ -7,7 +7,7 @@ import { Miniflare } from "miniflare";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { TARBALL } from "../../src/cli/init/project.js";
 import { scratch, type TestStore } from "../support/gateway.js";
-import { openStore } from "../support/hosted-agent.js";
+import { answer, openStore } from "../support/hosted-agent.js";
 import { APPROVE, mcpHost, REVISIONS } from "../support/mcp-host.js";
 import { CLI, freePort, ROOT, runNode, startNode } from "../support/process.js";
 import { dryRun } from "../support/wrangler.js";
@@ -31,9 +31,11 @@ async function buy(mcp: string, revision: string, reply?: () => object, restart?
   await restart?.();
   if (!reply) {
     expect((await call("accept_offer", asked)).error.code).toBe("not_approved");
-    return;
   }
-  const order = await call("accept_offer", { ...asked, wait: 45 });
+  const [order] = await Promise.all([
+    call("accept_offer", { ...asked, wait: 45 }),
+    reply ?? answer(asked.approval_url),
+  ]);
   expect([order.total, order.untrusted.code]).toEqual([recommended.total, expect.any(String)]);
 }
 
@@ -42,12 +44,7 @@ it("the command serves assistants, and loses nothing when it is killed", async (
   const args = [CLI, "agent", "--port", port, "--data", scratch(), store.url];
   const start = () => startNode(args, /connect to (\S+)/);
   const first = await start();
-  await buy(
-    first.match[1],
-    "2025",
-    () => APPROVE,
-    () => first.stop("SIGKILL").then(start),
-  );
+  await buy(first.match[1], "2025", undefined, () => first.stop("SIGKILL").then(start));
 });
 
 it.each([

@@ -9,6 +9,16 @@ export function openStore({ settings, ...options }: StoreOptions = {}) {
   return testStore({ listen: true, ...options, settings: { ...settings, identity } });
 }
 
+/** Does what the button on an approval link's page does. */
+export async function answer(link: string, verb = "approve") {
+  const response = await fetch(`${link}/${verb}`, {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify({ id: link.split("/").at(-1) }),
+  });
+  if (!response.ok) throw new Error(await response.text());
+}
+
 /** The hosted agent on Node, with a clock that the test can move. It keeps its port and its data. */
 export async function testAgent(stores: { url: string }[], options: Partial<StartOptions> = {}) {
   let offset = 0;
@@ -36,20 +46,12 @@ export async function testAgent(stores: { url: string }[], options: Partial<Star
     return running.agent.fetch(new Request(mcp, { method: "POST", headers, body }), address);
   }
 
-  async function answer(link: string, isApproved = true) {
-    const id = link.split("/").at(-1);
-    await running.agent.site.visitors.ofApproval(id, "").use((purchase) => {
-      return isApproved ? purchase.approve(id, purchase.pending.code) : purchase.refuse(id);
-    });
-  }
-
   return {
     url: running.url,
     mcp,
     logs,
     data: settings.data,
     send,
-    answer,
     agent: () => running.agent,
     advance(milliseconds: number) {
       offset += milliseconds;

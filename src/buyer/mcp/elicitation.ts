@@ -2,7 +2,7 @@
 import type { ElicitRequestFormParams } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { describeSubject, type Purchase } from "../purchase/purchase.js";
-import { approvalView } from "../purchase/view-models.js";
+import { approvalView, type OfferView } from "../purchase/view-models.js";
 
 const FormCapability = z.object({
   // An empty object dates from before there was a second mode.
@@ -25,13 +25,11 @@ export function question(purchase: Purchase): ElicitRequestFormParams | undefine
   const request = approvalView(purchase);
   if (!request || !purchase.pending) return undefined;
   const { store, changes, warnings } = request;
-  const { lines = [], perks = [], labels = [] } = store?.offer?.untrusted ?? {};
   const message = [
     `Your assistant asks to ${describeSubject(purchase.pending.subject)}${store ? ` at ${store.store}` : ""}.`,
     ...warnings,
     ...changes.map(({ field, from, to }) => `${field}: ${from ? `${from} → ` : ""}${to}`),
-    ...lines.map(({ quantity, title }) => `${quantity} × ${JSON.stringify(title)}`),
-    ...[...perks, ...labels].map((text) => `The store says: ${JSON.stringify(text)}`),
+    ...(store?.offer ? termsOf(store.offer) : []),
     ...(request.kind === "accept" ? ["This pays nothing. You pay at the store's checkout."] : []),
   ];
   return {
@@ -44,6 +42,21 @@ export function question(purchase: Purchase): ElicitRequestFormParams | undefine
       required: ["approve"],
     },
   };
+}
+
+function termsOf({ tax, delivery, untrusted }: OfferView): string[] {
+  const { lines, perks, payment_terms, reference, labels } = untrusted;
+  const quoted = (name: string, texts: (string | undefined)[]): string[] =>
+    texts.flatMap((text) => (text ? `${name}: ${JSON.stringify(text)}` : []));
+  return [
+    ...lines.map(({ quantity, title }) => `${quantity} × ${JSON.stringify(title)}`),
+    `Tax: ${tax === "included" ? "included" : "added at checkout"}`,
+    ...(delivery ? [`Delivery: by ${delivery}`] : []),
+    ...quoted("Perk", perks),
+    ...quoted("Payment", [payment_terms]),
+    ...quoted("Reference", [reference]),
+    ...quoted("The store says", labels),
+  ];
 }
 
 /** Applies the host's reply to the request that was shown. A dismissed dialog leaves it waiting. */

@@ -2,7 +2,7 @@ import { getEncoding } from "js-tiktoken";
 import { describe, expect, it } from "vitest";
 import { DAY, HOUR } from "../../../src/lib/time.js";
 import { PRODUCTS } from "../../support/gateway.js";
-import { openStore, testAgent } from "../../support/hosted-agent.js";
+import { answer, openStore, testAgent } from "../../support/hosted-agent.js";
 import { APPROVE, mcpHost, REVISIONS } from "../../support/mcp-host.js";
 
 const tokenizer = getEncoding("o200k_base");
@@ -28,7 +28,7 @@ describe.each(REVISIONS)("a %s host", (revision) => {
       const { recommended } = await call("negotiate", { query: sku, walk_away: 580 });
       const asked = await call("request_approval", { store: recommended.store });
       const accepting = call("accept_offer", { ...asked, wait: 45 });
-      if (!reply) await agent.answer(asked.approval_url);
+      if (!reply) await answer(asked.approval_url);
       const order = await accepting;
 
       expect(asked.status).toBe(reply ? "approved" : "needs_approval");
@@ -38,7 +38,7 @@ describe.each(REVISIONS)("a %s host", (revision) => {
       expect(texts[1]).toContain("how reliable the store has been");
       expect(texts).toHaveLength(4);
       expect(tokenizer.encode(texts.join("")).length).toBeLessThanOrEqual(2000);
-      const shown = new RegExp(`${order.total} USD at ${order.store}.*vacuum.*ALGORITHM`, "s");
+      const shown = new RegExp(`${order.total} USD at ${order.store}.*vacuum.*Tax.*ALGORITHM`, "s");
       expect(dialogs).toEqual(reply ? [expect.stringMatching(shown)] : []);
     },
   );
@@ -102,14 +102,14 @@ it("never replaces the person's own mandate without asking", async () => {
   const agent = await testAgent([await openStore()]);
   const { call } = agent.visit();
   const mandate = { ...MANDATE, currency: "USD" };
-  await agent.answer((await call("request_mandate_change", { mandate })).approval_url);
+  await answer((await call("request_mandate_change", { mandate })).approval_url);
   const { status, approval_url } = await call("negotiate", { ...WISH, walk_away: 640 });
   expect([status, (await call("get_mandate")).mandate.walk_away]).toEqual([
     "needs_approval",
     expect.stringMatching(/^580/),
   ]);
   const again = call("negotiate", { ...WISH, walk_away: 640, wait: 45 });
-  await agent.answer(approval_url);
+  await answer(approval_url);
   expect((await again).recommended).not.toBeNull();
 });
 
@@ -121,7 +121,7 @@ it("ends a wait when the person refuses, the offer expires or the time is up", a
   const { approval_url } = await call("request_approval", { store: store.url });
   expect(await call("wait_for_approval", { wait: 0.1 })).toMatchObject({ approval_url });
   const refused = call("wait_for_approval");
-  await agent.answer(approval_url, false);
+  await answer(approval_url, "refuse");
   expect((await refused).status).toBe("refused");
 
   await call("request_approval", { store: store.url });

@@ -9,7 +9,7 @@ import { PATHS } from "../../../src/protocol/constants.js";
 import { startAgent } from "../../../src/runtime/agent/node.js";
 import { nodeFetchPublic } from "../../../src/runtime/node/fetch-public.js";
 import { type Json, PRODUCTS, scratch, testStore } from "../../support/gateway.js";
-import { openStore, testAgent } from "../../support/hosted-agent.js";
+import { answer, openStore, testAgent } from "../../support/hosted-agent.js";
 import { APPROVE, mcpHost } from "../../support/mcp-host.js";
 
 const items = [{ sku: "V15", quantity: 1 }];
@@ -79,7 +79,7 @@ describe("visitors", () => {
     await call("request_offer", { store: store.url, items });
     const asked = await call("request_approval", { store: store.url });
     await agent.restart();
-    await agent.answer(asked.approval_url);
+    await answer(asked.approval_url);
     await agent.restart();
     expect([await keys(), before.includes('"d"')]).toEqual([before, false]);
     expect((await call("accept_offer", asked)).untrusted.code).toBeDefined();
