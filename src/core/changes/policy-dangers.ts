@@ -34,7 +34,8 @@ import {
 /** So large that rounding does not matter at any rate. */
 const LARGE_FLOOR = 10 ** 12;
 
-const PAGE = 500;
+/** An offer waits for a page at each of its steps, so pages are short. */
+const PAGE = 200;
 // These two end the reading of a shop's own lookup that hangs, or whose pages never end.
 const PAGE_TIMEOUT_MS = 20 * SECOND;
 const MAX_PAGES = (10 * FILE_LIMITS.rows) / PAGE;

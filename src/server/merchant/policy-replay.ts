@@ -3,7 +3,7 @@
 import type { Config } from "../../config/schema.js";
 import { type Catalog, listPrice, type Product } from "../../core/catalog/catalog.js";
 import { ownLimitsOver } from "../../core/catalog/own-limits.js";
-import { basketOf, outsidePolicy } from "../../core/negotiation/basket.js";
+import { basketOf, giftProducts, outsidePolicy } from "../../core/negotiation/basket.js";
 import {
   bidsOf,
   type Negotiation,
@@ -69,8 +69,8 @@ export async function replayMonth(
   const { currency } = policies.before.store;
   const since = services.now() - DAYS * DAY;
   const { found, isSample } = await negotiationsSince(services.reports, since);
-  const before = player(services, policies.before, at);
-  const after = player(services, policies.after, at);
+  const before = await player({ ...services, catalog, config: policies.before }, at);
+  const after = await player({ ...services, catalog, config: policies.after }, at);
   const replayed: Replayed[] = [];
   for (const page of chunks(
     found.filter((each) => each.currency === currency),
@@ -164,14 +164,15 @@ async function productsOf(
   return products;
 }
 
-/** Gives the total at which a negotiation would end. The agent stops once a bid of its own is met. */
-function player(
+/** Gives the total at which a negotiation on its last terms would end. The agent stops once its bid is met. */
+async function player(
   services: MerchantServices,
-  config: Config,
   at: Instant,
-): (negotiation: Negotiation, goods: readonly Product[]) => Minor {
+): Promise<(negotiation: Negotiation, goods: readonly Product[]) => Minor> {
+  const { config } = services;
   const pricing = createPricing(config, services.storeSecret);
   const layOver = ownLimitsOver(config);
+  const gifts = (await giftProducts(services)).map(layOver);
   const counters = config.policy.max_counter_offers;
   return (negotiation, goods) => {
     const { items } = negotiation;
@@ -180,7 +181,7 @@ function player(
       ...items[index],
       product: layOver(product),
     }));
-    const basket = basketOf(services, asIfAskedAt(negotiation, at), lines, negotiation);
+    const basket = basketOf(services, asIfAskedAt(negotiation, at), lines, negotiation, gifts);
     if (outsidePolicy(config, basket))
       return sum(lines, ({ product, quantity }) => quantity * listPrice(product, at));
     let { ask } = pricing.open(basket, at);

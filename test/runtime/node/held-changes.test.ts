@@ -136,7 +136,7 @@ it("restarts on what it has stored if the catalog file is refused, and says so u
   await expect.poll(async () => (await health(gateway)).warnings, PATIENCE).toEqual([]);
 });
 
-it("starts with no policy, and `check` then shows the one that was edited", async () => {
+it("starts with no policy, and a backup and `check` then have the one that was edited", async () => {
   const { folder, write } = shop();
   write("agent-offers.yaml", CONFIG.slice(0, CONFIG.indexOf("policy:")));
   const gateway = await serve(folder);
@@ -145,9 +145,15 @@ it("starts with no policy, and `check` then shows the one that was edited", asyn
   await gateway.merchant("/policy/versions", { ...edit, base_version: 1 });
   expect(await total(gateway)).toBeLessThan(100);
   await gateway.stop();
+  for (const command of [
+    ["backup", "copy"],
+    ["restore", "copy", "--data", "restored"],
+  ])
+    expect((await runNode([CLI, ...command], { cwd: folder })).stderr).toBe("");
 
   const check = async () =>
-    (await runNode([CLI, "check", "--secrets-elsewhere"], { cwd: folder })).stdout;
+    (await runNode([CLI, "check", "--secrets-elsewhere", "--data", "restored"], { cwd: folder }))
+      .stdout;
   expect(await check()).toMatch(/FAN.*47\.31.*V15.*90\.00.*Version 2 of the policy is shown/s);
   write("agent-offers.yaml", CONFIG);
   expect(await check()).toMatch(/FAN.*47\.31.*It will be held/s);

@@ -1,9 +1,10 @@
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { openPostgres } from "../../../src/adapters/storage/postgres/database.js";
+import { createOperations } from "../../../src/core/negotiation/operations.js";
 import { DAY } from "../../../src/lib/time.js";
 import { parseConfig } from "../../../src/runtime/config.js";
-import { type Json, testStore } from "../../support/gateway.js";
+import { AGENT, type Json, testStore } from "../../support/gateway.js";
 import { POSTGRES, usePostgres } from "../../support/postgres.js";
 import { type AnyStore, onEachRuntime } from "../../support/runtimes.js";
 import { idOf } from "./support.js";
@@ -231,6 +232,35 @@ it("previews the moves, the worst case and the month's negotiations, and stores 
   for (const total of ["70.00", "75.00", "80.00"])
     if (Number(total) < Number(again.total)) again = (await store.counter(again, { total })).body;
   expect(again.total).toBe(preview.replay.after);
+});
+
+it("replays a sample of a busy month, and finds a misspelt name in a catalog of many pages", async () => {
+  const products = Array.from({ length: 1200 }, (_, n) => ({
+    ...LAMP,
+    sku: `S${n}`,
+    tags: [`t${n}`],
+  }));
+  const store = await testStore({
+    products,
+    settings: { ...shop.settings, identity: { rate_limit: "9999/s" } },
+  });
+  await store.offer({ items: [{ sku: "S1", quantity: 9 }] });
+  store.advance(10 * DAY);
+  const operations = createOperations(store.gateway.current());
+  const request = (id: number) => ({ id: `message-number-${id}`, items: [{ sku: "S1", quantity: 1 }] });
+  await Promise.all(
+    Array.from({ length: 610 }, (_, id) =>
+      operations.requestOffer({ strength: "bound", agent: AGENT.url }, request(id)),
+    ),
+  );
+
+  const policy = policyOf("20%", { exclude: { tags: ["t999", "t99999"] } });
+  const { body } = await save(store, { policy }, "/policy/preview");
+  expect(body).toMatchObject({ products: 1200, falls: { count: 1199 }, rises: { count: 1 } });
+  expect(body.falls.largest).toHaveLength(100);
+  expect(body.warnings).toEqual(['policy.exclude names tags that no product has: "t99999".']);
+  expect(body.replay).toMatchObject({ negotiations: 600, is_sample: true, lower: 600 });
+  expect(body.replay.examples[0].items).toMatchObject([{ quantity: 9 }]);
 });
 
 it("exports YAML that a configuration file reads as the same policy", async () => {
