@@ -7,6 +7,7 @@ import type { Instant } from "../../lib/time.js";
 import type { Minor } from "../../protocol/money.js";
 import type { Product } from "../catalog/catalog.js";
 import { LIMIT_FIELDS } from "../catalog/catalog-store.js";
+import { ownLimitsOver } from "../catalog/own-limits.js";
 import { isOfAge, productTest } from "../pricing/rules.js";
 import {
   type Danger,
@@ -34,6 +35,8 @@ export type ProductScreen = (served: Product, proposed: Product) => HeldProduct 
 export interface CatalogGuard extends GuardServices {
   /** Judges by the time at which it is called, so each batch asks again. */
   screen(): ProductScreen;
+  /** Whether it has a limit to lose, in the catalog or of the merchant's own. */
+  hasLimits(product: Product): boolean;
 }
 
 interface ScreenContext {
@@ -48,13 +51,17 @@ export function catalogGuard(config: Config, services: GuardServices): CatalogGu
     ({ when }) => when.min_stock_age ?? when.max_stock_age,
   );
   const currencies = otherCurrencies(config.store);
+  const withOwn = ownLimitsOver(config);
   return {
     ...services,
+    hasLimits: (product) => LIMIT_FIELDS.some((field) => withOwn(product)[field]),
     screen() {
       const now = services.now();
       const against = { limits: compareLimits(config, config, now), ageRules, now };
       return (served, proposed) => {
-        const held = screenProduct(served, proposed, against);
+        // The merchant's own limits belong to a SKU, so a new SKU would lose them.
+        const before = served.sku === proposed.sku ? served : withOwn(served);
+        const held = screenProduct(before, proposed, against);
         return proposed.prices ? screenPrices(served, proposed, held, currencies, now) : held;
       };
     },

@@ -186,6 +186,14 @@ it("confirms a held change of the store's settings without undoing an edit made 
   expect(await limitOf(store)).toBe("88.00");
 });
 
+it("holds a new SKU for a product that would lose the merchant's floor with it", async () => {
+  const store = await testStore(shop);
+  await save(store, { products: [{ sku: "V15", floor: "97" }] });
+  await store.proposeProducts([{ ...LAMP, sku: "V16" }, FAN]);
+  expect(await held(store)).toMatchObject([{ examples: [{ sku: "V16", cause: "floor" }] }]);
+  expect(await limitOf(store, "V16")).toBe("97.00");
+});
+
 it("lays a cost over a shop's own lookup", async () => {
   const catalog = { get: async () => [LAMP], search: async () => ({ products: [LAMP] }) };
   const store = await testStore({ settings: shop.settings, catalog, products: [] });
@@ -247,7 +255,10 @@ it("replays a sample of a busy month, and finds a misspelt name in a catalog of 
   await store.offer({ items: [{ sku: "S1", quantity: 9 }] });
   store.advance(10 * DAY);
   const operations = createOperations(store.gateway.current());
-  const request = (id: number) => ({ id: `message-number-${id}`, items: [{ sku: "S1", quantity: 1 }] });
+  const request = (id: number) => ({
+    id: `message-number-${id}`,
+    items: [{ sku: "S1", quantity: 1 }],
+  });
   await Promise.all(
     Array.from({ length: 610 }, (_, id) =>
       operations.requestOffer({ strength: "bound", agent: AGENT.url }, request(id)),

@@ -152,7 +152,7 @@ async function activate(
   if (holdsRemoval && !(await keepRemovedRows(database, staged, ranges))) return earlierResult();
   if (guard && isComparable && added > 0) {
     const lock = (): Work<boolean> => lockIfUnchanged(staged);
-    const renames = { removedSkus, screen: guard.screen(), lock };
+    const renames = { removedSkus, guard, lock };
     if (!(await holdRenamed(database, staged, renames))) return earlierResult();
   }
 

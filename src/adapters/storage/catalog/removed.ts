@@ -3,8 +3,7 @@
 
 import { and, eq, gt, isNull, sql } from "drizzle-orm";
 import type { Product } from "../../../core/catalog/catalog.js";
-import { LIMIT_FIELDS } from "../../../core/catalog/catalog-store.js";
-import type { ProductScreen } from "../../../core/changes/catalog-guard.js";
+import type { CatalogGuard } from "../../../core/changes/catalog-guard.js";
 import { DAY, type Instant } from "../../../lib/time.js";
 import { type Database, param, params, query, type Work } from "../database.js";
 import { readSetting, writeSetting } from "../settings.js";
@@ -59,15 +58,16 @@ export async function holdRenamed(
   staged: { version: number; active: number; currency: string },
   {
     removedSkus,
-    screen,
+    guard,
     lock,
-  }: { removedSkus: readonly string[]; screen: ProductScreen; lock(): Work<boolean> },
+  }: { removedSkus: readonly string[]; guard: CatalogGuard; lock(): Work<boolean> },
 ): Promise<boolean> {
+  const screen = guard.screen();
   const byWords = new Map<string, Product>();
   for (let start = 0; start < removedSkus.length; start += PAGE) {
     const skus = removedSkus.slice(start, start + PAGE);
     for (const product of await database.read(() => productsInStock(skus, staged.currency)))
-      if (LIMIT_FIELDS.some((field) => product[field])) byWords.set(wordsOf(product), product);
+      if (guard.hasLimits(product)) byWords.set(wordsOf(product), product);
   }
 
   for (let after: string | undefined = ""; after !== undefined && byWords.size > 0; ) {

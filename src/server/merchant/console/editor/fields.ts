@@ -55,7 +55,7 @@ function field(key: string, label: string, kind: Kind, hint?: string, usual?: un
 
 const STANCES = {
   firm: "Firm: gives little, and late",
-  balanced: "Balanced: gives some at once, and the rest by steps",
+  balanced: "Balanced: gives way by steps",
   eager: "Eager: gives most of it early",
 };
 

@@ -2,7 +2,7 @@
 
 import type { Child, PropsWithChildren } from "hono/jsx";
 import type { Difference } from "../../../../core/changes/written-policy.js";
-import { DataTable, type Element } from "../ui/components.js";
+import type { Element } from "../ui/components.js";
 import { count } from "../ui/format.js";
 import type { Fields, Visit } from "../ui/site.js";
 import { type Draft, isChanged } from "./draft.js";
@@ -92,30 +92,42 @@ export function Differences(props: {
   headings: readonly [from: string, to: string];
 }): Element {
   const { label, differences, locale, headings } = props;
+  if (differences.length === 0) return <p class="empty">Nothing differs.</p>;
   const rows = differences.slice(0, MAX_DIFFERENCES).map((each) => differenceInWords(each, locale));
-  const more = differences.length - MAX_DIFFERENCES;
+  const more = differences.length - rows.length;
   return (
-    <div class="differences">
-      <DataTable
-        label={label}
-        rows={rows}
-        empty="Nothing differs."
-        columns={[
-          {
-            heading: "Setting",
-            cell: (row) => (
-              <>
-                {rows[rows.indexOf(row) - 1]?.owner !== row.owner && <small>{row.owner}</small>}
-                {row.label}
-              </>
-            ),
-          },
-          { heading: headings[0], cell: ({ from }) => from },
-          { heading: headings[1], cell: ({ to }) => <strong>{to}</strong> },
-        ]}
-      />
+    <>
+      <table aria-label={label} class="differences">
+        <thead>
+          <tr>
+            {["Setting", ...headings].map((heading) => (
+              <th scope="col">{heading}</th>
+            ))}
+          </tr>
+        </thead>
+        {[...new Set(rows.map(({ owner }) => owner))].map((owner) => (
+          <tbody>
+            <tr>
+              <th scope="rowgroup" colspan={3}>
+                {owner}
+              </th>
+            </tr>
+            {rows
+              .filter((row) => row.owner === owner)
+              .map((row) => (
+                <tr>
+                  <td>{row.label}</td>
+                  <td>{row.from}</td>
+                  <td>
+                    <strong>{row.to}</strong>
+                  </td>
+                </tr>
+              ))}
+          </tbody>
+        ))}
+      </table>
       {more > 0 && <p class="hint">And {count(more)} more.</p>}
-    </div>
+    </>
   );
 }
 

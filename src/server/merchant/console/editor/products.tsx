@@ -148,7 +148,7 @@ function Row(props: Props & { product: ProductView }): Element {
     <li class="product">
       <div>
         <ProductName {...product} />
-        {price && <small>Sells at {money(price)}</small>}
+        {price && <small>Regular price {money(price)}</small>}
       </div>
       {input("cost")}
       {input("floor")}

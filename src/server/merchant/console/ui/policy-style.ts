@@ -9,15 +9,15 @@ main > .heading + .hint { margin-top: -0.75rem; }
 .commands > *, .editor .heading > button { max-width: 100%; white-space: normal; }
 .commands .quiet { background: none; }
 .commands:empty { display: none; }
-.differences small { margin-bottom: 0.25rem; font-weight: 600; }
 .unsaved { position: sticky; top: 0.5rem; z-index: 1; box-shadow: 0 1px 6px #171c2633; }
 html:has(.unsaved) { scroll-padding-top: 8rem; }
 .settings { gap: 0.5rem 2rem; }
 .settings > div, .entries h3 { min-width: 0; overflow-wrap: anywhere; }
 .settings dd, .differences td { white-space: pre-line; }
-.differences table { table-layout: fixed; }
+.differences { table-layout: fixed; }
+.differences tbody th { padding-top: 0.75rem; color: var(--ink); font-size: 1em; font-weight: 600; }
 .differences th { white-space: normal; }
-.differences td, .differences th { min-width: 0; vertical-align: bottom; overflow-wrap: anywhere; }
+.differences td, .differences th { min-width: 0; vertical-align: top; overflow-wrap: anywhere; }
 .entries { list-style: none; }
 .entries > li { display: grid; grid-template-columns: minmax(0, 1fr); gap: 0.375rem; padding: 0.75rem 0; border-top: 1px solid var(--line); }
 .entries button { min-height: 2rem; padding: 0.2rem 0.7rem; font-size: 0.875rem; }
@@ -47,6 +47,9 @@ details.card .hint { margin-top: 0; }
 .fields.short { max-width: 20rem; }
 @media (max-width: 52rem) {
   .entries > .product { grid-template-columns: 1fr 1fr; }
+  .unsaved { gap: 0.375rem 0.5rem; }
+  .unsaved > p { flex-basis: 100%; }
+  .unsaved > :not(p) { padding-inline: 0.6rem; font-size: 0.875rem; }
   .product > :first-child { grid-column: 1 / -1; }
   .inputs.row + .inputs.row { padding-top: 1rem; border-top: 1px solid var(--line); }
 }
