@@ -21,8 +21,9 @@ function opensWhole(file: string, restore: () => Promise<StoreOptions["openDatab
 
   it("holds every row, with a negotiation in every state", async () => {
     const found = await allRows((await open()).store.database);
-    // The upgrade begins to lay the search index out anew, and adds the job that prunes orders.
-    const added: Record<string, number> = file.includes("format-1") ? { settings: 1, jobs: 1 } : {};
+    // The upgrade begins to lay the search index out anew, notes the file's policy, and adds the job
+    // that prunes orders.
+    const added: Record<string, number> = file.includes("format-1") ? { settings: 2, jobs: 1 } : {};
     for (const [table, count] of Object.entries(rows))
       expect(found[table], table).toHaveLength(count + (added[table] ?? 0));
     const states = found.negotiations?.map((row: Json) => JSON.parse(row.state).state);
