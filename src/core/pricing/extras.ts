@@ -19,7 +19,7 @@ import type { Ask, Asked, Basket, Credit, Extras, GivenPerk } from "./types.js";
 
 const MILLION = 1_000_000;
 /** An extra is charged at this much over its cost, in millionths. */
-export const MARKUP = { least: 10_000, most: 150_000 };
+const MARKUP = { least: 10_000, most: 150_000 };
 const CACHED_MARKUPS = 100;
 
 /** The extras that a basket qualifies for, and that some checkout can deliver. */
