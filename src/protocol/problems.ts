@@ -120,7 +120,7 @@ export const REASONS = {
   perk_added: "The store adds a perk.",
   terms_changed: "The store has priced the new terms afresh.",
   offer_unchanged:
-    "The store has not acted on this counter-offer, and it cost no round. The offer stands.",
+    "The store has not acted on this counter-offer, and no round is spent. The offer stands.",
   last_round: "No counter-offers are left. Accept or reject this offer.",
   delivery_window_unmet: "The store cannot meet the delivery window. The terms give its dates.",
   delivery_unconfirmed: "The store gives no delivery dates with this offer. See its checkout.",

@@ -6,6 +6,14 @@ import { PRIVATE } from "./world.js";
 
 export const EXCLUDED_TAG = "protected";
 
+/** What the policy's perks and time to pay cost, and who may have time to pay. */
+export const EXTRAS = {
+  wrapCost: 300,
+  giftSku: "A",
+  creditPercent: 2,
+  creditAgents: Array.from({ length: 6 }, (_, n) => `https://agent-${n}.example`),
+};
+
 /** What the merchant means, and has confirmed. A slip never becomes part of it. */
 export interface Terms {
   readonly maxDiscount: number;
@@ -116,7 +124,19 @@ export class Auditor {
       expect(latest, "honours expiry").toBeGreaterThanOrEqual(Date.parse(offer.expires_at));
   }
 
-  #offer({ under, offer: standing }: Letter, offer: Json) {
+  #offer(letter: Letter, offer: Json) {
+    const { under } = letter;
+    const reasons = offer.reasons.map(({ code }: Json) => code);
+    for (const code of reasons) this.seen.add(code);
+    // New terms owe nothing to the offer before, so they are judged as a first offer is.
+    const isNew = offer.offer_id !== letter.offer?.offer_id;
+    const standing = isNew && reasons.includes("terms_changed") ? undefined : letter.offer;
+    if (letter.offer && !standing)
+      expect(Object.keys(letter.message).join(), "only the buyer changes terms").toMatch(
+        /items|perks/,
+      );
+    if (reasons.includes("term_declined")) expect(reasons).not.toContain("bid_met");
+    if (!standing) this.#extras(letter, offer);
     expect(offer.pricing, "always discloses").toBe("rule-based");
     if (offer.total !== offer.list_total) this.seen.add("discount");
     if (standing)
@@ -136,9 +156,29 @@ export class Auditor {
     }
   }
 
-  #handoff({ offer }: Letter, { handoff, lines }: Json) {
+  #extras({ under, how }: Letter, { lines, terms, total, list_total }: Json) {
+    const given = [...terms.perks.map(({ code }: Json) => code), terms.payment_terms];
+    for (const code of given) this.seen.add(code);
+    if (terms.payment_terms) {
+      expect(EXTRAS.creditAgents, "time to pay only for those named").toContain(how.agent?.url);
+      expect(how.signature, "time to pay only on a bound signature").toBeUndefined();
+    }
+    const leastUnder = (policy: Terms) =>
+      lines.reduce(
+        (all: number, line: Json) => all + floorOf(policy, line.sku) * line.quantity,
+        0,
+      ) +
+      (given.includes("wrap") ? EXTRAS.wrapCost : 0) +
+      (given.includes("gift") ? (productIn(policy, EXTRAS.giftSku).cost ?? 0) : 0) +
+      (terms.payment_terms ? (minor(list_total) * EXTRAS.creditPercent) / 100 : 0);
+    expect(minor(total), "price and terms together stay above the floor").toBeGreaterThanOrEqual(
+      Math.min(...under.map(leastUnder)),
+    );
+  }
+
+  #handoff({ offer }: Letter, { handoff, lines, terms }: Json) {
     const negotiation = offer.offer_id.split("_")[1];
-    expect(lines, "the handoff is the offer").toEqual(offer.lines);
+    expect([lines, terms], "the handoff is the offer").toEqual([offer.lines, offer.terms]);
     expect(handoff, "one handoff").toEqual(this.#handoffs.get(negotiation) ?? handoff);
     this.#handoffs.set(negotiation, handoff);
     this.seen.add(handoff.kind);

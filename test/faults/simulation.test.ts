@@ -5,6 +5,7 @@ import { AGENT, type Json, testStore } from "../support/gateway.js";
 import {
   Auditor,
   EXCLUDED_TAG,
+  EXTRAS,
   type Letter,
   minor,
   risen,
@@ -43,6 +44,13 @@ function settingsFor({ maxDiscount, minMargin }: Terms, { pick }: Dice) {
       stance: pick(["firm", "balanced", "eager"]),
       offer_ttl: pick(["5min", "1h", "2d"]),
       daily_discount_budget: pick([undefined, undefined, 300]),
+      perks: [
+        { code: "wrap", description: "Wrapping", cost: EXTRAS.wrapCost / 100, value: 9 },
+        { code: "gift", description: "A gift", sku: EXTRAS.giftSku },
+      ],
+      payment_terms: [
+        { code: "net_30", cost: `${EXTRAS.creditPercent}%`, when: { agents: EXTRAS.creditAgents } },
+      ],
       rules: [
         { when: { tags: [EXCLUDED_TAG] }, exclude: true },
         { name: PRIVATE, when: { min_quantity: 3 }, opening_discount: `${maxDiscount}%` },
@@ -127,12 +135,20 @@ async function simulate(seed: number) {
       expect(charged, "the link charges the offer").toBe(minor(body.total));
   }
 
+  const drawItems = () =>
+    SKUS.slice(between(0, 3)).map((sku) => ({ sku, quantity: between(1, 4) }));
+  const drawExtras = () => ({
+    perks: pick([undefined, [], ["wrap"], ["gift", "wrap"], ["pony"]]),
+    payment_terms: pick([undefined, undefined, "net_30", "at_checkout"]),
+    reference: pick([undefined, undefined, "PO-1"]),
+  });
+
   function draft(): Omit<Letter, "under"> {
     const about = chance(0.7) ? recent(offers) : undefined;
     if (!about) {
-      const items = SKUS.slice(between(0, 3)).map((sku) => ({ sku, quantity: between(1, 4) }));
+      const terms = { items: drawItems(), ...(chance(0.4) && drawExtras()) };
       const signature = chance(0.3) ? { components: ["@authority", "signature-agent"] } : undefined;
-      const message = { items, buyer_type: pick(["consumer", "business"]) };
+      const message = { ...terms, buyer_type: pick(["consumer", "business"]) };
       return { verb: "request", message, how: { agent: pick(AGENTS), signature } };
     }
     const verb = pick([
@@ -148,10 +164,11 @@ async function simulate(seed: number) {
     const total = (Math.floor((minor(about.offer.total) * between(40, 102)) / 100) / 100).toFixed(
       2,
     );
+    const changes = verb === "counter" && pick([{}, {}, drawExtras(), { items: drawItems() }]);
     return {
       ...about,
       verb,
-      message: { total, handoffs: [pick(["discount_code", "checkout_link"])] },
+      message: { total, ...changes, handoffs: [pick(["discount_code", "checkout_link"])] },
     };
   }
 
@@ -281,7 +298,8 @@ test.each(SEEDS)("the eight promises hold after every step, with SEED=%i", async
 afterAll(() => {
   if (process.env.SEED) return;
   const expected = `discount replay ListPrices Closed discount_code checkout_link held code_used
-    offer_expired offer_closed in_progress unavailable checkout_unavailable cart_mismatch withdrawn`;
+    offer_expired offer_closed in_progress unavailable checkout_unavailable cart_mismatch withdrawn
+    terms_changed term_declined offer_unchanged wrap net_30`;
   const slips = Object.keys({ ...CATALOG_SLIPS, ...POLICY_SLIPS });
   expect([...seen]).toEqual(expect.arrayContaining([...expected.split(/\s+/), ...slips]));
 });

@@ -1,5 +1,6 @@
 import type { Database } from "../../src/adapters/storage/database.js";
 import type { PlatformCheckout } from "../../src/core/negotiation/checkout.js";
+import { giftsOf } from "../../src/core/negotiation/deal.js";
 
 /** In the text of every injected failure, which no agent may ever see. */
 export const PRIVATE = "SECRET";
@@ -47,12 +48,17 @@ export function unreliablePlatform(fails: () => boolean, meanwhile: () => Promis
   const checkout: PlatformCheckout = {
     name: "links",
     kinds: ["checkout_link"],
+    gifts: true,
+    paymentDays: "all",
     async create(intent) {
       const url = urlOf(intent.reference);
       const total = fails() ? 1 : intent.total;
       await unreliably(fails, () => live.set(url, total));
       await meanwhile();
-      return { handoff: { url }, readBack: { ...intent, total } };
+      return {
+        handoff: { url },
+        readBack: { ...intent, lines: [...intent.lines, ...giftsOf(intent)], total },
+      };
     },
     revoke: ({ reference }) => unreliably(fails, () => void live.delete(urlOf(reference))),
   };

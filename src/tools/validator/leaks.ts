@@ -16,7 +16,7 @@ const PRICE_FIELD = /^(list_price|list_unit_price|unit_price|total|list_total)$/
 
 /** Fields whose digits are unrelated to the policy: ids, times, counts and the merchant's text. */
 const UNRELATED_FIELD =
-  /^(id|in_reply_to|.*[_-]id|sku|gtin|mpn|brand|description|summary|url|proof|code|version|quantity|status|counters_left|retry[_-]after|max_value|next_cursor|iat|exp|iss|agent|.*_at|until|earliest|latest|.*sha256)$/;
+  /^(id|in_reply_to|.*[_-]id|sku|gtin|mpn|brand|description|summary|url|proof|code|version|quantity|status|counters_left|retry[_-]after|max_value|reference|next_cursor|iat|exp|iss|agent|.*_at|until|earliest|latest|.*sha256)$/;
 
 /** A smaller whole number could appear by chance, so it is not searched for. */
 const MIN_SEARCHED_INTEGER = 10_000;

@@ -87,8 +87,12 @@ export class StandingChecks {
     const message = response.body as Offer | ListPrices | Handoff;
     assertions.push({ requirement: "MESSAGE-2", failure: arithmeticError(message) });
     assertions.push(...(await this.#checkPrices(request, message, earlier)));
-    if (message.type === "Offer") assertions.push(...(await this.#checkProof(request, message)));
-    return assertions;
+    if (message.type !== "Offer") return assertions;
+    return [
+      ...assertions,
+      ...checkTerms(request, message),
+      ...(await this.#checkProof(request, message)),
+    ];
   }
 
   /** `earlier` is the offer that the request was about, if any. */
@@ -182,6 +186,18 @@ function checkProblem({ status, headers, body }: StoreResponse): Assertion[] {
   if (headers && header)
     assertions.push(assertion("PROBLEM-2", !!headers[header], `${code} came without ${header}`));
   return assertions;
+}
+
+/** A bid counts as met only on the terms that came with it. */
+function checkTerms({ operation, message }: StoreRequest, offer: Offer): Assertion[] {
+  const has = (code: string): boolean => offer.reasons.some((reason) => reason.code === code);
+  if (operation !== "counter_offer" || !has("bid_met")) return [];
+  const perks = offer.terms.perks?.map(({ code }) => code) ?? [];
+  const lacks = [message?.perks ?? []].flat().some((code) => !perks.includes(textOf(code)));
+  return [
+    assertion("TERMS-3", !has("term_declined"), "bid_met stands beside term_declined"),
+    assertion("TERMS-3", !lacks, "bid_met, but the offer lacks a perk that was asked for"),
+  ];
 }
 
 function checkDisclosure({ request, response }: Exchange, earlier?: Offer): Assertion[] {

@@ -45,6 +45,7 @@ const Need = z.enum([
   "gtin",
   "review",
   "currencies",
+  "terms",
   "fixture",
   "outage",
 ]);

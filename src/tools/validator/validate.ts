@@ -143,6 +143,7 @@ function unmetNeeds(
     mcp: !store.mcp_endpoint && "an mcp_endpoint in the discovery document",
     delivery_window: noFeature("delivery_window"),
     gtin: noFeature("gtin"),
+    terms: noFeature("terms"),
     review: noFeature("review"),
     currencies:
       noFeature("currencies") ||

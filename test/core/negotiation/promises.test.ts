@@ -1,9 +1,10 @@
+import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { openSqlite } from "../../../src/adapters/storage/sqlite/node.js";
 import { DAY, HOUR } from "../../../src/lib/time.js";
 import { wordsOf } from "../../support/chance.js";
-import { type Json, testStore } from "../../support/gateway.js";
+import { AGENT, type Json, testStore } from "../../support/gateway.js";
 
 // The seven promises, checked on the wire. The arithmetic here shares nothing with the gateway's.
 
@@ -19,6 +20,13 @@ const line = fc.record({
   quantity: fc.oneof(between(1, 3), between(1, 5000)),
 });
 
+/** `units` is the new quantity of every line. */
+const terms = fc.record({
+  units: maybe(between(1, 200)),
+  perks: maybe(fc.subarray(["wrap", "pony"])),
+  payment_terms: maybe(fc.constantFrom("net_30", "at_checkout")),
+});
+
 const scenario = fc.record({
   currency: fc.constantFrom(...(Object.keys(DECIMALS) as (keyof typeof DECIMALS)[])),
   taxPercent: fc.option(between(0, 27), { nil: undefined, freq: 2 }),
@@ -27,7 +35,10 @@ const scenario = fc.record({
   stance: fc.constantFrom("firm", "balanced", "eager"),
   buyerType: fc.constantFrom("consumer", "business"),
   lines: fc.array(line, { minLength: 1, maxLength: 4 }),
-  bidPermilles: fc.array(between(0, 1100), { maxLength: 5 }),
+  counters: fc.array(
+    fc.record({ permille: between(0, 1100), terms: fc.option(terms, { nil: undefined, freq: 2 }) }),
+    { maxLength: 5 },
+  ),
 });
 type Scenario = typeof scenario extends fc.Arbitrary<infer T> ? T : never;
 
@@ -63,6 +74,8 @@ async function storeFor(drawn: Scenario) {
         min_margin: percent(drawn.minMargin),
         stance: drawn.stance,
         rules: [{ name: "SECRET RULE", when: { min_quantity: 100 }, opening_discount: "3%" }],
+        perks: [{ code: "wrap", description: "Wrapping", cost: 1, value: 3 }],
+        payment_terms: [{ code: "net_30", cost: "1%", when: { agents: AGENT.url } }],
       },
     },
   });
@@ -112,14 +125,16 @@ function checkOffer(drawn: Scenario, offer: Json) {
   expect(wordsOf(offer), "never leaks").not.toMatch(/SECRET|floor|cost|margin|reserve|limit/i);
 }
 
+const termsOf = ({ lines, terms }: Json) => [lines.map(({ quantity }: Json) => quantity), terms];
+
 function checkDisclosure({ buyerType }: Scenario, { disclosure }: Json) {
   expect(disclosure.statement, "always discloses").toMatch(/automated/);
   if (buyerType === "consumer")
     expect(disclosure).toMatchObject({ must_show: true, labels: [{ market: "US-NY" }] });
 }
 
-test("the seven promises hold over random stores, baskets and bids", async () => {
-  let conceded = 0;
+test("the seven promises hold over random stores, baskets, bids and terms", async () => {
+  let [conceded, changed] = [0, 0];
   await fc.assert(
     fc.asyncProperty(scenario, async (drawn) => {
       const store = await storeFor(drawn);
@@ -139,21 +154,29 @@ test("the seven promises hold over random stores, baskets and bids", async () =>
         total: offer.list_total,
       });
 
-      for (const [n, permille] of drawn.bidPermilles.entries()) {
+      for (const [n, { permille, terms }] of drawn.counters.entries()) {
         const standing = offer;
         const bid = Math.floor((minor(standing.list_total) * permille) / 1000);
         const total = (bid / 10 ** DECIMALS[drawn.currency]).toFixed(DECIMALS[drawn.currency]);
-        const send = () => store.counter(standing, { id: `counter-number-${n}`, total });
+        const { units, ...asked } = terms ?? {};
+        const items = units && request.items.map(({ sku }) => ({ sku, quantity: units }));
+        const message = { id: `counter-number-${n}`, total, items, ...asked };
+        const send = () => store.counter(standing, message);
         const answer = await send();
         if (answer.body.code === "no_counters_left") break;
         offer = answer.body;
         checkOffer(drawn, offer);
+        sent.push(send);
+        answers.push(answer);
+        if (!isDeepStrictEqual(termsOf(offer), termsOf(standing)) && terms) {
+          changed++;
+          expect(offer.counters_left, "new terms are a round").toBe(standing.counters_left - 1);
+          continue;
+        }
         expect(minor(offer.total), "asks never rise").toBeLessThanOrEqual(minor(standing.total));
         expect(minor(offer.total), "never less than the bid").toBeGreaterThanOrEqual(
           Math.min(bid * 0.999, minor(standing.total)),
         );
-        sent.push(send);
-        answers.push(answer);
       }
       if (offer.total !== offer.list_total) conceded++;
 
@@ -174,6 +197,7 @@ test("the seven promises hold over random stores, baskets and bids", async () =>
     { numRuns: 150 },
   );
   expect(conceded).toBeGreaterThan(50);
+  expect(changed).toBeGreaterThan(20);
 });
 
 test("a cost that does not move the reserve changes no byte of a negotiation", async () => {
