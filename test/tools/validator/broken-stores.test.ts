@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { SECOND } from "../../../src/lib/time.js";
 import { formatMoney, sum } from "../../../src/protocol/money.js";
-import { refuse } from "../../../src/protocol/problems.js";
+import { reason, refuse } from "../../../src/protocol/problems.js";
 import { asText } from "../../../src/tools/validator/reporters.js";
 import type { Json } from "../../support/gateway.js";
 import { FIXTURE_PRODUCTS, fixtureStore, idsOf, runOnFixture, SUITE, through } from "./run.js";
@@ -310,4 +310,26 @@ describe.each(SUITE.promises)("$title", ({ id }) => {
       }),
     );
   });
+});
+
+test.each([
+  {
+    flaw: "ignores a new basket",
+    requirement: "TERMS-4",
+    tamper: (it: Passing) => isCounter(it) && it.message.items && { status: 200, body: it.offer },
+  },
+  {
+    flaw: "meets a bid and declines its terms",
+    requirement: "TERMS-3",
+    tamper: (it: Passing) =>
+      isCounter(it) &&
+      it.body.reasons.some(({ term }: Json) => term) && {
+        body: { ...it.body, reasons: [...it.body.reasons, reason("bid_met")] },
+      },
+  },
+])("a store that $flaw breaks $requirement", async (broken) => {
+  const store = await fixtureStore();
+  const fetch = tampered(store, broken.tamper);
+  const report = await runOnFixture({ ...through(store), fetch, suite: suiteFor(broken) });
+  expect(idsOf(report.requirements, "broken"), asText(report)).toContain(broken.requirement);
 });
