@@ -123,12 +123,11 @@ async function simulate(seed: number) {
       auditor.refusedAsExpired(offer, latest, ended || corrected || withdrawn.has(id));
     }
     if (body.type === "Offer") offers.push({ offer: body, how });
-    if (
-      body.type === "Offer" &&
-      sentBeforeWithdrawal.has(letter) &&
-      reply.headers.has("idempotent-replayed")
-    )
-      withdrawn.add(negotiationOf(body));
+    if (body.type === "Offer" && sentBeforeWithdrawal.has(letter)) {
+      // An answer that is no replay shows that the earlier deliveries made nothing.
+      if (reply.headers.has("idempotent-replayed")) withdrawn.add(negotiationOf(body));
+      else sentBeforeWithdrawal.delete(letter);
+    }
     if (body.handoff?.code) handoffs.push(body);
     const charged = platform.live.get(body.handoff?.url);
     if (charged !== undefined)
