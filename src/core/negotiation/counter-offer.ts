@@ -135,7 +135,7 @@ async function decide(
   const transition = advance(
     negotiation,
     { type: "countered", at: now, notes },
-    { ...after, review },
+    { ...after, review, firstReviewed: negotiation.firstReviewed ?? negotiation.review?.round },
   );
   const answer = await renderOffer(services, transition.after, round + 1, now);
   return ok({ status: 201, message: answer, negotiation: transition.after, transition });
@@ -240,7 +240,5 @@ function reviewAfter(
   const isUnmetLastBid = countersLeft === 0 && total > bid && !ask.reasons.includes("bid_rounded");
   const isLarge = listTotal >= (config.policy.review?.min_total ?? Infinity);
   if (!paymentTerms && !(isUnmetLastBid && isLarge)) return earlier?.decision && earlier;
-  const review = newReview(config, caller, lastRound(after), now, paymentTerms);
-  const hasNewGoods = earlier && (earlier.hasNewGoods || after.items !== before.items);
-  return review && { ...review, hasNewGoods };
+  return newReview(config, caller, lastRound(after), now, paymentTerms);
 }

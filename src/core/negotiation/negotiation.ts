@@ -61,8 +61,6 @@ export interface Review {
   readonly isBound: boolean;
   /** The payment terms that an approval gives. */
   readonly paymentTerms?: string;
-  /** It took over from a review of other goods, which the merchant may still be looking at. */
-  readonly hasNewGoods?: boolean;
   readonly decision?: "approved" | "declined";
 }
 
@@ -93,6 +91,8 @@ export interface Negotiation {
   /** One for each round. The last is the standing offer, and the rest are superseded. */
   readonly offers: readonly IssuedOffer[];
   readonly review?: Review;
+  /** The first round that had a review, once the agent has countered since. */
+  readonly firstReviewed?: number;
   readonly attempts: number;
   readonly attempt?: Attempt;
   /** Counts holds, so that each has an id of its own. `payment` belongs to the last. */

@@ -18,8 +18,8 @@ import type { Services } from "./services.js";
 /** The merchant's decisions on bids that wait for them. */
 export interface Reviews {
   /**
-   * Makes a new offer at `total`, or without one at the agent's bid. With `round` it does so only if
-   * that is the round which waits, and with `expected` only if the unit prices come to that.
+   * Makes a new offer at `total`, or without one at the agent's bid. `round` is the one that the merchant
+   * saw. With `expected` it does so only if the unit prices come to that.
    */
   approve(
     negotiationId: string,
@@ -51,9 +51,12 @@ export function rangeInReview(negotiation: Negotiation): { bid: Minor; most: Min
 
 /** An agent that waits for time to pay can still counter, so the merchant may have seen other terms. */
 function requireSeen(
-  { round, hasNewGoods }: Review,
+  { offers, firstReviewed }: Negotiation,
+  { round }: Review,
   seen: number | undefined,
 ): Refusal | undefined {
+  if (firstReviewed === undefined) return undefined;
+  const hasNewGoods = offers.slice(firstReviewed).some(({ items }) => items);
   if (seen === undefined ? !hasNewGoods : seen >= round) return undefined;
   return refuse(
     "review_closed",
@@ -96,7 +99,7 @@ export function createReviews(services: Services): Reviews {
       decide(
         id,
         (negotiation, review, now) =>
-          requireSeen(review, round) ??
+          requireSeen(negotiation, review, round) ??
           approve(
             inCurrency(services, negotiation.currency),
             negotiation,

@@ -351,11 +351,29 @@ describe("time to pay", () => {
   test("is not approved for goods that the merchant has not seen", async () => {
     const store = await shop(REVIEW);
     const seen = await store.offer(NET_30, STRANGER);
-    const { body: larger } = await store.counter(seen, helmets(5000), STRANGER);
+    const { body: between } = await store.counter(
+      seen,
+      { payment_terms: "at_checkout", total: 1 },
+      STRANGER,
+    );
+    expect([between.review, (await ask(store, "/reviews")).body.reviews]).toEqual([undefined, []]);
+    const { body: larger } = await store.counter(
+      between,
+      { ...helmets(5000), ...NET_30 },
+      STRANGER,
+    );
     const approve = async (id: string) =>
       (await store.merchant(`/reviews/${id}/approve`, {})).status;
     expect([await approve(seen.offer_id), await approve(idOf(seen))]).toEqual([409, 409]);
     expect(await approve(larger.offer_id)).toBe(200);
+  });
+
+  test("leaves an ordinary review to be approved by any of its offers' ids", async () => {
+    const store = await shop(REVIEW);
+    const offers = [await store.offer()];
+    for (const total of [1, 2, "562.00"])
+      offers.push((await store.counter(offers.at(-1), { total, perks: [] })).body);
+    expect((await store.merchant(`/reviews/${offers[0].offer_id}/approve`, {})).status).toBe(200);
   });
 
   test("is not asked about again once it is declined, nor given with a later approval", async () => {
