@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { chromium } from "playwright-core";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { deskRoutes } from "../../src/buyer/desk/routes.js";
+import { TOOLS } from "../../src/buyer/mcp/tools.js";
 import { expectUsable, PHONE, person } from "../support/browser.js";
 import {
   buyerFiles,
@@ -27,6 +28,8 @@ async function openDesk(args: string[]) {
   const page = await browser.newPage({ locale: "en-US", viewport: PHONE });
   await page.goto(url);
   await page.getByRole("heading", { name: "Audit trail" }).waitFor();
+  const registered = () => page.evaluate("document.modelContext.getTools().then((t) => t.length)");
+  await expect.poll(registered, { timeout: 10_000 }).toBe(TOOLS.length);
   const { press, ...others } = person(page);
   return {
     url,

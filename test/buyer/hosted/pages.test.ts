@@ -127,7 +127,12 @@ describe.skipIf(!path)("in Chromium, on a phone", { timeout: 60_000 }, () => {
 
   it("a shopper is told of an expired offer, a lost Accept and a lapsed order", async () => {
     const { store, agent } = await ownAgent();
-    const { page, press, sees } = await visit(`${agent.url}/offer?sku=V15`);
+    const { page, press, type, sees } = await visit(`${agent.url}/offer?sku=V15`);
+    await type("Quantity", "26");
+    await press("See the store's offer");
+    await sees("not available in this quantity");
+    expect(await page.getByLabel("Quantity").inputValue()).toBe("26");
+    await type("Quantity", "1");
     await press("See the store's offer");
     await sees(LABEL);
     await store.advance(2 * HOUR);

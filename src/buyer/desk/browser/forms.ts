@@ -85,7 +85,8 @@ export function actions(fields: Child, ...choices: Choice[]): HTMLFormElement {
     const { error } = await act().finally(() => setBusy(false));
     // The call may have redrawn the page, and this form with it.
     if (form.isConnected) alert.textContent = showFaults(form, error);
-    else showTrouble("action", error?.message);
+    else if (error && !document.body.textContent.includes(error.message))
+      showTrouble("action", error.message);
   });
   return form;
 }

@@ -27,6 +27,13 @@ export function offers(state: DeskState, canAct: boolean): Child {
       h("h2", {}, "Offers"),
       isFree && state.mandate && state.listed > 0 && actions([], [start, () => post("negotiate")]),
     ),
+    isFree &&
+      stores.some(({ offer }) => offer?.review_pending) &&
+      h(
+        "p",
+        { class: "soft" },
+        "Negotiating again gives up the bid that a merchant is looking at.",
+      ),
     waiting && h("p", { class: "panel notice" }, `Waiting for ${waiting} before comparing.`),
     [no_deal, ...caveats].map((text) => text && h("p", { class: "panel notice" }, text)),
     stores.length === 0

@@ -19,6 +19,10 @@ const ENDINGS: Partial<Record<StoreView["status"], string>> = {
 };
 
 const query = new URLSearchParams(location.search);
+/** What was last sent, since a refusal draws the form anew. */
+let typed: Record<string, string> = {
+  quantity: /^[1-9]\d{0,5}$/.exec(query.get("quantity") ?? "")?.[0] ?? "1",
+};
 
 /** The store's offer while there is one, and otherwise the way to ask for one. */
 export function deal(product: ShopProduct, state: ShopperState): Child {
@@ -39,27 +43,35 @@ export function deal(product: ShopProduct, state: ShopperState): Child {
     return h("details", {}, h("summary", {}, "Make another offer"), askForm(product));
   }
   if (!product.available) return h("p", { class: "panel notice" }, "This product is sold out.");
+  const { detail } = view?.untrusted ?? {};
   // An order's own panel says how it ended.
   const isOrdered = view?.offer?.total === orders[0]?.total && view?.status !== "rejected";
   const ending =
     view?.status === "dropped" ? view.lost_because[0] : !isOrdered && view && ENDINGS[view.status];
   return [
-    ending && h("section", { class: "panel stack notice" }, h("h2", {}, ending)),
+    ending &&
+      h(
+        "section",
+        { class: "panel stack notice" },
+        h("h2", {}, ending),
+        detail && h("p", {}, detail),
+      ),
     askForm(product),
   ];
 }
 
 function askForm({ sku, currency }: ShopProduct): HTMLElement {
-  const quantity = /^[1-9]\d{0,5}$/.exec(query.get("quantity") ?? "")?.[0] ?? 1;
   const fields = h(
     "div",
     { class: "fields wide" },
-    amountField("Your price in total", input("total"), () => currency),
-    field("Quantity", input("quantity", quantity, { inputmode: "numeric" })),
+    amountField("Your price in total", input("total", typed.total), () => currency),
+    field("Quantity", input("quantity", typed.quantity, { inputmode: "numeric" })),
   );
   const context = { sku, currency, market: query.get("market"), language: navigator.language };
-  const ask = (more: object): ReturnType<typeof post> =>
-    post("ask", { ...context, ...valuesIn(fields), ...more });
+  const ask = (more: object): ReturnType<typeof post> => {
+    typed = valuesIn(fields);
+    return post("ask", { ...context, ...typed, ...more });
+  };
   return h(
     "section",
     { class: "panel stack" },
@@ -93,7 +105,11 @@ function openOffer(view: StoreView, offer: OfferView, { perks, remarks }: Shoppe
       view.note && h("p", { class: "warning" }, view.note),
       terms(offer),
       actions(
-        h("p", { class: "soft" }, "Shipping is added at the store's checkout, where you pay."),
+        h(
+          "p",
+          { class: "soft" },
+          "Any shipping is worked out at the store's checkout, where you pay.",
+        ),
         [button("Accept and check out", true), () => accept(offer)],
         [button("No, thanks"), () => post("reject", { offer_id })],
       ),
