@@ -38,6 +38,11 @@ it("the client changes terms, and follows a review that charges for time to pay"
   const policy = { ...everyTerm(), review, payment_terms: [{ code: "net_30", cost: "1%" }] };
   const { store, client } = await shop({ policy });
   const first: Json = await client.requestOffer({ items, perks: [] });
+  const same = await client.counter(first, {
+    items: [{ sku: "V15", quantity: 3 }],
+    perks: ["pony"],
+  });
+  expect(same.offer_id).toBe(first.offer_id);
   const two = await client.counter(first, { items: [{ sku: "V15", quantity: 2 }] });
   expect(Number(two.total)).toBeGreaterThan(Number(first.total));
   const waiting = await client.counter(two, { payment_terms: "net_30", reference: "PO 7" });

@@ -326,7 +326,9 @@ function createClient(
       );
       if (!namesTerm) checkSuccessor(next, offer);
       else {
-        const hasNewGoods = terms.items && !next.reasons.some(({ term }) => term === "items");
+        // The same offer comes back if any term cannot be had, and that need not be the basket.
+        const hasNewGoods =
+          terms.items && !next.reasons.some(({ code }) => code === "offer_unchanged");
         const items = hasNewGoods ? await withSkus(terms.items ?? []) : offer.lines;
         checkMatchesRequest(next, { items, currency: offer.currency });
       }

@@ -133,6 +133,7 @@ export function Decision({ now, ...props }: Props & { now: Instant }): Element {
   const money = moneyIn(review.currency);
   const under = Number(today.list_total) - Number(bid.total);
   const standing = reputation === undefined ? "" : ` (reputation ${score(reputation)})`;
+  const hasBid = review.last_bid !== undefined;
   const terms = termsOf(review);
   const cautions = [
     review.agent_blocked &&
@@ -153,7 +154,7 @@ export function Decision({ now, ...props }: Props & { now: Instant }): Element {
     <>
       <NearestTotals {...props} />
       <p class="hint">
-        {hostOf(review.agent) + standing} bids{" "}
+        {hostOf(review.agent) + standing} {hasBid ? "bids" : "has made no bid. Your offer is"}{" "}
         {under > 0 ? `${share(under, today.list_total)} under` : "no less than"} the list total of{" "}
         {money(today.list_total)}.{" "}
         {review.review &&
@@ -161,7 +162,7 @@ export function Decision({ now, ...props }: Props & { now: Instant }): Element {
       </p>
       <Figures
         items={[
-          ["Their bid", money(bid.total), marginAt(bid, money)],
+          [hasBid ? "Their bid" : "With time to pay", money(bid.total), marginAt(bid, money)],
           ["Your last offer", money(review.total), marginAt(review, money)],
           [
             "Your cost",
