@@ -9,7 +9,6 @@ import {
   CODE,
   GTIN,
   helmetStores,
-  MANDATE,
   REVIEWED,
   serve,
   start,
@@ -147,10 +146,7 @@ describe.skipIf(!executablePath)("in Chromium", () => {
 
   it("a person checks for a merchant's answer to the last bid", async () => {
     const { alpha } = await helmetStores({ policy: REVIEWED });
-    const { page, press } = await openDesk([
-      ...buyerFiles({ ...MANDATE, deliver_by: undefined }).args,
-      alpha.url,
-    ]);
+    const { page, press } = await openDesk([...buyerFiles().args, alpha.url]);
     await press("Negotiate");
     await press("Check for an answer");
     await page.getByText("No answer yet.").waitFor();

@@ -121,9 +121,7 @@ it("says that five wrong codes withdrew the request", async () => {
 });
 
 it("sees a merchant's approval that comes after the offer has expired", async () => {
-  const world = await buying(["alpha"], { policy: REVIEWED });
-  const { alpha, purchase, network } = world;
-  await changeMandate(world, { deliver_by: undefined });
+  const { alpha, purchase, network } = await buying(["alpha"], { policy: REVIEWED });
   await purchase.negotiate();
   await alpha.advance(3 * HOUR);
   network.down = /./;

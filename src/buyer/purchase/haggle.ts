@@ -55,6 +55,20 @@ async function concede(negotiation: Negotiation, mandate: () => Mandate): Promis
     }
     const bid = nextBid(ask, ceiling(offer, limits), limits, lastBid);
     if (bid <= 0 || bid >= ask || bid < (lastBid ?? 0)) return;
-    await negotiation.counter(quote, bid);
+    const terms = offer.counters_left === 1 ? await lastTerms(negotiation, mandate()) : undefined;
+    await negotiation.counter(quote, bid, terms);
   }
+}
+
+/**
+ * A merchant's approval lasts days, and its dates move out to match unless a deadline was named. So
+ * the last bid names it, when no round is left in which it could weaken the buyer's hand.
+ */
+async function lastTerms(
+  negotiation: Negotiation,
+  { deliver_by }: Mandate,
+): Promise<{ delivery_window: { latest: string } } | undefined> {
+  const { features } = (await negotiation.client()).discovery;
+  const mayBeReviewed = features.includes("review") && features.includes("terms");
+  return deliver_by && mayBeReviewed ? { delivery_window: { latest: deliver_by } } : undefined;
 }
