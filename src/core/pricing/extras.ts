@@ -32,7 +32,7 @@ export interface Menu {
   readonly creditInReview: readonly Credit[];
 }
 
-const EMPTY_MENU: Menu = { perks: [], credit: [], creditInReview: [] };
+export const EMPTY_MENU: Menu = { perks: [], credit: [], creditInReview: [] };
 
 type MenuSource = (basket: Basket, facts: RequestFacts) => Menu;
 

@@ -6,6 +6,7 @@ import { listPrice } from "../catalog/catalog.js";
 import {
   arePerks,
   costedIn,
+  EMPTY_MENU,
   hasPerk,
   type Menu,
   menus,
@@ -146,6 +147,9 @@ export function createPricing(config: Config, secret: Uint8Array): Pricing {
     ceiling: Position,
     isFinal: boolean,
   ): Agreement {
+    // Most offers have no extras, and should not pay for them.
+    if (given === NO_EXTRAS && !basket.asked && menu === EMPTY_MENU)
+      return { extras: given, haggling };
     const { asked = {}, deliverable } = basket;
     const isDeliverable = (extras: Extras, chosen = ceiling.perks): boolean =>
       deliverable({ ...extras, perks: [...chosen, ...extras.perks] });
@@ -208,6 +212,7 @@ export function createPricing(config: Config, secret: Uint8Array): Pricing {
 
   /** What the buyer may ask for: all that the whole room has space for, and all that a review can give. */
   function optionsOf({ menu, haggling }: Assessment): Ask["options"] {
+    if (menu === EMPTY_MENU) return undefined;
     const fits = (extras: Extras): boolean => hasRoom(withClaims(haggling, extras), AT_LIST, true);
     const perks = menu.perks
       .filter((perk) => fits({ perks: [perk] }))

@@ -10,7 +10,7 @@ import {
   testStore,
 } from "../../support/gateway.js";
 
-const BATTERY = { sku: "BATTERY", title: "Spare battery", price: 4900, cost: 1500, stock: 1 };
+const BATTERY = { sku: "BATTERY", title: "Spare battery", price: 4900, cost: 1800, stock: 1 };
 const POLICY = {
   tiers: [{ min_quantity: 10, opening_discount: "20%", max_discount: "35%" }],
   perks: [
@@ -109,10 +109,10 @@ describe("perks", () => {
     const order = lines.map(({ sku, quantity, unit_price }) => ({ sku, quantity, unit_price }));
     await store.merchant("/orders", { order_id: "order-1", currency: "USD", lines: order });
     await store.runJobs();
-    expect((await ask(store, `/negotiations/${idOf(first)}`)).body.cost).toBe("415.00");
+    expect((await ask(store, `/negotiations/${idOf(first)}`)).body.cost).toBe("418.00");
     const sold = await store.gateway.current().sales.products("2027-01-04", "", 10);
     expect(sold.reduce((all, { profit }) => all + profit, 0)).toBe(
-      Math.round(first.total * 100) - 41_500,
+      Math.round(first.total * 100) - 41_800,
     );
   });
 
