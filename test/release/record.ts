@@ -96,6 +96,20 @@ async function record(openDatabase: StoreOptions["openDatabase"]) {
     lottery: keyedLottery(storeSecret),
     now: store.now,
   });
+  const [{ version, policy }] = (await send("GET", `${MERCHANT}/policy/versions`)).body.versions;
+  const perks = [{ code: "gift_wrap", description: "Gift wrap", cost: "2.00", value: "5.00" }];
+  await exchange("POST", `${MERCHANT}/policy/versions`, {
+    policy: { ...policy, perks },
+    base_version: version,
+    note: "Gift wrap",
+  });
+  await exchange("GET", `${MERCHANT}/policy/versions`);
+  const quote = { id: randomUUID(), items: [{ sku: "V15", quantity: 1 }], buyer_type: "business" };
+  await tell(await exchange("POST", OFFERS, quote), "counter", {
+    items: [{ sku: "V15", quantity: 2 }],
+    perks: ["gift_wrap"],
+    reference: "PO-1",
+  });
   await exchange("POST", `${MERCHANT}/withdrawals`, { offer_id: offers.takenBack.offer_id });
   await store.proposeProducts(
     PRODUCTS.map((each) => (each.stock === 0 ? { ...each, price: 99 } : each)),
