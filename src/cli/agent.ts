@@ -1,5 +1,6 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import ipaddr from "ipaddr.js";
+import { DEFAULT_MAX_UNITS, DEFAULT_MAX_UNPAID } from "../buyer/hosted/holds.js";
 import { DEFAULT_STORE_RATE } from "../buyer/hosted/limits.js";
 import { MCP_PATH } from "../buyer/hosted/site.js";
 import { SetupError } from "../lib/errors.js";
@@ -20,6 +21,8 @@ interface Options {
   readonly directory?: string;
   readonly shop?: string;
   readonly storeRate: number;
+  readonly maxUnits: number;
+  readonly maxUnpaid: number;
   readonly sharedRange?: string[];
 }
 
@@ -38,6 +41,18 @@ export function command(): Command {
       "the offers and counters a minute that its stores allow it",
       wholeNumber(12, 1_000_000),
       DEFAULT_STORE_RATE,
+    )
+    .option(
+      "--max-units <count>",
+      "the units that a visitor may hold at a store in unpaid offers",
+      wholeNumber(1, 1_000_000),
+      DEFAULT_MAX_UNITS,
+    )
+    .option(
+      "--max-unpaid <count>",
+      "the accepted offers that an address may leave unpaid at a store",
+      wholeNumber(1, 500),
+      DEFAULT_MAX_UNPAID,
     )
     .option("--shared-range <cidr>", "addresses that a host uses for many people", addRange)
     .action(host);

@@ -17,7 +17,6 @@ it.each(REVISIONS)("a %s host buys the helmets, once the person approves", async
   const { tools } = await client.listTools();
   expect(tools.find(({ name }) => name === "counter_offer").inputSchema.required).toEqual([
     "store",
-    "total",
   ]);
   const page = await call("list_products", {
     store: urls[0],

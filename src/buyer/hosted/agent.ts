@@ -9,6 +9,7 @@ import { DIRECTORY_PATH } from "../../protocol/agent-url.js";
 import { DIRECTORY_MEDIA_TYPE } from "../../protocol/signature-requirements.js";
 import { directoryOf, generateAgentKey } from "../../protocol/signatures/keys.js";
 import { AgentDatabase, type AgentStorage } from "./database.js";
+import { type HoldOptions, Holds } from "./holds.js";
 import { type LimitOptions, Limits } from "./limits.js";
 import { mcpRoutes } from "./mcp.js";
 import { pageRoutes } from "./pages.js";
@@ -20,7 +21,8 @@ import { Visitors } from "./visitors.js";
 export interface HostedAgentOptions
   extends Omit<SigningOptions, "key">,
     ReachOptions,
-    LimitOptions {
+    LimitOptions,
+    HoldOptions {
   readonly storage: AgentStorage;
   readonly log: Log;
 }
@@ -29,8 +31,8 @@ export interface HostedAgent {
   readonly site: AgentSite;
   /** `address` is the caller's IP address. */
   fetch(request: Request, address: string): Promise<Response>;
-  /** Deletes what has expired. The runtime calls it on a timer. */
-  prune(): void;
+  /** Deletes what has expired, and rejects idle visitors' offers. The runtime calls it on a timer. */
+  prune(): Promise<void>;
 }
 
 /** Makes the agent's key, the first time that it sees this storage. */
@@ -42,7 +44,8 @@ export async function createHostedAgent(options: HostedAgentOptions): Promise<Ho
   const key = JSON.parse(database.keep("key", JSON.stringify(privateKey)));
   const secret = database.keep("secret", base64url.encode(randomBytes(32)));
   const limits = new Limits(options, database.buckets(), now);
-  const visitors = new Visitors({ ...options, url, key, secret, database, limits });
+  const holds = new Holds(options, storage, now);
+  const visitors = new Visitors({ ...options, url, key, secret, database, limits, holds });
   const site = { url, stores, onlyNamed, visitors, log };
 
   const app = new Hono<AgentEnv>();
@@ -61,7 +64,10 @@ export async function createHostedAgent(options: HostedAgentOptions): Promise<Ho
   return {
     site,
     fetch: async (request, address) => app.fetch(request, { address }),
-    prune: () => database.prune(now()),
+    async prune() {
+      database.prune(now());
+      await visitors.revisitHolds();
+    },
   };
 }
 

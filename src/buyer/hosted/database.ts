@@ -36,6 +36,13 @@ const MIGRATIONS = [
     "CREATE TABLE usage (network TEXT PRIMARY KEY, bytes INTEGER NOT NULL)",
     `CREATE TABLE buckets (
        key TEXT PRIMARY KEY, tokens REAL NOT NULL, at INTEGER NOT NULL, full_at INTEGER NOT NULL)`,
+    `CREATE TABLE holds (
+       id INTEGER PRIMARY KEY AUTOINCREMENT, gateway TEXT NOT NULL, store TEXT NOT NULL,
+       visitor TEXT NOT NULL, network TEXT NOT NULL, offer_id TEXT NOT NULL, units INTEGER NOT NULL,
+       accepted_at INTEGER, ends_at INTEGER NOT NULL, due_at INTEGER, forget_at INTEGER NOT NULL)`,
+    "CREATE INDEX holds_by_visitor ON holds (visitor, gateway)",
+    "CREATE INDEX holds_by_network ON holds (network, gateway)",
+    "CREATE INDEX holds_by_due ON holds (due_at, gateway)",
   ],
 ];
 
@@ -86,7 +93,7 @@ export class AgentDatabase {
     };
   }
 
-  /** Deletes the visitors that have expired, and the limits that have refilled. */
+  /** Deletes the visitors and holds that have expired, and the limits that have refilled. */
   prune(now: Instant): void {
     this.#storage.transaction(() => {
       const freed = this.#rows<VisitorRow>(
@@ -95,6 +102,7 @@ export class AgentDatabase {
       );
       for (const { network, bytes } of freed) this.#addUsage(network, -bytes);
       this.#storage.query("DELETE FROM visitors WHERE expires_at <= ?", now);
+      this.#storage.query("DELETE FROM holds WHERE forget_at <= ?", now);
       this.#storage.query("DELETE FROM usage WHERE bytes = 0");
       this.#storage.query("DELETE FROM buckets WHERE full_at <= ?", now);
     });

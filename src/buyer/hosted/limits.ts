@@ -3,7 +3,7 @@
 import ipaddr from "ipaddr.js";
 import { ConcurrencyLimiter } from "../../lib/concurrency.js";
 import { type BucketStore, type Limit, RateLimiter } from "../../lib/rate-limiter.js";
-import { type Clock, DAY, MINUTE, SECOND } from "../../lib/time.js";
+import { type Clock, MINUTE, SECOND } from "../../lib/time.js";
 import { DeclinedError } from "../purchase/errors.js";
 
 /** The offers and counters a minute that a gateway allows an agent by default. */
@@ -27,10 +27,10 @@ export interface Caller {
 }
 
 /** `bid` is an offer or a counter, which a gateway counts together. `open` is an offer alone. */
-export type Action = "read" | "open" | "bid" | "follow_up" | "accept";
+export type Action = "read" | "open" | "bid" | "follow_up";
 
 interface Shares {
-  readonly visitor?: number;
+  readonly visitor: number;
   readonly address: number;
   readonly shared: number;
   readonly per: number;
@@ -58,7 +58,6 @@ export class Limits {
       open: { visitor: 10, address: rate / 4, shared: rate / 3, per: MINUTE },
       bid: { visitor: 30, address: rate / 2, shared: (rate * 3) / 4, per: MINUTE },
       follow_up: { visitor: 60, address: 150, shared: 225, per: MINUTE },
-      accept: { address: 20, shared: 500, per: DAY },
     };
     this.#ranges = [...ASSISTANT_RANGES, ...sharedRanges].map((range) => ipaddr.parseCIDR(range));
     this.#buckets = new RateLimiter(MAX_BUCKETS, buckets);
@@ -81,7 +80,7 @@ export class Limits {
       const { visitor, per, [network.kind]: count } = this.#shares[action];
       const name = action === "read" ? action : `${action} ${gateway}`;
       const ofNetwork: Limit = [`${name} ${network.name}`, { count, per }];
-      return visitor ? [ofNetwork, [`${name} ${key}`, { count: visitor, per }]] : [ofNetwork];
+      return [ofNetwork, [`${name} ${key}`, { count: visitor, per }]];
     });
     const wait = Math.ceil(this.#buckets.waitFor(this.#now(), ...limits) / SECOND);
     if (wait > 0) {

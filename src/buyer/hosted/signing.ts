@@ -5,15 +5,15 @@ import { PATHS } from "../../protocol/constants.js";
 import { connect, type StoreClient } from "../client/connect.js";
 import { StoreError } from "../client/errors.js";
 import type { Fetch } from "../client/transport.js";
-import { DeclinedError, describeFailure, NEVER_ACCEPTED } from "../purchase/errors.js";
-import type { Action } from "./limits.js";
+import { DeclinedError } from "../purchase/errors.js";
+import { withinHolds } from "./holding.js";
+import type { Holds } from "./holds.js";
+import type { Action, Caller } from "./limits.js";
 
 const TIMEOUT_MS = 8 * SECOND;
 const MAX_LINES = 50;
 /** A gateway also limits the bytes that an agent stores, so a long basket counts for more. */
 const LINES_PER_REQUEST = 10;
-/** Two unpaid orders take a newcomer's default score from 0.5 to 0.32. */
-const MAX_UNPAID = 2;
 
 export interface SigningOptions {
   readonly url: string;
@@ -21,20 +21,14 @@ export interface SigningOptions {
   readonly now: Clock;
 }
 
-/** An Accept that was sent, and has not been seen paid. */
-export interface Unpaid {
-  readonly gateway: string;
-  readonly offerId: string;
-}
-
 export interface Allowance {
   /** Throws if the visitor may not deal with this store. */
   fetchFor(store: string): Fetch;
   /** Throws if the visitor has had its share. */
   spend(gateway: string, actions: readonly Action[], cost?: number): void;
-  readonly unpaid: Set<Unpaid>;
-  /** Stores the visitor. */
-  checkpoint(): void;
+  readonly holds: Holds;
+  /** Whose call is running. */
+  caller(): Caller;
 }
 
 /** A client that signs as the hosted agent, at this store's own gateway, within the allowance. */
@@ -57,7 +51,9 @@ export async function connectVisitor(
       throw new StoreError("bad_response", fault);
     }
   }
-  return withinAllowance(client, siteOf(new URL(gateway).origin), allowance);
+  const site = siteOf(new URL(gateway).origin);
+  const dealing = () => ({ ...allowance.caller(), store, gateway: site });
+  return withinAllowance(withinHolds(client, allowance.holds, dealing), site, allowance);
 }
 
 /** The address at which the offer endpoint's owner publishes its own discovery document. */
@@ -81,7 +77,7 @@ function siteOf(address: string): string {
 }
 
 function withinAllowance(client: StoreClient, gateway: string, allowance: Allowance): StoreClient {
-  const { spend, unpaid } = allowance;
+  const { spend } = allowance;
 
   function metered<Args extends unknown[], T>(
     action: Action,
@@ -100,26 +96,6 @@ function withinAllowance(client: StoreClient, gateway: string, allowance: Allowa
     spend(gateway, actions, Math.ceil(lines / LINES_PER_REQUEST));
   }
 
-  /** A store lowers the agent's score for each accepted offer that is never paid. */
-  async function admitAccept(offerId: string): Promise<Unpaid> {
-    const here = (): Unpaid[] => [...unpaid].filter((each) => each.gateway === gateway);
-    const repeated = here().find((each) => each.offerId === offerId);
-    if (repeated) return repeated;
-    for (const each of here().length < MAX_UNPAID ? [] : here()) {
-      const { status } = await client.getOffer(each.offerId);
-      if (status !== "accepted" && status !== "expired") unpaid.delete(each);
-    }
-    if (here().length >= MAX_UNPAID) {
-      const message = `You have left ${MAX_UNPAID} accepted offers unpaid at this store, so no other can be accepted there.`;
-      throw new DeclinedError("unpaid_orders", message);
-    }
-    spend(gateway, ["accept"]);
-    const sent = { gateway, offerId };
-    unpaid.add(sent);
-    allowance.checkpoint();
-    return sent;
-  }
-
   return {
     discovery: client.discovery,
     listProducts: metered("read", client.listProducts),
@@ -136,12 +112,6 @@ function withinAllowance(client: StoreClient, gateway: string, allowance: Allowa
       spendOnLines(["bid"], (items ?? offer.lines).length);
       return client.counter(offer, bid, options);
     },
-    accept: metered("follow_up", async (offer, options) => {
-      const sent = await admitAccept(offer.offer_id);
-      return client.accept(offer, options).catch((error: unknown) => {
-        if (NEVER_ACCEPTED.test(describeFailure(error).code)) unpaid.delete(sent);
-        throw error;
-      });
-    }),
+    accept: metered("follow_up", client.accept),
   };
 }

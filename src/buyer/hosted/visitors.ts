@@ -4,14 +4,16 @@ import { KeyedMutex } from "../../lib/concurrency.js";
 import { hashOf } from "../../lib/crypto.js";
 import { DAY, MINUTE } from "../../lib/time.js";
 import type { Shopper } from "../mcp/tools.js";
-import { DeclinedError } from "../purchase/errors.js";
+import { DeclinedError, describeFailure } from "../purchase/errors.js";
 import { Purchase, type SavedPurchase } from "../purchase/purchase.js";
 import { NEWCOMER_SCORE, nextScore, type StoreScores } from "../purchase/stores.js";
 import { type AgentDatabase, EVERY_NETWORK, type VisitorRow } from "./database.js";
 import { issuedAt, newHandle } from "./handles.js";
-import type { Caller, Limits } from "./limits.js";
+import { revisit } from "./holding.js";
+import type { Hold, Holds } from "./holds.js";
+import type { Caller, Limits, Network } from "./limits.js";
 import { Reach, type ReachOptions } from "./reach.js";
-import { type Allowance, connectVisitor, type SigningOptions, type Unpaid } from "./signing.js";
+import { type Allowance, connectVisitor, type SigningOptions } from "./signing.js";
 
 /** From a visitor's last change. A merchant's review may take a day. */
 export const VISITOR_LIFE_MS = 2 * DAY;
@@ -20,7 +22,10 @@ const KIB = 1024;
 /** Every stored visitor counts as the least, so that it can go on when the database is full. */
 const VISITOR_BYTES = { least: 16 * KIB, most: 256 * KIB };
 const QUOTAS = { address: 256 * KIB ** 2, shared: KIB ** 3, all: 2 * KIB ** 3 };
-const KEPT = { events: 50, scores: 50, unpaid: 50, connections: 5 };
+const KEPT = { events: 50, scores: 50, connections: 5 };
+const REVISITS = { each: 500, atOnce: 20 };
+/** The agent's own calls use no visitor's network's share, so none can prevent them. */
+const OWN_NETWORK: Network = { name: "agent", kind: "shared" };
 
 /** `use` runs after this visitor's earlier calls, and stores what its work changed. */
 export type Visitor = Omit<Shopper, "linkTo">;
@@ -28,13 +33,11 @@ export type Visitor = Omit<Shopper, "linkTo">;
 interface State {
   readonly purchase: SavedPurchase;
   readonly scores: [origin: string, score: number][];
-  readonly unpaid: Unpaid[];
 }
 
 interface Loaded {
   readonly purchase: Purchase;
   readonly scores: Map<string, number>;
-  readonly unpaid: Set<Unpaid>;
   /** Whose call is running. The same visitor may come from another network next time. */
   caller: Caller;
   row?: Omit<VisitorRow, "state">;
@@ -45,6 +48,7 @@ interface Loaded {
 export interface VisitorsOptions extends SigningOptions, ReachOptions {
   readonly database: AgentDatabase;
   readonly limits: Limits;
+  readonly holds: Holds;
   /** Signs handles. */
   readonly secret: string;
 }
@@ -83,13 +87,35 @@ export class Visitors {
     return row && this.#visitor(row.key, address);
   }
 
+  /** Gives idle visitors' open offers back to their stores, and finds out which orders were paid. */
+  async revisitHolds(): Promise<void> {
+    const due = this.#options.holds.due(REVISITS.each).values();
+    const lanes = Array.from({ length: REVISITS.atOnce }, async () => {
+      // A store that fails is tried again when the hold is next due.
+      for (const hold of due) await this.#revisit(hold).catch(describeFailure);
+    });
+    await Promise.all(lanes);
+  }
+
+  #revisit(due: Hold): Promise<void> {
+    const { holds } = this.#options;
+    const caller = { key: due.visitor, network: OWN_NETWORK };
+    return this.#mutex.runExclusive(caller.key, async () => {
+      const hold = holds.claim(due);
+      if (hold) await this.#use(caller, (purchase) => revisit(purchase, hold));
+    });
+  }
+
   #visitor(key: string, address: string): Visitor {
-    const { limits } = this.#options;
+    const { limits, holds } = this.#options;
     const caller = { key, network: limits.networkOf(address) };
     return {
       read: () => this.#load(caller).purchase,
       use: (work) =>
-        limits.during(caller, () => this.#mutex.runExclusive(key, () => this.#use(caller, work))),
+        limits.during(caller, () => {
+          holds.touch(key);
+          return this.#mutex.runExclusive(key, () => this.#use(caller, work));
+        }),
       whileWaiting: (wait) => limits.during(caller, wait),
     };
   }
@@ -126,22 +152,22 @@ export class Visitors {
   }
 
   #open(caller: Caller, state?: State): Loaded {
-    const { stores: listings, limits, now } = this.#options;
+    const { stores: listings, limits, holds, now } = this.#options;
     const scores = new Map(state?.scores);
     const allowance: Allowance = {
       fetchFor: (store) => this.#reach.fetchFor(store, loaded.caller),
       spend: (...cost) => limits.spend(loaded.caller, ...cost),
-      unpaid: new Set(state?.unpaid),
-      checkpoint: () => this.#save(loaded),
+      holds,
+      caller: () => loaded.caller,
     };
     const options = {
-      ...{ listings, now, scores: scoresIn(scores), checkpoint: allowance.checkpoint },
+      ...{ listings, now, scores: scoresIn(scores), checkpoint: () => this.#save(loaded) },
       rejectsReplaced: true,
       connect: (store: string, signal: AbortSignal) =>
         connectVisitor(this.#options, allowance, store, signal),
     };
     const purchase = state ? Purchase.restore(state.purchase, options) : new Purchase(options);
-    const loaded: Loaded = { purchase, scores, unpaid: allowance.unpaid, caller };
+    const loaded: Loaded = { purchase, scores, caller };
     return loaded;
   }
 
@@ -173,11 +199,10 @@ export class Visitors {
   }
 }
 
-function stateOf({ purchase, scores, unpaid }: Loaded): string {
+function stateOf({ purchase, scores }: Loaded): string {
   const state: State = {
     purchase: purchase.save(),
     scores: [...scores].slice(-KEPT.scores),
-    unpaid: [...unpaid].slice(-KEPT.unpaid),
   };
   return JSON.stringify(state);
 }

@@ -55,7 +55,7 @@ export function breaches(quote: Quote, mandate?: Mandate, total = totalOf(quote.
     found.push({ kind: "delivery", message });
   }
   const wanted = mandate.payment_terms;
-  if (wanted && !givesTimeToPay(offer, wanted)) {
+  if (wanted && !givesTimeToPay(offer.terms.payment_terms ?? PAY_AT_CHECKOUT, wanted)) {
     found.push({ kind: "payment", message: `It does not give the payment terms ${wanted}.` });
   }
   if (offer.currency !== mandate.currency) {
@@ -73,8 +73,7 @@ export function breaches(quote: Quote, mandate?: Mandate, total = totalOf(quote.
 }
 
 /** Longer to pay than was asked is no breach. */
-function givesTimeToPay({ terms }: Offer, wanted: string): boolean {
-  const given = terms.payment_terms ?? PAY_AT_CHECKOUT;
+export function givesTimeToPay(given: string, wanted: string): boolean {
   const days = (code: string): number =>
     Number(code === PAY_AT_CHECKOUT ? 0 : /^net_(\d+)$/.exec(code)?.[1]);
   return given === wanted || days(given) >= days(wanted);

@@ -4,8 +4,10 @@ import { canonicalJson } from "../../lib/json.js";
 import { LIMITS } from "../../protocol/constants.js";
 import { MoneyInput, Quantity, Sku } from "../../protocol/fields.js";
 import { type Minor, parsePaddedMoney } from "../../protocol/money.js";
-import { totalOf } from "../mandate/compare.js";
-import { limitsOf, type Mandate } from "../mandate/mandate.js";
+import { CounterOffer } from "../../protocol/requests.js";
+import { breaches, type Quote, totalOf } from "../mandate/compare.js";
+import { limitsOf, Mandate } from "../mandate/mandate.js";
+import { type Terms, termsFault } from "../mandate/terms.js";
 import { DeclinedError } from "../purchase/errors.js";
 import { isNegotiable } from "../purchase/haggle.js";
 import type { Purchase } from "../purchase/purchase.js";
@@ -34,6 +36,15 @@ const NEAR_MISS = 1.1;
 
 const Amount = z.union([z.string().max(40), z.number()]);
 
+const TERMS = CounterOffer.pick({
+  perks: true,
+  payment_terms: true,
+  delivery_window: true,
+  reference: true,
+}).shape;
+const { perks, payment_terms, reference, deliver_by } = Mandate.shape;
+const MANDATE_TERMS = { perks, payment_terms, reference, deliver_by };
+
 export const HAGGLE_TOOLS: readonly Tool[] = [
   tool({
     name: "negotiate",
@@ -45,14 +56,16 @@ export const HAGGLE_TOOLS: readonly Tool[] = [
       walk_away: Amount.optional().describe("The most to pay in all. No store is told it."),
       target: Amount.optional().describe("The total to aim for."),
       currency: z.string().max(10).optional().describe("Defaults to the product's."),
+      ...MANDATE_TERMS,
       stores: z.array(Store).optional().describe("Defaults to every known store."),
       wait: waitArgument(0),
     }),
     waits: ({ wait }) => wait,
     async run(purchase, { query, stores, ...wish }) {
       if (query) return negotiateFor(purchase, query, wish, stores);
-      if (wish.walk_away ?? wish.target) {
-        throw new DeclinedError("invalid_input", "query: is required with a walk_away or target.");
+      if (["walk_away", "target", ...Object.keys(MANDATE_TERMS)].some((name) => name in wish)) {
+        const message = "query: is required with a walk_away, a target or terms.";
+        throw new DeclinedError("invalid_input", message);
       }
       await purchase.negotiate(stores);
       const compared = comparison(purchase);
@@ -63,9 +76,10 @@ export const HAGGLE_TOOLS: readonly Tool[] = [
     name: "request_offer",
     description:
       "Ask one store for an offer. Leave out `items` to ask for the mandate's goods under the store's own SKUs.",
-    input: z.object({ store: Store, items: Items.optional() }),
-    async run(purchase, { store, items }) {
-      await purchase.negotiationWith(store).request(purchase.mandate, items);
+    input: z.object({ store: Store, items: Items.optional(), ...TERMS }),
+    async run(purchase, { store, items, ...terms }) {
+      checkTerms(terms, purchase.mandate);
+      await purchase.negotiationWith(store).request(purchase.mandate, items, undefined, terms);
       purchase.addStore(store);
       return viewOf(purchase, store);
     },
@@ -73,15 +87,25 @@ export const HAGGLE_TOOLS: readonly Tool[] = [
   tool({
     name: "counter_offer",
     description:
-      "Bid a total for the whole basket on a store's open offer. A bid beyond the mandate is not sent, but put to the person.",
-    input: z.object({ store: Store, total: MoneyInput.describe('Major units, as "590.00".') }),
-    run(purchase, { store, total }) {
-      const parsed = parsePaddedMoney(
-        total,
-        purchase.negotiationWith(store).quote().offer.currency,
-      );
-      if ("fault" in parsed) throw new DeclinedError("invalid_input", `total: ${parsed.fault}.`);
-      return bid(purchase, store, parsed.amount);
+      "Bid a total for the whole basket on a store's open offer, ask for terms such as the perk free_shipping, or both. Terms may raise the price. A bid beyond the mandate is not sent, but put to the person.",
+    input: z.object({
+      store: Store,
+      total: MoneyInput.optional().describe('Major units, as "590.00".'),
+      items: Items.optional().describe("The whole new basket, where no mandate fixes the goods."),
+      ...TERMS,
+    }),
+    async run(purchase, { store, total, ...terms }) {
+      const negotiation = purchase.negotiationWith(store);
+      const quote = negotiation.quote();
+      const amount = total === undefined ? undefined : readTotal(total, quote);
+      if (Object.keys(terms).length === 0) {
+        if (amount !== undefined) return bid(purchase, store, amount);
+        throw new DeclinedError("invalid_input", "total: is required unless a term is named.");
+      }
+      checkTerms(terms, purchase.mandate);
+      if (amount !== undefined) checkBidWithTerms(quote, amount, terms, purchase.mandate);
+      await negotiation.counter(quote, amount, terms);
+      return viewOf(purchase, store);
     },
   }),
   tool({
@@ -173,6 +197,31 @@ function inBrief({ stores, ...compared }: Comparison): object {
       .map(({ store, status, note, lost_because }) => ({ store, status, note, lost_because })),
     more: `compare_offers gives all ${stores.length} in full.`,
   };
+}
+
+function readTotal(total: z.infer<typeof MoneyInput>, { offer }: Quote): Minor {
+  const parsed = parsePaddedMoney(total, offer.currency);
+  if ("fault" in parsed) throw new DeclinedError("invalid_input", `total: ${parsed.fault}.`);
+  return parsed.amount;
+}
+
+function checkTerms(terms: Terms, mandate?: Mandate): void {
+  const fault = termsFault(terms, mandate);
+  if (!fault) return;
+  const advice = "To change it, call negotiate with a query, or request_mandate_change.";
+  throw new DeclinedError("outside_mandate", `${fault} ${advice}`);
+}
+
+/** The person approves a bid on an offer that they can see, and not on terms that it may come to have. */
+function checkBidWithTerms(quote: Quote, amount: Minor, terms: Terms, mandate?: Mandate): void {
+  const { offer } = quote;
+  // Giving up free shipping adds the mandate's allowance for it.
+  const kept = offer.terms.perks?.filter(({ code }) => terms.perks?.includes(code) ?? true);
+  const changed = { ...offer, terms: { ...offer.terms, perks: kept } };
+  const [breach] = breaches({ ...quote, offer: changed }, mandate, amount);
+  if (!breach) return;
+  const advice = "Nothing was sent. Ask for the terms without a total, and then bid.";
+  throw new DeclinedError("outside_mandate", `${breach.message} ${advice}`);
 }
 
 function viewOf(purchase: Purchase, store: string): object {

@@ -20,7 +20,8 @@ export const NAME_A_STORE =
   "Ask the person for a store's address, and pass it to search_products in `stores`.";
 export const TRY_OTHER_WORDS = "Nothing matches. Try fewer or other words, such as a single noun.";
 
-export interface Wish {
+export interface Wish
+  extends Pick<Mandate, "perks" | "payment_terms" | "reference" | "deliver_by"> {
   readonly quantity: number;
   readonly walk_away?: string | number;
   readonly target?: string | number;
@@ -99,6 +100,7 @@ function identityOf({ product: { gtin, sku, title } }: FoundProduct): string {
 /** With no limit given, the person would pay the list price. */
 export function mandateFor({ sku, gtin, ...product }: ListedProduct, wish: Wish): Mandate {
   const { quantity, currency = product.currency } = wish;
+  const { perks, payment_terms, reference, deliver_by } = wish;
   const list = amountOf(product.list_price, product.currency) * quantity;
   const isListed = currency.toUpperCase() === product.currency;
   const { walk_away = isListed ? formatMoney(list, product.currency) : undefined } = wish;
@@ -106,6 +108,7 @@ export function mandateFor({ sku, gtin, ...product }: ListedProduct, wish: Wish)
   const mandate = validInput(Mandate, {
     ...{ items: [{ ...item, quantity }], currency },
     ...{ walk_away, target: wish.target ?? walk_away },
+    ...{ perks, payment_terms, reference, deliver_by },
   });
   const aim = Math.ceil((list * AIM) / WHOLE);
   if (wish.target || !isListed || aim >= limitsOf(mandate).walkAway) return mandate;

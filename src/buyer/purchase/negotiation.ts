@@ -5,11 +5,12 @@ import { type Clock, type Instant, MINUTE } from "../../lib/time.js";
 import { OFFER_STATUSES, type OfferStatus } from "../../protocol/fields.js";
 import { formatMoney, type Minor } from "../../protocol/money.js";
 import type { Handoff, ListPrices, Offer } from "../../protocol/responses.js";
-import type { CounterInput, StoreClient } from "../client/connect.js";
+import type { StoreClient } from "../client/connect.js";
 import { ProblemError, StoreError } from "../client/errors.js";
 import { fetchCurrentOffer, isSameBasket } from "../client/verify.js";
 import type { Quote } from "../mandate/compare.js";
 import type { Mandate, MandateItem } from "../mandate/mandate.js";
+import type { Terms } from "../mandate/terms.js";
 import type { AuditTrail } from "./audit-trail.js";
 import { type Basket, findBasket } from "./basket.js";
 import { DeclinedError, describeFailure, NEVER_ACCEPTED, type StepFailure } from "./errors.js";
@@ -205,7 +206,12 @@ export class Negotiation {
   }
 
   /** Asks for `chosen`, or else for the mandate's goods. The store is told no limit. */
-  async request(mandate: Mandate | undefined, chosen?: Basket, buyer?: Buyer): Promise<void> {
+  async request(
+    mandate: Mandate | undefined,
+    chosen?: Basket,
+    buyer?: Buyer,
+    terms?: Terms,
+  ): Promise<void> {
     // Once the offer has expired, a store that stays silent must not hold the purchase up.
     if (this.offer && Date.parse(this.offer.expires_at) > this.#context.now()) {
       this.#refuseWhileAccepting();
@@ -225,7 +231,7 @@ export class Negotiation {
       this.#audit("agent", "request", "Asked for an offer.", items);
       const { buyer_type, market, language, currency: preferred } = buyer ?? mandate ?? {};
       const currency = client.discovery.currencies.find((code) => code === preferred);
-      const request = { items, currency, buyer_type, market, language };
+      const request = { ...terms, items, currency, buyer_type, market, language };
       const answer = await requestUnder(mandate, client, request);
       if (answer.type === "ListPrices") return this.#drop(listPricesOnly(answer));
       this.#context.scores.record(this.store, "proof_verified");
@@ -234,11 +240,7 @@ export class Negotiation {
     });
   }
 
-  async counter(
-    quote: Quote,
-    bid: Minor | undefined,
-    terms?: Omit<CounterInput, "total" | "items">,
-  ): Promise<void> {
+  async counter(quote: Quote, bid: Minor | undefined, terms?: Terms): Promise<void> {
     const { offer } = quote;
     this.#refuseWhileAccepting();
     return this.#step("haggling", quote, async () => {
@@ -247,6 +249,7 @@ export class Negotiation {
       this.#audit("agent", "bid", summary);
       this.#unansweredBid = bid;
       this.#setOffer(await (await this.client()).counter(offer, { ...terms, total }), bid);
+      if (this.offer && !isSameBasket(this.offer.lines, offer.lines)) this.lastBid = bid;
     });
   }
 

@@ -15,12 +15,13 @@ export async function requestUnder(
   goods: Parameters<StoreClient["requestOffer"]>[0],
 ): Promise<Offer | ListPrices> {
   const { perks, payment_terms, reference, deliver_by } = mandate ?? {};
-  const request = { ...goods, perks, payment_terms, reference };
+  const request = { perks, payment_terms, reference, ...goods };
   const answer = await client.requestOffer(request);
   if (answer.type !== "Offer" || !deliver_by || !isLateOnlyIfLeft(answer, deliver_by))
     return answer;
   await client.reject(answer);
-  return client.requestOffer({ ...request, delivery_window: { latest: deliver_by } });
+  const delivery_window = { latest: deliver_by, ...goods.delivery_window };
+  return client.requestOffer({ ...request, delivery_window });
 }
 
 function isLateOnlyIfLeft(

@@ -49,11 +49,7 @@ export async function startAgent(options: StartOptions): Promise<RunningAgent> {
     throw error;
   });
   const pruning = setInterval(() => {
-    try {
-      agent?.prune();
-    } catch (error) {
-      log("error", "prune_failed", { cause: errorText(error) });
-    }
+    agent?.prune().catch((error) => log("error", "prune_failed", { cause: errorText(error) }));
   }, PRUNE_EVERY_MS);
   async function close(): Promise<void> {
     clearInterval(pruning);

@@ -4,12 +4,12 @@ import { createHostedAgent, type HostedAgent } from "../../buyer/hosted/agent.js
 import { parseAddress } from "../../buyer/purchase/purchase.js";
 import { errorText } from "../../lib/errors.js";
 import { webFetchPublic } from "../../lib/fetch-public.js";
-import { HOUR } from "../../lib/time.js";
+import { MINUTE } from "../../lib/time.js";
 import { consoleLog } from "../worker/log.js";
 
 /** Never change this: another name is another agent, with another key. */
 const OBJECT_NAME = "agent";
-const PRUNE_EVERY_MS = HOUR;
+const PRUNE_EVERY_MS = 10 * MINUTE;
 
 /**
  * The settings of {@link hostedAgent}. They mean what the flags of `agent-offers agent` do.
@@ -33,6 +33,10 @@ export interface HostedAgentSettings {
   readonly shop?: string;
   /** The offers and counters a minute that its stores allow it. 120 by default. */
   readonly storeRate?: number;
+  /** The units that one visitor may hold at a store in unpaid offers. 10 by default. */
+  readonly maxUnits?: number;
+  /** The accepted offers that one address may leave unpaid at a store. 2 by default. */
+  readonly maxUnpaid?: number;
   /** Ranges of addresses, such as `203.0.113.0/24`, that a host uses for many people. */
   readonly sharedRanges?: readonly string[];
 }
@@ -110,7 +114,7 @@ export function hostedAgent(settings: HostedAgentSettings): HostedAgentWorker {
 
     async alarm(): Promise<void> {
       await this.#storage.setAlarm(Date.now() + PRUNE_EVERY_MS);
-      (await this.#agent()).prune();
+      await (await this.#agent()).prune();
     }
 
     #agent(): Promise<HostedAgent> {

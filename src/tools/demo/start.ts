@@ -96,7 +96,9 @@ export async function startDemo(port?: number): Promise<Demo> {
     let hostedAgent = "";
     async function configFor(store: string): Promise<string> {
       const stores = [{ store, about: "" }];
-      const hosted = await startAgent({ port: 0, stores, onlyNamed: true, log: logTrouble });
+      // Every shopper here is one person at one address, who need not pay.
+      const limits = { onlyNamed: true, maxUnpaid: 100 };
+      const hosted = await startAgent({ port: 0, stores, ...limits, log: logTrouble });
       closers.push(hosted.close);
       hostedAgent = hosted.url;
       return configText(store, hosted.url);

@@ -16,7 +16,7 @@ const path = chromiumPath();
 
 async function ownAgent(options?: Parameters<typeof openStore>[0]) {
   const store = await openStore(options);
-  const agent = await testAgent([store], { onlyNamed: true, now: store.now });
+  const agent = await testAgent([store], { onlyNamed: true, now: store.now, maxUnits: 30 });
   return { store, agent };
 }
 
@@ -128,6 +128,9 @@ describe.skipIf(!path)("in Chromium, on a phone", { timeout: 60_000 }, () => {
   it("a shopper is told of an expired offer, a lost Accept and a lapsed order", async () => {
     const { store, agent } = await ownAgent();
     const { page, press, type, sees } = await visit(`${agent.url}/offer?sku=V15`);
+    await type("Quantity", "31");
+    await press("See the store's offer");
+    await sees("at most 30 units at a time");
     await type("Quantity", "26");
     await press("See the store's offer");
     await sees("not available in this quantity");
