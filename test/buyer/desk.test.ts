@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
-import { chromium } from "playwright-core";
-import { describe, expect, it, onTestFinished } from "vitest";
+import type { Page } from "playwright-core";
+import { describe, expect, it } from "vitest";
 import { deskRoutes } from "../../src/buyer/desk/routes.js";
 import { TOOLS } from "../../src/buyer/mcp/tools.js";
-import { expectUsable, PHONE, person } from "../support/browser.js";
+import { expectUsable, PHONE, person, useChromium } from "../support/browser.js";
 import {
   buyerFiles,
   CODE,
@@ -19,12 +19,10 @@ import { chromiumPath } from "../support/needs.js";
 
 const executablePath = chromiumPath();
 
-async function openDesk(args: string[]) {
+async function deskIn(page: Page, args: string[]) {
   const desk = start(["desk", ...args]);
   const url = await desk.printed(/http:\S+(?=\n)/);
-  const browser = await chromium.launch({ executablePath, args: ["--enable-features=WebMCP"] });
-  onTestFinished(() => browser.close());
-  const page = await browser.newPage({ locale: "en-US", viewport: PHONE });
+  await page.setViewportSize(PHONE);
   await page.goto(url);
   await page.getByRole("heading", { name: "Audit trail" }).waitFor();
   const registered = () => page.evaluate("document.modelContext.getTools().then((t) => t.length)");
@@ -48,6 +46,9 @@ async function openDesk(args: string[]) {
 }
 
 describe.skipIf(!executablePath)("in Chromium", () => {
+  const openTab = useChromium(executablePath, ["--enable-features=WebMCP"]);
+  const openDesk = async (args: string[]) => deskIn(await openTab(), args);
+
   it("a WebMCP agent buys the helmets, once the person approves", async () => {
     const { bravo, urls, counts } = await helmetStores();
     const { page, names, call, press, approve } = await openDesk([...buyerFiles().args, ...urls]);

@@ -1,6 +1,7 @@
+import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { createRequire } from "node:module";
 import type { AddressInfo } from "node:net";
-import axe from "axe-core";
 import { type Browser, chromium, type Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { HOUR } from "../../src/lib/time.js";
@@ -25,7 +26,7 @@ export function useChromium(executablePath: string | undefined, args: string[] =
   afterAll(() => browser?.close(), 60_000);
 
   return async (sign?: Signer, components?: string[]) => {
-    const context = await browser.newContext();
+    const context = await browser.newContext({ locale: "en-US" });
     onTestFinished(() => context.close());
     const page = await context.newPage();
     if (!sign) return page;
@@ -60,14 +61,20 @@ export async function servePage(html: () => string) {
 
 export const PHONE = { width: 360, height: 740 };
 
+const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
+/** The only rules whose result depends on the colours, so the others are run once. */
+const COLOUR_RULES = ["color-contrast", "link-in-text-block"];
+
 /** The page fits a phone, and axe finds no fault in it, light or dark. */
 export async function expectUsable(page: Page) {
   await page.setViewportSize(PHONE);
   expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(PHONE.width);
-  await page.evaluate(axe.source);
+  if (await page.evaluate("!window.axe")) await page.evaluate(`${AXE};0`);
   for (const colorScheme of ["dark", "light"] as const) {
     await page.emulateMedia({ colorScheme });
-    const faults = "axe.run().then((r) => r.violations.map((v) => v.id + v.nodes[0].html))";
+    const runOnly = colorScheme === "dark" ? COLOUR_RULES : undefined;
+    const options = JSON.stringify({ runOnly, resultTypes: ["violations"] });
+    const faults = `axe.run(${options}).then((r) => r.violations.map((v) => v.id + v.nodes[0].html))`;
     expect(await page.evaluate(faults)).toEqual([]);
   }
 }
