@@ -103,7 +103,7 @@ async function awaitReviews(purchase: Purchase, timeLimit: number): Promise<void
   if (timeLimit === 0) return console.error(`${news} --wait SECONDS waits for the answer.`);
   const cut = wait < timeLimit ? ", as the best offer expires soon after" : "";
   console.error(`${news} Waiting up to ${Math.floor(wait / SECOND)} s${cut}.`);
-  await purchase.refreshOffers(wait);
+  await purchase.refreshOffers(wait, ({ isUnsettled }) => isUnsettled);
 }
 
 /** Puts the best offer to the person, and after each Accept that fails, the next best. */

@@ -9,13 +9,19 @@ import { helmetStores, MANDATE, REVIEWED, testPurchase } from "../support/buyer.
 /** Bravo alone or with Alpha, behind a network that a test can break for some paths. */
 async function buying(names: ("alpha" | "bravo")[] = ["bravo"], settings = {}) {
   const stores = await helmetStores(settings);
-  const network = { down: /$^/, deaf: /$^/, delay: undefined as Promise<void> | undefined };
+  const network = {
+    down: /$^/,
+    deaf: /$^/,
+    garbled: /$^/,
+    delay: undefined as Promise<void> | undefined,
+  };
   const buyer = testPurchase(
     names.map((name) => stores[name]),
     {
       async fetch(url, init) {
         if (String(url).startsWith(stores.bravo.url)) await network.delay;
         if (network.down.test(String(url))) return failing();
+        if (network.garbled.test(String(url))) return new Response("Back soon");
         const response = await fetch(url, init);
         return network.deaf.test(String(url)) ? failing() : response;
       },
@@ -135,6 +141,36 @@ it("sees a merchant's approval that comes after the offer has expired", async ()
   await alpha.approveReview(240_000);
   await waiting;
   expect(comparison(purchase).recommended?.total).toBe("2400.00");
+});
+
+it.each<[string, (world: World) => unknown]>([
+  ["a second reading", ({ purchase }) => purchase.refreshOffers()],
+  ["an Accept", ({ accept }) => expect(accept()).rejects.toMatchObject({ code: "offer_expired" })],
+])("says that an offer was withdrawn, once %s finds it so", async (_, find) => {
+  const world = await buying();
+  await world.purchase.negotiate();
+  world.ask();
+  await world.approve();
+  await world.bravo.merchant("/withdrawals", { all: true });
+  await find(world);
+  expect(comparison(world.purchase)).toMatchObject({
+    recommended: null,
+    no_deal: expect.stringContaining("the offer was withdrawn"),
+    stores: [{ lost_because: ["The store has withdrawn the offer."] }],
+  });
+  expect(outcomeView(world.purchase)?.outcome).toBe("closed");
+});
+
+it("keeps an approval through a second reading, even a garbled one", async () => {
+  const { purchase, network, ask, approve, accept } = await buying();
+  await purchase.negotiate();
+  ask();
+  await approve();
+  await purchase.refreshOffers();
+  network.garbled = /./;
+  await purchase.refreshOffers();
+  network.garbled = /$^/;
+  expect(orderView(await accept()).status).toBe("accepted");
 });
 
 describe("an Accept with no answer", () => {

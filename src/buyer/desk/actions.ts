@@ -75,10 +75,11 @@ export const ACTIONS = {
     const offer = purchase.approved?.offer;
     if (!isOrdered) await purchase.accept(store, offer_id, offer && browserHandoffs(offer));
   },
-  async refresh(purchase): Promise<void> {
+  async refresh(purchase, body): Promise<void> {
+    const { all } = readFields(z.object({ all: z.boolean().default(false) }), body);
     const now = purchase.context.now();
     await Promise.all([
-      purchase.refreshOffers(),
+      purchase.refreshOffers(0, ({ isUnsettled }) => all || isUnsettled),
       purchase.refreshOrders((order) => mayChange(order, now)),
     ]);
   },

@@ -17,8 +17,10 @@ import {
 } from "../purchase/view-models.js";
 
 export interface PageState {
-  /** Whether a store may have news, so that the page should ask from time to time. */
+  /** Whether a store is expected to have news, so that the page should ask often. */
   readonly isUnsettled: boolean;
+  /** A store may withdraw such an offer, so the page should ask from time to time. */
+  readonly hasOpenOffer: boolean;
   /** The newest first. */
   readonly orders: OrderView[];
 }
@@ -52,6 +54,7 @@ export function pageState({ orders, negotiations, context }: Purchase): PageStat
     isUnsettled:
       [...negotiations.values()].some(({ isUnsettled }) => isUnsettled) ||
       orders.some((order) => mayChange(order, now)),
+    hasOpenOffer: [...negotiations.values()].some(({ status }) => status === "open"),
     orders: orders.map((order) => orderView(order, now)).reverse(),
   };
 }

@@ -20,6 +20,8 @@ import { MIN_SCORE, type StoreScores } from "./stores.js";
 /** An offer reads as open while its checkout is being made, but not for longer than this. */
 const ACCEPT_IN_FLIGHT_MS = 2 * MINUTE;
 
+const WITHDRAWN = { code: "offer_withdrawn", message: "The store has withdrawn the offer." };
+
 export interface PurchaseContext {
   readonly connect: (store: string, signal: AbortSignal) => Promise<StoreClient>;
   readonly scores: StoreScores;
@@ -151,6 +153,11 @@ export class Negotiation {
     return hasFailed || this.status === "accepting" || this.isUnderReview;
   }
 
+  /** Even a settled offer can change while it is open, since its store may withdraw it. */
+  get mayChange(): boolean {
+    return this.isUnsettled || this.status === "open";
+  }
+
   wasAskedUnder(mandate: Mandate | undefined): boolean {
     return this.#askedUnder === mandateHash(mandate);
   }
@@ -254,12 +261,12 @@ export class Negotiation {
   }
 
   /**
-   * Reads an unsettled offer again, and waits up to `wait` ms for a review to end. True if the store
+   * Reads the offer again, and waits up to `wait` ms for a review to end. True if the store
    * has taken an Accept whose answer was lost, so that sending it again only fetches the checkout.
    */
   async refresh(wait = 0): Promise<boolean> {
     const { offer } = this;
-    if (!offer || !this.isUnsettled || this.#running || this.#reading) return false;
+    if (!offer || !this.mayChange || this.#running || this.#reading) return false;
     const reading = this.#read(offer, wait).finally(() => {
       this.#reading = undefined;
     });
@@ -312,13 +319,19 @@ export class Negotiation {
       this.readFault = undefined;
       return this.#takeReading(offer, read);
     } catch (error) {
-      if (this.#isFatal(error)) this.#recordFailure(error);
+      // A settled offer is not given up for one garbled answer, such as a proxy's own page.
+      const isTelling = this.isUnsettled || error instanceof ProblemError;
+      if (isTelling && this.#isFatal(error)) this.#recordFailure(error);
       else this.readFault = describeFailure(error);
       return false;
     }
   }
 
   #takeReading(offer: Offer, read: Offer): boolean {
+    if (read.reasons.some(({ code }) => code === "withdrawn")) {
+      this.#drop(WITHDRAWN);
+      return false;
+    }
     if (read.offer_id !== offer.offer_id) {
       this.#setOffer(read, this.#unansweredBid);
       return false;
@@ -388,11 +401,17 @@ export class Negotiation {
     if (failure.code === "handoff_mismatch") scores.record(this.store, "handoff_differed");
     if (error instanceof ProblemError) this.#unansweredBid = undefined;
     if (!this.offer || this.#isFatal(error)) {
-      this.#drop(failure);
+      this.#drop(this.#isWithdrawal(failure) ? WITHDRAWN : failure);
     } else {
       this.fault = failure;
       this.#audit("store", "fault", failure.message, failure);
     }
+  }
+
+  /** A store refuses a withdrawn offer as expired. The minute allows for clocks that differ. */
+  #isWithdrawal({ code }: StepFailure): boolean {
+    if (code !== "offer_expired" || !this.offer) return false;
+    return Date.parse(this.offer.expires_at) > this.#context.now() + MINUTE;
   }
 
   /** A lost connection or a refused bid keeps the offer. A store that cheats is dropped. */

@@ -13,6 +13,7 @@ const OBSTACLES = {
   old_mandate: ["the mandate has changed since the last request", AGAIN],
   other_goods: ["the offer is for other goods than the mandate's", AGAIN],
   expired: ["the offer has expired", AGAIN],
+  withdrawn: ["the offer was withdrawn", AGAIN],
   rejected: ["the offer was rejected", AGAIN],
   no_answer: ["no answer came", "Try again later."],
   cut_short: ["the haggling was cut short", AGAIN],
@@ -73,6 +74,7 @@ function obstacleOf(negotiation: Negotiation, mandate?: Mandate): Obstacle {
   if (failure) {
     if (NOT_SOLD.test(failure.code)) return "wrong_terms";
     if (failure.code === "offer_expired") return "expired";
+    if (failure.code === "offer_withdrawn") return "withdrawn";
     return failure.code === "list_prices" ? "list_prices" : "failed";
   }
   if (negotiation.isUnderReview) return "review";

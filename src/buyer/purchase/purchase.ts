@@ -287,12 +287,15 @@ export class Purchase extends EventTarget {
   }
 
   /**
-   * Picks up what stores know and have not said: a merchant's review, for which it waits up to
-   * `wait` ms, and the fate of a message whose answer was lost. An Accept that arrived becomes an order.
+   * Picks up what stores know and have not said: a withdrawal, a merchant's review, for which it waits
+   * up to `wait` ms, and the fate of a message whose answer was lost. An Accept that arrived becomes an order.
    */
-  async refreshOffers(wait = 0): Promise<void> {
+  async refreshOffers(
+    wait = 0,
+    chosen: (each: Negotiation) => boolean = () => true,
+  ): Promise<void> {
     await Promise.all(
-      [...this.negotiations.values()].map((each) =>
+      [...this.negotiations.values()].filter(chosen).map((each) =>
         each.tryWithin(SHORT_TIME_LIMIT_MS + wait, async () => {
           if (await each.refresh(wait)) await this.#placeOrder(each.quote());
         }),

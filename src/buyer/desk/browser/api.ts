@@ -3,8 +3,10 @@ import type { ActionResult } from "../http.js";
 import type { PageState } from "../state.js";
 
 const POLL_MS = 1000;
-/** How often stores are asked for news, while one may have some. */
+/** How often stores are asked for news that is expected. */
 const NEWS_MS = 15_000;
+/** How often open offers are read again. A store counts these calls together with Accepts. */
+const RECHECK_MS = 60_000;
 const VISITOR_HEADER = "x-visitor";
 const UNREACHABLE = "The server does not answer, so this page may be out of date.";
 const NO_ANSWER = "No answer came, so this may or may not have been done. Check your connection.";
@@ -25,7 +27,9 @@ let handle: string | undefined;
 let latest = Promise.resolve();
 let readAt = 0;
 let askedAt = 0;
+let recheckedAt = 0;
 let isUnsettled = false;
+let hasOpenOffer = false;
 let actionsUnderWay = 0;
 
 export async function connect<State extends PageState>(to: Connection<State>): Promise<void> {
@@ -33,9 +37,12 @@ export async function connect<State extends PageState>(to: Connection<State>): P
   handle = to.visitorKey && withStorage((storage) => storage.getItem(to.visitorKey ?? ""));
   // Coming back from a checkout, or from an assistant, is when there is most likely news.
   document.addEventListener("visibilitychange", () => {
-    readAt = askedAt = 0;
+    if (document.hidden) return;
+    readAt = askedAt = recheckedAt = 0;
+    poll();
   });
   await refresh();
+  poll();
   setInterval(poll, POLL_MS);
 }
 
@@ -69,9 +76,13 @@ function poll(): void {
   const now = Date.now();
   // A hidden desk still reads its state, since its title says when an approval is needed.
   if (document.hidden && connection.idleMs > POLL_MS) return;
-  if (isUnsettled && !isActing() && now - askedAt >= NEWS_MS) {
+  // An offer that has only just been made needs no second reading.
+  if (!hasOpenOffer) recheckedAt = now;
+  const all = !document.hidden && now - recheckedAt >= RECHECK_MS;
+  if (!isActing() && (all || (isUnsettled && now - askedAt >= NEWS_MS))) {
     askedAt = now;
-    void send("refresh", {}).then(refresh);
+    if (all) recheckedAt = now;
+    void send("refresh", { all }).then(refresh);
   } else if (readAt !== Infinity && (isActing() || now - readAt >= connection.idleMs - POLL_MS)) {
     void refresh();
   }
@@ -87,7 +98,7 @@ function refresh(): Promise<void> {
     readAt = Date.now();
     showTrouble("connection", state.error?.message);
     if (state.error) return;
-    isUnsettled = state.isUnsettled;
+    ({ isUnsettled, hasOpenOffer } = state);
     await connection.show(state as never);
   };
   latest = latest.then(read, read);

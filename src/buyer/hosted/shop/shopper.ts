@@ -46,6 +46,8 @@ export interface PerkChoice {
 
 export interface ShopperState extends PageState {
   readonly deal?: StoreView;
+  /** The store answered the last request with its list price. */
+  readonly isListOnly: boolean;
   /** The perks that can be asked for, or declined. */
   readonly perks: PerkChoice[];
   readonly remarks: string[];
@@ -58,6 +60,7 @@ export function shopperState(purchase: Purchase, store: string): ShopperState {
   return {
     ...pageState(purchase),
     deal: negotiation && storeView(purchase, negotiation),
+    isListOnly: negotiation?.failure?.code === "list_prices",
     remarks: reasons
       .filter(({ code }) => !FOR_AGENTS.test(code))
       .slice(0, MAX_REMARKS)

@@ -39,25 +39,37 @@ export function deal(product: ShopProduct, state: ShopperState): Child {
       checkForAnswer(),
     );
   }
+  const notice = state.isListOnly ? listPriceOnly(product) : ending(state);
   if (orders[0]?.status === "accepted") {
-    return h("details", {}, h("summary", {}, "Make another offer"), askForm(product));
+    return [notice, h("details", {}, h("summary", {}, "Make another offer"), askForm(product))];
   }
   if (!product.available) return h("p", { class: "panel notice" }, "This product is sold out.");
-  const { detail } = view?.untrusted ?? {};
+  return [notice, askForm(product)];
+}
+
+function listPriceOnly({ url }: ShopProduct): Child {
+  return h(
+    "section",
+    { class: "panel stack notice" },
+    h("h2", {}, "The store makes no offers on this just now."),
+    h("p", {}, "You can buy it at the list price, or ask again later."),
+    h("a", { href: url, class: "button" }, "Buy at the list price"),
+  );
+}
+
+function ending({ deal: view, orders }: ShopperState): Child {
+  if (!view) return undefined;
   // An order's own panel says how it ended.
-  const isOrdered = view?.offer?.total === orders[0]?.total && view?.status !== "rejected";
-  const ending =
-    view?.status === "dropped" ? view.lost_because[0] : !isOrdered && view && ENDINGS[view.status];
-  return [
-    ending &&
-      h(
-        "section",
-        { class: "panel stack notice" },
-        h("h2", {}, ending),
-        detail && h("p", {}, detail),
-      ),
-    askForm(product),
-  ];
+  const [order] = orders;
+  const isOrdered =
+    view.status === "expired" && order?.status !== "accepted" && order?.total === view.offer?.total;
+  const title =
+    view.status === "dropped" ? view.lost_because[0] : !isOrdered && ENDINGS[view.status];
+  const { detail } = view.untrusted;
+  return (
+    title &&
+    h("section", { class: "panel stack notice" }, h("h2", {}, title), detail && h("p", {}, detail))
+  );
 }
 
 function askForm({ sku, currency }: ShopProduct): HTMLElement {

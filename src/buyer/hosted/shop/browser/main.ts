@@ -1,4 +1,4 @@
-import { connect } from "../../../desk/browser/api.js";
+import { connect, isActing } from "../../../desk/browser/api.js";
 import { h, money } from "../../../desk/browser/dom.js";
 import { draw } from "../../../desk/browser/regions.js";
 import { order } from "../../../desk/browser/terms.js";
@@ -15,7 +15,13 @@ region?.append(
   h("p", {}, "List price: ", h("strong", {}, money(product.list_price, product.currency))),
 );
 
-function show(state: ShopperState): void {
+let hasActed = false;
+
+function show(read: ShopperState): void {
+  hasActed ||= isActing();
+  // Since an earlier visit, the store may have begun to make offers again.
+  const state =
+    read.isListOnly && !hasActed ? { ...read, isListOnly: false, deal: undefined } : read;
   const orders = state.orders.slice(0, 1);
   const [latest] = orders;
   const view = state.deal;
