@@ -54,6 +54,15 @@ function productList(products: readonly ListedProduct[]): Html {
     <p>Shopping agents start at <a href="${PATHS.llms}">llms.txt</a>.</p>`;
 }
 
+/** The tag that docs/button.md gives. The agent's address is the demo's own. */
+function buttonTag(agent: string, sku: string): Html {
+  return html`<script data-sku="${sku}">{
+      const tag = document.currentScript, script = document.createElement("script");
+      script.src = "${agent}/button.js";
+      document.readyState == "complete" ? tag.append(script) : addEventListener("load", () => tag.append(script));
+    }</script>`;
+}
+
 function productDetails(
   { sku, description, list_price, currency }: ListedProduct,
   agent?: string,
@@ -65,7 +74,7 @@ function productDetails(
       <label>Quantity <input type="number" name="quantity" value="1" min="1" max="${MAX_QUANTITY}" required></label>
       <button>Put in cart</button>
     </form>
-    ${agent && html`<script async src="${agent}/button.js" data-sku="${sku}"></script>`}
+    ${agent && buttonTag(agent, sku)}
     <p>Are you an agent that signs its requests? <a href="${PATHS.form}?sku=${encodeURIComponent(sku)}">Ask for an offer</a>.</p>`;
 }
 

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import type { Page } from "playwright-core";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { script as buttonScript } from "../../../src/buyer/hosted/shop/button/script.generated.js";
@@ -13,6 +14,13 @@ import { chromiumPath } from "../../support/needs.js";
 const LABEL = "THIS PRICE WAS SET BY AN ALGORITHM";
 const VACUUM = [{ sku: "V15", quantity: 1 }];
 const path = chromiumPath();
+
+/** The tag as the manual gives it. */
+function buttonTag(agent: string, data = 'data-sku="V15"') {
+  const [tag = ""] =
+    /<script data-sku.*?<\/script>/s.exec(readFileSync("docs/button.md", "utf8")) ?? [];
+  return tag.replace("https://offers.shop.example", agent).replace('data-sku="V15"', data);
+}
 
 async function ownAgent(options?: Parameters<typeof openStore>[0]) {
   const store = await openStore(options);
@@ -91,7 +99,7 @@ describe.skipIf(!path)("in Chromium, on a phone", { timeout: 60_000 }, () => {
       const perks = [{ code: "spare", description: "A spare <b>filter</b>", sku: "FILTER" }];
       const checkout = [{ platform: "code", url: `${cart}/?code={code}&{items}` }];
       const agent = await openAgent(await openStore({ settings: { policy: { perks }, checkout } }));
-      const tag = `<script async src="${agent.url}/button.js" data-sku="V15"></script>`;
+      const tag = buttonTag(agent.url);
       const { page, press, type, sees } = await visit(await servePage(() => `<body>${tag}`));
       await page.getByRole("link", { name: "Make an offer" }).click();
       await press("See the store's offer");
@@ -160,6 +168,23 @@ describe.skipIf(!path)("in Chromium, on a phone", { timeout: 60_000 }, () => {
     await comeBack(page);
     await sees("Lapsed.");
     expect(await page.locator("code").count()).toBe(0);
+  });
+
+  it("a shopper is told of a withdrawn offer, and when the store makes none", async () => {
+    const { store, agent } = await ownAgent();
+    const { page, press, sees, focus } = await visit(`${agent.url}/offer?sku=V15`);
+    await press("See the store's offer");
+    await sees(LABEL);
+    await store.merchant("/pause", { withdraw: true });
+    await comeBack(page);
+    await sees("The store has withdrawn the offer.");
+    await press("See the store's offer");
+    await expect.poll(focus).toBe("The store makes no offers on this just now.");
+    await sees("Buy at the list price");
+    await store.merchant("/resume", {});
+    await page.reload();
+    await sees("Name your price");
+    expect(await page.locator("#deal").innerText()).not.toContain("makes no offer");
   });
 
   it("the home page shows a slow store, and sells only once it has answered", async () => {
@@ -258,6 +283,14 @@ describe.skipIf(!path)("in Chromium, on a phone", { timeout: 60_000 }, () => {
         }
       },
     );
+
+    it("lets the shop's page load while the agent hangs", async () => {
+      const shop = await servePage(() => `<body>${buttonTag("/agent")}`);
+      const page = await openTab();
+      await page.route("**/button.js", () => {});
+      await Promise.all([page.waitForRequest("**/button.js"), page.goto(shop)]);
+      expect(await page.evaluate("document.readyState")).toBe("complete");
+    });
 
     it("shows nothing if the agent is down, even when the script is cached", async () => {
       const down = await servePage(() => "Bad gateway");

@@ -10,8 +10,10 @@ const STYLE = `:where(.agent-offers-button){display:inline-block;box-sizing:bord
 
 type Field = HTMLInputElement | HTMLSelectElement;
 
-const tag = document.currentScript as HTMLScriptElement;
-const agent = new URL(tag.src).origin;
+const script = document.currentScript as HTMLScriptElement;
+/** The usual tag adds this script inside itself after `load`, which a slow agent would hold up. */
+const tag = script.parentElement instanceof HTMLScriptElement ? script.parentElement : script;
+const agent = new URL(script.src).origin;
 const link = document.createElement("a");
 const answers = new Map<string, Promise<boolean>>();
 let shown: string | undefined;
