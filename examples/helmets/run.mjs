@@ -16,7 +16,8 @@ async function startStore(id, name, leadHours, maxDiscount) {
   const settings = (url) => ({
     store: { name, url, currency: "USD", market: "US-NY", lead_time: `${leadHours}h` },
     catalog: here(`${id}.csv`),
-    policy: { max_discount: maxDiscount, min_margin: "20%" },
+    // An offer that lasts days would promise a later delivery, so as to hold for a late order.
+    policy: { max_discount: maxDiscount, min_margin: "20%", business_offer_ttl: "1h" },
     identity: { allow_private_hosts: true },
     checkout: [{ platform: "code", url: `${url}/cart?code={code}&{items}` }],
   });
