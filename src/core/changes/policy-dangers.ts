@@ -70,13 +70,15 @@ export async function policyDangers(
 ): Promise<DangerCount> {
   const count = new DangerCount();
   const limits = compareLimits(before, after, now);
+  const undated = compareLimits(withoutAgeRules(before), withoutAgeRules(after), now);
   const [ownBefore, ownAfter] = [ownLimitsOver(before), ownLimitsOver(after)];
   let excludesMore = false;
   for await (const product of everyProduct(catalog)) {
-    const outcomes = limits.outcomes(product, product);
+    const compared = product.stockedAt === undefined ? undated : limits;
+    const outcomes = compared.outcomes(product, product);
     const lost = lostLimits(ownBefore(product), ownAfter(product));
-    count.addProduct(product, [...lost, ...limits.dangers(product, product, outcomes)]);
-    observe?.(product, limits);
+    count.addProduct(product, [...lost, ...compared.dangers(product, product, outcomes)]);
+    observe?.(product, compared);
     excludesMore ||= outcomes.some(addsExclusion);
   }
 
@@ -94,6 +96,14 @@ export async function policyDangers(
   for (const [cause, isLoosened] of Object.entries(SETTINGS))
     if (isLoosened(before, after)) count.addCause(cause as Cause);
   return count;
+}
+
+/** Stock with no date never has an age. A date that it gains later is for the catalog's guard. */
+function withoutAgeRules(config: Config): Config {
+  const rules = config.policy.rules.filter(
+    ({ when }) => (when.min_stock_age ?? when.max_stock_age) === undefined,
+  );
+  return { ...config, policy: { ...config.policy, rules } };
 }
 
 function lostLimits(before: Product, after: Product): Danger[] {

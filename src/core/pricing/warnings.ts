@@ -79,7 +79,11 @@ function* settingWarnings(config: Config, now: Instant): Generator<string> {
   }
 }
 
-function* unusedRules(config: Config, rows: readonly PolicyRow[], now: Instant): Generator<string> {
+export function* unusedRules(
+  config: Config,
+  rows: readonly PolicyRow[],
+  now: Instant,
+): Generator<string> {
   const used = new Set(rows.flatMap(({ allowances }) => allowances.map(({ rule }) => rule)));
   for (const rule of config.policy.rules) {
     const { when } = rule;
@@ -127,7 +131,7 @@ export function* unknownNames(
   }
 }
 
-function* productWarnings(rows: readonly PolicyRow[]): Generator<string> {
+export function* productWarnings(rows: readonly PolicyRow[]): Generator<string> {
   const opensPastLimit = ({ settings, bound }: Allowance): boolean =>
     !!settings.openingDiscount &&
     (bound === "no_limit" || settings.openingDiscount >= (settings.maxDiscount ?? Infinity));

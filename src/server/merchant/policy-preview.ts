@@ -1,8 +1,5 @@
 // What an edit of the policy would do, worked out in one pass over the catalog. Nothing is stored.
 
-import type { Config } from "../../config/schema.js";
-import type { Product } from "../../core/catalog/catalog.js";
-import { ownLimitsOver } from "../../core/catalog/own-limits.js";
 import { summaryOf } from "../../core/changes/changes.js";
 import { overlay } from "../../core/changes/guarded-settings.js";
 import { policyDangers } from "../../core/changes/policy-dangers.js";
@@ -10,20 +7,15 @@ import { confirmationOf, hasProducts } from "../../core/changes/policy-guard.js"
 import { settingsAfter } from "../../core/changes/policy-versions.js";
 import { type Move, PriceMoves } from "../../core/changes/price-moves.js";
 import type { Difference } from "../../core/changes/written-policy.js";
-import { policyTable } from "../../core/pricing/policy-table.js";
-import { foldBrand, foldTag } from "../../core/pricing/rules.js";
-import { policyWarnings, unknownNames } from "../../core/pricing/warnings.js";
 import { timestamp } from "../../lib/time.js";
 import { formatMoney, type Minor } from "../../protocol/money.js";
 import { ok, type Result } from "../../protocol/problems.js";
 import { type ReadEdit, readEdit } from "./policy-edits.js";
 import { differences } from "./policy-history.js";
 import { type Replay, replayMonth } from "./policy-replay.js";
+import { PreviewWarnings } from "./policy-warnings.js";
 import type { MerchantServices } from "./state.js";
 import { optionalMoney } from "./views.js";
-
-/** Up to this many products, the warnings cover each one's limits too. */
-const MAX_WARNED_OF = 500;
 
 /** Amounts are for one unit. */
 export interface MoveView {
@@ -79,14 +71,11 @@ async function previewOf(
   const catalog = guard.catalogIn(currency);
   const now = services.now();
 
-  const moves = new PriceMoves();
-  const isFirstWithName = nameSpotter(after);
-  const named: { product: Product }[] = [];
-  const first: Product[] = [];
+  const moves = new PriceMoves(after.policy, now);
+  const warnings = new PreviewWarnings(before, after, now);
   const dangers = await policyDangers(before, after, catalog, now, (product, limits) => {
     moves.add(product, limits);
-    if (isFirstWithName(product)) named.push({ product });
-    if (first.length <= MAX_WARNED_OF) first.push(product);
+    warnings.add(product);
   });
   const isHeld = !dangers.isEmpty && (await hasProducts(guard));
 
@@ -105,10 +94,7 @@ async function previewOf(
   return {
     currency,
     differences: differences(inForce.settings, settings),
-    warnings:
-      first.length > MAX_WARNED_OF
-        ? [...policyWarnings(after, [], now), ...unknownNames(after, named)]
-        : warningsFor(services, after, first),
+    warnings: warnings.list(services.storeSecret),
     held: isHeld
       ? {
           summary: summaryOf({ subject: "policy", ...dangers }),
@@ -132,32 +118,5 @@ async function previewOf(
       catalog,
       Math.max(now, moves.startsAt ?? now),
     ),
-  };
-}
-
-function warningsFor(
-  { storeSecret, now }: MerchantServices,
-  config: Config,
-  products: Product[],
-): string[] {
-  const rows = products.map(ownLimitsOver(config)).map(policyTable(config, storeSecret, now()));
-  return policyWarnings(config, rows, now());
-}
-
-/** Picks out one product for each name in the policy, which is enough to tell the misspelt ones. */
-function nameSpotter({ policy }: Config): (product: Product) => boolean {
-  const selections = [
-    policy.exclude,
-    ...[...policy.rules, ...policy.perks].map(({ when }) => when),
-  ];
-  const skus = new Set(selections.flatMap((each) => each.skus ?? []));
-  const tags = new Set(selections.flatMap((each) => each.tags ?? []).map(foldTag));
-  const brands = new Set(selections.flatMap((each) => each.brands ?? []).map(foldBrand));
-  return (product) => {
-    const unseen = skus.size + tags.size + brands.size;
-    skus.delete(product.sku);
-    if (tags.size > 0) for (const tag of product.tags ?? []) tags.delete(foldTag(tag));
-    if (brands.size > 0) brands.delete(foldBrand(product.brand ?? ""));
-    return skus.size + tags.size + brands.size < unseen;
   };
 }

@@ -274,6 +274,37 @@ it("replays a sample of a busy month, and finds a misspelt name in a catalog of 
   expect(body.replay.examples[0].items).toMatchObject([{ quantity: 9 }]);
 });
 
+it("previews a rule for old stock by each product's date, and warns in a large catalog too", async () => {
+  const many = Array.from({ length: 510 }, (_, n) => ({ ...LAMP, sku: `S${n}` }));
+  const store = await testStore({ ...shop, products: many });
+  const rule = { name: "Old", when: { min_stock_age: "180d" }, max_discount: "40%" };
+  const preview = async (edit: object) => (await save(store, edit, "/policy/preview")).body;
+  const policy = policyOf("10%", { rules: [rule] });
+  expect(await preview({ policy })).toMatchObject({
+    falls: { count: 0 },
+    worst_case: { extra: "0.00" },
+    warnings: [expect.stringContaining("no product has a stocked_at date")],
+    held: { summary: expect.stringContaining("products that are added later") },
+  });
+
+  const today = store.now();
+  const aged = (sku: string, days: number) => ({
+    ...LAMP,
+    sku,
+    stockedAt: today - days * DAY,
+  });
+  await store.setProducts([...many, aged("OLD", 200), aged("YOUNG", 170)]);
+  const { falls, warnings } = await preview({ policy });
+  expect(falls.largest.map(({ sku, starts_at }: Json) => [sku, starts_at])).toEqual([
+    ["OLD", undefined],
+    ["YOUNG", new Date(today + 10 * DAY).toISOString()],
+  ]);
+  expect(warnings).toEqual([]);
+  expect((await preview({ products: [{ sku: "S99", floor: "950" }] })).warnings).toEqual([
+    expect.stringMatching(/at or above the list price.*"S99"/),
+  ]);
+});
+
 it("exports YAML that a configuration file reads as the same policy", async () => {
   const store = await testStore(shop);
   const head = "store: { name: Shop, url: https://shop.example, currency: USD }\n";

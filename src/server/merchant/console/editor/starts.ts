@@ -44,7 +44,8 @@ export const STARTS: ReadonlyMap<string, Start> = new Map(
     },
     clearance: {
       title: "Clear old stock",
-      about: "Deep discounts on stock that is half a year old, or that has a tag.",
+      about:
+        "Deep discounts on stock that is half a year old. To go by a tag instead, empty the age.",
       rule: ({ deeper }) => ({
         name: "Clear old stock",
         when: { min_stock_age: "180d" },

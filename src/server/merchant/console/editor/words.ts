@@ -25,6 +25,7 @@ const PHRASES: readonly (readonly [RegExp, string])[] = [
   [/, with its unit \(s, min, h or d\)/, ""],
   [/\bpolicy\.review\b(?!\.)/g, "reviews turned on"],
   [/\bpolicy\.exclude\b/g, "“Never discounted”"],
+  [/no product has a stocked_at date/, "your catalog does not say when any stock came in"],
   [/needs an identity\.reputation section/, "needs identity.reputation in the configuration file"],
 ];
 
