@@ -99,6 +99,7 @@ import { sum } from "./protocol/money.js";
 import { type App, createApp } from "./server/app.js";
 import { LoadShedder } from "./server/load-shedding.js";
 import { LoginThrottle } from "./server/merchant/auth.js";
+import { CatalogNames } from "./server/merchant/catalog-names.js";
 import { openCredentials, storeTakeovers } from "./server/merchant/credentials.js";
 import { noticeHandlers } from "./server/merchant/notice-job.js";
 import { isTrial } from "./server/merchant/notices.js";
@@ -228,6 +229,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     liveCheck: sqlSetting(database, "live_check"),
     credentials,
     loginThrottle: new LoginThrottle(now, createLimiter),
+    catalogNames: new CatalogNames(),
     refusedSignatures: new RefusedSignatures(now),
     platformJobLabels: PLATFORM_JOB_LABELS,
   };

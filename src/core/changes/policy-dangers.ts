@@ -9,11 +9,11 @@ import {
   type Policy,
 } from "../../config/policy.js";
 import type { Config } from "../../config/schema.js";
-import { DAY, type Instant, SECOND } from "../../lib/time.js";
-import { sleep, withTimeout } from "../../lib/timeout.js";
+import { DAY, type Instant } from "../../lib/time.js";
 import { WHOLE } from "../../protocol/money.js";
-import { type Catalog, FILE_LIMITS, type Product } from "../catalog/catalog.js";
+import type { Catalog, Product } from "../catalog/catalog.js";
 import { LIMIT_FIELDS } from "../catalog/catalog-store.js";
+import { everyProduct } from "../catalog/every-product.js";
 import { ownLimitsOver } from "../catalog/own-limits.js";
 import { includedTax } from "../pricing/limits.js";
 import {
@@ -33,12 +33,6 @@ import {
 
 /** So large that rounding does not matter at any rate. */
 const LARGE_FLOOR = 10 ** 12;
-
-/** An offer waits for a page at each of its steps, so pages are short. */
-const PAGE = 200;
-// These two end the reading of a shop's own lookup that hangs, or whose pages never end.
-const PAGE_TIMEOUT_MS = 20 * SECOND;
-const MAX_PAGES = (10 * FILE_LIMITS.rows) / PAGE;
 
 /** A file that is cut short loses the settings at its end, and each of these is a limit too. */
 const SETTINGS: Partial<Record<Cause, (before: Config, after: Config) => boolean>> = {
@@ -112,18 +106,6 @@ function lostLimits(before: Product, after: Product): Danger[] {
     from: before[cause],
     to: after[cause],
   }));
-}
-
-async function* everyProduct(catalog: Catalog): AsyncGenerator<Product> {
-  let cursor: string | undefined;
-  for (let pages = 0; pages < MAX_PAGES; pages++) {
-    const page = await withTimeout(PAGE_TIMEOUT_MS, () => catalog.search({ cursor, limit: PAGE }));
-    yield* page.products;
-    cursor = page.nextCursor;
-    if (cursor === undefined) return;
-    // SQLite answers without a pause, and requests must be served meanwhile.
-    await sleep(0);
-  }
 }
 
 /** A product with no floor or cost, and another for each SKU, tag and brand that the policies name. */

@@ -6,12 +6,12 @@ import { formatMoney } from "../../protocol/money.js";
 import { parseInput } from "../../protocol/parse.js";
 import { ok, type Result } from "../../protocol/problems.js";
 import { CatalogQuery } from "../../protocol/requests.js";
+import { type Names, namesOf } from "./catalog-names.js";
 import { pageSize } from "./inputs.js";
 import type { MerchantServices } from "./state.js";
 import { optionalMoney } from "./views.js";
 
-/** Tags and brands are gathered from this many products that match, and as many more. */
-const GATHERED_FROM = 1000;
+const MAX_MATCHES = 1000;
 const MAX_NAMES = 30;
 
 const ProductsQuery = z.strictObject({
@@ -40,9 +40,6 @@ export interface ProductsView {
   readonly products: readonly ProductView[];
   readonly next_cursor?: string;
 }
-
-/** The commonest first. */
-export type NamesView = Readonly<Record<"tags" | "brands", readonly string[]>>;
 
 export async function findProducts(
   services: MerchantServices,
@@ -83,36 +80,26 @@ export async function findProducts(
   return ok({ currency, products, next_cursor: end < own.size ? String(end) : undefined });
 }
 
-/** Search leaves private tags out, so the names of the catalog's first products are tried as well. */
+/** The names that hold the query, and then those of the products that it finds. */
 export async function findNames(
-  { catalog }: MerchantServices,
+  services: MerchantServices,
   input: unknown,
-): Promise<Result<NamesView>> {
+): Promise<Result<Names>> {
   const parsed = parseInput(NamesQuery, input);
   if (!parsed.ok) return parsed;
-  const { query } = parsed.value;
-  const { products: first } = await catalog.search({ limit: GATHERED_FROM });
-  const matches = query
-    ? (await catalog.search({ query, everyWord: true, limit: GATHERED_FROM })).products
-    : [];
-  const wanted = fold(query ?? "");
-  const gather = (namesOf: (product: Product) => readonly string[]): string[] => {
-    const fitting = [...matches, ...first]
-      .flatMap(namesOf)
-      .filter((name) => fold(name).includes(wanted));
-    return [...new Set([...commonest(fitting), ...commonest(matches.flatMap(namesOf))])].slice(
-      0,
-      MAX_NAMES,
-    );
+  const { query = "" } = parsed.value;
+  const { catalog, catalogStore, catalogNames, mutex, now } = services;
+  const { last } = await catalogStore.status();
+  const all = await mutex.runExclusive("names", () => catalogNames.read(catalog, last?.at, now()));
+  const found = await namesOf(
+    query ? (await catalog.search({ query, everyWord: true, limit: MAX_MATCHES })).products : [],
+  );
+  const wanted = fold(query);
+  const gather = (kind: keyof Names): string[] => {
+    const fitting = all[kind].filter((name) => fold(name).includes(wanted));
+    // Or `sale` could be crowded out by commoner names that hold it.
+    const exact = fitting.filter((name) => fold(name) === wanted);
+    return [...new Set([...exact, ...fitting, ...found[kind]])].slice(0, MAX_NAMES);
   };
-  return ok({
-    tags: gather(({ tags = [] }) => tags),
-    brands: gather(({ brand }) => (brand ? [brand] : [])),
-  });
-}
-
-function commonest(names: readonly string[]): string[] {
-  const counts = new Map<string, number>();
-  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
-  return [...counts].sort(([a, x], [b, y]) => y - x || (a < b ? -1 : 1)).map(([name]) => name);
+  return ok({ tags: gather("tags"), brands: gather("brands") });
 }

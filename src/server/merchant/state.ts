@@ -8,6 +8,7 @@ import type { Senders } from "../../core/reporting/notices.js";
 import type { Reports, SignOuts } from "../../core/reporting/reports.js";
 import type { Clock, Instant } from "../../lib/time.js";
 import type { LoginThrottle } from "./auth.js";
+import type { CatalogNames } from "./catalog-names.js";
 import type { Credentials } from "./credentials.js";
 
 const MAX_CAUSES = 50;
@@ -31,6 +32,7 @@ export interface MerchantState {
   readonly noticeSettings: Stored<NoticeSettings>;
   /** The latest `check --live` that got an offer. */
   readonly liveCheck: Stored<{ readonly address: string; readonly hasCheckout: boolean }>;
+  readonly catalogNames: CatalogNames;
   readonly credentials: Credentials;
   readonly loginThrottle: LoginThrottle;
   readonly refusedSignatures: RefusedSignatures;

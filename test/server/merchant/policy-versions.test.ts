@@ -305,6 +305,18 @@ it("previews a rule for old stock by each product's date, and warns in a large c
   ]);
 });
 
+it("finds the tags and brands of the whole catalog, as of its last import", async () => {
+  const many = Array.from({ length: 1010 }, (_, n) => ({ ...LAMP, sku: `A${n}` }));
+  const store = await testStore({ ...shop, products: [...many, { ...FAN, brand: "Zeta" }] });
+  expect(await get(store, "/policy/names")).toEqual({ tags: ["home"], brands: ["Zeta"] });
+  store.advance(1000);
+  await store.setProducts([...many, { ...FAN, tags: ["no-offers"] }]);
+  expect(await get(store, "/policy/names?query=offer")).toEqual({
+    tags: ["no-offers"],
+    brands: [],
+  });
+});
+
 it("exports YAML that a configuration file reads as the same policy", async () => {
   const store = await testStore(shop);
   const head = "store: { name: Shop, url: https://shop.example, currency: USD }\n";

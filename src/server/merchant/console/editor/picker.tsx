@@ -1,11 +1,7 @@
 // Finds products, tags and brands to tick. With no script, a search sends the whole form and gets it back.
 
-import {
-  findNames,
-  findProducts,
-  type NamesView,
-  type ProductView,
-} from "../../policy-products.js";
+import type { Names } from "../../catalog-names.js";
+import { findNames, findProducts, type ProductView } from "../../policy-products.js";
 import type { MerchantServices } from "../../state.js";
 import type { Element } from "../ui/components.js";
 import { valueIn } from "../ui/layout.js";
@@ -16,7 +12,7 @@ import { Command } from "./frame.js";
 export const MAX_QUERY_LENGTH = 200;
 const PRODUCTS_SHOWN = { unasked: 6, found: 30 };
 
-export interface Found extends NamesView {
+export interface Found extends Names {
   readonly query: string;
   readonly products: readonly ProductView[];
   readonly hasMore: boolean;

@@ -1,0 +1,23 @@
+// Reads a whole catalog while offers go on being served.
+
+import { SECOND } from "../../lib/time.js";
+import { sleep, withTimeout } from "../../lib/timeout.js";
+import { type Catalog, FILE_LIMITS, type Product } from "./catalog.js";
+
+/** An offer waits for a page at each of its steps, so pages are short. */
+const PAGE = 200;
+// These two end the reading of a shop's own lookup that hangs, or whose pages never end.
+const PAGE_TIMEOUT_MS = 20 * SECOND;
+const MAX_PAGES = (10 * FILE_LIMITS.rows) / PAGE;
+
+export async function* everyProduct(catalog: Catalog): AsyncGenerator<Product> {
+  let cursor: string | undefined;
+  for (let pages = 0; pages < MAX_PAGES; pages++) {
+    const page = await withTimeout(PAGE_TIMEOUT_MS, () => catalog.search({ cursor, limit: PAGE }));
+    yield* page.products;
+    cursor = page.nextCursor;
+    if (cursor === undefined) return;
+    // SQLite answers without a pause, and requests must be served meanwhile.
+    await sleep(0);
+  }
+}
