@@ -6,6 +6,7 @@ import type { Config, OwnLimit } from "../../config/schema.js";
 import { missingTaxSetting } from "../../config/tax.js";
 import { PRODUCT_LIMITS } from "../../core/catalog/catalog.js";
 import { MAX_OWN_LIMITS } from "../../core/catalog/own-limits.js";
+import { type ChangeOutline, outlineOf } from "../../core/changes/changes.js";
 import { type GuardedSettings, isSame, overlay } from "../../core/changes/guarded-settings.js";
 import { submit } from "../../core/changes/policy-guard.js";
 import {
@@ -55,7 +56,10 @@ export interface ReadEdit {
   readonly confirm?: string;
 }
 
-export type Saved = (VersionView & { readonly status: "in_force" }) | ChangeView;
+export type Saved = ((VersionView & { readonly status: "in_force" }) | ChangeView) & {
+  /** An earlier edit that was held, and whose place this one has taken. */
+  readonly dropped?: ChangeOutline;
+};
 
 export async function savePolicy(
   services: MerchantServices,
@@ -65,12 +69,22 @@ export async function savePolicy(
   const edit = await readEdit(services, input, source);
   if (!edit.ok) return edit;
   const { inForce, proposal, confirm } = edit.value;
+  const earlier = await heldEdit(services);
   const verdict = await submit(services.policyServices(), inForce, proposal, confirm);
   if (!verdict) return outdated(inForce.version);
   await services.followPolicy();
-  if ("held" in verdict) return ok(viewOf(verdict.held));
+  const isRepeat = "held" in verdict && verdict.held.id === earlier?.id;
+  const dropped = isRepeat ? undefined : earlier;
+  if (dropped) services.log("warn", "change_dropped", { ...dropped });
+  if ("held" in verdict) return ok({ ...viewOf(verdict.held), dropped });
   services.log("info", "policy_saved", { version: verdict.adopted.version, source });
-  return ok({ status: "in_force", ...versionView(verdict.adopted) });
+  return ok({ status: "in_force", ...versionView(verdict.adopted), dropped });
+}
+
+/** Only one edit can wait, so saving another drops it. */
+export async function heldEdit({ changes }: MerchantServices): Promise<ChangeOutline | undefined> {
+  const held = (await changes.latest()).find(({ isEdit, status }) => isEdit && status === "held");
+  return held && outlineOf(held);
 }
 
 export async function readEdit(

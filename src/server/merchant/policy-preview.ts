@@ -1,6 +1,6 @@
 // What an edit of the policy would do, worked out in one pass over the catalog. Nothing is stored.
 
-import { summaryOf } from "../../core/changes/changes.js";
+import { type ChangeOutline, summaryOf } from "../../core/changes/changes.js";
 import { overlay } from "../../core/changes/guarded-settings.js";
 import { policyDangers } from "../../core/changes/policy-dangers.js";
 import { confirmationOf, hasProducts } from "../../core/changes/policy-guard.js";
@@ -10,7 +10,7 @@ import type { Difference } from "../../core/changes/written-policy.js";
 import { timestamp } from "../../lib/time.js";
 import { formatMoney, type Minor } from "../../protocol/money.js";
 import { ok, type Result } from "../../protocol/problems.js";
-import { type ReadEdit, readEdit } from "./policy-edits.js";
+import { heldEdit, type ReadEdit, readEdit } from "./policy-edits.js";
 import { differences } from "./policy-history.js";
 import { type Replay, replayMonth } from "./policy-replay.js";
 import { PreviewWarnings } from "./policy-warnings.js";
@@ -34,6 +34,8 @@ export interface Preview {
   readonly warnings: readonly string[];
   /** Absent if saving would put it in force. Sent with the edit, `confirm` does so all the same. */
   readonly held?: { readonly summary: string; readonly confirm: string };
+  /** An earlier edit that is held, and that saving would drop. */
+  readonly drops?: ChangeOutline;
   readonly products: number;
   readonly falls: { readonly count: number; readonly largest: readonly MoveView[] };
   readonly rises: Preview["falls"];
@@ -101,6 +103,7 @@ async function previewOf(
           confirm: confirmationOf(inForce, proposal, dangers),
         }
       : undefined,
+    drops: await heldEdit(services),
     products: moves.products,
     falls: { count: falls.count, largest: falls.top().map(view) },
     rises: { count: rises.count, largest: rises.top().map(view) },

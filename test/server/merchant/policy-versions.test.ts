@@ -317,6 +317,18 @@ it("finds the tags and brands of the whole catalog, as of its last import", asyn
   });
 });
 
+it("says which held edit a save drops", async () => {
+  const store = await testStore(shop);
+  const saved = async (limit: string, path?: string) =>
+    (await save(store, { policy: policyOf(limit) }, path)).body;
+  const first = await saved("60%");
+  expect([first.dropped, (await saved("60%")).dropped]).toEqual([undefined, undefined]);
+  const second = await saved("70%");
+  expect(second.dropped).toMatchObject({ id: first.id, summary: first.summary });
+  expect((await saved("12%", "/policy/preview")).drops.id).toBe(second.id);
+  expect(await saved("12%")).toMatchObject({ status: "in_force", dropped: { id: second.id } });
+});
+
 it("exports YAML that a configuration file reads as the same policy", async () => {
   const store = await testStore(shop);
   const head = "store: { name: Shop, url: https://shop.example, currency: USD }\n";

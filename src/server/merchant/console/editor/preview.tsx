@@ -22,8 +22,6 @@ interface Props extends EditorProps {
   readonly preview: Preview;
   /** The version that someone else saved while this edit was being made. */
   readonly meanwhile?: VersionDetail;
-  /** An earlier edit is held, and saving drops it. */
-  readonly dropsHeld: boolean;
   /** The command that goes back to the form. */
   readonly back: string;
 }
@@ -240,8 +238,8 @@ function LastMonth({ visit, preview: { replay }, money }: Figured & { visit: Vis
   );
 }
 
-function Save({ visit, draft, preview, dropsHeld, back }: Props): Element {
-  const { held, differences } = preview;
+function Save({ visit, draft, preview, back }: Props): Element {
+  const { held, drops, differences } = preview;
   const others = (
     <>
       {!draft.edit.restore && <Command do={back}>Change it</Command>}
@@ -261,7 +259,11 @@ function Save({ visit, draft, preview, dropsHeld, back }: Props): Element {
               <strong>This could cost you money.</strong> {inWords(held.summary)}
             </p>
           )}
-          {dropsHeld && <p class="caution">An earlier edit is held. Saving this one drops it.</p>}
+          {drops && (
+            <p class="caution">
+              An earlier edit is held. Saving this one drops it. It came from {drops.source}.
+            </p>
+          )}
           <Field
             label="Note, if you want one"
             name="note"

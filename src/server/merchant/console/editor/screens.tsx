@@ -198,9 +198,7 @@ async function preview(step: Step, back = "summary"): Promise<Screen> {
   const meanwhile = draft === changed ? undefined : draft.base;
   const result = await previewPolicy(services, draft.edit);
   if (!result.ok) return refused({ ...step, draft }, result);
-  const held = await services.changes.latest();
-  const dropsHeld = held.some(({ isEdit, status }) => isEdit && status === "held");
-  const props = { visit, draft, preview: result.value, meanwhile, dropsHeld };
+  const props = { visit, draft, preview: result.value, meanwhile };
   const overtaken = "Someone else changed the policy meanwhile, so nothing of yours is saved yet.";
   // Their version may have moved the rule that the command names.
   const body = <PreviewBody {...props} back={meanwhile && back.includes(".") ? "summary" : back} />;
