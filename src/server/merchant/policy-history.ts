@@ -20,6 +20,7 @@ import { parseInput } from "../../protocol/parse.js";
 import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
 import { type ChangeView, viewOf } from "./changes.js";
 import { pageSize } from "./inputs.js";
+import { sheet } from "./spreadsheet.js";
 import type { MerchantServices } from "./state.js";
 import { optionalMoney } from "./views.js";
 
@@ -30,7 +31,12 @@ const VERSIONS_PER_READ = 5;
 const Version = z.coerce.number("must be the number of a version").int().min(1);
 const ListQuery = z.strictObject({ cursor: Version.optional(), limit: pageSize(50) });
 const ShowQuery = z.strictObject({ version: Version, against: Version.optional() });
-const ExportQuery = z.strictObject({ version: Version.optional() });
+const ExportQuery = z.strictObject({
+  version: Version.optional(),
+  format: z.enum(["yaml", "csv"]).default("yaml"),
+});
+
+const OWN_LIMITS = sheet(["cost", "floor"], ["sku", "cost", "floor"]);
 
 export interface VersionView {
   readonly version: number;
@@ -124,7 +130,7 @@ export async function showHeldPolicy(
   });
 }
 
-/** The `policy` section of a configuration file. */
+/** As YAML, the `policy` section of a configuration. As CSV, the merchant's own costs and floors. */
 export async function exportPolicy(
   services: MerchantServices,
   input: unknown,
@@ -133,16 +139,22 @@ export async function exportPolicy(
   if (!query.ok) return query;
   const found = await versionOf(services.policyServices().store, query.value.version);
   if (!found) return noVersion(query.value.version ?? 1);
-  const heading = `# Version ${found.version}, saved at ${timestamp(found.at)}\n`;
-  return ok(
-    new Response(heading + yamlOf({ policy: found.settings.policy }), {
-      headers: {
-        "content-type": "application/yaml; charset=utf-8",
-        "content-disposition": `attachment; filename="policy-${found.version}.yaml"`,
-        "cache-control": "no-store",
-      },
-    }),
-  );
+  const { version, at, settings } = found;
+  if (query.value.format === "csv") {
+    const text = OWN_LIMITS.head + OWN_LIMITS.rows(ownLimitViews(settings));
+    return download(`costs-and-floors-${version}.csv`, OWN_LIMITS.type, text);
+  }
+  const text = `# Version ${version}, saved at ${timestamp(at)}\n${yamlOf({ policy: settings.policy })}`;
+  return download(`policy-${version}.yaml`, "application/yaml; charset=utf-8", text);
+}
+
+function download(name: string, type: string, text: string): Result<Response> {
+  const headers = {
+    "content-type": type,
+    "content-disposition": `attachment; filename="${name}"`,
+    "cache-control": "no-store",
+  };
+  return ok(new Response(text, { headers }));
 }
 
 /** A configuration file may not hold characters that look like others, except as escapes. */

@@ -329,6 +329,21 @@ it("says which held edit a save drops", async () => {
   expect(await saved("12%")).toMatchObject({ status: "in_force", dropped: { id: second.id } });
 });
 
+it("exports a version's own costs and floors as a sheet", async () => {
+  const store = await testStore({ ...shop, products: [LAMP, { ...FAN, sku: "007" }] });
+  const products = [
+    { sku: "V15", cost: "40", floor: "97" },
+    { sku: "007", floor: "49" },
+  ];
+  const { version } = (await save(store, { products })).body;
+  const rows = async (query = "") =>
+    (await store.merchant(`/policy/export?format=csv${query}`, undefined, "GET")).text
+      .trim()
+      .split("\r\n");
+  expect(await rows()).toEqual(["sku,cost,floor", "'007,,49.00", "V15,40.00,97.00"]);
+  expect(await rows(`&version=${version - 1}`)).toEqual(["sku,cost,floor"]);
+});
+
 it("exports YAML that a configuration file reads as the same policy", async () => {
   const store = await testStore(shop);
   const head = "store: { name: Shop, url: https://shop.example, currency: USD }\n";

@@ -106,6 +106,11 @@ export function ProductsForm(props: Props): Element {
             {!search.own && draft.base.products.length > 0 && (
               <Command do="own">Only those that you have set</Command>
             )}
+            {draft.base.products.length > 0 && (
+              <a class="button" href={visit.href("/policy/export", { format: "csv" })}>
+                Export those that are saved
+              </a>
+            )}
             {page.next_cursor && <Command do={`page:${page.next_cursor}`}>Next page</Command>}
           </div>
         </section>

@@ -73,7 +73,7 @@ export const versionPage: Page = async (services, { visit, query, id }) => {
   const asked = await showVersion(services, { version: id, against: query.against });
   const shown = asked.ok ? asked : await showVersion(services, { version: id });
   if (!shown.ok) return { section, refusal: shown };
-  const { version, against, differences, policy, currency } = shown.value;
+  const { version, against, differences, policy, products, currency } = shown.value;
   const isInForce = version === (await newestVersion(services));
   const locale = { currency, calendar: visit.calendar };
   const title = `Version ${version}`;
@@ -96,6 +96,14 @@ export const versionPage: Page = async (services, { visit, query, id }) => {
         <a class="button" href={visit.href("/policy/export", { version: String(version) })}>
           Export as YAML
         </a>
+        {products.length > 0 && (
+          <a
+            class="button"
+            href={visit.href("/policy/export", { version: String(version), format: "csv" })}
+          >
+            Export your costs and floors
+          </a>
+        )}
       </div>
       <Card title={against ? `Compared with version ${against}` : "The first version"}>
         <Differences
