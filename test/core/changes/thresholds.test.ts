@@ -19,7 +19,11 @@ const configOf = ({ store, ...rest }: Settings) =>
   });
 
 describe("a new policy", () => {
-  async function causes(before: Settings, after: Settings, products = [LAMP]) {
+  async function causes(
+    before: Settings,
+    after: Settings,
+    products: Product[] = [{ ...LAMP, stockedAt: NOW }],
+  ) {
     const catalog = { get: async () => [], search: async () => ({ products }) };
     return (await policyDangers(configOf(before), configOf(after), catalog, NOW)).causes;
   }

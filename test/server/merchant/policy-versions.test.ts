@@ -301,6 +301,7 @@ it("previews a rule for old stock by each product's date, and warns in a large c
   ]);
   expect(warnings).toEqual([]);
   expect((await preview({ products: [{ sku: "S99", floor: "950" }] })).warnings).toEqual([
+    expect.stringMatching(/no cost to work from.*"S99"/),
     expect.stringMatching(/at or above the list price.*"S99"/),
   ]);
 });
