@@ -194,6 +194,17 @@ it("makes terms of conditions in another language", async () => {
   expect(offer).toMatchObject({ lines: [{ quantity: 3 }], terms: { payment_terms: "net_30" } });
 });
 
+it.each([
+  ["0.055万でお願いします", "0.055万", "your bid as 550.00 USD"],
+  ["9万5千でお願いします", "95000", "your bid as 95000.00 USD"],
+  ["9万5,500でお願いします", "9万5,500", "your bid as 95500.00 USD"],
+  ["10万でお願いします", "10", "could not make a bid"],
+])("counts in ten thousands: %s", async (text, amount, words) => {
+  const { model, chat } = await seller();
+  model.does(() => ({ act: "counter", amount }));
+  expect((await chat.say(text)).message).toContain(words);
+});
+
 describe("spending", () => {
   it("makes no call for unsigned shoppers, the suggested words or a closed chat", async () => {
     const { model, store, chat } = await seller();

@@ -279,6 +279,16 @@ describe("a condition", () => {
     expect(JSON.stringify([reply, later])).not.toMatch(/bid_met|meets your bid/);
   });
 
+  it("is shut out of the deal even if the rules miss it", async () => {
+    const chat = await openChat(await store());
+    const bid = Math.floor(chat.opening.offer.total - 1);
+    const { message } = await chat.say(`$${bid}, engraved with my name`);
+    expect(message).toContain("The store meets your bid. Only what follows is agreed.");
+    expect(message).toContain(`My offer is ${bid}.00 USD`);
+    expect(message).toContain("Shipping is worked out at checkout.");
+    expect((await chat.say("I accept")).message).toContain("Nothing else is agreed.");
+  });
+
   it("is absent from a plain bid, which is met in under 60 words", async () => {
     const chat = await openChat(await store());
     const { message } = await chat.say(
@@ -306,7 +316,7 @@ it("keeps to the chat's currency, and takes no bid in another", async () => {
   });
   const signed = await openChat(store, {}, "V15&currency=EUR");
   expect((await signed.say("I'll pay $550")).offer.counters_left).toBe(3);
-  expect((await signed.say("I'll pay €550")).message).toContain("your bid as 550.00 EUR");
+  expect((await signed.say("I'll pay €550")).message).toContain("My offer is 550.00 EUR");
   const unsigned = await openChat(store, { agent: null }, "V15&currency=EUR");
   expect((await unsigned.say("How much?")).message).toContain("599.00 EUR");
 });

@@ -18,6 +18,7 @@ import { readMessage } from "./reader/read.js";
 import { type Reading, read, readByRules, recall, type Seller } from "./reading.js";
 import {
   BID_NOT_LOWER,
+  counterOutcome,
   counterText,
   FAREWELL,
   handoffText,
@@ -26,7 +27,6 @@ import {
   OFFER_CHANGED,
   offerText,
   QUESTIONS,
-  reasonTexts,
   type Wording,
   withoutBidMet,
 } from "./replies.js";
@@ -148,9 +148,13 @@ async function counter(
   const isNew = answered.offer_id !== offer.offer_id;
   const shown = move.hasOtherCondition || !isNew ? withoutBidMet(answered) : answered;
   const isRefused = answered.reasons.some(({ code }) => code === "offer_unchanged");
-  const outcome = isNew || isRefused ? reasonTexts(shown) : [BID_NOT_LOWER];
+  const outcome: Wording =
+    isNew || isRefused
+      ? counterOutcome(move, offer, shown)
+      : { preface: [counterText(move, offer), BID_NOT_LOWER] };
   const message = offerText(shown, {
-    preface: [...sentences, counterText(move, offer), ...outcome],
+    preface: [...sentences, ...outcome.preface],
+    isMet: outcome.isMet,
     showsTerms:
       showsTerms ||
       move.hasOtherCondition ||

@@ -39,6 +39,9 @@ export const OFFER_CHANGED =
   "The offer has changed since that turn, so I have not acted on your message.";
 export const NOT_ACTED_ON = "I have not acted on your message.";
 const CONDITION_DECLINED = "I decline any condition that the terms below do not include.";
+const ONLY_THESE = "Only what follows is agreed.";
+const BID_MET = `The store meets your bid. ${ONLY_THESE}`;
+const NOTHING_ELSE = "Nothing else is agreed.";
 export const BID_NOT_LOWER = 'That is not below my offer. To take the offer, say "I accept".';
 export const FAREWELL = "Understood. The offer is closed, and nothing has been ordered.";
 
@@ -49,14 +52,16 @@ export interface Wording {
   readonly preface: readonly string[];
   /** The terms are given when they are new or asked for, and not on every turn. */
   readonly showsTerms?: boolean;
+  /** A met bid always comes with the terms on which it is met. */
+  readonly isMet?: boolean;
 }
 
-export function offerText(offer: Offer, { preface, showsTerms }: Wording): string {
+export function offerText(offer: Offer, { preface, showsTerms, isMet }: Wording): string {
   const left = offer.counters_left;
   return [
     preface.join(" "),
     `My offer is ${pricedGoodsText(offer)}`,
-    showsTerms && termsText(offer),
+    showsTerms ? termsText(offer) : isMet && termNotes(offer.terms, offer.currency).join(" "),
     left > 0 ? countersNote(left) : `${countersNote(0)} Say "I accept" or "no deal".`,
   ]
     .filter(Boolean)
@@ -75,7 +80,17 @@ export function greetingText(offer: Offer, hello: string): string {
 }
 
 export function reasonTexts({ reasons }: Offer): string[] {
-  return reasons.filter(({ code }) => !UNSPOKEN.has(code)).map(({ message }) => message);
+  return reasons
+    .filter(({ code }) => !UNSPOKEN.has(code))
+    .map(({ code, message }) => (code === "bid_met" ? BID_MET : message));
+}
+
+/** The reader may have missed a condition, so the reply says exactly what the store agrees to. */
+export function counterOutcome(move: Counter, earlier: Offer, answer: Offer): Wording {
+  const has = (code: string): boolean => answer.reasons.some((each) => each.code === code);
+  if (has("bid_met")) return { preface: reasonTexts(answer), isMet: true };
+  const preface = [counterText(move, earlier), ...reasonTexts(answer)];
+  return has("bid_rounded") ? { preface: [...preface, ONLY_THESE], isMet: true } : { preface };
 }
 
 /** The store knows nothing of a condition that stayed in the chat, so it may think such a bid met. */
@@ -133,7 +148,7 @@ export function handoffText(accepted: Handoff): string {
   return [
     `Agreed: ${pricedGoodsText(accepted)}`,
     accepted.disclosure.must_show && SHOW_LABELS,
-    termNotes(accepted.terms, accepted.currency).join(" "),
+    [...termNotes(accepted.terms, accepted.currency), NOTHING_ELSE].join(" "),
     code && `Single-use discount code: ${code}`,
     session_id && `Checkout session: ${session_id}`,
     url && `Checkout: ${url}`,

@@ -9,6 +9,8 @@ import { phrasesIn } from "./phrases.js";
 import { type Answer, type Facts, TERMS } from "./prompt.js";
 
 const MAX_SENTENCES = 3;
+/** Chinese, Japanese and Korean count in ten thousands: 9万5千 and 9.5万 are 95,000. */
+const MYRIADS = /(?<![\d,.])(\d[\d,.]*)[万萬만](?: ?(\d)[千천])?(\d[\d,]*)?/gu;
 const IN_DOUBT = new RegExp(`[?¿؟]|${NEGATION}|${CONDITION.source}`, "u");
 
 /** The model's move as far as the message bears it out. `ruled` is what the rules made of it. */
@@ -159,8 +161,14 @@ function isForeign({ currency }: Answer, offer: StandingOffer): boolean {
 function numbersIn(text: string, currency: string): WrittenAmount[] {
   const plain = normalise(text)
     .replace(/\p{Nd}/gu, asciiDigit)
+    .replace(MYRIADS, inDigits)
     .replaceAll("٪", "%");
   return findAmounts(withPlainSigns(plain, currency), currency, /^/);
+}
+
+function inDigits(_: string, myriads = "0", thousands = "0", units = "0"): string {
+  const value = Number(myriads.replaceAll(",", "")) * 10_000 + Number(thousands) * 1000;
+  return String(Math.round(value) + Number(units.replaceAll(",", "")));
 }
 
 /** Unicode keeps each script's digits in a row, from zero to nine. */
