@@ -67,6 +67,12 @@ async function reportOn(store: LocalStore): Promise<Report> {
     );
   }
   if (policy.perks.length > 0) notes.push("Every buyer is taken to value your perks as you do.");
+  const others = Object.keys(store.config.store.currencies ?? {});
+  if (others.length > 0) {
+    notes.push(
+      `Only prices in ${store.config.store.currency} are simulated, and not those in ${new Intl.ListFormat("en", { type: "disjunction" }).format(others)}.`,
+    );
+  }
 
   const kinds = await outlooks(simulated, store.products);
   const status = await store.learningStatus();

@@ -154,11 +154,13 @@ test("a rule's name cannot steer the terminal", async () => {
 });
 
 test("simulate sets the policy beside four baselines and the worst case, and says what it assumed", async () => {
-  const { run } = shop();
+  const currencies = { EUR: { rate: 0.92, prices_include_tax: false } };
+  const { run } = shop({ store: { ...STORE, currencies } });
   const { text } = await run(simulate);
   expect(text.match(/\d% +[\d.]+% +\d+\.\d\d$/gm)).toHaveLength(6);
   expect(text).toContain("The buyers are simulated.");
   expect(text).toContain("Products with no cost (1)");
+  expect(text).toContain("Only prices in USD are simulated, and not those in EUR.");
   expect(text).toMatch(/earns less than list prices in a shop that is "loyal"/);
   expect(text).toContain("set policy.control or stance: adaptive");
 });

@@ -31,11 +31,22 @@ export interface Outcome {
   readonly before: LineSettings;
   readonly after: LineSettings;
   readonly startsAt?: Instant;
+  /** The age that the stock must have reached. */
+  readonly stockAge?: number;
+}
+
+/** When the outcome begins for the product, if not at once. */
+function startOf(outcome: Outcome, { stockedAt }: Product, now: Instant): Instant | undefined {
+  const { startsAt = now, stockAge } = outcome;
+  const oldAt = stockAge === undefined || stockedAt === undefined ? now : stockedAt + stockAge;
+  const start = Math.max(startsAt, oldAt);
+  return start > now ? start : undefined;
 }
 
 export interface LimitComparison {
   outcomes(before: Product, after: Product): readonly Outcome[];
   lowestPrices(before: Product, after: Product, outcome: Outcome): { from: Minor; to: Minor };
+  startsAt(product: Product, outcome: Outcome): Instant | undefined;
   /** At most one for each cause. Both products must have the same regular price. */
   dangers(before: Product, after: Product, outcomes?: readonly Outcome[]): Danger[];
 }
@@ -66,6 +77,7 @@ export function compareLimits(before: Terms, after: Terms, now: Instant): LimitC
       from: lowestPrice(ownBefore(was), outcome.before, taxBefore),
       to: lowestPrice(ownAfter(is), outcome.after, taxAfter),
     }),
+    startsAt: (product, outcome) => startOf(outcome, product, now),
     dangers(served, proposed, among = outcomes(served, proposed)) {
       const [was, is] = [ownBefore(served), ownAfter(proposed)];
       const found: Danger[] = [];
@@ -75,7 +87,8 @@ export function compareLimits(before: Terms, after: Terms, now: Instant): LimitC
         const isAtLoss = setsCostAside(outcome) && to < priceToCover(is.cost ?? 0, taxAfter);
         const cause = isAtLoss ? "below_cost" : causeOf(outcome, from, to);
         if (!cause || found.some((danger) => danger.cause === cause)) continue;
-        found.push({ cause, from, to, startsAt: outcome.startsAt, rule: outcome.after.rule });
+        const startsAt = startOf(outcome, is, now);
+        found.push({ cause, from, to, startsAt, rule: outcome.after.rule });
       }
       return found;
     },
@@ -199,7 +212,12 @@ function* outcomesBetween(
         if (firstToTake(before, requests) < i || firstToTake(after, requests) < j) continue;
         const { min_quantity: quantity = 1, from = now } = requests;
         const startsAt = from > now ? from : undefined;
-        yield { before: was.settingsAt(quantity), after: is.settingsAt(quantity), startsAt };
+        yield {
+          before: was.settingsAt(quantity),
+          after: is.settingsAt(quantity),
+          startsAt,
+          stockAge: requests.min_stock_age,
+        };
       }
     }
   }
@@ -210,7 +228,7 @@ function distinct(outcomes: Iterable<Outcome>): Outcome[] {
     [excluded, maxDiscount, minMargin, !!belowCost].join();
   const byBounds = new Map<string, Outcome>();
   for (const outcome of outcomes) {
-    const key = `${boundsOf(outcome.before)} ${boundsOf(outcome.after)}`;
+    const key = `${boundsOf(outcome.before)} ${boundsOf(outcome.after)} ${outcome.stockAge}`;
     if (!byBounds.has(key)) byBounds.set(key, outcome);
   }
   return [...byBounds.values()];

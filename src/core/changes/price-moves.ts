@@ -1,10 +1,9 @@
 // How a new policy moves the products' lowest prices, and the most that this could cost.
 
-import type { Policy } from "../../config/policy.js";
 import type { Instant } from "../../lib/time.js";
 import type { Minor } from "../../protocol/money.js";
 import type { Product } from "../catalog/catalog.js";
-import type { LimitComparison, Outcome } from "./compare-limits.js";
+import type { LimitComparison } from "./compare-limits.js";
 
 /** How many of the largest falls are kept, and of the largest rises. */
 export const MAX_MOVES = 100;
@@ -30,14 +29,6 @@ export class PriceMoves {
    * and the falls alone. A product whose stock is not counted stands for one unit.
    */
   readonly worstCase = { before: 0, after: 0, extra: 0, units: 0, uncounted: 0 };
-  /** The least age of stock, by the name of each new rule. */
-  readonly #ages: ReadonlyMap<string | undefined, number | undefined>;
-  readonly #now: Instant;
-
-  constructor({ rules }: Policy, now: Instant) {
-    this.#ages = new Map(rules.map(({ name, when }) => [name, when.min_stock_age]));
-    this.#now = now;
-  }
 
   add(product: Product, limits: LimitComparison): void {
     let [lowestBefore, lowestAfter] = [product.price, product.price];
@@ -47,7 +38,7 @@ export class PriceMoves {
       lowestBefore = Math.min(lowestBefore, from);
       lowestAfter = Math.min(lowestAfter, to);
       if (from === to) continue;
-      const startsAt = this.#startOf(outcome, product);
+      const startsAt = limits.startsAt(product, outcome);
       this.startsAt = Math.min(this.startsAt ?? Infinity, startsAt ?? 0);
       const move = { product, from, to, rule: outcome.after.rule, startsAt };
       if (!largest || outranks(move, largest)) largest = move;
@@ -63,13 +54,6 @@ export class PriceMoves {
     worstCase.extra += units * sizeOf(largest);
     worstCase.units += units;
     if (product.stock === undefined) worstCase.uncounted++;
-  }
-
-  /** A rule for old stock reaches each product on a day of its own. */
-  #startOf({ startsAt = 0, after }: Outcome, { stockedAt = 0 }: Product): Instant | undefined {
-    const age = this.#ages.get(after.rule);
-    const start = Math.max(startsAt, age === undefined ? 0 : stockedAt + age);
-    return start > this.#now ? start : undefined;
   }
 }
 

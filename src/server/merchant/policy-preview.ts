@@ -30,6 +30,8 @@ export interface MoveView {
 
 export interface Preview {
   readonly currency: string;
+  /** The store's other currencies. The policy holds in them too, but no figure here covers them. */
+  readonly currencies_left_out: readonly string[];
   readonly differences: readonly Difference[];
   readonly warnings: readonly string[];
   /** Absent if saving would put it in force. Sent with the edit, `confirm` does so all the same. */
@@ -73,7 +75,7 @@ async function previewOf(
   const catalog = guard.catalogIn(currency);
   const now = services.now();
 
-  const moves = new PriceMoves(after.policy, now);
+  const moves = new PriceMoves();
   const warnings = new PreviewWarnings(before, after, now);
   const dangers = await policyDangers(before, after, catalog, now, (product, limits) => {
     moves.add(product, limits);
@@ -95,6 +97,7 @@ async function previewOf(
   const { falls, rises, worstCase } = moves;
   return {
     currency,
+    currencies_left_out: Object.keys(after.store.currencies ?? {}),
     differences: differences(inForce.settings, settings),
     warnings: warnings.list(services.storeSecret),
     held: isHeld

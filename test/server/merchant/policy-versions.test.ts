@@ -201,6 +201,30 @@ it("lays a cost over a shop's own lookup", async () => {
   expect(await limitOf(store)).toBe("95.00");
 });
 
+it("dates a held clearance for each product, and a preview names the currencies left out", async () => {
+  const stockedAt = (Math.floor(Date.now() / DAY) - 30) * DAY;
+  const products = [
+    { ...LAMP, stockedAt },
+    { ...LAMP, sku: "OLD", price: 9000, stockedAt: stockedAt - 365 * DAY },
+    { ...LAMP, sku: "UNDATED" },
+  ];
+  const currencies = { EUR: { rate: 0.92, prices_include_tax: false } };
+  const store = await testStore({
+    products,
+    settings: { ...shop.settings, store: { currencies } },
+  });
+  const rules = [{ when: { min_stock_age: "180d" }, max_discount: "50%" }];
+  const edit = { policy: policyOf("10%", { rules }) };
+  const starts = (rows: Json[]) =>
+    Object.fromEntries(rows.map((row) => [row.sku, row.starts_at && Date.parse(row.starts_at)]));
+  const expected = { V15: stockedAt + 180 * DAY, OLD: undefined };
+
+  const { body } = await save(store, edit, "/policy/preview");
+  expect(body.currencies_left_out).toEqual(["EUR"]);
+  await save(store, edit);
+  expect(starts((await held(store))[0].examples)).toStrictEqual(expected);
+});
+
 it("previews the moves, the worst case and the month's negotiations, and stores nothing", async () => {
   const store = await testStore(shop);
   const old = await store.offer();

@@ -61,12 +61,27 @@ export function PreviewBody(props: Props): Element {
       </Card>
       {preview.differences.length > 0 && (
         <>
+          <OtherCurrencies preview={preview} />
           <LowestPrices preview={preview} money={money} />
           <WorstCase preview={preview} money={money} />
           <LastMonth visit={visit} preview={preview} money={money} />
         </>
       )}
       <Save {...props} />
+    </>
+  );
+}
+
+function OtherCurrencies({ preview }: { preview: Preview }): Element {
+  const { currency, currencies_left_out: others } = preview;
+  return (
+    <>
+      {others.length > 0 && (
+        <p class="caution">
+          The figures below are for {currency} alone. The change also applies to your prices in{" "}
+          {new Intl.ListFormat("en").format(others)}.
+        </p>
+      )}
     </>
   );
 }
