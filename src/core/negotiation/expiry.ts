@@ -49,7 +49,6 @@ export function expiryWithin(
     ...policy.rules.filter(({ name }) => notes.some(({ rule }) => rule === name)),
     ...policy.perks.filter(({ code }) => ask.perks.some((perk) => perk.code === code)),
     ...policy.payment_terms.filter(({ code }) => code === ask.credit?.code),
-    ...policy.payment_terms.filter(({ code }) => code === ask.credit?.code),
   ];
   // A rule's last day is secret, so it does not become the expiry.
   if (dated.some(({ when }) => (when.until ?? wanted) < wanted)) return ordinary;
