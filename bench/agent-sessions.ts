@@ -21,7 +21,7 @@ const store = await openStore({
   keep: true,
   settings: { identity: { rate_limit: "1000000/min" } },
 });
-const flags = ["--port", "0", "--data", data, "--store-rate", "1000000", "--max-units", "1000"];
+const flags = ["--port", "0", "--data", data, "--store-rate", "1000000"];
 const agent = spawn(process.execPath, [CLI, "agent", ...flags, store.url], {
   stdio: ["ignore", "pipe", "inherit"],
 });

@@ -44,13 +44,13 @@ export function command(): Command {
     )
     .option(
       "--max-units <count>",
-      "the units that a visitor may hold at a store in unpaid offers",
+      "the units that a visitor may hold in unpaid offers at a store that has a budget",
       wholeNumber(1, 1_000_000),
       DEFAULT_MAX_UNITS,
     )
     .option(
       "--max-unpaid <count>",
-      "the accepted offers that an address may leave unpaid at a store",
+      "the accepted offers that an address may leave unpaid at a store that keeps scores",
       wholeNumber(1, 500),
       DEFAULT_MAX_UNPAID,
     )

@@ -20,6 +20,10 @@ export const Discovery = z.object({
     components: z.array(z.string()).describe("Covering these binds a signature to any request."),
     max_age: z.int().optional().describe("Seconds for which a signature stays strong."),
     require_body_digest: z.boolean().optional(),
+    counts_unpaid: z
+      .array(openEnum(["offers", "orders"]))
+      .optional()
+      .describe("What an agent leaves unpaid that may cost it later offers here."),
   }),
   currencies: z.array(z.string()).min(1),
   handoffs: z.array(openEnum(HANDOFF_KINDS)),

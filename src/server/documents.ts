@@ -2,6 +2,7 @@
 
 import { Hono } from "hono";
 import { currenciesOfStore } from "../config/currencies.js";
+import { reputationSettings } from "../config/identity.js";
 import type { Config } from "../config/schema.js";
 import { publicUrl } from "../config/store.js";
 import { featuresOf } from "../core/negotiation/follow-up.js";
@@ -55,6 +56,10 @@ function discoveryOf(config: Config, handoffs: readonly HandoffKind[]): Discover
       components: BOUND_COMPONENTS,
       max_age: MAX_AGE_SECONDS,
       require_body_digest: identity.require_body_digest,
+      counts_unpaid: [
+        ...(policy.daily_discount_budget === undefined ? [] : ["offers"]),
+        ...(reputationSettings(identity) ? ["orders"] : []),
+      ],
     },
     currencies: currenciesOfStore(store),
     handoffs: [...new Set(handoffs)],

@@ -1,5 +1,5 @@
-// The offers that visitors hold at stores and have not paid. Each takes some of the agent's share of
-// a store's budget, and each that is accepted and then lapses lowers the agent's score there.
+// The offers that visitors hold at stores and have not paid. Where a store has a budget, each takes
+// some of the agent's share. Where it keeps scores, each that is accepted and lapses lowers the agent's.
 import { type Clock, DAY, type Instant, MINUTE } from "../../lib/time.js";
 import { sum } from "../../protocol/money.js";
 import type { Offer } from "../../protocol/responses.js";
@@ -15,18 +15,28 @@ const IDLE_MS = 30 * MINUTE;
 
 /** `units` and `unpaid` are multiples of a visitor's limits. `rows` counts all stores together. */
 const NETWORKS = {
-  // A score does not recover with time, so only a payment clears a lapsed order within the year.
-  address: { units: 2, unpaid: 1, remembered: 365 * DAY, rows: 500 },
-  // Its many people abandon checkouts as others do, and two of them must not shut out the rest.
-  shared: { units: 20, unpaid: 50, remembered: DAY, rows: 50_000 },
+  address: {
+    units: 2,
+    rows: 500,
+    // A score does not recover with time, so only a payment clears a lapsed order within the year.
+    scored: { unpaid: 1, remembered: 365 * DAY },
+    unscored: { unpaid: 10, remembered: DAY },
+  },
+  shared: {
+    units: 20,
+    rows: 50_000,
+    // Its many people abandon checkouts as others do, and two of them must not shut out the rest.
+    scored: { unpaid: 50, remembered: DAY },
+    unscored: { unpaid: 250, remembered: DAY },
+  },
 };
 /** A gateway's longest offer. A stranger's store may claim any. */
 const LONGEST_OFFER_MS = 30 * DAY;
 
 export interface HoldOptions {
-  /** The units that one visitor may hold at a store in unpaid offers. */
+  /** The units that one visitor may hold in unpaid offers, at a store that counts those. */
   readonly maxUnits?: number;
-  /** The accepted offers that one visitor, or one address, may leave unpaid at a store. */
+  /** The accepted offers that one visitor, or one address, may leave unpaid at a store that keeps scores. */
   readonly maxUnpaid?: number;
 }
 
@@ -34,6 +44,8 @@ export interface HoldOptions {
 export interface Dealing extends Caller {
   readonly store: string;
   readonly gateway: string;
+  /** The store's `identity.counts_unpaid`. */
+  readonly counted: readonly string[];
 }
 
 export interface Hold {
@@ -72,10 +84,16 @@ export class Holds {
 
   /** Takes room for a new offer, or for more units in `old`, before the store is asked. Or throws. */
   reserve(dealing: Dealing, units: number, old?: Hold): Hold {
+    if (dealing.counted.includes("offers")) this.#requireRoom(dealing, units, old);
+    if (!old) return this.#insert(dealing, units);
+    return this.#update(old, { units, network: dealing.network.name });
+  }
+
+  #requireRoom(dealing: Dealing, units: number, old: Hold | undefined): void {
     const { key, network } = dealing;
     const most = this.#maxUnits;
     if (units > most) {
-      const message = `This agent asks a store for at most ${most} units at a time, not ${units}. Ask for fewer, or contact the store about a larger order.`;
+      const message = `This agent asks this store for at most ${most} units at a time, not ${units}. Ask for fewer, or contact the store about a larger order.`;
       throw new DeclinedError("basket_too_large", message);
     }
     const live = this.#around(dealing).filter(
@@ -85,8 +103,6 @@ export class Holds {
     const shared = live.filter((each) => each.network === network.name);
     checkRoom("You", own, units, most);
     checkRoom("People on your network", shared, units, most * NETWORKS[network.kind].units);
-    if (!old) return this.#insert(dealing, units);
-    return this.#update(old, { units, network: network.name });
   }
 
   /** The unpaid orders that stand in the way of another Accept: the visitor's own, or its network's. */
@@ -94,16 +110,20 @@ export class Holds {
     const { key, network } = dealing;
     const unpaid = this.#around(dealing).filter((each) => each.accepted_at !== null);
     const own = unpaid.filter((each) => each.visitor === key);
-    if (own.length >= this.#maxUnpaid) return own;
+    if (own.length >= this.#maxUnpaid * orderLimit(dealing, "address").unpaid) return own;
     const shared = unpaid.filter((each) => each.network === network.name);
-    return shared.length >= this.#maxUnpaid * NETWORKS[network.kind].unpaid ? shared : [];
+    return shared.length >= this.#maxUnpaid * orderLimit(dealing).unpaid ? shared : [];
   }
 
   /** Counts an Accept as unpaid from before it is sent. Throws if too many are. */
   accept(dealing: Dealing, offer: Offer): Hold {
     const { length } = this.blockingAccept(dealing);
     if (length > 0) {
-      const message = `You or others on your network have left ${length} accepted offers unpaid at this store. No other can be accepted there until an order is paid.`;
+      const isForLong = orderLimit(dealing).remembered > DAY;
+      const advice = isForLong
+        ? "No other can be accepted there until an order is paid."
+        : "Pay one, or try tomorrow.";
+      const message = `You or others on your network have left ${length} accepted offers unpaid at this store. ${advice}`;
       throw new DeclinedError("unpaid_orders", message);
     }
     const { network } = dealing;
@@ -111,7 +131,7 @@ export class Holds {
     const ends_at = this.#endOf(offer.expires_at);
     return this.#update(hold, {
       ...{ offer_id: offer.offer_id, network: network.name, accepted_at: this.#now() },
-      ...{ ends_at, forget_at: ends_at + NETWORKS[network.kind].remembered },
+      ...{ ends_at, forget_at: ends_at + orderLimit(dealing).remembered },
     });
   }
 
@@ -214,6 +234,13 @@ export class Holds {
   #endOf(time: string): Instant {
     return Math.min(Date.parse(time) || Infinity, this.#now() + LONGEST_OFFER_MS);
   }
+}
+
+function orderLimit(
+  { counted, network }: Dealing,
+  kind = network.kind,
+): { readonly unpaid: number; readonly remembered: number } {
+  return NETWORKS[kind][counted.includes("orders") ? "scored" : "unscored"];
 }
 
 export function unitsIn(lines: readonly { readonly quantity: number }[]): number {

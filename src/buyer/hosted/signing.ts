@@ -52,7 +52,8 @@ export async function connectVisitor(
     }
   }
   const site = siteOf(new URL(gateway).origin);
-  const dealing = () => ({ ...allowance.caller(), store, gateway: site });
+  const { counts_unpaid: counted = [] } = client.discovery.identity;
+  const dealing = () => ({ ...allowance.caller(), store, gateway: site, counted });
   return withinAllowance(withinHolds(client, allowance.holds, dealing), site, allowance);
 }
 

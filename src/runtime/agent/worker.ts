@@ -33,9 +33,9 @@ export interface HostedAgentSettings {
   readonly shop?: string;
   /** The offers and counters a minute that its stores allow it. 120 by default. */
   readonly storeRate?: number;
-  /** The units that one visitor may hold at a store in unpaid offers. 10 by default. */
+  /** The units that one visitor may hold unpaid at a store that has a budget. 10 by default. */
   readonly maxUnits?: number;
-  /** The accepted offers that one address may leave unpaid at a store. 2 by default. */
+  /** The accepted offers that one address may leave unpaid at a store that keeps scores. 2 by default. */
   readonly maxUnpaid?: number;
   /** Ranges of addresses, such as `203.0.113.0/24`, that a host uses for many people. */
   readonly sharedRanges?: readonly string[];

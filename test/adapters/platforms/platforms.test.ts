@@ -33,7 +33,8 @@ describe("a platform's name", () => {
     code: /^tools\/demo\//,
     // The format of its export file.
     shopify: /^adapters\/catalog-files\//,
-    woocommerce: /^adapters\/catalog-files\//,
+    // That too, and its product page's form, which the button reads in the shopper's browser.
+    woocommerce: /^adapters\/catalog-files\/|\/button\/browser\//,
     // The specification's kinds of handoff.
     acp: /^protocol\//,
     ucp: /^protocol\//,

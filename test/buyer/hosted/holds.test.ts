@@ -68,7 +68,10 @@ describe("a store's budget", () => {
   });
 
   it("counts offers as well as units, accepted ones too, and an operator can raise both", async () => {
-    const { agent, ask, order } = await setUp({}, { maxUnits: 12 });
+    const { agent, ask, order } = await setUp(
+      { policy: { daily_discount_budget: 9000 } },
+      { maxUnits: 12 },
+    );
     expect((await ask(agent.visit(ELSEWHERE), 12)).status).toBe("open");
     await order(HOME);
     for (let count = 1; count < 12; count++) {
@@ -114,6 +117,15 @@ describe("a store's budget", () => {
   });
 });
 
+it("lets people ask for much, and change their minds, where the store does not count that", async () => {
+  const { agent, ask, order, pass } = await setUp({}, { storeRate: 6000 });
+  expect((await ask(agent.visit(ELSEWHERE), 100)).status).toBe("open");
+  for (let count = 0; count < 20; count++) expect((await order(HOME)).untrusted.code).toBeDefined();
+  expect((await order(HOME)).error.message).toContain("try tomorrow");
+  await pass(DAY + 61 * MINUTE);
+  expect((await order(HOME)).untrusted.code).toBeDefined();
+});
+
 describe("the agent's score", () => {
   it("stays above a gate whatever one address leaves unpaid, which one more order would pass", async () => {
     const { store, agent, ask, order, pass } = await setUp(GATED);
@@ -147,7 +159,10 @@ describe("the agent's score", () => {
   });
 
   it("lets an address that pays order on, and a shared range leave more for a day", async () => {
-    const { order, pay, pass } = await setUp({}, { maxUnpaid: 1, storeRate: 6000 });
+    const { order, pay, pass } = await setUp(
+      { identity: { reputation: {} } },
+      { maxUnpaid: 1, storeRate: 6000 },
+    );
     for (let count = 0; count < 3; count++) await pay(await order(HOME));
     for (let count = 0; count < 50; count++) {
       if (count % 20 === 19) await pass(120 * MINUTE);

@@ -134,7 +134,9 @@ describe.skipIf(!path)("in Chromium, on a phone", { timeout: 60_000 }, () => {
   });
 
   it("a shopper is told of an expired offer, a lost Accept and a lapsed order", async () => {
-    const { store, agent } = await ownAgent();
+    const { store, agent } = await ownAgent({
+      settings: { policy: { daily_discount_budget: 9000 } },
+    });
     const { page, press, type, sees } = await visit(`${agent.url}/offer?sku=V15`);
     await type("Quantity", "31");
     await press("See the store's offer");

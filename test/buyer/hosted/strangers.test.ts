@@ -124,7 +124,7 @@ describe("visitors", () => {
     }));
     const store = await openStore({ products: [...products, PRODUCTS[0]] });
     const aliases = Array.from({ length: 14 }, (_, index) => ({ url: `${store.url}/${index}` }));
-    const agent = await testAgent([store, ...aliases], { storeRate: 6000, maxUnits: 10_000 });
+    const agent = await testAgent([store, ...aliases], { storeRate: 6000 });
     const { visitor, call, approved } = agent.visit();
     const offer = await approved(store.url);
     for (const [index, { url }] of aliases.entries()) {
@@ -183,7 +183,7 @@ describe("limits", () => {
 
   it("give a client nothing for new sessions or new addresses in its range", async () => {
     const store = await openStore();
-    const agent = await testAgent([store], { ...stopped(), maxUnits: 100 });
+    const agent = await testAgent([store], stopped());
     const earlier = agent.visit("2001:db8::1");
     await earlier.call("request_offer", { store: store.url, items });
     let host = 1;
@@ -206,7 +206,7 @@ describe("limits", () => {
   });
 
   it("let a visitor leave two orders unpaid, which keeps the agent's reputation", async () => {
-    const store = await openStore();
+    const store = await openStore({ settings: { identity: { reputation: {} } } });
     const agent = await testAgent([store]);
     const { call, approved } = agent.visit();
     const first = await call("accept_offer", await approved(store.url));
