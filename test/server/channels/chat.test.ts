@@ -302,6 +302,7 @@ describe("a condition", () => {
 it("keeps to the chat's currency, and takes no bid in another", async () => {
   const currencies = { EUR: { rate: 0.92, prices_include_tax: false } };
   const products = [
+    { sku: "HELMET", title: "Helmet", price: 2500 },
     {
       sku: "V15",
       title: "Vacuum",
@@ -319,6 +320,8 @@ it("keeps to the chat's currency, and takes no bid in another", async () => {
   expect((await signed.say("I'll pay €550")).message).toContain("My offer is 550.00 EUR");
   const unsigned = await openChat(store, { agent: null }, "V15&currency=EUR");
   expect((await unsigned.say("How much?")).message).toContain("599.00 EUR");
+  const { opening } = await openChat(store, {}, "HELMET&currency=EUR");
+  expect(opening.error).toContain("a price in this currency");
 });
 
 it("refuses bad requests in negotiate.v1's form, and does not act on HEAD", async () => {

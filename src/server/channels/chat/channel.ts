@@ -15,7 +15,10 @@ import { greetingText, listPriceText, transcript } from "./replies.js";
 const HEADERS = { ...CROSS_ORIGIN, "content-type": "application/json; charset=utf-8" };
 const CACHED = { ...HEADERS, "cache-control": "public, max-age=300" };
 const NO_SESSION = refuse("offer_not_found", "There is no such chat. Start a new one.");
-const NO_PRODUCT = refuse("not_found", "No product has this product_id. See the catalog.");
+const NO_PRODUCT = refuse(
+  "not_found",
+  "No product has this product_id and a price in this currency. See the catalog.",
+);
 
 /** Serves negotiate.v1, a chat protocol for agents that can only send GET requests. */
 export function chatChannel({
