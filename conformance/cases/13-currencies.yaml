@@ -16,6 +16,11 @@
     - { do: request_offer, as: offer, message: *abroad }
     - do: counter_offer
       on: $offer.offer_id
+      message: { currency: $foreign_currency, total: { $percent: [$offer.total, 90] } }
+      expect:
+        CURRENCY-2: { status: 422, body: { code: unsupported_currency } }
+    - do: counter_offer
+      on: $offer.offer_id
       message: { total: { $percent: [$offer.total, 90] } }
       expect:
         CURRENCY-2:

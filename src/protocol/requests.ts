@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { LIMITS, VERSION } from "./constants.js";
+import { LIMITS, PAY_AT_CHECKOUT, VERSION } from "./constants.js";
 import {
   BUYER_TYPES,
   Currency,
@@ -96,12 +96,18 @@ export const OfferRequest = z.object({
 });
 export type OfferRequest = z.infer<typeof OfferRequest>;
 
+/** A business names its payment terms even if they are the default, so that its offer lasts days. */
+export function paymentTermsToAsk(buyerType?: string, wanted?: string): string | undefined {
+  return wanted ?? (buyerType === "business" ? PAY_AT_CHECKOUT : undefined);
+}
+
 export const CounterOffer = z.object({
   type: z.literal("CounterOffer").optional(),
   ...envelope,
   total: MoneyInput.optional().describe(
     "The bid for the whole basket, in the offer's currency. Required unless a term is named.",
   ),
+  currency: Currency.optional().describe("If given, it must be the offer's."),
   items: Items.optional().describe("The whole new basket."),
   ...terms,
 });

@@ -1,6 +1,7 @@
 // Asks a store for an offer on the mandate's terms.
 
 import { DAY } from "../../lib/time.js";
+import { paymentTermsToAsk } from "../../protocol/requests.js";
 import type { ListPrices, Offer } from "../../protocol/responses.js";
 import type { StoreClient } from "../client/connect.js";
 import type { Mandate } from "../mandate/mandate.js";
@@ -14,7 +15,8 @@ export async function requestUnder(
   client: StoreClient,
   goods: Parameters<StoreClient["requestOffer"]>[0],
 ): Promise<Offer | ListPrices> {
-  const { perks, payment_terms, reference, deliver_by } = mandate ?? {};
+  const { perks, reference, deliver_by } = mandate ?? {};
+  const payment_terms = paymentTermsToAsk(goods.buyer_type, mandate?.payment_terms);
   const request = { perks, payment_terms, reference, ...goods };
   const answer = await client.requestOffer(request);
   if (answer.type !== "Offer" || !deliver_by || !isLateOnlyIfLeft(answer, deliver_by))

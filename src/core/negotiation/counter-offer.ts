@@ -51,6 +51,8 @@ export const counterOffer: OfferOperation<Offer> = offerOperation(
   (message) =>
     contentOf({
       ...message,
+      // Naming the offer's currency adds nothing to the message.
+      currency: undefined,
       total: message.total === undefined ? undefined : shortestDecimal(message.total),
     }),
 );
@@ -142,6 +144,12 @@ async function decide(
 }
 
 function bidIn(message: CounterOffer, currency: string): Result<Minor | undefined> {
+  if (message.currency && message.currency !== currency) {
+    return refuse(
+      "unsupported_currency",
+      `This negotiation is in ${currency}. Bid in that, or request a new offer in another currency.`,
+    );
+  }
   if (message.total === undefined) {
     if (message.items || message.delivery_window || namesExtras(message)) return ok(undefined);
     return invalidMessage([{ field: "total", message: "is required, unless a term is named" }]);

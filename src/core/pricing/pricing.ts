@@ -189,10 +189,8 @@ export function createPricing(config: Config, secret: Uint8Array): Pricing {
       bid: bid ?? 0,
       earlier: [],
     });
-    const reasons: ReasonCode[] = [
-      bidReason(haggling, position, bid) ?? "counter_offer",
-      "terms_changed",
-    ];
+    const reasons: ReasonCode[] = ["terms_changed"];
+    if (bid !== undefined) reasons.unshift(bidReason(haggling, position, bid) ?? "counter_offer");
     if (position.perks.some(({ code }) => !hasPerk(round.standing.perks, code)))
       reasons.push("perk_added");
     return { ...quote(assessment, extras, position, reasons), isAfresh: true };
@@ -394,7 +392,9 @@ function answerReasons(
     haggling,
     standing.lines.map(({ unitPrice }) => unitPrice),
   );
-  const price = totalOf(haggling, position.unitPrices) < before ? "counter_offer" : "price_held";
+  // With no bid, only a list price that has fallen lowers the total.
+  const lowered = bid === undefined ? "terms_changed" : "counter_offer";
+  const price = totalOf(haggling, position.unitPrices) < before ? lowered : "price_held";
   const isAdded = position.perks.some(({ code }) => !hasPerk(standing.perks, code));
   return isAdded ? [price, "perk_added"] : [price];
 }

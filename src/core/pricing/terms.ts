@@ -1,4 +1,4 @@
-import { longestLife } from "../../config/policy.js";
+import { longestLife, type Policy } from "../../config/policy.js";
 import type { Config } from "../../config/schema.js";
 import { dayOf, type Instant } from "../../lib/time.js";
 import type { ReasonCode } from "../../protocol/problems.js";
@@ -19,7 +19,7 @@ export function planDelivery(
   { store, policy }: Config,
   basket: Basket,
   now: Instant,
-  life: number = longestLife(policy, basket.buyerType),
+  life: number = lifeCovered(policy, basket),
 ): DeliveryPlan {
   const wanted = basket.deliveryWindow ?? {};
   const deadline = wanted.latest ?? wanted.earliest;
@@ -43,6 +43,15 @@ export function planDelivery(
     slack: deadline ? Date.parse(deadline) - Date.parse(ready) : undefined,
     reasons: [],
   };
+}
+
+/**
+ * How late an order the dates allow for. Later dates can lose a buyer that keeps its deadline to
+ * itself, so they need a merchant who has chosen the long life, or a buyer that negotiates terms.
+ */
+function lifeCovered(policy: Policy, { buyerType, asked }: Basket): number {
+  const isChosen = policy.business_offer_ttl !== undefined || asked !== undefined;
+  return isChosen ? longestLife(policy, buyerType) : policy.offer_ttl;
 }
 
 function later(day: string, other = day): string {

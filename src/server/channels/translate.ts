@@ -6,6 +6,7 @@ import type { OfferHistory, Operations } from "../../core/negotiation/operations
 import { hashOf } from "../../lib/crypto.js";
 import { canonicalJson } from "../../lib/json.js";
 import type { Refusal, Result } from "../../protocol/problems.js";
+import { paymentTermsToAsk } from "../../protocol/requests.js";
 import { type HeaderSet, problemResponse } from "../../protocol/respond.js";
 import type { Offer } from "../../protocol/responses.js";
 
@@ -33,7 +34,7 @@ export function offerRequestFrom(fields: URLSearchParams, sku: string): object {
       ?.split(",")
       .map((code) => code.trim())
       .filter((code) => code !== NO_PERKS),
-    payment_terms: field("payment_terms"),
+    payment_terms: paymentTermsToAsk(field("buyer_type"), field("payment_terms")),
     reference: field("reference"),
   };
 }

@@ -84,7 +84,7 @@ describe("a long life", () => {
 
   it("has delivery dates that its last order meets, and gives way to a deadline", async () => {
     const store = await withPolicy(REVIEW, { lead_time: "2d" });
-    expect((await store.offer(BUSINESS)).terms.delivery).toEqual({
+    expect((await store.offer({ ...BUSINESS, reference: "PO-1" })).terms.delivery).toEqual({
       earliest: "2027-01-06",
       latest: "2027-01-09",
     });
@@ -93,6 +93,18 @@ describe("a long life", () => {
     expect(hurried.terms.delivery.latest).toBe("2027-01-07");
     const reviewed = await approved(store);
     expect([life(reviewed), reviewed.terms.delivery.latest]).toEqual([7 * DAY, "2027-01-13"]);
+  });
+
+  it("puts off delivery only if the merchant has chosen it, or the buyer names a term", async () => {
+    const outcome = async (policy: object, request = {}) => {
+      const store = await withPolicy(policy, { lead_time: "2d" });
+      const { terms, expires_at } = await store.offer({ ...BUSINESS, ...request });
+      return [terms.delivery.latest, expires_at.slice(0, 16)];
+    };
+    const long = ["2027-01-09", "2027-01-07T10:00"];
+    expect(await outcome({})).toEqual(["2027-01-06", "2027-01-04T23:59"]);
+    expect(await outcome({ business_offer_ttl: "3d" })).toEqual(long);
+    expect(await outcome({}, { payment_terms: "at_checkout" })).toEqual(long);
   });
 
   it("keeps a fixed total through a large rise for no longer than an ordinary offer does", async () => {

@@ -37,6 +37,14 @@ const declined = (offer: Json) =>
   offer.reasons.flatMap(({ term, value }: Json) => (term ? [[term, value].join(" ").trim()] : []));
 const helmets = (quantity: number) => ({ items: [{ sku: "HELMET", quantity }] });
 
+test("a bid in another currency than the offer's is refused, and spends no round", async () => {
+  const store = await shop();
+  const offer = await store.offer();
+  const refused = await store.counter(offer, { total: 600, currency: "EUR" });
+  const { body } = await store.counter(offer, { total: 600, currency: "USD" });
+  expect([refused.body.code, body.counters_left]).toEqual(["unsupported_currency", 2]);
+});
+
 describe("perks", () => {
   test("can be declined for a lower price, and then stay away", async () => {
     const store = await shop();
@@ -53,7 +61,7 @@ describe("perks", () => {
     const { status, body: without } = await store.counter(given, { perks: [] });
     const { body: later } = await store.counter(without, { total: 1 });
     expect([status, without.counters_left, perksOf(later)]).toEqual([201, 2, []]);
-    expect(codes(without.reasons)).toEqual(["counter_offer", "terms_changed"]);
+    expect(codes(without.reasons)).toEqual(["terms_changed"]);
   });
 
   test("that are asked for with a bid are met with it, or cost more", async () => {

@@ -50,7 +50,7 @@ export function OfferPage({ store, offer, handoff, alert, bid, typed }: OfferPro
       {(isOpen || checkout) && <Price offer={offer} />}
       {offer.review?.status === "pending" && (
         <section>
-          <p>The store will look at your last bid by {timeText(offer.review.until)}.</p>
+          <p>The store will look at your request by {timeText(offer.review.until)}.</p>
           <a href={links.offer(offer.offer_id)}>Check for its answer</a>
         </section>
       )}
