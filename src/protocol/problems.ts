@@ -124,8 +124,8 @@ export const REASONS = {
   last_round: "No counter-offers are left. Accept or reject this offer.",
   delivery_window_unmet: "The store cannot meet the delivery window. The terms give its dates.",
   delivery_unconfirmed: "The store gives no delivery dates with this offer. See its checkout.",
-  review_pending: "The store will look at your request. Read this offer again for the outcome.",
-  review_approved: "The store has looked at your request and makes this offer.",
+  review_pending: "The store will look at your last bid. Read this offer again for the outcome.",
+  review_approved: "The store has looked at your bid and makes this offer.",
   withdrawn: "The store has withdrawn this offer.",
   signature_required: "Sign the request with Web Bot Auth (RFC 9421) to get an offer.",
   signature_weak: "The signature verifies, but is not strong enough for an offer.",
@@ -138,6 +138,19 @@ export type ReasonCode = keyof typeof REASONS;
 
 export function reason(code: ReasonCode): Reason {
   return { code, message: REASONS[code] };
+}
+
+const ABOUT_TIME_TO_PAY = {
+  review_pending:
+    "The store will look at your request for time to pay. Read this offer again for the outcome.",
+  review_approved: "The store has looked at your request for time to pay and makes this offer.",
+} as const;
+
+/** The reason as it reads in a review of time to pay, for which there may have been no bid. */
+export function aboutTimeToPay(given: Reason): Reason {
+  const { code } = given;
+  const isOfReview = code === "review_pending" || code === "review_approved";
+  return isOfReview ? { code, message: ABOUT_TIME_TO_PAY[code] } : given;
 }
 
 /** A term that was asked for and is not in the offer. `value` is a perk's or payment terms' code. */

@@ -3,7 +3,7 @@ import { type Instant, timestamp } from "../../lib/time.js";
 import { agentName } from "../../protocol/agent-url.js";
 import { PATHS, VERSION } from "../../protocol/constants.js";
 import { formatMoney } from "../../protocol/money.js";
-import { reason, termDeclined } from "../../protocol/problems.js";
+import { aboutTimeToPay, reason, termDeclined } from "../../protocol/problems.js";
 import {
   type Closed,
   type Handoff,
@@ -108,6 +108,7 @@ export async function renderOffer(
   if (round < last) offer.current_offer_id = offerIdOf(negotiation.id, last);
   offer.review = renderReview(negotiation, round, now);
   if (offer.review?.status === "pending") offer.reasons.push(reason("review_pending"));
+  if (negotiation.review?.paymentTerms) offer.reasons = offer.reasons.map(aboutTimeToPay);
   if (round === last && isWithdrawn(negotiation)) offer.reasons.unshift(reason("withdrawn"));
   if (hasQuote(negotiation, round))
     offer.quote_url = `${publicUrl(config.store)}${PATHS.quotes}/${quoteTokenOf(negotiation.id, round)}`;

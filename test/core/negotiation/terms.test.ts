@@ -45,6 +45,12 @@ test("a bid in another currency than the offer's is refused, and spends no round
   expect([refused.body.code, body.counters_left]).toEqual(["unsupported_currency", 2]);
 });
 
+test("a review of time to pay speaks of no bid", async () => {
+  const store = await shop({ review: { min_total: "100" } });
+  const offer = await store.offer({ payment_terms: "net_30" }, STRANGER);
+  expect(offer.reasons.at(-1).message).toContain("your request for time to pay");
+});
+
 describe("perks", () => {
   test("can be declined for a lower price, and then stay away", async () => {
     const store = await shop();
