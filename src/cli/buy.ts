@@ -99,7 +99,7 @@ async function awaitReviews(purchase: Purchase, timeLimit: number): Promise<void
     ? Date.parse(best.expires_at) - purchase.context.now() - TIME_TO_DECIDE
     : Infinity;
   const wait = Math.max(0, Math.min(timeLimit, spare));
-  const news = `A merchant is looking at the last bid at ${reviewing.map(({ store }) => store).join(", ")}.`;
+  const news = `A merchant is looking at the request at ${reviewing.map(({ store }) => store).join(", ")}.`;
   if (timeLimit === 0) return console.error(`${news} --wait SECONDS waits for the answer.`);
   const cut = wait < timeLimit ? ", as the best offer expires soon after" : "";
   console.error(`${news} Waiting up to ${Math.floor(wait / SECOND)} s${cut}.`);

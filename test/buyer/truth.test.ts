@@ -137,7 +137,7 @@ it("sees a merchant's approval that comes after the offer has expired", async ()
   const waiting = purchase.refreshOffers(30_000);
   const { offer_id = "" } = purchase.negotiationWith(alpha.url).offer ?? {};
   await expect.poll(() => alpha.count(offer_id)).toBe(1);
-  expect(comparison(purchase).no_deal).toContain("looking at the last bid");
+  expect(comparison(purchase).no_deal).toContain("looking at the request");
   await alpha.approveReview(240_000);
   await waiting;
   expect(comparison(purchase).recommended?.total).toBe("2400.00");

@@ -199,7 +199,7 @@ export interface StoreClient {
   expire(offer: Offer): Promise<Closed>;
 
   /**
-   * Waits while the merchant looks at the last bid, and returns the offer that then stands.
+   * Waits while the merchant looks at the request, and returns the offer that then stands.
    * Reads it every `interval` ms (5,000), until the review ends or `timeout` ms have passed.
    *
    * @example

@@ -9,7 +9,7 @@ const AGAIN = "Ask again for new offers.";
 
 /** What can stand between a store and a deal: how to say it, and what to do if it can pass. */
 const OBSTACLES = {
-  review: ["a merchant is looking at the last bid", "Check again later for the answer."],
+  review: ["a merchant is looking at the request", "Check again later for the answer."],
   old_mandate: ["the mandate has changed since the last request", AGAIN],
   other_goods: ["the offer is for other goods than the mandate's", AGAIN],
   expired: ["the offer has expired", AGAIN],

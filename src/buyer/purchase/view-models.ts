@@ -266,8 +266,8 @@ function noteOn(negotiation: Negotiation): string | undefined {
     status === "open" && fault && `The last step failed. ${fault.message}`,
     status === "expired" &&
       isUnderReview &&
-      "This offer has expired, but the merchant may still answer the last bid with a new one.",
-    offer?.review?.status === "declined" && "The merchant did not take up the last bid.",
+      "This offer has expired, but the merchant may still answer the request with a new one.",
+    offer?.review?.status === "declined" && "The merchant did not take up the request.",
     negotiation.isUnsettled &&
       readFault &&
       `The store could not be asked for news. ${readFault.message}`,

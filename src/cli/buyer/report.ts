@@ -63,7 +63,7 @@ function loserLines({ offer, lost_because, status, note, untrusted }: StoreView)
     offer ? `${offer.total} ${offer.currency}. ${reasons}` : reasons,
     note,
     untrusted.detail && `Detail: ${untrusted.detail}`,
-    offer?.review_pending && "The merchant is still looking at the last bid.",
+    offer?.review_pending && "The merchant is still looking at the request.",
     ...(offer ? labelLines(offer) : []),
   ];
 }
@@ -82,7 +82,7 @@ function offerLines(offer: OfferView): Line[] {
     untrusted.reference && `Your reference: ${untrusted.reference}`,
     untrusted.quote_url && `Quote:    ${untrusted.quote_url}`,
     `Expires:  ${offer.expires_at}`,
-    offer.review_pending && "The merchant is still looking at the last bid.",
+    offer.review_pending && "The merchant is still looking at the request.",
     ...labelLines(offer),
   ];
 }

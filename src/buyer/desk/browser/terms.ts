@@ -26,7 +26,7 @@ export function terms(offer: OfferView): HTMLElement {
     Reference: untrusted.reference,
     Tax: offer.tax === "included" ? "included" : "added at checkout",
     Estimate: estimate && `${money(estimate, currency)} with your allowance`,
-    Review: offer.review_pending && "the merchant is looking at the last bid",
+    Review: offer.review_pending && "the merchant is looking at the request",
     Expires: dateTime(offer.expires_at),
     Quote:
       quote && h("a", { href: quote, target: "_blank", rel: "noreferrer" }, "Print or forward"),

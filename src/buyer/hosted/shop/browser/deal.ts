@@ -30,7 +30,7 @@ export function deal(product: ShopProduct, state: ShopperState): Child {
   if (view?.offer && view.status === "open") return openOffer(view, view.offer, state);
   if (view?.offer && view.status === "accepting") return unconfirmed(view, view.offer);
   if (view?.offer?.review_pending) {
-    const title = h("h2", {}, "The store is looking at your last bid");
+    const title = h("h2", {}, "The store is looking at your request");
     return h(
       "section",
       { class: "panel stack notice" },
