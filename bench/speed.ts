@@ -1,4 +1,4 @@
-// npm run bench [-- PART...]. The parts and their method are in docs/performance.md.
+// npm run bench [-- PART...]. The parts and their method are in docs/contributors/performance.md.
 import { execFileSync } from "node:child_process";
 import { cpus } from "node:os";
 import { POSTGRES, postgresServer, sqlAt } from "../test/support/postgres.js";

@@ -157,7 +157,7 @@ try {
 
   const readme = readFileSync(join(work, PACKAGE, "README.md"), "utf8");
   const linked = [...readme.matchAll(/\]\((?!https?:)([^)#]+)/g)].map(([, path]) => path);
-  assert.ok(linked.includes("docs/init.md"));
+  assert.ok(linked.includes("docs/merchants/start.md"));
   assert.deepEqual(
     linked.filter((path) => !existsSync(join(work, PACKAGE, path))),
     [],

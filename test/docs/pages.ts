@@ -2,14 +2,12 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "../support/process.js";
 
-const FOLDERS = [
-  ".",
-  "docs",
-  "conformance",
-  ...readdirSync(join(ROOT, "examples"), { withFileTypes: true })
+const foldersIn = (parent: string) =>
+  readdirSync(join(ROOT, parent), { withFileTypes: true })
     .filter((entry) => entry.isDirectory())
-    .map(({ name }) => `examples/${name}`),
-];
+    .map(({ name }) => `${parent}/${name}`);
+
+const FOLDERS = [".", "docs", ...foldersIn("docs"), "conformance", ...foldersIn("examples")];
 
 export const PAGES = FOLDERS.flatMap((folder) =>
   readdirSync(join(ROOT, folder))

@@ -20,12 +20,12 @@ import { HAS_SHELL, runShell } from "./shell.js";
 /** Each is matched against `page: command`. */
 const NOT_RUN = {
   "installs, or runs this repository's own scripts": /\bnpm |npx vitest/,
+  "needs a platform; test/adapters/platforms has doubles":
+    /^docs\/merchants\/(woocommerce|shopify|stripe)\.md/,
   "needs Cloudflare's tools": /npx wrangler/,
-  "calls Stripe; test/adapters/platforms/stripe runs it on a double": /init --stripe/,
-  "needs a shop; test/adapters/platforms/woocommerce has a double": /^docs\/woocommerce\.md/,
-  "needs a PostgreSQL server": /^docs\/postgres\.md/,
+  "needs a PostgreSQL server": /^docs\/developers\/postgres\.md/,
   "needs a Worker or a second database; test/runtime/node/backups.test.ts has both":
-    /agent-offers (move|backup .*--url) /,
+    /agent-offers move /,
   "needs a key directory on a public host": /mcp --setup --agent|agent-offers agent --url/,
   "waits 30 seconds on fixed ports; test/tools/validator runs the fixture": /^conformance\//,
   "waits for a person or a host; test/cli runs the example": /^examples\/helmets\//,
@@ -46,7 +46,7 @@ const SETTINGS = { chat: { enabled: true }, identity: { allow_private_hosts: tru
 function readersFolder(url: string, script: string, more: Record<string, string> = {}) {
   const config = testConfig(url, { ...SETTINGS, catalog: "products.csv" });
   const mandate = examples("yaml").find(
-    ({ page, code }) => page === "docs/checking.md" && code.includes("walk_away"),
+    ({ page, code }) => page === "docs/merchants/start.md" && code.includes("walk_away"),
   );
   const key = JSON.stringify(AGENT.key);
   const files = {
@@ -81,7 +81,16 @@ function pointedAt(url: string, script: string) {
 async function runWithOwnGateway(script: string) {
   const port = String(await freePort());
   const url = `http://127.0.0.1:${port}`;
-  return runShell(pointedAt(url, script), readersFolder(url, script), port);
+  // A reader gives `init` an address, and then lets in the agents on this machine.
+  const filledIn = pointedAt(url, script).replace(
+    /^.* init .*/m,
+    `$& --url ${url}\necho "  allow_private_hosts: true" >> agent-offers.yaml`,
+  );
+  const tokens = {
+    AGENT_OFFERS_MERCHANT_TOKEN: TOKEN,
+    AGENT_OFFERS_CHECKOUT_TOKEN: CHECKOUT_TOKEN,
+  };
+  return runShell(filledIn, readersFolder(url, script), port, tokens);
 }
 
 /** For a page that takes a gateway to be running, with a deal made. */

@@ -54,7 +54,7 @@ function productList(products: readonly ListedProduct[]): Html {
     <p>Shopping agents start at <a href="${PATHS.llms}">llms.txt</a>.</p>`;
 }
 
-/** The tag that docs/button.md gives. The agent's address is the demo's own. */
+/** The tag that docs/merchants/button.md gives. The agent's address is the demo's own. */
 function buttonTag(agent: string, sku: string): Html {
   return html`<script data-sku="${sku}">{
       const tag = document.currentScript, script = document.createElement("script");

@@ -1,5 +1,6 @@
-// Simulated buyers, and what a seller can expect to sell to them. docs/pricing-results.md gives the
-// model. Every amount is a fraction of the list price, and nothing is drawn at random.
+// Simulated buyers, and what a seller can expect to sell to them. The model is in
+// docs/contributors/pricing-results.md. Every amount is a fraction of the list price, and nothing
+// is drawn at random.
 import { sum } from "../../protocol/money.js";
 import type { Seller, SellerOffer } from "./sellers.js";
 

@@ -18,8 +18,8 @@ const path = chromiumPath();
 /** The tag as the manual gives it. */
 function buttonTag(agent: string, data = 'data-sku="V15"') {
   const [tag = ""] =
-    /<script data-sku.*?<\/script>/s.exec(readFileSync("docs/button.md", "utf8")) ?? [];
-  return tag.replace("https://offers.shop.example", agent).replace('data-sku="V15"', data);
+    /<script data-sku.*?<\/script>/s.exec(readFileSync("docs/merchants/button.md", "utf8")) ?? [];
+  return tag.replace("https://agent.shop.example", agent).replace('data-sku="V15"', data);
 }
 
 async function ownAgent(options?: Parameters<typeof openStore>[0]) {

@@ -401,7 +401,7 @@ function Prices({ offer, money }: { offer: OfferView; money: MoneyFormat }): Ele
           },
           { heading: "Lowest offer", figure: true, cell: (line) => money(line.lowest_offer) },
           { heading: "Limit", figure: true, cell: (line) => money(line.limit) },
-          { heading: "Hard floor", figure: true, cell: (line) => money(line.hard_floor) },
+          { heading: "Floor", figure: true, cell: (line) => money(line.hard_floor) },
           { heading: "Cost", figure: true, cell: (line) => money(line.cost) },
         ]}
       />
