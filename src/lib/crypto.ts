@@ -1,3 +1,4 @@
+import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { base64url } from "jose";
 
@@ -17,6 +18,19 @@ function bytesOf(text: string): Uint8Array<ArrayBuffer> {
 export function hashOf(data: string | Uint8Array): string {
   if (native) return native.hash("sha256", data, "base64url");
   return base64url.encode(sha256(typeof data === "string" ? bytesOf(data) : data));
+}
+
+/** The `index`th of eight whole numbers, from 0 up to but not including `below`, which is under 2^21. */
+export type SecretNumbers = (index: number, below: number) => number;
+
+/** Numbers that are always the same for a subject, and that nobody can guess without the secret. */
+export function secretNumbers(secret: Uint8Array): (subject: string) => SecretNumbers {
+  const keyed = hmac.create(sha256, secret);
+  return (subject) => {
+    const digest = keyed.clone().update(encoder.encode(subject)).digest();
+    const words = new DataView(digest.buffer, digest.byteOffset);
+    return (index, below) => Math.floor((words.getUint32(4 * index) * below) / 2 ** 32);
+  };
 }
 
 export type Verifier = (signature: ArrayBuffer, text: string) => Promise<boolean>;

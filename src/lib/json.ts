@@ -12,6 +12,10 @@ export function canonicalJson(value: unknown): string {
   return `{${members.slice(1)}}`;
 }
 
+export function isSameJson(a: unknown, b: unknown): boolean {
+  return canonicalJson(a) === canonicalJson(b);
+}
+
 // JSON.stringify escapes the first 32 controls and half characters, and leaves these.
 const RAW_IN_JSON = /[\x7F-\x9F\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 

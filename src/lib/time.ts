@@ -22,6 +22,10 @@ export function addDays(day: string, days: number): string {
   return dayOf(Date.parse(day) + days * DAY);
 }
 
+export function daysBetween(from: string, to: string): number {
+  return (Date.parse(to) - Date.parse(from)) / DAY;
+}
+
 /** A clock for measuring waits. It leaves out each step back, so its readings are not dates. */
 export function forwardOnly(now: Clock): Clock {
   let latest = Number.NEGATIVE_INFINITY;

@@ -108,6 +108,12 @@ export function refuse(code: ProblemCode, detail: string, extensions: Extensions
   return { ok: false, problem: { type, title, status, code, detail, ...retry, ...extensions } };
 }
 
+/** For a job or a start, where nobody could act on a refusal. A job that throws is tried again. */
+export function orThrow<T>(result: Result<T>): T {
+  if (!result.ok) throw new Error(result.problem.detail);
+  return result.value;
+}
+
 /** All that a store says about a price. The list is fixed and vague, so no wording can reveal a limit. */
 export const REASONS = {
   list_price: "This is the list price.",

@@ -27,7 +27,7 @@ export type Move = z.output<typeof Move>;
 
 /** A code would work once in each copy, so the one that a store has left never serves again. */
 export async function requireNotMoved(database: Database): Promise<void> {
-  const move = await database.read(() => readSetting<Move | null>(MOVE));
+  const move = await database.read(() => readSetting<Move>(MOVE));
   if (move?.stage === "left") throw new SetupError(`This store has moved to ${move.to}.`);
   if (move?.stage === "leaving") {
     throw new SetupError(

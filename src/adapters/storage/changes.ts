@@ -30,8 +30,8 @@ export interface HeldProducts {
 export function sqlChanges(database: Database, heldProducts: HeldProducts): ChangeStore {
   const latest = async (): Promise<HeldChange[]> =>
     (await database.read(selectChanges)).map(changeOf);
-  const refusedConfig = async (): Promise<RefusedChange | undefined> =>
-    (await database.read(() => readSetting<RefusedChange | null>(REFUSED))) ?? undefined;
+  const refusedConfig = (): Promise<RefusedChange | undefined> =>
+    database.read(() => readSetting<RefusedChange>(REFUSED));
 
   const configuredPolicy = (): Promise<string | undefined> =>
     database.read(() => readSetting<string>(CONFIGURED));

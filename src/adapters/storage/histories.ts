@@ -1,7 +1,7 @@
 // A negotiation's events. The first ones are stored in its own row, so that a change writes one row.
 // Every change writes that row anew, so a large basket's or a long history's go to the `events` table.
 
-import { asc } from "drizzle-orm";
+import { asc, desc } from "drizzle-orm";
 import type { Event, Transition } from "../../core/negotiation/lifecycle.js";
 import type { Negotiation } from "../../core/negotiation/negotiation.js";
 import type { History } from "../../core/reporting/reports.js";
@@ -43,9 +43,18 @@ export function* loadHistories(ids: readonly string[]): Work<History[]> {
   return ids.flatMap((id) => found.get(id) ?? []).filter(isWhole);
 }
 
+/** Empty if no negotiation is stored. */
+export function* newestId(): Work<string> {
+  return (yield* selectNewest())[0]?.id ?? "";
+}
+
 function isWhole({ negotiation, events }: History): boolean {
   return events[0] !== undefined && events.length === negotiation.revision;
 }
+
+const selectNewest = query(({ db, t: { negotiations } }) =>
+  db.select({ id: negotiations.id }).from(negotiations).orderBy(desc(negotiations.id)).limit(1),
+);
 
 const selectNegotiations = query(({ db, t: { negotiations }, dialect }) =>
   db

@@ -5,7 +5,7 @@
 // ones that are still live: for a business, after a review, within `checkout_grace`, or under an earlier
 // and longer `offer_ttl`. So every live offer is either in that list or after the mark.
 
-import { and, asc, desc, eq, gt, lte, sql } from "drizzle-orm";
+import { and, asc, eq, gt, lte, sql } from "drizzle-orm";
 import { idPrefixAt } from "../../core/negotiation/ids.js";
 import {
   type IdRange,
@@ -17,6 +17,7 @@ import {
 import type { Negotiation } from "../../core/negotiation/negotiation.js";
 import { DAY, type Instant, MINUTE } from "../../lib/time.js";
 import { type Database, param, params, query, type Work } from "./database.js";
+import { newestId } from "./histories.js";
 import { readSetting, writeSetting } from "./settings.js";
 
 const MARK = "live_offers_mark";
@@ -46,14 +47,13 @@ interface Candidate {
 export function sqlLiveOffers(database: Database): LiveOffers {
   return {
     page: (now, range) => database.read(() => livePage(now, range)),
-    readTally: async () =>
-      (await database.read(() => readSetting<Tally | null>(TALLY))) ?? undefined,
+    readTally: () => database.read(() => readSetting<Tally>(TALLY)),
     saveTally: (tally) => database.write(() => writeSetting(TALLY, tally ?? null)),
   };
 }
 
 function* livePage(now: Instant, given?: IdRange): Work<LivePage> {
-  const range = given ?? { after: "", last: (yield* selectNewest())[0]?.id ?? "" };
+  const range = given ?? { after: "", last: yield* newestId() };
   const mark = (yield* readMark(now)) ?? firstMark(now);
   const page = yield* candidates(mark, range, now);
   const after = page[PAGE_SIZE - 1]?.id;
@@ -103,10 +103,6 @@ function* candidates(mark: Mark, { after, last }: IdRange, at: Instant): Work<Ca
     return { id, live: negotiation && isLive(negotiation, at) ? negotiation : undefined };
   });
 }
-
-const selectNewest = query(({ db, t: { negotiations } }) =>
-  db.select({ id: negotiations.id }).from(negotiations).orderBy(desc(negotiations.id)).limit(1),
-);
 
 const selectRange = query(({ db, t: { negotiations } }) =>
   db

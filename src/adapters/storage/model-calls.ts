@@ -8,8 +8,8 @@ import { lockSetting, readSetting, writeSetting } from "./settings.js";
 const FAILURE = "chat_model_failure";
 
 export function sqlModelCalls(database: Database): ModelCalls {
-  const failure = async (): Promise<ModelFailure | undefined> =>
-    (await database.read(() => readSetting<ModelFailure | null>(FAILURE))) ?? undefined;
+  const failure = (): Promise<ModelFailure | undefined> =>
+    database.read(() => readSetting<ModelFailure>(FAILURE));
   return {
     begin: (key, keepUntil, allowances) =>
       withoutReserve(database).write(function* () {

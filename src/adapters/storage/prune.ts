@@ -3,10 +3,9 @@
 
 import { and, asc, eq, gt, inArray, lt, sql } from "drizzle-orm";
 import type { Job, JobHandlers } from "../../core/jobs/jobs.js";
-import { lapseJob, lapsesAt } from "../../core/negotiation/bookkeeping.js";
-import { idPrefixAt, referenceOf } from "../../core/negotiation/ids.js";
+import { cleanUpJobIds, lapseJob, lapsesAt } from "../../core/negotiation/bookkeeping.js";
+import { idPrefixAt } from "../../core/negotiation/ids.js";
 import { holdEndsAt, isHeld } from "../../core/negotiation/lifecycle.js";
-import type { Negotiation } from "../../core/negotiation/negotiation.js";
 import type { History } from "../../core/reporting/reports.js";
 import { type Clock, HOUR, type Instant } from "../../lib/time.js";
 import { pruneBudgets } from "./budget.js";
@@ -37,7 +36,7 @@ export function pruneHandlers(
   retention: number,
   now: Clock,
   offerTtl: number,
-  trustedNow: Clock = now,
+  trustedNow: Clock,
 ): JobHandlers {
   return {
     async prune({ payload }) {
@@ -91,12 +90,6 @@ function* pruneNegotiations(after: string, cutOff: Instant): Work<string[]> {
 /** Retention counts from the last event, so that a shop can still confirm a late payment. */
 function hasEndedBy({ negotiation, events }: History, cutOff: Instant): boolean {
   return lapsesAt(negotiation) < cutOff && events.every(({ at }) => at < cutOff);
-}
-
-/** These keep a negotiation: a platform may yet say that the handoff was paid, which must be recorded. */
-function cleanUpJobIds({ id, attempts }: Negotiation): string[] {
-  const references = Array.from({ length: attempts }, (_, n) => referenceOf(id, n + 1));
-  return [`lapse:${id}`, ...references.flatMap((each) => [`revoke:${each}`, `reconcile:${each}`])];
 }
 
 const deleteExpired = (

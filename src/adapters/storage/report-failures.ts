@@ -8,7 +8,7 @@ import { readSetting, writeSetting } from "./settings.js";
 const FAILURES = "checkout_failures";
 
 export function* readCheckoutFailures(): Work<CheckoutFailures | undefined> {
-  return (yield* readSetting<CheckoutFailures | null>(FAILURES)) ?? undefined;
+  return yield* readSetting<CheckoutFailures>(FAILURES);
 }
 
 export function* countCheckoutFailures(spans: readonly Span[]): Work<void> {

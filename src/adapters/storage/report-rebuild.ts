@@ -4,11 +4,11 @@
 // Newer changes wait in `unreported` until it is done. A pruned negotiation cannot be counted again,
 // so the totals up to the last day that one touched are kept, with the rankings up to that month.
 
-import { and, asc, type Column, desc, gt, lte, type SQL, sql } from "drizzle-orm";
+import { and, asc, type Column, gt, lte, type SQL, sql } from "drizzle-orm";
 import type { SQLiteTable } from "drizzle-orm/sqlite-core";
 import type { History } from "../../core/reporting/reports.js";
 import { param, type QueryContext, query, type Work } from "./database.js";
-import { loadHistories } from "./histories.js";
+import { loadHistories, newestId } from "./histories.js";
 import { changeZone, dayIn, monthOf, readDays } from "./report-days.js";
 import { moveListings, placeOf } from "./report-search.js";
 import { addToTotals } from "./report-totals.js";
@@ -31,15 +31,15 @@ export interface Rebuild {
 }
 
 export function* readRebuild(): Work<Rebuild | undefined> {
-  return (yield* readSetting<Rebuild | null>(REBUILD)) ?? undefined;
+  return yield* readSetting<Rebuild>(REBUILD);
 }
 
 /** One that is under way starts over. Returns the last day whose figures are kept, if any are. */
 export function* beginRebuild(newZone?: string): Work<string | undefined> {
-  const [newest] = yield* selectNewest();
+  const last = yield* newestId();
   const keptDay = yield* readSetting<string>(PRUNED_UP_TO);
   if (newZone) yield* changeZone(newZone, keptDay);
-  yield* writeSetting(REBUILD, { last: newest?.id ?? "", keptDay } satisfies Rebuild);
+  yield* writeSetting(REBUILD, { last, keptDay } satisfies Rebuild);
   return keptDay;
 }
 
@@ -95,10 +95,6 @@ const clearSome = [
     deleteSome(db, terms, [terms.term, terms.stage, terms.negotiationId]),
   ),
 ];
-
-const selectNewest = query(({ db, t: { negotiations } }) =>
-  db.select({ id: negotiations.id }).from(negotiations).orderBy(desc(negotiations.id)).limit(1),
-);
 
 const selectIds = query(({ db, t: { negotiations } }) =>
   db

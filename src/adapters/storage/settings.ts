@@ -22,9 +22,10 @@ interface EncodedKeys {
   readonly signingKey: JWK;
 }
 
+/** Undefined too if it has been cleared, which stores null. */
 export function* readSetting<T>(name: string): Work<T | undefined> {
   const [row] = yield* select({ name });
-  return row && JSON.parse(row.value);
+  return (row && JSON.parse(row.value)) ?? undefined;
 }
 
 export function* writeSetting(name: string, value: unknown): Work<void> {

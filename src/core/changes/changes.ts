@@ -189,6 +189,10 @@ export class DangerCount implements Dangers {
   }
 }
 
+function newChangeId(random: GuardServices["random"]): string {
+  return `chg_${base64url.encode(random(9))}`;
+}
+
 export function holdOf(
   { announce, random, now }: GuardServices,
   { products, causes, examples }: Dangers,
@@ -199,7 +203,7 @@ export function holdOf(
     readonly fingerprint: string;
   },
 ): Hold {
-  const id = `chg_${base64url.encode(random(9))}`;
+  const id = newChangeId(random);
   const at = now();
   const change: HeldChange = { id, status: "held", at, ...origin, products, causes, examples };
   const jobs = announce({ type: "change.held", id, at, data: outlineOf(change) });
@@ -211,7 +215,7 @@ export function announceRefusal(
   subject: "configuration" | "catalog",
   { at, source, cause }: RefusedChange,
 ): readonly Job[] {
-  const id = `chg_${base64url.encode(random(9))}`;
+  const id = newChangeId(random);
   return announce({ type: "change.refused", id, at, data: { subject, source, cause } });
 }
 

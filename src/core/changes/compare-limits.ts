@@ -2,7 +2,7 @@
 // be made from now on. Requests are not tried one by one. A request falls under one rule before the
 // change and one after it, so it is enough to find the pairs of rules that can meet in this way.
 
-import { type Conditions, type Policy, RANGES, type Rule } from "../../config/policy.js";
+import { type Conditions, type Policy, RANGES, type Rule, type Tier } from "../../config/policy.js";
 import type { Config } from "../../config/schema.js";
 import { memoize } from "../../lib/memoize.js";
 import type { Instant } from "../../lib/time.js";
@@ -18,7 +18,9 @@ import {
   foldBrand,
   foldTag,
   type LineSettings,
+  quantityBands,
   settingsUnder,
+  tiersUnder,
 } from "../pricing/rules.js";
 import { type Danger, isCutByMoreThan, isTakenAway, THRESHOLDS } from "./changes.js";
 
@@ -54,8 +56,7 @@ export interface LimitComparison {
 /** One way for a product to be priced, in the policy's order. The last has no conditions. */
 interface Branch {
   readonly when: Conditions;
-  /** The quantities from which a tier applies. */
-  readonly tiers: readonly number[];
+  readonly tiers: readonly Tier[];
   settingsAt(quantity: number): LineSettings;
 }
 
@@ -151,10 +152,9 @@ function branchFinder(policy: Policy, now: Instant): BranchFinder {
   });
 
   function branchOf(rule: Rule | undefined): Branch {
-    const tiers = [...(rule?.tiers ?? []), ...(policy.tiers ?? [])];
     return {
       when: rule?.when ?? {},
-      tiers: tiers.map((tier) => tier.min_quantity),
+      tiers: tiersUnder(policy, rule),
       settingsAt: (quantity) => settingsUnder(policy, rule, quantity),
     };
   }
@@ -208,9 +208,11 @@ function* outcomesBetween(
   for (const [j, is] of after.entries()) {
     for (const [i, was] of before.slice(0, firstToTake(before, is.when) + 1).entries()) {
       const both = j <= (lastAfter[i] ?? j) && intersection(was.when, is.when, now);
-      for (const requests of both ? splitAtTiers(both, [...was.tiers, ...is.tiers]) : []) {
+      if (!both) continue;
+      for (const band of quantityBands([...was.tiers, ...is.tiers], both)) {
+        const requests = { ...both, ...band };
         if (firstToTake(before, requests) < i || firstToTake(after, requests) < j) continue;
-        const { min_quantity: quantity = 1, from = now } = requests;
+        const { min_quantity: quantity, from = now } = requests;
         const startsAt = from > now ? from : undefined;
         yield {
           before: was.settingsAt(quantity),
@@ -278,17 +280,4 @@ function join<T>(x: T | undefined, y: T | undefined, ofBoth: (x: T, y: T) => T):
 
 function marketsWithin(markets: readonly string[], areas: readonly string[]): string[] {
   return markets.filter((market) => areas.some((area) => isWithin(market, area)));
-}
-
-/** The requests in bands of quantity, within each of which no tier begins. */
-function splitAtTiers(requests: Conditions, tiers: readonly number[]): Conditions[] {
-  const { min_quantity: first = 1, max_quantity: last = Infinity } = requests;
-  const starts = [...new Set([first, ...tiers])]
-    .filter((quantity) => quantity >= first && quantity <= last)
-    .sort((a, b) => a - b);
-  return starts.map((start, index) => ({
-    ...requests,
-    min_quantity: start,
-    max_quantity: (starts[index + 1] ?? last + 1) - 1,
-  }));
 }

@@ -3,7 +3,7 @@
 import { policySection } from "../../config/policy.js";
 import type { Config } from "../../config/schema.js";
 import { calendarOf } from "../../config/store.js";
-import { canonicalJson } from "../../lib/json.js";
+import { isSameJson } from "../../lib/json.js";
 
 /** A stored format. */
 export interface GuardedSettings {
@@ -29,13 +29,9 @@ export function settingsOf(config: Config): GuardedSettings {
   };
 }
 
-export function isSame(a: GuardedSettings, b: GuardedSettings): boolean {
-  return canonicalJson(a) === canonicalJson(b);
-}
-
 /** The configuration with these settings in place of its own. */
 export function overlay(config: Config, settings: GuardedSettings): Config {
-  if (isSame(settings, settingsOf(config))) return config;
+  if (isSameJson(settings, settingsOf(config))) return config;
   // Named one by one, because stored JSON leaves out a setting that was not made.
   const { currency, market, prices_include_tax, tax_rate, markets, currencies } = settings.store;
   const { unlisted_agents, min_reputation } = settings.identity;

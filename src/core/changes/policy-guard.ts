@@ -2,7 +2,7 @@
 // and a gateway runs its configuration with the stored policy in place of its own.
 
 import type { Config } from "../../config/schema.js";
-import { canonicalJson } from "../../lib/json.js";
+import { isSameJson } from "../../lib/json.js";
 import type { Catalog } from "../catalog/catalog.js";
 import {
   announceRefusal,
@@ -15,7 +15,7 @@ import {
   outlineOf,
   type RefusedChange,
 } from "./changes.js";
-import { isSame, overlay, settingsOf } from "./guarded-settings.js";
+import { overlay, settingsOf } from "./guarded-settings.js";
 import { policyDangers } from "./policy-dangers.js";
 import {
   type ChangeStore,
@@ -86,7 +86,7 @@ export async function screenHeldAgain(services: PolicyServices): Promise<void> {
     const { settings } = inForce;
     // An edit's amounts mean nothing in another currency.
     const isVoid = proposal.origin === "edit" && change.currency !== settings.store.currency;
-    if (isVoid || isSame(settings, settingsAfter(settings, proposal))) {
+    if (isVoid || isSameJson(settings, settingsAfter(settings, proposal))) {
       await services.store.replaceHeldPolicy(change.id);
       continue;
     }
@@ -186,11 +186,11 @@ export class PolicyGuard {
   async propose(services: PolicyServices): Promise<void> {
     const { config } = services;
     await this.#store.setRefusedConfig();
-    if (this.#isProposed && canonicalJson(config) === canonicalJson(this.#given)) return;
+    if (this.#isProposed && isSameJson(config, this.#given)) return;
 
     const running = this.#running?.config;
     // An instance does not propose its policy twice, which could undo another instance's newer one.
-    const isNew = !this.#isProposed || !isSame(settingsOf(config), settingsOf(this.#given));
+    const isNew = !this.#isProposed || !isSameJson(settingsOf(config), settingsOf(this.#given));
     if (isNew) {
       while (!(await this.#decide(services)));
       await screenHeldAgain(services);
@@ -217,7 +217,7 @@ export class PolicyGuard {
     const given = this.#given;
     const { version = 0, settings = settingsOf(given) } = (await versionOf(this.#store)) ?? {};
     this.#isHeldWhole &&=
-      !isSame({ ...settings, ownLimits: undefined }, settingsOf(given)) &&
+      !isSameJson({ ...settings, ownLimits: undefined }, settingsOf(given)) &&
       (await this.#statusOfChange()) !== "confirmed";
     const base = running && this.#isHeldWhole ? running.config : given;
     const config = { ...overlay(base, settings), policyVersion: version };
@@ -232,7 +232,7 @@ export class PolicyGuard {
     const configured = await this.#store.configuredPolicy();
     const inForce = await versionOf(this.#store);
     const proposal = proposalOf(config, this.#source, inForce, configured);
-    if (!inForce || !isSame(inForce.settings, settingsAfter(inForce.settings, proposal)))
+    if (!inForce || !isSameJson(inForce.settings, settingsAfter(inForce.settings, proposal)))
       return (await submit(services, inForce, proposal)) !== undefined;
     await this.#store.settleConfiguration(digestOf(config.policyAsWritten));
     return true;

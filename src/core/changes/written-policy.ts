@@ -1,7 +1,7 @@
 // Compares and merges policies as they are written, key by key. It knows only which lists have
 // entries that keep their identity when they move, so a new key needs nothing here.
 
-import { canonicalJson } from "../../lib/json.js";
+import { canonicalJson, isSameJson } from "../../lib/json.js";
 
 export type Written = Readonly<Record<string, unknown>>;
 
@@ -31,10 +31,6 @@ export function nameOf(entry: Written, index: number): string {
   return String(entry.name ?? entry.code ?? `rule ${index + 1}`);
 }
 
-export function isEqual(a: unknown, b: unknown): boolean {
-  return canonicalJson(a) === canonicalJson(b);
-}
-
 export function policyDifferences(before: Written, after: Written): Difference[] {
   const general = ({ rules, perks, payment_terms, ...rest }: Written): Written => rest;
   return [
@@ -55,7 +51,7 @@ export function keyDifferences(
     const [from, to] = [before[key], after[key]];
     if ((from === undefined || isWritten(from)) && (to === undefined || isWritten(to)))
       return keyDifferences(owner, from, to, `${prefix}${key}.`);
-    return isEqual(from, to) ? [] : [{ ...owner, key: prefix + key, from, to }];
+    return isSameJson(from, to) ? [] : [{ ...owner, key: prefix + key, from, to }];
   });
 }
 
@@ -96,7 +92,7 @@ export function mergePolicies(base: Written, mine: Written, theirs: Written): Wr
 }
 
 function mergeValues(base: unknown, mine: unknown, theirs: unknown): unknown {
-  if (isEqual(base, mine)) return theirs;
+  if (isSameJson(base, mine)) return theirs;
   if (!isWritten(mine) || !isWritten(theirs)) return mine;
   const was = isWritten(base) ? base : {};
   const keys = keysOf(theirs, mine);
@@ -109,7 +105,7 @@ function mergeValues(base: unknown, mine: unknown, theirs: unknown): unknown {
 function mergeOrder(base: string[], mine: string[], theirs: string[]): string[] {
   const among = (ids: string[], others: string[]): string[] =>
     ids.filter((id) => others.includes(id));
-  const [first, second] = isEqual(among(base, mine), among(mine, base))
+  const [first, second] = isSameJson(among(base, mine), among(mine, base))
     ? [theirs, mine]
     : [mine, theirs];
   const order = [...first];

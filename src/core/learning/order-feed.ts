@@ -1,7 +1,7 @@
 // Whether the shop reports all its orders. Without those paid at list price, every discount would seem
 // to win a sale. Nothing says so outright, but orders that redeemed no offer then stop coming.
 
-import { DAY } from "../../lib/time.js";
+import { daysBetween } from "../../lib/time.js";
 import { sum } from "../../protocol/money.js";
 import type { SalesDay } from "../orders/sales.js";
 
@@ -53,8 +53,4 @@ function isGap({ days, after = days[0]?.day }: Stretch): boolean {
   const last = days.at(-1)?.day;
   if (!after || !last) return false;
   return daysBetween(after, last) > GAP.days && sum(days, ({ lines }) => lines) > GAP.lines;
-}
-
-function daysBetween(from: string, to: string): number {
-  return (Date.parse(to) - Date.parse(from)) / DAY;
 }

@@ -2,7 +2,7 @@
 
 import { controlShare, type Policy } from "../../config/policy.js";
 import type { Config } from "../../config/schema.js";
-import { addDays, DAY } from "../../lib/time.js";
+import { addDays, daysBetween } from "../../lib/time.js";
 import { type BasisPoints, sum, WHOLE } from "../../protocol/money.js";
 import type { ProductSales, Sales, SalesDay } from "../orders/sales.js";
 import { TACTIC_NAMES, type TacticName } from "../pricing/tactics.js";
@@ -190,14 +190,12 @@ async function recentSales(
     }
     first = day;
   }
-  return { recent, days: (Date.parse(before) - Date.parse(first)) / DAY };
+  return { recent, days: daysBetween(first, before) };
 }
 
 /** How this day of the week sells against an average day. One average week is counted in. */
 function weekdayFactor(salesDays: readonly SalesDay[], day: string): number {
-  const at = Date.parse(day);
-  const isSameWeekday = (other: SalesDay): boolean =>
-    (at - Date.parse(other.day)) % (7 * DAY) === 0;
+  const isSameWeekday = (other: SalesDay): boolean => daysBetween(other.day, day) % 7 === 0;
   const mean = sum(salesDays, ({ lines }) => lines) / salesDays.length;
   const same = salesDays.filter(isSameWeekday);
   return mean > 0 ? (mean + sum(same, ({ lines }) => lines)) / (mean * (1 + same.length)) : 1;

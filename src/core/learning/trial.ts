@@ -1,9 +1,8 @@
 // A day's trial of prices. Its plan is fixed before the day begins, a keyed hash gives each product
 // a tactic by that plan, and the day's paid orders are then counted by tactic.
 
-import { hmac } from "@noble/hashes/hmac.js";
-import { sha256 } from "@noble/hashes/sha2.js";
-import { type BasisPoints, type Minor, scaleDown, WHOLE } from "../../protocol/money.js";
+import { secretNumbers } from "../../lib/crypto.js";
+import { type BasisPoints, type Minor, WHOLE } from "../../protocol/money.js";
 import type { ProductSales } from "../orders/sales.js";
 import { type Draw, TACTIC_NAMES, type TacticName } from "../pricing/tactics.js";
 import { emptyTally, type Tally } from "./evidence.js";
@@ -58,16 +57,10 @@ export type Lottery = (day: string, family: string) => Lots;
 
 /** Nothing of the buyer goes in, so asking again or under another name draws the same lots. */
 export function keyedLottery(secret: Uint8Array): Lottery {
-  const keyed = hmac.create(sha256, secret);
-  const encoder = new TextEncoder();
+  const numbersFor = secretNumbers(secret);
   return (day, family) => {
-    const digest = keyed
-      .clone()
-      .update(encoder.encode(`trial/${day}/${family}`))
-      .digest();
-    const words = new DataView(digest.buffer, digest.byteOffset);
-    const at = (offset: number): number => scaleDown(words.getUint32(offset), WHOLE, 2 ** 32);
-    return [at(0), at(4)];
+    const numbers = numbersFor(`trial/${day}/${family}`);
+    return [numbers(0, WHOLE), numbers(1, WHOLE)];
   };
 }
 

@@ -6,15 +6,16 @@ import type { Job } from "../jobs/jobs.js";
 import { budgetDraw } from "./budget.js";
 import type { Revocation } from "./checkout.js";
 import { intentOf } from "./deal.js";
-import { normaliseCode } from "./ids.js";
+import { normaliseCode, referenceOf } from "./ids.js";
 import type { Change } from "./ledger.js";
-import { deadlineOf, isHeld, isOver, isWithdrawn, type Transition } from "./lifecycle.js";
+import { canLapse, deadlineOf, isHeld, isOver, isWithdrawn, type Transition } from "./lifecycle.js";
 import type { Attempt, Negotiation } from "./negotiation.js";
 import type { Services } from "./services.js";
 import { stockChange } from "./stock.js";
 
 /** A handoff is checked every minute for its first hour, and then ever less often, as it may last days. */
 const CHECK_HANDOFF = { leastMs: MINUTE, mostMs: 15 * MINUTE, perAge: 1 / 60 };
+const RECONCILE_AFTER_MS = MINUTE;
 
 /** A transition, with all the bookkeeping that must be committed together with it. */
 export function changeFor(
@@ -113,6 +114,22 @@ export function lapseJob({ id }: Negotiation, runAt: Instant): Job {
   return { id: `lapse:${id}`, kind: "lapse", runAt, payload: id };
 }
 
+/** Asks the platform about a hold that was neither confirmed nor released, as after a crash. */
+export function reconcileJob(reference: string, now: Instant): Job {
+  const runAt = now + RECONCILE_AFTER_MS;
+  return { id: `reconcile:${reference}`, kind: "reconcile", runAt, payload: reference };
+}
+
+/** While one of these jobs waits, a platform may yet say that the handoff was paid. */
+export function cleanUpJobIds(negotiation: Negotiation): string[] {
+  const { id, attempts } = negotiation;
+  const references = Array.from({ length: attempts }, (_, n) => referenceOf(id, n + 1));
+  return [
+    lapseJob(negotiation, 0).id,
+    ...references.flatMap((each) => [revokeJobId(each), reconcileJob(each, 0).id]),
+  ];
+}
+
 function* cleanUpJobs({ after, event }: Transition): Generator<Job> {
   const { attempt } = after;
   if (attempt?.leaseUntil !== undefined) {
@@ -122,8 +139,6 @@ function* cleanUpJobs({ after, event }: Transition): Generator<Job> {
       yield revokeJob(after, attempt, event.at);
   }
   // Most offers are only looked at. They need no timer, because expiry is checked on every read.
-  const isLive = after.state === "open" || after.state === "accepted";
-  if (isLive && (event.type !== "offered" || after.budgetDay !== undefined || after.review)) {
-    yield lapseJob(after, lapsesAt(after));
-  }
+  const needsTimer = event.type !== "offered" || after.budgetDay !== undefined || after.review;
+  if (needsTimer && canLapse(after.state)) yield lapseJob(after, lapsesAt(after));
 }

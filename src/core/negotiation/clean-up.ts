@@ -1,5 +1,5 @@
 import { PermanentError } from "../../lib/errors.js";
-import type { Result } from "../../protocol/problems.js";
+import { orThrow } from "../../protocol/problems.js";
 import { type Job, type JobHandlers, JobStopped, type NextRun } from "../jobs/jobs.js";
 import { abandonAttempt } from "./accept.js";
 import { lapsesAt, nextCheckAt, type RevokePayload, revokeJobId } from "./bookkeeping.js";
@@ -7,7 +7,7 @@ import type { Checkout, Payments } from "./checkout.js";
 import { changed, UNCHANGED, updateNegotiation } from "./commit.js";
 import { intentOf } from "./deal.js";
 import { hidingCode } from "./ids.js";
-import { advance, holdEndsAt, isHeld, stateAt } from "./lifecycle.js";
+import { advance, canLapse, holdEndsAt, isHeld, stateAt } from "./lifecycle.js";
 import type { Negotiation } from "./negotiation.js";
 import { lapseHold, loadByReference, requireSellable } from "./payments.js";
 import { requireUncorrected } from "./price-rises.js";
@@ -20,10 +20,7 @@ export function cleanUpHandlers(services: Services, payments: Payments): JobHand
       const negotiation = await services.ledger.load(payload as string);
       if (!negotiation) return undefined;
       // The job comes early after the clock has been set back.
-      if (
-        services.now() < lapsesAt(negotiation) &&
-        ["open", "accepted"].includes(negotiation.state)
-      )
+      if (services.now() < lapsesAt(negotiation) && canLapse(negotiation.state))
         return { runAt: lapsesAt(negotiation), payload };
       // Only the platform knows whether its handoff was paid, so `revoke` ends those.
       if (!isOnPlatform(negotiation)) await lapse(services, negotiation.id);
@@ -51,17 +48,13 @@ function checkoutNamed({ checkouts }: Services, name: string): Checkout {
   return checkout;
 }
 
-function orThrow(result: Result<void>): void {
-  if (!result.ok) throw new Error(result.problem.detail);
-}
-
 async function lapse(services: Services, negotiationId: string): Promise<void> {
   const result = await updateNegotiation(
     services,
     () => services.ledger.load(negotiationId),
     (negotiation, now) => {
-      const isLive = negotiation?.state === "open" || negotiation?.state === "accepted";
-      if (!isLive || now < lapsesAt(negotiation)) return UNCHANGED;
+      if (!negotiation || !canLapse(negotiation.state) || now < lapsesAt(negotiation))
+        return UNCHANGED;
       return changed(advance(negotiation, { type: "expired", at: now, detail: "by the clock" }));
     },
   );

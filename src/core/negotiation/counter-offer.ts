@@ -13,6 +13,7 @@ import {
 import { CounterOffer } from "../../protocol/requests.js";
 import type { Offer } from "../../protocol/responses.js";
 import { listPrice } from "../catalog/catalog.js";
+import { deliveryReasons } from "../pricing/delivery.js";
 import { withDeclined } from "../pricing/extras.js";
 import type { Ask, Basket, Quote, TermChanges } from "../pricing/types.js";
 import { currentBasket, itemsOf, linesOfItems, outsidePolicy, requireSupply } from "./basket.js";
@@ -224,8 +225,8 @@ function holdPrice(
     const list = Math.min(listUnitPrice, product ? listPrice(product, now) : listUnitPrice);
     return { listUnitPrice: list, unitPrice: Math.min(unitPrice, list) };
   });
-  const kept = ask.reasons.filter((code) => code.startsWith("delivery_"));
-  const held = withDeclined({ ...ask, lines, reasons: ["price_held", ...kept] }, negotiation.asked);
+  const reasons = ["price_held" as const, ...deliveryReasons(ask)];
+  const held = withDeclined({ ...ask, lines, reasons }, negotiation.asked);
   const possible = handoffsFor(checkouts, dealOf(negotiation, held));
   const { asked, review } = negotiation;
   const creditToReview = asked?.paymentTerms && review?.paymentTerms;

@@ -2,11 +2,11 @@
 // it, so only the later ones count against it.
 
 import type { Instant } from "../../lib/time.js";
-import { ok } from "../../protocol/problems.js";
+import { orThrow } from "../../protocol/problems.js";
 import type { GatewayClock } from "../jobs/clock.js";
 import { abandonAttempt } from "./accept.js";
 import { revokeJob } from "./bookkeeping.js";
-import { UNCHANGED, updateNegotiation } from "./commit.js";
+import { changed, UNCHANGED, updateNegotiation } from "./commit.js";
 import type { Change, Ledger } from "./ledger.js";
 import { advance, deadlineOf, stateAt } from "./lifecycle.js";
 import type { Negotiation } from "./negotiation.js";
@@ -31,14 +31,13 @@ export function withFinalExpiry(services: Services, clock: GatewayClock): Ledger
       if (!negotiation || !isRevived(negotiation, at)) return UNCHANGED;
       const event = { type: "expired", at, detail: DETAIL } as const;
       const { attempt } = negotiation;
-      if (!attempt?.handoff)
-        return ok({ value: undefined, transition: advance(negotiation, event) });
+      if (!attempt?.handoff) return changed(advance(negotiation, event));
       // A hold runs from the handoff's expiry, which may be dated a year ahead.
       const transition = advance(negotiation, event, { attempt: { ...attempt, expiresAt: at } });
       const jobs = attempt.leaseUntil === undefined ? [] : [revokeJob(negotiation, attempt, at)];
-      return ok({ value: undefined, transition, jobs });
+      return changed(transition, jobs);
     });
-    if (!ended.ok) throw new Error(ended.problem.detail);
+    orThrow(ended);
   }
 
   async function checked(

@@ -122,11 +122,15 @@ export function deadlineOf(negotiation: Negotiation): Instant {
   return attempt?.handoff ? attempt.expiresAt : standingOffer(negotiation).expiresAt;
 }
 
+/** Whether the clock can end a negotiation in this state. */
+export function canLapse(state: State): boolean {
+  return state === "open" || state === "accepted";
+}
+
 /** The state by the clock. Every decision asks this, so expiry never waits for a timer. */
 export function stateAt(negotiation: Negotiation, now: Instant): State {
   const state = isAbandoned(negotiation, now) ? "open" : negotiation.state;
-  const canLapse = state === "open" || state === "accepted";
-  return canLapse && now >= deadlineOf(negotiation) ? "expired" : state;
+  return canLapse(state) && now >= deadlineOf(negotiation) ? "expired" : state;
 }
 
 /** An order holds it and has not paid, as last recorded. */

@@ -1,8 +1,8 @@
 // Joins redeemed offers to the shop's orders, and records on each what was really paid.
 
-import { canonicalJson } from "../../lib/json.js";
+import { isSameJson } from "../../lib/json.js";
 import { dayOf } from "../../lib/time.js";
-import { ok } from "../../protocol/problems.js";
+import { ok, orThrow } from "../../protocol/problems.js";
 import type { JobHandlers } from "../jobs/jobs.js";
 import type { OrderBook, RedeemedOffers } from "../orders/order-book.js";
 import type { RedeemedOffer } from "../orders/stored-order.js";
@@ -22,14 +22,12 @@ export function redeemedOffers(services: () => Services): RedeemedOffers {
       const load = (): Promise<Negotiation | undefined> => services().ledger.load(id);
       const noted = await updateNegotiation(services(), load, (negotiation, at) => {
         const known = negotiation && (negotiation.paid ?? chargedDeal(negotiation));
-        if (!negotiation || canonicalJson(known) === canonicalJson(paid))
-          return ok({ value: false });
+        if (!negotiation || isSameJson(known, paid)) return ok({ value: false });
         const orderId = negotiation.payment?.orderId;
         const event = { type: "order_reported", at, orderId, paid } as const;
         return ok({ value: true, transition: advance(negotiation, event, { paid }) });
       });
-      if (!noted.ok) throw new Error(noted.problem.detail);
-      return noted.value;
+      return orThrow(noted);
     },
   };
 }
@@ -71,8 +69,7 @@ export function matchOrderHandlers(orders: Pick<OrderBook, "match">): JobHandler
   return {
     async match_order({ payload }) {
       const { orderId, negotiationId } = payload as MatchPayload;
-      const matched = await orders.match(orderId, negotiationId);
-      if (!matched.ok) throw new Error(matched.problem.detail);
+      orThrow(await orders.match(orderId, negotiationId));
       return undefined;
     },
   };

@@ -1,6 +1,7 @@
-import { type Instant, MINUTE } from "../../lib/time.js";
+import type { Instant } from "../../lib/time.js";
 import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
 import type { Job } from "../jobs/jobs.js";
+import { reconcileJob } from "./bookkeeping.js";
 import type { Payment, Payments } from "./checkout.js";
 import { changed, UNCHANGED, updateNegotiation } from "./commit.js";
 import { intentOf } from "./deal.js";
@@ -14,8 +15,6 @@ import { requireUnitsLeft } from "./stock.js";
 // A payment is held, and then confirmed or released. These three rules serve a platform, which
 // names the handoff by its reference (`createPayments`), and a shop, which names it by its code
 // (`redemptions.ts`).
-
-const RECONCILE_AFTER_MS = MINUTE;
 
 type Order = Omit<Payment, "confirmed">;
 
@@ -92,18 +91,22 @@ export function requireHoldable(
 }
 
 /**
- * Ends a hold whose time is up, which frees its order and what it kept from others. Nobody can hold
- * the offer again, so its payment can still be confirmed without giving the discount twice.
+ * Frees the holding order, and what it kept from others. Nobody can hold the offer again, so its
+ * payment can still be confirmed without giving the discount twice.
  */
+export function endHold(negotiation: Negotiation, at: Instant, detail: string): Transition {
+  const orderId = negotiation.payment?.orderId;
+  return advance(negotiation, { type: "released", at, orderId, detail }, { holdLapsed: true });
+}
+
+/** Ends a hold whose time is up. */
 export function lapseHold(
   services: Services,
   load: () => Promise<Negotiation | undefined>,
 ): Promise<Result<void>> {
   return updateNegotiation(services, load, (negotiation, now) => {
     if (!negotiation || !isHeld(negotiation) || now < holdEndsAt(negotiation)) return UNCHANGED;
-    const orderId = negotiation.payment?.orderId;
-    const event = { type: "released", at: now, orderId, detail: "by the clock" } as const;
-    return changed(advance(negotiation, event, { holdLapsed: true }));
+    return changed(endHold(negotiation, now, "by the clock"));
   });
 }
 
@@ -194,10 +197,4 @@ export function createPayments(services: Services): Payments {
     release: (reference, orderId) =>
       update(reference, (negotiation, now) => releasePayment(negotiation, orderId, now)),
   };
-}
-
-/** Asks the platform about a hold that was neither confirmed nor released, as after a crash. */
-function reconcileJob(reference: string, now: Instant): Job {
-  const runAt = now + RECONCILE_AFTER_MS;
-  return { id: `reconcile:${reference}`, kind: "reconcile", runAt, payload: reference };
 }

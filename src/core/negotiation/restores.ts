@@ -1,9 +1,11 @@
 // A backup knows nothing of what came after it: any of its codes may have been spent since, and the
 // merchant may have paused. So a restored store ends all that is unpaid before it answers anyone.
 
+import { orThrow } from "../../protocol/problems.js";
 import type { LiveServices } from "./below-limits.js";
 import { changed, UNCHANGED, updateNegotiation } from "./commit.js";
-import { advance, isHeld } from "./lifecycle.js";
+import { isHeld } from "./lifecycle.js";
+import { endHold } from "./payments.js";
 import { withdraw } from "./withdrawals.js";
 
 export interface Restores {
@@ -18,27 +20,24 @@ export interface Restores {
 export async function settleRestore(services: LiveServices, restores: Restores): Promise<void> {
   if (!(await restores.isPending())) return;
   await services.controls.setPaused(true);
-  const withdrawn = await withdraw(services, { all: true });
-  if (!withdrawn.ok) throw new Error(withdrawn.problem.detail);
-  for await (const id of restores.heldIds()) await endHold(services, id);
+  const withdrawn = orThrow(await withdraw(services, { all: true }));
+  for await (const id of restores.heldIds()) await endRestoredHold(services, id);
   await restores.finish();
-  services.log("warn", "store_restored", { withdrawn: withdrawn.value });
+  services.log("warn", "store_restored", { withdrawn });
 }
 
 /**
  * A withdrawal lets the holder finish. But this holder may have let go since, and another order have
  * paid. As with a hold that has run out, its payment can still be confirmed.
  */
-async function endHold(services: LiveServices, id: string): Promise<void> {
+async function endRestoredHold(services: LiveServices, id: string): Promise<void> {
   const ended = await updateNegotiation(
     services,
     () => services.ledger.load(id),
-    (negotiation, at) => {
-      if (!negotiation || !isHeld(negotiation)) return UNCHANGED;
-      const orderId = negotiation.payment?.orderId;
-      const event = { type: "released", at, orderId, detail: "by a restore" } as const;
-      return changed(advance(negotiation, event, { holdLapsed: true }));
-    },
+    (negotiation, at) =>
+      negotiation && isHeld(negotiation)
+        ? changed(endHold(negotiation, at, "by a restore"))
+        : UNCHANGED,
   );
-  if (!ended.ok) throw new Error(ended.problem.detail);
+  orThrow(ended);
 }

@@ -5,7 +5,7 @@ import { currenciesOfStore, storeFor } from "../../config/currencies.js";
 import type { Config } from "../../config/schema.js";
 import type { StoreConfig } from "../../config/store.js";
 import { isTaxKnown } from "../../config/tax.js";
-import { canonicalJson } from "../../lib/json.js";
+import { isSameJson } from "../../lib/json.js";
 import { type Clock, DAY, type Instant } from "../../lib/time.js";
 import { identifier } from "../../protocol/fields.js";
 import { isCurrency, sum } from "../../protocol/money.js";
@@ -174,7 +174,7 @@ export class OrderBook implements Orders {
       if (!edited.ok) return edited;
       const after = { ...edited.value, revision: before.revision + 1 };
       const isDone =
-        canonicalJson(edited.value) === canonicalJson(before) ||
+        isSameJson(edited.value, before) ||
         (await store.save(after, { remove: salesOf(before), add: salesOf(after) }));
       if (!isDone) continue;
       if (after.offers.length > 0) await this.#notePaid(id);

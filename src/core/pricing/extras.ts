@@ -1,23 +1,22 @@
 // What an offer may hold beside its goods: perks, time to pay and the buyer's reference. This file
 // finds those that a basket qualifies for, and says how much of the room each takes.
 
-import { hmac } from "@noble/hashes/hmac.js";
-import { sha256 } from "@noble/hashes/sha2.js";
 import { daysToPay, type PerkConfig } from "../../config/policy.js";
 import type { Config } from "../../config/schema.js";
 import { type StoreConfig, TAX_RATE_SCALE } from "../../config/store.js";
 import { HIGHEST_TAX_RATE, isTaxKnown } from "../../config/tax.js";
+import { secretNumbers } from "../../lib/crypto.js";
 import { memoize } from "../../lib/memoize.js";
 import type { Instant } from "../../lib/time.js";
 import { type Minor, scaleDown, scaleUp, sum, WHOLE } from "../../protocol/money.js";
 import type { DeclinedTerm } from "../../protocol/problems.js";
 import { canSupply, listPrice } from "../catalog/catalog.js";
+import { deliveryReasons } from "./delivery.js";
 import type { Claim } from "./haggle.js";
-import { includedTax, priceToCover } from "./limits.js";
+import { includedTax, MILLION, priceToCover } from "./limits.js";
 import { lineTest, type RequestFacts } from "./rules.js";
 import type { Ask, Asked, Basket, Credit, Extras, GivenPerk } from "./types.js";
 
-const MILLION = 1_000_000;
 /** An extra is charged at this much over its cost, in millionths. */
 const MARKUP = { least: 10_000, most: 150_000 };
 const CACHED_MARKUPS = 100;
@@ -125,11 +124,11 @@ export function mostCostOf({ cost, maxValue = 0 }: Costed, store: StoreConfig): 
  */
 export function secretClaims(secret: Uint8Array, store: StoreConfig): (extra: Costed) => Claim {
   const tax = includedTax(store);
-  const markupOf = memoize(CACHED_MARKUPS, (subject: string) => {
-    const digest = hmac(sha256, secret, new TextEncoder().encode(subject));
-    const word = new DataView(digest.buffer, digest.byteOffset).getUint32(0);
-    return MARKUP.least + scaleDown(word, MARKUP.most - MARKUP.least, 2 ** 32);
-  });
+  const numbersFor = secretNumbers(secret);
+  const markupOf = memoize(
+    CACHED_MARKUPS,
+    (subject) => MARKUP.least + numbersFor(subject)(0, MARKUP.most - MARKUP.least),
+  );
   return (extra) => {
     const markup = markupOf(extra.gift ? `gift/${extra.gift.sku}` : `extra/${extra.code}`);
     const cost = scaleUp(extra.cost, MILLION + markup, MILLION);
@@ -158,8 +157,7 @@ export function withDeclined(ask: Ask, asked: Asked | undefined): Ask {
   if (paymentTerms !== undefined && paymentTerms !== ask.credit?.code)
     declined.push({ term: "payment_terms", value: paymentTerms });
   if (reference !== undefined && reference !== ask.reference) declined.push({ term: "reference" });
-  if (hasMovedWindow && ask.reasons.some((code) => code.startsWith("delivery_")))
-    declined.push({ term: "delivery_window" });
+  if (hasMovedWindow && deliveryReasons(ask).length > 0) declined.push({ term: "delivery_window" });
   if (declined.length === 0) return { ...ask, declined: undefined };
   const reasons = ask.reasons.map((code) => (code.startsWith("bid_") ? "counter_offer" : code));
   return { ...ask, reasons, declined };

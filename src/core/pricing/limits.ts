@@ -1,7 +1,6 @@
-import { hmac } from "@noble/hashes/hmac.js";
-import { sha256 } from "@noble/hashes/sha2.js";
 import { type StoreConfig, TAX_RATE_SCALE } from "../../config/store.js";
 import { isTaxKnown } from "../../config/tax.js";
+import { secretNumbers } from "../../lib/crypto.js";
 import { memoize } from "../../lib/memoize.js";
 import type { Instant } from "../../lib/time.js";
 import {
@@ -24,7 +23,7 @@ import type { Basket, PriceNote } from "./types.js";
 // highest of that, the deepest discount allowed and its minimum advertised price. Its reserve lies a
 // secret gap above the first two, so that an agent that finds the lowest offer has not found the floor.
 
-const MILLION = 1_000_000;
+export const MILLION = 1_000_000;
 const LEAST_DRAW = MILLION / 10;
 const CACHED_PRODUCTS = 10_000;
 
@@ -120,13 +119,11 @@ export const WIDEST_GAPS = gapsOf(MOST, MOST);
  * teaches nothing.
  */
 export function secretGaps(secret: Uint8Array): GapSource {
-  const encoder = new TextEncoder();
+  const numbersFor = secretNumbers(secret);
   const draw = (subject: string): Draws => {
-    const digest = hmac(sha256, secret, encoder.encode(`reserve/${subject}`));
-    const words = new DataView(digest.buffer, digest.byteOffset);
-    const at = (offset: number): number =>
-      LEAST_DRAW + scaleDown(words.getUint32(offset), MILLION - LEAST_DRAW, 2 ** 32);
-    return [scaleDown(at(0), at(4), MILLION), scaleDown(at(8), at(12), MILLION)];
+    const numbers = numbersFor(`reserve/${subject}`);
+    const at = (index: number): number => LEAST_DRAW + numbers(index, MILLION - LEAST_DRAW);
+    return [scaleDown(at(0), at(1), MILLION), scaleDown(at(2), at(3), MILLION)];
   };
   const store = draw("store");
   return memoize(CACHED_PRODUCTS, (sku) => gapsOf(store, draw(`product/${sku}`)));

@@ -22,8 +22,10 @@ import {
   isInForce,
   type LineSettings,
   productTest,
+  quantityBands,
   rulebook,
   settingsUnder,
+  tiersUnder,
 } from "./rules.js";
 
 /** Why a product's price goes no lower. All but the causes in `Limits` mean that it stays at list. */
@@ -180,7 +182,7 @@ function caseFinder(config: Config, now: Instant): (product: Product) => Reachab
     const when = rule?.when ?? {};
     if (when.min_delivery_slack && (product.leadTime ?? store.lead_time) === undefined) return [];
     const list = listPrice(product, now);
-    const first = when.min_quantity ?? 1;
+
     const last = Math.min(
       when.max_quantity ?? Infinity,
       policy.max_quantity ?? Infinity,
@@ -188,17 +190,12 @@ function caseFinder(config: Config, now: Instant): (product: Product) => Reachab
       Math.max(1, product.stock ?? Infinity),
       when.max_total === undefined || list === 0 ? Infinity : Math.floor(when.max_total / list),
     );
-    const tiers = [...(rule?.tiers ?? []), ...(policy.tiers ?? [])].map(
-      (tier) => tier.min_quantity,
-    );
-    const starts = [...new Set([first, ...tiers])]
-      .filter((quantity) => quantity >= first && quantity <= last)
-      .sort((a, b) => a - b);
-    return starts.flatMap((quantity, index) => {
+    const bands = quantityBands(tiersUnder(policy, rule), { ...when, max_quantity: last });
+    return bands.flatMap((band) => {
+      const quantity = band.min_quantity;
       const request = {
         ...when,
-        min_quantity: quantity,
-        max_quantity: (starts[index + 1] ?? last + 1) - 1,
+        ...band,
         min_total: Math.max(when.min_total ?? 0, quantity * list),
       };
       const isReached = (when.buyer_type ? [when.buyer_type] : BUYER_TYPES).some(

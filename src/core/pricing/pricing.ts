@@ -3,6 +3,7 @@ import type { Instant } from "../../lib/time.js";
 import { type Minor, sum } from "../../protocol/money.js";
 import type { ReasonCode } from "../../protocol/problems.js";
 import { listPrice } from "../catalog/catalog.js";
+import { type DeliveryPlan, deliveryReasons, planDelivery } from "./delivery.js";
 import {
   arePerks,
   costedIn,
@@ -34,7 +35,6 @@ import {
 import { stepUp } from "./price-step.js";
 import { type RequestFacts, rulebook } from "./rules.js";
 import { highTotal, lowTotal, spread } from "./spread.js";
-import { type DeliveryPlan, planDelivery } from "./terms.js";
 import type { Ask, Basket, Credit, Extras, GivenPerk, Quote, TermChanges } from "./types.js";
 
 // Where a price is set. `rules.ts` finds the settings for each line, `limits.ts` turns them into a
@@ -359,7 +359,7 @@ function creditToReview({ basket, menu }: Assessment, ask: Ask): Credit | undefi
 
 /** The dates hold until the buyer changes the basket or the window. */
 function keepDelivery(assessment: Assessment, standing: Ask): Assessment {
-  const reasons = standing.reasons.filter((code) => code.startsWith("delivery_"));
+  const reasons = deliveryReasons(standing);
   return { ...assessment, delivery: { dates: standing.delivery, reasons } };
 }
 

@@ -84,6 +84,24 @@ export function settingsUnder(
   };
 }
 
+/** Splits a range of quantities into bands, within each of which no tier begins. */
+export function quantityBands(
+  tiers: readonly Tier[],
+  { min_quantity: first = 1, max_quantity: last = Infinity }: Conditions,
+): { min_quantity: number; max_quantity: number }[] {
+  const starts = [...new Set([first, ...tiers.map((tier) => tier.min_quantity)])]
+    .filter((quantity) => quantity >= first && quantity <= last)
+    .sort((a, b) => a - b);
+  return starts.map((start, index) => ({
+    min_quantity: start,
+    max_quantity: (starts[index + 1] ?? last + 1) - 1,
+  }));
+}
+
+export function tiersUnder(policy: Policy, rule: Rule | undefined): Tier[] {
+  return [...(rule?.tiers ?? []), ...(policy.tiers ?? [])];
+}
+
 /** An unknown value fails any bound that is set. */
 function between(value: number | undefined, min?: number, max?: number): boolean {
   if (value === undefined) return min === undefined && max === undefined;

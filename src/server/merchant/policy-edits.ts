@@ -7,7 +7,7 @@ import { missingTaxSetting } from "../../config/tax.js";
 import { PRODUCT_LIMITS } from "../../core/catalog/catalog.js";
 import { MAX_OWN_LIMITS } from "../../core/catalog/own-limits.js";
 import { type ChangeOutline, outlineOf } from "../../core/changes/changes.js";
-import { type GuardedSettings, isSame, overlay } from "../../core/changes/guarded-settings.js";
+import { type GuardedSettings, overlay } from "../../core/changes/guarded-settings.js";
 import { submit } from "../../core/changes/policy-guard.js";
 import {
   digestOf,
@@ -17,6 +17,7 @@ import {
   versionOf,
 } from "../../core/changes/policy-versions.js";
 import { chunks } from "../../lib/chunks.js";
+import { isSameJson } from "../../lib/json.js";
 import { LIMITS } from "../../protocol/constants.js";
 import { identifier, MoneyInput, Sku } from "../../protocol/fields.js";
 import { type Minor, parseMoney } from "../../protocol/money.js";
@@ -117,7 +118,7 @@ export async function changesNothing(services: MerchantServices, input: unknown)
   const edit = await readEdit(services, input, "a comparison");
   if (!edit.ok) return false;
   const { settings } = edit.value.inForce;
-  return isSame(settings, settingsAfter(settings, edit.value.proposal));
+  return isSameJson(settings, settingsAfter(settings, edit.value.proposal));
 }
 
 function outdated(version: number): Refusal {

@@ -212,7 +212,7 @@ export function reportsContract(open: () => Database | Promise<Database>) {
         store.advance(wait);
       }
       const job = { ...pruneJob(store.now()), attempts: 1, revision: 1 };
-      const { prune } = pruneHandlers(store.database, reports, DAY, store.now, DAY);
+      const { prune } = pruneHandlers(store.database, reports, DAY, store.now, DAY, store.now);
       await prune?.(job, new AbortController().signal);
       await store.reconfigure({ store: { time_zone } });
       const sales = async (month: string) => [
@@ -336,7 +336,7 @@ export function reportsContract(open: () => Database | Promise<Database>) {
     await store.runJobs();
     store.advance(2 * DAY);
     const job = { ...pruneJob(store.now()), attempts: 1, revision: 1 };
-    await pruneHandlers(store.database, reports, DAY, store.now, DAY).prune?.(
+    await pruneHandlers(store.database, reports, DAY, store.now, DAY, store.now).prune?.(
       job,
       new AbortController().signal,
     );

@@ -19,6 +19,7 @@ import { NO_STORE, READ_SUMMARY, type StoreSummary, summaryOf } from "../copies/
 import { READ_VERSION } from "../database.js";
 import { connectionsTo, localSettings, SCHEMA } from "./connections.js";
 import { sealStatement, UNSEAL } from "./seal.js";
+import { textOf } from "./statements.js";
 
 const CONNECT_MS = 10 * SECOND;
 const ROWS_TO_FETCH = 1000;
@@ -153,10 +154,7 @@ async function insertPage(run: Run, { table, columns, rows }: Page): Promise<voi
   for (const batch of chunks(rows, Math.floor(MAX_PARAMETERS / columns.length))) {
     let count = 0;
     const slots = batch.map((row) => `(${row.map(() => `$${++count}`)})`);
-    // PostgreSQL refuses NUL. It becomes U+FFFD, as it does in every other statement.
-    const values = batch
-      .flat()
-      .map((cell) => (typeof cell === "string" ? cell.replaceAll("\0", "\uFFFD") : cell));
+    const values = batch.flat().map(textOf);
     await run(`insert into "${table}" (${listOf(columns)}) values ${slots}`, values);
   }
 }

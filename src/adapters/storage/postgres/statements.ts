@@ -68,7 +68,7 @@ export function encode({ statement, params }: Step): Call {
 }
 
 /** PostgreSQL refuses NUL, even in a search. It becomes U+FFFD, as a lone surrogate does. */
-function textOf(value: unknown): string | null {
+export function textOf(value: unknown): string | null {
   return value === null || value === undefined ? null : String(value).replaceAll("\0", "\uFFFD");
 }
 

@@ -2,7 +2,7 @@
 import type { StoreConfig } from "../../../config/store.js";
 import { type Caller, isStrong } from "../../../core/agents/caller.js";
 import type { OfferHistory, Operations } from "../../../core/negotiation/operations.js";
-import { canonicalJson } from "../../../lib/json.js";
+import { isSameJson } from "../../../lib/json.js";
 import { dayOf } from "../../../lib/time.js";
 import type { ListedProduct } from "../../../protocol/discovery.js";
 import { formatMoney } from "../../../protocol/money.js";
@@ -155,10 +155,7 @@ async function counter(
   const message = offerText(shown, {
     preface: [...sentences, ...outcome.preface],
     isMet: outcome.isMet,
-    showsTerms:
-      showsTerms ||
-      move.hasOtherCondition ||
-      canonicalJson(answered.terms) !== canonicalJson(offer.terms),
+    showsTerms: showsTerms || move.hasOtherCondition || !isSameJson(answered.terms, offer.terms),
   });
   const next = sayUrl(chat.store, chat.session, isNew ? turn + 1 : turn);
   return ok({ message, closed: false, next, offer: shown });

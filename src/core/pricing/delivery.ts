@@ -3,7 +3,7 @@ import type { Config } from "../../config/schema.js";
 import { dayOf, type Instant } from "../../lib/time.js";
 import type { ReasonCode } from "../../protocol/problems.js";
 import type { Delivery } from "../../protocol/responses.js";
-import type { Basket } from "./types.js";
+import type { Ask, Basket } from "./types.js";
 
 // An offer's delivery dates.
 
@@ -52,6 +52,11 @@ export function planDelivery(
 function lifeCovered(policy: Policy, { buyerType, asked }: Basket): number {
   const isChosen = policy.business_offer_ttl !== undefined || asked !== undefined;
   return isChosen ? longestLife(policy, buyerType) : policy.offer_ttl;
+}
+
+/** What an ask says of its dates, if they are not those that the buyer wanted. */
+export function deliveryReasons({ reasons }: Ask): ReasonCode[] {
+  return reasons.filter((code) => code.startsWith("delivery_"));
 }
 
 function later(day: string, other = day): string {
