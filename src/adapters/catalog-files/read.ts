@@ -3,13 +3,7 @@
 
 import { FILE_LIMITS, type Product } from "../../core/catalog/catalog.js";
 import { quoted } from "../../lib/errors.js";
-import {
-  CellFault,
-  currenciesOf,
-  currencyInHeading,
-  readNumeral,
-  standsFor,
-} from "../../protocol/written-amounts.js";
+import { CellFault, currenciesOf, readNumeral, standsFor } from "../../protocol/written-amounts.js";
 import { overlayCosts } from "./costs.js";
 import { readCsv } from "./csv.js";
 import { toUtf8 } from "./encoding.js";
@@ -25,6 +19,7 @@ import {
 } from "./reader/columns.js";
 import type { Draft } from "./reader/draft.js";
 import type { Format } from "./reader/format.js";
+import { currencyInHeading } from "./reader/heading-currencies.js";
 import { looksLike, refuseLookalikes } from "./reader/lookalikes.js";
 import { TooLargeForHeap } from "./reader/memory.js";
 import { type Listing, type ReadOptions, toListings } from "./reader/products.js";

@@ -11,7 +11,7 @@ import type {
 } from "../../core/negotiation/ledger.js";
 import type { Transition } from "../../core/negotiation/lifecycle.js";
 import type { Negotiation } from "../../core/negotiation/negotiation.js";
-import { joinAnswer } from "../../core/negotiation/repeated-answers.js";
+import { joinAnswer } from "../../core/negotiation/short-answers.js";
 import { drawOnBudget, noteRefusal } from "./budget.js";
 import { fitsCredit } from "./budget-credit.js";
 import { updateScore } from "./controls.js";

@@ -2,7 +2,6 @@
 
 import { eq, sql } from "drizzle-orm";
 import { base64url, exportJWK, generateKeyPair, type JWK } from "jose";
-import type { SignOuts } from "../../core/reporting/reports.js";
 import { singleFlight } from "../../lib/concurrency.js";
 import { type Database, lockingQuery, param, params, query, type Work } from "./database.js";
 
@@ -80,7 +79,11 @@ export function sqlSetting<T>(
   };
 }
 
-export function sqlSignOuts(database: Database): SignOuts {
+/** Counts the console's sign-outs. */
+export function sqlSignOuts(database: Database): {
+  count(): Promise<number>;
+  add(): Promise<void>;
+} {
   return {
     // Any visitor to the console can cause this read, and the console is never shed.
     count: singleFlight(

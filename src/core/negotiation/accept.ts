@@ -7,6 +7,7 @@ import { type Handoff, HandoffDetail } from "../../protocol/responses.js";
 import { requireSupply } from "./basket.js";
 import { revokeJob } from "./bookkeeping.js";
 import type { PlatformCheckout } from "./checkout.js";
+import { newCode, withoutCode } from "./codes.js";
 import {
   type Answer,
   type Commit,
@@ -23,7 +24,7 @@ import {
   standingDeal,
 } from "./deal.js";
 import { type CurrentOffer, type OfferOperation, offerOperation } from "./follow-up.js";
-import { newCode, referenceOf, withoutCode } from "./ids.js";
+import { referenceOf } from "./ids.js";
 import { advance, requireState, stateAt } from "./lifecycle.js";
 import { type Attempt, type Negotiation, standingOffer } from "./negotiation.js";
 import { boundedLines, requireUncorrected } from "./price-rises.js";

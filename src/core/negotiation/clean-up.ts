@@ -4,9 +4,9 @@ import { type Job, type JobHandlers, JobStopped, type NextRun } from "../jobs/jo
 import { abandonAttempt } from "./accept.js";
 import { lapsesAt, nextCheckAt, type RevokePayload, revokeJobId } from "./bookkeeping.js";
 import type { Checkout, Payments } from "./checkout.js";
+import { hidingCode } from "./codes.js";
 import { changed, UNCHANGED, updateNegotiation } from "./commit.js";
 import { intentOf } from "./deal.js";
-import { hidingCode } from "./ids.js";
 import { advance, canLapse, holdEndsAt, isHeld, stateAt } from "./lifecycle.js";
 import type { Negotiation } from "./negotiation.js";
 import { lapseHold, loadByReference, requireSellable } from "./payments.js";

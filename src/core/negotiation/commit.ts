@@ -9,9 +9,8 @@ import { parseOfferId } from "./ids.js";
 import type { Change, CommitOutcome, NonceBinding } from "./ledger.js";
 import { deadlineOf, type Transition } from "./lifecycle.js";
 import type { Negotiation } from "./negotiation.js";
-import { splitAnswer } from "./repeated-answers.js";
 import type { Services } from "./services.js";
-import { fullAnswer, shortAnswer } from "./short-answers.js";
+import { fullAnswer, shortAnswer, splitAnswer } from "./short-answers.js";
 import { commitWithinAllowance } from "./storage-allowance.js";
 
 // Every change to a negotiation goes through `decideAndCommit`: an agent's message by way of

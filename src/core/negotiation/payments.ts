@@ -3,9 +3,10 @@ import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.j
 import type { Job } from "../jobs/jobs.js";
 import { reconcileJob } from "./bookkeeping.js";
 import type { Payment, Payments } from "./checkout.js";
+import { normaliseCode } from "./codes.js";
 import { changed, UNCHANGED, updateNegotiation } from "./commit.js";
 import { intentOf } from "./deal.js";
-import { normaliseCode, parseReference } from "./ids.js";
+import { parseReference } from "./ids.js";
 import { advance, holdEndsAt, howItEnded, isHeld, stateAt, type Transition } from "./lifecycle.js";
 import { type Negotiation, standingOffer } from "./negotiation.js";
 import { requireUncorrected } from "./price-rises.js";

@@ -1,19 +1,20 @@
 import type { Instant } from "../../lib/time.js";
-import { formatMoney, type Minor, parsePaddedMoney, sum } from "../../protocol/money.js";
-import { invalidMessage, parseInput } from "../../protocol/parse.js";
-import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
+import { formatMoney, type Minor, sum } from "../../protocol/money.js";
+import { parseInput } from "../../protocol/parse.js";
+import { ok, type Result, refuse } from "../../protocol/problems.js";
 import {
-  OfferedLine,
   type Redemption,
   RedemptionRequest,
   type RedemptionStatus,
 } from "../../protocol/redemptions.js";
-import { priceStep, prorateInSteps } from "../pricing/price-step.js";
-import type { Deal, DealLine, Payment } from "./checkout.js";
+import { priceStep } from "../pricing/price-step.js";
+import { cartOf, chargeFor, discountsFor } from "./cart.js";
+import type { Payment } from "./checkout.js";
+import { normaliseCode } from "./codes.js";
 import { type Update, updateNegotiation } from "./commit.js";
 import { inCurrency } from "./currencies.js";
-import { giftsOf, orderLinesOf, standingDeal } from "./deal.js";
-import { normaliseCode, offerIdOf, parseRedemptionId, redemptionIdOf } from "./ids.js";
+import { giftsOf, standingDeal } from "./deal.js";
+import { offerIdOf, parseRedemptionId, redemptionIdOf } from "./ids.js";
 import { advance, type Transition } from "./lifecycle.js";
 import { lastRound, type Negotiation } from "./negotiation.js";
 import {
@@ -24,7 +25,7 @@ import {
   releasePayment,
   requireHoldable,
 } from "./payments.js";
-import { type BoundedLine, boundedLines } from "./price-rises.js";
+import { boundedLines } from "./price-rises.js";
 import { renderExtras } from "./render.js";
 import type { Services } from "./services.js";
 import { keepsStock, requireUnitsLeft } from "./stock.js";
@@ -122,13 +123,13 @@ async function hold(
   if (soldOut) return soldOut;
 
   const charged = deal.lines.map(
-    (line, index) => (cheapestUnits(line, cart.value) ?? 0) - (discounts.value[index] ?? 0),
+    (line, index) => (chargeFor(line, cart.value) ?? 0) - (discounts.value[index] ?? 0),
   );
   // A gift comes off only here, where the cart is known to hold all the offer's goods.
   const discounted = [
     ...deal.lines.map((line, index) => ({ ...line, discount: discounts.value[index] ?? 0 })),
     ...giftsOf(deal).flatMap((gift) => {
-      const discount = cheapestUnits(gift, cart.value);
+      const discount = chargeFor(gift, cart.value);
       return discount === undefined ? [] : { ...gift, discount };
     }),
   ];
@@ -166,28 +167,6 @@ function withCharges(
   return advance(negotiation, { type: "order_reported", at, orderId }, { charged });
 }
 
-/** The cart's lines for the offer's SKUs. The others may be anything, and are not read. */
-function cartOf(request: RedemptionRequest, deal: Deal): Result<CartLine[]> {
-  const { currency } = deal;
-  if (request.currency !== currency)
-    return refuse("cart_mismatch", `currency: the offer is in ${currency}.`);
-  const offered = new Set(orderLinesOf(deal).map(({ sku }) => sku));
-  const cart: CartLine[] = [];
-  for (const [index, line] of request.lines.entries()) {
-    const sku = typeof line.sku === "number" ? String(line.sku) : line.sku;
-    if (typeof sku !== "string" || !offered.has(sku)) continue;
-    const fault = (field: string, message: string): Refusal =>
-      invalidMessage([{ field: `lines[${index}].${field}`, message }]);
-    const { data, error } = OfferedLine.safeParse({ ...line, sku });
-    if (!data) return fault(String(error.issues[0]?.path[0]), error.issues[0]?.message ?? "");
-    const price = parsePaddedMoney(data.unit_price, currency);
-    if ("fault" in price) return fault("unit_price", price.fault);
-    cart.push({ sku, quantity: Number(data.quantity), unitPrice: price.amount });
-  }
-  if (Number.isSafeInteger(sum(cart, (line) => line.unitPrice * line.quantity))) return ok(cart);
-  return invalidMessage([{ field: "lines", message: "come to a total that is too large" }]);
-}
-
 /** `decide` is given the redemption's payment, or none if that redemption has been released. */
 function settle(
   services: Services,
@@ -216,75 +195,4 @@ function settle(
       });
     },
   );
-}
-
-export interface CartLine {
-  readonly sku: string;
-  readonly quantity: number;
-  readonly unitPrice: Minor;
-}
-
-/**
- * The discount on each line of the deal. It brings the offered units to the deal's total and no line
- * below its offered price, so it shrinks if the shop has cut its prices since. If they have risen past
- * a line's bound the cart is refused, because a capped discount would charge more than was offered.
- */
-export function discountsFor(
-  deal: { readonly lines: readonly BoundedLine[] },
-  cart: readonly CartLine[],
-  step: Minor = 1,
-): Result<Minor[]> {
-  const cheapestFirst = new Map<string, CartLine[]>(deal.lines.map(({ sku }) => [sku, []]));
-  for (const line of cart.toSorted((a, b) => a.unitPrice - b.unitPrice))
-    cheapestFirst.get(line.sku)?.push(line);
-
-  const excesses: Minor[] = [];
-  for (const { sku, quantity, unitPrice, maxCartTotal } of deal.lines) {
-    const charged = chargeFor(quantity, cheapestFirst.get(sku) ?? []);
-    if (charged === undefined) {
-      return refuse(
-        "cart_mismatch",
-        `lines: the offer needs at least ${quantity} of ${JSON.stringify(sku)} in the cart.`,
-      );
-    }
-    if (charged > maxCartTotal) {
-      // A shop may show this to the buyer, so it does not say where the bound is, or why.
-      return refuse(
-        "cart_mismatch",
-        `lines: the price of ${JSON.stringify(sku)} has risen too far since the offer. Take the code off the order, and tell the buyer to request a new offer.`,
-      );
-    }
-    excesses.push(charged - unitPrice * quantity);
-  }
-  const discount = Math.max(
-    0,
-    sum(excesses, (excess) => excess),
-  );
-  return ok(
-    prorateInSteps(
-      discount,
-      excesses.map((excess) => Math.max(0, excess)),
-      step,
-    ),
-  );
-}
-
-function cheapestUnits({ sku, quantity }: DealLine, cart: readonly CartLine[]): Minor | undefined {
-  const own = cart.filter((line) => line.sku === sku);
-  return chargeFor(
-    quantity,
-    own.sort((a, b) => a.unitPrice - b.unitPrice),
-  );
-}
-
-/** Where a cart has one SKU at several prices, the cheapest units count, so that discounts never stack. */
-function chargeFor(quantity: number, lines: readonly CartLine[]): Minor | undefined {
-  let wanted = quantity;
-  let charge = 0;
-  for (const line of lines) {
-    const units = Math.min(wanted, line.quantity);
-    charge += units * line.unitPrice;
-    wanted -= units;
-  }
-  return wanted === 0 ? charge : undefined;
 }

@@ -1,12 +1,15 @@
+// The short forms in which answers are stored.
+//
 // A new offer's answer says little that its negotiation does not, and an issued offer never changes.
 // So only the rest is stored, and a replay writes the answer out again. The fixtures of each release
 // hold that to the same bytes.
 
 import { base64url } from "jose";
+import { hashOf } from "../../lib/crypto.js";
 import { agentName } from "../../protocol/agent-url.js";
 import { type Offer, proofClaims } from "../../protocol/responses.js";
 import { offerIdOf, parseOfferId } from "./ids.js";
-import type { Ledger } from "./ledger.js";
+import type { Ledger, StoredAnswer } from "./ledger.js";
 import type { Transition } from "./lifecycle.js";
 import { lastRound } from "./negotiation.js";
 import { offerAsIssued } from "./render.js";
@@ -44,4 +47,24 @@ export async function fullAnswer(ledger: Ledger, body: string): Promise<string |
   const claims = proofClaims(offer, issuer, agentName(negotiation.agent));
   const proof = [header, base64url.encode(JSON.stringify(claims)), signature].join(".");
   return JSON.stringify({ ...offer, quote_url, proof });
+}
+
+/**
+ * A repeated Accept or a met bid changes nothing, and its answer differs from the last such answer
+ * only in `in_reply_to`. So the rest is stored once, as a base that those answers share.
+ */
+export async function splitAnswer(ledger: Ledger, answer: StoredAnswer): Promise<StoredAnswer> {
+  const message = JSON.parse(answer.body);
+  const { in_reply_to } = message;
+  if (in_reply_to === undefined) return answer;
+  // Null keeps the field's place, so that joining gives the same bytes.
+  const body = JSON.stringify({ ...message, in_reply_to: null });
+  const key = hashOf(`${answer.keepUntil} ${body}`);
+  const isStored = (await ledger.findReplay({ answer: key })).answer !== undefined;
+  const base = isStored ? { key } : { key, body };
+  return { ...answer, body: JSON.stringify({ in_reply_to }), base };
+}
+
+export function joinAnswer(base: string, own: string): string {
+  return JSON.stringify({ ...JSON.parse(base), ...JSON.parse(own) });
 }

@@ -136,9 +136,3 @@ export function hasReached(negotiation: Negotiation | undefined, stage: Negotiat
 export function ordersIn(events: readonly Event[]): string[] {
   return [...new Set(events.flatMap(({ orderId }) => orderId ?? []))];
 }
-
-/** Counts the console's sign-outs. Sessions are signed with the count, so adding one ends them all. */
-export interface SignOuts {
-  count(): Promise<number>;
-  add(): Promise<void>;
-}

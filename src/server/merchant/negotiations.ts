@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { calendarOf } from "../../config/store.js";
-import { negotiationIdIn, normaliseCode, parseQuoteNumber } from "../../core/negotiation/ids.js";
+import { normaliseCode } from "../../core/negotiation/codes.js";
+import { negotiationIdIn, parseQuoteNumber } from "../../core/negotiation/ids.js";
 import { offerAt } from "../../core/negotiation/negotiation.js";
 import {
   type History,

@@ -5,7 +5,7 @@ import type { Budgets } from "../../core/negotiation/budget.js";
 import type { LiveOffers } from "../../core/negotiation/live-offers.js";
 import type { Services } from "../../core/negotiation/services.js";
 import type { Senders } from "../../core/reporting/notices.js";
-import type { Reports, SignOuts } from "../../core/reporting/reports.js";
+import type { Reports } from "../../core/reporting/reports.js";
 import type { Clock, Instant } from "../../lib/time.js";
 import type { LoginThrottle } from "./auth.js";
 import type { CatalogNames } from "./catalog-names.js";
@@ -28,7 +28,8 @@ export interface MerchantState {
   readonly reports: Reports;
   readonly liveOffers: LiveOffers;
   readonly budgets: Budgets;
-  readonly signOuts: SignOuts;
+  /** Sessions are signed with this count, so adding one ends them all. */
+  readonly signOuts: { count(): Promise<number>; add(): Promise<void> };
   readonly noticeSettings: Stored<NoticeSettings>;
   /** The latest `check --live` that got an offer. */
   readonly liveCheck: Stored<{ readonly address: string; readonly hasCheckout: boolean }>;

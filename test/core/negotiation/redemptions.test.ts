@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { query } from "../../../src/adapters/storage/database.js";
-import { discountsFor } from "../../../src/core/negotiation/redemptions.js";
+import { discountsFor } from "../../../src/core/negotiation/cart.js";
 import { DAY, HOUR } from "../../../src/lib/time.js";
 import { sum } from "../../../src/protocol/money.js";
 import { type Json, PRODUCTS, testStore } from "../../support/gateway.js";

@@ -3,13 +3,14 @@
 import type { CatalogSettings } from "../../../config/schema.js";
 import type { ExportedOrder } from "../../../core/orders/orders.js";
 import { quoted } from "../../../lib/errors.js";
-import { CellFault, currencyInHeading, standsFor } from "../../../protocol/written-amounts.js";
+import { CellFault, standsFor } from "../../../protocol/written-amounts.js";
 import { readCsv } from "../csv.js";
 import { toUtf8 } from "../encoding.js";
 import type { NamedBytes } from "../read.js";
 import { Amounts, type Unit } from "../reader/amounts.js";
 import { headingKey, keysOf } from "../reader/columns.js";
 import { Dates } from "../reader/dates.js";
+import { currencyInHeading } from "../reader/heading-currencies.js";
 import { FileReport } from "../reader/report.js";
 import type { FileTable } from "../reader/table.js";
 import { isZip, readWorkbook } from "../workbook.js";

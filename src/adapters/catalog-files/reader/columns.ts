@@ -4,10 +4,11 @@ import { type CatalogSettings, NAMED_COLUMNS } from "../../../config/schema.js";
 import { fold } from "../../../core/catalog/catalog.js";
 import { LIMIT_FIELDS } from "../../../core/catalog/catalog-store.js";
 import { quoted } from "../../../lib/errors.js";
-import { currencyInHeading, standsFor, unitInHeading } from "../../../protocol/written-amounts.js";
+import { standsFor } from "../../../protocol/written-amounts.js";
 import { AMOUNT_FIELDS } from "./amounts.js";
 import type { Field } from "./draft.js";
 import { type Format, LIMIT_HEADINGS, type Meaning } from "./format.js";
+import { currencyInHeading, unitInHeading } from "./heading-currencies.js";
 import type { FileReport } from "./report.js";
 
 /** How much of a note may go on the names of columns. */

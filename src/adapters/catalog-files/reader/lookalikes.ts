@@ -3,11 +3,11 @@
 
 import { LIMIT_FIELDS } from "../../../core/catalog/catalog-store.js";
 import { quoted } from "../../../lib/errors.js";
-import { currencyInHeading } from "../../../protocol/written-amounts.js";
 import { isNone, isUnset } from "./cells.js";
 import { type Column, type ColumnOptions, type Columns, headingKey } from "./columns.js";
 import type { Draft } from "./draft.js";
 import type { Format } from "./format.js";
+import { currencyInHeading } from "./heading-currencies.js";
 import type { FileReport } from "./report.js";
 
 const PRICE = "(price|preis|prix|precio|prezzo|prijs)";

@@ -1,5 +1,5 @@
 import { FILE_LIMITS } from "../../../core/catalog/catalog.js";
-import { currenciesInTitle } from "../../../protocol/written-amounts.js";
+import { currenciesInTitle } from "./heading-currencies.js";
 import { pause } from "./memory.js";
 import type { FileReport } from "./report.js";
 

@@ -3,8 +3,8 @@
 import type { JobHandler } from "../../../core/jobs/jobs.js";
 import type { RevokePayload } from "../../../core/negotiation/bookkeeping.js";
 import type { Deal, PlatformCheckout, Revocation } from "../../../core/negotiation/checkout.js";
+import { hidingCode } from "../../../core/negotiation/codes.js";
 import { orderLinesOf } from "../../../core/negotiation/deal.js";
-import { hidingCode } from "../../../core/negotiation/ids.js";
 import { PermanentError } from "../../../lib/errors.js";
 import { MINUTE } from "../../../lib/time.js";
 import type { HandoffKind } from "../../../protocol/fields.js";

@@ -3,7 +3,7 @@
 import { z } from "zod";
 import type { Job, JobHandler, Jobs, NextRun } from "../../../core/jobs/jobs.js";
 import type { Created, Deal, Intent, Revocation } from "../../../core/negotiation/checkout.js";
-import { hidingCode } from "../../../core/negotiation/ids.js";
+import { hidingCode } from "../../../core/negotiation/codes.js";
 import { PermanentError } from "../../../lib/errors.js";
 import { type Instant, MINUTE, SECOND, timestamp } from "../../../lib/time.js";
 import { formatMoney, type Minor } from "../../../protocol/money.js";

@@ -5,8 +5,8 @@
 // goods are in stock, and a Session that lost a race or was left by a crash is out of anyone's reach.
 
 import type { Intent, Payments } from "../../../core/negotiation/checkout.js";
+import { withoutCode } from "../../../core/negotiation/codes.js";
 import { discrepancy } from "../../../core/negotiation/deal.js";
-import { withoutCode } from "../../../core/negotiation/ids.js";
 import { KeyedMutex } from "../../../lib/concurrency.js";
 import { limiterInMemory } from "../../../lib/rate-limiter.js";
 import { MINUTE, SECOND } from "../../../lib/time.js";
