@@ -49,13 +49,7 @@ export type Terms = z.infer<typeof Terms>;
 export const Options = z.object({ perks: z.array(Perk), payment_terms: z.array(z.string()) });
 export type Options = z.infer<typeof Options>;
 
-export const TERM_NAMES = [
-  "items",
-  "delivery_window",
-  "perks",
-  "payment_terms",
-  "reference",
-] as const;
+const TERM_NAMES = ["items", "delivery_window", "perks", "payment_terms", "reference"] as const;
 export type TermName = (typeof TERM_NAMES)[number];
 
 export const Reason = z.object({

@@ -8,11 +8,11 @@
 import { and, asc, eq, gt, lte, sql } from "drizzle-orm";
 import { idPrefixAt } from "../../core/negotiation/ids.js";
 import {
+  type BelowLimitsCount,
   type IdRange,
   isLive,
   type LiveOffers,
   type LivePage,
-  type Tally,
 } from "../../core/negotiation/live-offers.js";
 import type { Negotiation } from "../../core/negotiation/negotiation.js";
 import { DAY, type Instant, MINUTE } from "../../lib/time.js";
@@ -47,7 +47,7 @@ interface Candidate {
 export function sqlLiveOffers(database: Database): LiveOffers {
   return {
     page: (now, range) => database.read(() => livePage(now, range)),
-    readTally: () => database.read(() => readSetting<Tally>(TALLY)),
+    readTally: () => database.read(() => readSetting<BelowLimitsCount>(TALLY)),
     saveTally: (tally) => database.write(() => writeSetting(TALLY, tally ?? null)),
   };
 }

@@ -2,7 +2,7 @@
 
 import type { CheckoutFailures } from "../../core/reporting/reports.js";
 import type { Work } from "./database.js";
-import type { Span } from "./report-totals.js";
+import type { EventRange } from "./report-totals.js";
 import { readSetting, writeSetting } from "./settings.js";
 
 const FAILURES = "checkout_failures";
@@ -11,7 +11,7 @@ export function* readCheckoutFailures(): Work<CheckoutFailures | undefined> {
   return yield* readSetting<CheckoutFailures>(FAILURES);
 }
 
-export function* countCheckoutFailures(spans: readonly Span[]): Work<void> {
+export function* countCheckoutFailures(spans: readonly EventRange[]): Work<void> {
   const outcomes = spans
     .flatMap(({ history, from, to }) =>
       history.events.slice(from, to).map((event) => ({ ...event, id: history.negotiation.id })),

@@ -22,7 +22,7 @@ import { hasUnreported, takeUnreported } from "./unreported.js";
 /** Small, so that offers are not kept waiting behind a batch. */
 export const BATCH = 100;
 /** One catching up does this many batches at most, and leaves the rest to the job. */
-export const MAX_BATCHES = 20;
+const MAX_BATCHES = 20;
 /** Less than a batch, so that one batch is enough even if more commits arrive before it runs. */
 const COMMITS_PER_BATCH = 64;
 

@@ -39,7 +39,7 @@ interface Place extends Listing {
 }
 
 /** With no `from` the negotiation is new to the index, and with no `to` it leaves it. */
-export interface Move {
+export interface Relisting {
   readonly history: History;
   readonly from?: Place;
   readonly to?: Place;
@@ -73,7 +73,7 @@ export function termOf({ kind, name }: SearchSubject): string {
 }
 
 /** A row that stays as it is costs no write. */
-export function* moveListings(moves: readonly Move[]): Work<void> {
+export function* moveListings(moves: readonly Relisting[]): Work<void> {
   const removed: Row[] = [];
   const added: Row[] = [];
   for (const { history, from, to } of moves) {

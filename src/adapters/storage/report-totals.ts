@@ -18,7 +18,7 @@ const TOTALS = [
 const RANK_SUMS = ["score", "deals", "units", "discount", "bids", "asks"] as const;
 
 /** The events of a history from the one after `from` up to `to`, by revision. */
-export interface Span {
+export interface EventRange {
   readonly history: History;
   readonly from: number;
   readonly to: number;
@@ -49,7 +49,7 @@ export function rankingKey(kind: RankingKind, month: string, currency: string): 
 }
 
 /** Leaves out the totals of the days up to `keptDay`, and the rankings of the months up to its own. */
-export function* addToTotals(spans: readonly Span[], keptDay = ""): Work<void> {
+export function* addToTotals(spans: readonly EventRange[], keptDay = ""): Work<void> {
   if (spans.length === 0) return;
   const calendar = yield* readDays();
   const days = new Sums(TOTALS);

@@ -104,13 +104,13 @@ export interface Dangers {
   readonly examples: readonly ProductDanger[];
 }
 
-export type Subject = "policy" | "catalog";
+export type ChangeSubject = "policy" | "catalog";
 export type Decision = "confirmed" | "discarded";
 
 /** The latest dangerous change to one subject. A newer one takes its place. It is a stored format. */
 export interface HeldChange extends Dangers {
   readonly id: string;
-  readonly subject: Subject;
+  readonly subject: ChangeSubject;
   readonly status: "held" | Decision;
   /** A file's name, or a platform's. */
   readonly source: string;

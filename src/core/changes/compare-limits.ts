@@ -29,7 +29,7 @@ const CACHED_SELECTIONS = 10_000;
 type Terms = Pick<Config, "store" | "policy" | "ownLimits">;
 
 /** The settings that some request gets before the change, and after it. */
-export interface Outcome {
+export interface SettingsChange {
   readonly before: LineSettings;
   readonly after: LineSettings;
   readonly startsAt?: Instant;
@@ -38,7 +38,11 @@ export interface Outcome {
 }
 
 /** When the outcome begins for the product, if not at once. */
-function startOf(outcome: Outcome, { stockedAt }: Product, now: Instant): Instant | undefined {
+function startOf(
+  outcome: SettingsChange,
+  { stockedAt }: Product,
+  now: Instant,
+): Instant | undefined {
   const { startsAt = now, stockAge } = outcome;
   const oldAt = stockAge === undefined || stockedAt === undefined ? now : stockedAt + stockAge;
   const start = Math.max(startsAt, oldAt);
@@ -46,11 +50,15 @@ function startOf(outcome: Outcome, { stockedAt }: Product, now: Instant): Instan
 }
 
 export interface LimitComparison {
-  outcomes(before: Product, after: Product): readonly Outcome[];
-  lowestPrices(before: Product, after: Product, outcome: Outcome): { from: Minor; to: Minor };
-  startsAt(product: Product, outcome: Outcome): Instant | undefined;
+  outcomes(before: Product, after: Product): readonly SettingsChange[];
+  lowestPrices(
+    before: Product,
+    after: Product,
+    outcome: SettingsChange,
+  ): { from: Minor; to: Minor };
+  startsAt(product: Product, outcome: SettingsChange): Instant | undefined;
   /** At most one for each cause. Both products must have the same regular price. */
-  dangers(before: Product, after: Product, outcomes?: readonly Outcome[]): Danger[];
+  dangers(before: Product, after: Product, outcomes?: readonly SettingsChange[]): Danger[];
 }
 
 /** One way for a product to be priced, in the policy's order. The last has no conditions. */
@@ -102,11 +110,15 @@ function lowestPrice(product: Product, settings: LineSettings, tax: number): Min
   return Math.min(product.price, limit ?? product.price);
 }
 
-export function setsCostAside({ before, after }: Outcome): boolean {
+export function setsCostAside({ before, after }: SettingsChange): boolean {
   return !!after.belowCost && !before.belowCost;
 }
 
-function causeOf({ before, after }: Outcome, from: Minor, to: Minor): Danger["cause"] | undefined {
+function causeOf(
+  { before, after }: SettingsChange,
+  from: Minor,
+  to: Minor,
+): Danger["cause"] | undefined {
   if (after.excluded) return undefined;
   if (before.excluded) return "exclusion";
   if (isTakenAway(before.minMargin, after.minMargin)) return "margin";
@@ -199,7 +211,7 @@ function* outcomesBetween(
   before: readonly Branch[],
   after: readonly Branch[],
   now: Instant,
-): Generator<Outcome> {
+): Generator<SettingsChange> {
   const firstToTake = (branches: readonly Branch[], requests: Conditions): number =>
     branches.findIndex(({ when }) => takesAll(when, requests, now));
   // A rule that has not changed meets only itself, so most pairs end here.
@@ -225,10 +237,10 @@ function* outcomesBetween(
   }
 }
 
-function distinct(outcomes: Iterable<Outcome>): Outcome[] {
+function distinct(outcomes: Iterable<SettingsChange>): SettingsChange[] {
   const boundsOf = ({ excluded, maxDiscount, minMargin, belowCost }: LineSettings): string =>
     [excluded, maxDiscount, minMargin, !!belowCost].join();
-  const byBounds = new Map<string, Outcome>();
+  const byBounds = new Map<string, SettingsChange>();
   for (const outcome of outcomes) {
     const key = `${boundsOf(outcome.before)} ${boundsOf(outcome.after)} ${outcome.stockAge}`;
     if (!byBounds.has(key)) byBounds.set(key, outcome);

@@ -27,7 +27,7 @@ import {
 import {
   compareLimits,
   type LimitComparison,
-  type Outcome,
+  type SettingsChange,
   setsCostAside,
 } from "./compare-limits.js";
 
@@ -127,12 +127,12 @@ function* namedBy({ skus, tags, brands }: Policy["exclude"], base: Product): Gen
   for (const brand of brands ?? []) yield { ...base, brand };
 }
 
-function addsExclusion({ before, after }: Outcome): boolean {
+function addsExclusion({ before, after }: SettingsChange): boolean {
   return after.excluded && !before.excluded;
 }
 
 /** A store that had only floors adds a `max_discount`. For its own products that is stricter. */
-function addsModestLimit({ before, after }: Outcome): boolean {
+function addsModestLimit({ before, after }: SettingsChange): boolean {
   const keepsMargin = !before.excluded && !isTakenAway(before.minMargin, after.minMargin);
   return keepsMargin && before.maxDiscount === undefined && (after.maxDiscount ?? 0) <= WHOLE / 2;
 }

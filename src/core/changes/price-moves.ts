@@ -6,10 +6,10 @@ import type { Product } from "../catalog/catalog.js";
 import type { LimitComparison } from "./compare-limits.js";
 
 /** How many of the largest falls are kept, and of the largest rises. */
-export const MAX_MOVES = 100;
+const MAX_MOVES = 100;
 
 /** The largest fall in a product's lowest price for any kind of request, or else its largest rise. */
-export interface Move {
+export interface PriceMove {
   readonly product: Product;
   readonly from: Minor;
   readonly to: Minor;
@@ -32,7 +32,7 @@ export class PriceMoves {
 
   add(product: Product, limits: LimitComparison): void {
     let [lowestBefore, lowestAfter] = [product.price, product.price];
-    let largest: Move | undefined;
+    let largest: PriceMove | undefined;
     for (const outcome of limits.outcomes(product, product)) {
       const { from, to } = limits.lowestPrices(product, product, outcome);
       lowestBefore = Math.min(lowestBefore, from);
@@ -57,11 +57,11 @@ export class PriceMoves {
   }
 }
 
-function sizeOf({ from, to }: Move): Minor {
+function sizeOf({ from, to }: PriceMove): Minor {
   return Math.abs(from - to);
 }
 
-function outranks(move: Move, other: Move): boolean {
+function outranks(move: PriceMove, other: PriceMove): boolean {
   const [falls, otherFalls] = [move.to < move.from, other.to < other.from];
   return falls === otherFalls ? sizeOf(move) > sizeOf(other) : falls;
 }
@@ -69,14 +69,14 @@ function outranks(move: Move, other: Move): boolean {
 /** Counts moves, and keeps the largest. */
 class Largest {
   count = 0;
-  #moves: Move[] = [];
+  #moves: PriceMove[] = [];
 
-  add(move: Move): void {
+  add(move: PriceMove): void {
     this.count++;
     if (this.#moves.push(move) >= 10 * MAX_MOVES) this.#moves = this.top();
   }
 
-  top(): Move[] {
+  top(): PriceMove[] {
     return this.#moves.sort((a, b) => sizeOf(b) - sizeOf(a)).slice(0, MAX_MOVES);
   }
 }

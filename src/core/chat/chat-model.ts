@@ -38,7 +38,7 @@ export interface ChatModel {
   warnings(): Promise<string[]>;
 }
 
-export interface Allowance {
+export interface CallAllowance {
   readonly key: string;
   readonly calls: number;
   readonly keepUntil: Instant;
@@ -55,7 +55,7 @@ export interface ModelCalls {
   begin(
     key: string,
     keepUntil: Instant,
-    allowances: readonly Allowance[],
+    allowances: readonly CallAllowance[],
   ): Promise<"begun" | "taken" | "capped">;
   /** Stores a result unless the key has one, and returns the one that it then has. */
   settle(key: string, result: string): Promise<string>;
@@ -77,12 +77,12 @@ export function createChatModel(options: {
   const { model, settings, identity, calls, now, log } = options;
   const listed = new Set(identity.agents.map(({ url }) => url));
 
-  function daily(name: string, share = 1): Allowance {
+  function daily(name: string, share = 1): CallAllowance {
     const key = `${dayOf(now())} ${name}`;
     return { key, calls: Math.floor(settings.calls_per_day * share), keepUntil: now() + 2 * DAY };
   }
 
-  function allowancesFor({ agent, chat, keepUntil }: Question<unknown>): Allowance[] {
+  function allowancesFor({ agent, chat, keepUntil }: Question<unknown>): CallAllowance[] {
     const always = [daily("store"), { key: `chat ${chat}`, calls: CALLS_PER_CHAT, keepUntil }];
     if (listed.has(agent)) return [...always, daily(`agent ${agent}`, AGENT_SHARE)];
     // A host can publish any number of key directories.

@@ -35,14 +35,14 @@ export interface ClockState {
   readonly setbacks: readonly { readonly number: number; readonly reached: Instant }[];
 }
 
-export interface Step {
+export interface StepBack {
   readonly from: Instant;
   readonly to: Instant;
 }
 
 export interface ClockChange {
   readonly state: ClockState;
-  readonly stepBack?: Step;
+  readonly stepBack?: StepBack;
   /** What is due later than the step's end must keep its wait, and not its date. */
   readonly movesJobs?: boolean;
 }
@@ -149,7 +149,7 @@ function movedOn(state: ClockState, seen: Instant): ClockState {
   return { ...state, seen, steadySince, trusted: Math.max(state.trusted, Math.min(seen, reach)) };
 }
 
-function setBack(state: ClockState, { from, to }: Step): ClockChange {
+function setBack(state: ClockState, { from, to }: StepBack): ClockChange {
   const reached = from - to > LARGE_STEP_MS ? Number.MAX_SAFE_INTEGER : from;
   const number = (state.setbacks.at(-1)?.number ?? 0) + 1;
   const setbacks = [

@@ -53,7 +53,7 @@ export function emptyTally(): Tally {
 }
 
 /** One group's evidence. Its lists are in the order of `TACTICS`. */
-export class History {
+export class GroupHistory {
   readonly totals: readonly Tally[] = TACTIC_NAMES.map(emptyTally);
   private readonly days: readonly Day[];
 
@@ -101,7 +101,7 @@ export class History {
   }
 }
 
-export function sumOfTotals(histories: readonly History[]): Tally[] {
+export function sumOfTotals(histories: readonly GroupHistory[]): Tally[] {
   return TACTIC_NAMES.map((_, index) => {
     const total = emptyTally();
     for (const { totals } of histories) add(total, totals[index] as Tally, 1);

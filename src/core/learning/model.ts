@@ -14,8 +14,8 @@ import { TACTIC_NAMES, type TacticName } from "../pricing/tactics.js";
 import { type Discount, discountsOf } from "./discounts.js";
 import {
   type Evidence,
+  GroupHistory,
   GUESS_LINES,
-  History,
   POINTS,
   type Point,
   sumOfTotals,
@@ -122,7 +122,7 @@ export function learn(
   // A past group that is no longer a main one counts with the first, which is all the rest.
   const indexOf = ({ group }: Evidence): number => Math.max(0, groups.indexOf(group));
   const histories = groups.map(
-    (_, index) => new History(evidence.filter((each) => indexOf(each) === index)),
+    (_, index) => new GroupHistory(evidence.filter((each) => indexOf(each) === index)),
   );
   const shop = sumOfTotals(histories);
   const models = histories.map(
@@ -181,7 +181,7 @@ class GroupModel {
   private expected: { plain: number[]; offer: number[] };
 
   constructor(
-    private readonly history: History,
+    private readonly history: GroupHistory,
     shop: readonly Tally[],
     place: { readonly index: number; readonly count: number },
   ) {

@@ -16,7 +16,7 @@ import { basketOf } from "./basket.js";
 import { inCurrency } from "./currencies.js";
 import { standingDeal } from "./deal.js";
 import { stateAt } from "./lifecycle.js";
-import { type LiveOffers, livePages, type Tally } from "./live-offers.js";
+import { type BelowLimitsCount, type LiveOffers, livePages } from "./live-offers.js";
 import { firstRoundOfTerms, type Negotiation, offerAt, standingOffer } from "./negotiation.js";
 import type { Services } from "./services.js";
 
@@ -103,14 +103,14 @@ function isBelowLimits(
 export async function countBelowLimits(
   services: LiveServices,
   maxPages = PAGES_PER_STEP,
-): Promise<Omit<Tally, "basis">> {
+): Promise<Omit<BelowLimitsCount, "basis">> {
   const { liveOffers, jobs, log } = services;
   const now = services.now();
   const earlier = await reusableTally(services, now);
   if (earlier && !earlier.rest) return earlier;
 
   const basis = earlier?.basis ?? (await basisOf(services));
-  let tally: Tally = earlier ?? { basis, at: now, found: 0 };
+  let tally: BelowLimitsCount = earlier ?? { basis, at: now, found: 0 };
   let pages = 0;
   for await (const { negotiations, rest } of livePages(liveOffers, now, earlier?.rest)) {
     const found = tally.found + (await belowLimits(services, negotiations, now)).length;
@@ -139,7 +139,10 @@ export function countHandlers(services: LiveServices): JobHandlers {
   };
 }
 
-async function reusableTally(services: LiveServices, now: Instant): Promise<Tally | undefined> {
+async function reusableTally(
+  services: LiveServices,
+  now: Instant,
+): Promise<BelowLimitsCount | undefined> {
   const tally = await services.liveOffers.readTally();
   if (!tally || Math.abs(now - tally.at) >= KEEP_TALLY_MS) return undefined;
   return tally.basis === (await basisOf(services)) ? tally : undefined;

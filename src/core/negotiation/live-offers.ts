@@ -18,7 +18,7 @@ export interface LivePage {
 }
 
 /** A count of the live offers that are below the limits. */
-export interface Tally {
+export interface BelowLimitsCount {
   /** Stands for the policy and the catalog that they were judged by. */
   readonly basis: string;
   readonly at: Instant;
@@ -31,9 +31,9 @@ export interface Tally {
 export interface LiveOffers {
   /** Without a range, the first page. */
   page(now: Instant, range?: IdRange): Promise<LivePage>;
-  readTally(): Promise<Tally | undefined>;
+  readTally(): Promise<BelowLimitsCount | undefined>;
   /** Without a tally, it forgets the stored one. */
-  saveTally(tally?: Tally): Promise<void>;
+  saveTally(tally?: BelowLimitsCount): Promise<void>;
 }
 
 /**

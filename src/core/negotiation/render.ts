@@ -40,7 +40,7 @@ export function renderLine(line: DealLine, currency: string): Line {
   };
 }
 
-export function renderPerks({
+function renderPerks({
   perks,
   currency,
 }: {

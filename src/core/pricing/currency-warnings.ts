@@ -51,13 +51,13 @@ function* warningsIn(
   const abroad = policyTable(configIn(config, other), secret, now);
   const undiscounted = priced.filter((product) => {
     const seen = productIn(product, other);
-    return seen && !seen.isPriceHeld && !hasRoom(abroad(seen)) && hasRoom(atHome(product));
+    return seen && !seen.isPriceHeld && !hasDiscount(abroad(seen)) && hasDiscount(atHome(product));
   });
   if (!missing && undiscounted.length > 0) {
     yield `${named(undiscounted)} get no discount in ${currency}: the price there is already at or under the lowest offer in ${config.store.currency}, converted.`;
   }
 }
 
-function hasRoom({ deepest, listPrice }: PolicyRow): boolean {
+function hasDiscount({ deepest, listPrice }: PolicyRow): boolean {
   return deepest.lowest.min < listPrice;
 }

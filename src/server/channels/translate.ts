@@ -11,7 +11,7 @@ import { type HeaderSet, problemResponse } from "../../protocol/respond.js";
 import type { Offer } from "../../protocol/responses.js";
 
 /** Stands for the empty list, which a field cannot hold. */
-export const NO_PERKS = "none";
+const NO_PERKS = "none";
 
 /** A quantity that is not digits is passed on as it is, for the operation to refuse. */
 export function quantityFrom(text: string): number | string {

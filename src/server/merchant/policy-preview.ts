@@ -5,7 +5,7 @@ import { overlay } from "../../core/changes/guarded-settings.js";
 import { policyDangers } from "../../core/changes/policy-dangers.js";
 import { confirmationOf, hasProducts } from "../../core/changes/policy-guard.js";
 import { settingsAfter } from "../../core/changes/policy-versions.js";
-import { type Move, PriceMoves } from "../../core/changes/price-moves.js";
+import { type PriceMove, PriceMoves } from "../../core/changes/price-moves.js";
 import type { Difference } from "../../core/changes/written-policy.js";
 import { timestamp } from "../../lib/time.js";
 import { formatMoney, type Minor } from "../../protocol/money.js";
@@ -85,7 +85,7 @@ async function previewOf(
 
   const money = (amount: Minor): string =>
     formatMoney(Math.min(amount, Number.MAX_SAFE_INTEGER), currency);
-  const view = ({ product, from, to, rule, startsAt }: Move): MoveView => ({
+  const view = ({ product, from, to, rule, startsAt }: PriceMove): MoveView => ({
     sku: product.sku,
     title: product.title,
     price: money(product.price),

@@ -89,7 +89,7 @@ export function isStatementFault(error: unknown): boolean {
 }
 
 /** Any other error may mean a broken connection, or a server that has become a standby. */
-export function needsNewConnection(error: unknown): boolean {
+function needsNewConnection(error: unknown): boolean {
   return !isContention(error);
 }
 

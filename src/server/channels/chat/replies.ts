@@ -79,7 +79,7 @@ export function greetingText(offer: Offer, hello: string): string {
     .join("\n");
 }
 
-export function reasonTexts({ reasons }: Offer): string[] {
+function reasonTexts({ reasons }: Offer): string[] {
   return reasons
     .filter(({ code }) => !UNSPOKEN.has(code))
     .map(({ code, message }) => (code === "bid_met" ? BID_MET : message));

@@ -6,7 +6,7 @@ import { type AskedTerms, type Move, type StandingOffer, unclear } from "../read
 import { CONDITION } from "../reader/terms.js";
 import { NEGATION, normalise } from "../reader/text.js";
 import { phrasesIn } from "./phrases.js";
-import { type Answer, type Facts, TERMS } from "./prompt.js";
+import { type Facts, type ModelAnswer, TERMS } from "./prompt.js";
 
 const MAX_SENTENCES = 3;
 /** Chinese, Japanese and Korean count in ten thousands: 9万5千 and 9.5万 are 95,000. */
@@ -15,7 +15,7 @@ const IN_DOUBT = new RegExp(`[?¿؟]|${NEGATION}|${CONDITION.source}`, "u");
 
 /** The model's move as far as the message bears it out. `ruled` is what the rules made of it. */
 export function checkedMove(
-  answer: Answer,
+  answer: ModelAnswer,
   message: string,
   offer: StandingOffer,
   ruled: Move,
@@ -40,7 +40,7 @@ export function checkedMove(
 
 /** The sentences that the model chose. If it wrote anything of its own, its whole reply is dropped. */
 export function checkedReply(
-  { reply, language }: Answer,
+  { reply, language }: ModelAnswer,
   facts: Facts,
 ): { sentences: string[]; showsTerms: boolean } {
   const known = new Map(Object.entries({ ...phrasesIn(language), ...facts }));
@@ -54,7 +54,7 @@ export function checkedReply(
 
 /** An Accept binds, so the rules must agree, or the shopper must state the standing price itself. */
 function isBorneOut(
-  answer: Answer,
+  answer: ModelAnswer,
   message: string,
   numbers: readonly WrittenAmount[],
   offer: StandingOffer,
@@ -75,7 +75,7 @@ function namesOnly(numbers: readonly WrittenAmount[], { total }: StandingOffer):
 }
 
 function checkedCounter(
-  answer: Answer,
+  answer: ModelAnswer,
   numbers: readonly WrittenAmount[],
   offer: StandingOffer,
   ruled: Move,
@@ -112,7 +112,7 @@ function checkedCounter(
 }
 
 function totalOf(
-  meaning: Answer["amount_is"],
+  meaning: ModelAnswer["amount_is"],
   value: number,
   isPercent: boolean,
   basket: StandingOffer,
@@ -124,7 +124,7 @@ function totalOf(
 
 /** A count must be in the message, and a perk in the offer. `isComplete` is false if anything was left out. */
 function checkedTerms(
-  answer: Answer,
+  answer: ModelAnswer,
   numbers: readonly WrittenAmount[],
   offer: StandingOffer,
 ): { terms: AskedTerms; isComplete: boolean } {
@@ -154,7 +154,7 @@ function checkedTerms(
   return { terms, isComplete };
 }
 
-function isForeign({ currency }: Answer, offer: StandingOffer): boolean {
+function isForeign({ currency }: ModelAnswer, offer: StandingOffer): boolean {
   return currency !== null && currency.toUpperCase() !== offer.currency;
 }
 

@@ -12,7 +12,7 @@ export type ShownOffer = Pick<
 export type Facts = Readonly<Record<string, string>>;
 
 /** Every field is required and has no bounds, since that is what all providers can enforce. */
-const Answer = z.object({
+const ModelAnswer = z.object({
   act: z.enum(["counter", "accept", "leave", "other"]),
   amount: z.string().nullable(),
   amount_is: z.enum(["total", "each", "off_list", "off_offer"]),
@@ -26,9 +26,9 @@ const Answer = z.object({
   language: z.string(),
   reply: z.array(z.string()),
 });
-export type Answer = z.infer<typeof Answer>;
+export type ModelAnswer = z.infer<typeof ModelAnswer>;
 
-const { $schema, ...SCHEMA } = z.toJSONSchema(Answer);
+const { $schema, ...SCHEMA } = z.toJSONSchema(ModelAnswer);
 
 /** The key in `reply` that has the offer's terms written out. */
 export const TERMS = "offer_terms";
@@ -59,10 +59,10 @@ export function promptFor(offer: ShownOffer, facts: Facts, message: string): Pro
 }
 
 /** The error never quotes the answer, which may hold the shopper's words. */
-export function parseAnswer(text: string): Answer {
+export function parseAnswer(text: string): ModelAnswer {
   try {
     // A server that ignores the schema may put the object in a code block.
-    return Answer.parse(JSON.parse(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1)));
+    return ModelAnswer.parse(JSON.parse(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1)));
   } catch {
     throw new Error("its answer was not the JSON that was asked for");
   }
