@@ -238,7 +238,8 @@ describe("a signed shopper", () => {
       [{ agent: OTHER_AGENT }, 404],
       [{ signature }, 429],
     ] as const) {
-      for (const text of ["hello", "570"])
+      // The last is refused for its quantity before the nonce is looked at, and restates the offer.
+      for (const text of ["hello", "570", "570 for 2000000 units"])
         expect((await say(chat.next, text, how)).status).toBe(status);
       expect((await history(chat, how)).status).toBe(status);
     }

@@ -94,7 +94,11 @@ export async function negotiate(
   const { code, detail, status } = reply.problem;
   // The shopper can mend these, such as a quantity that is not in stock, and go on.
   if (code === "no_counters_left" || (move.kind === "counter" && [400, 422].includes(status))) {
-    return ok(offerReply(chat, offer, turn, { preface: [NOT_ACTED_ON, detail] }));
+    // The refusal may have come before the nonce was checked, and a spent signature must see nothing.
+    const current = await operations.getOffer(caller, session);
+    return current.ok
+      ? ok(offerReply(chat, offer, turn, { preface: [NOT_ACTED_ON, detail] }))
+      : current;
   }
   if (code !== "offer_closed" && code !== "offer_expired") return reply;
   const latest = await operations.history(caller, session);
