@@ -10,8 +10,7 @@ import { sum } from "../../protocol/money.js";
 import type { Product } from "../catalog/catalog.js";
 import type { ChangeStore } from "../changes/policy-versions.js";
 import type { JobHandlers } from "../jobs/jobs.js";
-import { costedIn } from "../pricing/extras.js";
-import { includedTax, priceToCover } from "../pricing/limits.js";
+import { mostCostOfExtras } from "../pricing/extras.js";
 import { basketOf } from "./basket.js";
 import { inCurrency } from "./currencies.js";
 import { standingDeal } from "./deal.js";
@@ -88,10 +87,7 @@ function isBelowLimits(
   if (lines.some(({ unitPrice }, index) => unitPrice < (known[index] ?? 0))) return true;
 
   // Perks and time to pay are paid for out of what the prices leave above the limits.
-  const tax = includedTax(services.config.store);
-  const perks = sum(costedIn(standingOffer(negotiation).ask), ({ cost }) =>
-    priceToCover(cost, tax),
-  );
+  const perks = mostCostOfExtras(standingOffer(negotiation).ask, services.config.store);
   const least = sum(lines, ({ quantity }, index) => quantity * (known[index] ?? 0));
   return least > 0 && total - perks < least;
 }

@@ -111,8 +111,12 @@ export function costOfExtras(extras: Extras): Minor {
   return sum(costedIn(extras), ({ cost }) => cost);
 }
 
-/** The most that an extra can take from an order, on the price's tax basis. */
-export function mostCostOf({ cost, maxValue = 0 }: Costed, store: StoreConfig): Minor {
+/** The most that they can take from an order, on the price's tax basis. */
+export function mostCostOfExtras(extras: Extras, store: StoreConfig): Minor {
+  return sum(costedIn(extras), (each) => mostCostOf(each, store));
+}
+
+function mostCostOf({ cost, maxValue = 0 }: Costed, store: StoreConfig): Minor {
   const tax = isTaxKnown(store) ? includedTax(store) : HIGHEST_TAX_RATE;
   return Math.max(priceToCover(cost, tax), maxValue);
 }

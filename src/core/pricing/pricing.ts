@@ -11,7 +11,7 @@ import {
   hasPerk,
   type Menu,
   menus,
-  mostCostOf,
+  mostCostOfExtras,
   secretClaims,
   withDeclined,
 } from "./extras.js";
@@ -280,8 +280,7 @@ export function createPricing(config: Config, secret: Uint8Array): Pricing {
       const { unitPrices, perks } = positionOf(standing, assessment.haggling);
       const added = creditToReview(assessment, standing);
       const extras = { ...askedIn(standing), ...(added && { credit: added }) };
-      const coverOf = (some: Extras): Minor =>
-        sum(costedIn(some), (each) => mostCostOf(each, store));
+
       // An approval may not raise the price, so it is refused if a floor has risen above the ask.
       const floors = assessment.lines.map(({ product, terms, limits }) =>
         Math.min(terms.list, Math.max(limits.hardFloor ?? 0, product.map ?? 0)),
@@ -289,7 +288,7 @@ export function createPricing(config: Config, secret: Uint8Array): Pricing {
       const room = totalOf(assessment.haggling, unitPrices) - totalOf(assessment.haggling, floors);
       if (
         unitPrices.some((price, index) => price < (floors[index] ?? 0)) ||
-        room < coverOf(standing)
+        room < mostCostOfExtras(standing, store)
       )
         return undefined;
       const spans = assessment.lines.map((line, index) => {
@@ -298,7 +297,8 @@ export function createPricing(config: Config, secret: Uint8Array): Pricing {
         const high = added ? list : price;
         return { quantity, step, high, low: Math.min(price, lowestInReview(line)) };
       });
-      const least = lowTotal(spans) + coverOf({ ...standing, credit: extras.credit });
+      const least =
+        lowTotal(spans) + mostCostOfExtras({ ...standing, credit: extras.credit }, store);
       if (added && least > highTotal(spans)) return undefined;
       const lowest = Math.min(highTotal(spans), least);
       if (total < lowest) return { lowest };

@@ -340,6 +340,18 @@ describe("below the limits", () => {
     expect(await below(store)).toBe(1);
   });
 
+  test("a perk counts at the most that it can take off, as it does when it is priced", async () => {
+    const perks = [{ code: "bag", description: "A bag", cost: "10", value: "50", max_value: "25" }];
+    const store = await testStore({ settings: { policy: { perks } } });
+    const { total, terms } = await store.offer();
+    const floorUnder = (gap: number) =>
+      store.setProducts(changed("V15", { floor: Math.round(Number(total) * 100) - gap }));
+    await floorUnder(2500);
+    expect([terms.perks.length, await below(store)]).toEqual([1, 0]);
+    await floorUnder(2499);
+    expect(await below(store)).toBe(1);
+  });
+
   test("terms for a named agent or a patient buyer still hold days later", async () => {
     const deep = { opening_discount: "12%", max_discount: "20%" };
     const rules = [
