@@ -159,13 +159,11 @@ async function cpu() {
 
 /** How to take each special optimisation out. One that gains under 5% should be deleted. */
 const OPTIMISATIONS: Record<string, Parameters<typeof buildWith>> = {
-  "The checkpoint thread": ["adapters/storage/sqlite/node.js", "checkpoints.onWrite()", ";"],
   "Grouped reads": [
     "adapters/storage/sqlite/batching.js",
     "setImmediate(flush);",
     "queueMicrotask(flush);",
   ],
-  "No pretenuring": ["runtime/node/server.js", "--no-allocation-site", "--allocation-site"],
 };
 
 async function tuning() {

@@ -107,7 +107,4 @@ export function tuneHeap(): void {
   // On a large machine V8 lets the heap reach four times what is live before it collects, and a
   // flood of new identities fills it.
   setFlagsFromString("--heap-growing-percent=50");
-  // In a burst, many requests wait for one commit, so V8 concludes that their objects are long-lived.
-  // It would then allocate all later ones in the old generation, and need a full collection each second.
-  setFlagsFromString("--no-allocation-site-pretenuring");
 }

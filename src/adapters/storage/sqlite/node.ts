@@ -4,7 +4,6 @@ import { realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { Worker } from "node:worker_threads";
 import type BetterSqlite3 from "better-sqlite3";
 import { drizzle } from "drizzle-orm/better-sqlite3";
 import { errorText, SetupError } from "../../../lib/errors.js";
@@ -21,37 +20,13 @@ const LOCK_WAIT_MS = 2;
 /** After a burst of writes, the write-ahead log (WAL) is truncated to this size. */
 const WAL_BYTES = 64 * 1024 * 1024;
 
-/** A quiet store never starts the checkpoint thread. */
-const WRITES_BEFORE_THREAD = 1000;
-const CHECKPOINT_EVERY_MS = 50;
-/**
- * SQLite reuses the WAL only once all of it is checkpointed, which the thread may never manage under
- * constant writes. So at this size the writer checkpoints the rest itself.
- */
-const WAL_PAGES = 8000;
-
-/** Source text, so that the thread needs no file of its own in whichever build is running. */
-const CHECKPOINT_THREAD = `
-const { parentPort, workerData } = require("node:worker_threads");
-const connection = new (require(workerData.driver))(workerData.file, { fileMustExist: true });
-connection.pragma("synchronous = FULL");
-parentPort.on("message", (command) => {
-  if (command === "stop") {
-    connection.close();
-    parentPort.close();
-  } else {
-    connection.pragma("wal_checkpoint(PASSIVE)");
-    parentPort.postMessage("done");
-  }
-});`;
-
 const require = createRequire(import.meta.url);
 /** The package's postinstall script puts the driver for Node 20 here. */
 const NODE_20_FOLDER = fileURLToPath(new URL("../../../../sqlite-node20", import.meta.url));
 
 /** Opens a database file, or `:memory:`, and migrates it. */
 export function openSqlite(file: string, reserve?: DiskReserve): Database {
-  const { connection, isExclusive } = connectOnAnyDisk(file, reserve);
+  const connection = connectOnAnyDisk(file, reserve);
   const files = new PinnedFiles(
     connection.memory ? [] : [resolve(file), `${realpathSync(file)}-wal`],
   );
@@ -63,7 +38,6 @@ export function openSqlite(file: string, reserve?: DiskReserve): Database {
     files.check();
     return results;
   });
-  const checkpoints = backgroundCheckpoints(connection);
   return {
     read: (work) =>
       reads.add(() => {
@@ -71,17 +45,13 @@ export function openSqlite(file: string, reserve?: DiskReserve): Database {
         files.checkIfMissing();
         return run(work());
       }),
-    write(work) {
-      if (!isExclusive) checkpoints.onWrite();
-      return writes.add(() => run(work()));
-    },
+    write: (work) => writes.add(() => run(work())),
     requireFiles: () => files.check(),
     requireRoom() {
       if (reserve?.isDiskFull(() => freeBytes(connection)))
         throw new Error(`The disk that holds ${file} is full.`);
     },
     async close() {
-      await checkpoints.stop();
       reads.flush();
       writes.flush();
       connection.close();
@@ -90,16 +60,13 @@ export function openSqlite(file: string, reserve?: DiskReserve): Database {
 }
 
 /** Even reading needs room, for the WAL's index. An exclusive connection keeps that in memory. */
-function connectOnAnyDisk(
-  file: string,
-  reserve: DiskReserve | undefined,
-): { connection: BetterSqlite3.Database; isExclusive: boolean } {
+function connectOnAnyDisk(file: string, reserve: DiskReserve | undefined): BetterSqlite3.Database {
   const shared = (): BetterSqlite3.Database => connect(file, "NORMAL");
   try {
-    return { connection: reserve ? reserve.cover(shared) : shared(), isExclusive: false };
+    return reserve ? reserve.cover(shared) : shared();
   } catch (error) {
     if (!isOutOfRoom(error)) throw error;
-    return { connection: connect(file, "EXCLUSIVE"), isExclusive: true };
+    return connect(file, "EXCLUSIVE");
   }
 }
 
@@ -166,46 +133,4 @@ function pending(connection: BetterSqlite3.Database): string[] {
 
 function migrate(connection: BetterSqlite3.Database): void {
   for (const statement of pending(connection)) connection.exec(statement);
-}
-
-/**
- * Copies the WAL into the database file on another thread, so that requests do not wait for it.
- * Durability does not depend on this: a commit is already on disk in the WAL, and if the thread
- * fails, SQLite checkpoints by itself.
- */
-function backgroundCheckpoints(connection: BetterSqlite3.Database): {
-  onWrite(): void;
-  stop(): Promise<void>;
-} {
-  let writes = 0;
-  let dueAt = 0;
-  let thread: Worker | undefined;
-  let exited: Promise<unknown> | undefined;
-
-  function start(): Worker {
-    const workerData = { driver: driverPath(), file: connection.name };
-    const worker = new Worker(CHECKPOINT_THREAD, { eval: true, execArgv: [], workerData });
-    exited = new Promise((resolve) => worker.on("error", () => {}).once("exit", resolve));
-    worker.on("message", () => {
-      dueAt = performance.now() + CHECKPOINT_EVERY_MS;
-    });
-    worker.unref();
-    connection.pragma(`wal_autocheckpoint = ${WAL_PAGES}`);
-    return worker;
-  }
-
-  return {
-    onWrite() {
-      if (++writes === WRITES_BEFORE_THREAD && !connection.memory) thread = start();
-      if (!thread || performance.now() < dueAt) return;
-      // Nothing more is due until the thread reports that this one is done.
-      dueAt = Number.POSITIVE_INFINITY;
-      thread.postMessage("checkpoint");
-    },
-    async stop() {
-      thread?.ref();
-      thread?.postMessage("stop");
-      await exited;
-    },
-  };
 }
