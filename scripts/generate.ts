@@ -2,5 +2,6 @@
 await import("./generate-schemas.js");
 await import("./generate-migrations.js");
 await import("./generate-browser.js");
+await import("./generate-reference.js");
 
 export {};

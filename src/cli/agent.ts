@@ -29,13 +29,25 @@ interface Options {
 export function command(): Command {
   return new Command("agent")
     .description("host a signed agent that any assistant or person can use")
-    .argument("[store...]", "the stores that it searches, such as https://shop.example")
-    .option("--url <url>", "its public address; not needed for stores on this machine")
+    .argument("[store...]", "the stores that it searches. A visitor can add any public store")
+    .option(
+      "--url <url>",
+      "its public origin. Without it, only stores on this machine can check its signature",
+    )
     .addOption(portOption().default(DEFAULT_PORT))
     .option("--host <address>", "the address to listen on", "127.0.0.1")
-    .option("--data <dir>", "the folder for its key and its visitors", "agent-data")
-    .option("--directory <file-or-url>", "a list of further stores")
-    .addOption(new Option("--shop <store>", "serve this store alone").conflicts("directory"))
+    .option(
+      "--data <dir>",
+      "the folder for its private key and its visitors, for one process at a time",
+      "agent-data",
+    )
+    .option("--directory <file-or-url>", "a list of further stores, as for `buy`")
+    .addOption(
+      new Option(
+        "--shop <store>",
+        "serve this store alone, with a button for its product pages",
+      ).conflicts("directory"),
+    )
     .option(
       "--store-rate <count>",
       "the offers and counters a minute that its stores allow it",
@@ -54,7 +66,11 @@ export function command(): Command {
       wholeNumber(1, 500),
       DEFAULT_MAX_UNPAID,
     )
-    .option("--shared-range <cidr>", "addresses that a host uses for many people", addRange)
+    .option(
+      "--shared-range <cidr>",
+      "addresses from which a host calls for many people. Claude's are built in. Repeat it for others",
+      addRange,
+    )
     .action(host);
 }
 

@@ -41,9 +41,19 @@ interface Terminal {
 
 export function command(): Command {
   return withBuyerOptions(new Command("buy"))
-    .description("haggle with several stores under a mandate, and ask before accepting the best")
-    .option("--json", "print the trace and the recommendation, and accept nothing")
-    .option("--wait <seconds>", "how long to wait for a merchant's review", wholeNumber(0, 3600), 0)
+    .description(
+      "haggle with several stores under a mandate, and ask before accepting the best. It needs --mandate, and exits with 2 if no deal is possible",
+    )
+    .option(
+      "--json",
+      "print `recommended`, `caveats`, `stores` and `trace`, and accept or reject nothing",
+    )
+    .option(
+      "--wait <seconds>",
+      "how long to wait for a merchant's review. The wait ends two minutes before the best offer expires",
+      wholeNumber(0, 3600),
+      0,
+    )
     .action(async (stores: string[], options: Options) => {
       if (!options.mandate) throw new SetupError("buy needs --mandate FILE");
       const opened = await openPurchase(stores, options);

@@ -8,7 +8,12 @@ import { configOption } from "./shared/options.js";
 export function command(): Command {
   return new Command("changes")
     .description(`show a running gateway's held changes, or settle one. Needs ${TOKEN_VARIABLE}.`)
-    .addArgument(new Argument("[decision]").choices(["confirm", "discard"]))
+    .addArgument(
+      new Argument("[decision]", "what to do. Without it, the changes are listed").choices([
+        "confirm",
+        "discard",
+      ]),
+    )
     .argument("[id]", "the change, as the list shows it")
     .addOption(configOption())
     .addOption(urlOption())

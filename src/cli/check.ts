@@ -54,7 +54,7 @@ export function command(): Command {
     .description("validate the configuration and catalog, and show how low each price can go")
     .addOption(configOption())
     .addOption(dataOption())
-    .option("--json", "print the same for programs")
+    .option("--json", "print the same as JSON, for programs")
     .option("--currency <code>", "show the prices in one of the store's other currencies")
     .addOption(
       new Option(
@@ -70,7 +70,10 @@ export function command(): Command {
     )
     .option("--offline", "do not call the checkout platforms or the chat's model")
     .option("--middleware", "the gateway runs inside the shop's server, and so needs no token")
-    .option("--secrets-elsewhere", "take it that the secrets are set where the gateway runs")
+    .option(
+      "--secrets-elsewhere",
+      "take it that the secrets are set where the gateway runs, as on Workers",
+    )
     .action(check);
 }
 

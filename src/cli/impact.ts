@@ -27,7 +27,7 @@ export function command(): Command {
   return new Command("impact")
     .description(`Say whether a running gateway's offers pay. Needs ${TOKEN_VARIABLE}.`)
     .option("--from <day>", "the first UTC day, such as 2027-01-04 (default: a year ago)")
-    .option("--to <day>", "the last (default: yesterday)")
+    .option("--to <day>", "the last UTC day (default: yesterday)")
     .option("--json", "print the API's answer")
     .addOption(configOption())
     .addOption(urlOption())

@@ -47,7 +47,9 @@ interface Options extends GatewayOptions {
 
 export function command(): Command {
   return new Command("import")
-    .description(`Replace a running gateway's catalog. Needs ${TOKEN_VARIABLE}.`)
+    .description(
+      `Replace a running gateway's catalog. Needs ${TOKEN_VARIABLE}. It exits with 1 if a part is held.`,
+    )
     .argument("[file]", "a product export (default: the configuration's catalog)")
     .addOption(configOption())
     .addOption(urlOption())

@@ -9,7 +9,10 @@ import { setUp } from "./init/set-up.js";
 export function command(): Command {
   const init = new Command("init")
     .description("write a configuration and a ready project for a shop or its product export")
-    .option("--catalog <file>", "the product export, unless the products come from the shop")
+    .option(
+      "--catalog <file>",
+      "the product export, unless the products come from the shop. It is not copied",
+    )
     .option("--dir <folder>", "where to write the project", ".")
     .addOption(
       new Option("--runtime <name>", "where it will run")
@@ -21,11 +24,20 @@ export function command(): Command {
         DEPLOY_KINDS,
       ),
     )
-    .option("--name <text>", "the shop's name")
-    .option("--url <url>", "the shop's address")
+    .option("--name <text>", "the shop's name (default: what the shop says, or a placeholder)")
+    .option(
+      "--url <url>",
+      "the shop's public address (default: what the shop says, or a placeholder)",
+    )
     .option("--gateway-url <url>", "the gateway's address, if it has an origin of its own")
-    .option("--currency <code>", "the currency of the prices, if neither shop nor file says")
-    .option("--tax <rate>", "the tax that the prices include, such as 19%, or `excluded`")
+    .option(
+      "--currency <code>",
+      "the currency of the prices (default: the shop's or the file's, or USD)",
+    )
+    .option(
+      "--tax <rate>",
+      "the tax that the prices include, such as 19%, or `excluded` (default: the shop's, or 27% where prices usually include tax)",
+    )
     .option("--agent", "write a hosted agent's project instead; --url is then its own address")
     .option("--store <url...>", "with --agent: the stores that it searches")
     .option("--shop <url>", "with --agent: serve this store alone");

@@ -18,7 +18,12 @@ export function command(): Command {
   const kinds = Object.keys(PLACES);
   return new Command("move")
     .description("move the store to another kind of database, with its keys, offers and codes")
-    .addArgument(new Argument("<from>", "where it is").choices(kinds))
+    .addArgument(
+      new Argument(
+        "<from>",
+        "where the store is: in --data, at DATABASE_URL, or in the Worker at --url",
+      ).choices(kinds),
+    )
     .addArgument(new Argument("<to>", "where it is to be").choices(kinds))
     .addOption(configOption())
     .addOption(dataOption())

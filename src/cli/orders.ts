@@ -52,10 +52,13 @@ export function command(): Command {
   return new Command("orders")
     .description(`Send an export of orders to a running gateway. Needs ${TOKEN_VARIABLE}.`)
     .argument("<file>", "your shop's export of its orders, or a sheet")
-    .option("--time-zone <zone>", "of dates that name none, such as Europe/Berlin (default: UTC)")
-    .option("--dates <order>", "day-first or month-first")
-    .option("--decimal <mark>", "point or comma")
-    .option("--encoding <name>", "such as windows-1252 (default: UTF-8)")
+    .option(
+      "--time-zone <zone>",
+      "the zone of dates that name none, such as Europe/Berlin (default: UTC)",
+    )
+    .option("--dates <order>", "day-first or month-first, where the file does not show which")
+    .option("--decimal <mark>", "point or comma, where the file does not show its decimal mark")
+    .option("--encoding <name>", "the file's encoding, such as windows-1252 (default: UTF-8)")
     .option("--sheet <name>", "the workbook's sheet that has the orders")
     .option("--dry-run", "only say what the file holds")
     .addOption(configOption())

@@ -28,10 +28,10 @@ const CREDENTIALS = {
 export function command(): Command {
   return new Command("rotate")
     .description(`replace a running gateway's proof key or a token. Needs ${TOKEN_VARIABLE}.`)
-    .addArgument(new Argument("<credential>").choices(Object.keys(CREDENTIALS)))
+    .addArgument(new Argument("<credential>", "what to replace").choices(Object.keys(CREDENTIALS)))
     .option(
       "--overlap <time>",
-      "how long the old one stays good, or 0s if it has leaked (default: 90d for the key, 7d for a token)",
+      "how long the old one stays good, up to 3650d, or 0s if it has leaked (default: 90d for the key, 7d for a token)",
     )
     .addOption(configOption())
     .addOption(urlOption())

@@ -23,7 +23,11 @@ export function command(): Command {
     .addOption(configOption())
     .addOption(dataOption())
     .addOption(portOption().default(DEFAULT_PORT))
-    .option("--host <address>", "the address to listen on", "127.0.0.1")
+    .option(
+      "--host <address>",
+      "the address to listen on. Put a proxy with TLS in front",
+      "127.0.0.1",
+    )
     .option("--no-request-log", "do not log a line for each request")
     .action(serve);
 }

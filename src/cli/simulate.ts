@@ -42,7 +42,7 @@ export function command(): Command {
     .description("play simulated buyers against your catalog and policy")
     .addOption(configOption())
     .addOption(dataOption())
-    .option("--json", "print the same for programs")
+    .option("--json", "print the same as JSON, for programs")
     .action(async (options: Options) => {
       const report = await withLocalStore(options, reportOn);
       console.log(options.json ? asJson(report) : [...asText(report)].join("\n"));

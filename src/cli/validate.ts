@@ -59,19 +59,35 @@ export function command(): Command {
     .argument("<url-or-file>", "a store's address, or a JSON document")
     .option("--key <file>", "the agent's private JWK")
     .option("--agent <url>", "where the agent publishes its keys")
-    .option("--sku <sku...>", "ask about these products, and not ones found in the catalog")
-    .option("--accept", "accept some offers, and then expire them")
-    .option("--floors <file>", 'a table with the columns "sku" and "floor", and perhaps "cost"')
-    .option("--wait <seconds>", "wait up to this long for offers to expire", wholeNumber(1, 86_400))
+    .option(
+      "--sku <sku...>",
+      "the products to ask about (default: three from the catalog that get offers)",
+    )
+    .option(
+      "--accept",
+      "accept some offers, which makes real codes or checkouts, and then expire them",
+    )
+    .option(
+      "--floors <file>",
+      'check floors and secrecy against a table of "sku", "floor" and perhaps "cost". Bids just under each floor are sent',
+    )
+    .option(
+      "--wait <seconds>",
+      "with --accept: wait once, up to this long, for offers to expire",
+      wholeNumber(1, 86_400),
+    )
     .option(
       "--merchant",
-      `redeem codes with ${CHECKOUT_TOKEN_VARIABLE}: this records test orders as paid`,
+      `redeem codes with ${CHECKOUT_TOKEN_VARIABLE}, or else the merchant token. This records test orders as paid, which takes their stock and fires their webhooks`,
     )
-    .option("--other-key <file>", "a second agent's private JWK")
+    .option(
+      "--other-key <file>",
+      "a second agent's private JWK, to check that agents are kept apart",
+    )
     .option("--other-agent <url>", "where the second agent publishes its keys")
     .addOption(fixture.conflicts(["key", "agent", "otherKey", "otherAgent", "floors", "sku"]))
     .option("--outage-port <port>", "where the fixture expects its failing service", port, 8788)
-    .option("--timeout <seconds>", "for each request", wholeNumber(1, 600), 30)
+    .option("--timeout <seconds>", "how long to wait for each answer", wholeNumber(1, 600), 30)
     .addOption(type.choices(Object.keys(DOCUMENTS)))
     .option("--json", "print the report as JSON")
     .addOption(new Option("--junit", "print the report as JUnit XML").conflicts("json"))

@@ -24,11 +24,17 @@ interface Options extends GatewayOptions {
 
 export function command(): Command {
   return new Command("withdraw")
-    .description(`Take back a running gateway's unpaid offers. Needs ${TOKEN_VARIABLE}.`)
-    .option("--offer <id>", "this offer", once)
-    .option("--agent <url>", "this agent's offers", once)
+    .description(
+      `Take back a running gateway's unpaid offers, chosen by one flag. Needs ${TOKEN_VARIABLE}.`,
+    )
+    .option("--offer <id>", "one negotiation, by the id of any of its offers", once)
+    .option("--agent <url>", "the offers to the agents with this host or URL", once)
     .option("--sku <sku>", "the offers that hold this product", once)
-    .option("--since <time>", "the offers made since a time, such as 2027-01-04T09:00:00Z", once)
+    .option(
+      "--since <time>",
+      "the offers made, countered or approved since a time, such as 2027-01-04T09:00:00Z, or a date in the shop",
+      once,
+    )
     .option("--below-limits", "the offers that are below the limits now in force")
     .option("--all", "every live offer")
     .option("--dry-run", "only count them")

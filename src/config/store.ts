@@ -28,18 +28,48 @@ export const TimeZone = scalar("a time zone such as Europe/Berlin", (value) => {
 });
 
 export const StoreSection = z.strictObject({
+  /** The shop's name, which agents see. */
   name: text(200),
+  /** The shop's public address. It may have a path. */
   url: BaseUrl,
+  /**
+   * The gateway's public address, if it is not the shop's. Signatures are checked against this or
+   * else `url`, so it must be the address that agents call.
+   */
   gateway_url: BaseUrl.optional(),
-  /** The store's own hosted agent, through which people make offers. */
+  /**
+   * The address of your own hosted agent. The offer form then sends people there to make an offer.
+   */
   agent_url: BaseUrl.optional(),
+  /** The currency of your prices, costs and floors, and of every amount in this file. */
   currency: StoreCurrency,
+  /** The buyer's country or region when a request names none. It chooses the price labels. */
   market: Market.optional(),
+  /**
+   * Offers are made only to buyers in these markets, and others get list prices. `US` takes in
+   * `US-NY`, and `EU` its member states. Without it, offers are made everywhere.
+   */
   markets: z.array(Market).min(1).max(500).optional(),
-  /** Unstated, it counts as false, except where `missingTaxSetting` asks for it. */
+  /**
+   * Whether your prices and floors include tax. A cost never does. A store with costs or a
+   * `min_margin` must state it, unless both its currency and its market are at home where tax is
+   * added at the till, as in the US and Canada. There it counts as false.
+   */
   prices_include_tax: Flag.optional(),
+  /**
+   * The tax that your prices include, which is needed to compare them with costs. If your rates
+   * vary, give the highest.
+   */
   tax_rate: TaxRate.optional(),
+  /**
+   * The shop's own. Reports, the dates of rules and the budget's day follow it. Without it, they
+   * follow UTC.
+   */
   time_zone: TimeZone.optional(),
+  /**
+   * The time from order to delivery, for products that have none of their own. With it, offers
+   * carry delivery dates.
+   */
   lead_time: duration("0d", "730d").optional(),
 });
 
@@ -55,8 +85,25 @@ function priceStepIn(currency: string) {
 }
 
 function currencySection(currency: string) {
-  return StoreSection.pick({ prices_include_tax: true, tax_rate: true, market: true }).extend({
+  return z.strictObject({
+    /**
+     * Whether prices in this currency include tax. It is never taken from the store's own. While it
+     * is unknown, floors allow for a tax of 27%.
+     */
+    prices_include_tax: Flag.optional(),
+    /** The tax that prices in this currency include. */
+    tax_rate: TaxRate.optional(),
+    /**
+     * The market of a request in this currency that names none. Without it, one of the store's
+     * markets that uses the currency.
+     */
+    market: Market.optional(),
+    /**
+     * What one unit of `store.currency` buys. You keep it up to date. A higher rate gives higher
+     * floors.
+     */
     rate: ExchangeRate,
+    /** The step of offered unit prices, as an amount in this currency. */
     price_step: priceStepIn(currency).optional(),
   });
 }
@@ -79,7 +126,16 @@ function currenciesSection(written: readonly string[]) {
 /** The whole section, with the keys that are amounts. `others` are the keys under `currencies`. */
 export function storeSection(currency: string, others: readonly string[] = []) {
   return StoreSection.extend({
+    /**
+     * Every offered unit price below list is rounded up to a multiple of this, such as `1` or
+     * `0.05`. Without it, the step is the smallest coin. It is a whole unit where nobody pays in
+     * cents, as in HUF, and for a product with whole prices where few do, as in SEK.
+     */
     price_step: priceStepIn(currency).optional(),
+    /**
+     * The other currencies that you sell in, each under its code, such as `EUR`. Their list prices
+     * come from the catalog. Costs, floors and the policy's amounts are converted.
+     */
     currencies: currenciesSection(others).optional(),
   });
 }

@@ -12,7 +12,7 @@ export const HIGHEST_TAX_RATE = 27_000;
  * Where tax is added at the till, or goods carry none. Everywhere else a shop's prices usually
  * include VAT or GST, so a place that is missing here only costs its merchants one line.
  */
-const NET_PRICE_COUNTRIES = new Set("US PR GU VI CA PA BM KY HK MO BN KW QA".split(" "));
+export const NET_PRICE_COUNTRIES = new Set("US PR GU VI CA PA BM KY HK MO BN KW QA".split(" "));
 
 type Seat = Pick<StoreConfig, "currency" | "market" | "markets">;
 

@@ -49,7 +49,7 @@ const READ = { method: "get", security: [] } as const;
 const SIGNED = { method: "post", security: [{ webBotAuth: [] }] } as const;
 const MERCHANT = { method: "post", security: [{ merchantToken: [] }] } as const;
 
-const OPERATIONS: readonly Operation[] = [
+export const OPERATIONS: readonly Operation[] = [
   {
     ...READ,
     id: "discover",

@@ -3,10 +3,16 @@ import type { Reason, TermName } from "./responses.js";
 
 /** Every way in which an agent's message can be refused: its HTTP status and fixed title. */
 const AGENT_PROBLEMS = {
+  /** `errors` names each field that is wrong. */
   invalid_message: [400, "The message is not valid"],
   unsupported_version: [400, "The protocol version is not supported"],
+  /** One cannot be parsed, is over 8,192 characters, or lists more than 32 components. */
   signature_malformed: [400, "The signature headers cannot be read"],
   signature_required: [403, "A strong signature is required"],
+  /**
+   * It may be expired, cover too little, or not match the body, the URL or the key. Or the key
+   * directory is at a forbidden URL, redirects, is missing, or lacks the key.
+   */
   signature_invalid: [403, "The signature does not verify"],
   offer_not_found: [404, "There is no such offer"],
   offer_closed: [409, "The offer is no longer open"],
@@ -17,12 +23,16 @@ const AGENT_PROBLEMS = {
   message_id_reused: [422, "The message id belongs to another message"],
   unknown_item: [422, "The store does not sell this item"],
   ambiguous_item: [422, "Several products have this GTIN"],
+  /** At checkout, other orders hold or have bought the stock. */
   item_unavailable: [422, "The item is not available"],
   unsupported_currency: [422, "The currency is not supported"],
   unsupported_handoff: [422, "The handoff is not supported"],
   unsupported_feature: [422, "The feature is not supported"],
   rate_limited: [429, "Too many requests"],
   signature_reused: [429, "The signature has been used already"],
+  /**
+   * The key directory cannot be reached, or has to wait its turn. Try again after `Retry-After`.
+   */
   identity_unavailable: [503, "The agent's keys cannot be fetched"],
   checkout_unavailable: [503, "The checkout is unavailable"],
   unavailable: [503, "The gateway is unavailable"],
@@ -34,6 +44,7 @@ const AGENT_PROBLEMS = {
 const MERCHANT_PROBLEMS = {
   unauthorized: [401, "The merchant token is required"],
   redemption_not_found: [404, "There is no such redemption"],
+  /** Or this order has an offer's code already. */
   code_used: [409, "The code is held or used by another order"],
   redemption_closed: [409, "The redemption can no longer change"],
   review_closed: [409, "No review is waiting"],
@@ -41,7 +52,12 @@ const MERCHANT_PROBLEMS = {
   change_blocked: [409, "Another change comes first"],
   version_conflict: [409, "The policy has a newer version"],
   import_conflict: [409, "Another import has taken over"],
+  /** No offer has it. */
   code_invalid: [422, "The code is not valid"],
+  /**
+   * It lacks a line or a quantity, is in another currency, or has a price that has risen too far.
+   * Take the code off, and tell the buyer.
+   */
   cart_mismatch: [422, "The cart does not match the offer"],
   price_refused: [422, "The price is outside the limits"],
 } as const;

@@ -22,6 +22,14 @@ export const LLMS_HEADERS: HeaderSet = {
   ...CROSS_ORIGIN,
 };
 
+/**
+ * @route GET /agent-offers/jwks.json
+ * The public keys that verify an offer's proof.
+ * @route GET /agent-offers/openapi.json
+ * The protocol's routes, in OpenAPI.
+ * @route GET /llms.txt
+ * Links to discovery, for a shop that has no such file of its own.
+ */
 export function documents({ config, checkouts, prover }: Services): Hono {
   const handoffs = checkouts.flatMap(({ kinds }) => kinds);
   const discovery = discoveryOf(config, handoffs);

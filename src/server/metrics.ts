@@ -24,7 +24,11 @@ export class Metrics {
   // Not the library's global registry, which belongs to the shop's own program.
   readonly #registry = new Registry();
   readonly #requests = new Counter({
-    ...describe(this.#registry, "requests_total", "Requests answered."),
+    ...describe(
+      this.#registry,
+      "requests_total",
+      "Requests answered. Look into any lasting rate of 503.",
+    ),
     labelNames: ["route", "status"],
   });
   readonly #durations = new Histogram({
@@ -51,7 +55,7 @@ export class Metrics {
       new Gauge(describe(readings, name, help)).set(value);
 
     const shed = new Counter({
-      ...describe(readings, "shed_total", "Requests refused because of overload."),
+      ...describe(readings, "shed_total", "Requests refused for overload. Look into any rise."),
       labelNames: ["stage"],
     });
     for (const [stage, shedder] of Object.entries(shedders)) shed.inc({ stage }, shedder.shed);
@@ -62,12 +66,20 @@ export class Metrics {
       () => undefined,
     );
     const isUp = queue && (await databaseFault()) === undefined;
-    gauge("database_up", "Whether the database can be read and written.", isUp ? 1 : 0);
+    gauge("database_up", "1 if the database can be read and written, or else 0.", isUp ? 1 : 0);
     if (queue) {
       const [failing, nextRunAt = Infinity] = queue;
       const delay = Math.max(0, now() - nextRunAt) / SECOND;
-      gauge("jobs_failing", "Jobs that are waiting to be tried again.", failing.length);
-      gauge("jobs_delay_seconds", "How long the oldest due job has waited.", delay);
+      gauge(
+        "jobs_failing",
+        `Jobs that wait to be tried again, counted to ${MAX_FAILING_JOBS}. Look into any that last some minutes.`,
+        failing.length,
+      );
+      gauge(
+        "jobs_delay_seconds",
+        "How long the oldest due job has waited. Look into more than a minute.",
+        delay,
+      );
     }
     const changes = await changesHealth(services).catch(() => undefined);
     if (changes) {

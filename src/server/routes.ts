@@ -59,15 +59,28 @@ export function createRoutes(
     checkoutRoutes(services, shedders.negotiate),
     // Added to the merchant API, so that it needs the token.
     merchantApi(services).get(
+      /**
+       * @route GET /agent-offers/merchant/metrics
+       * Gives this instance's metrics, in Prometheus's text format.
+       */
       "/metrics",
       async () =>
         new Response(await metrics.text(services, shedders), { headers: METRICS_HEADERS }),
     ),
+    /**
+     * @route GET /agent-offers/console
+     * The console, where a person signs in with the merchant token. Its own pages may change.
+     */
     merchantConsole(services),
   ];
 }
 
-/** 200 while the database can be read and written. Only the merchant's health says why not. */
+/**
+ * Only the merchant's health says what is wrong.
+ *
+ * @route GET /agent-offers/health
+ * Answers 200 while the database can be read and written, and otherwise 503.
+ */
 function healthRoute({ databaseFault }: Services): Hono {
   // Health is never shed, so a flood of requests for it must cost one check at a time.
   const fault = singleFlight(databaseFault);

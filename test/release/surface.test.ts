@@ -4,20 +4,19 @@ import { readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Command } from "commander";
-import { expect, it, vi } from "vitest";
+import { expect, it } from "vitest";
 import { z } from "zod";
+import { routesOf } from "../../scripts/reference/store.js";
+import { ROUTE_TAGS, variableNames } from "../../scripts/reference/tags.js";
 import { CheckoutSection } from "../../src/adapters/platforms/platforms.js";
 import { UCP_VERSIONS } from "../../src/adapters/platforms/ucp/profiles.js";
 import { Mandate } from "../../src/buyer/mandate/mandate.js";
 import { CatalogSettings, configSchema } from "../../src/config/schema.js";
-import { createApp } from "../../src/server/app.js";
 import { MCP_TOOLS } from "../../src/server/channels/mcp/tools.js";
 import { COMMANDS } from "../support/commands.js";
 import { type Json, testStore } from "../support/gateway.js";
 import { ROOT } from "../support/process.js";
 import { checkRemovals } from "./removals.js";
-
-vi.mock("../../src/server/app.js", { spy: true });
 
 const read = (path: string) => readFileSync(join(ROOT, path), "utf8");
 
@@ -87,21 +86,7 @@ it("configuration keys", () =>
     ...keysOf(jsonSchemaOf(Mandate), "mandate"),
   ]));
 
-it("environment variables", async () => {
-  const names = readdirSync(join(ROOT, "src"), { recursive: true, encoding: "utf8" })
-    .filter((path) => /\.tsx?$/.test(path))
-    .flatMap(
-      (path) => read(`src/${path}`).match(/\b[A-Z][A-Z\d_]+_(TOKEN|SECRET|KEY|ID|URL)\b/g) ?? [],
-    );
-  await matches(
-    "environment",
-    names.filter((name) =>
-      /^(AGENT_OFFERS|ANTHROPIC|OPENAI|SHOPIFY|STRIPE|WOOCOMMERCE|[AU]CP_(API|WEBHOOK)|DATABASE)_/.test(
-        name,
-      ),
-    ),
-  );
-});
+it("environment variables", () => matches("environment", variableNames()));
 
 it("MCP tools", () =>
   matches(
@@ -109,20 +94,10 @@ it("MCP tools", () =>
     [...MCP_TOOLS].flatMap(([name, { input }]) => [name, ...keysOf(jsonSchemaOf(input), name)]),
   ));
 
-/** A checkout routes by hand under its name, so these are listed here, and each is then tried. */
-const CHECKOUT_ROUTES = [
-  { method: "POST", path: "acp/webhooks" },
-  { method: "POST", path: "shopify/webhooks" },
-  { method: "GET", path: "stripe/pay/:code" },
-  { method: "POST", path: "stripe/webhooks" },
-  { method: "GET", path: "ucp/profile/:version" },
-  { method: "POST", path: "ucp/webhooks" },
-  { method: "GET", path: "woocommerce/pay/:code" },
-  { method: "POST", path: "woocommerce/pay/:code" },
-  { method: "POST", path: "woocommerce/webhooks" },
-  { method: "GET", path: "x402/:reference" },
-  { method: "POST", path: "x402/:reference" },
-].map(({ method, path }) => ({ method, path: `/agent-offers/checkout/${path}` }));
+/** A checkout routes by hand under its name, so these come from its comments, and each is then tried. */
+const CHECKOUT_ROUTES = ROUTE_TAGS.map(({ name }) => name.split(" "))
+  .map(([method, path]) => ({ method, path }))
+  .filter(({ path }) => path.startsWith("/agent-offers/checkout/"));
 
 it("routes, with every optional part turned on", async () => {
   const { x402Platform } = await import("../../src/x402.js");
@@ -169,13 +144,8 @@ it("routes, with every optional part turned on", async () => {
     expect(isPage ? [404] : [200, 400, 401, 402], `${method} ${path}`).toContain(status);
   }
 
-  const [, parts = []] = vi.mocked(createApp).mock.lastCall ?? [];
-  // The console's own pages and forms are for people, and may change.
-  const routes = parts
-    .flatMap((part) => part.routes)
-    .filter(({ path }) => !path.startsWith("/agent-offers/console/") && !path.endsWith("/*"));
   await matches(
     "routes",
-    [...routes, ...CHECKOUT_ROUTES].map(({ method, path }) => `${path} ${method}`),
+    [...routesOf(store.gateway), ...CHECKOUT_ROUTES].map(({ method, path }) => `${path} ${method}`),
   );
 });

@@ -17,6 +17,7 @@ interface Provider {
   readonly packageName: string;
   /** A static member of the SDK's client, which tells it from the other SDK's. */
   readonly mark: string;
+  /** @variable ANTHROPIC_API_KEY The key for a `chat.model` whose provider is `anthropic`. */
   readonly keyName: string;
   readonly url: string;
   open(Client: never, connection: Connection): LanguageModel;
@@ -26,6 +27,10 @@ const PROVIDERS: Record<ModelProvider, Provider> = {
   anthropic: {
     packageName: "@anthropic-ai/sdk",
     mark: "AnthropicError",
+    /**
+     * @variable OPENAI_API_KEY The key for a `chat.model` whose provider is `openai`. A server that
+     * is named in `url` may need none.
+     */
     keyName: "ANTHROPIC_API_KEY",
     url: "https://api.anthropic.com",
     open: anthropicModel,

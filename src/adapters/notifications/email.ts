@@ -10,7 +10,16 @@ const MAX_ANSWER_BYTES = 4096;
 
 const ResendError = z.object({ message: z.string() });
 
-/** `smtp` is given where the runtime has sockets, and is preferred. */
+/**
+ * `smtp` is given where the runtime has sockets, and is preferred.
+ *
+ * @variable AGENT_OFFERS_MAIL_FROM The sender of the notices that are emailed to you, such as
+ * `Offers <offers@shop.example>`. Email always needs it.
+ * @variable AGENT_OFFERS_SMTP_URL On Node, the mail server for notices, as
+ * `smtp://user:password@mail.example:587` or with `smtps://`. TLS is required, except on loopback.
+ * @variable AGENT_OFFERS_RESEND_KEY In place of a mail server, a Resend key that may send from the
+ * sender's domain. It works on Workers and Node.
+ */
 export function emailSender(
   secrets: Secrets,
   fetch: typeof globalThis.fetch,

@@ -24,7 +24,9 @@ import type { Secrets } from "../../lib/secrets.js";
 import { type Clock, DAY, forwardOnly, type Instant, SECOND, timestamp } from "../../lib/time.js";
 import { withTimeout } from "../../lib/timeout.js";
 import { agentName } from "../../protocol/agent-url.js";
+import type { BuyerType, TaxBasis } from "../../protocol/fields.js";
 import { formatMoney } from "../../protocol/money.js";
+import type { Line, Perk } from "../../protocol/responses.js";
 
 const TIMEOUT_MS = 10 * SECOND;
 const PAUSE_MS = 30 * SECOND;
@@ -151,7 +153,13 @@ export function webhookHandlers(
   };
 }
 
-/** The variable may hold several secrets, so that a receiver can change over without losing events. */
+/**
+ * Several secrets let a receiver change over without losing events.
+ *
+ * @variable AGENT_OFFERS_WEBHOOK_SECRET Signs your webhooks: `whsec_` and then 24 or more random
+ * bytes in base64. To change it, give the old and the new with a space between, and each event has
+ * both signatures.
+ */
 function signersOf({ AGENT_OFFERS_WEBHOOK_SECRET = "" }: Secrets): Webhook[] {
   return AGENT_OFFERS_WEBHOOK_SECRET.trim()
     .split(/\s+/)
@@ -184,8 +192,55 @@ function namesOf({ type }: Event, negotiation: Negotiation): WebhookEvent[] {
   return opensReview ? [name, "review.requested"] : [name];
 }
 
+/**
+ * The `data` of an event about an offer, a review or a checkout. It describes the standing offer
+ * after the change, and never holds a floor, a cost, a rule, a code or a checkout link.
+ */
+export interface OfferEventData {
+  /** The same for all of a negotiation's offers. */
+  readonly negotiation_id: string;
+  /** Rises with each change. Events arrive in any order, so sort a negotiation's by this. */
+  readonly sequence: number;
+  /** The standing offer. */
+  readonly offer_id: string;
+  /** The agent's URL. */
+  readonly agent: string;
+  /** What the agent claims its buyer is. */
+  readonly buyer_type: BuyerType;
+  /** The buyer's country or region, if it is known. */
+  readonly market?: string;
+  /** That of every amount. */
+  readonly currency: string;
+  /** Whether the amounts include tax. */
+  readonly tax: TaxBasis;
+  /** The goods. */
+  readonly lines: readonly Line[];
+  /** The basket at list prices. */
+  readonly list_total: string;
+  /** The basket at the offer's prices. */
+  readonly total: string;
+  /** The bid that the offer answers, if any. */
+  readonly bid?: string;
+  /** What comes with the goods. */
+  readonly perks: readonly Perk[];
+  /** The time to pay, if the deal has any. */
+  readonly payment_terms?: string;
+  /** The buyer's own, if the deal has one. A stranger wrote it, so escape it. */
+  readonly reference?: string;
+  /** When the offer or its handoff ends. */
+  readonly expires_at: string;
+  /** While a bid waits for you, how long it will wait. */
+  readonly review_until?: string;
+  /** Once it is accepted, the kind of handoff. */
+  readonly handoff?: string;
+  /** The order, in `offer.redeemed`, `checkout.held` and `checkout.released`. */
+  readonly order_id?: string;
+  /** The agent's own words in `offer.rejected`. In `offer.expired`, `withdrawn` if it was. */
+  readonly reason?: string;
+}
+
 /** Built field by field, so that no floor, cost, code or payment link can get in. */
-function dataOf(event: Event, negotiation: Negotiation): object {
+function dataOf(event: Event, negotiation: Negotiation): OfferEventData {
   const deal = standingDeal(negotiation);
   const { currency } = deal;
   const { bid } = standingOffer(negotiation);

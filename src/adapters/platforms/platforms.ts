@@ -29,10 +29,18 @@ export const PLATFORM_JOB_LABELS: Readonly<Record<string, string>> = Object.from
 type Listed = (typeof LIST)[number];
 type CodeMaker = Extract<Listed, { makesCodes: true }>["name"];
 
+interface CodesFrom {
+  /**
+   * The platform that makes the discount code which the session carries. Any but `code` needs an
+   * entry of its own in the list.
+   */
+  codes_from?: CodeMaker;
+}
+
 /** An entry of the `checkout` list, as a program writes it. */
 type EntryInput<P extends Listed = Listed> = P extends unknown
   ? { platform: P["name"] } & z.input<P["settings"]> &
-      (P extends { needsCodes: true } ? { codes_from?: CodeMaker } : unknown)
+      (P extends { needsCodes: true } ? CodesFrom : unknown)
   : never;
 
 interface Entry extends CheckoutEntry {

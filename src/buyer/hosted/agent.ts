@@ -49,6 +49,10 @@ export async function createHostedAgent(options: HostedAgentOptions): Promise<Ho
   const site = { url, stores, onlyNamed, visitors, log };
 
   const app = new Hono<AgentEnv>();
+  /**
+   * @route GET /.well-known/http-message-signatures-directory
+   * The agent's public key, by which stores check its signature.
+   */
   app.get(DIRECTORY_PATH, (c) =>
     c.body(JSON.stringify(directoryOf([key])), 200, {
       "content-type": DIRECTORY_MEDIA_TYPE,

@@ -25,7 +25,7 @@ const SESSION_HEADER = "mcp-session-id";
 const WITH_DIALOGS = ".dialogs";
 
 /** Sessions take it too, because some hosts open a new one for every call. */
-const VISITOR_ARGUMENT = {
+export const VISITOR_ARGUMENT = {
   visitor: {
     type: "string",
     description: "Always pass the `visitor` that your first result gave. It holds your offers.",
@@ -69,6 +69,10 @@ export function mcpRoutes(site: AgentSite): Hono<AgentEnv> {
   }
 
   const app = new Hono<AgentEnv>();
+  /**
+   * @route POST /mcp
+   * The buyer's tools, for an assistant. It needs no account.
+   */
   app.post(MCP_PATH, async (c) => {
     if ((c.req.header("origin") ?? url) !== url) {
       return rpcError(c, 403, "Pages of this origin may not call this endpoint.");

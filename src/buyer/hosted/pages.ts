@@ -63,6 +63,10 @@ export function pageRoutes(site: AgentSite): Hono<AgentEnv> {
   // These come before the headers that keep every other site out.
   if (findProduct) app.route("/", buttonRoutes(findProduct));
   app.use(pageHeaders());
+  /**
+   * @route GET /
+   * The page on which a person shops, and finds the address for an assistant.
+   */
   app.get("/", (c) => c.html(home));
   app.get("/desk.js", asset("text/javascript", script));
   app.get("/desk.css", asset("text/css", STYLE));

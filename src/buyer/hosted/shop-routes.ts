@@ -33,7 +33,14 @@ export function productFinder({ visitors }: AgentSite, store: string): FindProdu
     });
 }
 
-/** The two routes that the shop's own pages call. They are public, and name no visitor. */
+/**
+ * The two routes that the shop's own pages call. They are public, and name no visitor.
+ *
+ * @route GET /button.js
+ * With `--shop`, the script that puts a button on the shop's product pages.
+ * @route GET /button.json
+ * Answers `{show}`: whether the product in `sku` gets a button.
+ */
 export function buttonRoutes(findProduct: FindProduct): Hono<AgentEnv> {
   return new Hono<AgentEnv>()
     .get("/button.js", (c) => c.body(buttonScript, 200, SCRIPT_HEADERS))
@@ -45,6 +52,10 @@ export function buttonRoutes(findProduct: FindProduct): Hono<AgentEnv> {
     });
 }
 
+/**
+ * @route GET /offer
+ * With `--shop`, the page on which a shopper makes an offer for the product in `sku`.
+ */
 export function shopRoutes(
   site: AgentSite,
   store: string,

@@ -54,10 +54,15 @@ const Weight = TextOrNumber.pipe(
 
 const MandateItem = z
   .strictObject({
+    /** The barcode. It decides before the MPN and the SKU, and titles never count. */
     gtin: Gtin.optional(),
+    /** The maker's part number. */
     mpn: Name.optional(),
+    /** The brand that the MPN is of. */
     brand: Name.optional(),
+    /** A store's own name for the product. Across stores, use a GTIN or an MPN. */
     sku: Name.optional(),
+    /** How many to buy. */
     quantity: TextOrNumber.pipe(
       z.string().regex(/^\d+(\.0)?$/, "must be a whole number, in digits"),
     )
@@ -70,40 +75,56 @@ export type MandateItem = z.infer<typeof MandateItem>;
 /** Its output is valid input too, so a parsed mandate can be saved and read back. */
 export const Mandate = z
   .strictObject({
+    /** What to buy. */
     items: z.array(MandateItem).min(1).max(MAX_ITEMS),
     target: TextOrNumber.describe("The total to aim for, in major units."),
     walk_away: TextOrNumber.describe("The most to pay, the allowance included."),
+    /** Offers in any other currency are dropped. Nothing is converted. */
     currency: TextOrNumber.transform((code) => code.toUpperCase()).refine(
       isCurrency,
       "must be an ISO 4217 code such as USD",
     ),
+    /** An offer that delivers later, or states no date, is dropped. */
     deliver_by: Day.optional().describe("The last day for delivery, such as 2027-01-08."),
     concession: PercentOrFraction.default("25%").describe(
       "The share of the gap given up in each round.",
     ),
     allowance: z
       .strictObject(
-        { shipping: TextOrNumber.optional(), tax: TextOrNumber.pipe(Percent).optional() },
+        {
+          /** An amount, from which a perk of free shipping is taken off. */
+          shipping: TextOrNumber.optional(),
+          /** A rate, for offers that exclude tax. */
+          tax: TextOrNumber.pipe(Percent).optional(),
+        },
         "must be written as { shipping: 40, tax: 8% }",
       )
       .default({})
       .describe("What checkout is expected to add: an amount for shipping, a rate for tax."),
+    /** What counts in ranking the offers. Each is scored against the best on offer. */
     weights: z
       .strictObject({
+        /** The weight of the price, with the allowance. */
         price: Weight.default(1),
+        /** The weight of the days to delivery. */
         delivery: Weight.default(0),
+        /** The weight of the stated value of perks. */
         perks: Weight.default(0),
       })
       .refine(({ price, delivery, perks }) => price + delivery + perks > 0, "must not all be 0")
       .prefault({}),
+    /** Who is buying. With `market` and `language`, it decides which price labels apply. */
     buyer_type: z.enum(BUYER_TYPES).default("consumer"),
+    /** The buyer's country or region. */
     market: Market.optional(),
+    /** The language for price labels. */
     language: Language.optional(),
     perks: z
       .array(Code)
       .max(LIMITS.perks)
       .optional()
       .describe("The only perks wanted, such as free_shipping. An empty list declines all."),
+    /** An offer with less time to pay is dropped. */
     payment_terms: Code.optional().describe(
       "The time to pay that a deal must have, such as net_30.",
     ),

@@ -3,7 +3,15 @@ import { type Secrets, secret } from "../../lib/secrets.js";
 import { decimalsOf, isCurrency } from "../../protocol/money.js";
 import { type Token, usdcOn } from "../../protocol/tokens.js";
 
+/**
+ * @variable AGENT_OFFERS_WALLET_KEY A wallet's private key, in 64 hex digits. With it, `buy` pays
+ * an x402 checkout once you agree.
+ */
 export const WALLET_KEY = "AGENT_OFFERS_WALLET_KEY";
+/**
+ * @variable AGENT_OFFERS_WALLET_TOKEN A token other than USDC that the wallet may pay in, as
+ * `NETWORK,ADDRESS,DECIMALS,CURRENCY`.
+ */
 export const WALLET_TOKEN = "AGENT_OFFERS_WALLET_TOKEN";
 
 type KnownToken = Pick<Token, "address" | "decimals" | "currency">;

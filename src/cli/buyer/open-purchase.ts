@@ -41,16 +41,28 @@ interface Inputs {
 
 export function withBuyerOptions(command: Command): Command {
   return command
-    .argument("[store...]", "the stores' addresses, such as https://shop.example")
+    .argument(
+      "[store...]",
+      "the stores' addresses, such as https://shop.example. A file, or a URL that ends in .json, .yaml, .yml or .txt, is read as a directory",
+    )
     .option("--mandate <file>", "what to buy, and within which limits (YAML or JSON)")
-    .option("--directory <file-or-url>", "a list of further stores")
-    .option("--key <file>", "the agent's private key")
-    .option("--agent <url>", "where its key directory is hosted; not needed for a local demo")
+    .option(
+      "--directory <file-or-url>",
+      "up to 5,000 further stores: one address a line, or a list in YAML or JSON",
+    )
+    .option(
+      "--key <file>",
+      "the agent's private key, as `keygen` writes it. Without it, a key is made",
+    )
+    .option(
+      "--agent <url>",
+      "where its key directory is hosted. Without it, only stores on this machine can check its signature",
+    )
     .addOption(
-      new Option("--data <dir>", "the folder for the stores' scores").default(
-        join(homedir(), ".agent-offers"),
-        "~/.agent-offers",
-      ),
+      new Option(
+        "--data <dir>",
+        "the folder for the stores' scores, and for the key and approval code of `mcp`",
+      ).default(join(homedir(), ".agent-offers"), "~/.agent-offers"),
     );
 }
 

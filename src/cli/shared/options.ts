@@ -12,7 +12,10 @@ export function configOption(): Option {
 export const DEFAULT_DATA = "data";
 
 export function dataOption(): Option {
-  return new Option("--data <dir>", "the folder for the database").default(DEFAULT_DATA);
+  return new Option(
+    "--data <dir>",
+    "the folder for the SQLite database, unless DATABASE_URL is set",
+  ).default(DEFAULT_DATA);
 }
 
 export const DEFAULT_PORT = 8787;
@@ -23,11 +26,14 @@ export function portOption(): Option {
   );
 }
 
+/** A flag's parser. The reference shows what it `takes`. */
 export function wholeNumber(least: number, most: number): (text: string) => number {
-  return (text) => {
+  const takes = `a whole number from ${least} to ${most}`;
+  const parse = (text: string): number => {
     if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
+    throw new InvalidArgumentError(`It must be ${takes}.`);
   };
+  return Object.assign(parse, { takes });
 }
 
 /** Checked here, because `fetch` would refuse a token that cannot be a header and print it. */

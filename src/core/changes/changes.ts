@@ -112,7 +112,7 @@ export interface HeldChange extends Dangers {
   readonly id: string;
   readonly subject: ChangeSubject;
   readonly status: "held" | Decision;
-  /** A file's name, or a platform's. */
+  /** Where it came from: a file's name, or a platform's. */
   readonly source: string;
   /** It is a policy from the console or the API, which waits beside the configuration's. */
   readonly isEdit?: boolean;

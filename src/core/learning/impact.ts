@@ -22,10 +22,12 @@ export interface ExtraProfit {
 }
 
 export interface Finding {
+  /** It pays or costs once the whole interval is above or below zero. */
   readonly verdict: "pays" | "costs" | "too_early";
   readonly extraProfit: ExtraProfit;
-  /** The days and order lines that it rests on, and all the profit of those lines. */
+  /** The days that it rests on. */
   readonly days: number;
+  /** The order lines that it rests on. */
   readonly lines: number;
   readonly profit: Minor;
   /** About what was given in discounts that the control group gets too. They widen the interval. */

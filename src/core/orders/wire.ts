@@ -186,8 +186,22 @@ export function orderIntake({ config, catalog, orders }: WireServices): OrderInt
   }
 
   return {
+    /**
+     * @route POST /agent-offers/merchant/orders
+     * Reports a paid order, with an offer or without, in at most 1 MiB, and answers
+     * `{order_id, unknown_skus}`. A line has a `unit_price`, or an `amount` for all its units,
+     * after every discount and on your prices' tax basis. An order that redeemed a code has the
+     * `order_id` that held it. The same id again replaces the report. Other fields are dropped
+     * unread.
+     */
     record: (input) => take("Order", input, orders.record),
     import: (input) => take("Exported", input, orders.import),
+    /**
+     * @route POST /agent-offers/merchant/orders/:id/refunds
+     * Reports money that was given back for an order's goods, without shipping, and answers
+     * `{order_id, refund_id}`. `lines` are the units that came back, and need no price. It may come
+     * before its order. To undo it, send it again with an `amount` of 0.
+     */
     async refund(order, input) {
       const { data: orderId, error } = Name.safeParse(order);
       if (orderId === undefined)

@@ -4,13 +4,13 @@ import type { StoreConfig } from "../../config/store.js";
 import { decimalsOf, type Minor, prorate, scaleUp } from "../../protocol/money.js";
 
 /** ISO 4217 gives these decimals that nobody pays in, and that some card processors refuse. */
-const NO_CENTS = new Set(
+export const NO_CENTS = new Set(
   `AFN ALL AMD CDF COP CRC GYD HUF IDR IQD IRR KHR KPW KZT LAK LBP MGA MMK MNT PKR RSD SOS SYP TWD
   TZS UZS YER`.split(/\s+/),
 );
 
 /** In these, some shops use cents and many do not. */
-const RARE_CENTS = new Set(
+export const RARE_CENTS = new Set(
   "ARS BDT CZK DKK EGP HKD INR KES KGS LKR MKD MOP MUR NGN NOK NPR PHP RUB SEK THB UAH".split(" "),
 );
 

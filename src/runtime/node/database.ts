@@ -41,6 +41,10 @@ export function databaseFile(folder: string): string {
   return join(folder, "agent-offers.sqlite");
 }
 
+/**
+ * @variable DATABASE_URL On Node, a `postgres://` address at which the store is kept in place of
+ * SQLite. It needs the package `pg`. The commands that open the store read it too.
+ */
 export function databaseUrl(env: Secrets): string | undefined {
   return env.DATABASE_URL?.trim() || undefined;
 }

@@ -57,6 +57,11 @@ export interface CopyHost {
   restart(): Promise<void>;
 }
 
+/**
+ * @route ALL /agent-offers/merchant/storage/*
+ * On Workers only, what `backup`, `restore` and `move` call, with the merchant token. Use those
+ * commands, in the release that the Worker runs.
+ */
 export function copyRoutes({ storage, secrets, store, restart }: CopyHost): Hono {
   clearCopy(storage);
   const rotations = sqlSetting<Rotations>(openDurable(storage), ROTATIONS);

@@ -58,6 +58,10 @@ export interface ReputationList {
   readonly next_cursor?: string;
 }
 
+/**
+ * @route POST /agent-offers/merchant/resume
+ * Makes offers again, and answers `{paused}`.
+ */
 export async function setPaused(
   { controls, log }: MerchantServices,
   paused: boolean,
@@ -76,6 +80,11 @@ export async function standingOf(
   return { agent: agentName(identity), blocked, reputation };
 }
 
+/**
+ * @route GET /agent-offers/merchant/agents/standing
+ * Gives an agent's `blocked` and `reputation`, and the same in `matches` for each known agent of
+ * that name.
+ */
 export async function showAgent(
   services: MerchantServices,
   input: unknown,
@@ -91,7 +100,12 @@ export async function showAgent(
   });
 }
 
-/** A name that matches no known agent is blocked in advance. */
+/**
+ * A name that matches no known agent is blocked in advance.
+ *
+ * @route POST /agent-offers/merchant/agents/unblock
+ * Lets an agent have offers again, and answers with its standing.
+ */
 export async function setBlocked(
   services: MerchantServices,
   input: unknown,
@@ -111,7 +125,11 @@ export async function setBlocked(
   return showAgent(services, input);
 }
 
-/** Pauses, and then withdraws every live offer if that is asked for. */
+/**
+ * @route POST /agent-offers/merchant/pause
+ * Gives every agent list prices, and answers `{paused}`. With `withdraw`, it also takes back every
+ * unpaid offer, and adds their count as `withdrawn`.
+ */
 export async function pause(
   services: MerchantServices,
   input: unknown,
@@ -122,7 +140,11 @@ export async function pause(
   return parsed.value.withdraw ? thenWithdraw(services, paused, { all: true }) : paused;
 }
 
-/** Blocks an agent, and then withdraws its live offers if that is asked for. */
+/**
+ * @route POST /agent-offers/merchant/agents/block
+ * Gives one agent list prices, and answers with its standing. With `withdraw`, it also takes back
+ * the agent's unpaid offers, and adds their count as `withdrawn`.
+ */
 export async function block(
   services: MerchantServices,
   input: unknown,
@@ -144,6 +166,10 @@ async function thenWithdraw<T>(
   return withdrawn.ok ? ok({ ...done.value, ...withdrawn.value }) : withdrawn;
 }
 
+/**
+ * @route GET /agent-offers/merchant/agents/blocked
+ * Gives the latest 500 blocks, as `blocked`.
+ */
 export async function listBlocked({ controls }: MerchantServices): Promise<BlockList> {
   const rows = await controls.blocked(MAX_BLOCKED_SHOWN);
   return {
@@ -151,6 +177,11 @@ export async function listBlocked({ controls }: MerchantServices): Promise<Block
   };
 }
 
+/**
+ * @route GET /agent-offers/merchant/agents/reputations
+ * Lists the `agents` that have a score, by URL, with `reputation`, `deals`, `blocked`, and `gated`
+ * if `identity` gives it list prices. `newcomer` is absent if scores are off.
+ */
 export async function listReputations(
   { reports, config }: MerchantServices,
   input: unknown,

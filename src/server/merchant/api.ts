@@ -70,8 +70,22 @@ export function merchantApi(services: MerchantServices): Hono {
 
   // The checkout token opens these and no others, because they come before the merchant's guard.
   const forCheckout: Record<string, Handler> = {
+    /**
+     * @route POST /agent-offers/merchant/redemptions
+     * The same order may ask again until its hold ends, which is 24 hours after the handoff
+     * expires. Refusals are `code_invalid`, `cart_mismatch`, `item_unavailable`, `offer_expired`
+     * and `code_used`.
+     */
     "/redemptions": withBody((body) => redemptions.hold(body as RedemptionRequest)),
+    /**
+     * @route POST /agent-offers/merchant/redemptions/:id/confirm
+     * It works after the offer has expired too.
+     */
     "/redemptions/:id/confirm": async (c) => respond(await redemptions.confirm(id(c))),
+    /**
+     * @route POST /agent-offers/merchant/redemptions/:id/release
+     * It is refused once the payment is confirmed.
+     */
     "/redemptions/:id/release": async (c) => respond(await redemptions.release(id(c))),
     "/orders": withBody((body) => orders.record(body as OrderReport), MAX_ORDER_BYTES),
     "/orders/:id/refunds": withBody(
@@ -187,10 +201,20 @@ function catalogRoutes({ catalogStore: store, config, now, log }: MerchantServic
     await store.recordFailure({ at: now(), source: "the merchant API", cause });
   });
 
+  /**
+   * @route GET /agent-offers/merchant/catalog
+   * Gives the store's `currency`, `prices_include_tax` and `other_currencies`, and its
+   * `last_import` and `failed_import`.
+   */
   routes.get("/", async () =>
     json({ currency, prices_include_tax, other_currencies, ...(await importStatus(store)) }),
   );
 
+  /**
+   * @route POST /agent-offers/merchant/catalog/imports
+   * Begins an import, and answers 201 `{import_id}`. It abandons an unfinished one, which then gets
+   * 409 `import_conflict`. Each step is safe to repeat.
+   */
   routes.post("/imports", async (c) => {
     const body = await bodyOf(c, BeginImport);
     if (!body.ok) return problemResponse(body);
@@ -201,6 +225,13 @@ function catalogRoutes({ catalogStore: store, config, now, log }: MerchantServic
     return json({ import_id: await store.begin(body.value.source) }, 201);
   });
 
+  /**
+   * @route PUT /agent-offers/merchant/catalog/imports/:id/batches/:batch
+   * Takes a numbered batch of at most 2,000 products, in 8 MiB, and answers `{products}`, their
+   * count. The fields mean what they do in a catalog file. `shop_sku` is a SKU that several
+   * products share, which rules match too. A product's variants have one `family`. `prices` has a
+   * `price` and perhaps a `sale` under the code of each other currency.
+   */
   routes.put("/imports/:id/batches/:batch{[0-9]{1,6}}", async (c) => {
     const body = await readJson(c, MAX_BATCH_BYTES);
     if (!body.ok) return problemResponse(body);
@@ -215,6 +246,13 @@ function catalogRoutes({ catalogStore: store, config, now, log }: MerchantServic
     return respond(staged.ok ? ok({ products: batch.value.products.length }) : staged);
   });
 
+  /**
+   * @route POST /agent-offers/merchant/catalog/imports/:id/activate
+   * Puts the import in force, and removes every product that was not sent. `products` is how many
+   * were sent in all, and `limits` which kinds any of them has. It is refused if the count differs,
+   * or a SKU came twice. It answers `{at, source, products, added, changed, removed}`, with
+   * `held: {id, summary, products}` if a part waits for you.
+   */
   routes.post("/imports/:id/activate", async (c) => {
     const body = await bodyOf(c, ActivateImport);
     if (!body.ok) return problemResponse(body);

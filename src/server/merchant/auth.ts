@@ -104,7 +104,12 @@ export function sessionOfForm(services: MerchantServices, csrf: string): string 
   return isSameSecret(csrf, csrfToken(services, session)) ? session : undefined;
 }
 
-/** A link that signs a browser in, and does not hold the token. Undefined if the console is off. */
+/**
+ * A link that signs a browser in, and does not hold the token. Undefined if the console is off.
+ *
+ * @route POST /agent-offers/merchant/sign-in-links
+ * Answers 201 `{url}`, which opens the console for the next 15 minutes.
+ */
 export async function signInLink(services: MerchantServices): Promise<string | undefined> {
   if (!merchantToken(services.secrets)) return undefined;
   const link = await signedLink(services, newPass(services, "link"));

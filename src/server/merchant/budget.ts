@@ -12,15 +12,19 @@ export interface BudgetHealth {
   readonly day: string;
   readonly currency: string;
   readonly limit: string;
-  /** By live and paid offers. */
+  /** The discount in today's live and paid offers. */
   readonly used: string;
   /** Nothing is left, or too little for the offers that agents ask for. */
   readonly spent: boolean;
+  /** What one agent's unpaid offers may hold. */
   readonly agent_share: string;
-  /** Agents that have been refused an offer, and have freed none of their share since. */
+  /** Up to ten agents that have been refused an offer, and have freed none of their share since. */
   readonly agents_over_share: readonly string[];
+  /** What the unpaid offers of all unlisted agents may hold. */
   readonly unlisted_share: string;
+  /** What they do hold. */
   readonly unlisted_unpaid: string;
+  /** Their share has refused one of them an offer. */
   readonly unlisted_over_share: boolean;
 }
 

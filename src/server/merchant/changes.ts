@@ -13,11 +13,16 @@ import { ok, type Result, refuse } from "../../protocol/problems.js";
 import type { MerchantServices } from "./state.js";
 import { optionalMoney } from "./views.js";
 
+/** A change to the policy or the catalog that could cost you money, and so was held. */
 export interface ChangeView extends ChangeOutline {
+  /** Whether it still waits. */
   readonly status: HeldChange["status"];
+  /** When it was held. */
   readonly at: string;
   readonly currency: string;
+  /** The `summary` as codes. Neither holds an amount. */
   readonly causes: readonly string[];
+  /** About 20 of the products in doubt, with their amounts before and after. */
   readonly examples: readonly {
     readonly sku: string;
     readonly title: string;
@@ -32,7 +37,9 @@ export interface ChangeView extends ChangeOutline {
 }
 
 export interface ChangesHealth {
+  /** The changes that wait for you to confirm them. */
   readonly held_changes: readonly ChangeView[];
+  /** A configuration or a catalog that could not be used, and so changed nothing. */
   readonly refused_changes: readonly (Omit<RefusedChange, "at"> & { readonly at: string })[];
   /** The configuration still has this policy, which is not the one in force. */
   readonly discarded_policy?: ChangeView;
@@ -72,7 +79,14 @@ export async function changesHealth(
   };
 }
 
-/** Safe to repeat, as a double click does. */
+/**
+ * Safe to repeat, as a double click does.
+ *
+ * @route POST /agent-offers/merchant/changes/:id/confirm
+ * Puts a held change in force, and answers with it as a {@link ChangeView}.
+ * @route POST /agent-offers/merchant/changes/:id/discard
+ * Drops a held change, and answers with it as a {@link ChangeView}.
+ */
 export async function settleChange(
   { changes, now, log }: MerchantServices,
   id: string,

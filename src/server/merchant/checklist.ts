@@ -20,6 +20,10 @@ export interface Step {
   readonly advice?: string;
 }
 
+/**
+ * @route GET /agent-offers/merchant/checklist
+ * Gives the `steps` for going live, each with `id`, `title`, `done` and `advice`.
+ */
 export async function checklist(services: MerchantServices): Promise<Step[]> {
   const { config, catalog, controls, liveCheck, now } = services;
   const [policy, isStale, paused, checked, failing, { email, webhook }, offered, accepted, sold] =

@@ -75,7 +75,14 @@ const ExportQuery = NegotiationFilter.extend({
   currency: Currency.optional(),
 });
 
-/** Reads a page each time the receiver wants one, so memory stays flat however much is stored. */
+/**
+ * Reads a page each time the receiver wants one, so memory stays flat however much is stored.
+ *
+ * @route GET /agent-offers/merchant/export
+ * Streams a file of the negotiations that match, with the filter of `GET /negotiations`. `paid_in`
+ * keeps those that were paid in one month. The format `steps` has a row for each step of a
+ * timeline.
+ */
 export async function exportNegotiations(
   services: MerchantServices,
   input: unknown,

@@ -22,14 +22,24 @@ const MAX_JOBS = 50;
 const JobId = z.strictObject({ id: identifier(512) });
 
 interface ImportStatus {
+  /** The import that is in force. */
   readonly last_import?: WireSummary;
+  /** The latest import, if it was refused. */
   readonly failed_import?: { readonly at: string; readonly source: string; readonly cause: string };
 }
 
+/** What needs the merchant's attention. */
 export interface Health extends ChangesHealth, LimitsHealth {
+  /** You have paused offers. */
   readonly paused: boolean;
+  /** A sentence for each thing that is wrong. It is empty if nothing is. */
   readonly warnings: readonly string[];
+  /** The state of the catalog. While a synced one is stale, agents get list prices. */
   readonly catalog: ImportStatus & { readonly stale: boolean };
+  /**
+   * Today's discount budget, if the policy has one. A refusal is reported until something is given
+   * back, the budget is raised or the day ends.
+   */
   readonly budget?: BudgetHealth;
   /** The Accepts that have failed since a checkout was last made. */
   readonly failed_checkouts?: {
@@ -37,6 +47,10 @@ export interface Health extends ChangesHealth, LimitsHealth {
     readonly since: string;
     readonly negotiation_id: string;
   };
+  /**
+   * Why signatures were refused, on this instance since it started. After 50 causes the rest are
+   * counted together.
+   */
   readonly refused_signatures: {
     readonly since: string;
     readonly causes: readonly {
@@ -46,6 +60,7 @@ export interface Health extends ChangesHealth, LimitsHealth {
       readonly last_at: string;
     }[];
   };
+  /** Up to 50 pieces of background work that have failed, such as a sync or a revocation. */
   readonly stuck_jobs: readonly {
     readonly id: string;
     readonly kind: string;
@@ -112,7 +127,12 @@ export async function health(services: MerchantServices): Promise<Health> {
   };
 }
 
-/** The rest of health is read from the database. If that fails, the refusal says why. */
+/**
+ * The rest of health is read from the database. If that fails, the refusal says why.
+ *
+ * @route GET /agent-offers/merchant/health
+ * Says what needs your attention, as {@link Health}.
+ */
 export function healthOrCause(services: MerchantServices): Promise<Result<Health>> {
   return health(services).then(ok, async (error: unknown) => {
     const fault = await services.databaseFault();
@@ -141,6 +161,10 @@ export async function importStatus(store: CatalogStore): Promise<ImportStatus> {
   };
 }
 
+/**
+ * @route POST /agent-offers/merchant/jobs/retry
+ * Tries one of health's `stuck_jobs` now. It answers `{id}`, or 404 if the job is no longer stuck.
+ */
 export async function retryJob(
   { jobs, now }: MerchantServices,
   input: unknown,
@@ -151,6 +175,10 @@ export async function retryJob(
   return refuse("not_found", "No such job is stuck. It may have gone through since.");
 }
 
+/**
+ * @route POST /agent-offers/merchant/jobs/dismiss
+ * Forgets a job that has stopped. It answers `{id}`, or 404 if no such job has stopped.
+ */
 export async function dismissJob(
   { jobs, log }: MerchantServices,
   input: unknown,

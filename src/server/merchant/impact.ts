@@ -18,22 +18,32 @@ const ImpactQuery = z
 export type Interval = Readonly<Record<keyof ExtraProfit, string>>;
 
 export interface FindingView extends Pick<Finding, "verdict" | "days" | "lines" | "wait"> {
+  /** The profit over what list prices would have earned, with a 95% interval. */
   readonly extra_profit: Interval;
+  /** All the profit of those order lines. */
   readonly profit: string;
+  /**
+   * About what was given in discounts that the control group gets too, such as a rule's. They widen
+   * the interval.
+   */
   readonly fixed_discount: string;
 }
 
 export interface MeasuredImpact extends FindingView {
+  /** The extra profit up to the end of each day. */
   readonly series: readonly (Interval & { readonly day: string })[];
+  /** The same for each main group of products. The group `""` is all the others. */
   readonly groups: readonly (FindingView & { readonly group: string; readonly summary: string })[];
 }
 
 type Unmeasured = Extract<Impact, { verdict: "not_measurable" }>;
 
+/** Whether offers pay. If that is not measurable, `obstacle` takes the place of the figures. */
 export type ImpactView = (MeasuredImpact | Unmeasured) & {
   readonly currency: string;
   /** The store's other currencies. Their orders count in `currency`, at the store's rates. */
   readonly converted_from?: readonly string[];
+  /** The verdict as a sentence. */
   readonly summary: string;
 };
 
@@ -48,6 +58,11 @@ export const OBSTACLES: Record<Obstacle, string> = {
   no_trials: "no products were kept at list price to compare with on those days",
 };
 
+/**
+ * @route GET /agent-offers/merchant/impact
+ * Says whether offers pay, as an {@link ImpactView}. It covers the finished UTC days from `from` to
+ * `to`, and by default the last year.
+ */
 export async function showImpact(
   { learning, config }: MerchantServices,
   input: unknown,

@@ -24,7 +24,10 @@ export interface SeenList {
   readonly next_cursor?: string;
 }
 
-/** The agents that have a stored negotiation, by name. */
+/**
+ * @route GET /agent-offers/merchant/agents
+ * Lists the `agents` that have a stored negotiation, by name, with `blocked` and `last_seen_at`.
+ */
 export async function listSeen(
   { reports, controls }: MerchantServices,
   input: unknown,

@@ -21,7 +21,12 @@ export interface DrawView extends TermsView, Pick<Draw, "why"> {}
 
 export interface GroupView {
   readonly group: string;
+  /** Each tactic in use, with its share of the group's products. */
   readonly today: readonly (TermsView & { readonly share: number })[];
+  /**
+   * The best tactic, the chance that discounts pay, and the share of agents' buyers who would pay
+   * the list price.
+   */
   readonly learnt?: {
     readonly summary: string;
     readonly best: TermsView;
@@ -30,10 +35,15 @@ export interface GroupView {
   };
 }
 
+/** What the store has learnt, and is doing today. Shares and chances are from 0 to 1. */
 export interface LearningView extends Pick<LearningStatus, "mode" | "since" | "days" | "lines"> {
+  /** What it lacks. `other_orders` are those that used no offer. */
   readonly waiting_for?: LearningStatus["waitingFor"];
+  /** The mode as a sentence. */
   readonly summary: string;
+  /** The share of products that is kept at list price today. */
   readonly control: number;
+  /** The main groups of products. The group `""` is all the others. */
   readonly groups: readonly GroupView[];
 }
 
@@ -50,6 +60,10 @@ const LACKS = {
   other_orders: OBSTACLES.only_offers,
 };
 
+/**
+ * @route GET /agent-offers/merchant/learning
+ * Says what the adaptive stance has learnt, as a {@link LearningView}.
+ */
 export async function showLearning({
   learning,
   config,
@@ -81,6 +95,13 @@ export async function showLearning({
   });
 }
 
+/**
+ * @route POST /agent-offers/merchant/learning/freeze
+ * Keeps today's mix of terms, and answers as `GET /learning`. It gets 422 unless the store is
+ * learning.
+ * @route POST /agent-offers/merchant/learning/unfreeze
+ * Ends a freeze, and answers as `GET /learning`.
+ */
 export async function setFrozen(
   services: MerchantServices,
   isFrozen: boolean,
@@ -96,6 +117,11 @@ export async function setFrozen(
   return showLearning(services);
 }
 
+/**
+ * @route POST /agent-offers/merchant/learning/reset
+ * Forgets what was learnt, ends a freeze, and answers as `GET /learning`. Orders and the measured
+ * profit stay.
+ */
 export async function resetLearning(services: MerchantServices): Promise<Result<LearningView>> {
   await services.learning.reset();
   services.log("info", "learning_reset", {});

@@ -28,6 +28,11 @@ export const Withdrawal = z.object({
 });
 export type Withdrawal = z.infer<typeof Withdrawal>;
 
+/**
+ * @route POST /agent-offers/merchant/live-checks
+ * Takes the public key of `check --live`, and answers `{agent}`, as which it may sign for ten
+ * minutes.
+ */
 export async function enrolLiveCheck(
   { storeSecret, now }: MerchantServices,
   input: unknown,
@@ -36,7 +41,13 @@ export async function enrolLiveCheck(
   return parsed.ok ? ok({ agent: enrol(storeSecret, parsed.value.key.x, now()) }) : parsed;
 }
 
-/** Call it again until the revocation is no longer pending. */
+/**
+ * Call it again until the revocation is no longer pending.
+ *
+ * @route POST /agent-offers/merchant/live-checks/:id/withdraw
+ * Takes back a live check's offer. It answers with the `revocation`, which is `done`, `pending` or
+ * `failed`, and the causes of any failure.
+ */
 export async function withdrawLiveCheck(
   services: MerchantServices,
   offerId: string,

@@ -36,6 +36,12 @@ export interface NegotiationList {
   readonly next_cursor?: string;
 }
 
+/**
+ * @route GET /agent-offers/merchant/negotiations
+ * Lists `negotiations`, newest first, each a {@link NegotiationDetail} without its timeline. `q`
+ * searches, `by` says what it is, and the answer's `matched_by` what it was taken for. `from` and
+ * `to` are the first and last day on which one began.
+ */
 export async function listNegotiations(
   services: MerchantServices,
   input: unknown,
@@ -68,6 +74,11 @@ export function detailOf(services: MerchantServices, history: History): Negotiat
   return { ...summaryOf(history, services.now()), timeline: timelineOf(history) };
 }
 
+/**
+ * @route GET /agent-offers/merchant/negotiations/:id
+ * Gives a {@link NegotiationDetail}, by its own id or that of any of its offers, or 404
+ * `offer_not_found`.
+ */
 export async function showNegotiation(
   services: MerchantServices,
   id: string,

@@ -48,6 +48,11 @@ export function isTrial(store: StoreConfig): boolean {
   return reachOfHost(new URL(publicUrl(store))) === "loopback";
 }
 
+/**
+ * @route GET /agent-offers/merchant/notices
+ * Says where you are told when something needs you: `email: {to, available}` and `webhook: {host}`,
+ * each with `last_sent_at`, or `error` and `failed_at`.
+ */
 export async function showNotices({
   noticeSettings,
   senders,
@@ -76,7 +81,11 @@ export function noticeWarnings({ email, webhook }: NoticesView): string[] {
   );
 }
 
-/** A field that is left out stays as it is. `[]` and `null` turn one off. */
+/**
+ * @route POST /agent-offers/merchant/notices
+ * Sets your email addresses and the public https address of a Slack webhook, and answers as `GET`
+ * does. A field that is left out stays as it is. `[]` and `null` turn one off.
+ */
 export async function setNotices(
   services: MerchantServices,
   input: unknown,
@@ -107,7 +116,12 @@ function noticeJob(route: Route, runAt: Instant): Job {
   return { id: `notices:${route}`, kind: "notices", lane: LANE, runAt, payload: { route } };
 }
 
-/** Sends at once and not by the queue, so that the answer says how it went. */
+/**
+ * Sends at once and not by the queue, so that the answer says how it went.
+ *
+ * @route POST /agent-offers/merchant/notices/test
+ * Sends a test message at once, and answers as `GET /notices` does.
+ */
 export async function testNotices(services: MerchantServices): Promise<Result<NoticesView>> {
   const settings = (await services.noticeSettings.read()) ?? {};
   const routes = ROUTES.filter((route) => settings[route]);

@@ -12,7 +12,14 @@ interface Outcome {
   readonly unknown_skus?: readonly string[];
 }
 
-/** A part of an exported file. An order that is refused does not keep the others out. */
+/**
+ * A part of an exported file. An order that is refused does not keep the others out.
+ *
+ * @route POST /agent-offers/merchant/orders/imports
+ * Takes a part of an exported file, in at most 8 MiB, as `agent-offers orders` sends it. Each order
+ * is as for `POST /orders`, perhaps with `refunded: {amount, lines}`. It answers with `orders`,
+ * each with its `unknown_skus`, or why it was `refused`.
+ */
 export async function importOrders(
   intake: OrderIntake,
   input: unknown,

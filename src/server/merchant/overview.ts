@@ -27,6 +27,7 @@ interface TotalsView extends Pick<Totals, "offers" | "accepts" | "redemptions"> 
   readonly margin_base: string;
 }
 
+/** One month's figures, by the days of `store.time_zone`. */
 export interface Overview {
   readonly month: string;
   readonly time_zone: string;
@@ -35,8 +36,15 @@ export interface Overview {
   readonly other_currencies: readonly (TotalsView & { readonly currency: string })[];
   /** False in a rebuild, or while the store cannot write. */
   readonly up_to_date: boolean;
+  /**
+   * `offers` counts the negotiations begun. `revenue` is what was paid less refunds, and `discount`
+   * how far that is under list. `margin_base` is the net revenue of the deals whose margin is
+   * known.
+   */
   readonly totals: TotalsView;
+  /** The same for each day. */
   readonly days: readonly (TotalsView & { readonly day: string })[];
+  /** The first five products. */
   readonly top_products: readonly {
     readonly sku: string;
     readonly title: string;
@@ -44,6 +52,7 @@ export interface Overview {
     readonly revenue: string;
     readonly discount: string;
   }[];
+  /** The first five agents. */
   readonly top_agents: readonly {
     readonly agent: string;
     readonly redemptions: number;
@@ -51,6 +60,7 @@ export interface Overview {
     readonly discount: string;
     readonly reputation?: number;
   }[];
+  /** The first five products on which agents bid, and then did not buy. */
   readonly lost_bids: readonly {
     readonly sku: string;
     readonly title: string;
@@ -61,6 +71,10 @@ export interface Overview {
   }[];
 }
 
+/**
+ * @route GET /agent-offers/merchant/overview
+ * Gives one month's figures, by default this month's, as an {@link Overview}.
+ */
 export async function overview(
   services: MerchantServices,
   input: unknown,
@@ -143,6 +157,11 @@ function totalsOf(rows: readonly Totals[], currency: string): TotalsView {
   };
 }
 
+/**
+ * @route POST /agent-offers/merchant/reports/rebuild
+ * Works the figures out again from the stored negotiations. The answer has `kept_up_to` if some
+ * days are left as they are.
+ */
 export async function rebuildReports({
   reports,
 }: MerchantServices): Promise<Result<{ kept_up_to?: string }>> {

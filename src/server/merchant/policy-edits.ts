@@ -62,6 +62,15 @@ export type Saved = ((VersionView & { readonly status: "in_force" }) | ChangeVie
   readonly dropped?: ChangeOutline;
 };
 
+/**
+ * @route POST /agent-offers/merchant/policy/versions
+ * Saves an edit, of at most 1 MiB. `base_version` is the newest version's number, and `policy` the
+ * whole section as it is written in the configuration. In `products`, an amount that is left out
+ * stays, and `null` goes back to the catalog's. `restore` brings back an earlier version. It
+ * answers 201 with the version, 202 with the held change, or 409 `version_conflict`. To save a
+ * dangerous edit at once, send its preview's `held.confirm` as `confirm`. Only one edit can be
+ * held, and `dropped` names any that this replaces.
+ */
 export async function savePolicy(
   services: MerchantServices,
   input: unknown,

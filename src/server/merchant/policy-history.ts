@@ -30,7 +30,10 @@ const VERSIONS_PER_READ = 5;
 
 const Version = z.coerce.number("must be the number of a version").int().min(1);
 const ListQuery = z.strictObject({ cursor: Version.optional(), limit: pageSize(50) });
-const ShowQuery = z.strictObject({ version: Version, against: Version.optional() });
+const ShowQuery = z.strictObject({
+  version: Version.describe("Taken from the path."),
+  against: Version.optional(),
+});
 const ExportQuery = z.strictObject({
   version: Version.optional(),
   format: z.enum(["yaml", "csv"]).default("yaml"),
@@ -67,6 +70,10 @@ export interface HeldPolicy extends ChangeView {
   readonly differences: readonly Difference[];
 }
 
+/**
+ * @route GET /agent-offers/merchant/policy/versions
+ * Lists the policy's `versions`, newest first, with `version`, `at`, `source`, `note` and `policy`.
+ */
 export async function listVersions(
   services: MerchantServices,
   input: unknown,
@@ -86,6 +93,11 @@ export async function listVersions(
   return ok({ versions, next_cursor: before === 1 ? undefined : String(before) });
 }
 
+/**
+ * @route GET /agent-offers/merchant/policy/versions/:id
+ * Gives one version, with your own costs and floors in `products`, and its `differences` from the
+ * version `against`, by default the one before.
+ */
 export async function showVersion(
   services: MerchantServices,
   input: unknown,
@@ -107,6 +119,10 @@ export async function showVersion(
   });
 }
 
+/**
+ * @route GET /agent-offers/merchant/policy/held/:id
+ * Gives a held change with its `policy`, the version `in_force`, and the `differences`.
+ */
 export async function showHeldPolicy(
   services: MerchantServices,
   id: string,
@@ -130,7 +146,11 @@ export async function showHeldPolicy(
   });
 }
 
-/** As YAML, the `policy` section of a configuration. As CSV, the merchant's own costs and floors. */
+/**
+ * @route GET /agent-offers/merchant/policy/export
+ * Gives a version, by default the newest. As YAML it is the `policy` section of a configuration,
+ * and as CSV your own costs and floors.
+ */
 export async function exportPolicy(
   services: MerchantServices,
   input: unknown,

@@ -52,6 +52,12 @@ export interface Preview {
   readonly replay: Replay;
 }
 
+/**
+ * @route POST /agent-offers/merchant/policy/preview
+ * Says what an edit, as for `POST /policy/versions`, would do, and saves nothing: `differences`,
+ * `warnings`, `held`, the `falls` and `rises` of lowest prices, the `worst_case`, a `replay` of the
+ * last 30 days, and in `drops` any held edit that it would replace.
+ */
 export async function previewPolicy(
   services: MerchantServices,
   input: unknown,

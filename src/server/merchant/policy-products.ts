@@ -41,6 +41,11 @@ export interface ProductsView {
   readonly next_cursor?: string;
 }
 
+/**
+ * @route GET /agent-offers/merchant/policy/products
+ * Lists `products`, each with the `catalog`'s cost and floor and your `own`. With `own=true`, it
+ * lists those that have your own.
+ */
 export async function findProducts(
   services: MerchantServices,
   input: unknown,
@@ -80,7 +85,13 @@ export async function findProducts(
   return ok({ currency, products, next_cursor: end < own.size ? String(end) : undefined });
 }
 
-/** The names that hold the query, and then those of the products that it finds. */
+/**
+ * The names that hold the query, and then those of the products that it finds.
+ *
+ * @route GET /agent-offers/merchant/policy/names
+ * Gives up to 30 `tags` and 30 `brands` for a rule to name, as of the last import or five minutes
+ * ago.
+ */
 export async function findNames(
   services: MerchantServices,
   input: unknown,

@@ -71,6 +71,11 @@ export interface Trial {
   readonly would_wait_for_review: boolean;
 }
 
+/**
+ * @route GET /agent-offers/merchant/policy
+ * Gives `warnings`, and `products` with the `deepest` and the `ordinary` allowance of each. The
+ * warnings cover products only if the whole catalog fits one page.
+ */
 export async function showPolicy(
   services: MerchantServices,
   input: unknown,
@@ -108,7 +113,14 @@ export async function showPolicy(
   });
 }
 
-/** Runs the real operations on a throwaway ledger, so that a trial shows what an agent would get. */
+/**
+ * Runs the real operations on a throwaway ledger, so that a trial shows what an agent would get.
+ *
+ * @route POST /agent-offers/merchant/policy/try
+ * Plays a basket and `bids` through the code that answers agents, and stores nothing. It answers
+ * with `currency`, `timeline`, `remarks` and `would_wait_for_review`. It ignores pauses, blocks,
+ * rate limits, the daily budget, `identity.unlisted_agents` and `identity.min_reputation`.
+ */
 export async function tryBasket(
   services: MerchantServices,
   input: unknown,

@@ -65,6 +65,13 @@ export interface ReviewList {
   readonly next_cursor?: string;
 }
 
+/**
+ * @route GET /agent-offers/merchant/reviews
+ * Lists the `reviews` that wait for you. Each is a negotiation with the agent's score today, the
+ * `lowest_total` and `highest_total` that you may name, `agent_blocked`,
+ * `bid: {total, payment_terms, net, cost, margin, within_limits}`, the basket's prices `today`, and
+ * the `approval` that the bid would get.
+ */
 export async function listReviews(
   services: MerchantServices,
   input: unknown,
@@ -78,6 +85,11 @@ export async function listReviews(
   return ok({ reviews: reviews.flatMap((review) => review ?? []), next_cursor: page.nextCursor });
 }
 
+/**
+ * @route GET /agent-offers/merchant/reviews/:id
+ * Gives one review. With `total`, `named` has the offer that it would make, and the next one up if
+ * that falls short.
+ */
 export async function showReview(
   services: MerchantServices,
   id: string,
@@ -106,7 +118,13 @@ function amountsIn<Field extends string>(
   return ok(amounts);
 }
 
-/** With `expected_total` it binds the store to nothing else, and is safe to repeat. */
+/**
+ * @route POST /agent-offers/merchant/reviews/:id/approve
+ * Makes an offer at `total`, or else at the bid, and answers with the negotiation. `expected_total`
+ * refuses any other result, and makes the call safe to repeat. 422 `price_refused` says which limit
+ * was passed. An agent that waits for time to pay can still bid, so approve by its `offer_id`,
+ * which then gets 409 `review_closed`.
+ */
 export async function approveReview(
   services: MerchantServices,
   id: string,
@@ -130,6 +148,10 @@ export async function approveReview(
   return decided.ok || isRepeat ? after : decided;
 }
 
+/**
+ * @route POST /agent-offers/merchant/reviews/:id/decline
+ * Declines the bid, and answers with the negotiation, or 409 `review_closed` if nothing waits.
+ */
 export async function declineReview(
   services: MerchantServices,
   id: string,

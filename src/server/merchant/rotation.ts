@@ -5,7 +5,7 @@ import { z } from "zod";
 import { duration } from "../../config/values.js";
 import { keyIdOf, type ProofKey } from "../../core/negotiation/proof.js";
 import { hashOf } from "../../lib/crypto.js";
-import { DAY, type Instant, MINUTE, timestamp } from "../../lib/time.js";
+import { type Instant, MINUTE, timestamp } from "../../lib/time.js";
 import { invalidMessage, parseInput } from "../../protocol/parse.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
 import {
@@ -25,13 +25,18 @@ const MAX_EARLIER = 20;
 const Overlap = duration("0s", "3650d");
 
 /** The default outlasts every offer. */
-const KeyRotation = z.strictObject({ overlap: Overlap.default(90 * DAY) });
+const KeyRotation = z.strictObject({ overlap: Overlap.prefault("90d") });
 
 const TokenRotation = z.strictObject({
   token: z.string().regex(/^[!-~]{0,256}$/, "must be at most 256 ASCII characters, with no spaces"),
-  overlap: Overlap.default(7 * DAY),
+  overlap: Overlap.prefault("7d"),
 });
 
+/**
+ * @route POST /agent-offers/merchant/rotations/proof-key
+ * Makes a new key to sign offers, and answers `{kid, signs_from, earlier_until}`. The old one is
+ * published for the `overlap`, so that older proofs verify.
+ */
 export async function rotateProofKey(
   { credentials, now, log }: MerchantServices,
   input: unknown,
@@ -62,7 +67,15 @@ export async function rotateProofKey(
   return ok(rotated);
 }
 
-/** The caller makes the token, so that a request whose answer was lost can be sent again. */
+/**
+ * The caller makes the token, so that a request whose answer was lost can be sent again.
+ *
+ * @route POST /agent-offers/merchant/rotations/merchant-token
+ * Puts your new merchant `token` in force, and answers `{earlier_until}`. The old one stays good
+ * for the `overlap`, which also shortens any earlier overlap.
+ * @route POST /agent-offers/merchant/rotations/checkout-token
+ * The same for the checkout token.
+ */
 export async function rotateToken(
   { credentials, now, log }: MerchantServices,
   owner: TokenOwner,

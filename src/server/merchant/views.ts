@@ -31,13 +31,19 @@ const MAKES_OFFER: readonly EventType[] = ["offered", "countered", "review_appro
 
 /** All absent if a cost or the tax rate is unknown. */
 export interface MarginView {
+  /**
+   * The total, net of tax. With `cost` and `margin`, it is absent if a cost or the tax rate is
+   * unknown.
+   */
   readonly net?: string;
   readonly cost?: string;
   readonly margin?: string;
 }
 
 export interface NegotiationSummary extends MarginView {
+  /** Webhooks call it `negotiation_id`. */
   readonly id: string;
+  /** The standing offer, which the lines and totals describe. */
   readonly offer_id: string;
   readonly status: OfferStatus;
   readonly agent: string;
@@ -60,10 +66,13 @@ export interface NegotiationSummary extends MarginView {
   /** The buyer's own. A stranger wrote it. */
   readonly reference?: string;
   readonly last_bid?: string;
+  /** It is `pending`, `approved`, `declined` or `unanswered`. */
   readonly review?: { readonly status: string; readonly until: string };
+  /** The kind of handoff, once it is accepted. */
   readonly handoff?: string;
   /** Only its last characters until it is paid, since whoever has the whole can use it. */
   readonly code?: string;
+  /** The order that holds or has paid it. */
   readonly order_id?: string;
   /** The orders that held the offer, and let go of it. */
   readonly released_orders?: readonly string[];
@@ -77,7 +86,7 @@ export interface NegotiationSummary extends MarginView {
 
 interface PricedLine extends Line {
   readonly rule?: string;
-  /** Absent where the stance of the policy or the rule applied. */
+  /** Present in the control group and under the adaptive stance. */
   readonly terms?: DrawView;
   readonly limit?: string;
   readonly lowest_offer?: string;
@@ -88,6 +97,7 @@ interface PricedLine extends Line {
 export interface OfferView extends MarginView {
   readonly bid?: string;
   readonly total: string;
+  /** With the rule, the limits and the cost behind each price, for one unit. */
   readonly lines: readonly PricedLine[];
   readonly perks: readonly Perk[];
   readonly payment_terms?: string;
@@ -101,12 +111,15 @@ export interface TimelineStep {
   readonly at: string;
   readonly detail?: string;
   readonly order_id?: string;
+  /** The offer that the step made, if it made one. */
   readonly offer?: OfferView;
   readonly paid?: string;
   readonly refunded?: string;
 }
 
+/** A negotiation, as the merchant sees it. */
 export interface NegotiationDetail extends NegotiationSummary {
+  /** What happened, in order. */
   readonly timeline: readonly TimelineStep[];
 }
 

@@ -35,6 +35,13 @@ export interface Withdrawn {
   readonly withdrawn: number;
 }
 
+/**
+ * @route POST /agent-offers/merchant/withdrawals
+ * Takes back the unpaid offers that one selector names, and answers `{withdrawn}`, their count.
+ * `offer_id` is one negotiation, `sku` each offer that holds it, and `since` the offers made,
+ * countered or approved since a time, or a date in `store.time_zone`. `below_limits` is the offers
+ * under the limits now in force. `dry_run` only counts.
+ */
 export async function withdrawOffers(
   services: MerchantServices,
   input: unknown,
@@ -73,9 +80,9 @@ async function selectorOf(
 }
 
 export interface LimitsHealth {
-  /** Absent if they cannot be counted. */
+  /** How many live offers are under the limits now in force. Absent if they cannot be counted. */
   readonly offers_below_limits?: number;
-  /** Set while the count is unfinished, and so may be too low. */
+  /** Set while that count is unfinished, and so may be too low. */
   readonly counting_offers?: true;
 }
 

@@ -15,7 +15,11 @@ import {
 
 const RULE = "a rule";
 
-/** BigCommerce's product exports: the current one, and the older Bulk Edit and Default templates. */
+/**
+ * BigCommerce's product exports: the current one, and the older Bulk Edit and Default templates.
+ * Variants are the rows below a product, so do not sort the file. The retail price is not read. The
+ * current export has categories as ids, so its tags are ids.
+ */
 export const BIGCOMMERCE: Format = {
   id: "bigcommerce",
   name: "a BigCommerce export",
@@ -43,18 +47,24 @@ export const BIGCOMMERCE: Format = {
   columns: {
     "Is Visible, Product Visible?": ifNo(HIDDEN),
     "Allow Purchases?": ifNo({ leftOut: "not for sale" }),
+    /**
+     * Whether the row is a product, a variant, an image or a rule. A rule for one SKU is applied.
+     * Any other rule on price or sale leaves its product out.
+     */
     "Item, Item Type": oneOf({
       product: NOTHING,
       "variant, sku": VARIANT,
       "image, video": IMAGE,
       rule: { role: "extra", handle: RULE },
     }),
+    /** Whether stock is counted for the product, for each variant, or not at all. */
     "Inventory Tracking, Track Inventory, Product Inventoried": oneOf({
       "none, no": { ...UNLIMITED, sharesStock: true },
       "product, by product, yes": { sharesStock: true },
       "variant, by option": NOTHING,
     }),
     // Such as `Type=Radio|Name=Size|Value=XSType=Swatch|Name=Color|Value=Silver[#cccccc]`.
+    /** A variant's option values, such as its size. */
     Options: ([text = ""], draft) => {
       const values = text.split("Type=").flatMap((option) => option.split("|Value=")[1] ?? []);
       draft.options = values.map((value) => value.replace(/\[(#|http).*/s, "").trim());

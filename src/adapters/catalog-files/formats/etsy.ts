@@ -4,7 +4,11 @@ import { type Format, LIMIT_HEADINGS, optionValues, tags } from "../reader/forma
 
 const CURRENCY = "CURRENCY_CODE, WÄHRUNGSCODE";
 
-/** Etsy's download of listings, in English or German: one row to a listing, with all its SKUs. */
+/**
+ * Etsy's download of listings, in English or German. Each SKU in a listing's row is a product, with
+ * the listing's price and quantity. The export has neither Etsy's sales nor the prices of
+ * variations. Underscores in tags become spaces.
+ */
 export const ETSY: Format = {
   id: "etsy",
   name: "an Etsy export",

@@ -13,7 +13,9 @@ import {
   VARIANT,
 } from "../reader/format.js";
 
-/** Magento 2's product export. A configurable product's row lists the SKUs of its variants. */
+/**
+ * Magento 2's product export. A product whose store views differ in price or status is left out.
+ */
 export const MAGENTO: Format = {
   id: "magento",
   name: "a Magento export",
@@ -48,31 +50,40 @@ export const MAGENTO: Format = {
       "Not Visible Individually, 1": VARIANT,
       "Catalog Search, Catalog, Search, 2, 3, 4": NOTHING,
     }),
+    /**
+     * Simple, virtual and downloadable products are sold, and a configurable one as its variants.
+     * Bundles, groups and gift cards are left out.
+     */
     product_type: oneOf({
       "simple, virtual, downloadable": NOTHING,
       configurable: { role: "parent" },
       "gift card": GIFT_CARD,
       "*": { leftOut: "a bundle or a group of products" },
     }),
+    /** A configurable product that is not visible is left out. */
     "product_type, visibility": ([type, visibility = ""], draft) => {
       if (type === "configurable" && /^(not visible|1$)/i.test(visibility))
         draft.leftOut ??= "hidden";
     },
+    /** The SKUs of a configurable product's variants. */
     configurable_variations: ([list = ""], draft) => {
       draft.children = [...list.matchAll(/(?:^|[|,])sku=([^|,]+)/g)].map(([, sku = ""]) => sku);
     },
+    /** A product that needs an option with a price is left out. */
     custom_options: ([list = ""], draft) => {
       const isCharged = (option: string): boolean =>
         /required=1/.test(option) && /(^|,)price=-?[0.]*[1-9]/.test(option);
       if (list.split("|").some(isCharged)) draft.leftOut ??= "needing an option that has a price";
     },
-    // An attribute with no column of its own is here, as in `color=Red,cost=12.00`.
+    /** May hold the cost, as in `color=Red,cost=12.00`. */
     additional_attributes: ([list = ""], draft) => {
       draft.cost ||= /(?:^|,)cost="?(.*?)"?(?:,(?=\w+=)|$)/.exec(list)?.[1] ?? "";
     },
     is_in_stock: ifNo(SOLD_OUT),
+    /** Stock that is not managed does not limit sales. */
     "manage_stock, use_config_manage_stock": ([managed = "", isDefault = ""], draft) =>
       yesOrNo(managed) === false && !yesOrNo(isDefault) && Object.assign(draft, UNLIMITED),
+    /** Nor does stock that allows backorders. */
     "allow_backorders, use_config_backorders": ([allowed = "", isDefault = ""], draft) =>
       /^[12]/.test(allowed) && yesOrNo(isDefault) === false && Object.assign(draft, UNLIMITED),
     categories: tags(/(?<!\\)[,/]/, (name) => name.replace(/\\(?=[,/])/g, "")),

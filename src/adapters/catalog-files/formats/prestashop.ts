@@ -18,7 +18,11 @@ const WITH_TAX =
 const REFERENCE = "Reference, Référence";
 const ROUNDING = 0.011;
 
-/** PrestaShop's export of its product list, in English or French, and the layout that it imports. */
+/**
+ * PrestaShop's export of its product list, in English or French, and the layout that it imports. It
+ * has no combinations, so list those in a sheet. The list shows reductions only in the price with
+ * tax, so with prices that exclude tax a reduction smaller than the tax cannot be seen.
+ */
 export const PRESTASHOP: Format = {
   id: "prestashop",
   name: "a PrestaShop export",

@@ -28,6 +28,12 @@ const OUT_OF_STOCK = "out of stock, sold out, unavailable, discontinued";
 
 const availability = oneOf({ [`yes, ${IN_STOCK}`]: NOTHING, [`no, ${OUT_OF_STOCK}`]: SOLD_OUT });
 
+/**
+ * A sheet needs `sku`, `title` and `price`. CSV may use commas, semicolons, tabs or `|`. JSON is a
+ * list of flat objects with these keys: bare, under `"products"`, or one to a line. Prices in
+ * another currency go under such headings as `price_eur`, `sale_price_eur` and
+ * `compare_at_price_eur`.
+ */
 export const SHEET = {
   id: "sheet",
   name: "a sheet",
@@ -71,20 +77,30 @@ export const SHEET = {
     "hidden, is hidden": ifYes(HIDDEN),
     "archived, is archived, discontinued, deleted, disabled": ifYes({ leftOut: "archived" }),
     "gift card, is gift card": ifYes(GIFT_CARD),
+    /** `yes` or `no`, or words such as `in stock` and `sold out`. A count is read as the stock. */
     "available, availability, in stock, is in stock, stock status, active, is active": available,
     "sold out, out of stock": ifYes(SOLD_OUT),
     "on sale, is on sale": oneOf({ "yes, x": NOTHING, "no, empty": SALE_OFF }),
+    /** The sale's start and end, with a `/` between them. */
     sale_price_effective_date: saleDates,
+    /** Tags, which the policy's rules match, with `,`, `;` or `|` between them. */
     "tags, tag": tags(/[,;|]/),
-    // "Home > Kitchen" is both Home and Kitchen.
+    /** Further tags. Each level of `Home > Kitchen` becomes one. */
     "product_type, category, categories, custom_label_#": tags(/,/, (path) => splitList(path, />/)),
+    /** The time to delivery with its unit, such as `5d`, up to 730 days. */
     "lead time": ([text = ""], draft) => leadTime(text, draft),
+    /** The same as a number of days. */
     "lead time days, lead days": ([days], draft) => days && leadTime(`${days} days`, draft),
   },
 } as const satisfies Format;
 
 export const JSON_SHEET: Format = { ...SHEET, id: "json", name: "a JSON file" };
 
+/**
+ * A feed in TSV, RSS or Atom, with one item to a variant. Its attributes are among a sheet's
+ * headings: `cost_of_goods_sold` is the cost, `auto_pricing_min_price` the floor, and
+ * `product_type` and the custom labels become tags.
+ */
 export const GOOGLE_FEED: Format = {
   ...SHEET,
   id: "google",

@@ -18,6 +18,8 @@ import {
 /**
  * Shopify's product export, under its old and its new headings, and its `products.json`, where a
  * variant's keys come with "Variant" before them. Only a handle's first row describes the product.
+ * A public `products.json` has no costs, and comes in pages: join them first. A market's prices are
+ * read only if `catalog.markets` names it.
  */
 export const SHOPIFY: Format = {
   id: "shopify",
@@ -45,6 +47,7 @@ export const SHOPIFY: Format = {
       "draft, archived": { leftOut: "draft or archived" },
     }),
     "Published, Published on online store": ifNo(UNPUBLISHED),
+    /** A product with no such date is left out as not published. */
     published_at: ([date], draft) => draft.title && !date && Object.assign(draft, UNPUBLISHED),
     "Gift card": ifYes(GIFT_CARD),
     product_type: oneOf({ "gift card, gift cards": GIFT_CARD, "*": NOTHING }),

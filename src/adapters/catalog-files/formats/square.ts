@@ -14,7 +14,10 @@ import {
 
 const NOT_FOR_SALE = { leftOut: "not for sale" };
 
-/** Square's export of its item library: one row to a variation, with columns for each location. */
+/**
+ * Square's export of its item library: one row to a variation, with columns for each location. An
+ * item with a variable price is left out.
+ */
 export const SQUARE: Format = {
   id: "square",
   name: "a Square export",
@@ -46,16 +49,20 @@ export const SQUARE: Format = {
       "*": NOTHING,
     }),
     "Unit and Precision": oneOf({ "*": { leftOut: "sold by measure" } }),
+    /** The variant's name. */
     "Variation Name": ([name = ""], draft) => {
       draft.options = /^(regular)?$/i.test(name) ? [] : [name];
     },
+    /** An item that is enabled at no location is left out. */
     "Enabled *": (locations, draft) => {
       if (locations.every((cell) => yesOrNo(cell) === false))
         draft.leftOut ??= NOT_FOR_SALE.leftOut;
     },
+    /** An item with another price at one location is left out. */
     "Price *": (locations, { price }) =>
       locations.some((cell) => cell !== "" && cell !== price && Number(cell) !== Number(price)) &&
       new CellFault("has another price for one location"),
+    /** The stock is the sum over all locations. */
     "Current Quantity, Current Quantity *": (locations, draft) => {
       const counts = locations.filter((cell) => cell !== "");
       const total = counts.reduce((sum, cell) => sum + Math.max(0, Number(cell)), 0);

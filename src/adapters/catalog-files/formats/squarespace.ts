@@ -12,7 +12,10 @@ import {
   tags,
 } from "../reader/format.js";
 
-/** Squarespace's product export. A product's further variants follow it in rows with no title. */
+/**
+ * Squarespace's product export. A product's further variants follow it in rows with no title, so do
+ * not sort the file.
+ */
 export const SQUARESPACE: Format = {
   id: "squarespace",
   name: "a Squarespace export",

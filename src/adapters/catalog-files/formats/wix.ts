@@ -43,6 +43,7 @@ export const WIX: Format = {
     fieldType: oneOf({ product: NOTHING, variant: VARIANT, media: IMAGE }),
     visible: ifNo(HIDDEN),
     preOrderEnabled: ifYes(UNLIMITED),
+    /** Whether the discount is a `PERCENT` or an `AMOUNT`. */
     "discountMode, discountValue": ([mode = ""], draft) => {
       if (isUnset(draft.discount_amount) || /^amount$/i.test(mode)) return undefined;
       if (!/^percent$/i.test(mode))
@@ -51,6 +52,7 @@ export const WIX: Format = {
       return undefined;
     },
     // A product's own row lists all the choices. A colour is written `#ffffff:White`.
+    /** A variant's option values, such as its size. */
     "productOptionDescription#, productOptionChoices#": (cells, draft) => {
       if (draft.role !== "variant") return;
       draft.options = cells.filter(Boolean).map((value) => value.replace(/^(#|rgb)[^:]*:/i, ""));

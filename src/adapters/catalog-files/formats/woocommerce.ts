@@ -60,6 +60,7 @@ export const WOOCOMMERCE: Format = {
     ...LIMIT_HEADINGS,
   },
   columns: {
+    /** The id of a variation's product, whose cost and stock it takes if it has none. */
     "parent_id, post_parent": ([id = ""], draft) => {
       if (idOf(id)) Object.assign(draft, { role: "variant", parent: `id:${idOf(id)}` });
     },
@@ -73,6 +74,7 @@ export const WOOCOMMERCE: Format = {
       "visible, catalog, search": NOTHING,
       hidden: HIDDEN,
     }),
+    /** A product that is kept from both search and catalog is left out. */
     "tax:product_visibility": ([terms = ""], draft) =>
       /from-search/.test(terms) && /from-catalog/.test(terms) && Object.assign(draft, HIDDEN),
     purchasable: ifNo({ leftOut: "not for sale" }),
@@ -80,19 +82,23 @@ export const WOOCOMMERCE: Format = {
       "yes, instock, backorder, onbackorder": NOTHING,
       "no, outofstock": SOLD_OUT,
     }),
+    /** `no` means that the row's stock is not read. */
     manage_stock: oneOf({ "yes, parent": NOTHING, no: { stock: "" } }),
     [`Backorders allowed?, Lieferrückstande erlaubt?, Autoriser les commandes en rupture ?,
       Autoriser les commandes de produits en rupture ?, ¿Permitir reservas de productos agotados?,
       backorders`]: oneOf({ "yes, notify": UNLIMITED, no: NOTHING }),
+    /** When the sale begins, in UTC. */
     date_on_sale_from_gmt: ([date], draft) => inUtc("sale_from", date, draft),
+    /** When it ends, in UTC. */
     date_on_sale_to_gmt: ([date], draft) => inUtc("sale_until", date, draft),
-    // A sale that is still to come is not on sale either.
+    /** `no` switches a sale off, unless it has a start, and so may be still to come. */
     on_sale: (cells, draft) => draft.sale_from || ifNoSale(cells, draft),
-    // What the shop charged at the time of the export, which a plugin may have marked down.
+    /** What the shop charged at the time of the export, which a plugin may have marked down. */
     price: ([current], draft) => {
       if (current && !draft.sale_price) [draft.compare_at, draft.price] = [draft.price, current];
       else if (current) draft.price ||= current;
     },
+    /** Shown to agents in place of the description. */
     "Short description, Kurzbeschreibung, Description courte, Descripción corta, post_excerpt": (
       [summary],
       draft,

@@ -6,6 +6,10 @@ import { CellFault, FileFault } from "../../../protocol/written-amounts.js";
 import { headingKey } from "../reader/columns.js";
 import type { OrderContent, OrderFormat, OrderRow } from "./format.js";
 
+/**
+ * Use the file as it was downloaded, because Excel rounds the `Id` column. A code's discount is
+ * spread over all the order's lines.
+ */
 const SHOPIFY: OrderFormat = {
   name: "Shopify's export of orders",
   signature: "Lineitem quantity, Lineitem price",
@@ -46,7 +50,11 @@ const SHOPIFY: OrderFormat = {
   },
 };
 
-/** "Advanced Order Export for WooCommerce". Its amounts for lines are without tax. */
+/**
+ * The plugin "Advanced Order Export for WooCommerce", in English. Its default columns are enough,
+ * and are without tax. Add `Order ID` if you have your own order numbers, and
+ * `Item Cost (inc. tax)` if your tax rates differ.
+ */
 const ADVANCED_ORDER_EXPORT: OrderFormat = {
   name: "an export of WooCommerce's orders by Advanced Order Export",
   signature: "Order Status, Item Cost",
@@ -153,19 +161,31 @@ const WEBTOFFEE: OrderFormat = {
   },
 };
 
+/** A sheet of your own, with a row for each line of an order. */
 const SHEET: OrderFormat = {
   name: "a sheet of orders",
   columns: {
+    /** The order's id, which is the same on all its rows. */
     order: "order id, order, order number, order no",
+    /** When the order was placed. */
     date: "placed at, date, order date, created at, paid at",
+    /** Whether it is paid. An unpaid order is left out, and a cancelled one counts for nothing. */
     status: "status, order status",
+    /** The order's currency. */
     currency: "currency",
+    /** The line's product. */
     sku: "sku",
+    /** Its units. */
     quantity: "quantity, qty, units",
+    /** What was paid for one unit, after every discount. */
     price: "unit price, price",
+    /** Or what was paid for all of them. */
     amount: "amount, line total",
+    /** Must be empty or zero. Give prices as they were paid. */
     discount: "discount, discount amount, line discount",
+    /** The money that was given back for the line. */
     refunded: "refunded, refund, refunded amount, refund amount",
+    /** The units that came back. */
     returned: "returned, refunded quantity",
   },
   required: [["sku"], ["quantity"], ["price", "amount"]],

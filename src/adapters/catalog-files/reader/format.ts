@@ -51,17 +51,26 @@ export interface Format {
 }
 
 /** Reads a row's cells under the headings of one list, in the list's order. */
-export type Meaning = (cells: readonly string[], draft: Draft) => unknown;
+export interface Meaning {
+  (cells: readonly string[], draft: Draft): unknown;
+  /** The table of a column with a closed set of values, for the reference. */
+  readonly values?: Readonly<Record<string, Effect>>;
+}
 
 /** What a value in a cell says of its row. */
 export type Effect = Readonly<Partial<Draft>>;
 
+/** No effect. */
 export const NOTHING: Effect = {};
 export const HIDDEN: Effect = { leftOut: "hidden" };
 export const UNPUBLISHED: Effect = { leftOut: "not published" };
+/** Sold out. */
 export const SOLD_OUT: Effect = { available: false };
+/** Stock does not limit sales. */
 export const UNLIMITED: Effect = { stock: "unlimited" };
+/** The sale price does not apply. */
 export const SALE_OFF: Effect = { isSaleOff: true };
+/** The row is a variant. */
 export const VARIANT: Effect = { role: "variant" };
 export const IMAGE: Effect = { role: "extra", leftOut: "an image" };
 /** A discounted gift card would sell money for less than its value. */
@@ -90,7 +99,7 @@ export function oneOf(values: Readonly<Record<string, Effect>>): Meaning {
       new CellFault(`has ${quoted(text)}, not a value such as ${known.join(", ")}`)
     );
   });
-  return (cells, draft) => {
+  const meaning: Meaning = (cells, draft) => {
     for (const text of cells) {
       const effect = effectOf(text);
       if (effect instanceof CellFault) return effect;
@@ -100,6 +109,7 @@ export function oneOf(values: Readonly<Record<string, Effect>>): Meaning {
     }
     return undefined;
   };
+  return Object.assign(meaning, { values });
 }
 
 /** A column of yes and no, where no has this effect. */
@@ -111,7 +121,7 @@ export function ifYes(effect: Effect): Meaning {
   return oneOf({ yes: effect, no: NOTHING });
 }
 
-/** Columns of tags or categories, which the policy's rules match. */
+/** Tags or categories, which the policy's rules match. */
 export function tags(separator: RegExp, clean = (tag: string): string | string[] => tag): Meaning {
   // Most products share their list of tags with others, so this saves both time and memory.
   const listOf = memoize(2000, (list) => splitList(list, separator).flatMap(clean).filter(Boolean));
@@ -123,7 +133,7 @@ export function tags(separator: RegExp, clean = (tag: string): string | string[]
   };
 }
 
-/** Columns that each hold one of a variant's option values, such as its size. */
+/** A variant's option values, such as its size. */
 export const optionValues: Meaning = (cells, draft) => {
   draft.options = cells.filter((value) => value !== "");
 };

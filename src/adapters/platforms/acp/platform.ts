@@ -25,6 +25,10 @@ const OrderEvent = z.object({ data: z.object({ checkout_session_id: SessionId })
 export const acp = {
   name: "acp",
   settings: SessionSettings,
+  /**
+   * @variable ACP_API_KEY The shop's bearer key.
+   * @variable ACP_WEBHOOK_SECRET Signs the shop's order events. Without it, they are refused.
+   */
   secrets: [ACP_KEY, WEBHOOK_SECRET],
   needsCodes: true,
   open(settings, services, codes): Platform {
@@ -46,7 +50,13 @@ export const acp = {
   },
 } as const satisfies PlatformDescriptor<SessionSettings>;
 
-/** Answers in ACP's own error format, which is what the sender reads. */
+/**
+ * Answers in ACP's own error format, which is what the sender reads.
+ *
+ * @route POST /agent-offers/checkout/acp/webhooks
+ * Takes the shop's order events, signed in `Merchant-Signature` within the last five minutes. The
+ * gateway reads the session back, and redeems its offer if it is paid.
+ */
 async function receiveOrderEvent(
   request: Request,
   { secret, now }: { secret: string | undefined; now: Instant },

@@ -5,7 +5,10 @@ import { orderLinesOf } from "../../../core/negotiation/deal.js";
 import type { PlatformDescriptor } from "../common/platform.js";
 
 const Settings = z.strictObject({
-  /** Where the buyer enters the code. `{code}` and `{items}` in it are filled in. */
+  /**
+   * Where the buyer enters the code. `{code}` in it becomes the code, and `{items}` a pair such as
+   * `sku=V15&quantity=1` for each line, up to 4,000 characters. Without it, `store.url`.
+   */
   url: Endpoint.optional(),
 });
 

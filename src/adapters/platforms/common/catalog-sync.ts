@@ -27,7 +27,12 @@ const MAX_ATTEMPTS_TO_RESUME = 5;
 
 /** The keys that a platform's settings need. Refine them with `staleAfterSync`. */
 export const SYNC_SETTINGS = {
+  /** How often the whole catalog is read from the shop. Raise it for a very large one. */
   sync_every: duration("1min", "7d").prefault("1h"),
+  /**
+   * If no sync has succeeded for this long, new requests get list prices. It must be longer than
+   * `sync_every`.
+   */
   stale_after: duration("5min", "30d").prefault("1d"),
 };
 

@@ -16,7 +16,7 @@ const CHECK_TIMEOUT_MS = 15 * SECOND;
 const READ_TIMEOUT_MS = 10 * SECOND;
 
 export const SessionSettings = z.strictObject({
-  /** The shop. Its discovery document says where the API key goes, so it needs https as well. */
+  /** The shop's address. Its discovery document says where the API key is sent. */
   url: BaseUrl.refine(isConfidential, "must use https, unless it is on this machine"),
 });
 export type SessionSettings = z.output<typeof SessionSettings>;

@@ -36,6 +36,16 @@ const Settings = z
 export const shopify = {
   name: "shopify",
   settings: Settings,
+  /**
+   * @variable SHOPIFY_CLIENT_ID The id of your Shopify app. With its secret, the gateway gets
+   * tokens and renews them.
+   * @variable SHOPIFY_CLIENT_SECRET The app's secret. With it and an https address, the gateway
+   * also subscribes to the shop's webhooks.
+   * @variable SHOPIFY_ACCESS_TOKEN A fixed token from an older custom app, in place of the id and
+   * secret. It wins if both are set.
+   * @variable SHOPIFY_WEBHOOK_SECRET The key that signs the shop's webhooks, only if you add them
+   * yourself.
+   */
   secrets: [
     "SHOPIFY_ACCESS_TOKEN",
     "SHOPIFY_CLIENT_ID",

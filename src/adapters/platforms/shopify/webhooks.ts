@@ -49,6 +49,11 @@ const Changed = z.object({
   order_id: Id.optional().catch(undefined),
 });
 
+/**
+ * @route POST /agent-offers/checkout/shopify/webhooks
+ * Takes Shopify's signed webhooks. A paid order or a completed draft redeems its offer. An order, a
+ * refund, a product or an inventory item that has changed is read again.
+ */
 export function shopifyWebhooks(
   { secrets }: Pick<PlatformServices, "secrets">,
   catalog: Pick<CatalogSync, "changed">,

@@ -55,6 +55,13 @@ export function stripeCheckout(
       return undefined;
     },
 
+    /**
+     * @route GET /agent-offers/checkout/stripe/pay/:code
+     * The buyer's checkout link. It leads to Stripe Checkout, or says that the offer is paid or has
+     * ended.
+     * @route POST /agent-offers/checkout/stripe/webhooks
+     * Takes Stripe's signed events about payments and refunds.
+     */
     async fetch(request, { path, payments }) {
       if (/^\/webhooks?\/?$/.test(path)) return events.webhook(request, payments);
       if (path.startsWith("/pay/")) return link(request, path.slice("/pay/".length), payments);

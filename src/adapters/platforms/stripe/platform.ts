@@ -18,6 +18,11 @@ const WEBHOOK_JOB = "stripe-webhook";
 export const stripe = {
   name: "stripe",
   settings: StripeSettings,
+  /**
+   * @variable STRIPE_SECRET_KEY The key from Stripe's Dashboard that begins with `sk_` or `rk_`.
+   * @variable STRIPE_WEBHOOK_SECRET The signing secret of Stripe's webhook. Without it, payments
+   * are noticed later.
+   */
   secrets: ["STRIPE_SECRET_KEY", "STRIPE_WEBHOOK_SECRET"],
   jobLabels: {
     [EVENTS_JOB]: "Read payments and refunds from Stripe",

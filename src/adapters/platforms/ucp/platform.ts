@@ -33,6 +33,10 @@ const OrderEvent = z.object({ checkout_id: SessionId });
 export const ucp = {
   name: "ucp",
   settings: SessionSettings,
+  /**
+   * @variable UCP_API_KEY A key that the shop has given you, sent as both a bearer token and
+   * `X-API-Key`. Without it, the gateway signs its requests. For Shopify, set none.
+   */
   secrets: [UCP_KEY],
   needsCodes: true,
   open(settings, services, codes): Platform {
@@ -45,6 +49,14 @@ export const ucp = {
       keyName: UCP_KEY,
       adviceOn: (refusal) => adviceOn(refusal, services),
       discover: (signal) => discoverUcp(settings.url, services, signal),
+      /**
+       * @route GET /agent-offers/checkout/ucp/profile/:version
+       * The gateway's platform profile for one version of UCP, with its public key. The shop
+       * fetches it.
+       * @route POST /agent-offers/checkout/ucp/webhooks
+       * Takes the shop's order events, up to 60 a minute. Each is only a hint to read the session
+       * in its `checkout_id`, so it needs no signature.
+       */
       async route(request, route) {
         if (request.method === "POST") {
           return route.path === "/webhooks" ? receiveOrderEvent(request, route) : undefined;

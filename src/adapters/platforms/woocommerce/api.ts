@@ -15,6 +15,10 @@ import { SECOND } from "../../../lib/time.js";
 import { sleep } from "../../../lib/timeout.js";
 import type { PlatformServices } from "../common/platform.js";
 
+/**
+ * @variable WOOCOMMERCE_CONSUMER_KEY The consumer key of a REST API key with Read/Write access.
+ * @variable WOOCOMMERCE_CONSUMER_SECRET That key's consumer secret.
+ */
 export const SECRETS = ["WOOCOMMERCE_CONSUMER_KEY", "WOOCOMMERCE_CONSUMER_SECRET"] as const;
 
 /** The most that WooCommerce lists at once. */

@@ -78,6 +78,12 @@ interface Visit extends Offered {
   readonly signal: AbortSignal;
 }
 
+/**
+ * @route GET /agent-offers/checkout/woocommerce/pay/:code
+ * The buyer's checkout link: a page that asks for an address and a way of shipping.
+ * @route POST /agent-offers/checkout/woocommerce/pay/:code
+ * Takes that page's form, and sends the buyer on to pay at the shop.
+ */
 export function payRoute(
   api: Api,
   isSynced: boolean,

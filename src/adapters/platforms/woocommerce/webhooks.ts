@@ -132,7 +132,12 @@ interface Listeners {
   orderChanged(id: string): Promise<void>;
 }
 
-/** A delivery has no time in its signature and may be old, so only its id is used. */
+/**
+ * A delivery has no time in its signature and may be old, so only its id is used.
+ *
+ * @route POST /agent-offers/checkout/woocommerce/webhooks
+ * Takes WooCommerce's signed webhooks, and then reads the product or order that changed.
+ */
 export function webhookRoute(
   secrets: Secrets,
   { productsChanged, orderChanged }: Listeners,

@@ -39,7 +39,19 @@ const UNAVAILABLE = refuse(
   "Payments cannot be checked just now. Send the same request again.",
 );
 
-/** The handoff's URL: 402 until the offer is paid or expires. */
+/**
+ * The handoff's URL.
+ *
+ * @route GET /agent-offers/checkout/x402/:reference
+ * Answers 402 with the terms in `PAYMENT-REQUIRED`, until a good payment comes in
+ * `PAYMENT-SIGNATURE`, of at most 12 KiB. That payment, or the same again, gets 200 with a receipt.
+ * A wrong one gets 402 with the reason. Refusals are `in_progress` while a payment is being
+ * settled, `offer_closed` once it is paid, `offer_expired`, `rate_limited` past 40 attempts a
+ * minute, and `checkout_unavailable`. It needs no agent's signature, so give it only to whoever
+ * pays.
+ * @route POST /agent-offers/checkout/x402/:reference
+ * The same as `GET`.
+ */
 export function paymentRoute(
   settlement: Settlement,
   terms: PaymentTerms,

@@ -32,6 +32,12 @@ export function chatChannel({
   const seller = { facts: config.chat.facts, model: chatModel };
   if (!config.chat.enabled) return new Hono();
 
+  /**
+   * @route GET /api/store/chat/start
+   * Opens a chat about the SKU in `product_id`, and takes the offer form's other fields. It answers
+   * 201 `{session_id, greeting, next}`, with an `offer` if the request is signed, and otherwise
+   * `list_prices`.
+   */
   async function start(c: Context): Promise<Response> {
     const query = new URL(c.req.url).searchParams;
     const sku = query.get("product_id");
@@ -65,6 +71,11 @@ export function chatChannel({
     });
   }
 
+  /**
+   * @route GET /api/store/chat/:session/say
+   * Takes a `message` of up to 2,000 characters, and the `turn` that `next` gave. It answers
+   * `{message, closed, next}`, with the `offer`, or the `handoff` and any `checkout_url`.
+   */
   async function say(c: Context): Promise<Response> {
     const query = new URL(c.req.url).searchParams;
     const [text, turn] = [query.get("message"), query.get("turn")];
@@ -81,6 +92,10 @@ export function chatChannel({
     return toResponse(await negotiate(chat, text, turn === null ? undefined : Number(turn)));
   }
 
+  /**
+   * @route GET /api/store/chat/:session
+   * Gives `{session_id, history}`.
+   */
   async function readTranscript(c: Context): Promise<Result<object>> {
     const found = await findChat(c);
     if (!found.ok) return found;
@@ -108,6 +123,15 @@ export function chatChannel({
 
   const describe = async (): Promise<Response> => cached(await descriptor(config, operations));
 
+  /**
+   * @route GET /.well-known/negotiate.json
+   * The descriptor of negotiate.v1. It lists those of the first `chat.max_products` products that
+   * are available. Like all the chat's routes, it is there only with `chat.enabled`.
+   * @route GET /negotiate.json
+   * The same descriptor as under `/.well-known`.
+   * @route GET /api/store/catalog
+   * Gives `{store, products}`, with the descriptor's products.
+   */
   return new Hono()
     .get(CHAT_PATHS.descriptor, describe)
     .get(CHAT_PATHS.wellKnown, describe)

@@ -200,6 +200,27 @@ export function formChannel({ config, operations, identify, random }: ChannelCon
   /** A refused POST leaves its URL in the address bar, and an agent may then open it with a GET. */
   const backToOffer = (c: Context): Response => seeOther(links.offer(offerIdOf(c)));
 
+  /**
+   * @route GET /agent-offers/quotes/:token
+   * A quote to print or forward, at an offer's `quote_url`. It cannot be used to accept.
+   * @route GET /agent-offers/offer
+   * With `query`, searches the catalog. With `sku` or `gtin`, shows the list price, and either the
+   * form or how to get offers.
+   * @route POST /agent-offers/offer
+   * Asks for an offer, with the fields `sku`, `quantity`, `buyer_type`, `currency`, `market`,
+   * `needed_by`, `reference`, `payment_terms`, and `perks`, which is codes with commas between, or
+   * `none`.
+   * @route GET /agent-offers/offer/:id
+   * Shows an offer with its labels, and its code or link once it is accepted.
+   * @route GET /agent-offers/offer/:id/:move
+   * For `counter`, `accept` and `reject`: changes nothing, and leads back to the offer.
+   * @route POST /agent-offers/offer/:id/counter
+   * Bids `total`, and asks for each term whose field differs from the offer.
+   * @route POST /agent-offers/offer/:id/accept
+   * Accepts, and takes a discount code or a checkout link if the offer has one.
+   * @route POST /agent-offers/offer/:id/reject
+   * Declines the offer.
+   */
   return new Hono()
     .get(`${PATHS.quotes}/:token`, showQuote)
     .get(PATHS.form, identified(withSku(browse)))

@@ -47,6 +47,11 @@ export function mcpChannel(context: ChannelContext): Hono {
     [store.url, publicUrl(store), ...webmcp.exposed_to].map((url) => new URL(url).origin),
   );
 
+  /**
+   * @route POST /agent-offers/mcp
+   * The store's MCP tools, over streamable HTTP with no session. A request holds one call. One with
+   * an `Origin` gets 403, unless that is the store's, the gateway's or in `webmcp.exposed_to`.
+   */
   return new Hono().post(PATHS.mcp, async (c) => {
     const origin = c.req.header("origin");
     if (origin !== undefined && !origins.has(origin)) {

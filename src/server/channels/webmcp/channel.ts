@@ -16,7 +16,12 @@ const HEADERS = {
   "x-content-type-options": "nosniff",
 };
 
-/** Serves one script, which offers the MCP tools to a browser's agent and calls the HTTP routes. */
+/**
+ * The script calls the HTTP routes.
+ *
+ * @route GET /agent-offers/webmcp.js
+ * A script for the shop's pages, which gives the store's tools to an agent in the browser.
+ */
 export function webMcpChannel({ config }: ChannelContext): Hono {
   let source: string | undefined;
   return new Hono().get(`${PATHS.root}/webmcp.js`, () => {
