@@ -4,7 +4,7 @@ import { DEFAULT_MAX_UNITS, DEFAULT_MAX_UNPAID } from "../buyer/hosted/holds.js"
 import { DEFAULT_STORE_RATE } from "../buyer/hosted/limits.js";
 import { MCP_PATH } from "../buyer/hosted/site.js";
 import { SetupError } from "../lib/errors.js";
-import { reachOfHost } from "../lib/fetch-public.js";
+import { isLoopback } from "../lib/fetch-public.js";
 import { startAgent } from "../runtime/agent/node.js";
 import { tuneHeap } from "../runtime/node/server.js";
 import { readInputs } from "./buyer/open-purchase.js";
@@ -89,7 +89,7 @@ async function host(args: string[], options: Options): Promise<void> {
   const stopped = stopSignal();
   console.log(`The agent is listening on ${listening}`);
   console.log(`Assistants connect to ${url}${MCP_PATH}`);
-  if (reachOfHost(new URL(url)) === "loopback") {
+  if (isLoopback(url)) {
     console.log("Only stores on this machine can check its signature. For others, give --url.");
   }
   await stopped;

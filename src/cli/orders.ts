@@ -8,7 +8,7 @@ import { ORDER_LIMITS } from "../core/orders/orders.js";
 import { exportedToWire } from "../core/orders/wire.js";
 import { chunks } from "../lib/chunks.js";
 import { quoted, SetupError } from "../lib/errors.js";
-import { formatMoney, isCurrency, sum } from "../protocol/money.js";
+import { formatMoney, isCurrency, moneyText, sum } from "../protocol/money.js";
 import { readInput } from "../runtime/node/input-file.js";
 import { TOKEN_VARIABLE } from "../server/merchant/auth.js";
 import {
@@ -95,7 +95,7 @@ async function run(path: string, options: Options): Promise<void> {
     const own = paid.filter((order) => order.currency === code);
     const goods = sum(own, ({ lines }) => sum(lines, ({ total }) => total));
     const refunds = sum(own, ({ refunded }) => refunded?.amount ?? 0);
-    return `${formatMoney(goods, code)} ${code} for goods, less ${formatMoney(refunds, code)} in refunds`;
+    return `${moneyText(goods, code)} for goods, less ${formatMoney(refunds, code)} in refunds`;
   });
   console.log(
     `${dryRun ? "Would send" : "Sent"} ${paid.length} paid order${paid.length === 1 ? "" : "s"} to ${connection.url}: ` +

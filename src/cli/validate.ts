@@ -3,7 +3,7 @@ import { Command, Option } from "commander";
 import { storeAddress } from "../buyer/client/discover.js";
 import { storeFetch } from "../buyer/client/transport.js";
 import { errorText, SetupError } from "../lib/errors.js";
-import { reachOfHost } from "../lib/fetch-public.js";
+import { isLoopback } from "../lib/fetch-public.js";
 import { jsonIn, plainJson } from "../lib/json.js";
 import { plainText } from "../lib/plain-text.js";
 import { SECOND } from "../lib/time.js";
@@ -116,7 +116,7 @@ async function checkStore(address: string, options: Options): Promise<boolean> {
   const merchantToken = merchant ? leastToken(options) : undefined;
   if (Boolean(otherKey) !== Boolean(otherAgent))
     throw new SetupError("--other-key and --other-agent go together.");
-  const isLocal = reachOfHost(new URL(origin)) === "loopback";
+  const isLocal = isLoopback(origin);
   if (key && !agent && !isLocal)
     throw new SetupError("--key needs --agent, the address at which its public half is hosted.");
 

@@ -1,4 +1,5 @@
 import { reachOfHost } from "../lib/fetch-public.js";
+import { FREE_SHIPPING } from "../protocol/constants.js";
 import { otherCurrencies } from "./currencies.js";
 import { type IdentityConfig, reputationSettings } from "./identity.js";
 import { type Conditions, type PerkConfig, RANGES, type Rule, type Tier } from "./policy.js";
@@ -92,7 +93,7 @@ function onlyOnLoopback(where: string): string {
 function* perkFaults(perks: readonly PerkConfig[], index: number): Generator<ConfigFault> {
   const { code, sku, cost, value, max_value } = perks[index] ?? {};
   const path = ["policy", "perks", index];
-  if (code === "free_shipping" && max_value === undefined) {
+  if (code === FREE_SHIPPING && max_value === undefined) {
     yield { path, message: "needs max_value, or free shipping could cost any amount" };
   }
   if (sku === undefined) {

@@ -171,3 +171,8 @@ export function calendarOf(store: Pick<StoreConfig, "time_zone">): Calendar {
 export function taxBasis(store: StoreConfig): "included" | "excluded" {
   return store.prices_include_tax ? "included" : "excluded";
 }
+
+/** A tax rate as the configuration writes it, such as `19%`. */
+export function taxRateText(rate: number): string {
+  return `${(100 * rate) / TAX_RATE_SCALE}%`;
+}

@@ -53,3 +53,8 @@ export async function verifierOf(jwk: JsonWebKey, algorithm: Algorithm): Promise
 export function randomBytes(length: number): Uint8Array {
   return crypto.getRandomValues(new Uint8Array(length));
 }
+
+/** Compares hashes, so that the time taken says nothing about the secret. */
+export function isSameSecret(given: string, expected: string): boolean {
+  return hashOf(given) === hashOf(expected);
+}

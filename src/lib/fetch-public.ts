@@ -37,6 +37,11 @@ export function reachOfHost({ hostname }: Pick<URL, "hostname">): Reach {
   return /^[^.]*$|\.(local|localdomain|internal|home\.arpa)$/.test(host) ? "private" : "public";
 }
 
+/** Whether the URL names this machine. */
+export function isLoopback(url: string | URL): boolean {
+  return reachOfHost(new URL(url)) === "loopback";
+}
+
 /** Why this URL must not be fetched, as a phrase to follow its name. */
 export function urlFault(url: URL, allowPrivate: boolean): string | undefined {
   const reach = reachOfHost(url);

@@ -1,4 +1,4 @@
-import { readBounded } from "./read-body.js";
+import { readBoundedText } from "./read-body.js";
 
 /** RFC 8785 for the values that JSON messages hold: keys sorted, no white space. */
 export function canonicalJson(value: unknown): string {
@@ -37,10 +37,10 @@ const encoder = new TextEncoder();
 
 /** A successful answer's JSON. Throws for any other, and for one that is too large. */
 export async function readJson(response: Response, maxBytes: number): Promise<unknown> {
-  const bytes = await readBounded(response.body, maxBytes);
+  const text = await readBoundedText(response.body, maxBytes);
   if (!response.ok) throw new Error(`the answer has status ${response.status}`);
-  if (!bytes) throw new Error(`the answer is larger than ${maxBytes} bytes`);
-  return JSON.parse(new TextDecoder().decode(bytes));
+  if (text === undefined) throw new Error(`the answer is larger than ${maxBytes} bytes`);
+  return JSON.parse(text);
 }
 
 /** Undefined for text that is not JSON, or nests deeply enough to overflow whatever walks it. */

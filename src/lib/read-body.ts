@@ -24,3 +24,12 @@ export async function readBounded(
   }
   return bytes;
 }
+
+/** The same, as UTF-8 text. */
+export async function readBoundedText(
+  body: ReadableStream<Uint8Array> | null,
+  maxBytes: number,
+): Promise<string | undefined> {
+  const bytes = await readBounded(body, maxBytes);
+  return bytes && new TextDecoder().decode(bytes);
+}

@@ -36,3 +36,6 @@ export const LIMITS = {
 
 /** The payment terms of an offer that names none. */
 export const PAY_AT_CHECKOUT = "at_checkout";
+
+/** The perk whose code means the same at every store. */
+export const FREE_SHIPPING = "free_shipping";

@@ -78,6 +78,11 @@ export function formatMoney(amount: Minor, currency: string): string {
   return `${digits.slice(0, -decimals)}.${digits.slice(-decimals)}`;
 }
 
+/** For a sentence, such as `590.00 USD`. */
+export function moneyText(amount: Minor, currency: string): string {
+  return `${formatMoney(amount, currency)} ${currency}`;
+}
+
 export function sum<T>(items: readonly T[], amountOf: (item: T, index: number) => number): number {
   return items.reduce((total, item, index) => total + amountOf(item, index), 0);
 }

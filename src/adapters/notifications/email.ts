@@ -2,7 +2,8 @@
 
 import { z } from "zod";
 import type { Mailer, Senders } from "../../core/reporting/notices.js";
-import { readBounded } from "../../lib/read-body.js";
+import { jsonIn } from "../../lib/json.js";
+import { readBoundedText } from "../../lib/read-body.js";
 import { headerSecret, type Secrets, secret } from "../../lib/secrets.js";
 
 const RESEND_URL = "https://api.resend.com/emails";
@@ -52,9 +53,9 @@ function resend(key: string, fetch: typeof globalThis.fetch): Mailer {
       redirect: "manual",
       signal,
     });
-    const answer = await readBounded(response.body, MAX_ANSWER_BYTES);
+    const answer = await readBoundedText(response.body, MAX_ANSWER_BYTES);
     if (response.ok) return;
-    const json = await new Response(answer).json().catch(() => undefined);
+    const json = jsonIn(answer ?? "");
     throw new Error(
       `Resend answered ${response.status}. ${ResendError.safeParse(json).data?.message ?? ""}`.trim(),
     );

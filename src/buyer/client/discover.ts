@@ -1,4 +1,4 @@
-import { reachOfHost } from "../../lib/fetch-public.js";
+import { isLoopback } from "../../lib/fetch-public.js";
 import { jsonIn } from "../../lib/json.js";
 import { LLMS_LINK_TITLE, PATHS, VERSION } from "../../protocol/constants.js";
 import { Discovery } from "../../protocol/discovery.js";
@@ -21,7 +21,7 @@ export function storeAddress(address: string): string | undefined {
   const text = bare ? `https://${address}` : address;
   if (!URL.canParse(text)) return undefined;
   const url = new URL(text);
-  if (bare && reachOfHost(url) === "loopback") return storeAddress(`http://${address}`);
+  if (bare && isLoopback(url)) return storeAddress(`http://${address}`);
   if (!/^https?:$/.test(url.protocol)) return undefined;
   const ending = [PATHS.discovery, PATHS.llms, "/"].find((each) => url.pathname.endsWith(each));
   return url.origin + url.pathname.slice(0, url.pathname.length - (ending?.length ?? 0));

@@ -1,8 +1,8 @@
 // HTTP to a store: retries, redirects, limits on time and size, and which addresses may be called.
 import { z } from "zod";
-import { type FetchPublic, reachOfHost, urlFault } from "../../lib/fetch-public.js";
+import { type FetchPublic, isLoopback, urlFault } from "../../lib/fetch-public.js";
 import { jsonIn } from "../../lib/json.js";
-import { readBounded } from "../../lib/read-body.js";
+import { readBoundedText } from "../../lib/read-body.js";
 import { type Clock, SECOND } from "../../lib/time.js";
 import { sleep, withTimeout } from "../../lib/timeout.js";
 import { sayRequired } from "../../protocol/parse.js";
@@ -125,7 +125,7 @@ export interface Network {
  */
 export function storeFetch(store: string, { fetch, fetchPublic, named }: Network): typeof fetch {
   const home = new URL(store);
-  const allowPrivate = reachOfHost(home) === "loopback";
+  const allowPrivate = isLoopback(home);
   return async (input, init = {}) => {
     const url = new URL(String(input));
     if (url.origin === home.origin && named.has(home.origin)) return fetch(url, init);
@@ -153,9 +153,8 @@ async function sendOnce(
       attempt = signal ? AbortSignal.any([signal, expiry]) : expiry;
       const init = { method, headers, body, redirect: "manual", signal: attempt } as const;
       const response = await fetch(url, init);
-      const bytes = await readBounded(response.body, MAX_RESPONSE_BYTES);
-      if (!bytes) throw new StoreError("bad_response", `${url} sent more than 2 MiB.`);
-      const text = new TextDecoder().decode(bytes);
+      const text = await readBoundedText(response.body, MAX_RESPONSE_BYTES);
+      if (text === undefined) throw new StoreError("bad_response", `${url} sent more than 2 MiB.`);
       return { url, status: response.status, headers: response.headers, text };
     });
   } catch (error) {

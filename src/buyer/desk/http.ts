@@ -3,7 +3,7 @@ import type { Context, MiddlewareHandler } from "hono";
 import { secureHeaders } from "hono/secure-headers";
 import { z } from "zod";
 import { jsonIn, plainJson } from "../../lib/json.js";
-import { readBounded } from "../../lib/read-body.js";
+import { readBoundedText } from "../../lib/read-body.js";
 import { timestamp } from "../../lib/time.js";
 import { LIMITS } from "../../protocol/constants.js";
 import type { FieldFault } from "../../protocol/parse.js";
@@ -101,9 +101,10 @@ function inPlainWords(issue: z.core.$ZodRawIssue): string | undefined {
 }
 
 async function jsonBody(c: Context): Promise<unknown> {
-  const bytes = await readBounded(c.req.raw.body, LIMITS.messageBytes);
-  if (!bytes) throw new DeclinedError("invalid_input", "The body is larger than 64 KiB.");
-  const body = jsonIn(new TextDecoder().decode(bytes));
+  const text = await readBoundedText(c.req.raw.body, LIMITS.messageBytes);
+  if (text === undefined)
+    throw new DeclinedError("invalid_input", "The body is larger than 64 KiB.");
+  const body = jsonIn(text);
   if (body === undefined) throw new DeclinedError("invalid_input", "The body is not JSON.");
   return body;
 }

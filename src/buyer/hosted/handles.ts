@@ -3,7 +3,7 @@
 import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { base64url } from "jose";
-import { hashOf, randomBytes } from "../../lib/crypto.js";
+import { isSameSecret, randomBytes } from "../../lib/crypto.js";
 import { type Instant, MINUTE } from "../../lib/time.js";
 
 const HANDLE = /^(?<claim>(?<minute>[\da-z]{5,6})-[\w-]{12})[\w-]{16}$/;
@@ -18,8 +18,7 @@ export function newHandle(secret: string, now: Instant): string {
 /** Undefined unless the handle was issued under this secret. */
 export function issuedAt(secret: string, handle: string): Instant | undefined {
   const { claim, minute } = HANDLE.exec(handle)?.groups ?? {};
-  // Comparing hashes keeps the timing from revealing how much of the handle was right.
-  if (!claim || !minute || hashOf(signed(secret, claim)) !== hashOf(handle)) return undefined;
+  if (!claim || !minute || !isSameSecret(handle, signed(secret, claim))) return undefined;
   return Number.parseInt(minute, 36) * MINUTE;
 }
 

@@ -7,7 +7,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { type Context, Hono } from "hono";
 import { jsonIn } from "../../lib/json.js";
-import { readBounded } from "../../lib/read-body.js";
+import { readBoundedText } from "../../lib/read-body.js";
 import { sleep } from "../../lib/timeout.js";
 import { LIMITS } from "../../protocol/constants.js";
 import { canElicit } from "../mcp/elicitation.js";
@@ -77,9 +77,9 @@ export function mcpRoutes(site: AgentSite): Hono<AgentEnv> {
     if ((c.req.header("origin") ?? url) !== url) {
       return rpcError(c, 403, "Pages of this origin may not call this endpoint.");
     }
-    const body = await readBounded(c.req.raw.body, LIMITS.messageBytes);
-    if (!body) return rpcError(c, 413, "The message is larger than 64 KiB.");
-    const message = jsonIn(new TextDecoder().decode(body));
+    const body = await readBoundedText(c.req.raw.body, LIMITS.messageBytes);
+    if (body === undefined) return rpcError(c, 413, "The message is larger than 64 KiB.");
+    const message = jsonIn(body);
     if (!message || Array.isArray(message)) return rpcError(c, 400, "Send one message, in JSON.");
 
     const { address } = c.env;

@@ -1,4 +1,6 @@
 // The arithmetic of bidding: what an offer will cost at checkout, and what to bid next.
+
+import { FREE_SHIPPING } from "../../protocol/constants.js";
 import { type BasisPoints, type Minor, parseMoney, WHOLE } from "../../protocol/money.js";
 import type { Offer, Perk } from "../../protocol/responses.js";
 import type { MandateLimits } from "./mandate.js";
@@ -40,7 +42,7 @@ export function includesTax({ terms }: Offer): boolean {
 }
 
 export function freeShipping({ terms }: Offer): Perk | undefined {
-  return terms.perks?.find(({ code }) => code === "free_shipping");
+  return terms.perks?.find(({ code }) => code === FREE_SHIPPING);
 }
 
 function taxRate(offer: Offer, limits: MandateLimits): BasisPoints {

@@ -2,7 +2,7 @@
 import { canonicalJson } from "../../lib/json.js";
 import { DAY, type Instant } from "../../lib/time.js";
 import { PAY_AT_CHECKOUT } from "../../protocol/constants.js";
-import { formatMoney, type Minor, sum } from "../../protocol/money.js";
+import { type Minor, moneyText, sum } from "../../protocol/money.js";
 import type { Offer } from "../../protocol/responses.js";
 import { amountOf } from "../client/verify.js";
 import { estimate, freeShipping, includesTax, perkValue } from "./bidding.js";
@@ -65,7 +65,7 @@ export function breaches(quote: Quote, mandate?: Mandate, total = totalOf(quote.
   const limits = limitsOf(mandate);
   const expected = estimate(total, offer, limits);
   if (expected > limits.walkAway) {
-    const excess = `${formatMoney(expected - limits.walkAway, offer.currency)} ${offer.currency}`;
+    const excess = moneyText(expected - limits.walkAway, offer.currency);
     const basis = expected > total ? "With the allowance it" : "It";
     found.push({ kind: "price", message: `${basis} is ${excess} above the walk-away.` });
   }
@@ -121,7 +121,7 @@ export function rank(
   if (!best) return [];
   const why = ({ price, wait, perks, currency }: typeof best): string => {
     if (price > best.price) {
-      return `It costs ${formatMoney(price - best.price, currency)} ${currency} more than the best.`;
+      return `It costs ${moneyText(price - best.price, currency)} more than the best.`;
     }
     if (wait > best.wait) return "It delivers later than the best.";
     return perks < best.perks ? "Its perks are worth less than the best's." : "It only ties.";

@@ -8,6 +8,7 @@ import {
   formatMoney,
   isCurrency,
   type Minor,
+  moneyText,
   parseMoney,
   WHOLE,
 } from "../../protocol/money.js";
@@ -205,7 +206,7 @@ export function itemName({ gtin, mpn, brand, sku }: MandateItem): string {
 export function describeMandate(mandate: Mandate): Record<string, string> {
   const { currency, weights, allowance } = mandate;
   const limits = limitsOf(mandate);
-  const money = (amount: Minor): string => `${formatMoney(amount, currency)} ${currency}`;
+  const money = (amount: Minor): string => moneyText(amount, currency);
   const goods = ({ quantity, ...names }: MandateItem): string => {
     const words = Object.entries(names).map(([key, name]) => `${key.toUpperCase()} ${name}`);
     return `${quantity} × ${words.join(", ")}`;

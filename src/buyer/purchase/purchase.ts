@@ -1,6 +1,6 @@
-import { hashOf } from "../../lib/crypto.js";
+import { isSameSecret } from "../../lib/crypto.js";
 import { canonicalJson } from "../../lib/json.js";
-import { formatMoney, type Minor } from "../../protocol/money.js";
+import { type Minor, moneyText } from "../../protocol/money.js";
 import { storeAddress } from "../client/discover.js";
 import { breaches, type Quote } from "../mandate/compare.js";
 import type { Mandate } from "../mandate/mandate.js";
@@ -395,9 +395,8 @@ class ApprovalRequest {
   }
 
   check(typed: string): void {
-    // Comparing hashes keeps the timing from revealing how much of the code was right.
-    const digest = (code: string): string => hashOf(code.toUpperCase().replace(/[\s-]/g, ""));
-    if (digest(typed) === digest(this.code)) return;
+    const bare = (code: string): string => code.toUpperCase().replace(/[\s-]/g, "");
+    if (isSameSecret(bare(typed), bare(this.code))) return;
     this.#wrongCodes++;
     const warning = this.locked ? " After five wrong codes the request is withdrawn." : "";
     throw new DeclinedError("wrong_code", `That is not the code for this request.${warning}`);
@@ -420,5 +419,5 @@ export function describeSubject(subject: ApprovalSubject): string {
   if (subject.kind === "mandate") return "change the mandate";
   const { total, currency } = subject.quote.offer;
   if (subject.kind === "accept") return `accept ${total} ${currency}`;
-  return `bid ${formatMoney(subject.bid, currency)} ${currency}`;
+  return `bid ${moneyText(subject.bid, currency)}`;
 }

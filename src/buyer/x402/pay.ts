@@ -1,14 +1,14 @@
 import type { PaymentRequirements } from "@x402/core/types";
 import { z } from "zod";
 import { errorText } from "../../lib/errors.js";
-import { reachOfHost } from "../../lib/fetch-public.js";
+import { isLoopback } from "../../lib/fetch-public.js";
 import { jsonIn } from "../../lib/json.js";
-import { readBounded } from "../../lib/read-body.js";
+import { readBoundedText } from "../../lib/read-body.js";
 import type { Secrets } from "../../lib/secrets.js";
 import { type Clock, SECOND } from "../../lib/time.js";
 import { sleep } from "../../lib/timeout.js";
 import { LIMITS } from "../../protocol/constants.js";
-import { formatMoney, type Minor, parseMoney } from "../../protocol/money.js";
+import { type Minor, moneyText, parseMoney } from "../../protocol/money.js";
 import type { Handoff } from "../../protocol/responses.js";
 import { tokenUnits } from "../../protocol/tokens.js";
 import { openWallet, WALLET_TOKEN, type Wallet } from "./wallet.js";
@@ -136,7 +136,7 @@ export async function payOffer(options: PayOptions): Promise<PayOutcome> {
 function isSecure(url: string): boolean {
   if (!URL.canParse(url)) return false;
   const parsed = new URL(url);
-  const local = parsed.protocol === "http:" && reachOfHost(parsed) === "loopback";
+  const local = parsed.protocol === "http:" && isLoopback(parsed);
   return local || parsed.protocol === "https:";
 }
 
@@ -154,8 +154,8 @@ async function get(
   try {
     const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
     const response = await send(url, { headers, signal, redirect: "manual" });
-    const bytes = await readBounded(response.body, LIMITS.messageBytes).catch(() => undefined);
-    const body = jsonIn(new TextDecoder().decode(bytes));
+    const text = await readBoundedText(response.body, LIMITS.messageBytes).catch(() => "");
+    const body = jsonIn(text ?? "");
     const detail = ProblemDetail.safeParse(body).data?.detail ?? `It answered ${response.status}.`;
     return { status: response.status, headers: response.headers, detail };
   } catch (error) {
@@ -188,7 +188,7 @@ function chooseRequirements(
     }
     const amount = tokenUnits(approved.total, token);
     if (terms.amount === amount) return terms;
-    const total = `${formatMoney(approved.total, approved.currency)} ${approved.currency}`;
+    const total = moneyText(approved.total, approved.currency);
     fault = `The store asks for ${terms.amount} units of the token, but the approved ${total} is ${amount}.`;
   }
   return { fault };

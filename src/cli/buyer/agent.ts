@@ -1,6 +1,6 @@
 import type { JWK } from "jose";
 import { errorText, SetupError } from "../../lib/errors.js";
-import { reachOfHost } from "../../lib/fetch-public.js";
+import { isLoopback } from "../../lib/fetch-public.js";
 import { directoryUrl } from "../../protocol/agent-url.js";
 import { DIRECTORY_MEDIA_TYPE } from "../../protocol/signature-requirements.js";
 import { directoryOf, generateAgentKey } from "../../protocol/signatures/keys.js";
@@ -28,7 +28,7 @@ export async function openAgent(options: Pick<BuyerOptions, "key" | "agent">): P
   if (url && !options.key) throw new SetupError("--agent needs --key, the key that it hosts");
   const key = options.key ? await readKeyFile(options.key) : (await generateAgentKey()).privateKey;
   const elsewhere = (agent: string): Agent => ({ key, agent, local: false, close: () => {} });
-  if (url && (url.protocol === "https:" || reachOfHost(url) !== "loopback")) {
+  if (url && (url.protocol === "https:" || !isLoopback(url))) {
     return elsewhere(url.href);
   }
 

@@ -14,7 +14,7 @@ import {
 } from "../../buyer/purchase/stores.js";
 import { parseSettings } from "../../config/parse.js";
 import { errorText, SetupError } from "../../lib/errors.js";
-import { reachOfHost } from "../../lib/fetch-public.js";
+import { isLoopback } from "../../lib/fetch-public.js";
 import { plainText } from "../../lib/plain-text.js";
 import { decodeText } from "../../lib/text.js";
 import { SECOND } from "../../lib/time.js";
@@ -33,8 +33,7 @@ export async function readDirectory(source: string, network: Network): Promise<L
   const url = new URL(source);
   const listings = parseDirectory(await download(url, network), source);
   // A remote directory must not be able to point the agent at services on this machine.
-  const isLocal = (address: string): boolean => reachOfHost(new URL(address)) === "loopback";
-  return isLocal(source) ? listings : listings.filter(({ store }) => !isLocal(store));
+  return isLoopback(source) ? listings : listings.filter(({ store }) => !isLoopback(store));
 }
 
 /** The text of a document at an address that the person gave. */

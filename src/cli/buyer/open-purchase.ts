@@ -10,7 +10,7 @@ import type { Mandate } from "../../buyer/mandate/mandate.js";
 import { Purchase } from "../../buyer/purchase/purchase.js";
 import type { Listing, StoreScores } from "../../buyer/purchase/stores.js";
 import { errorText, SetupError } from "../../lib/errors.js";
-import { reachOfHost } from "../../lib/fetch-public.js";
+import { isLoopback } from "../../lib/fetch-public.js";
 import { SECOND } from "../../lib/time.js";
 import { PATHS } from "../../protocol/constants.js";
 import { nodeFetchPublic } from "../../runtime/node/fetch-public.js";
@@ -71,7 +71,7 @@ export async function openPurchase(args: string[], options: BuyerOptions): Promi
   const { mandate, listings, network } = await readInputs(args, options);
   const scores = openScores(options.data);
   const { key, agent, local, close } = await openAgent(options);
-  if (local && listings.some(({ store }) => reachOfHost(new URL(store)) !== "loopback")) {
+  if (local && listings.some(({ store }) => !isLoopback(store))) {
     console.error("Stores on other machines can verify a hosted key only: see `mcp --setup`.");
   }
   const purchase = new Purchase({

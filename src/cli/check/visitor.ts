@@ -1,7 +1,7 @@
 // The live check's way onto the network. It remembers each response, for `diagnose`.
 
 import { type Network, storeFetch } from "../../buyer/client/transport.js";
-import { readBounded } from "../../lib/read-body.js";
+import { readBoundedText } from "../../lib/read-body.js";
 import type { Seen } from "./diagnosis.js";
 
 const MAX_PAGE_BYTES = 2 * 1024 * 1024;
@@ -29,7 +29,7 @@ export function createVisitor(shop: string, network: Network): Visitor {
       const { status, headers } = response;
       const isPage = response.body && headers.get("content-type")?.includes("html");
       const page = isPage
-        ? new TextDecoder().decode(await readBounded(response.body, MAX_PAGE_BYTES))
+        ? ((await readBoundedText(response.body, MAX_PAGE_BYTES)) ?? "")
         : undefined;
       const clockLead = Date.parse(headers.get("date") ?? "") - Date.now() || 0;
       last = { method: init.method ?? "GET", url, status, headers, page, clockLead };

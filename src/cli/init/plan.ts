@@ -4,7 +4,7 @@ import { relative, sep } from "node:path";
 import type { z } from "zod";
 import type { ShopFacts } from "../../adapters/platforms/common/platform.js";
 import { DEFAULT_PLATFORM, PLATFORMS } from "../../adapters/platforms/platforms.js";
-import { StoreSection, TAX_RATE_SCALE, TaxRate } from "../../config/store.js";
+import { StoreSection, TaxRate, taxRateText } from "../../config/store.js";
 import { grossPriceSign, HIGHEST_TAX_RATE } from "../../config/tax.js";
 import { SetupError } from "../../lib/errors.js";
 import { inspectCatalog } from "../../runtime/node/catalog-file.js";
@@ -150,7 +150,7 @@ function taxFor(
   if (known) return { value: known };
   if (!pricesIncludeTax && !grossPriceSign({ currency })) return undefined;
   return {
-    value: `${(100 * HIGHEST_TAX_RATE) / TAX_RATE_SCALE}%`,
+    value: taxRateText(HIGHEST_TAX_RATE),
     todo: pricesIncludeTax
       ? "the shop's prices include tax, which was ASSUMED to be at the highest rate anywhere. Give yours"
       : `prices in ${currency} were ASSUMED to include tax, at the highest rate anywhere. Give yours, or set prices_include_tax to false`,

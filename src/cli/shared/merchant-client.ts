@@ -6,7 +6,7 @@ import type { Config } from "../../config/schema.js";
 import { publicUrl } from "../../config/store.js";
 import { BaseUrl, isConfidential } from "../../config/values.js";
 import { errorText, SetupError } from "../../lib/errors.js";
-import { readBounded } from "../../lib/read-body.js";
+import { readBoundedText } from "../../lib/read-body.js";
 import { MINUTE, SECOND } from "../../lib/time.js";
 import { sleep } from "../../lib/timeout.js";
 import { PATHS } from "../../protocol/constants.js";
@@ -112,11 +112,11 @@ async function sendOnce(
       redirect: "manual",
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
-    const bytes = await readBounded(response.body, maxAnswerBytes);
+    const text = await readBoundedText(response.body, maxAnswerBytes);
     const isJson = response.headers.get("content-type")?.includes("json");
     return {
       status: response.status,
-      value: isJson ? JSON.parse(new TextDecoder().decode(bytes)) : undefined,
+      value: isJson ? JSON.parse(text ?? "") : undefined,
       retryAfter: Number(response.headers.get("retry-after")) || 0,
     };
   } catch (error) {

@@ -1,6 +1,6 @@
 import { type Mailer, PartlySent } from "../../core/reporting/notices.js";
 import { errorText, SetupError } from "../../lib/errors.js";
-import { reachOfHost } from "../../lib/fetch-public.js";
+import { isLoopback } from "../../lib/fetch-public.js";
 import { SECOND } from "../../lib/time.js";
 
 const TIMEOUT_MS = 10 * SECOND;
@@ -19,7 +19,7 @@ export function smtpMailer(address: string): Mailer {
     host: url.hostname.replace(/^\[|\]$/g, ""),
     port: Number(url.port) || (secure ? 465 : 587),
     secure,
-    ...(reachOfHost(url) === "loopback" ? { ignoreTLS: true } : { requireTLS: true }),
+    ...(isLoopback(url) ? { ignoreTLS: true } : { requireTLS: true }),
     auth: user ? { user, pass } : undefined,
     connectionTimeout: TIMEOUT_MS,
     greetingTimeout: TIMEOUT_MS,

@@ -8,7 +8,7 @@ import { publicUrl } from "../../config/store.js";
 import { createDirectories } from "../../core/agents/key-directories.js";
 import { claimsLiveCheck } from "../../core/agents/live-check.js";
 import { createVerifier } from "../../core/agents/verify-signature.js";
-import { readBounded } from "../../lib/read-body.js";
+import { readBoundedText } from "../../lib/read-body.js";
 import { forwardOnly, SECOND } from "../../lib/time.js";
 import { LIMITS, PATHS } from "../../protocol/constants.js";
 import { ok } from "../../protocol/problems.js";
@@ -119,8 +119,8 @@ async function shopLlms(config: Config, url: string): Promise<Response> {
   const answer = shopAnswer(shop.status, (name) => shop.headers.get(name));
   if (answer === "stands") return shop;
   if (answer === "none") await shop.body?.cancel();
-  const bytes = await readBounded(answer === "text" ? shop.body : null, MAX_LLMS_BYTES);
+  const own = await readBoundedText(answer === "text" ? shop.body : null, MAX_LLMS_BYTES);
   // A file that is too large passes unchanged. Its body is partly read, so fetch it again.
-  if (!bytes) return fetch(url);
-  return new Response(llmsText(config, new TextDecoder().decode(bytes)), { headers: LLMS_HEADERS });
+  if (own === undefined) return fetch(url);
+  return new Response(llmsText(config, own), { headers: LLMS_HEADERS });
 }

@@ -4,7 +4,7 @@ import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { base64url } from "jose";
 import { publicUrl } from "../../config/store.js";
-import { hashOf } from "../../lib/crypto.js";
+import { isSameSecret } from "../../lib/crypto.js";
 import type { CreateLimiter, Rate, RateLimiter } from "../../lib/rate-limiter.js";
 import { type Secrets, secret } from "../../lib/secrets.js";
 import { type Clock, HOUR, MINUTE, SECOND } from "../../lib/time.js";
@@ -49,11 +49,6 @@ export function authorise(
   if (!tokens.accepts("checkout", given)) return loginThrottle.check(tokens, given, caller);
   if (caller === "checkout") return ok(undefined);
   return refuse("unauthorized", "That is the checkout token. This route needs the merchant token.");
-}
-
-/** Compares hashes, so that the time taken says nothing about the secret. */
-export function isSameSecret(given: string, expected: string): boolean {
-  return hashOf(given) === hashOf(expected);
 }
 
 /** Tells a client that keeps sending a wrong token to slow down, on the sign-in page and the API. */

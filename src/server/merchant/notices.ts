@@ -5,7 +5,7 @@ import { publicUrl, type StoreConfig } from "../../config/store.js";
 import type { Job } from "../../core/jobs/jobs.js";
 import { type Notice, PartlySent } from "../../core/reporting/notices.js";
 import { errorText } from "../../lib/errors.js";
-import { reachOfHost, urlFault } from "../../lib/fetch-public.js";
+import { isLoopback, urlFault } from "../../lib/fetch-public.js";
 import { plainText } from "../../lib/plain-text.js";
 import { type Instant, SECOND, timestamp } from "../../lib/time.js";
 import { withTimeout } from "../../lib/timeout.js";
@@ -45,7 +45,7 @@ export interface NoticesView {
 
 /** A store that is itself on loopback is a trial, and may have its webhook there too. */
 export function isTrial(store: StoreConfig): boolean {
-  return reachOfHost(new URL(publicUrl(store))) === "loopback";
+  return isLoopback(publicUrl(store));
 }
 
 /**

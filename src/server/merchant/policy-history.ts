@@ -2,6 +2,7 @@
 
 import { stringify } from "yaml";
 import { z } from "zod";
+import { taxRateText } from "../../config/store.js";
 import type { GuardedSettings } from "../../core/changes/guarded-settings.js";
 import {
   type PolicyVersion,
@@ -214,7 +215,7 @@ export function differences(before: GuardedSettings, after: GuardedSettings): Di
 function writtenStore({ store }: GuardedSettings): Written {
   return {
     ...store,
-    tax_rate: store.tax_rate === undefined ? undefined : `${store.tax_rate / 1000}%`,
+    tax_rate: store.tax_rate === undefined ? undefined : taxRateText(store.tax_rate),
   };
 }
 

@@ -2,7 +2,7 @@
 
 import { publicUrl, type StoreConfig } from "../../config/store.js";
 import type { Checkout } from "../../core/negotiation/checkout.js";
-import { reachOfHost } from "../../lib/fetch-public.js";
+import { isLoopback } from "../../lib/fetch-public.js";
 import type { Secrets } from "../../lib/secrets.js";
 import { CHECKOUT_TOKEN_VARIABLE, checkoutToken, merchantToken, TOKEN_VARIABLE } from "./auth.js";
 
@@ -33,7 +33,7 @@ export function* tokenFaults(
   if (checkout && checkout === merchant) {
     yield `${CHECKOUT_TOKEN_VARIABLE} must differ from ${TOKEN_VARIABLE}, which opens the console. ${HOW_TO_MAKE}`;
   }
-  const isPublic = reachOfHost(new URL(publicUrl(store))) !== "loopback";
+  const isPublic = !isLoopback(publicUrl(store));
   const needy = remoteCheckouts.find(({ redeemsCode }) => redeemsCode);
   if (needy && isPublic && !merchant && !checkout) {
     yield `The "${needy.name}" checkout issues codes that nobody can redeem without a token. ` +

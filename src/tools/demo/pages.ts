@@ -2,7 +2,7 @@ import { html, raw } from "hono/html";
 import type { StoreConfig } from "../../config/store.js";
 import { PATHS } from "../../protocol/constants.js";
 import type { ListedProduct } from "../../protocol/discovery.js";
-import { formatMoney } from "../../protocol/money.js";
+import { formatMoney, moneyText } from "../../protocol/money.js";
 import type { Bill } from "./checkout.js";
 
 const STYLE = `
@@ -116,7 +116,7 @@ function billTable(bill: Bill, quantityOf: (line: Bill["lines"][number]) => Html
     <tfoot>
       ${redemption?.perks.map(({ description }) => footer(description, "Included"))}
       ${redemption && footer("Offer code", `−${redemption.discount}`)}
-      <tr><td colspan="2">Total</td><td id="total">${formatMoney(total, currency)} ${currency}</td></tr>
+      <tr><td colspan="2">Total</td><td id="total">${moneyText(total, currency)}</td></tr>
     </tfoot>
   </table>`;
 }

@@ -5,7 +5,7 @@ import { CallToolResultSchema, ListToolsResultSchema } from "@modelcontextprotoc
 import { MAX_RESPONSE_BYTES, rootCause, type Transport } from "../../buyer/client/transport.js";
 import { errorText } from "../../lib/errors.js";
 import { jsonIn } from "../../lib/json.js";
-import { readBounded } from "../../lib/read-body.js";
+import { readBoundedText } from "../../lib/read-body.js";
 import { SECOND } from "../../lib/time.js";
 import { MCP_META, PATHS, VERSION } from "../../protocol/constants.js";
 import type { Discovery } from "../../protocol/discovery.js";
@@ -172,9 +172,8 @@ async function sendHttp(
   const signal = AbortSignal.timeout(timeout);
   try {
     const response = await fetch(url, { method, body, headers, redirect: "manual", signal });
-    const bytes = await readBounded(response.body, MAX_RESPONSE_BYTES);
-    if (!bytes) throw new Error("its answer is over 2 MiB");
-    const text = new TextDecoder().decode(bytes);
+    const text = await readBoundedText(response.body, MAX_RESPONSE_BYTES);
+    if (text === undefined) throw new Error("its answer is over 2 MiB");
     return {
       status: response.status,
       headers: Object.fromEntries(response.headers),

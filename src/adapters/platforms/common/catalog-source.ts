@@ -44,6 +44,11 @@ export interface SourceVariant extends Omit<Product, "sku"> {
   readonly otherNames: readonly string[];
 }
 
+/** Shops keep codes of their own in the barcode's field too, so only a GTIN's lengths count. */
+export function gtinIn(barcode: string | null | undefined): string | undefined {
+  return barcode && /^(\d{8}|\d{12,14})$/.test(barcode) ? barcode : undefined;
+}
+
 /** The names that the catalog could give a variant, the best first. */
 export function namesOf({ sku, otherNames }: SourceVariant): string[] {
   return [sku ?? "", ...otherNames].filter(isUsable);

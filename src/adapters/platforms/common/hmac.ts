@@ -15,11 +15,6 @@ export async function verifyHmac(
   return crypto.subtle.verify(algorithm, key, signature, message);
 }
 
-/** For `PlatformServices.deriveKey`. The store's secret sets the reserves, so no platform sees it. */
-export function keysFrom(storeSecret: Uint8Array): (purpose: string) => Uint8Array {
-  return (purpose) => hmac(sha256, storeSecret, utf8ToBytes(`platform/${purpose}`));
-}
-
 /** The same, for a signature that a header holds in base64. */
 export async function verifyBase64Hmac(
   secret: string,
@@ -29,4 +24,9 @@ export async function verifyBase64Hmac(
   if (!/^[A-Za-z0-9+/]{43}=$/.test(signature)) return false;
   const bytes = Uint8Array.from(atob(signature), (character) => character.charCodeAt(0));
   return verifyHmac(secret, message, bytes);
+}
+
+/** For `PlatformServices.deriveKey`. The store's secret sets the reserves, so no platform sees it. */
+export function keysFrom(storeSecret: Uint8Array): (purpose: string) => Uint8Array {
+  return (purpose) => hmac(sha256, storeSecret, utf8ToBytes(`platform/${purpose}`));
 }

@@ -26,12 +26,13 @@ small { opacity: .8 }
 .fault { color: light-dark(#a32018, #ff9d94); font-weight: 600 }
 `;
 
+/** The link's address is the right to pay the offer, so it is neither kept nor passed on. */
+const PRIVATE = { "cache-control": "no-store", "referrer-policy": "no-referrer" };
+
 const HEADERS = {
+  ...PRIVATE,
   "content-type": "text/html; charset=utf-8",
-  "cache-control": "no-store",
   "content-security-policy": `default-src 'none'; style-src 'sha256-${hashOf(STYLE)}'; frame-ancestors 'none'`,
-  // The page's address is the right to pay the offer.
-  "referrer-policy": "no-referrer",
   "x-robots-tag": "noindex",
 };
 
@@ -63,4 +64,9 @@ ${content}
 </main>
 </html>`;
   return new Response(String(page), { status, headers: HEADERS });
+}
+
+/** Sends the buyer on to the page that takes the payment. */
+export function redirectBuyer(location: string): Response {
+  return new Response(null, { status: 303, headers: { ...PRIVATE, location } });
 }

@@ -5,6 +5,7 @@ import { z } from "zod";
 import type { Job, JobHandlers } from "../../../core/jobs/jobs.js";
 import type { Payments } from "../../../core/negotiation/checkout.js";
 import type { PaidOrder, Refund } from "../../../core/orders/orders.js";
+import type { Log } from "../../../lib/log.js";
 import { DAY, type Instant, MINUTE, SECOND } from "../../../lib/time.js";
 import type { Result } from "../../../protocol/problems.js";
 import type { PlatformServices } from "./platform.js";
@@ -98,10 +99,7 @@ export function orderSync(
       results.push(await orders.record({ ...paid, orderId }));
       for (const refund of refunds) results.push(await orders.refund({ ...refund, orderId }));
     }
-    for (const { problem } of results.filter((result) => !result.ok)) {
-      if (problem.code === "in_progress") throw new Error(problem.detail);
-      log("warn", `${source.name}_order_refused`, { orderId, cause: problem.detail });
-    }
+    for (const result of results) noteRefusal(log, source.name, orderId, result);
   }
 
   return {
@@ -139,6 +137,18 @@ export function orderSync(
       },
     }),
   };
+}
+
+/** Throws if the step is worth another try. A final refusal is only logged, so that the rest goes on. */
+export function noteRefusal(
+  log: Log,
+  platform: string,
+  orderId: string,
+  result: Result<void>,
+): void {
+  if (result.ok) return;
+  if (result.problem.code === "in_progress") throw new Error(result.problem.detail);
+  log("warn", `${platform}_order_refused`, { orderId, cause: result.problem.detail });
 }
 
 async function referencesOf(order: ShopOrder, payments: Payments): Promise<Set<string>> {

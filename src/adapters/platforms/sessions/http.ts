@@ -4,7 +4,7 @@
 import { z } from "zod";
 import { isConfidential } from "../../../config/values.js";
 import { jsonIn } from "../../../lib/json.js";
-import { readBounded } from "../../../lib/read-body.js";
+import { readBoundedText } from "../../../lib/read-body.js";
 import { ShopCode } from "./session.js";
 
 export const MAX_BODY_BYTES = 2 * 1024 * 1024;
@@ -97,9 +97,8 @@ export async function callShop(
 }
 
 /** The body, or undefined once it passes the limit. */
-export async function readBody(message: Request | Response): Promise<string | undefined> {
-  const bytes = await readBounded(message.body, MAX_BODY_BYTES);
-  return bytes && new TextDecoder().decode(bytes);
+export function readBody(message: Request | Response): Promise<string | undefined> {
+  return readBoundedText(message.body, MAX_BODY_BYTES);
 }
 
 /** Undefined in place of a session that the shop does not know. */

@@ -4,21 +4,13 @@ import { z } from "zod";
 import type { Product } from "../../../core/catalog/catalog.js";
 import { variantTitle } from "../../../core/catalog/catalog.js";
 import type { CatalogSource, SourceVariant } from "../common/catalog-source.js";
+import { gtinIn } from "../common/catalog-source.js";
 import type { PlatformServices } from "../common/platform.js";
 import type { Admin } from "./admin-api.js";
-import { disagreements } from "./check.js";
 import { type OtherMarket, otherMarkets } from "./markets.js";
 import { shopifyCountry } from "./prices.js";
-import {
-  Money,
-  Node,
-  nextCursor,
-  PageInfo,
-  readAmount,
-  Shop,
-  Time,
-  toMinorRoundedUp,
-} from "./values.js";
+import { disagreements, Shop } from "./shop.js";
+import { Money, Node, nextCursor, PageInfo, readAmount, Time, toMinorRoundedUp } from "./values.js";
 import { canBeOffered, fallbackSku, VARIANT_FRAGMENT, Variant } from "./variants.js";
 
 const PAGE_SIZE = 250;
@@ -240,7 +232,7 @@ function toVariant(
     tags: product.tags,
     platformId: variant.id,
     url: product.onlineStoreUrl ?? undefined,
-    gtin: barcode && /^(\d{8}|\d{12,14})$/.test(barcode) ? barcode : undefined,
+    gtin: gtinIn(barcode),
     brand: product.vendor || undefined,
     description: product.description || undefined,
   };

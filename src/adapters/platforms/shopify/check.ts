@@ -10,8 +10,9 @@ import { type AutomaticDiscounts, automaticDiscounts } from "./automatic-discoun
 import { tryDraft } from "./draft-orders.js";
 import { type OtherMarket, otherMarkets } from "./markets.js";
 import { withPrices } from "./prices.js";
+import { disagreements, Shop, taxAdvice } from "./shop.js";
 import type { Subscriptions } from "./subscriptions.js";
-import { Nodes, Shop } from "./values.js";
+import { Nodes } from "./values.js";
 
 const TIMEOUT_MS = 20 * SECOND;
 
@@ -41,22 +42,6 @@ const PROTECTED_DATA = {
   }`,
   data: z.object({ draftOrders: Nodes, productVariants: Nodes }),
 };
-
-/** Where Shopify and the configuration disagree about what a price means. */
-export function disagreements(shop: Shop, store: StoreConfig): string[] {
-  const found: string[] = [];
-  if (shop.currencyCode !== store.currency) {
-    found.push(`Shopify sells in ${shop.currencyCode}, but store.currency is ${store.currency}.`);
-  }
-  if (shop.taxesIncluded !== (store.prices_include_tax ?? false)) found.push(taxAdvice(shop));
-  return found;
-}
-
-function taxAdvice({ taxesIncluded }: Shop): string {
-  return taxesIncluded
-    ? "Shopify's prices include tax: set store.prices_include_tax to true, and store.tax_rate to your rate."
-    : "Shopify's prices exclude tax: set store.prices_include_tax to false.";
-}
 
 export async function checkShopify(
   admin: Admin,

@@ -9,7 +9,7 @@ import { type Instant, MINUTE, SECOND, timestamp } from "../../../lib/time.js";
 import { formatMoney, type Minor } from "../../../protocol/money.js";
 import type { PlatformServices } from "../common/platform.js";
 import type { Admin } from "./admin-api.js";
-import { orderWithCode } from "./orders.js";
+import { orderWithCode } from "./order-lookups.js";
 import {
   MARKET_PARAMETERS,
   type Markets,
@@ -20,6 +20,7 @@ import {
   unitPrices,
   withPrices,
 } from "./prices.js";
+import { taxBasisOf } from "./shop.js";
 import {
   assertDone,
   assertMade,
@@ -28,7 +29,6 @@ import {
   Node,
   Nodes,
   numericId,
-  taxBasisOf,
   toMinor,
   UserErrors,
 } from "./values.js";

@@ -9,8 +9,9 @@ import { formatMoney, sum } from "../../../protocol/money.js";
 import { type Admin, unlessDenied } from "./admin-api.js";
 import { automaticDiscounts, freeShippingFor } from "./automatic-discounts.js";
 import type { OtherMarket } from "./markets.js";
-import { orderOfDraft, orderWithTag } from "./orders.js";
+import { orderOfDraft, orderWithTag } from "./order-lookups.js";
 import { type Markets, shopifyCountry, type UnitPrices, withPrices } from "./prices.js";
+import { taxBasisOf } from "./shop.js";
 import {
   anyOf,
   assertDone,
@@ -18,7 +19,6 @@ import {
   assertTerms,
   Money,
   Node,
-  taxBasisOf,
   toMinor,
   UserErrors,
 } from "./values.js";

@@ -5,8 +5,9 @@ import { secret } from "../../../lib/secrets.js";
 import type { InitAdvice, SiteDetails } from "../common/platform.js";
 import { adminApi, PROTECTED_DATA_ADVICE } from "./admin-api.js";
 import { SCOPES } from "./check.js";
+import { Shop } from "./shop.js";
 import { subscriptions } from "./subscriptions.js";
-import { Money, Shop } from "./values.js";
+import { Money } from "./values.js";
 
 const TEMPLATE = "templates/llms.txt.liquid";
 const TEMPLATE_FILE = `shopify/${TEMPLATE}`;

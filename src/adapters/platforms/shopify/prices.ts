@@ -4,7 +4,8 @@ import { z } from "zod";
 import { countryOf } from "../../../protocol/labels.js";
 import { jurisdictionOf } from "../../../protocol/places.js";
 import type { Admin } from "./admin-api.js";
-import { Money, Node, Shop } from "./values.js";
+import { Shop } from "./shop.js";
+import { Money, Node } from "./values.js";
 
 /** Shopify counts these as states of the US. */
 const US_STATES = ["AS", "FM", "GU", "MH", "MP", "PR", "PW", "VI"];

@@ -2,10 +2,9 @@
 
 import { z } from "zod";
 import type { Config } from "../../../config/schema.js";
-import { publicUrl } from "../../../config/store.js";
 import { type Secrets, secret } from "../../../lib/secrets.js";
-import { PATHS } from "../../../protocol/constants.js";
 import type { Finding } from "../common/platform.js";
+import { routeUrl } from "../common/routes.js";
 import { AccessDenied, type Admin } from "./admin-api.js";
 import { UserErrors } from "./values.js";
 
@@ -49,7 +48,7 @@ interface Subscriber {
 }
 
 function webhookUrl({ store }: Config): string {
-  return `${publicUrl(store)}${PATHS.checkout}/shopify/webhooks`;
+  return routeUrl(store, "shopify", "/webhooks");
 }
 
 /** Why the gateway makes no subscriptions, if it makes none. */

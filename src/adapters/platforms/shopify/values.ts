@@ -2,7 +2,6 @@
 
 import { z } from "zod";
 import { PermanentError } from "../../../lib/errors.js";
-import type { TaxBasis } from "../../../protocol/fields.js";
 import { decimalsOf, type Minor, parsePaddedMoney } from "../../../protocol/money.js";
 
 export const Money = z.object({ amount: z.string(), currencyCode: z.string() });
@@ -22,9 +21,6 @@ export function nextCursor({
 }
 
 export const Time = z.iso.datetime({ offset: true }).transform(Date.parse);
-
-export const Shop = z.object({ currencyCode: z.string(), taxesIncluded: z.boolean() });
-export type Shop = z.output<typeof Shop>;
 
 export const UserErrors = z.array(z.object({ message: z.string(), code: z.string().nullish() }));
 
@@ -69,10 +65,6 @@ export function toMinorRoundedUp({ amount, currencyCode }: Money): Minor | undef
   const kept = readAmount(`${whole}.${fraction.slice(0, decimals) || "0"}`, currencyCode);
   if (kept === undefined) return undefined;
   return /[1-9]/.test(fraction.slice(decimals)) ? kept + 1 : kept;
-}
-
-export function taxBasisOf({ taxesIncluded }: { taxesIncluded: boolean }): TaxBasis {
-  return taxesIncluded ? "included" : "excluded";
 }
 
 /** The number at the end of a global id, as links and the Shopify admin show it. */

@@ -4,12 +4,12 @@ import QuickLRU from "quick-lru";
 import { z } from "zod";
 import type { Payments, PlatformCheckout } from "../../../core/negotiation/checkout.js";
 import { jsonIn } from "../../../lib/json.js";
-import { readBounded } from "../../../lib/read-body.js";
 import { type Secrets, secret } from "../../../lib/secrets.js";
 import type { CatalogSync } from "../common/catalog-sync.js";
-import { verifyHmac } from "../common/hmac.js";
+import { verifyBase64Hmac } from "../common/hmac.js";
 import type { OrderSync, ShopOrder } from "../common/order-sync.js";
 import type { PlatformServices } from "../common/platform.js";
+import { answerWebhook, noSuchRoute } from "../common/routes.js";
 import { numericId } from "./values.js";
 
 /** A product with all its variants is the largest thing that Shopify sends. */
@@ -82,35 +82,23 @@ export function shopifyWebhooks(
   }
 
   return async (request, { path, payments }) => {
-    if (!/^\/?webhooks\/?$/.test(path)) return answer(404, "There is nothing at this address.");
-    if (request.method !== "POST") return answer(405, "Webhooks are posted.", { allow: "POST" });
+    if (!/^\/?webhooks\/?$/.test(path)) return noSuchRoute();
     const header = (name: string): string => request.headers.get(`x-shopify-${name}`) ?? "";
-    const body = await readBounded(request.body, MAX_BODY_BYTES);
-    if (!body) return answer(413, `A webhook holds at most ${MAX_BODY_BYTES} bytes.`);
-    if (!key || !(await verify(key, body, header("hmac-sha256")))) {
-      return answer(401, "The signature does not verify.");
-    }
-    const delivery = header("webhook-id");
-    if (seen.has(delivery)) return answer(200, "Already received.");
+    return answerWebhook(request, MAX_BODY_BYTES, async (body) => {
+      if (!key || !(await verifyBase64Hmac(key, body, header("hmac-sha256"))))
+        return "bad_signature";
+      const delivery = header("webhook-id");
+      if (seen.has(delivery)) return "repeated";
 
-    await receive(header("topic"), jsonIn(new TextDecoder().decode(body)), payments);
-    // Last, so that a delivery that failed halfway is taken again.
-    if (delivery) seen.set(delivery, true);
-    return answer(200, "Received.");
+      await receive(header("topic"), jsonIn(new TextDecoder().decode(body)), payments);
+      // Last, so that a delivery that failed halfway is taken again.
+      if (delivery) seen.set(delivery, true);
+      return "received";
+    });
   };
 }
 
 /** Webhooks made in the Shopify admin have a secret of their own. An app's use its client secret. */
 function webhookSecret(secrets: Secrets): string | undefined {
   return secret(secrets, "SHOPIFY_WEBHOOK_SECRET") ?? secret(secrets, "SHOPIFY_CLIENT_SECRET");
-}
-
-function answer(status: number, text: string, headers: HeadersInit = {}): Response {
-  return new Response(text, { status, headers });
-}
-
-async function verify(key: string, body: BufferSource, signature: string): Promise<boolean> {
-  if (!/^[A-Za-z0-9+/]{43}=$/.test(signature)) return false;
-  const bytes = Uint8Array.from(atob(signature), (character) => character.charCodeAt(0));
-  return verifyHmac(key, body, bytes);
 }

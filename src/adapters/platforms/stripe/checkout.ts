@@ -2,6 +2,7 @@
 
 import type { PlatformCheckout } from "../../../core/negotiation/checkout.js";
 import type { PlatformServices } from "../common/platform.js";
+import { noSuchRoute } from "../common/routes.js";
 import type { Events } from "./events.js";
 import { paymentLink } from "./link.js";
 import { linkOf } from "./paths.js";
@@ -65,7 +66,7 @@ export function stripeCheckout(
     async fetch(request, { path, payments }) {
       if (/^\/webhooks?\/?$/.test(path)) return events.webhook(request, payments);
       if (path.startsWith("/pay/")) return link(request, path.slice("/pay/".length), payments);
-      return new Response("There is nothing at this address.", { status: 404 });
+      return noSuchRoute();
     },
   };
 }

@@ -3,9 +3,9 @@
 import type Stripe from "stripe";
 import type { Job, JobHandlers, NextRun } from "../../../core/jobs/jobs.js";
 import type { Payments } from "../../../core/negotiation/checkout.js";
-import { readBounded } from "../../../lib/read-body.js";
 import { type Instant, MINUTE, SECOND } from "../../../lib/time.js";
 import type { PlatformServices } from "../common/platform.js";
+import { answerWebhook } from "../common/routes.js";
 import { EVENT_TYPES } from "./account.js";
 import type { StripeApi } from "./api.js";
 import { orderIdOf, referenceIn, type Sessions } from "./sessions.js";
@@ -56,19 +56,14 @@ export function stripeEvents(
     return jobs.schedule({ id, kind: SETTLE_JOB, runAt: now(), payload: subject });
   }
 
-  async function webhook(request: Request, payments: Payments): Promise<Response> {
-    if (request.method !== "POST") {
-      return new Response("Webhooks are posted.", { status: 405, headers: { allow: "POST" } });
-    }
-    const body = await readBounded(request.body, MAX_BODY_BYTES);
-    if (!body) {
-      return new Response(`A webhook holds at most ${MAX_BODY_BYTES} bytes.`, { status: 413 });
-    }
-    const event = await api.verify(body, request.headers.get("stripe-signature") ?? "");
-    if (!event) return new Response("The signature does not verify.", { status: 401 });
-    const subject = await subjectOf(event, payments);
-    if (subject) await settle(subject, payments).catch(() => settleLater(subject));
-    return new Response("Received.");
+  function webhook(request: Request, payments: Payments): Promise<Response> {
+    return answerWebhook(request, MAX_BODY_BYTES, async (body) => {
+      const event = await api.verify(body, request.headers.get("stripe-signature") ?? "");
+      if (!event) return "bad_signature";
+      const subject = await subjectOf(event, payments);
+      if (subject) await settle(subject, payments).catch(() => settleLater(subject));
+      return "received";
+    });
   }
 
   async function readPage({ since, pass }: Cursor, payments: Payments): Promise<NextRun> {

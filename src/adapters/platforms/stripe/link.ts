@@ -10,7 +10,7 @@ import { discrepancy } from "../../../core/negotiation/deal.js";
 import { KeyedMutex } from "../../../lib/concurrency.js";
 import { limiterInMemory } from "../../../lib/rate-limiter.js";
 import { MINUTE, SECOND } from "../../../lib/time.js";
-import { type Notice, noticePage } from "../common/notice-page.js";
+import { type Notice, noticePage, redirectBuyer } from "../common/notice-page.js";
 import type { PlatformServices } from "../common/platform.js";
 import { type Session, type Sessions, stateOf } from "./sessions.js";
 import type { Settlement } from "./settlement.js";
@@ -116,12 +116,6 @@ export function paymentLink(
       log("warn", "stripe_link_failed", { cause: withoutCode(error, code) });
       return NOTICES.unavailable;
     });
-    if (!("url" in outcome)) return noticePage(config.store, outcome);
-    const headers = {
-      location: outcome.url,
-      "cache-control": "no-store",
-      "referrer-policy": "no-referrer",
-    };
-    return new Response(null, { status: 303, headers });
+    return "url" in outcome ? redirectBuyer(outcome.url) : noticePage(config.store, outcome);
   };
 }

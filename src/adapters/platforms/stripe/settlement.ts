@@ -5,6 +5,7 @@ import type { Intent, Payments } from "../../../core/negotiation/checkout.js";
 import { SECOND } from "../../../lib/time.js";
 import { scaleUp } from "../../../protocol/money.js";
 import type { Result } from "../../../protocol/problems.js";
+import { noteRefusal } from "../common/order-sync.js";
 import type { PlatformServices } from "../common/platform.js";
 import { fromStripe } from "./amounts.js";
 import type { StripeApi } from "./api.js";
@@ -23,13 +24,6 @@ export function stripeSettlement(
   api: StripeApi,
   { orders, log }: Pick<PlatformServices, "orders" | "log">,
 ): Settlement {
-  /** A final refusal, as of an order in the store's old currency, must not leave the offer unpaid. */
-  function noteRefusal(orderId: string, result: Result<void>): void {
-    if (result.ok) return;
-    if (result.problem.code === "in_progress") throw new Error(result.problem.detail);
-    log("warn", "stripe_order_refused", { orderId, cause: result.problem.detail });
-  }
-
   async function recordOrder(session: Session, { currency, lines }: Intent): Promise<void> {
     const { payment_intent: payment } = session;
     const order = {
@@ -42,7 +36,8 @@ export function stripeSettlement(
         total: unitPrice * quantity,
       })),
     };
-    noteRefusal(order.orderId, await orders.record(order));
+    // A final refusal, as of an order in the store's old currency, must not leave the offer unpaid.
+    noteRefusal(log, "stripe", order.orderId, await orders.record(order));
   }
 
   async function settle(session: Session, payments: Payments): Promise<void> {
@@ -68,7 +63,7 @@ export function stripeSettlement(
       const share = scaleUp(goods, amount, session.amount_total);
       const isVoid = status === "failed" || status === "canceled";
       const refund = { orderId: payment_intent, refundId: id, amount: isVoid ? 0 : share };
-      noteRefusal(payment_intent, await orders.refund(refund));
+      noteRefusal(log, "stripe", payment_intent, await orders.refund(refund));
     }
   }
 

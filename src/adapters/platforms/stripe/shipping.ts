@@ -4,13 +4,12 @@ import { otherCurrencies } from "../../../config/currencies.js";
 import type { StoreConfig } from "../../../config/store.js";
 import type { Deal } from "../../../core/negotiation/checkout.js";
 import { SetupError } from "../../../lib/errors.js";
+import { FREE_SHIPPING } from "../../../protocol/constants.js";
 import { countryOf, isWithin } from "../../../protocol/labels.js";
 import { type Minor, parseMoney } from "../../../protocol/money.js";
 import { countriesIn, homesOf } from "../../../protocol/places.js";
 import { isOnStep } from "./amounts.js";
 import { MAX_RATES, type StripeSettings } from "./settings.js";
-
-const FREE_SHIPPING = "free_shipping";
 
 /** Stripe refuses a Session that lists one of these. */
 const NO_ADDRESSES = "AS CC CU CX FM HM IR KP MH MP NF PW SY UM VI".split(" ");

@@ -2,8 +2,8 @@
 
 import type { JWK } from "jose";
 import { z } from "zod";
-import { publicUrl, type StoreConfig } from "../../../config/store.js";
-import { PATHS } from "../../../protocol/constants.js";
+import type { StoreConfig } from "../../../config/store.js";
+import { routeUrl } from "../common/routes.js";
 import { fetchDiscovery } from "../sessions/http.js";
 import { chooseVersion, readDocument, Version, WebUrl } from "../sessions/session.js";
 
@@ -65,7 +65,7 @@ export async function findService(
 
 /** A profile states one version, so the gateway has one for each version that a shop may speak. */
 export function profileUrl(store: StoreConfig, version: string): string {
-  return routeUrl(store, `profile/${version}`);
+  return routeUrl(store, "ucp", `/profile/${version}`);
 }
 
 /** The shop fetches this, and turns on only the capabilities that both sides list. */
@@ -95,15 +95,11 @@ export function platformProfile(store: StoreConfig, version: string, keys: reado
         [CHECKOUT]: capability("checkout"),
         [DISCOUNT]: capability("discount", { extends: CHECKOUT }),
         [`${SHOPPING}.order`]: capability("order", {
-          config: { webhook_url: routeUrl(store, "webhooks") },
+          config: { webhook_url: routeUrl(store, "ucp", "/webhooks") },
         }),
       },
       payment_handlers: {},
     },
     [version > "2026-04-08" ? "keys" : "signing_keys"]: keys,
   };
-}
-
-function routeUrl(store: StoreConfig, path: string): string {
-  return `${publicUrl(store)}${PATHS.checkout}/ucp/${path}`;
 }

@@ -9,7 +9,7 @@ import { z } from "zod";
 import { descriptionOf } from "../../../core/catalog/product-text.js";
 import { errorText, PermanentError, SetupError } from "../../../lib/errors.js";
 import { jsonIn } from "../../../lib/json.js";
-import { readBounded } from "../../../lib/read-body.js";
+import { readBoundedText } from "../../../lib/read-body.js";
 import { headerSecret, type Secrets, withoutSecrets } from "../../../lib/secrets.js";
 import { SECOND } from "../../../lib/time.js";
 import { sleep } from "../../../lib/timeout.js";
@@ -127,9 +127,8 @@ export function wooApi(
       redirect: "manual",
       signal,
     });
-    const bytes = await readBounded(response.body, MAX_ANSWER_BYTES);
-    if (!bytes) throw new Error(`its answer is larger than ${MAX_ANSWER_BYTES} bytes`);
-    const text = new TextDecoder().decode(bytes);
+    const text = await readBoundedText(response.body, MAX_ANSWER_BYTES);
+    if (text === undefined) throw new Error(`its answer is larger than ${MAX_ANSWER_BYTES} bytes`);
     const json = jsonIn(response.ok ? text : redact(text));
     return { status: response.status, headers: response.headers, json };
   }

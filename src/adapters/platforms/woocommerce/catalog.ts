@@ -7,6 +7,7 @@ import { oneLine } from "../../../core/catalog/product-text.js";
 import { chunks } from "../../../lib/chunks.js";
 import { sum } from "../../../protocol/money.js";
 import type { CatalogSource, SourceVariant } from "../common/catalog-source.js";
+import { gtinIn } from "../common/catalog-source.js";
 import { type Api, fieldsOf, Identified, PAGE_SIZE, Position, pageFrom, START } from "./api.js";
 import { disagreements, readPriceBasis } from "./shop.js";
 import { Amount, Metadata, metaValue, nameById, Text, toMinor } from "./values.js";
@@ -277,7 +278,7 @@ function toVariant(
     tags: family.tags,
     platformId: String(id),
     url: permalink.length <= PRODUCT_LIMITS.url ? permalink : undefined,
-    gtin: gtin && /^(\d{8}|\d{12,14})$/.test(gtin) ? gtin : undefined,
+    gtin: gtinIn(gtin),
     brand: family.brand,
     description: family.description,
   };

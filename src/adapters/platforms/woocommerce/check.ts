@@ -2,18 +2,13 @@
 
 import { z } from "zod";
 import type { StoreConfig } from "../../../config/store.js";
+import { taxRateText } from "../../../config/store.js";
 import { errorText } from "../../../lib/errors.js";
 import { MINUTE } from "../../../lib/time.js";
 import type { Finding, ShopFacts } from "../common/platform.js";
 import type { Api } from "./api.js";
 import { hasCosts } from "./catalog.js";
-import {
-  disagreements,
-  readHighestTaxRate,
-  readPriceBasis,
-  stepNeeded,
-  taxRateText,
-} from "./shop.js";
+import { disagreements, readHighestTaxRate, readPriceBasis, stepNeeded } from "./shop.js";
 import { Text } from "./values.js";
 import type { Webhooks } from "./webhooks.js";
 

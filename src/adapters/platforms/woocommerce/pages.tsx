@@ -4,7 +4,7 @@ import type { JSX } from "hono/jsx/jsx-runtime";
 import type { Intent } from "../../../core/negotiation/checkout.js";
 import { orderLinesOf } from "../../../core/negotiation/deal.js";
 import { timestamp } from "../../../lib/time.js";
-import { formatMoney, type Minor } from "../../../protocol/money.js";
+import { type Minor, moneyText } from "../../../protocol/money.js";
 import type { Disclosure } from "../../../protocol/responses.js";
 import {
   type Address,
@@ -39,7 +39,7 @@ export interface Offered {
 }
 
 function priceText(amount: Minor, { currency }: Intent): string {
-  return `${formatMoney(amount, currency)} ${currency}`;
+  return moneyText(amount, currency);
 }
 
 function Summary({ intent, disclosure }: Offered): JSX.Element {

@@ -7,11 +7,11 @@ import { discrepancy } from "../../../core/negotiation/deal.js";
 import { KeyedMutex } from "../../../lib/concurrency.js";
 import { errorText } from "../../../lib/errors.js";
 import { limiterInMemory } from "../../../lib/rate-limiter.js";
-import { readBounded } from "../../../lib/read-body.js";
+import { readBoundedText } from "../../../lib/read-body.js";
 import { MINUTE, SECOND } from "../../../lib/time.js";
 import { withTimeout } from "../../../lib/timeout.js";
 import { countryOf } from "../../../protocol/labels.js";
-import { buyerPage, type Notice, noticePage } from "../common/notice-page.js";
+import { buyerPage, type Notice, noticePage, redirectBuyer } from "../common/notice-page.js";
 import type { PlatformServices } from "../common/platform.js";
 import {
   type Address,
@@ -131,8 +131,7 @@ export function payRoute(
       await payments.confirm(reference, { orderId: found.memo });
       return notice(NOTICES.taken);
     }
-    const headers = { "cache-control": "no-store", "referrer-policy": "no-referrer" };
-    return new Response(null, { status: 303, headers: { ...headers, location: next.href } });
+    return redirectBuyer(next.href);
   }
 
   /** A page or, once the order is finished and agreed to, the address at which it can be paid. */
@@ -232,10 +231,9 @@ export function payRoute(
     if (!["GET", "HEAD", "POST"].includes(request.method)) {
       return new Response(null, { status: 405, headers: { allow: "GET, POST" } });
     }
-    const body = await readBounded(request.body, MAX_FORM_BYTES);
-    if (!body) return notice(NOTICES.tooLarge);
-    const form =
-      request.method === "POST" ? new URLSearchParams(new TextDecoder().decode(body)) : undefined;
+    const body = await readBoundedText(request.body, MAX_FORM_BYTES);
+    if (body === undefined) return notice(NOTICES.tooLarge);
+    const form = request.method === "POST" ? new URLSearchParams(body) : undefined;
     const reference = await payments.referenceOf(code);
     if (!reference) return notice(NOTICES.unknown);
     if (limiter.take(now(), [reference, VIEWS]) > 0) {

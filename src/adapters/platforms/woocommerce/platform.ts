@@ -2,6 +2,7 @@ import { z } from "zod";
 import { BaseUrl, isConfidential } from "../../../config/values.js";
 import type { PlatformCheckout } from "../../../core/negotiation/checkout.js";
 import { orderLinesOf } from "../../../core/negotiation/deal.js";
+import { FREE_SHIPPING } from "../../../protocol/constants.js";
 import {
   catalogSync,
   SYNC_SETTINGS,
@@ -10,6 +11,7 @@ import {
 } from "../common/catalog-sync.js";
 import { orderJobLabels, orderSync } from "../common/order-sync.js";
 import type { Platform, PlatformDescriptor, PlatformServices } from "../common/platform.js";
+import { noSuchRoute, routeUrl } from "../common/routes.js";
 import { webhookUpkeep } from "../common/webhook-upkeep.js";
 import { SECRETS, wooApi } from "./api.js";
 import { wooCatalog } from "./catalog.js";
@@ -18,8 +20,7 @@ import { CANCEL_JOB, leftoverOrders, paymentWatch, WATCH_JOB } from "./follow-up
 import { payRoute } from "./pay-route.js";
 import { createOrder, readBack, revokeOrder } from "./pending-order.js";
 import { wooSales } from "./sales.js";
-import { FREE_SHIPPING } from "./terms.js";
-import { checkoutUrl, shopWebhooks, WEBHOOK_PATH, webhookRoute } from "./webhooks.js";
+import { shopWebhooks, WEBHOOK_PATH, webhookRoute } from "./webhooks.js";
 
 const NAME = "woocommerce";
 const WEBHOOKS_JOB = "woocommerce-webhooks";
@@ -120,7 +121,7 @@ function open(settings: Settings, services: PlatformServices): Platform {
     async create(intent, signal) {
       const order = await createOrder(api, intent, isSynced, signal);
       return {
-        handoff: { url: checkoutUrl(config.store) + PAY_PATH + intent.code },
+        handoff: { url: routeUrl(config.store, NAME, PAY_PATH + intent.code) },
         readBack: readBack(order, intent, isSynced),
         memo: String(order.id),
       };
@@ -134,7 +135,7 @@ function open(settings: Settings, services: PlatformServices): Platform {
     async fetch(request, { path, payments }) {
       if (path === WEBHOOK_PATH) return hear(request);
       if (path.startsWith(PAY_PATH)) return pay(request, path.slice(PAY_PATH.length), payments);
-      return new Response("There is nothing at this address.", { status: 404 });
+      return noSuchRoute();
     },
   };
   return {

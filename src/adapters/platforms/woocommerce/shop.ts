@@ -121,8 +121,3 @@ function stacked(rates: readonly TaxRate[]): Micros {
       0n,
     );
 }
-
-/** As the configuration writes it. */
-export function taxRateText(rate: number): string {
-  return `${rate / 1000}%`;
-}

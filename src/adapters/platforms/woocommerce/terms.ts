@@ -2,11 +2,10 @@
 
 import type { Deal } from "../../../core/negotiation/checkout.js";
 import { DAY, dayOf, type Instant } from "../../../lib/time.js";
+import { FREE_SHIPPING } from "../../../protocol/constants.js";
 import type { ShippingRate } from "./cart.js";
 import { META } from "./order.js";
 import { type Micros, toMicros } from "./values.js";
-
-export const FREE_SHIPPING = "free_shipping";
 
 /**
  * The chosen rates, less the perk's `max_value` in all, so that a dearer rate costs the buyer the

@@ -1,15 +1,13 @@
 // The shop's webhooks: registering them, and taking a delivery as a hint of what to read.
 
 import { z } from "zod";
-import { publicUrl, type StoreConfig } from "../../../config/store.js";
 import { hashOf } from "../../../lib/crypto.js";
-import { reachOfHost } from "../../../lib/fetch-public.js";
+import { isLoopback } from "../../../lib/fetch-public.js";
 import { jsonIn } from "../../../lib/json.js";
-import { readBounded } from "../../../lib/read-body.js";
 import type { Secrets } from "../../../lib/secrets.js";
-import { PATHS } from "../../../protocol/constants.js";
 import { verifyBase64Hmac } from "../common/hmac.js";
 import type { Finding, PlatformServices } from "../common/platform.js";
+import { answerWebhook, routeUrl } from "../common/routes.js";
 import { type Api, credentials, PAGE_SIZE, Problem } from "./api.js";
 
 const MAX_BODY_BYTES = 4 * 1024 * 1024;
@@ -26,10 +24,6 @@ const TOPICS = [
 
 /** Under the checkout's own paths. */
 export const WEBHOOK_PATH = "/webhooks";
-
-export function checkoutUrl(store: StoreConfig): string {
-  return `${publicUrl(store)}${PATHS.checkout}/woocommerce`;
-}
 
 /** Derived from the key's secret, so that the merchant has no other to keep. */
 export function webhookSecret(secrets: Secrets): string {
@@ -60,10 +54,9 @@ export function shopWebhooks(
   const secret = webhookSecret(secrets);
   // A secret cannot be read back, so the name shows which key a webhook belongs to.
   const name = `Agent offers ${hashOf(secret).slice(0, 6)}`;
-  const delivery_url = checkoutUrl(store) + WEBHOOK_PATH;
-  const isLocal = (url: string): boolean => reachOfHost(new URL(url)) === "loopback";
+  const delivery_url = routeUrl(store, "woocommerce", WEBHOOK_PATH);
   // A trial on the merchant's computer must not take the webhooks from a gateway that is live.
-  const isOutOfReach = isLocal(delivery_url) && !isLocal(shopUrl);
+  const isOutOfReach = isLoopback(delivery_url) && !isLoopback(shopUrl);
 
   async function compare(
     signal: AbortSignal,
@@ -143,27 +136,24 @@ export function webhookRoute(
   { productsChanged, orderChanged }: Listeners,
 ): (request: Request) => Promise<Response> {
   const secret = webhookSecret(secrets);
-  return async ({ method, headers, body: stream }) => {
-    if (method !== "POST") {
-      return new Response("Webhooks are posted.", { status: 405, headers: { allow: "POST" } });
-    }
-    const body = await readBounded(stream, MAX_BODY_BYTES);
-    if (!body) return new Response(`The limit is ${MAX_BODY_BYTES} bytes.`, { status: 413 });
-    const text = new TextDecoder().decode(body);
-    // A new webhook's test is not signed.
-    if (/^webhook_id=\d+$/.test(text)) return new Response("Received.");
-    if (!(await verifyBase64Hmac(secret, body, headers.get("x-wc-webhook-signature") ?? ""))) {
-      return new Response("The signature does not verify.", { status: 401 });
-    }
-    const { data } = Delivery.safeParse(jsonIn(text));
-    const resource = headers.get("x-wc-webhook-resource");
-    if (data && resource === "product") {
-      await productsChanged([String((data.type === "variation" && data.parent_id) || data.id)]);
-    }
-    // The checkout saves a draft at each keystroke.
-    if (data && resource === "order" && data.status !== "checkout-draft") {
-      await orderChanged(String(data.id));
-    }
-    return new Response("Received.");
-  };
+  return (request) =>
+    answerWebhook(request, MAX_BODY_BYTES, async (body) => {
+      const { headers } = request;
+      const text = new TextDecoder().decode(body);
+      // A new webhook's test is not signed.
+      if (/^webhook_id=\d+$/.test(text)) return "received";
+      if (!(await verifyBase64Hmac(secret, body, headers.get("x-wc-webhook-signature") ?? ""))) {
+        return "bad_signature";
+      }
+      const { data } = Delivery.safeParse(jsonIn(text));
+      const resource = headers.get("x-wc-webhook-resource");
+      if (data && resource === "product") {
+        await productsChanged([String((data.type === "variation" && data.parent_id) || data.id)]);
+      }
+      // The checkout saves a draft at each keystroke.
+      if (data && resource === "order" && data.status !== "checkout-draft") {
+        await orderChanged(String(data.id));
+      }
+      return "received";
+    });
 }

@@ -1,10 +1,9 @@
-import { publicUrl } from "../../../config/store.js";
 import { errorText } from "../../../lib/errors.js";
 import { type Chain, connectChain } from "../../../lib/evm.js";
 import { headerSecret } from "../../../lib/secrets.js";
-import { PATHS } from "../../../protocol/constants.js";
 import type { Token } from "../../../protocol/tokens.js";
 import type { Finding, Platform, PlatformServices } from "../common/platform.js";
+import { routeUrl } from "../common/routes.js";
 import { decimalsMismatch, nameOnChain } from "./chain.js";
 import { createFacilitator, type Facilitator } from "./facilitator.js";
 import type { X402Settings } from "./platform.js";
@@ -53,8 +52,7 @@ export function x402Platform(settings: X402Settings, services: PlatformServices)
   const url = secrets.AGENT_OFFERS_X402_RPC_URL || settings.rpc_url;
   const chain = connectChain({ url, network, fetch });
   const settlement = createSettlement(settings, { terms, facilitator, chain }, services);
-  const urlOf = (reference: string): string =>
-    `${publicUrl(config.store)}${PATHS.checkout}/x402/${reference}`;
+  const urlOf = (reference: string): string => routeUrl(config.store, "x402", `/${reference}`);
 
   return {
     checkout: {

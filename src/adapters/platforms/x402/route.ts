@@ -3,7 +3,7 @@ import type { Checkout, Intent, Payment } from "../../../core/negotiation/checko
 import { errorText } from "../../../lib/errors.js";
 import { limiterInMemory } from "../../../lib/rate-limiter.js";
 import { MINUTE, SECOND } from "../../../lib/time.js";
-import { formatMoney } from "../../../protocol/money.js";
+import { formatMoney, moneyText } from "../../../protocol/money.js";
 import { type Refusal, refuse } from "../../../protocol/problems.js";
 import { CROSS_ORIGIN, json, preflight, problemResponse } from "../../../protocol/respond.js";
 import type { PlatformServices } from "../common/platform.js";
@@ -143,7 +143,7 @@ function paymentRequired(
   required: PaymentRequirements,
   rejection?: Rejection,
 ): Response {
-  const price = `${formatMoney(intent.total, intent.currency)} ${intent.currency}`;
+  const price = moneyText(intent.total, intent.currency);
   const challenge = {
     x402Version: 2,
     error: rejection?.reason ?? `${PAYMENT_HEADER} header is required`,

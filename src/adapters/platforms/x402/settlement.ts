@@ -20,9 +20,6 @@ import {
 import type { Facilitator } from "./facilitator.js";
 import type { PaymentTerms } from "./terms.js";
 
-// Takes a payment: the offer is held first, the facilitator then sends the transfer, and only the
-// chain decides whether the hold is confirmed or released.
-
 /** Our node can be a moment behind the facilitator's. */
 const CATCH_UP_PAUSES_MS = [250, 500, 1000, 2000];
 
