@@ -103,11 +103,8 @@ import { CatalogNames } from "./server/merchant/catalog-names.js";
 import { openCredentials, storeTakeovers } from "./server/merchant/credentials.js";
 import { noticeHandlers } from "./server/merchant/notice-job.js";
 import { isTrial } from "./server/merchant/notices.js";
-import {
-  type MerchantServices,
-  type MerchantState,
-  RefusedSignatures,
-} from "./server/merchant/state.js";
+import { RefusedSignatures } from "./server/merchant/refused-signatures.js";
+import type { MerchantServices, MerchantState } from "./server/merchant/state.js";
 import { tokenFaults } from "./server/merchant/tokens.js";
 import { Metrics } from "./server/metrics.js";
 import { createRoutes } from "./server/routes.js";

@@ -1,6 +1,6 @@
 import { Argument, Command } from "commander";
 import { SetupError } from "../lib/errors.js";
-import { TOKEN_VARIABLE } from "../server/merchant/auth.js";
+import { TOKEN_VARIABLE } from "../server/merchant/tokens.js";
 import { describeChange, heldChanges, settle } from "./shared/held-changes.js";
 import { connect, type GatewayOptions, urlOption } from "./shared/merchant-client.js";
 import { configOption } from "./shared/options.js";

@@ -2,7 +2,7 @@ import { Command } from "commander";
 import { z } from "zod";
 import { plainJson } from "../lib/json.js";
 import { plainText } from "../lib/plain-text.js";
-import { TOKEN_VARIABLE } from "../server/merchant/auth.js";
+import { TOKEN_VARIABLE } from "../server/merchant/tokens.js";
 import {
   callMerchantApi,
   connect,

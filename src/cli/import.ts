@@ -11,7 +11,7 @@ import { isCurrency } from "../protocol/money.js";
 import { ok } from "../protocol/problems.js";
 import { readCatalogFiles } from "../runtime/node/catalog-file.js";
 import { readConfigFile } from "../runtime/node/input-file.js";
-import { TOKEN_VARIABLE } from "../server/merchant/auth.js";
+import { TOKEN_VARIABLE } from "../server/merchant/tokens.js";
 import { describeChange, type HeldChangeView, heldChanges, settle } from "./shared/held-changes.js";
 import {
   type Connection,

@@ -10,7 +10,7 @@ import { chunks } from "../lib/chunks.js";
 import { quoted, SetupError } from "../lib/errors.js";
 import { formatMoney, isCurrency, moneyText, sum } from "../protocol/money.js";
 import { readInput } from "../runtime/node/input-file.js";
-import { TOKEN_VARIABLE } from "../server/merchant/auth.js";
+import { TOKEN_VARIABLE } from "../server/merchant/tokens.js";
 import {
   type Connection,
   callMerchantApi,

@@ -2,8 +2,7 @@ import { randomBytes } from "node:crypto";
 import { Argument, Command } from "commander";
 import { z } from "zod";
 import { errorText, SetupError } from "../lib/errors.js";
-import { TOKEN_VARIABLE } from "../server/merchant/auth.js";
-import { TOKEN_VARIABLES, type TokenOwner } from "../server/merchant/credentials.js";
+import { TOKEN_VARIABLE, TOKEN_VARIABLES, type TokenOwner } from "../server/merchant/tokens.js";
 import {
   type Connection,
   callMerchantApi,

@@ -5,7 +5,7 @@ import { readConfigFile } from "../runtime/node/input-file.js";
 import { jsonLog } from "../runtime/node/log.js";
 import { openGateway } from "../runtime/node/open.js";
 import { listen, tuneHeap, waitingRoom } from "../runtime/node/server.js";
-import { merchantToken, TOKEN_VARIABLE } from "../server/merchant/auth.js";
+import { merchantToken, TOKEN_VARIABLE } from "../server/merchant/tokens.js";
 import { configOption, DEFAULT_PORT, dataOption, portOption } from "./shared/options.js";
 import { stopSignal } from "./shared/terminal.js";
 

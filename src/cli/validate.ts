@@ -11,7 +11,7 @@ import { sleep } from "../lib/timeout.js";
 import { DOCUMENTS, type DocumentName } from "../protocol/openapi.js";
 import { nodeFetchPublic } from "../runtime/node/fetch-public.js";
 import { readText } from "../runtime/node/input-file.js";
-import { CHECKOUT_TOKEN_VARIABLE, TOKEN_VARIABLE } from "../server/merchant/auth.js";
+import { CHECKOUT_TOKEN_VARIABLE, TOKEN_VARIABLE } from "../server/merchant/tokens.js";
 import { documentErrors, kindOf } from "../tools/validator/document.js";
 import {
   FIXTURE_CATALOG,

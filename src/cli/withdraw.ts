@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError } from "commander";
 import { z } from "zod";
 import { SetupError } from "../lib/errors.js";
-import { TOKEN_VARIABLE } from "../server/merchant/auth.js";
+import { TOKEN_VARIABLE } from "../server/merchant/tokens.js";
 import {
   callMerchantApi,
   connect,

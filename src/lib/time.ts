@@ -18,6 +18,11 @@ export function dayOf(at: Instant): string {
   return timestamp(at).slice(0, -"T00:00:00.000Z".length);
 }
 
+/** A timestamp or a local time as people read it: `2027-01-04 09:30`. */
+export function toTheMinute(time: string): string {
+  return time.slice(0, "2027-01-04T09:30".length).replace("T", " ");
+}
+
 export function addDays(day: string, days: number): string {
   return dayOf(Date.parse(day) + days * DAY);
 }

@@ -12,7 +12,7 @@ import { reachOfHost } from "../../lib/fetch-public.js";
 import { LIMITS, LLMS_LINK_TITLE, PATHS } from "../../protocol/constants.js";
 import type { ListPrices, Offer } from "../../protocol/responses.js";
 import { generateAgentKey } from "../../protocol/signatures/keys.js";
-import { TOKEN_VARIABLE } from "../../server/merchant/auth.js";
+import { TOKEN_VARIABLE } from "../../server/merchant/tokens.js";
 import { type Connection, callMerchantApi } from "../shared/merchant-client.js";
 import {
   challengeAdvice,

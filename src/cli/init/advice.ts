@@ -3,7 +3,7 @@ import { plainText } from "../../lib/plain-text.js";
 import type { Secrets } from "../../lib/secrets.js";
 import { PATHS } from "../../protocol/constants.js";
 import { CORE_PATHS } from "../../runtime/worker/paths.js";
-import { CHECKOUT_TOKEN_VARIABLE, TOKEN_VARIABLE } from "../../server/merchant/auth.js";
+import { CHECKOUT_TOKEN_VARIABLE, TOKEN_VARIABLE } from "../../server/merchant/tokens.js";
 import { SECRETS_FILE } from "../shared/secrets-file.js";
 import { CONFIG_FILE } from "./config-text.js";
 import type { Deployment } from "./deploy-files.js";

@@ -2,7 +2,7 @@
 
 import { randomBytes } from "node:crypto";
 import { type Secrets, secret } from "../../lib/secrets.js";
-import { CHECKOUT_TOKEN_VARIABLE, TOKEN_VARIABLE } from "../../server/merchant/auth.js";
+import { CHECKOUT_TOKEN_VARIABLE, TOKEN_VARIABLE } from "../../server/merchant/tokens.js";
 import { isStorable } from "../shared/secrets-file.js";
 import type { Plan } from "./plan.js";
 

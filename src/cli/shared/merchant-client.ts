@@ -12,7 +12,7 @@ import { sleep } from "../../lib/timeout.js";
 import { PATHS } from "../../protocol/constants.js";
 import { Problem } from "../../protocol/problems.js";
 import { readConfigFile } from "../../runtime/node/input-file.js";
-import { TOKEN_VARIABLE } from "../../server/merchant/auth.js";
+import { TOKEN_VARIABLE } from "../../server/merchant/tokens.js";
 import { tokenFromEnv } from "./options.js";
 
 const MAX_ATTEMPTS = 6;

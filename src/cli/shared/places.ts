@@ -9,7 +9,7 @@ import type { Place } from "../../runtime/node/backups/place.js";
 import { postgresPlace } from "../../runtime/node/backups/postgres-place.js";
 import { sqlitePlace } from "../../runtime/node/backups/sqlite-place.js";
 import { databaseUrl } from "../../runtime/node/database.js";
-import { TOKEN_VARIABLE } from "../../server/merchant/auth.js";
+import { TOKEN_VARIABLE } from "../../server/merchant/tokens.js";
 import {
   type Connection,
   callMerchantApi,

@@ -12,7 +12,7 @@ import type { Secrets } from "../../lib/secrets.js";
 import { nodeFetchPublic } from "../../runtime/node/fetch-public.js";
 import { requireProducts } from "../../runtime/node/open.js";
 import { loadOptionalPlatforms, loadSdk } from "../../runtime/node/optional.js";
-import { TOKEN_VARIABLE } from "../../server/merchant/auth.js";
+import { TOKEN_VARIABLE } from "../../server/merchant/tokens.js";
 import type { LocalStore } from "./local-store.js";
 
 /** Why the gateway would not start. It calls nothing outside, and leaves the store's data alone. */

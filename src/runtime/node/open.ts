@@ -5,7 +5,7 @@ import type { Services } from "../../core/negotiation/services.js";
 import { createGateway, type Gateway, type GatewayOptions } from "../../gateway.js";
 import { errorText, SetupError } from "../../lib/errors.js";
 import type { Log } from "../../lib/log.js";
-import { merchantToken, TOKEN_VARIABLE } from "../../server/merchant/auth.js";
+import { merchantToken, TOKEN_VARIABLE } from "../../server/merchant/tokens.js";
 import { requireWritable } from "./database.js";
 import { askNameServers } from "./dns.js";
 import { nodeFetchPublic } from "./fetch-public.js";

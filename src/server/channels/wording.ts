@@ -1,6 +1,7 @@
 // The English that the channels share when they describe an offer.
 import type { StoreConfig } from "../../config/store.js";
 import { plainText } from "../../lib/plain-text.js";
+import { toTheMinute } from "../../lib/time.js";
 import { PAY_AT_CHECKOUT } from "../../protocol/constants.js";
 import type { ListedProduct } from "../../protocol/discovery.js";
 import type { Disclosure, Offer, Perk, Reason, Terms } from "../../protocol/responses.js";
@@ -18,7 +19,7 @@ export function priceText(amount: string, currency: string): string {
 }
 
 export function timeText(timestamp: string): string {
-  return `${timestamp.slice(0, 16).replace("T", " ")} UTC`;
+  return `${toTheMinute(timestamp)} UTC`;
 }
 
 export function taxNote(tax: string): string {

@@ -24,7 +24,6 @@ import {
 import { authorise, signInLink } from "./auth.js";
 import { settleChange } from "./changes.js";
 import { checklist } from "./checklist.js";
-import type { TokenOwner } from "./credentials.js";
 import { exportNegotiations } from "./export.js";
 import { dismissJob, healthOrCause, importStatus, retryJob } from "./health.js";
 import { showImpact } from "./impact.js";
@@ -44,6 +43,7 @@ import { findNames, findProducts } from "./policy-products.js";
 import { approveReview, declineReview, listReviews, showReview } from "./reviews.js";
 import { rotateProofKey, rotateToken } from "./rotation.js";
 import type { MerchantServices } from "./state.js";
+import type { TokenOwner } from "./tokens.js";
 import { withdrawOffers } from "./withdrawals.js";
 
 const MAX_BATCH_BYTES = 8 * 1024 * 1024;

@@ -6,15 +6,12 @@ import { base64url } from "jose";
 import { publicUrl } from "../../config/store.js";
 import { isSameSecret } from "../../lib/crypto.js";
 import type { CreateLimiter, Rate, RateLimiter } from "../../lib/rate-limiter.js";
-import { type Secrets, secret } from "../../lib/secrets.js";
 import { type Clock, HOUR, MINUTE, SECOND } from "../../lib/time.js";
 import { PATHS } from "../../protocol/constants.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
-import { TOKEN_VARIABLES, type TokenOwner, type Tokens } from "./credentials.js";
+import type { Tokens } from "./credentials.js";
 import type { MerchantServices } from "./state.js";
-
-export const TOKEN_VARIABLE = TOKEN_VARIABLES.merchant;
-export const CHECKOUT_TOKEN_VARIABLE = TOKEN_VARIABLES.checkout;
+import { merchantToken, TOKEN_VARIABLE, type TokenOwner } from "./tokens.js";
 
 /** How long each kind of pass is good for. A `link` signs a browser in, and a `session` keeps it so. */
 export const LIFETIMES = { link: 15 * MINUTE, session: 12 * HOUR };
@@ -22,16 +19,6 @@ type PassKind = keyof typeof LIFETIMES;
 
 const WRONG_TOKENS: Rate = { count: 10, per: 5 * MINUTE };
 const encoder = new TextEncoder();
-
-/** It opens the console and every route of the merchant API. */
-export function merchantToken(secrets: Secrets): string | undefined {
-  return secret(secrets, TOKEN_VARIABLE);
-}
-
-/** It opens only the routes that a shop's checkout calls. */
-export function checkoutToken(secrets: Secrets): string | undefined {
-  return secret(secrets, CHECKOUT_TOKEN_VARIABLE);
-}
 
 /** Checks an `Authorization` header for a route that `caller` may use. The merchant may use all. */
 export function authorise(

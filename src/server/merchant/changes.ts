@@ -11,7 +11,7 @@ import {
 import { timestamp } from "../../lib/time.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
 import type { MerchantServices } from "./state.js";
-import { optionalMoney } from "./views.js";
+import { optionalMoney, optionalTime } from "./views.js";
 
 /** A change to the policy or the catalog that could cost you money, and so was held. */
 export interface ChangeView extends ChangeOutline {
@@ -56,14 +56,14 @@ export async function changesHealth(
   ]);
   const isInOtherCurrency =
     !last && services.catalog === catalogStore && (await changes.hasHadCatalog());
-  const views = latest.map(viewOf);
+  const views = latest.map(changeView);
   const held = views.filter(({ status }) => status === "held");
   const refused = [config, catalog].flatMap((each) =>
     each ? [{ ...each, at: timestamp(each.at) }] : [],
   );
   const discarded = latest
     .filter(({ subject, isEdit }) => subject === "policy" && !isEdit)
-    .map(viewOf)
+    .map(changeView)
     .find(({ status }) => status === "discarded");
   return {
     fields: { held_changes: held, refused_changes: refused, discarded_policy: discarded },
@@ -109,7 +109,7 @@ export async function settleChange(
   if (change.status !== decision)
     return refuse("change_closed", `That change has been ${change.status} already.`);
   log("info", `change_${decision}`, { id, subject: change.subject });
-  return ok(viewOf(change));
+  return ok(changeView(change));
 }
 
 /** A catalog in a new currency is compared with nothing, so a slip that is still in it would apply. */
@@ -121,7 +121,7 @@ function releasesCatalog(id: string, latest: readonly HeldChange[]): boolean {
   );
 }
 
-export function viewOf(change: HeldChange): ChangeView {
+export function changeView(change: HeldChange): ChangeView {
   const { status, at, currency, causes, examples } = change;
   return {
     ...outlineOf(change),
@@ -133,7 +133,7 @@ export function viewOf(change: HeldChange): ChangeView {
       ...example,
       from: optionalMoney(from, example.currency ?? currency),
       to: optionalMoney(to, example.currency ?? currency),
-      starts_at: startsAt === undefined ? undefined : timestamp(startsAt),
+      starts_at: optionalTime(startsAt),
     })),
   };
 }

@@ -7,26 +7,7 @@ import { KeyedMutex } from "../../lib/concurrency.js";
 import { hashOf } from "../../lib/crypto.js";
 import { type Secrets, secret } from "../../lib/secrets.js";
 import type { Clock, Instant } from "../../lib/time.js";
-
-export const TOKEN_VARIABLES = {
-  /**
-   * @variable AGENT_OFFERS_MERCHANT_TOKEN Opens the console and the whole merchant API. Without it,
-   * they are off. The commands that call a running gateway send it. Make it with
-   * `openssl rand -hex 32`. It needs 20 characters, and 12 once repeats and runs such as `123` are
-   * left out.
-   */
-  merchant: "AGENT_OFFERS_MERCHANT_TOKEN",
-  /**
-   * @variable AGENT_OFFERS_CHECKOUT_TOKEN For your shop's checkout. It only redeems codes and
-   * reports orders. Make it like the merchant token, from which it must differ. A public gateway
-   * that makes its own codes does not start without one of the two.
-   */
-  checkout: "AGENT_OFFERS_CHECKOUT_TOKEN",
-};
-
-export type TokenOwner = keyof typeof TOKEN_VARIABLES;
-
-export const TOKEN_OWNERS = Object.keys(TOKEN_VARIABLES) as TokenOwner[];
+import { TOKEN_OWNERS, TOKEN_VARIABLES, type TokenOwner } from "./tokens.js";
 
 /** A token and those that it replaced, each as a hash. */
 export interface TokenHistory {

@@ -121,9 +121,13 @@ export async function exportNegotiations(
     },
   });
   const name = month ? `paid-${month}` : `negotiations-${calendar.dayOf(services.now())}`;
+  return download(`${name}.${file}`, type, body);
+}
+
+export function download(name: string, type: string, body: BodyInit): Result<Response> {
   const headers = {
     "content-type": type,
-    "content-disposition": `attachment; filename="${name}.${file}"`,
+    "content-disposition": `attachment; filename="${name}"`,
     "cache-control": "no-store",
   };
   return ok(new Response(body, { headers }));

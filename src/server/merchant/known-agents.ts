@@ -1,13 +1,13 @@
 // The agents that the store knows of, and which of them a typed name means.
 
 import { z } from "zod";
-import { timestamp } from "../../lib/time.js";
 import { agentIdentity, agentName } from "../../protocol/agent-url.js";
 import { identifier } from "../../protocol/fields.js";
 import { parseInput } from "../../protocol/parse.js";
 import { ok, type Result } from "../../protocol/problems.js";
 import { pageSize, typedAgent } from "./inputs.js";
 import type { MerchantServices } from "./state.js";
+import { optionalTime } from "./views.js";
 
 /** How many directories at one host a name can mean. */
 const MAX_AT_HOST = 100;
@@ -44,7 +44,7 @@ export async function listSeen(
       );
       const at = histories[0]?.events[0]?.at;
       const { blocked } = await controls.statusOf(agentIdentity(name) ?? name);
-      return { agent: name, blocked, last_seen_at: at === undefined ? undefined : timestamp(at) };
+      return { agent: name, blocked, last_seen_at: optionalTime(at) };
     }),
   );
   return ok({ agents, next_cursor: names.length > limit ? names[limit - 1] : undefined });

@@ -9,7 +9,7 @@ import type { JobHandlers } from "../../core/jobs/jobs.js";
 import type { Notice } from "../../core/reporting/notices.js";
 import type { History } from "../../core/reporting/reports.js";
 import { plainText } from "../../lib/plain-text.js";
-import { DAY, HOUR, type Instant, MINUTE } from "../../lib/time.js";
+import { DAY, HOUR, type Instant, MINUTE, toTheMinute } from "../../lib/time.js";
 import { budgetHealth } from "./budget.js";
 import { deliver, noticeOf, type Route } from "./notices.js";
 import { platformFailures } from "./platform-failures.js";
@@ -94,10 +94,7 @@ async function mattersNow(services: MerchantServices): Promise<Matter[]> {
 function bidOf({ config, now }: MerchantServices, history: History): Matter {
   const { offer_id, agent, lines, last_bid, list_total, currency } = summaryOf(history, now());
   const calendar = calendarOf(config.store);
-  const until = calendar
-    .localTime(history.negotiation.review?.until ?? 0)
-    .slice(0, 16)
-    .replace("T", " ");
+  const until = toTheMinute(calendar.localTime(history.negotiation.review?.until ?? 0));
   const [first, ...rest] = lines.map(
     ({ quantity, title }) => `${quantity} × “${plainText(title, 80)}”`,
   );

@@ -13,8 +13,9 @@ import { PATHS } from "../../protocol/constants.js";
 import { invalidMessage, parseInput } from "../../protocol/parse.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
 import type { MerchantServices, NoticeSettings } from "./state.js";
+import { optionalTime } from "./views.js";
 
-export const ROUTES = ["email", "webhook"] as const;
+const ROUTES = ["email", "webhook"] as const;
 export type Route = (typeof ROUTES)[number];
 
 const TIMEOUT_MS = 20 * SECOND;
@@ -69,7 +70,7 @@ function deliveryView({
   failure,
 }: Partial<NonNullable<NoticeSettings[Route]>> = {}): DeliveryView {
   return {
-    last_sent_at: sentAt === undefined ? undefined : timestamp(sentAt),
+    last_sent_at: optionalTime(sentAt),
     error: failure?.cause,
     failed_at: failure && timestamp(failure.at),
   };

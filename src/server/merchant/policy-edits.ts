@@ -23,7 +23,7 @@ import { identifier, MoneyInput, Sku } from "../../protocol/fields.js";
 import { type Minor, parseMoney } from "../../protocol/money.js";
 import { type FieldFault, invalidMessage, parseInput } from "../../protocol/parse.js";
 import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
-import { type ChangeView, viewOf } from "./changes.js";
+import { type ChangeView, changeView } from "./changes.js";
 import { type VersionView, versionView } from "./policy-history.js";
 import type { MerchantServices } from "./state.js";
 
@@ -86,7 +86,7 @@ export async function savePolicy(
   const isRepeat = "held" in verdict && verdict.held.id === earlier?.id;
   const dropped = isRepeat ? undefined : earlier;
   if (dropped) services.log("warn", "change_dropped", { ...dropped });
-  if ("held" in verdict) return ok({ ...viewOf(verdict.held), dropped });
+  if ("held" in verdict) return ok({ ...changeView(verdict.held), dropped });
   services.log("info", "policy_saved", { version: verdict.adopted.version, source });
   return ok({ status: "in_force", ...versionView(verdict.adopted), dropped });
 }

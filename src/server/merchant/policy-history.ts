@@ -19,7 +19,8 @@ import { unicodeEscape } from "../../lib/json.js";
 import { timestamp } from "../../lib/time.js";
 import { parseInput } from "../../protocol/parse.js";
 import { ok, type Refusal, type Result, refuse } from "../../protocol/problems.js";
-import { type ChangeView, viewOf } from "./changes.js";
+import { type ChangeView, changeView } from "./changes.js";
+import { download } from "./export.js";
 import { pageSize } from "./inputs.js";
 import { sheet } from "./spreadsheet.js";
 import type { MerchantServices } from "./state.js";
@@ -139,7 +140,7 @@ export async function showHeldPolicy(
   }
   const settings = settingsAfter(inForce.settings, held.proposal);
   return ok({
-    ...viewOf(held.change),
+    ...changeView(held.change),
     note: held.proposal.note,
     policy: settings.policy as Written,
     in_force: versionView(inForce),
@@ -167,15 +168,6 @@ export async function exportPolicy(
   }
   const text = `# Version ${version}, saved at ${timestamp(at)}\n${yamlOf({ policy: settings.policy })}`;
   return download(`policy-${version}.yaml`, "application/yaml; charset=utf-8", text);
-}
-
-function download(name: string, type: string, text: string): Result<Response> {
-  const headers = {
-    "content-type": type,
-    "content-disposition": `attachment; filename="${name}"`,
-    "cache-control": "no-store",
-  };
-  return ok(new Response(text, { headers }));
 }
 
 /** A configuration file may not hold characters that look like others, except as escapes. */

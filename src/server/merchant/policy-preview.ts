@@ -7,7 +7,6 @@ import { confirmationOf, hasProducts } from "../../core/changes/policy-guard.js"
 import { settingsAfter } from "../../core/changes/policy-versions.js";
 import { type PriceMove, PriceMoves } from "../../core/changes/price-moves.js";
 import type { Difference } from "../../core/changes/written-policy.js";
-import { timestamp } from "../../lib/time.js";
 import { formatMoney, type Minor } from "../../protocol/money.js";
 import { ok, type Result } from "../../protocol/problems.js";
 import { heldEdit, type ReadEdit, readEdit } from "./policy-edits.js";
@@ -15,7 +14,7 @@ import { differences } from "./policy-history.js";
 import { type Replay, replayMonth } from "./policy-replay.js";
 import { PreviewWarnings } from "./policy-warnings.js";
 import type { MerchantServices } from "./state.js";
-import { optionalMoney } from "./views.js";
+import { optionalMoney, optionalTime } from "./views.js";
 
 /** Amounts are for one unit. */
 export interface MoveView {
@@ -98,7 +97,7 @@ async function previewOf(
     from: money(from),
     to: money(to),
     rule,
-    starts_at: startsAt === undefined ? undefined : timestamp(startsAt),
+    starts_at: optionalTime(startsAt),
   });
   const { falls, rises, worstCase } = moves;
   return {

@@ -8,14 +8,9 @@ import { hashOf } from "../../lib/crypto.js";
 import { type Instant, MINUTE, timestamp } from "../../lib/time.js";
 import { invalidMessage, parseInput } from "../../protocol/parse.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
-import {
-  TOKEN_OWNERS,
-  TOKEN_VARIABLES,
-  type TokenHistory,
-  type TokenOwner,
-} from "./credentials.js";
+import type { TokenHistory } from "./credentials.js";
 import type { MerchantServices } from "./state.js";
-import { weaknessOf } from "./tokens.js";
+import { TOKEN_OWNERS, TOKEN_VARIABLES, type TokenOwner, weaknessOf } from "./tokens.js";
 
 /** A new key is published this long before it signs, which is twice as long as caches keep the set. */
 const PUBLISH_AHEAD_MS = 10 * MINUTE;

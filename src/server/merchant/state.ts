@@ -1,4 +1,3 @@
-import type { Verify } from "../../core/agents/verify-signature.js";
 import type { PolicyServices } from "../../core/changes/policy-guard.js";
 import type { ChangeStore } from "../../core/changes/policy-versions.js";
 import type { Budgets } from "../../core/negotiation/budget.js";
@@ -6,15 +5,11 @@ import type { LiveOffers } from "../../core/negotiation/live-offers.js";
 import type { Services } from "../../core/negotiation/services.js";
 import type { Senders } from "../../core/reporting/notices.js";
 import type { Reports } from "../../core/reporting/reports.js";
-import type { Clock, Instant } from "../../lib/time.js";
+import type { Instant } from "../../lib/time.js";
 import type { LoginThrottle } from "./auth.js";
 import type { CatalogNames } from "./catalog-names.js";
 import type { Credentials } from "./credentials.js";
-
-const MAX_CAUSES = 50;
-const MAX_DETAIL_LENGTH = 300;
-/** The words of a refusal that differ from one request to the next: quotes, addresses and numbers. */
-const VARYING_WORDS = /"[^"]*"|\S*[/\d]\S*/g;
+import type { RefusedSignatures } from "./refused-signatures.js";
 
 /** What only the merchant's API and console need. It outlives a change of configuration. */
 export interface MerchantState {
@@ -60,53 +55,4 @@ interface Destination<To> {
   readonly sentAt?: Instant;
   /** Of the latest message. */
   readonly failure?: { readonly at: Instant; readonly cause: string };
-}
-
-interface RefusalCause {
-  /** A problem's code, or `signature_weak`. */
-  readonly code: string;
-  /** What the latest such agent was told. */
-  readonly detail: string;
-  readonly count: number;
-  readonly lastAt: Instant;
-}
-
-/**
- * Counts refused signatures by cause, for the health page. The counts are in bounded memory, so
- * that a stranger cannot cause a write to the database.
- */
-export class RefusedSignatures {
-  readonly #causes = new Map<string, RefusalCause>();
-  readonly #now: Clock;
-  readonly since: Instant;
-
-  constructor(now: Clock) {
-    this.#now = now;
-    this.since = now();
-  }
-
-  /** The same verifier, with its refusals and weak signatures counted. */
-  watch(verify: Verify): Verify {
-    return async (request) => {
-      const result = await verify(request);
-      if (!result.ok) this.note(result.problem);
-      else if (result.value.strength === "weak")
-        this.note({ code: "signature_weak", detail: result.value.shortfall });
-      return result;
-    };
-  }
-
-  note({ code, detail: whole }: Pick<RefusalCause, "code" | "detail">): void {
-    const causes = this.#causes;
-    let detail = whole.slice(0, MAX_DETAIL_LENGTH);
-    let key = `${code} ${detail.replace(VARYING_WORDS, "")}`;
-    if (!causes.has(key) && causes.size >= MAX_CAUSES) [key, detail] = [code, "Other causes."];
-    const count = (causes.get(key)?.count ?? 0) + 1;
-    causes.set(key, { code, detail, count, lastAt: this.#now() });
-  }
-
-  /** The most frequent first. */
-  causes(): RefusalCause[] {
-    return [...this.#causes.values()].sort((a, b) => b.count - a.count);
-  }
 }

@@ -3,8 +3,30 @@
 import { publicUrl, type StoreConfig } from "../../config/store.js";
 import type { Checkout } from "../../core/negotiation/checkout.js";
 import { isLoopback } from "../../lib/fetch-public.js";
-import type { Secrets } from "../../lib/secrets.js";
-import { CHECKOUT_TOKEN_VARIABLE, checkoutToken, merchantToken, TOKEN_VARIABLE } from "./auth.js";
+import { type Secrets, secret } from "../../lib/secrets.js";
+
+export const TOKEN_VARIABLES = {
+  /**
+   * @variable AGENT_OFFERS_MERCHANT_TOKEN Opens the console and the whole merchant API. Without it,
+   * they are off. The commands that call a running gateway send it. Make it with
+   * `openssl rand -hex 32`. It needs 20 characters, and 12 once repeats and runs such as `123` are
+   * left out.
+   */
+  merchant: "AGENT_OFFERS_MERCHANT_TOKEN",
+  /**
+   * @variable AGENT_OFFERS_CHECKOUT_TOKEN For your shop's checkout. It only redeems codes and
+   * reports orders. Make it like the merchant token, from which it must differ. A public gateway
+   * that makes its own codes does not start without one of the two.
+   */
+  checkout: "AGENT_OFFERS_CHECKOUT_TOKEN",
+};
+
+export type TokenOwner = keyof typeof TOKEN_VARIABLES;
+
+export const TOKEN_OWNERS = Object.keys(TOKEN_VARIABLES) as TokenOwner[];
+
+export const TOKEN_VARIABLE = TOKEN_VARIABLES.merchant;
+export const CHECKOUT_TOKEN_VARIABLE = TOKEN_VARIABLES.checkout;
 
 const MIN_LENGTH = 20;
 /** The fewest characters that must follow no pattern. Twenty random digits have more. */
@@ -15,6 +37,11 @@ const HOW_TO_MAKE = `Make one with \`${COMMAND}\`.`;
 const ROWS = ["abcdefghijklmnopqrstuvwxyz", "01234567890", "qwertyuiop", "asdfghjkl", "zxcvbnm"];
 const SEQUENCES = ROWS.flatMap((row) => [row, [...row].reverse().join("")]).join("\n");
 
+/** It opens the console and every route of the merchant API. */
+export function merchantToken(secrets: Secrets): string | undefined {
+  return secret(secrets, TOKEN_VARIABLE);
+}
+
 /**
  * Why a gateway must not start with these tokens, if it must not. `remoteCheckouts` are those whose
  * shop can redeem a code only through the merchant API.
@@ -24,7 +51,7 @@ export function* tokenFaults(
   store: StoreConfig,
   remoteCheckouts: readonly Checkout[],
 ): Generator<string> {
-  const [merchant, checkout] = [merchantToken(secrets), checkoutToken(secrets)];
+  const [merchant, checkout] = [merchantToken(secrets), secret(secrets, CHECKOUT_TOKEN_VARIABLE)];
   const tokens = { [TOKEN_VARIABLE]: merchant, [CHECKOUT_TOKEN_VARIABLE]: checkout };
   for (const [name, token] of Object.entries(tokens)) {
     const weakness = token && weaknessOf(token);

@@ -167,7 +167,7 @@ export function summaryOf(history: History, now: Instant): NegotiationSummary {
     accepted_at: timeOf("accepted"),
     paid_at: timeOf("redeemed"),
     expires_at: timestamp(deadlineOf(negotiation)),
-    withdrawn_at: withdrawnAt === undefined ? undefined : timestamp(withdrawnAt),
+    withdrawn_at: optionalTime(withdrawnAt),
   };
 }
 
@@ -227,6 +227,10 @@ function reviewOf(negotiation: Negotiation, now: Instant): NegotiationSummary["r
 
 export function optionalMoney(amount: Minor | undefined, currency: string): string | undefined {
   return amount === undefined ? undefined : formatMoney(amount, currency);
+}
+
+export function optionalTime(at: Instant | undefined): string | undefined {
+  return at === undefined ? undefined : timestamp(at);
 }
 
 export function marginView(margin: Margin | undefined, currency: string): MarginView {

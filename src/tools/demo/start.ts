@@ -10,7 +10,7 @@ import { startAgent } from "../../runtime/agent/node.js";
 import { jsonLog } from "../../runtime/node/log.js";
 import { openGateway } from "../../runtime/node/open.js";
 import { listen } from "../../runtime/node/server.js";
-import { TOKEN_VARIABLE } from "../../server/merchant/auth.js";
+import { TOKEN_VARIABLE } from "../../server/merchant/tokens.js";
 import type { DemoAgent } from "./agent.js";
 import { exampleShop } from "./shop.js";
 

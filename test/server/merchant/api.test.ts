@@ -4,7 +4,7 @@ import { describe, expect, it } from "vitest";
 import { createOperations } from "../../../src/core/negotiation/operations.js";
 import { DAY, dayOf } from "../../../src/lib/time.js";
 import { DIRECTORY_PATH } from "../../../src/protocol/agent-url.js";
-import { RefusedSignatures } from "../../../src/server/merchant/state.js";
+import { RefusedSignatures } from "../../../src/server/merchant/refused-signatures.js";
 import {
   AGENT,
   type Json,

@@ -1,10 +1,8 @@
 // Reads the shop's variants for the catalog sync: all of them by the page, or those of some products.
 
 import { z } from "zod";
-import type { Product } from "../../../core/catalog/catalog.js";
-import { variantTitle } from "../../../core/catalog/catalog.js";
-import type { CatalogSource, SourceVariant } from "../common/catalog-source.js";
-import { gtinIn } from "../common/catalog-source.js";
+import { type Product, variantTitle } from "../../../core/catalog/catalog.js";
+import { type CatalogSource, gtinIn, type SourceVariant } from "../common/catalog-source.js";
 import type { PlatformServices } from "../common/platform.js";
 import type { Admin } from "./admin-api.js";
 import { type OtherMarket, otherMarkets } from "./markets.js";

@@ -1,8 +1,7 @@
 // Looks for what would keep a buyer from a paid order, for `agent-offers check` and `init`.
 
 import { z } from "zod";
-import type { StoreConfig } from "../../../config/store.js";
-import { taxRateText } from "../../../config/store.js";
+import { type StoreConfig, taxRateText } from "../../../config/store.js";
 import { errorText } from "../../../lib/errors.js";
 import { MINUTE } from "../../../lib/time.js";
 import type { Finding, ShopFacts } from "../common/platform.js";

@@ -3,7 +3,7 @@
 import type { JSX } from "hono/jsx/jsx-runtime";
 import type { Intent } from "../../../core/negotiation/checkout.js";
 import { orderLinesOf } from "../../../core/negotiation/deal.js";
-import { timestamp } from "../../../lib/time.js";
+import { timestamp, toTheMinute } from "../../../lib/time.js";
 import { type Minor, moneyText } from "../../../protocol/money.js";
 import type { Disclosure } from "../../../protocol/responses.js";
 import {
@@ -44,7 +44,7 @@ function priceText(amount: Minor, { currency }: Intent): string {
 
 function Summary({ intent, disclosure }: Offered): JSX.Element {
   const { lines, total, listTotal, tax, expiresAt, perks, paymentTerms, buyerReference } = intent;
-  const until = timestamp(expiresAt).slice(0, 16).replace("T", " ");
+  const until = toTheMinute(timestamp(expiresAt));
   return (
     <section>
       <h2>

@@ -6,7 +6,7 @@ import type { Locale } from "./kinds.js";
 
 const MAX_LINES_SHOWN = 8;
 
-export function idOf(key: string): string {
+function idOf(key: string): string {
   return `field-${encodeURIComponent(key).replaceAll("%", "-")}`;
 }
 

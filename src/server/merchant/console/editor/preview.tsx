@@ -3,7 +3,7 @@
 import { MAX_NOTE_LENGTH } from "../../policy-edits.js";
 import type { VersionDetail } from "../../policy-history.js";
 import type { MoveView, Preview } from "../../policy-preview.js";
-import { Card, DataTable, type Element, Field, Figures, Time } from "../ui/components.js";
+import { Card, DataTable, type Element, Field, Figures, goodsOf, Time } from "../ui/components.js";
 import { count, type MoneyFormat, moneyIn, plural, share } from "../ui/format.js";
 import type { Visit } from "../ui/site.js";
 import {
@@ -14,7 +14,7 @@ import {
   localeOf,
   ProductName,
 } from "./frame.js";
-import { inWords } from "./words.js";
+import { messageInWords } from "./words.js";
 
 const MOVES_SHOWN = 10;
 
@@ -56,7 +56,7 @@ export function PreviewBody(props: Props): Element {
           headings={["Now", "If saved"]}
         />
         {preview.warnings.map((warning) => (
-          <p class="caution">{inWords(warning)}</p>
+          <p class="caution">{messageInWords(warning)}</p>
         ))}
       </Card>
       {preview.differences.length > 0 && (
@@ -138,7 +138,7 @@ function Moves({
         {
           heading: "Under",
           long: true,
-          cell: ({ rule = "General settings", starts_at }) => (
+          cell: ({ rule = "General policy", starts_at }) => (
             <>
               {rule}
               {starts_at && (
@@ -232,9 +232,9 @@ function LastMonth({ visit, preview: { replay }, money }: Figured & { visit: Vis
           columns={[
             {
               heading: "Goods",
-              cell: ({ id, items: [first, ...more] }) => (
+              cell: ({ id, items }) => (
                 <a href={visit.href(`/negotiations/${id}`)} target="_blank" rel="noreferrer">
-                  {`${count(first?.quantity ?? 0)} × ${first?.title}${more.length > 0 ? ` and ${more.length} more` : ""}`}
+                  {goodsOf({ lines: items })}
                 </a>
               ),
             },
@@ -271,7 +271,7 @@ function Save({ visit, draft, preview, back }: Props): Element {
         <Card title="Save" hint="Offers that are already made stay good, unless you withdraw them.">
           {held && (
             <p class="caution">
-              <strong>This could cost you money.</strong> {inWords(held.summary)}
+              <strong>This could cost you money.</strong> {messageInWords(held.summary)}
             </p>
           )}
           {drops && (

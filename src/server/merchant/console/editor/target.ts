@@ -4,12 +4,13 @@ import { entriesOf, type ListName, type Written } from "../../../../core/changes
 import type { FieldFault } from "../../../../protocol/parse.js";
 import { faultsIn } from "../../policy-edits.js";
 import type { MerchantServices } from "../../state.js";
+import { sentenceCase } from "../ui/format.js";
 import { withEntry } from "./draft.js";
 import { LIST_PARTS, type Part, SECTIONS } from "./fields.js";
 import { type Faults, fieldAt, type Typed, valueAt, writeTyped } from "./form.js";
 import type { Locale } from "./kinds.js";
 import { ruleFrom, STARTS, type Start } from "./starts.js";
-import { entryName, faultInWords, inWords, isList, sentenceCase } from "./words.js";
+import { entryName, faultInWords, isList, messageInWords } from "./words.js";
 
 export interface Target {
   /** Such as `limits`, `rules.2`, `perks.new` or `rules.weekend`. */
@@ -92,7 +93,7 @@ export function faultInPolicy(
     const subject = found ? `${target.title}: “${found.label}”` : target.list && target.title;
     if (subject) return `${subject} ${faultInWords(message, target.part, found)}.`;
   }
-  return `${field === "restore" ? "That version" : "This"} ${inWords(message)}.`;
+  return `${field === "restore" ? "That version" : "This"} ${messageInWords(message)}.`;
 }
 
 /** `policy.rules[2].name` becomes `rules.2.name`. */

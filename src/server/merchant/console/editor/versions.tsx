@@ -8,11 +8,12 @@ import {
   type VersionView,
 } from "../../policy-history.js";
 import { ActionForm, Card, DataTable, type Element, Field, Pager, Time } from "../ui/components.js";
+import { sentenceCase } from "../ui/format.js";
 import type { Page } from "../ui/layout.js";
 import { newestVersion } from "./draft.js";
 import { Differences, Tabs } from "./frame.js";
 import { Summary } from "./summary.js";
-import { inWords, sentenceCase } from "./words.js";
+import { messageInWords } from "./words.js";
 
 const section = "Policy";
 const VERSIONS_SHOWN = 25;
@@ -143,7 +144,7 @@ export const heldPage: Page = async (services, { visit, id }) => {
         title={`Version ${in_force.version} stays in force until you decide`}
         hint={`That one came from ${in_force.source}.`}
       >
-        <p class="caution">{inWords(summary)}</p>
+        <p class="caution">{messageInWords(summary)}</p>
         <Differences
           label="The two policies"
           differences={differences}
@@ -164,11 +165,7 @@ export const heldPage: Page = async (services, { visit, id }) => {
   return { section, title, body };
 };
 
-export function Origin({
-  of,
-}: {
-  of: Pick<VersionView, "at" | "source"> & { note?: string };
-}): Element {
+function Origin({ of }: { of: Pick<VersionView, "at" | "source"> & { note?: string } }): Element {
   return (
     <p class="hint">
       From {of.source}, at <Time at={of.at} />. {of.note && `“${of.note}”`}

@@ -7,6 +7,7 @@ import {
   nameOf,
   type Written,
 } from "../../../../core/changes/written-policy.js";
+import { sentenceCase } from "../ui/format.js";
 import { type Field, type Group, LIST_PARTS, type Part, SECTIONS } from "./fields.js";
 import { valueAt } from "./form.js";
 import { AMOUNT, type Locale, lengthInWords, NAMES, namesIn } from "./kinds.js";
@@ -33,12 +34,8 @@ export function isList(name: string): name is ListName {
   return LISTS.some((list) => list === name);
 }
 
-export function sentenceCase(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
-}
-
 /** The fields of `part` come first, since a rule and the policy have keys of the same name. */
-export function inWords(message: string, part?: Part): string {
+export function messageInWords(message: string, part?: Part): string {
   const parts = [part ?? [], Object.values(SECTIONS), Object.values(LIST_PARTS)].flat();
   const fields = parts
     .flatMap(({ groups }): Group[] => [...groups])
@@ -58,7 +55,7 @@ export function inWords(message: string, part?: Part): string {
 /** What was typed is in the field already, unless that holds many names. */
 export function faultInWords(message: string, part: Part, field?: Field): string {
   const isMany = field?.kind.say === NAMES.say;
-  return inWords(isMany ? message : message.replace(/, not ".*"$/s, ""), part);
+  return messageInWords(isMany ? message : message.replace(/, not ".*"$/s, ""), part);
 }
 
 export function entryName(list: ListName, entry: Written, index: number, locale: Locale): string {
@@ -88,11 +85,11 @@ export function settingsInWords(
 }
 
 function rowsInWords({ fields }: Group, rows: readonly Written[], locale: Locale): string {
-  const inWords = (row: Written): string =>
+  const rowInWords = (row: Written): string =>
     settingsInWords([{ title: "", fields }], row, locale)
       .map(([label, value]) => `${label.toLowerCase()} ${value}`)
       .join(", ");
-  return rows.map((row) => sentenceCase(inWords(row))).join("\n");
+  return rows.map((row) => sentenceCase(rowInWords(row))).join("\n");
 }
 
 export interface DifferenceInWords {

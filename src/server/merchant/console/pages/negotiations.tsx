@@ -34,7 +34,7 @@ import {
   Pager,
   Status,
   Time,
-  termsOf,
+  termsInWords,
 } from "../ui/components.js";
 import { hostOf, type MoneyFormat, moneyIn, score, share, UNKNOWN, words } from "../ui/format.js";
 import { type Page, refusalIn, valueIn } from "../ui/layout.js";
@@ -378,7 +378,7 @@ function Prices({ offer, money }: { offer: OfferView; money: MoneyFormat }): Ele
   const remarks = [
     ...(offer.margin ? [`Margin ${money(offer.margin)} (${share(offer.margin, offer.net)}).`] : []),
     ...(offer.policy_version ? [`Policy version ${offer.policy_version}.`] : []),
-    ...termsOf(offer),
+    ...termsInWords(offer),
   ];
   return (
     <>

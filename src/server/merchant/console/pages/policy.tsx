@@ -9,9 +9,9 @@ import {
 import { type Draft, draftIn } from "../editor/draft.js";
 import { Tabs } from "../editor/frame.js";
 import { EditableSummary } from "../editor/summary.js";
-import { inWords, sentenceCase } from "../editor/words.js";
+import { messageInWords } from "../editor/words.js";
 import { Card, Choice, DataTable, type Element, Field, Pager, Time } from "../ui/components.js";
-import { count, moneyIn, typedAmount } from "../ui/format.js";
+import { count, moneyIn, sentenceCase, typedAmount } from "../ui/format.js";
 import { type Page, refusalIn, valueIn } from "../ui/layout.js";
 import type { Fields, Visit } from "../ui/site.js";
 import { Timeline } from "./negotiations.js";
@@ -63,7 +63,7 @@ function PolicyBody(props: Props): Element {
       </p>
       <Tabs visit={visit} current="Settings" />
       {policy.warnings.map((warning) => (
-        <p class="caution">{inWords(warning)}</p>
+        <p class="caution">{messageInWords(warning)}</p>
       ))}
       <EditableSummary visit={visit} draft={draft} />
       <TrialBox {...props} />
@@ -199,7 +199,7 @@ function CurrencyChoice({ policy: { currency, currencies } }: Pick<Props, "polic
 }
 
 function boundOf({ set_by }: AllowanceView): string {
-  return sentenceCase(inWords(BOUND_WORDS[set_by]).replace(/[“”]/g, ""));
+  return sentenceCase(messageInWords(BOUND_WORDS[set_by]).replace(/[“”]/g, ""));
 }
 
 function ruleOf({ rule = "General policy", min_quantity }: AllowanceView): string {

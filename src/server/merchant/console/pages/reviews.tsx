@@ -26,7 +26,7 @@ import {
   Goods,
   goodsOf,
   Pager,
-  termsOf,
+  termsInWords,
 } from "../ui/components.js";
 import { count, hostOf, type MoneyFormat, moneyIn, score, share, timeLeft } from "../ui/format.js";
 import { type Page, refusalIn } from "../ui/layout.js";
@@ -134,7 +134,7 @@ export function Decision({ now, ...props }: Props & { now: Instant }): Element {
   const under = Number(today.list_total) - Number(bid.total);
   const standing = reputation === undefined ? "" : ` (reputation ${score(reputation)})`;
   const hasBid = review.last_bid !== undefined;
-  const terms = termsOf(review);
+  const terms = termsInWords(review);
   const cautions = [
     review.agent_blocked &&
       "You have blocked this agent. If you approve, it gets the offer all the same.",

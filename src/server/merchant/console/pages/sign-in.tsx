@@ -1,4 +1,4 @@
-import { TOKEN_VARIABLE } from "../../auth.js";
+import { TOKEN_VARIABLE } from "../../tokens.js";
 import { type Element, Field } from "../ui/components.js";
 import { Alert, Document } from "../ui/layout.js";
 import type { Site } from "../ui/site.js";

@@ -2,6 +2,7 @@ import type { ScaleLinear } from "d3-scale";
 import { type Child, createContext, type PropsWithChildren, useContext } from "hono/jsx";
 import type { JSX } from "hono/jsx/jsx-runtime";
 import { daysToPay } from "../../../../config/policy.js";
+import { toTheMinute } from "../../../../lib/time.js";
 import { calendarIn } from "../../../../lib/time-zone.js";
 import type { Line } from "../../../../protocol/responses.js";
 import type { NegotiationSummary } from "../../views.js";
@@ -173,7 +174,7 @@ export const ShopCalendar = createContext(calendarIn("UTC"));
 /** Shows one of the API's timestamps on the shop's clock. */
 export function Time({ at, seconds }: { at: string; seconds?: boolean }): Element {
   const local = useContext(ShopCalendar).localTime(Date.parse(at));
-  return <time datetime={at}>{local.slice(0, seconds ? 19 : 16).replace("T", " ")}</time>;
+  return <time datetime={at}>{seconds ? local.replace("T", " ") : toTheMinute(local)}</time>;
 }
 
 export function Status({ of }: { of: NegotiationSummary }): Element {
@@ -191,13 +192,17 @@ export function Status({ of }: { of: NegotiationSummary }): Element {
   );
 }
 
-export function goodsOf({ lines: [first, ...rest] }: NegotiationSummary): string {
+export function goodsOf({
+  lines: [first, ...rest],
+}: {
+  readonly lines: readonly Pick<Line, "quantity" | "title">[];
+}): string {
   const more = rest.length > 0 ? ` and ${rest.length} more` : "";
   return first ? `${count(first.quantity)} × ${first.title}${more}` : "";
 }
 
 /** What an offer gives besides its goods, as sentences. */
-export function termsOf(
+export function termsInWords(
   offer: Pick<NegotiationSummary, "perks" | "payment_terms" | "reference">,
 ): string[] {
   const { perks, payment_terms: payment, reference } = offer;

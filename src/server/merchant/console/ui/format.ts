@@ -65,5 +65,9 @@ export function timeLeft(until: string, now: Instant): string {
 }
 
 export function words(code: string): string {
-  return code.charAt(0).toUpperCase() + code.slice(1).replaceAll("_", " ");
+  return sentenceCase(code.replaceAll("_", " "));
+}
+
+export function sentenceCase(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
 }

@@ -5,7 +5,7 @@ import type { Refusal, Result } from "../../../../protocol/problems.js";
 import type { MerchantServices } from "../../state.js";
 import { type Banner, Banners, Paused } from "./banners.js";
 import { ActionForm, type Element, ShopCalendar, WrongFields } from "./components.js";
-import { inWords, wrongFields } from "./refusals.js";
+import { refusalInWords, wrongFields } from "./refusals.js";
 import type { Fields, Site, Visit } from "./site.js";
 import { STYLE_VERSION } from "./style.js";
 
@@ -84,7 +84,7 @@ export function Layout({ frame, children }: { frame: Frame; children?: Child }):
             {notice}
           </p>
         )}
-        <Alert id="error" text={refusal && inWords(refusal)} />
+        <Alert id="error" text={refusal && refusalInWords(refusal)} />
         <Banners visit={visit} banners={frame.banners} />
         {paused && <Paused visit={visit} />}
         {!frame.isCurrent && (

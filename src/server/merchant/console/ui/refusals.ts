@@ -35,7 +35,7 @@ const ZOD_WORDS: readonly (readonly [RegExp, string])[] = [
   [/^Invalid .*/, "is not of the right kind"],
 ];
 
-export function inWords({ problem }: Refusal): string {
+export function refusalInWords({ problem }: Refusal): string {
   const sentences = problem.errors?.map(({ field, message }) => {
     const name = FIELDS[fieldNameOf(field)];
     if (name) return `${name} ${plain(message)}.`;
