@@ -2,7 +2,7 @@ import { Argument, Command } from "commander";
 import { SetupError } from "../lib/errors.js";
 import { TOKEN_VARIABLE } from "../server/merchant/tokens.js";
 import { describeChange, heldChanges, settle } from "./shared/held-changes.js";
-import { connect, type GatewayOptions, urlOption } from "./shared/merchant-client.js";
+import { connectToGateway, type GatewayOptions, urlOption } from "./shared/merchant-client.js";
 import { configOption } from "./shared/options.js";
 
 export function command(): Command {
@@ -27,7 +27,7 @@ async function run(
 ): Promise<void> {
   // Without the id, a change that was held a moment ago could be confirmed unseen.
   if (verb && !id) throw new SetupError(`Name the change. \`agent-offers changes\` lists them.`);
-  const connection = await connect(options);
+  const connection = await connectToGateway(options);
   if (verb && id) return console.log(await settle(connection, id, verb));
   const changes = await heldChanges(connection);
   console.log(changes.map(describeChange).join("\n\n") || "No change is held.");

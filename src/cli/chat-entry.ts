@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError } from "commander";
-import { errorText, SetupError } from "../lib/errors.js";
+import { rootCause, SetupError } from "../lib/errors.js";
 import { plainJson, readJson } from "../lib/json.js";
 import { dayOf, SECOND } from "../lib/time.js";
 import { CHAT_PATHS } from "../server/channels/chat/addresses.js";
@@ -40,7 +40,7 @@ async function describe(origin: URL): Promise<ChatDescriptor> {
     if (!response.ok) throw new Error(`it answered ${response.status}. Is chat.enabled true?`);
     body = await readJson(response, MAX_DESCRIPTOR_BYTES);
   } catch (error) {
-    throw new SetupError(`Cannot read ${url}: ${errorText(error)}`);
+    throw new SetupError(`Cannot read ${url}: ${rootCause(error)}`);
   }
   const described = ChatDescriptor.safeParse(body);
   if (!described.success) throw new SetupError(`${url} is not a negotiate.v1 descriptor.`);

@@ -5,30 +5,23 @@ import { daysToPay } from "../config/policy.js";
 import { productsIn } from "../core/catalog/in-currency.js";
 import { chargesIn } from "../core/negotiation/currencies.js";
 import { currencyWarnings } from "../core/pricing/currency-warnings.js";
-import {
-  type Allowance,
-  BOUND_WORDS,
-  type PolicyRow,
-  policyTable,
-} from "../core/pricing/policy-table.js";
+import { type PolicyRow, policyTable } from "../core/pricing/policy-table.js";
 import { unknownTaxWarnings } from "../core/pricing/unknown-tax.js";
 import { policyWarnings } from "../core/pricing/warnings.js";
 import { errorText, SetupError } from "../lib/errors.js";
 import { plainJson } from "../lib/json.js";
-import { plainText } from "../lib/plain-text.js";
-import { formatMoney, type Minor } from "../protocol/money.js";
 import { nodeFetchPublic } from "../runtime/node/fetch-public.js";
 import { checkLive } from "./check/live.js";
 import { checkModel } from "./check/model.js";
+import { asJson, asText, type CheckReport, liveText } from "./check/report.js";
 import {
   type LocalStore,
   type LocalStoreOptions,
   NO_PRODUCTS,
   withLocalStore,
 } from "./shared/local-store.js";
-import { connect } from "./shared/merchant-client.js";
+import { connectToGateway } from "./shared/merchant-client.js";
 import { configOption, dataOption } from "./shared/options.js";
-import { type Column, tabulate } from "./shared/terminal.js";
 import { standInSecrets, startFaults } from "./shared/trial-start.js";
 
 interface Options extends LocalStoreOptions {
@@ -39,14 +32,6 @@ interface Options extends LocalStoreOptions {
   readonly offline?: boolean;
   readonly middleware?: boolean;
   readonly secretsElsewhere?: boolean;
-}
-
-interface CheckReport {
-  readonly currency: string;
-  /** Without the store's secret, each lowest offer is known only as a range. */
-  readonly exact: boolean;
-  readonly rows: readonly PolicyRow[];
-  readonly findings: readonly Finding[];
 }
 
 export function command(): Command {
@@ -141,7 +126,7 @@ function rowsIn(
 
 async function liveReport(store: LocalStore, options: Options): Promise<CheckReport> {
   const { config, platforms } = store;
-  const merchant = await connect(options, config);
+  const merchant = await connectToGateway(options, config);
   const findings = [...(await checkPlatforms(store)), ...(await checkModel(config, process.env))];
   if (platforms.length === 0) {
     const message =
@@ -163,80 +148,6 @@ async function checkPlatforms({ platforms }: LocalStore): Promise<Finding[]> {
     }
   });
   return (await Promise.all(checked)).flat();
-}
-
-function* liveText({ findings }: CheckReport): Generator<string> {
-  yield* findings.map(findingLine);
-  yield `\n${tally(findings)}`;
-}
-
-function findingLine({ level, message }: Finding): string {
-  return `${level}: ${plainText(message, 2000)}`;
-}
-
-function tally(findings: readonly Finding[]): string {
-  const count = (level: Finding["level"]): number =>
-    findings.filter((finding) => finding.level === level).length;
-  return `Errors: ${count("error")}. Warnings: ${count("warning")}.`;
-}
-
-function* asText({ currency, exact, rows, findings }: CheckReport): Generator<string> {
-  const money = (amount: Minor): string => formatMoney(amount, currency);
-  const lowest = ({ lowest: { min, max } }: Allowance): string =>
-    min === max ? money(min) : `${money(min)} to ${money(max)}`;
-  const columns: Column<PolicyRow>[] = [
-    { heading: "SKU", cell: ({ product }) => product.sku },
-    { heading: "Product", cell: ({ product }) => plainText(product.title, 30) },
-    { heading: "List", cell: ({ listPrice }) => money(listPrice), alignRight: true },
-    { heading: "Limit", cell: ({ deepest }) => money(deepest.limit), alignRight: true },
-    { heading: "Lowest offer", cell: ({ deepest }) => lowest(deepest), alignRight: true },
-    { heading: "Set by", cell: ({ deepest }) => BOUND_WORDS[deepest.bound] },
-    { heading: "Rule", cell: ({ deepest }) => ruleOf(deepest) },
-  ];
-  if (rows.some(({ deepest, ordinary }) => deepest !== ordinary)) {
-    const heading = "Lowest for 1 to a consumer";
-    columns.push({ heading, cell: ({ ordinary }) => lowest(ordinary), alignRight: true });
-  }
-  if (rows.length > 0) {
-    yield* tabulate(columns, rows);
-    yield `\nAmounts are in ${currency}, for one unit. Keep them private.`;
-  }
-  if (rows.length > 0 && !exact) {
-    yield "Lowest offers are ranges until `serve` has made the store's secret in the --data folder.";
-  }
-  if (findings.length > 0) yield "";
-  yield* findings.map(findingLine);
-  yield `\nProducts: ${rows.length}. ${tally(findings)}`;
-}
-
-function ruleOf({ rule = "(policy)", quantity }: Allowance): string {
-  return quantity > 1 ? `${rule}, from ${quantity} units` : rule;
-}
-
-/** One document with a product on each line, so that a large catalog never needs one huge string. */
-function* asJson({ currency, exact, rows, findings }: CheckReport, ok: boolean): Generator<string> {
-  const money = (amount: Minor): string => formatMoney(amount, currency);
-  const fields = ({ limit, lowest, bound, rule, quantity }: Allowance): object => ({
-    limit: money(limit),
-    lowest_offer: money(lowest.min),
-    ...(!exact && { lowest_offer_at_most: money(lowest.max) }),
-    set_by: bound,
-    rule: rule ?? null,
-    min_quantity: quantity,
-  });
-  yield `${plainJson({ ok, currency, exact, findings }, 0).slice(0, -1)},"products":[`;
-  for (const [index, { product, listPrice, deepest, ordinary }] of rows.entries()) {
-    const { sku, title } = product;
-    const row = {
-      sku,
-      title,
-      list_price: money(listPrice),
-      ...fields(deepest),
-      ordinary: fields(ordinary),
-    };
-    yield plainJson(row, 0) + (index < rows.length - 1 ? "," : "");
-  }
-  yield "]}";
 }
 
 /** The perks and payment terms that the policy lists in vain. */

@@ -48,7 +48,7 @@ async function nextSteps(demo: Demo): Promise<string> {
     "Let an assistant on this machine shop here: add this MCP address to it": `${hostedAgent}${MCP_PATH}`,
     "Read what an agent reads first": `curl ${url}${PATHS.discovery}`,
     "Ask without a signature, and get list prices": `curl ${url}${PATHS.offers} -d '{"id":"my-first-request-1","items":[{"sku":"V15","quantity":1}]}'`,
-    "Check the shop against the specification": `${cli} validate ${url} --key ${quoted(keyFile)} --agent ${agent.agent} --floors ${quoted(catalogFile)}`,
+    "Check the shop against the specification": `${cli} validate ${url} --key ${shellWord(keyFile)} --agent ${agent.agent} --floors ${shellWord(catalogFile)}`,
     "See the form that browser agents use (yours does not sign, so it gets list prices)": `${url}${PATHS.form}?sku=V15`,
     "Set a mandate, and watch the agent haggle": hostedAgent,
     "For a host that takes a command and no address, such as Claude Desktop": `${cli} mcp --setup ${url}`,
@@ -75,9 +75,9 @@ Press Ctrl-C to stop. Nothing is kept.`;
 }
 
 function nodeCommand(script: URL): string {
-  return `node ${quoted(relative(".", fileURLToPath(script)))}`;
+  return `node ${shellWord(relative(".", fileURLToPath(script)))}`;
 }
 
-function quoted(path: string): string {
+function shellWord(path: string): string {
   return /^[\w./:\\-]+$/.test(path) ? path : `"${path}"`;
 }

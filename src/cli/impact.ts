@@ -5,7 +5,7 @@ import { plainText } from "../lib/plain-text.js";
 import { TOKEN_VARIABLE } from "../server/merchant/tokens.js";
 import {
   callMerchantApi,
-  connect,
+  connectToGateway,
   type GatewayOptions,
   urlOption,
 } from "./shared/merchant-client.js";
@@ -36,7 +36,7 @@ export function command(): Command {
 
 async function run(options: Options): Promise<void> {
   const { from = "", to = "", json } = options;
-  const connection = await connect(options);
+  const connection = await connectToGateway(options);
   const path = `/impact?${new URLSearchParams({ from, to })}`;
   const impact = await callMerchantApi(connection, "GET", path, Impact);
   if (json) return console.log(plainJson(impact));

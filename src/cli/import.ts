@@ -16,11 +16,12 @@ import { describeChange, type HeldChangeView, heldChanges, settle } from "./shar
 import {
   type Connection,
   callMerchantApi,
-  connect,
+  connectToGateway,
   type GatewayOptions,
   urlOption,
 } from "./shared/merchant-client.js";
 import { configOption } from "./shared/options.js";
+import { plural } from "./shared/terminal.js";
 
 // The merchant API's responses.
 const CatalogStatus = z.object({
@@ -63,7 +64,7 @@ async function run(file: string | undefined, options: Options, self: Command): P
   const needsConfig = isConfigNamed || !file || !options.url || existsSync(options.config);
   const config = needsConfig ? await readConfigFile(options.config) : undefined;
   const settings = settingsOf(file, options, config);
-  const connection = await connect(options, config);
+  const connection = await connectToGateway(options, config);
   const { url } = connection;
   const gateway = await remoteCatalog(connection);
   if (config && config.store.currency !== gateway.currency) {
@@ -84,7 +85,7 @@ async function run(file: string | undefined, options: Options, self: Command): P
   if (!result.ok) throw new SetupError(`${url}: ${result.problem.detail}`);
   const { products, added, changed, removed, held } = result.value;
   console.log(
-    `Imported ${products} product${products === 1 ? "" : "s"} into ${url}: ` +
+    `Imported ${plural(products, "product")} into ${url}: ` +
       `${added} added, ${changed} changed, ${removed} removed.`,
   );
   if (!held) return;

@@ -1,28 +1,15 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { Command } from "commander";
-import type { JWK } from "jose";
-import { z } from "zod";
-import { ProblemError, StoreError } from "../buyer/client/errors.js";
-import { parseResponse, send } from "../buyer/client/transport.js";
 import { createBuyerMcpServer } from "../buyer/mcp/server.js";
 import { atDesk } from "../buyer/mcp/tools.js";
-import { errorText, SetupError } from "../lib/errors.js";
-import { urlFault } from "../lib/fetch-public.js";
-import { plainText } from "../lib/plain-text.js";
-import { SECOND } from "../lib/time.js";
-import { DIRECTORY_PATH } from "../protocol/agent-url.js";
-import { DIRECTORY_MEDIA_TYPE } from "../protocol/signature-requirements.js";
-import { directoryOf, generateAgentKey } from "../protocol/signatures/keys.js";
-import { readKeyFile } from "../runtime/node/key-file.js";
+import { errorText } from "../lib/errors.js";
 import { jsonLog } from "../runtime/node/log.js";
-import { agentUrl } from "./buyer/agent.js";
+import { setUpHost } from "./buyer/mcp-setup.js";
 import { type CodeDisplay, type DeskOptions, openDesk } from "./buyer/open-desk.js";
-import { readInputs, withBuyerOptions } from "./buyer/open-purchase.js";
+import { withBuyerOptions } from "./buyer/open-purchase.js";
 import { portOption } from "./shared/options.js";
-
-const KeyDirectory = z.object({ keys: z.array(z.looseObject({})) });
 
 interface Options extends DeskOptions {
   readonly setup?: boolean;
@@ -34,7 +21,7 @@ export function command(): Command {
     .addOption(portOption().default(0))
     .option("--setup", "make the key and its directory, check them, print the host's configuration")
     .action((stores: string[], options: Options) =>
-      options.setup ? setup(stores, options) : serve(stores, options),
+      options.setup ? setUpHost(stores, options) : serve(stores, options),
     );
 }
 
@@ -68,85 +55,4 @@ function codeFile(path: string): CodeDisplay {
       }
     },
   };
-}
-
-/** Keeps an existing key, so it can be run again to check the directory once that is hosted. */
-async function setup(stores: string[], options: Options): Promise<void> {
-  // Bad arguments are reported now, because an MCP host would hide the error at startup.
-  await readInputs(stores, options);
-  const url = options.agent === undefined ? undefined : agentUrl(options.agent);
-  const keyFile = resolve(options.key ?? join(options.data, "agent-key.json"));
-  const isNew = !existsSync(keyFile);
-  if (isNew) write(keyFile, json((await generateAgentKey()).privateKey), 0o600);
-  const key = await readKeyFile(keyFile);
-
-  // A folder of its own, so that deploying it cannot publish the private key.
-  const site = resolve(options.data, "key-directory");
-  const path = url?.pathname ?? DIRECTORY_PATH;
-  write(join(site, path), json(directoryOf([key])));
-  write(join(site, "_headers"), `${path}\n  Content-Type: ${DIRECTORY_MEDIA_TYPE}\n`);
-  write(join(site, ".nojekyll"), "");
-
-  const fault = url && (await hostingFault(url, key));
-  if (fault) process.exitCode = 1;
-  const hosting = !url
-    ? "Deploy that folder as a static site, then run this again with --agent https://YOUR-SITE.\nUntil then the configuration below works with stores on this machine, such as the demo."
-    : fault
-      ? `Not hosted yet: ${fault}\nDeploy that folder, then run this again.`
-      : `Checked: ${url.href} serves this key.`;
-  console.log(
-    [
-      `Private key:   ${keyFile} (${isNew ? "new" : "kept"}; keep it secret)\nKey directory: ${site}`,
-      hosting,
-      "Your assistant can haggle, but only you can approve a purchase: it will give you a link to do so.",
-      "Add this to your MCP host's configuration:",
-      json(hostConfiguration(stores, { ...options, key: keyFile })),
-    ].join("\n\n"),
-  );
-}
-
-/** Reads the directory as a store would: no redirect is followed. */
-async function hostingFault(url: URL, key: JWK): Promise<string | undefined> {
-  const unusable = urlFault(url, true);
-  if (unusable) return `${url.href} ${unusable}.`;
-  try {
-    const answer = await send({ fetch, now: Date.now, timeout: 10 * SECOND }, { url: url.href });
-    if (answer.headers.has("location")) return `${url.href} redirects, and stores do not follow.`;
-    const parts = Object.entries(key).filter(([name]) => ["x", "y", "n"].includes(name));
-    const { keys } = parseResponse(answer, KeyDirectory);
-    if (keys.some((hosted) => "d" in hosted))
-      return `${url.href} serves a private key. Replace it.`;
-    const found = keys.some((hosted) => parts.every(([name, part]) => hosted[name] === part));
-    return found ? undefined : `${url.href} does not list this key.`;
-  } catch (error) {
-    if (error instanceof StoreError || error instanceof ProblemError)
-      return plainText(error.message);
-    throw error;
-  }
-}
-
-/** Hosts start servers in no particular folder and with a bare PATH, so every path is absolute. */
-function hostConfiguration(stores: string[], options: Options): object {
-  const located = (text?: string): string | undefined =>
-    text && existsSync(text) ? resolve(text) : text;
-  const flags = (["key", "agent", "mandate", "directory", "data"] as const).flatMap((name) => {
-    const value = located(options[name]);
-    return value ? [`--${name}`, value] : [];
-  });
-  const port = options.port ? ["--port", String(options.port)] : [];
-  const args = [process.argv[1], "mcp", ...flags, ...port, ...stores.map(located)];
-  return { mcpServers: { "agent-offers": { command: process.execPath, args } } };
-}
-
-function json(value: object): string {
-  return `${JSON.stringify(value, null, 2)}\n`;
-}
-
-function write(path: string, text: string, mode = 0o644): void {
-  try {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, text, { mode });
-  } catch (error) {
-    throw new SetupError(`${path} cannot be written: ${errorText(error)}`);
-  }
 }

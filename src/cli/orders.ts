@@ -14,11 +14,12 @@ import { TOKEN_VARIABLE } from "../server/merchant/tokens.js";
 import {
   type Connection,
   callMerchantApi,
-  connect,
+  connectToGateway,
   type GatewayOptions,
   urlOption,
 } from "./shared/merchant-client.js";
 import { configOption } from "./shared/options.js";
+import { plural } from "./shared/terminal.js";
 
 // The merchant API's responses.
 const Store = z.object({
@@ -79,7 +80,7 @@ async function run(path: string, options: Options): Promise<void> {
     throw new SetupError(`catalog.${issue?.path.join()} ${issue?.message}`);
   }
   const bytes = await readInput(path, FILE_LIMITS.bytes);
-  const connection = await connect(options);
+  const connection = await connectToGateway(options);
   const store = await callMerchantApi(connection, "GET", "/catalog", Store);
   const { currency, prices_include_tax: pricesIncludeTax, other_currencies: others } = store;
   const file = await readOrders(
@@ -98,7 +99,7 @@ async function run(path: string, options: Options): Promise<void> {
     return `${moneyText(goods, code)} for goods, less ${formatMoney(refunds, code)} in refunds`;
   });
   console.log(
-    `${dryRun ? "Would send" : "Sent"} ${paid.length} paid order${paid.length === 1 ? "" : "s"} to ${connection.url}: ` +
+    `${dryRun ? "Would send" : "Sent"} ${plural(paid.length, "paid order")} to ${connection.url}: ` +
       `${sums.join("; ")}.`,
   );
   const { rejected } = file.report;

@@ -6,7 +6,7 @@ import { TOKEN_VARIABLE, TOKEN_VARIABLES, type TokenOwner } from "../server/merc
 import {
   type Connection,
   callMerchantApi,
-  connect,
+  connectToGateway,
   type GatewayOptions,
   RefusedCall,
   urlOption,
@@ -36,7 +36,7 @@ export function command(): Command {
     .addOption(urlOption())
     .action(
       async (name: keyof typeof CREDENTIALS, options: GatewayOptions & { overlap?: string }) =>
-        CREDENTIALS[name](await connect(options), options.overlap),
+        CREDENTIALS[name](await connectToGateway(options), options.overlap),
     );
 }
 

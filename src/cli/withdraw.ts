@@ -4,11 +4,12 @@ import { SetupError } from "../lib/errors.js";
 import { TOKEN_VARIABLE } from "../server/merchant/tokens.js";
 import {
   callMerchantApi,
-  connect,
+  connectToGateway,
   type GatewayOptions,
   urlOption,
 } from "./shared/merchant-client.js";
 import { configOption } from "./shared/options.js";
+import { plural } from "./shared/terminal.js";
 
 const Withdrawn = z.object({ withdrawn: z.int() });
 
@@ -58,7 +59,7 @@ async function run(options: Options): Promise<void> {
       "Say which offers to withdraw, by exactly one of --offer, --agent, --sku, --since, --below-limits and --all.",
     );
   }
-  const connection = await connect(options);
+  const connection = await connectToGateway(options);
   const request = { ...selectors, dry_run: dryRun };
   const { withdrawn } = await callMerchantApi(
     connection,
@@ -67,6 +68,6 @@ async function run(options: Options): Promise<void> {
     Withdrawn,
     request,
   );
-  const offers = `${withdrawn} live offer${withdrawn === 1 ? "" : "s"} at ${connection.url}`;
+  const offers = `${plural(withdrawn, "live offer")} at ${connection.url}`;
   console.log(dryRun ? `Would withdraw ${offers}.` : `Withdrew ${offers}.`);
 }

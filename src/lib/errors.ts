@@ -37,7 +37,20 @@ export class PermanentError extends Error {
 }
 
 export function errorText(error: unknown): string {
+  // A host with several addresses fails with one error for each, and no message of its own.
+  if (error instanceof AggregateError && !error.message) return errorText(error.errors[0]);
   return error instanceof Error ? error.message : String(error);
+}
+
+/** `fetch` says only "fetch failed", and keeps the reason in `cause`. */
+export function rootCause(error: unknown): string {
+  const cause = error instanceof Error ? error.cause : undefined;
+  return (cause instanceof Error && errorText(cause)) || errorText(error);
+}
+
+/** The code that Node or SQLite gives an error, such as `ENOENT`. Empty if it has none. */
+export function errorCode(error: unknown): string {
+  return error instanceof Object && "code" in error ? String(error.code) : "";
 }
 
 /** A user's text, made short and safe for a terminal. */

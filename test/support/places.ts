@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Row } from "../../src/adapters/storage/copies/pages.js";
-import { workerPlace } from "../../src/cli/shared/places.js";
+import { workerPlace } from "../../src/cli/shared/worker-place.js";
 import type { Place } from "../../src/runtime/node/backups/place.js";
 import { postgresPlace } from "../../src/runtime/node/backups/postgres-place.js";
 import { sqlitePlace } from "../../src/runtime/node/backups/sqlite-place.js";

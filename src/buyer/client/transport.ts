@@ -1,5 +1,6 @@
 // HTTP to a store: retries, redirects, limits on time and size, and which addresses may be called.
 import { z } from "zod";
+import { rootCause } from "../../lib/errors.js";
 import { type FetchPublic, isLoopback, urlFault } from "../../lib/fetch-public.js";
 import { jsonIn } from "../../lib/json.js";
 import { readBoundedText } from "../../lib/read-body.js";
@@ -104,12 +105,6 @@ export function isTransient(response: StoreResponse): boolean {
 /** These statuses may come from a proxy in front of the store, so they are not held against it. */
 export function isDown(response: StoreResponse): boolean {
   return response.status >= 500 || isTransient(response);
-}
-
-/** `fetch` says only "fetch failed", and keeps the reason in `cause`. */
-export function rootCause(error: unknown): string {
-  if (!(error instanceof Error)) return String(error);
-  return (error.cause instanceof Error && error.cause.message) || error.message;
 }
 
 export interface Network {

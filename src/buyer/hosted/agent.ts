@@ -5,6 +5,7 @@ import { randomBytes } from "../../lib/crypto.js";
 import { errorText, SetupError } from "../../lib/errors.js";
 import { urlFault } from "../../lib/fetch-public.js";
 import type { Log } from "../../lib/log.js";
+import { MINUTE } from "../../lib/time.js";
 import { DIRECTORY_PATH } from "../../protocol/agent-url.js";
 import { DIRECTORY_MEDIA_TYPE } from "../../protocol/signature-requirements.js";
 import { directoryOf, generateAgentKey } from "../../protocol/signatures/keys.js";
@@ -17,6 +18,8 @@ import type { ReachOptions } from "./reach.js";
 import type { SigningOptions } from "./signing.js";
 import type { AgentEnv, AgentSite } from "./site.js";
 import { Visitors } from "./visitors.js";
+
+export const PRUNE_EVERY_MS = 10 * MINUTE;
 
 export interface HostedAgentOptions
   extends Omit<SigningOptions, "key">,
@@ -31,7 +34,7 @@ export interface HostedAgent {
   readonly site: AgentSite;
   /** `address` is the caller's IP address. */
   fetch(request: Request, address: string): Promise<Response>;
-  /** Deletes what has expired, and rejects idle visitors' offers. The runtime calls it on a timer. */
+  /** Deletes what has expired, and rejects idle visitors' offers. The runtime calls it every `PRUNE_EVERY_MS`. */
   prune(): Promise<void>;
 }
 

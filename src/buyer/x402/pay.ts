@@ -1,6 +1,6 @@
 import type { PaymentRequirements } from "@x402/core/types";
 import { z } from "zod";
-import { errorText } from "../../lib/errors.js";
+import { rootCause } from "../../lib/errors.js";
 import { isLoopback } from "../../lib/fetch-public.js";
 import { jsonIn } from "../../lib/json.js";
 import { readBoundedText } from "../../lib/read-body.js";
@@ -159,7 +159,7 @@ async function get(
     const detail = ProblemDetail.safeParse(body).data?.detail ?? `It answered ${response.status}.`;
     return { status: response.status, headers: response.headers, detail };
   } catch (error) {
-    const detail = `It could not be reached (${errorText(error)}).`;
+    const detail = `It could not be reached (${rootCause(error)}).`;
     return { status: 0, headers: new Headers(), detail };
   }
 }

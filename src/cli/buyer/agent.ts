@@ -1,5 +1,5 @@
 import type { JWK } from "jose";
-import { errorText, SetupError } from "../../lib/errors.js";
+import { errorCode, errorText, SetupError } from "../../lib/errors.js";
 import { isLoopback } from "../../lib/fetch-public.js";
 import { directoryUrl } from "../../protocol/agent-url.js";
 import { DIRECTORY_MEDIA_TYPE } from "../../protocol/signature-requirements.js";
@@ -42,7 +42,7 @@ export async function openAgent(options: Pick<BuyerOptions, "key" | "agent">): P
     return { key, agent: url?.href ?? origin, local: true, close };
   } catch (error) {
     // If the port is taken, assume that another process is already serving this directory.
-    if (url && (error as NodeJS.ErrnoException).code === "EADDRINUSE") return elsewhere(url.href);
+    if (url && errorCode(error) === "EADDRINUSE") return elsewhere(url.href);
     throw new SetupError(`The key directory cannot be served: ${errorText(error)}`);
   }
 }

@@ -1,11 +1,11 @@
 import type { Finding, SiteDetails } from "../../adapters/platforms/common/platform.js";
-import { plainText } from "../../lib/plain-text.js";
 import type { Secrets } from "../../lib/secrets.js";
 import { PATHS } from "../../protocol/constants.js";
 import { CORE_PATHS } from "../../runtime/worker/paths.js";
 import { CHECKOUT_TOKEN_VARIABLE, TOKEN_VARIABLE } from "../../server/merchant/tokens.js";
+import { CONFIG_FILE } from "../shared/options.js";
 import { SECRETS_FILE } from "../shared/secrets-file.js";
-import { CONFIG_FILE } from "./config-text.js";
+import { findingLine } from "../shared/terminal.js";
 import type { Deployment } from "./deploy-files.js";
 import { isOnShopHost, type Plan } from "./plan.js";
 import { ignored, manifest, TARBALL, type Written } from "./project.js";
@@ -56,7 +56,7 @@ function findings({ plan, written: { created, kept }, webhooks }: Setup): string
     !plan.catalog && "The gateway will read the products from the shop when it starts.",
     plan.sourceNote,
     ...notes.map((note) => `Note: ${note}`),
-    ...webhooks.map(({ level, message }) => `${level}: ${plainText(message, 2000)}`),
+    ...webhooks.map(findingLine),
     `Wrote ${created.join(", ")}.`,
     untouched.length > 0 && `Left as they were: ${untouched.join(", ")}.`,
     kept.includes(".gitignore") &&

@@ -2,8 +2,6 @@ import { stringify } from "yaml";
 import { unicodeEscape } from "../../lib/json.js";
 import { NO_TAX, type Plan, type Setting } from "./plan.js";
 
-export const CONFIG_FILE = "agent-offers.yaml";
-
 const INVISIBLE = /[^\S ]|\u200b/g;
 
 const IDENTITY = `identity:

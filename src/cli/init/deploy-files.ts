@@ -5,9 +5,8 @@ import { resolve } from "node:path";
 import { SetupError } from "../../lib/errors.js";
 import { RECORD_SUFFIX } from "../../runtime/node/store-record.js";
 import { CHAT_CHANNEL_PATHS, CORE_PATHS } from "../../runtime/worker/paths.js";
-import { DEFAULT_DATA, DEFAULT_PORT } from "../shared/options.js";
+import { CONFIG_FILE, DEFAULT_DATA, DEFAULT_PORT } from "../shared/options.js";
 import { SECRETS_FILE } from "../shared/secrets-file.js";
-import { CONFIG_FILE } from "./config-text.js";
 import { isOnShopHost, type Plan } from "./plan.js";
 import { TARBALL } from "./project.js";
 

@@ -1,6 +1,6 @@
 import { PATHS } from "../../protocol/constants.js";
 import { CHAT_CHANNEL_PATHS, CORE_PATHS } from "../../runtime/worker/paths.js";
-import { CONFIG_FILE } from "./config-text.js";
+import { CONFIG_FILE } from "../shared/options.js";
 import { isOnShopHost, type Plan } from "./plan.js";
 
 const ENTRY = `import { agentOffers } from "agent-offers/worker";

@@ -16,6 +16,7 @@ import { sqlTrials } from "../../adapters/storage/trials.js";
 import type { Config } from "../../config/schema.js";
 import type { Catalog, Product } from "../../core/catalog/catalog.js";
 import type { CatalogStore } from "../../core/catalog/catalog-store.js";
+import { everyProduct } from "../../core/catalog/every-product.js";
 import { ownLimitsOver } from "../../core/catalog/own-limits.js";
 import { withStoredEdits } from "../../core/changes/policy-guard.js";
 import { createLearning, type LearningStatus } from "../../core/learning/learning.js";
@@ -23,9 +24,8 @@ import { keyedLottery } from "../../core/learning/trial.js";
 import { delivers, extrasOf } from "../../core/negotiation/deal.js";
 import type { Extras } from "../../core/pricing/types.js";
 import { SetupError } from "../../lib/errors.js";
-import { LIMITS } from "../../protocol/constants.js";
 import { type Refusal, refuse } from "../../protocol/problems.js";
-import { readCatalogFiles } from "../../runtime/node/catalog-file.js";
+import { readConfiguredCatalog } from "../../runtime/node/catalog-file.js";
 import { hasDatabase } from "../../runtime/node/database.js";
 import { readConfigFile } from "../../runtime/node/input-file.js";
 import { jsonLog } from "../../runtime/node/log.js";
@@ -75,7 +75,7 @@ export async function withLocalStore<T>(
   use: (store: LocalStore) => T | Promise<T>,
 ): Promise<T> {
   const written = await readConfigFile(options.config);
-  const { currency, prices_include_tax: pricesIncludeTax = false } = written.store;
+  const { currency } = written.store;
   const location = { file: options.config, config: written, data: options.data, env: process.env };
   const exists = hasDatabase(options.data);
   // A shop that names its folder in code has no reason to pass --data, and may still check its files.
@@ -86,15 +86,9 @@ export async function withLocalStore<T>(
     const { config, edit } = await withStoredEdits(sqlChanges(database, heldProducts), written);
     await requireNotMoved(database);
     const catalog = catalogStore(database, currency);
-    const otherCurrencies = Object.keys(config.store.currencies ?? {});
-    const basis = {
-      currency,
-      otherCurrencies,
-      pricesIncludeTax,
-      isReplacement: !!(await catalog.status()).last,
-    };
+    const isReplacement = (await catalog.status()).last !== undefined;
     const { products, notes } = config.catalog
-      ? await readCatalogFiles(config.catalog, basis, dirname(resolve(options.config)))
+      ? await readConfiguredCatalog(config, dirname(resolve(options.config)), isReplacement)
       : { products: await allProducts(catalog), notes: [] };
     const jobs = sqlJobs(database);
     const secret = (await readKeys(database))?.secret;
@@ -160,11 +154,6 @@ async function platformsOf(context: PlatformServices): Promise<Platform[]> {
 
 async function allProducts(catalog: Catalog): Promise<Product[]> {
   const products: Product[] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await catalog.search({ cursor, limit: LIMITS.pageSize });
-    products.push(...page.products);
-    cursor = page.nextCursor;
-  } while (cursor);
+  for await (const product of everyProduct(catalog)) products.push(product);
   return products;
 }

@@ -5,7 +5,7 @@ import type { z } from "zod";
 import type { Config } from "../../config/schema.js";
 import { publicUrl } from "../../config/store.js";
 import { BaseUrl, isConfidential } from "../../config/values.js";
-import { errorText, SetupError } from "../../lib/errors.js";
+import { rootCause, SetupError } from "../../lib/errors.js";
 import { readBoundedText } from "../../lib/read-body.js";
 import { MINUTE, SECOND } from "../../lib/time.js";
 import { sleep } from "../../lib/timeout.js";
@@ -52,7 +52,10 @@ export function urlOption(): Option {
 }
 
 /** The gateway at `--url`, or else the one in the configuration, which is read only if needed. */
-export async function connect(options: GatewayOptions, config?: Config): Promise<Connection> {
+export async function connectToGateway(
+  options: GatewayOptions,
+  config?: Config,
+): Promise<Connection> {
   const given = options.url ?? publicUrl((config ?? (await readConfigFile(options.config))).store);
   const address = BaseUrl.safeParse(given);
   if (!address.success) throw new SetupError(`--url ${address.error.issues[0]?.message}`);
@@ -120,8 +123,7 @@ async function sendOnce(
       retryAfter: Number(response.headers.get("retry-after")) || 0,
     };
   } catch (error) {
-    const cause = errorText((error as Error).cause ?? error) || errorText(error);
-    return { status: 0, failure: `cannot be reached: ${cause}` };
+    return { status: 0, failure: `cannot be reached: ${rootCause(error)}` };
   }
 }
 

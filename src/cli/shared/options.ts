@@ -3,10 +3,10 @@ import { InvalidArgumentError, Option } from "commander";
 import { SetupError } from "../../lib/errors.js";
 import { secret } from "../../lib/secrets.js";
 
+export const CONFIG_FILE = "agent-offers.yaml";
+
 export function configOption(): Option {
-  return new Option("--config <file>", "the configuration, in YAML or JSON").default(
-    "agent-offers.yaml",
-  );
+  return new Option("--config <file>", "the configuration, in YAML or JSON").default(CONFIG_FILE);
 }
 
 export const DEFAULT_DATA = "data";

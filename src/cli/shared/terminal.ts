@@ -1,3 +1,4 @@
+import type { Finding } from "../../adapters/platforms/common/platform.js";
 import { plainText } from "../../lib/plain-text.js";
 
 export interface Column<Row> {
@@ -31,4 +32,12 @@ export function stopSignal(): Promise<void> {
     };
     process.on("SIGINT", stop).on("SIGTERM", stop);
   });
+}
+
+export function findingLine({ level, message }: Finding): string {
+  return `${level}: ${plainText(message, 2000)}`;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

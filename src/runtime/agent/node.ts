@@ -8,16 +8,14 @@ import {
   createHostedAgent,
   type HostedAgent,
   type HostedAgentOptions,
+  PRUNE_EVERY_MS,
 } from "../../buyer/hosted/agent.js";
 import type { AgentStorage } from "../../buyer/hosted/database.js";
-import { errorText, SetupError } from "../../lib/errors.js";
+import { errorCode, errorText, SetupError } from "../../lib/errors.js";
 import { reachOfAddress } from "../../lib/fetch-public.js";
-import { MINUTE } from "../../lib/time.js";
 import { nodeFetchPublic } from "../node/fetch-public.js";
 import { jsonLog } from "../node/log.js";
 import { listen } from "../node/server.js";
-
-const PRUNE_EVERY_MS = 10 * MINUTE;
 
 export interface StartOptions extends Partial<Omit<HostedAgentOptions, "storage">> {
   /** The folder for the database. Without one, nothing outlasts the process. */
@@ -92,7 +90,7 @@ function openDatabase(folder: string | undefined): BetterSqlite3.Database {
     database.pragma("synchronous = FULL");
     return database;
   } catch (error) {
-    const isTaken = (error as { code?: string }).code === "SQLITE_BUSY";
+    const isTaken = errorCode(error) === "SQLITE_BUSY";
     const cause = isTaken ? "another agent is using it" : errorText(error);
     throw new SetupError(`${file} cannot be opened: ${cause}.`);
   }

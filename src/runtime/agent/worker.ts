@@ -1,15 +1,13 @@
 // The hosted agent on Workers: one Durable Object, with its own SQLite.
 import type { DurableStorage } from "../../adapters/storage/sqlite/durable-storage.js";
-import { createHostedAgent, type HostedAgent } from "../../buyer/hosted/agent.js";
+import { createHostedAgent, type HostedAgent, PRUNE_EVERY_MS } from "../../buyer/hosted/agent.js";
 import { parseAddress } from "../../buyer/purchase/purchase.js";
 import { errorText } from "../../lib/errors.js";
 import { webFetchPublic } from "../../lib/fetch-public.js";
-import { MINUTE } from "../../lib/time.js";
 import { consoleLog } from "../worker/log.js";
 
 /** Never change this: another name is another agent, with another key. */
 const OBJECT_NAME = "agent";
-const PRUNE_EVERY_MS = 10 * MINUTE;
 
 /**
  * The settings of {@link hostedAgent}. They mean what the flags of `agent-offers agent` do.

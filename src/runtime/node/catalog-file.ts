@@ -53,6 +53,18 @@ export async function readCatalogFiles(
   return readCatalog(file, { ...settings, ...store }, costs);
 }
 
+/** Reads the configuration's own files, for its own store. */
+export function readConfiguredCatalog(
+  { catalog, store }: Config,
+  baseDir: string,
+  isReplacement: boolean,
+): Promise<ParsedCatalog> {
+  const { currency, prices_include_tax: pricesIncludeTax = false } = store;
+  const otherCurrencies = Object.keys(store.currencies ?? {});
+  const basis = { currency, otherCurrencies, pricesIncludeTax, isReplacement };
+  return readCatalogFiles(catalog, basis, baseDir);
+}
+
 export async function inspectCatalog(path: string): Promise<Inspection> {
   return inspect(await load(path));
 }
@@ -66,17 +78,9 @@ export async function importCatalogFile(options: FileImport): Promise<ImportSumm
   const source = basename(config.catalog?.file ?? "");
   try {
     const { last } = await store.status();
-    const { currency, prices_include_tax: pricesIncludeTax = false } = config.store;
-    const otherCurrencies = Object.keys(config.store.currencies ?? {});
-    const basis = {
-      currency,
-      otherCurrencies,
-      pricesIncludeTax,
-      isReplacement: last !== undefined,
-    };
-    const reading = await readCatalogFiles(config.catalog, basis, baseDir);
+    const reading = await readConfiguredCatalog(config, baseDir, last !== undefined);
     requireTaxBasis(config.store, reading.products, source);
-    await refuseTruncation(reading.unterminated, reading.products, store, currency);
+    await refuseTruncation(reading.unterminated, reading.products, store, config.store.currency);
     const result = await importProducts(store, { ...reading, source, now, onProgress });
     if (result.ok) return result.value;
     const { code, detail } = result.problem;

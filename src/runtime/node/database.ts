@@ -8,7 +8,7 @@ import { NO_STORE, type StoreSummary, summaryIn } from "../../adapters/storage/c
 import type { Database } from "../../adapters/storage/database.js";
 import { loadDriver, openSqlite } from "../../adapters/storage/sqlite/node.js";
 import { DiskReserve } from "../../adapters/storage/sqlite/reserve.js";
-import { errorText, SetupError } from "../../lib/errors.js";
+import { errorCode, errorText, SetupError } from "../../lib/errors.js";
 import type { Secrets } from "../../lib/secrets.js";
 
 /** PostgreSQL if the environment names a server, and otherwise SQLite in the folder. */
@@ -59,7 +59,7 @@ function openFile(folder: string): Database {
     return openSqlite(file, new DiskReserve(resolve(folder, "agent-offers.reserve")));
   } catch (error) {
     if (error instanceof SetupError) throw error;
-    const isOtherFile = (error as { code?: string }).code === "SQLITE_NOTADB";
+    const isOtherFile = errorCode(error) === "SQLITE_NOTADB";
     const advice = isOtherFile ? ". A backup is put in place with `agent-offers restore`." : "";
     throw new SetupError(`${file} cannot be opened: ${errorText(error)}${advice}`);
   }
@@ -89,9 +89,7 @@ export async function openServer(url: string): Promise<Database> {
     return await openPostgres(url);
   } catch (error) {
     if (error instanceof SetupError) throw error;
-    // A host with several addresses fails with one error for each, and no message of its own.
-    const cause = errorText(error instanceof AggregateError ? error.errors[0] : error);
-    throw new SetupError(`The database at DATABASE_URL cannot be opened: ${cause}`);
+    throw new SetupError(`The database at DATABASE_URL cannot be opened: ${errorText(error)}`);
   }
 }
 

@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import type { JWK } from "jose";
 import { errorText, SetupError } from "../../lib/errors.js";
+import { jsonIn } from "../../lib/json.js";
 import { decodeText } from "../../lib/text.js";
 import { directoryOf, generateAgentKey } from "../../protocol/signatures/keys.js";
 import { importPrivateKey } from "../../protocol/signatures/sign.js";
@@ -20,22 +21,14 @@ export async function readKeyFile(path: string): Promise<JWK> {
     throw fault(`The key file cannot be read: ${errorText(error)}`);
   });
   if (bytes.length > MAX_BYTES) throw fault("The file is over 64 KiB, too large for a key.");
-  const key = objectIn(decodeText(bytes, path));
-  if (!key) throw fault(`The file is not a JSON Web Key. ${HINT}`);
+  const key = jsonIn(decodeText(bytes, path));
+  if (typeof key !== "object" || !key || Array.isArray(key))
+    throw fault(`The file is not a JSON Web Key. ${HINT}`);
   if ("keys" in key) throw fault("This is a key directory. Give the private key's file instead.");
   await importPrivateKey(key).catch((error) => {
     throw fault(errorText(error));
   });
   return key;
-}
-
-function objectIn(text: string): object | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return typeof value === "object" && value && !Array.isArray(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 /** Makes a key, and writes it and its directory: both files or neither, and never over another. */

@@ -3,21 +3,18 @@ import { hasCatalogSource } from "../../adapters/platforms/platforms.js";
 import { sharedLimiters } from "../../adapters/storage/postgres/rate-limits.js";
 import type { Services } from "../../core/negotiation/services.js";
 import { createGateway, type Gateway, type GatewayOptions } from "../../gateway.js";
-import { errorText, SetupError } from "../../lib/errors.js";
-import type { Log } from "../../lib/log.js";
+import { SetupError } from "../../lib/errors.js";
 import { merchantToken, TOKEN_VARIABLE } from "../../server/merchant/tokens.js";
 import { requireWritable } from "./database.js";
 import { askNameServers } from "./dns.js";
 import { nodeFetchPublic } from "./fetch-public.js";
+import { startJobTimer } from "./job-timer.js";
 import { jsonLog } from "./log.js";
 import { loadOptionalPlatforms, loadSdk } from "./optional.js";
 import type { NodeOptions } from "./options.js";
 import { loadAndWatch, readSource } from "./reload.js";
 import { smtpMailer } from "./smtp.js";
 import { claimLatestCopy, openRecordedStore, recordStore } from "./store-record.js";
-
-/** How often the job timer looks for due jobs, and how long it waits after a failure. */
-const JOB_WAIT_MS = { idle: 250, failed: 5000 };
 
 export interface NodeGateway {
   readonly gateway: Gateway;
@@ -91,48 +88,4 @@ export async function requireProducts(
     `${file}:1: catalog is required: the path of a product file. ` +
       `Or set ${TOKEN_VARIABLE}, and load one with \`agent-offers import\`.`,
   );
-}
-
-/** Runs the gateway's jobs until it is stopped. It never keeps the process alive by itself. */
-export function startJobTimer(gateway: Gateway, log: Log): { stop(): Promise<void> } {
-  const running = new Set<Promise<void>>();
-  let isStopped = false;
-  let timer: NodeJS.Timeout | undefined;
-
-  function track(work: Promise<unknown>, waitAfter: number): void {
-    const tracked = work
-      .then(
-        () => schedule(waitAfter),
-        (error) => {
-          log("error", "jobs_unavailable", { cause: errorText(error) });
-          schedule(JOB_WAIT_MS.failed);
-        },
-      )
-      .finally(() => running.delete(tracked));
-    running.add(tracked);
-  }
-
-  /** The timer goes on while batches run, and each one that ends brings it forward. */
-  async function tick(): Promise<void> {
-    for (const { done } of await gateway.startJobs()) track(done, 0);
-  }
-
-  function schedule(wait: number): void {
-    // The idle wait must not put off a run that a finished batch has asked for.
-    if (isStopped || (timer && wait === JOB_WAIT_MS.idle)) return;
-    clearTimeout(timer);
-    timer = setTimeout(() => {
-      timer = undefined;
-      track(tick(), JOB_WAIT_MS.idle);
-    }, wait).unref();
-  }
-
-  schedule(0);
-  return {
-    async stop() {
-      isStopped = true;
-      clearTimeout(timer);
-      while (running.size > 0) await Promise.all(running);
-    },
-  };
 }

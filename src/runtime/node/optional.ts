@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { type OptionalPlatforms, PLATFORMS } from "../../adapters/platforms/platforms.js";
 import type { Config } from "../../config/schema.js";
+import { errorCode } from "../../lib/errors.js";
 
 /** Loads each configured platform whose descriptor leaves `open` out. See `PlatformDescriptor`. */
 export async function loadOptionalPlatforms({ checkout = [] }: Config): Promise<OptionalPlatforms> {
@@ -18,7 +19,7 @@ export function loadSdk(packageName: string): unknown {
   try {
     return createRequire(import.meta.url)(packageName).default;
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "MODULE_NOT_FOUND") return undefined;
+    if (errorCode(error) === "MODULE_NOT_FOUND") return undefined;
     throw error;
   }
 }

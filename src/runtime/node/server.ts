@@ -4,7 +4,7 @@ import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { setFlagsFromString } from "node:v8";
 import { getRequestListener } from "@hono/node-server";
-import { errorText, SetupError } from "../../lib/errors.js";
+import { errorCode, errorText, SetupError } from "../../lib/errors.js";
 import { SECOND } from "../../lib/time.js";
 import { waitAtMost } from "../../lib/timeout.js";
 import { refuse } from "../../protocol/problems.js";
@@ -76,7 +76,7 @@ export async function listen(
       server.once("error", reject).listen({ port, host, backlog: BACKLOG }, resolve),
     );
   } catch (error) {
-    const isTaken = (error as NodeJS.ErrnoException).code === "EADDRINUSE";
+    const isTaken = errorCode(error) === "EADDRINUSE";
     throw new SetupError(
       isTaken
         ? `Port ${port} is in use. Choose another with --port.`

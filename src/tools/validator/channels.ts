@@ -2,8 +2,8 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { CallToolResultSchema, ListToolsResultSchema } from "@modelcontextprotocol/sdk/types.js";
-import { MAX_RESPONSE_BYTES, rootCause, type Transport } from "../../buyer/client/transport.js";
-import { errorText } from "../../lib/errors.js";
+import { MAX_RESPONSE_BYTES, type Transport } from "../../buyer/client/transport.js";
+import { errorText, rootCause } from "../../lib/errors.js";
 import { jsonIn } from "../../lib/json.js";
 import { readBoundedText } from "../../lib/read-body.js";
 import { SECOND } from "../../lib/time.js";

@@ -1,6 +1,6 @@
 // On each runtime's own timer, because that is where one lane could wait for another.
 import { expect, it, onTestFinished } from "vitest";
-import { startJobTimer } from "../../../src/runtime/node/open.js";
+import { startJobTimer } from "../../../src/runtime/node/job-timer.js";
 import { testStore } from "../../support/gateway.js";
 import { testWorker } from "../../support/worker.js";
 

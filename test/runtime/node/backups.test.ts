@@ -14,7 +14,7 @@ import { restore } from "../../../src/runtime/node/backups/restore.js";
 import { sqlitePlace } from "../../../src/runtime/node/backups/sqlite-place.js";
 import { tablesOf } from "../../../src/runtime/node/backups/staging.js";
 import { openDatabase, summaryOfFile } from "../../../src/runtime/node/database.js";
-import { startJobTimer } from "../../../src/runtime/node/open.js";
+import { startJobTimer } from "../../../src/runtime/node/job-timer.js";
 import { FIXTURES, type Recording, releasedStore } from "../../release/store.js";
 import { type Json, PRODUCTS, scratch } from "../../support/gateway.js";
 import { PGBOUNCER, pooled } from "../../support/pgbouncer.js";

@@ -16,7 +16,7 @@ import { catalogGuard } from "../../../src/core/changes/catalog-guard.js";
 import { randomBytes } from "../../../src/lib/crypto.js";
 import { checkConfig } from "../../../src/runtime/config.js";
 import { importCatalogFile } from "../../../src/runtime/node/catalog-file.js";
-import { watchFiles } from "../../../src/runtime/node/reload.js";
+import { watchFiles } from "../../../src/runtime/node/watch-files.js";
 import { scratch, testConfig } from "../../support/gateway.js";
 
 describe("importing a file", () => {

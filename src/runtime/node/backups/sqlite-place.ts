@@ -6,7 +6,7 @@ import { readTable, type Snapshot } from "../../../adapters/storage/copies/pages
 import { putSetting } from "../../../adapters/storage/copies/summary.js";
 import { READ_VERSION } from "../../../adapters/storage/database.js";
 import { loadDriver } from "../../../adapters/storage/sqlite/node.js";
-import { errorText } from "../../../lib/errors.js";
+import { errorCode, errorText } from "../../../lib/errors.js";
 import { databaseFile, sqlOn, summaryOfFile } from "../database.js";
 import { syncToDisk } from "./partial-file.js";
 import { DamagedStore, type Place, stillRunning } from "./place.js";
@@ -25,7 +25,7 @@ export function sqlitePlace(folder: string): Place {
       use(connection);
       connection.exec("commit");
     } catch (error) {
-      throw codeOf(error).startsWith("SQLITE_BUSY") ? stillRunning(file) : error;
+      throw errorCode(error).startsWith("SQLITE_BUSY") ? stillRunning(file) : error;
     } finally {
       connection.close();
     }
@@ -103,9 +103,5 @@ function nearestFolder(path: string): string {
 }
 
 function isDamage(error: unknown): boolean {
-  return error instanceof SyntaxError || /^SQLITE_(NOTADB|CORRUPT)/.test(codeOf(error));
-}
-
-function codeOf(error: unknown): string {
-  return String((error as { code?: string }).code);
+  return error instanceof SyntaxError || /^SQLITE_(NOTADB|CORRUPT)/.test(errorCode(error));
 }

@@ -11,7 +11,7 @@ import { TARBALL } from "../../../../src/cli/init/project.js";
 import { setUp } from "../../../../src/cli/init/set-up.js";
 import { HOUR } from "../../../../src/lib/time.js";
 import { parseConfig } from "../../../../src/runtime/config.js";
-import { startJobTimer } from "../../../../src/runtime/node/open.js";
+import { startJobTimer } from "../../../../src/runtime/node/job-timer.js";
 import { scratch, testStore } from "../../../support/gateway.js";
 import { check } from "../../../support/live-check.js";
 import { SECRET_KEY, stripeDouble, WEBHOOK_SECRET } from "./double.js";
