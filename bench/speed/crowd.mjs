@@ -5,8 +5,8 @@ import { importProducts } from "../../dist/core/catalog/catalog-store.js";
 import { createGateway } from "../../dist/gateway.js";
 import { checkConfig } from "../../dist/runtime/config.js";
 import { openDatabase } from "../../dist/runtime/node/database.js";
+import { startJobTimer } from "../../dist/runtime/node/job-timer.js";
 import { jsonLog } from "../../dist/runtime/node/log.js";
-import { startJobTimer } from "../../dist/runtime/node/open.js";
 import { listen, tuneHeap } from "../../dist/runtime/node/server.js";
 
 const { settings, products, data, start, step } = JSON.parse(process.env.CROWD);

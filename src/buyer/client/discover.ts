@@ -52,6 +52,12 @@ export async function discover(transport: Transport, store: string): Promise<Dis
   );
 }
 
+/** The address that the protocol's fixed paths are added to. A gateway may live under a path prefix. */
+export function gatewayOf({ offer_endpoint }: Discovery): string {
+  const { origin, pathname } = new URL(offer_endpoint);
+  return origin + (pathname.endsWith(PATHS.offers) ? pathname.slice(0, -PATHS.offers.length) : "");
+}
+
 /** JSON that is not a discovery document is ignored, since it may be the shop's own page. */
 function isDiscovery(response: StoreResponse): boolean {
   return (

@@ -130,6 +130,10 @@ export function amountOf(money: string, currency: string): Minor {
   throw new StoreError("bad_response", `The store's amount ${money} ${parsed.fault}.`);
 }
 
+export function isWithdrawn({ reasons }: Offer): boolean {
+  return reasons.some(({ code }) => code === "withdrawn");
+}
+
 export function isSameBasket(items: Items, wanted: Items): boolean {
   return basketKey(items) === basketKey(wanted);
 }

@@ -2,13 +2,11 @@
 import type { Context, MiddlewareHandler } from "hono";
 import { secureHeaders } from "hono/secure-headers";
 import { z } from "zod";
-import { jsonIn, plainJson } from "../../lib/json.js";
+import { jsonIn } from "../../lib/json.js";
 import { readBoundedText } from "../../lib/read-body.js";
-import { timestamp } from "../../lib/time.js";
 import { LIMITS } from "../../protocol/constants.js";
 import type { FieldFault } from "../../protocol/parse.js";
 import { DeclinedError, describeFailure, type StepFailure } from "../purchase/errors.js";
-import type { Purchase } from "../purchase/purchase.js";
 
 const MAX_FAULTS = 20;
 const SELF = ["'self'"];
@@ -78,18 +76,6 @@ export function readFields<T>(schema: z.ZodType<T>, body: unknown): T {
       message,
     })),
   );
-}
-
-export function download(c: Context, content: object): Response {
-  return c.body(`${plainJson(content)}\n`, 200, {
-    "content-type": "application/json",
-    "content-disposition": "attachment",
-  });
-}
-
-export function auditExport({ context }: Purchase): object {
-  const { entries, dropped } = context.auditTrail;
-  return { exported_at: timestamp(context.now()), dropped, entries };
 }
 
 function inPlainWords(issue: z.core.$ZodRawIssue): string | undefined {

@@ -1,9 +1,11 @@
 import { type Context, Hono } from "hono";
 import { z } from "zod";
+import { plainJson } from "../../lib/json.js";
+import { timestamp } from "../../lib/time.js";
 import { callTool, TOOLS } from "../mcp/tools.js";
 import type { Purchase } from "../purchase/purchase.js";
 import { ACTIONS, type Action } from "./actions.js";
-import { answerPost, asset, auditExport, download, pageHeaders } from "./http.js";
+import { answerPost, asset, pageHeaders } from "./http.js";
 import { DESK_REGIONS, page } from "./page.js";
 import { script } from "./script.generated.js";
 import { deskState, type PageTool } from "./state.js";
@@ -62,4 +64,16 @@ function isOwnPage({ req }: Context, origin: string): boolean {
   // A link from another site, such as a chat, must still open the desk.
   const followedLink = req.path === "/" && req.header("sec-fetch-dest") === "document";
   return followedLink || site === "none" || site === "same-origin";
+}
+
+function download(c: Context, content: object): Response {
+  return c.body(`${plainJson(content)}\n`, 200, {
+    "content-type": "application/json",
+    "content-disposition": "attachment",
+  });
+}
+
+function auditExport({ context }: Purchase): object {
+  const { entries, dropped } = context.auditTrail;
+  return { exported_at: timestamp(context.now()), dropped, entries };
 }

@@ -3,6 +3,7 @@
 import { type Clock, DAY, type Instant, MINUTE } from "../../lib/time.js";
 import { sum } from "../../protocol/money.js";
 import type { Offer } from "../../protocol/responses.js";
+import { isWithdrawn } from "../client/verify.js";
 import { DeclinedError } from "../purchase/errors.js";
 import type { AgentStorage } from "./database.js";
 import type { Caller } from "./limits.js";
@@ -149,7 +150,7 @@ export class Holds {
     const newest = offer.current_offer_id || offer_id;
     if (newest !== offer_id) this.#update(hold, { offer_id: newest });
     else if (status === "redeemed") this.#paid(hold);
-    else if (status === "rejected" || offer.reasons.some(({ code }) => code === "withdrawn")) {
+    else if (status === "rejected" || isWithdrawn(offer)) {
       this.release(hold);
     } else if (status === "expired" && isAccepted) this.#update(hold, { due_at: null });
     else if (status === "expired" && reviewEnd <= this.#now()) this.release(hold);

@@ -16,18 +16,18 @@ const MAX_BUCKETS = 50_000;
 const MAX_CALLS = { visitor: 8, address: 100, shared: 500, all: 1000 };
 
 /** Where a request comes from: an IPv4 address, an IPv6 /56, or a host with many users. */
-export interface Network {
+export interface CallerNetwork {
   readonly name: string;
   readonly kind: "address" | "shared";
 }
 
 export interface Caller {
   readonly key: string;
-  readonly network: Network;
+  readonly network: CallerNetwork;
 }
 
 /** `bid` is an offer or a counter, which a gateway counts together. `open` is an offer alone. */
-export type Action = "read" | "open" | "bid" | "follow_up";
+export type RequestKind = "read" | "open" | "bid" | "follow_up";
 
 interface Shares {
   readonly visitor: number;
@@ -44,7 +44,7 @@ export interface LimitOptions {
 }
 
 export class Limits {
-  readonly #shares: Record<Action, Shares>;
+  readonly #shares: Record<RequestKind, Shares>;
   readonly #ranges: ReturnType<typeof ipaddr.parseCIDR>[];
   readonly #buckets: RateLimiter;
   readonly #calls = new ConcurrencyLimiter();
@@ -64,7 +64,7 @@ export class Limits {
     this.#now = now;
   }
 
-  networkOf(text: string): Network {
+  networkOf(text: string): CallerNetwork {
     if (!ipaddr.isValid(text)) return { name: "unknown", kind: "address" };
     const address = ipaddr.process(text);
     const range = this.#ranges.find((r) => r[0].kind() === address.kind() && address.match(r));
@@ -75,7 +75,12 @@ export class Limits {
   }
 
   /** Takes `cost` from each share of these actions at the gateway, or throws and takes nothing. */
-  spend({ key, network }: Caller, gateway: string, actions: readonly Action[], cost = 1): void {
+  spend(
+    { key, network }: Caller,
+    gateway: string,
+    actions: readonly RequestKind[],
+    cost = 1,
+  ): void {
     const limits = actions.flatMap((action): Limit[] => {
       const { visitor, per, [network.kind]: count } = this.#shares[action];
       const name = action === "read" ? action : `${action} ${gateway}`;

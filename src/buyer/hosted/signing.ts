@@ -1,14 +1,14 @@
 // Decides where the hosted agent's signature may go, and how much of it a visitor may use.
 import type { JWK } from "jose";
 import { type Clock, SECOND } from "../../lib/time.js";
-import { PATHS } from "../../protocol/constants.js";
 import { connect, type StoreClient } from "../client/connect.js";
+import { gatewayOf } from "../client/discover.js";
 import { StoreError } from "../client/errors.js";
 import type { Fetch } from "../client/transport.js";
 import { DeclinedError } from "../purchase/errors.js";
 import { withinHolds } from "./holding.js";
 import type { Holds } from "./holds.js";
-import type { Action, Caller } from "./limits.js";
+import type { Caller, RequestKind } from "./limits.js";
 
 const TIMEOUT_MS = 8 * SECOND;
 const MAX_LINES = 50;
@@ -25,7 +25,7 @@ export interface Allowance {
   /** Throws if the visitor may not deal with this store. */
   fetchFor(store: string): Fetch;
   /** Throws if the visitor has had its share. */
-  spend(gateway: string, actions: readonly Action[], cost?: number): void;
+  spend(gateway: string, actions: readonly RequestKind[], cost?: number): void;
   readonly holds: Holds;
   /** Whose call is running. */
   caller(): Caller;
@@ -42,7 +42,10 @@ export async function connectVisitor(
   const reading = { fetch: allowance.fetchFor(store), signal, now, timeout: TIMEOUT_MS };
   const client = await connect(store, { ...reading, key, agent });
   const { offer_endpoint: endpoint } = client.discovery;
-  const gateway = gatewayOf(endpoint);
+  // A query or a fragment would swallow the rest of each signed path.
+  if (/[?#]/.test(endpoint))
+    throw new StoreError("bad_response", "Its offer endpoint has a query.");
+  const gateway = gatewayOf(client.discovery);
   if (!isWithin(endpoint, store)) {
     const { discovery } = await connect(gateway, reading);
     const serves = [gateway, discovery.store.url].some((site) => isWithin(store, site));
@@ -55,14 +58,6 @@ export async function connectVisitor(
   const { counts_unpaid: counted = [] } = client.discovery.identity;
   const dealing = () => ({ ...allowance.caller(), store, gateway: site, counted });
   return withinAllowance(withinHolds(client, allowance.holds, dealing), site, allowance);
-}
-
-/** The address at which the offer endpoint's owner publishes its own discovery document. */
-function gatewayOf(endpoint: string): string {
-  const { origin, pathname, href } = new URL(endpoint);
-  // A query or a fragment would swallow the rest of each signed path.
-  if (/[?#]/.test(href)) throw new StoreError("bad_response", "Its offer endpoint has a query.");
-  return origin + (pathname.endsWith(PATHS.offers) ? pathname.slice(0, -PATHS.offers.length) : "");
 }
 
 /** Whether the address is the site itself or a page of it, with or without `www.`. */
@@ -81,7 +76,7 @@ function withinAllowance(client: StoreClient, gateway: string, allowance: Allowa
   const { spend } = allowance;
 
   function metered<Args extends unknown[], T>(
-    action: Action,
+    action: RequestKind,
     call: (...args: Args) => Promise<T>,
   ): (...args: Args) => Promise<T> {
     return async (...args) => {
@@ -90,7 +85,7 @@ function withinAllowance(client: StoreClient, gateway: string, allowance: Allowa
     };
   }
 
-  function spendOnLines(actions: readonly Action[], lines: number): void {
+  function spendOnLines(actions: readonly RequestKind[], lines: number): void {
     if (lines > MAX_LINES) {
       throw new DeclinedError("invalid_input", `items: must be at most ${MAX_LINES} here.`);
     }

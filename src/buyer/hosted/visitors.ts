@@ -11,12 +11,12 @@ import { type AgentDatabase, EVERY_NETWORK, type VisitorRow } from "./database.j
 import { issuedAt, newHandle } from "./handles.js";
 import { revisit } from "./holding.js";
 import type { Hold, Holds } from "./holds.js";
-import type { Caller, Limits, Network } from "./limits.js";
+import type { Caller, CallerNetwork, Limits } from "./limits.js";
 import { Reach, type ReachOptions } from "./reach.js";
 import { type Allowance, connectVisitor, type SigningOptions } from "./signing.js";
 
 /** From a visitor's last change. A merchant's review may take a day. */
-export const VISITOR_LIFE_MS = 2 * DAY;
+const VISITOR_LIFE_MS = 2 * DAY;
 
 const KIB = 1024;
 /** Every stored visitor counts as the least, so that it can go on when the database is full. */
@@ -25,7 +25,7 @@ const QUOTAS = { address: 256 * KIB ** 2, shared: KIB ** 3, all: 2 * KIB ** 3 };
 const KEPT = { events: 50, scores: 50, connections: 5 };
 const REVISITS = { each: 500, atOnce: 20 };
 /** The agent's own calls use no visitor's network's share, so none can prevent them. */
-const OWN_NETWORK: Network = { name: "agent", kind: "shared" };
+const OWN_NETWORK: CallerNetwork = { name: "agent", kind: "shared" };
 
 /** `use` runs after this visitor's earlier calls, and stores what its work changed. */
 export type Visitor = Omit<Shopper, "linkTo">;

@@ -4,7 +4,8 @@ import { plainText } from "../../lib/plain-text.js";
 import type { Quote } from "../mandate/compare.js";
 import { Mandate } from "../mandate/mandate.js";
 import { DeclinedError } from "../purchase/errors.js";
-import { MAX_STORES, type Purchase, parseAddress } from "../purchase/purchase.js";
+import { MAX_STORES, type Purchase } from "../purchase/purchase.js";
+import { parseAddress } from "../purchase/stores.js";
 import { orderView, outcomeView, storeView } from "../purchase/view-models.js";
 import {
   AtStore,

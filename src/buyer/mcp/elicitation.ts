@@ -1,8 +1,9 @@
 // Puts a request for approval to the person in their MCP host's own dialog, which no model sees.
 import type { ElicitRequestFormParams } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import { describeSubject, type Purchase } from "../purchase/purchase.js";
-import { approvalView, type OfferView } from "../purchase/view-models.js";
+import { describeSubject } from "../purchase/approval.js";
+import type { Purchase } from "../purchase/purchase.js";
+import { approvalView, changeLine, type OfferView } from "../purchase/view-models.js";
 
 const FormCapability = z.object({
   // An empty object dates from before there was a second mode.
@@ -28,7 +29,7 @@ export function question(purchase: Purchase): ElicitRequestFormParams | undefine
   const message = [
     `Your assistant asks to ${describeSubject(purchase.pending.subject)}${store ? ` at ${store.store}` : ""}.`,
     ...warnings,
-    ...changes.map(({ field, from, to }) => `${field}: ${from ? `${from} → ` : ""}${to}`),
+    ...changes.map(changeLine),
     ...(store?.offer ? termsOf(store.offer) : []),
     ...(request.kind === "accept" ? ["This pays nothing. You pay at the store's checkout."] : []),
   ];

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { plainText } from "../../lib/plain-text.js";
 import { LIMITS } from "../../protocol/constants.js";
 import type { ListedProduct } from "../../protocol/discovery.js";
+import { Gtin } from "../../protocol/fields.js";
 import { bareGtin } from "../../protocol/gtin.js";
 import { type BasisPoints, formatMoney, WHOLE } from "../../protocol/money.js";
 import { amountOf } from "../client/verify.js";
@@ -104,7 +105,7 @@ export function mandateFor({ sku, gtin, ...product }: ListedProduct, wish: Wish)
   const list = amountOf(product.list_price, product.currency) * quantity;
   const isListed = currency.toUpperCase() === product.currency;
   const { walk_away = isListed ? formatMoney(list, product.currency) : undefined } = wish;
-  const item = /^\d{8,14}$/.test(gtin ?? "") ? { gtin, sku } : { sku };
+  const item = Gtin.safeParse(gtin).success ? { gtin, sku } : { sku };
   const mandate = validInput(Mandate, {
     ...{ items: [{ ...item, quantity }], currency },
     ...{ walk_away, target: wish.target ?? walk_away },

@@ -2,13 +2,10 @@ import { SECOND } from "../../lib/time.js";
 import { ceiling, nextBid } from "../mandate/bidding.js";
 import { breaches, totalOf } from "../mandate/compare.js";
 import { limitsOf, type Mandate } from "../mandate/mandate.js";
-import type { Negotiation } from "./negotiation.js";
+import { type Negotiation, SHORT_TIME_LIMIT_MS } from "./negotiation.js";
 
 /** Bidding stops here even if the store says that counter-offers are left. */
 const MAX_ROUNDS = 10;
-
-/** For a single message that the purchase can do without, such as a Reject. */
-export const SHORT_TIME_LIMIT_MS = 5 * SECOND;
 
 export interface HaggleOptions {
   /** Milliseconds that each store has for its opening offer, and again for all of its rounds. */

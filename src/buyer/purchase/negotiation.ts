@@ -1,13 +1,13 @@
 import { hashOf } from "../../lib/crypto.js";
 import { canonicalJson } from "../../lib/json.js";
 import { plainText } from "../../lib/plain-text.js";
-import { type Clock, type Instant, MINUTE } from "../../lib/time.js";
+import { type Clock, type Instant, MINUTE, SECOND } from "../../lib/time.js";
 import { OFFER_STATUSES, type OfferStatus } from "../../protocol/fields.js";
 import { formatMoney, type Minor } from "../../protocol/money.js";
 import type { Handoff, ListPrices, Offer } from "../../protocol/responses.js";
 import type { StoreClient } from "../client/connect.js";
 import { ProblemError, StoreError } from "../client/errors.js";
-import { fetchCurrentOffer, isSameBasket } from "../client/verify.js";
+import { fetchCurrentOffer, isSameBasket, isWithdrawn } from "../client/verify.js";
 import type { Quote } from "../mandate/compare.js";
 import type { Mandate, MandateItem } from "../mandate/mandate.js";
 import type { Terms } from "../mandate/terms.js";
@@ -16,6 +16,9 @@ import { type Basket, findBasket } from "./basket.js";
 import { DeclinedError, describeFailure, NEVER_ACCEPTED, type StepFailure } from "./errors.js";
 import { requestUnder } from "./request.js";
 import { MIN_SCORE, type StoreScores } from "./stores.js";
+
+/** For a single message that the purchase can do without, such as a Reject. */
+export const SHORT_TIME_LIMIT_MS = 5 * SECOND;
 
 /** An offer reads as open while its checkout is being made, but not for longer than this. */
 const ACCEPT_IN_FLIGHT_MS = 2 * MINUTE;
@@ -193,23 +196,26 @@ export class Negotiation {
     return this.#client;
   }
 
-  /**
-   * Runs `work`, and aborts its calls to the store after `timeLimit` ms. An expected failure is not
-   * thrown, so that one store cannot stop the others. The step that failed has recorded it.
-   */
-  async tryWithin(timeLimit: number, work: () => unknown): Promise<void> {
+  /** Runs `work`, and aborts its calls to the store after `timeLimit` ms. */
+  async within<T>(timeLimit: number, work: () => T | Promise<T>): Promise<T> {
     const timer = setTimeout(() => {
       this.#stop.abort(new DeclinedError("too_slow", "The store takes too long to answer."));
       this.#stop = new AbortController();
       this.#client = undefined;
     }, timeLimit);
     try {
-      await work();
-    } catch (error) {
-      describeFailure(error);
+      return await work();
     } finally {
       clearTimeout(timer);
     }
+  }
+
+  /**
+   * The same, but an expected failure is not thrown, so that one store cannot stop the others. The
+   * step that failed has recorded it.
+   */
+  async tryWithin(timeLimit: number, work: () => unknown): Promise<void> {
+    await this.within(timeLimit, work).catch(describeFailure);
   }
 
   /** Asks for `chosen`, or else for the mandate's goods. The store is told no limit. */
@@ -328,7 +334,7 @@ export class Negotiation {
   }
 
   #takeReading(offer: Offer, read: Offer): boolean {
-    if (read.reasons.some(({ code }) => code === "withdrawn")) {
+    if (isWithdrawn(read)) {
       this.#drop(WITHDRAWN);
       return false;
     }
@@ -442,6 +448,25 @@ export class Negotiation {
 
   #audit(actor: "agent" | "store", event: string, summary: string, evidence?: unknown): void {
     this.#context.auditTrail.add({ actor, event, store: this.store, summary, evidence });
+  }
+}
+
+/**
+ * Asks a store something apart from the purchase's own negotiation with it, so that a slow answer
+ * cannot end a call there.
+ */
+export async function askStore<T>(
+  store: string,
+  context: PurchaseContext,
+  timeLimit: number,
+  ask: (client: StoreClient, negotiation: Negotiation) => Promise<T>,
+): Promise<{ readonly answer: T } | { readonly failure: StepFailure }> {
+  const negotiation = new Negotiation(store, context);
+  try {
+    const work = async (): Promise<T> => ask(await negotiation.client(), negotiation);
+    return { answer: await negotiation.within(timeLimit, work) };
+  } catch (error) {
+    return { failure: describeFailure(error) };
   }
 }
 

@@ -1,10 +1,9 @@
 // An accepted offer, and what its store last said of it.
 import { HOUR, type Instant } from "../../lib/time.js";
 import type { Handoff } from "../../protocol/responses.js";
+import { isWithdrawn } from "../client/verify.js";
 import type { Quote } from "../mandate/compare.js";
-import { describeFailure } from "./errors.js";
-import { SHORT_TIME_LIMIT_MS } from "./haggle.js";
-import { Negotiation, type PurchaseContext } from "./negotiation.js";
+import { askStore, type PurchaseContext, SHORT_TIME_LIMIT_MS } from "./negotiation.js";
 
 /** `unknown` is an order past its time to pay, whose end the store has not given. */
 export type OrderStatus = "accepted" | "redeemed" | "expired" | "withdrawn" | "unknown";
@@ -32,16 +31,15 @@ export function mayChange({ handoff, ended }: Order, now: Instant): boolean {
 /** Asks the store, which alone knows whether an accepted offer has been paid. */
 export async function readOrder(order: Order, context: PurchaseContext): Promise<void> {
   if (order.ended === "redeemed") return;
-  // Apart from the purchase's own negotiation, so that a slow answer cannot end a call there.
-  const visit = new Negotiation(order.quote.store, context);
-  await visit.tryWithin(SHORT_TIME_LIMIT_MS, async () => {
-    try {
-      const { status, reasons } = await (await visit.client()).getOffer(order.handoff.offer_id);
-      const lapse = reasons.some(({ code }) => code === "withdrawn") ? "withdrawn" : "expired";
-      order.ended = status === "redeemed" ? "redeemed" : status === "expired" ? lapse : undefined;
-      order.readFault = undefined;
-    } catch (error) {
-      order.readFault = describeFailure(error).message;
-    }
-  });
+  const read = await askStore(order.quote.store, context, SHORT_TIME_LIMIT_MS, (client) =>
+    client.getOffer(order.handoff.offer_id),
+  );
+  if ("failure" in read) {
+    order.readFault = read.failure.message;
+    return;
+  }
+  const { status } = read.answer;
+  const lapse = isWithdrawn(read.answer) ? "withdrawn" : "expired";
+  order.ended = status === "redeemed" ? "redeemed" : status === "expired" ? lapse : undefined;
+  order.readFault = undefined;
 }

@@ -1,39 +1,37 @@
-import { isSameSecret } from "../../lib/crypto.js";
 import { canonicalJson } from "../../lib/json.js";
-import { type Minor, moneyText } from "../../protocol/money.js";
+import type { Minor } from "../../protocol/money.js";
 import { storeAddress } from "../client/discover.js";
 import { breaches, type Quote } from "../mandate/compare.js";
 import type { Mandate } from "../mandate/mandate.js";
+import {
+  type ApprovalOutcome,
+  ApprovalRequest,
+  type ApprovalSubject,
+  describeSubject,
+  newCode,
+  type SavedApproval,
+} from "./approval.js";
 import { type AuditEntry, AuditTrail } from "./audit-trail.js";
 import { DeclinedError } from "./errors.js";
-import { type HaggleOptions, haggle, SHORT_TIME_LIMIT_MS } from "./haggle.js";
-import { Negotiation, type PurchaseContext, type SavedNegotiation } from "./negotiation.js";
+import { type HaggleOptions, haggle } from "./haggle.js";
+import {
+  Negotiation,
+  type PurchaseContext,
+  type SavedNegotiation,
+  SHORT_TIME_LIMIT_MS,
+} from "./negotiation.js";
 import { type Order, readOrder } from "./orders.js";
-import type { Listing } from "./stores.js";
+import { type Listing, parseAddress } from "./stores.js";
 
 export const MAX_STORES = 50;
 const MAX_ADDED_STORES = 20;
 const NO_MANDATE =
   "The person has set no mandate yet. Give negotiate a query and their limit, or name the items in request_offer.";
-// No two characters look alike. There are 32, so a random byte picks one without bias.
-const CODE_ALPHABET = "23456789ABCDEFGHJKLMNPQRSTUVWXYZ";
-const CODE_LENGTH = 8;
-const MAX_WRONG_CODES = 5;
 
 export interface PurchaseOptions extends Omit<PurchaseContext, "auditTrail"> {
   readonly mandate?: Mandate;
   readonly listings: readonly Listing[];
 }
-
-/** A step that only the person can allow. */
-type ApprovalSubject =
-  | { readonly kind: "accept"; readonly quote: Quote }
-  | { readonly kind: "bid"; readonly quote: Quote; readonly bid: Minor }
-  | { readonly kind: "mandate"; readonly mandate: Mandate; readonly reason?: string };
-
-/** What became of the last request for approval. From `locked` on, nobody chose it. */
-export type ApprovalOutcome =
-  "approved" | "refused" | "revoked" | "locked" | "expired" | "closed" | "replaced";
 
 /** A purchase as JSON. The hosted agent stores it, so add only optional fields. */
 export interface SavedPurchase {
@@ -46,13 +44,6 @@ export interface SavedPurchase {
   readonly approved?: Quote;
   readonly answer?: ApprovalOutcome;
   readonly auditTrail: { readonly entries: readonly AuditEntry[]; readonly dropped: number };
-}
-
-interface SavedApproval {
-  readonly id: string;
-  readonly code: string;
-  readonly subject: ApprovalSubject;
-  readonly wrongCodes: number;
 }
 
 /**
@@ -369,55 +360,4 @@ export class Purchase extends EventTarget {
     this.context.auditTrail.add({ actor, event, store, summary, evidence });
     this.dispatchEvent(new Event("change"));
   }
-}
-
-/** One request for approval, with a code that approves this request only. */
-class ApprovalRequest {
-  readonly id: string;
-  /** Never put in the page or in a tool's result, where an agent could read it. */
-  readonly code: string;
-  readonly subject: ApprovalSubject;
-  #wrongCodes: number;
-
-  constructor({ id, code, subject, wrongCodes }: SavedApproval) {
-    this.id = id;
-    this.code = code;
-    this.subject = subject;
-    this.#wrongCodes = wrongCodes;
-  }
-
-  save(): SavedApproval {
-    return { id: this.id, code: this.code, subject: this.subject, wrongCodes: this.#wrongCodes };
-  }
-
-  get locked(): boolean {
-    return this.#wrongCodes >= MAX_WRONG_CODES;
-  }
-
-  check(typed: string): void {
-    const bare = (code: string): string => code.toUpperCase().replace(/[\s-]/g, "");
-    if (isSameSecret(bare(typed), bare(this.code))) return;
-    this.#wrongCodes++;
-    const warning = this.locked ? " After five wrong codes the request is withdrawn." : "";
-    throw new DeclinedError("wrong_code", `That is not the code for this request.${warning}`);
-  }
-}
-
-function newCode(): string {
-  const bytes = crypto.getRandomValues(new Uint8Array(CODE_LENGTH));
-  const letters = Array.from(bytes, (byte) => CODE_ALPHABET[byte % CODE_ALPHABET.length]).join("");
-  return `${letters.slice(0, 4)}-${letters.slice(4)}`;
-}
-
-export function parseAddress(address: string): string {
-  const store = storeAddress(address);
-  if (store) return store;
-  throw new DeclinedError("invalid_input", "store: must be an http or https address.");
-}
-
-export function describeSubject(subject: ApprovalSubject): string {
-  if (subject.kind === "mandate") return "change the mandate";
-  const { total, currency } = subject.quote.offer;
-  if (subject.kind === "accept") return `accept ${total} ${currency}`;
-  return `bid ${moneyText(subject.bid, currency)}`;
 }

@@ -1,10 +1,10 @@
 // Looks for products in many stores at once.
 import { SECOND } from "../../lib/time.js";
 import type { ListedProduct } from "../../protocol/discovery.js";
-import { describeFailure, type StepFailure } from "./errors.js";
-import { Negotiation } from "./negotiation.js";
-import { MAX_STORES, type Purchase, parseAddress } from "./purchase.js";
-import { searchListings } from "./stores.js";
+import type { StepFailure } from "./errors.js";
+import { askStore } from "./negotiation.js";
+import { MAX_STORES, type Purchase } from "./purchase.js";
+import { parseAddress, searchListings } from "./stores.js";
 
 const TIME_LIMIT_MS = 8 * SECOND;
 const PER_STORE = 10;
@@ -54,17 +54,10 @@ async function searchStore(
   store: string,
   query: string,
 ): Promise<{ store: string; products: ListedProduct[]; failure?: StepFailure }> {
-  // Apart from the purchase's own negotiation, so that a slow search cannot end a call there.
-  const visit = new Negotiation(store, purchase.context);
-  let products: ListedProduct[] = [];
-  let failure: StepFailure | undefined;
-  await visit.tryWithin(TIME_LIMIT_MS, async () => {
-    try {
-      const page = await (await visit.client()).listProducts({ query, limit: PER_STORE });
-      products = page.products.slice(0, PER_STORE);
-    } catch (error) {
-      failure = describeFailure(error);
-    }
-  });
-  return { store, products, failure };
+  const page = await askStore(store, purchase.context, TIME_LIMIT_MS, (client) =>
+    client.listProducts({ query, limit: PER_STORE }),
+  );
+  return "failure" in page
+    ? { store, products: [], failure: page.failure }
+    : { store, products: page.answer.products.slice(0, PER_STORE) };
 }

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { plainText } from "../../lib/plain-text.js";
 import { storeAddress } from "../client/discover.js";
+import { DeclinedError } from "./errors.js";
 
 /** A store with a lower score is skipped. */
 export const MIN_SCORE = 0.3;
@@ -87,4 +88,10 @@ export interface StoreScores {
 export function nextScore(score: number, event: ScoreEvent): number {
   const { value, weight } = SCORE_EVENTS[event];
   return score + weight * (value - score);
+}
+
+export function parseAddress(address: string): string {
+  const store = storeAddress(address);
+  if (store) return store;
+  throw new DeclinedError("invalid_input", "store: must be an http or https address.");
 }

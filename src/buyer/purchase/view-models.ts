@@ -9,10 +9,11 @@ import type { Offer } from "../../protocol/responses.js";
 import { includesTax } from "../mandate/bidding.js";
 import { breaches, caveats, estimateOf, rank, totalOf, whyUnranked } from "../mandate/compare.js";
 import { dayInWords, describeMandate, type Mandate } from "../mandate/mandate.js";
+import type { ApprovalOutcome } from "./approval.js";
 import type { Negotiation, Round } from "./negotiation.js";
 import { doubts, noDeal } from "./no-deal.js";
 import { type Order, type OrderStatus, orderStatus } from "./orders.js";
-import type { ApprovalOutcome, Purchase } from "./purchase.js";
+import type { Purchase } from "./purchase.js";
 
 const MAX_LIST = 50;
 
@@ -220,6 +221,10 @@ export function approvalView(purchase: Purchase): ApprovalView | undefined {
     ],
     changes: [],
   };
+}
+
+export function changeLine({ field, from, to }: ApprovalView["changes"][number]): string {
+  return `${field}: ${from ? `${from} → ` : ""}${to}`;
 }
 
 /** Without `now`, the order is taken to be as the store last said. */

@@ -1,6 +1,7 @@
 import { deskRoutes } from "../../buyer/desk/routes.js";
-import { describeSubject, type Purchase } from "../../buyer/purchase/purchase.js";
-import { approvalView } from "../../buyer/purchase/view-models.js";
+import { describeSubject } from "../../buyer/purchase/approval.js";
+import type { Purchase } from "../../buyer/purchase/purchase.js";
+import { approvalView, changeLine } from "../../buyer/purchase/view-models.js";
 import { errorText, SetupError } from "../../lib/errors.js";
 import { serveOnLoopback } from "../../runtime/node/loopback.js";
 import { type BuyerOptions, openPurchase } from "./open-purchase.js";
@@ -48,7 +49,7 @@ function notice(purchase: Purchase): string | undefined {
     ...(request.store?.offer?.untrusted.lines ?? []).map(
       ({ quantity, title }) => `${quantity} × ${title}`,
     ),
-    ...request.changes.map(({ field, from, to }) => `${field}: ${from ? `${from} → ` : ""}${to}`),
+    ...request.changes.map(changeLine),
     ...request.warnings,
   ];
   return [

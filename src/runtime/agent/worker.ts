@@ -1,7 +1,7 @@
 // The hosted agent on Workers: one Durable Object, with its own SQLite.
 import type { DurableStorage } from "../../adapters/storage/sqlite/durable-storage.js";
 import { createHostedAgent, type HostedAgent, PRUNE_EVERY_MS } from "../../buyer/hosted/agent.js";
-import { parseAddress } from "../../buyer/purchase/purchase.js";
+import { parseAddress } from "../../buyer/purchase/stores.js";
 import { errorText } from "../../lib/errors.js";
 import { webFetchPublic } from "../../lib/fetch-public.js";
 import { consoleLog } from "../worker/log.js";

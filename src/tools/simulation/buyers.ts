@@ -40,6 +40,8 @@ export const BUYERS: Readonly<Record<string, Buyer>> = {
   prober: "prober",
 };
 
+export const EVERY_BUYER: readonly Buyer[] = Object.values(BUYERS);
+
 /** One product, and the range over which its buyers' values are spread evenly. */
 export interface Market {
   readonly cost: number;

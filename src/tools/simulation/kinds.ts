@@ -8,9 +8,17 @@ import { CONTROL } from "../../core/learning/trial.js";
 import { createPricing } from "../../core/pricing/pricing.js";
 import type { Draw } from "../../core/pricing/tactics.js";
 import { type Minor, sum, WHOLE } from "../../protocol/money.js";
-import { BUYERS, type Buyer, meanOf, possibleSales, type Sale, valuesIn } from "./buyers.js";
+import {
+  BUYERS,
+  type Buyer,
+  EVERY_BUYER,
+  meanOf,
+  possibleSales,
+  type Sale,
+  valuesIn,
+} from "./buyers.js";
 import { meanProfit, playSeason, type Shelf } from "./season.js";
-import { gatewaySeller, type Seller } from "./sellers.js";
+import { gatewaySeller, LIST_ONLY, type Seller } from "./sellers.js";
 import { assumedCost, type SimulatedStore, sampleOf, sampleSecret } from "./simulate.js";
 
 const PRODUCTS = 20;
@@ -21,7 +29,6 @@ export const PERIODS = { "Month 1": 30, "Months 2-3": 91, "Months 4-12": 365 } a
 /** With fewer order lines, what has been learnt is still mostly the first guess. */
 export const LINES_TO_TELL_KIND = 200;
 
-const EVERY_BUYER = Object.values(BUYERS);
 const SELDOM_BIDS = [BUYERS.taker, BUYERS.taker, BUYERS.taker, BUYERS.truthful] as Buyer[];
 
 /** `values` is what buyers would pay, as shares of the list price. */
@@ -98,8 +105,6 @@ export async function outlooks(
   }
   return results;
 }
-
-const LIST_ONLY: Seller = { rounds: 0, opening: { price: 1 } };
 
 /** The kind whose buyers are nearest to those that the store's real trials have shown. */
 export function likeliestKind(

@@ -2,13 +2,11 @@
 
 import { randomLcg, randomPoisson } from "d3-random";
 import type { Config } from "../../config/schema.js";
-import { TAX_RATE_SCALE } from "../../config/store.js";
 import { listPrice, type Product } from "../../core/catalog/catalog.js";
 import type { ClaimedJob } from "../../core/jobs/jobs.js";
 import { LEARN_JOB, learningHandlers } from "../../core/learning/job.js";
 import { createLearning, type Learning } from "../../core/learning/learning.js";
-import type { Plan } from "../../core/learning/trial.js";
-import { CONTROL, keyedLottery } from "../../core/learning/trial.js";
+import { CONTROL, keyedLottery, type Plan } from "../../core/learning/trial.js";
 import type { LearningSwitches, TrialDay, Trials } from "../../core/learning/trials.js";
 import type { UsualSales } from "../../core/learning/usual-sales.js";
 import {
@@ -18,11 +16,11 @@ import {
   type Sales,
   type SalesDay,
 } from "../../core/orders/sales.js";
-import { includedTax } from "../../core/pricing/limits.js";
 import type { Draw } from "../../core/pricing/tactics.js";
 import { DAY, dayOf, type Instant, MINUTE } from "../../lib/time.js";
 import { type Minor, sum } from "../../protocol/money.js";
 import type { Sale } from "./buyers.js";
+import { grossFactor } from "./simulate.js";
 
 /** One product and those who come for it. Days are counted from 0. */
 export interface Shelf {
@@ -137,7 +135,7 @@ function profitOn(
   { price, perkCost = 0 }: Sale["offer"],
   at: Instant,
 ): Minor {
-  const gross = 1 + includedTax(store) / TAX_RATE_SCALE;
+  const gross = grossFactor(store);
   return Math.round(listPrice(product, at) * (price / gross - perkCost)) - (product.cost ?? 0);
 }
 

@@ -86,10 +86,12 @@ export function oneUnit(product: Product, deliverable: Basket["deliverable"], dr
   return { lines: [{ product, quantity: 1, draw }], buyerType: "consumer", deliverable };
 }
 
+export const LIST_ONLY: Seller = fixedPrice(1);
+
 type Baseline = (cost: number, floor: number, values: readonly number[]) => Seller;
 
 export const BASELINES: Readonly<Record<string, Baseline>> = {
-  "list price only": () => fixedPrice(1),
+  "list price only": () => LIST_ONLY,
   "auto-accept at the limit": (_, floor) => scripted((bid) => (bid >= floor ? bid : 1)),
   "best flat coupon": bestCoupon,
   "three equal steps to the limit": (_, floor) =>

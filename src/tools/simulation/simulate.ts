@@ -1,17 +1,16 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import type { Config } from "../../config/schema.js";
-import { TAX_RATE_SCALE } from "../../config/store.js";
+import { type StoreConfig, TAX_RATE_SCALE } from "../../config/store.js";
 import { canSupply, listPrice, type Product } from "../../core/catalog/catalog.js";
 import { includedTax } from "../../core/pricing/limits.js";
 import { createPricing } from "../../core/pricing/pricing.js";
 import type { Basket } from "../../core/pricing/types.js";
 import type { Instant } from "../../lib/time.js";
 import { type Minor, sum } from "../../protocol/money.js";
-import { BUYERS, type Buyer, expectedSales, MARKETS, profitOf, valuesIn } from "./buyers.js";
+import { type Buyer, EVERY_BUYER, expectedSales, MARKETS, profitOf, valuesIn } from "./buyers.js";
 import { BASELINES, gatewaySeller, oneUnit, type Seller } from "./sellers.js";
 
 const MAX_PRODUCTS = 100;
-const ALL_BUYERS = Object.values(BUYERS);
 const VALUES = MARKETS.flatMap(({ values }) => valuesIn(values, 100));
 
 /** The cost of a product that has none, as a fraction of its list price. */
@@ -45,7 +44,7 @@ export interface SimulatedStore {
 export function simulate(store: SimulatedStore, catalog: readonly Product[]): Simulation {
   const { config, now, deliverable } = store;
   const products = sampleOf(catalog, MAX_PRODUCTS, now);
-  const gross = 1 + includedTax(config.store) / TAX_RATE_SCALE;
+  const gross = grossFactor(config.store);
 
   const rows = products.flatMap((product, index) => {
     const pricing = createPricing(config, store.secret ?? sampleSecret(index));
@@ -53,7 +52,7 @@ export function simulate(store: SimulatedStore, catalog: readonly Product[]): Si
     // The floor and cost are fractions of list, and include tax where the list price does.
     const floor = limitOf(store, product) / list;
     const cost = ((product.cost || assumedCost(store, product)) * gross) / list;
-    const row = (name: string, seller: Seller, buyers: readonly Buyer[] = ALL_BUYERS) => {
+    const row = (name: string, seller: Seller, buyers: readonly Buyer[] = EVERY_BUYER) => {
       const sales = expectedSales(seller, buyers, VALUES);
       const profit =
         (list * profitOf({ ...sales, perkCost: sales.perkCost * gross }, cost)) / gross;
@@ -89,9 +88,14 @@ export function sampleSecret(index: number): Uint8Array {
 
 /** The cost of a product that has none. It is net of tax, as a real one is. */
 export function assumedCost(store: SimulatedStore, product: Product): Minor {
-  const gross = 1 + includedTax(store.config.store) / TAX_RATE_SCALE;
+  const gross = grossFactor(store.config.store);
   const share = ASSUMED_COST * listPrice(product, store.now);
   return Math.round(Math.min(share, limitOf(store, product)) / gross);
+}
+
+/** A list price over its part that is net of tax. */
+export function grossFactor(store: StoreConfig): number {
+  return 1 + includedTax(store) / TAX_RATE_SCALE;
 }
 
 function limitOf({ config, deliverable, now }: SimulatedStore, product: Product): Minor {

@@ -2,6 +2,7 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { CallToolResultSchema, ListToolsResultSchema } from "@modelcontextprotocol/sdk/types.js";
+import { gatewayOf } from "../../buyer/client/discover.js";
 import { MAX_RESPONSE_BYTES, type Transport } from "../../buyer/client/transport.js";
 import { errorText, rootCause } from "../../lib/errors.js";
 import { jsonIn } from "../../lib/json.js";
@@ -51,10 +52,10 @@ function routeOf(
   // The store chose the id, and encodeURIComponent throws on half of a surrogate pair.
   const id = encodeURIComponent(on.replace(/\p{Surrogate}/gu, "\ufffd"));
   const merchantPath = MERCHANT_PATHS[operation]?.(id);
-  if (merchantPath) return ["POST", gatewayBase(store) + PATHS.merchant + merchantPath];
+  if (merchantPath) return ["POST", gatewayOf(store) + PATHS.merchant + merchantPath];
   switch (operation) {
     case "fetch":
-      return [method ?? "GET", on.startsWith("/") ? gatewayBase(store) + on : on];
+      return [method ?? "GET", on.startsWith("/") ? gatewayOf(store) + on : on];
     case "list_products": {
       const url = new URL(store.catalog_endpoint);
       for (const [name, value] of Object.entries(message ?? {}))
@@ -68,13 +69,6 @@ function routeOf(
     default:
       return ["POST", `${store.offer_endpoint}/${id}/${operation.replace("_offer", "")}`];
   }
-}
-
-/** The URL that the protocol's fixed paths are added to. A gateway may live under a path prefix. */
-export function gatewayBase({ offer_endpoint: offers }: Discovery): string {
-  return offers.endsWith(PATHS.offers)
-    ? offers.slice(0, -PATHS.offers.length)
-    : new URL(offers).origin;
 }
 
 /** Carries an HTTP error response through the MCP client, which would keep only its text. */

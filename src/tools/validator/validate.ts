@@ -1,13 +1,13 @@
 // The validator's entry. It discovers a store, picks products to test, runs the cases and reports.
 // It knows the store only by its responses, so it can check any implementation of the protocol.
-import { discover } from "../../buyer/client/discover.js";
+import { discover, gatewayOf } from "../../buyer/client/discover.js";
 import { ProblemError, StoreError } from "../../buyer/client/errors.js";
 import type { Fetch, Transport } from "../../buyer/client/transport.js";
 import { type Clock, SECOND } from "../../lib/time.js";
 import type { Discovery } from "../../protocol/discovery.js";
 import { isCurrency } from "../../protocol/money.js";
 import { type CatalogSample, type FloorTable, sampleCatalog } from "./catalog-sample.js";
-import { gatewayBase, httpChannel, mcpChannel } from "./channels.js";
+import { httpChannel, mcpChannel } from "./channels.js";
 import { isRefusal, NotCheckedError, summarize } from "./exchange.js";
 import { buildReport, type ValidationReport } from "./report.js";
 import { type CaseResult, type Outage, runCases, type UnmetNeeds } from "./runner.js";
@@ -116,7 +116,7 @@ function unmetNeeds(
   const lifetime = firstOffer
     ? Date.parse(firstOffer.expires_at) - Date.parse(firstOffer.issued_at)
     : 0;
-  const gateway = new URL(gatewayBase(store)).origin;
+  const gateway = new URL(gatewayOf(store)).origin;
   const noFeature = (name: string): string | false =>
     !store.features.includes(name) && `a store with the feature ${name}`;
   return {

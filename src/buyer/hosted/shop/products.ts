@@ -6,10 +6,15 @@ import { MINUTE } from "../../../lib/time.js";
 import { LIMITS } from "../../../protocol/constants.js";
 import { Currency, Sku } from "../../../protocol/fields.js";
 import { isCurrency } from "../../../protocol/money.js";
+import type { StoreClient } from "../../client/connect.js";
 import { type ProductView, productView } from "../../desk/actions.js";
-import { describeFailure, type StepFailure } from "../../purchase/errors.js";
-import { SHORT_TIME_LIMIT_MS } from "../../purchase/haggle.js";
-import { Negotiation, type PurchaseContext } from "../../purchase/negotiation.js";
+import type { StepFailure } from "../../purchase/errors.js";
+import {
+  askStore,
+  type Negotiation,
+  type PurchaseContext,
+  SHORT_TIME_LIMIT_MS,
+} from "../../purchase/negotiation.js";
 
 const MAX_REMEMBERED = 5000;
 const NOT_SOLD = { code: "not_sold", message: "The store takes no offers on this product." };
@@ -36,25 +41,20 @@ export function productCache(
     const key = JSON.stringify(wanted);
     const remembered = known.get(key);
     if (remembered) return remembered;
-    const visit = new Negotiation(store, context());
-    let lookup: Lookup = { error: NOT_SOLD };
-    await visit.tryWithin(SHORT_TIME_LIMIT_MS, async () => {
-      try {
-        lookup = await lookUp(visit, wanted);
-        known.set(key, lookup);
-      } catch (error) {
-        lookup = { error: describeFailure(error) };
-      }
-    });
-    return lookup;
+    const asked = await askStore(store, context(), SHORT_TIME_LIMIT_MS, (client, negotiation) =>
+      lookUp(client, negotiation, wanted),
+    );
+    if ("failure" in asked) return { error: asked.failure };
+    known.set(key, asked.answer);
+    return asked.answer;
   };
 }
 
 async function lookUp(
-  visit: Negotiation,
+  client: StoreClient,
+  { name, store }: Negotiation,
   { sku, currency }: z.infer<typeof Wanted>,
 ): Promise<Lookup> {
-  const client = await visit.client();
   if (currency && !client.discovery.currencies.includes(currency)) return { error: NOT_SOLD };
   const query = sku.slice(0, LIMITS.queryLength);
   const { products } = await client.listProducts({ query, currency, limit: 20 });
@@ -65,8 +65,8 @@ async function lookUp(
     product: {
       ...productView(found),
       description: description && plainText(description),
-      storeName: visit.name,
-      url: url && /^https?:\/\//i.test(url) ? url : visit.store,
+      storeName: name,
+      url: url && /^https?:\/\//i.test(url) ? url : store,
     },
   };
 }
