@@ -7,8 +7,7 @@ import { urlFault } from "../../lib/fetch-public.js";
 import type { Log } from "../../lib/log.js";
 import { MINUTE } from "../../lib/time.js";
 import { DIRECTORY_PATH } from "../../protocol/agent-url.js";
-import { DIRECTORY_MEDIA_TYPE } from "../../protocol/signature-requirements.js";
-import { directoryOf, generateAgentKey } from "../../protocol/signatures/keys.js";
+import { directoryResponse, generateAgentKey } from "../../protocol/signatures/keys.js";
 import { AgentDatabase, type AgentStorage } from "./database.js";
 import { type HoldOptions, Holds } from "./holds.js";
 import { type LimitOptions, Limits } from "./limits.js";
@@ -56,12 +55,7 @@ export async function createHostedAgent(options: HostedAgentOptions): Promise<Ho
    * @route GET /.well-known/http-message-signatures-directory
    * The agent's public key, by which stores check its signature.
    */
-  app.get(DIRECTORY_PATH, (c) =>
-    c.body(JSON.stringify(directoryOf([key])), 200, {
-      "content-type": DIRECTORY_MEDIA_TYPE,
-      "cache-control": "max-age=3600",
-    }),
-  );
+  app.get(DIRECTORY_PATH, () => directoryResponse([key], { "cache-control": "max-age=3600" }));
   app.route("/", mcpRoutes(site));
   app.route("/", pageRoutes(site));
   app.onError((error, c) => {

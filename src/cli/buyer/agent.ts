@@ -2,8 +2,7 @@ import type { JWK } from "jose";
 import { errorCode, errorText, SetupError } from "../../lib/errors.js";
 import { isLoopback } from "../../lib/fetch-public.js";
 import { directoryUrl } from "../../protocol/agent-url.js";
-import { DIRECTORY_MEDIA_TYPE } from "../../protocol/signature-requirements.js";
-import { directoryOf, generateAgentKey } from "../../protocol/signatures/keys.js";
+import { directoryResponse, generateAgentKey } from "../../protocol/signatures/keys.js";
 import { readKeyFile } from "../../runtime/node/key-file.js";
 import { serveOnLoopback } from "../../runtime/node/loopback.js";
 import type { BuyerOptions } from "./open-purchase.js";
@@ -32,8 +31,7 @@ export async function openAgent(options: Pick<BuyerOptions, "key" | "agent">): P
     return elsewhere(url.href);
   }
 
-  const headers = { "content-type": DIRECTORY_MEDIA_TYPE };
-  const directory = (): Response => new Response(JSON.stringify(directoryOf([key])), { headers });
+  const directory = (): Response => directoryResponse([key]);
   try {
     const { origin, close } = await serveOnLoopback(
       url ? Number(url.port || 80) : 0,

@@ -5,7 +5,7 @@ import { MCP_PATH } from "../../buyer/hosted/site.js";
 import { quoted, SetupError } from "../../lib/errors.js";
 import type { InitOptions } from "./plan.js";
 import { prepareProject } from "./project.js";
-import { ownDomain, workersDevName } from "./worker-files.js";
+import { COMPATIBILITY_DATE, ownDomain, workersDevName } from "./worker-files.js";
 
 export interface AgentInitOptions extends Pick<InitOptions, "dir" | "runtime" | "url"> {
   readonly agent?: boolean;
@@ -65,7 +65,7 @@ function wranglerToml(address: URL): string {
   const name = workersDevName(address);
   return `name = ${JSON.stringify(name ?? "agent-offers-agent")}
 main = "worker.js"
-compatibility_date = "2026-04-01"
+compatibility_date = "${COMPATIBILITY_DATE}"
 # Visitors name stores, so every call must go through the public internet.
 compatibility_flags = ["nodejs_compat", "global_fetch_strictly_public"]
 minify = true

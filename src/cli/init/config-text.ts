@@ -87,17 +87,13 @@ policy:
   #     max_discount: 20%`;
 }
 
-function checkout({ checkout: { platform, url }, url: shop }: Plan): string {
+function checkout({ checkout: { platform, url } }: Plan): string {
   const { name, init: advice } = platform;
-  const entry = Object.entries(advice.entry?.(shop.value) ?? {});
   return [
     ...advice.checkoutComment.map((text) => `# ${text}`),
     "checkout:",
     `  - platform: ${name}`,
     ...(url ? [`    ${line("url", url)}`] : []),
-    ...entry.map(
-      ([key, value]) => `    ${line(key, { value, todo: shop.todo && "a page of the shop" })}`,
-    ),
   ].join("\n");
 }
 

@@ -86,7 +86,7 @@ export async function planFor(
   const { init: advice } = checkout.platform;
   const address = checkout.url?.todo ? undefined : checkout.url?.value;
   const knownUrl = givenUrl ?? (advice.url?.isShopAddress ? address : undefined);
-  const entry = { ...advice.entry?.(knownUrl ?? LOCAL_URL), ...(address && { url: address }) };
+  const entry = address ? { url: address } : {};
   const facts = canCall(checkout) ? await describeShop(checkout.platform, entry, outside) : {};
 
   const shopCurrency = givenCurrency ?? facts.currency;

@@ -3,6 +3,8 @@ import { CHAT_CHANNEL_PATHS, CORE_PATHS } from "../../runtime/worker/paths.js";
 import { CONFIG_FILE } from "../shared/options.js";
 import { isOnShopHost, type Plan } from "./plan.js";
 
+export const COMPATIBILITY_DATE = "2026-04-01";
+
 const ENTRY = `import { agentOffers } from "agent-offers/worker";
 import config from "./${CONFIG_FILE}";
 
@@ -31,7 +33,7 @@ function wranglerToml(plan: Plan): string {
       : ownDomain(address);
   return `name = ${JSON.stringify(subdomain ?? "agent-offers")}
 main = "worker.js"
-compatibility_date = "2026-04-01"
+compatibility_date = "${COMPATIBILITY_DATE}"
 compatibility_flags = [${flags}]
 minify = true
 

@@ -2,6 +2,8 @@ import { base64url, type JWK } from "jose";
 import { hashOf, type Verifier, verifierOf } from "../../lib/crypto.js";
 import { canonicalJson } from "../../lib/json.js";
 import { type Instant, SECOND } from "../../lib/time.js";
+import type { HeaderSet } from "../respond.js";
+import { DIRECTORY_MEDIA_TYPE } from "../signature-requirements.js";
 
 export interface SignatureAlgorithm {
   /** The name in the RFC 9421 registry. */
@@ -180,4 +182,11 @@ export function directoryOf(publicKeys: readonly JWK[]): { keys: JWK[] } {
       use: "sig",
     })),
   };
+}
+
+/** That directory as it is served. */
+export function directoryResponse(publicKeys: readonly JWK[], headers?: HeaderSet): Response {
+  return new Response(JSON.stringify(directoryOf(publicKeys)), {
+    headers: { "content-type": DIRECTORY_MEDIA_TYPE, ...headers },
+  });
 }

@@ -4,8 +4,7 @@ import { join } from "node:path";
 import type { Gateway } from "../../gateway.js";
 import { SetupError } from "../../lib/errors.js";
 import type { Log } from "../../lib/log.js";
-import { DIRECTORY_MEDIA_TYPE } from "../../protocol/signature-requirements.js";
-import { directoryOf, generateAgentKey } from "../../protocol/signatures/keys.js";
+import { directoryResponse, generateAgentKey } from "../../protocol/signatures/keys.js";
 import { startAgent } from "../../runtime/agent/node.js";
 import { jsonLog } from "../../runtime/node/log.js";
 import { openGateway } from "../../runtime/node/open.js";
@@ -83,9 +82,7 @@ export async function startDemo(port?: number): Promise<Demo> {
 
   try {
     const { privateKey, publicKey } = await generateAgentKey();
-    const headers = { "content-type": DIRECTORY_MEDIA_TYPE };
-    const keys = JSON.stringify(directoryOf([publicKey]));
-    const directory = await listen(() => new Response(keys, { headers }), { host: HOST, port: 0 });
+    const directory = await listen(() => directoryResponse([publicKey]), { host: HOST, port: 0 });
     closers.push(directory.close);
 
     const catalogFile = join(folder, "products.csv");

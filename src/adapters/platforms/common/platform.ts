@@ -102,8 +102,6 @@ export interface InitAdvice<Settings extends object = object> {
   readonly checkoutComment: readonly string[];
   /** A line to add to the comment above its `catalog` section. */
   readonly catalogComment?: string;
-  /** The keys of its entry other than `url`, from the shop's public address. */
-  entry?(shopUrl: string): Readonly<Record<string, string>>;
   /** Whether it has what it needs to call the shop. Without this, it needs all of `secrets`. */
   hasCredentials?(secrets: Secrets): boolean;
   /** Asks the shop about itself. If this throws, its message is shown and nothing is written. */
