@@ -128,7 +128,8 @@ export function boundedVerify(
   return (request) => {
     const named = namedAgents(request.headers.get("signature-agent") ?? "");
     if (named.some((agent) => !queues.has(agent))) {
-      // Under all its hosts together, or it could take one host's places while it waits for another.
+      // Counted under all its hosts as one key. Otherwise a request could use up one host's places
+      // while it waits for another host's slow directory.
       const hosts = named.map((agent) => new URL(agent).hostname).join();
       return shedder.run(hosts, false, () => verify(request));
     }

@@ -187,7 +187,10 @@ export class Holds {
     return hold && this.#update(hold, { due_at: this.#now() + IDLE_MS });
   }
 
-  /** A payment gives a low score more than an earlier lapse took, so each network is cleared of one. */
+  /**
+   * A payment raises the agent's low score by more than one lapse lowered it. So each network is
+   * forgiven one order that lapsed before this one was accepted.
+   */
   #paid(hold: Hold): void {
     this.#storage.transaction(() => {
       const { query } = this.#storage;

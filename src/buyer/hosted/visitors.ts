@@ -24,7 +24,7 @@ const VISITOR_BYTES = { least: 16 * KIB, most: 256 * KIB };
 const QUOTAS = { address: 256 * KIB ** 2, shared: KIB ** 3, all: 2 * KIB ** 3 };
 const KEPT = { events: 50, scores: 50, connections: 5 };
 const REVISITS = { each: 500, atOnce: 20 };
-/** The agent's own calls use no visitor's network's share, so none can prevent them. */
+/** The agent's own calls count against this, so that no visitor can use up their allowance. */
 const OWN_NETWORK: CallerNetwork = { name: "agent", kind: "shared" };
 
 /** `use` runs after this visitor's earlier calls, and stores what its work changed. */

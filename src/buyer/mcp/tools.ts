@@ -103,7 +103,7 @@ async function waitForAnswer(shopper: Shopper, ms: number, signal?: AbortSignal)
     const end = Date.now() + ms;
     while (Date.now() < end && shopper.read().pending?.id === id) {
       await sleep(LOOK_EVERY_MS);
-      // Or an Accept could be sent for a caller that has gone, and its checkout shown to nobody.
+      // Stop if the caller has gone, so that no Accept is sent whose checkout nobody would see.
       if (signal?.aborted) throw new DeclinedError("cancelled", "The call was cancelled.");
     }
   });

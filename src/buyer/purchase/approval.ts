@@ -17,7 +17,7 @@ export type ApprovalSubject =
   | { readonly kind: "bid"; readonly quote: Quote; readonly bid: Minor }
   | { readonly kind: "mandate"; readonly mandate: Mandate; readonly reason?: string };
 
-/** What became of the last request for approval. From `locked` on, nobody chose it. */
+/** What became of the last request for approval. Only the first three are the person's choice. */
 export type ApprovalOutcome =
   "approved" | "refused" | "revoked" | "locked" | "expired" | "closed" | "replaced";
 

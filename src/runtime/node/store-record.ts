@@ -65,7 +65,10 @@ export async function openRecordedStore(location: StoreLocation): Promise<Databa
   }
 }
 
-/** It needs no record, which a store of the last release lacks, as does one with a read-only folder. */
+/**
+ * Refuses an unused PostgreSQL database while the data folder holds a SQLite store. It works
+ * without a record, since release 0.1.0 wrote none, and a read-only folder gets none.
+ */
 async function requireNoHiddenStore(
   location: StoreLocation,
   idThere: string | undefined,
@@ -131,7 +134,10 @@ function requireRecordedCopy(path: string, here: Copy): void {
   );
 }
 
-/** A file that is gone has been moved. Names do not tell databases apart, as a pooler gives one a second. */
+/**
+ * Whether the store last ran in another copy. A recorded file that is gone counts as moved here.
+ * PostgreSQL databases are compared by their last restore, since a pooler gives one a second name.
+ */
 function isLeftBehind(here: Copy, recorded: Copy): boolean {
   if (!isAbsolute(recorded.database))
     return isAbsolute(here.database) || (here.restoredAt ?? 0) < (recorded.restoredAt ?? 0);

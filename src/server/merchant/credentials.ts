@@ -59,7 +59,8 @@ export class Tokens {
     for (const owner of TOKEN_OWNERS) {
       const [stored, history] = [this.#rotations[owner], this.historyOf(owner)];
       if (!stored || !history || history === stored) continue;
-      // They are remembered as ended, or each would count as a new one in its turn.
+      // The replaced tokens are kept as ended, so that none can take over again from an old
+      // environment.
       const ended = [...stored.earlier.map(({ hash }) => hash), stored.current];
       taken[owner] = { ...history, earlier: ended.map((hash) => ({ hash, until: 0 })) };
     }
@@ -91,7 +92,10 @@ export interface Credentials {
   ): Promise<void>;
 }
 
-/** Otherwise a start with an earlier environment, as after a rollback, would let a thief's token back in. */
+/**
+ * Stores each token that the environment has replaced as ended. Otherwise a start with an earlier
+ * environment, as after a rollback, would let a thief's token back in.
+ */
 export async function storeTakeovers(credentials: Credentials): Promise<void> {
   if (Object.keys(credentials.tokens().takeovers()).length > 0)
     await credentials.rotate(({ tokens }) => tokens.takeovers());

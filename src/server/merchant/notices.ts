@@ -106,7 +106,7 @@ export async function setNotices(
     email: email ? (email.length > 0 ? { to: [...new Set(email)] } : undefined) : stored.email,
     webhook: url === undefined ? stored.webhook : url ? { to: url } : undefined,
   }));
-  // Starting afresh tells a new address of all that waits.
+  // A new job has told nobody yet, so a new address hears of all that waits.
   if (email) await jobs.schedule(noticeJob("email", now()));
   if (url !== undefined) await jobs.schedule(noticeJob("webhook", now()));
   log("info", "notices_changed", {});

@@ -108,7 +108,7 @@ export async function findNames(
   const wanted = fold(query);
   const gather = (kind: keyof Names): string[] => {
     const fitting = all[kind].filter((name) => fold(name).includes(wanted));
-    // Or `sale` could be crowded out by commoner names that hold it.
+    // An exact match comes first, so that commoner names that hold `sale` cannot crowd it out.
     const exact = fitting.filter((name) => fold(name) === wanted);
     return [...new Set([...exact, ...fitting, ...found[kind]])].slice(0, MAX_NAMES);
   };

@@ -96,7 +96,8 @@ export async function rotateToken(
       .filter(({ hash }) => hash !== current)
       // The environment's token is never forgotten, or it would count as a new one.
       .filter(({ hash }, index, all) => hash === configured || index >= all.length - MAX_EARLIER)
-      // No overlap must stay none on an instance whose clock is behind.
+      // With no overlap it ends at time 0, so that an instance whose clock is behind refuses it
+      // too.
       .map((each) => endingBy(each, overlap === 0 ? 0 : until));
     return { [owner]: { current, earlier } satisfies TokenHistory };
   });

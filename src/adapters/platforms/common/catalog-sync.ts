@@ -132,7 +132,7 @@ export function catalogSync(
       // Repeats until a sync that began after the change has finished.
       async [kinds.changed]({ payload }) {
         dueAt.delete(kinds.changed);
-        // Times from a clock that ran ahead say nothing of what came first.
+        // A time in the future was stored while the clock ran ahead, so it is not trusted.
         const { at } = Change.parse(payload);
         const changedAt = Math.min(at, now());
         const { last: newest } = await catalogStore.status();

@@ -34,7 +34,7 @@ export async function updateProducts(
   return notices;
 }
 
-/** A name stays with the variant that has it, for as long as that one wants it. */
+/** Gives each variant its SKU. One that is in the catalog stays with its variant while it still fits. */
 async function withNames(
   families: Families,
   catalog: CatalogStore,

@@ -43,7 +43,10 @@ async function sealAndCopy(from: Place, to: Place, move: Move): Promise<void> {
   );
 }
 
-/** Only the answer may have been lost, so the source is unsealed only once the destination has spoken. */
+/**
+ * The copy may have arrived though its answer was lost. So the source is unsealed only after the
+ * destination has said that it lacks the copy.
+ */
 async function recover(from: Place, to: Place, move: Move, error: unknown): Promise<void> {
   try {
     if ((await to.summary()).move?.id === move.id) return;

@@ -52,7 +52,8 @@ export async function restore(
       if (!id) throw new SetupError("The backup holds no store.");
       putSetting(staged.sql, RESTORED, true);
       putSetting(staged.sql, MOVE, null);
-      // A count that the store has never had ends the sessions that were signed out of since.
+      // Console sessions are keyed by this count. A new value keeps those that were signed out of
+      // since the backup from working again.
       putSetting(staged.sql, SIGN_OUTS, Date.now());
       const lastPlace = lastPlaceOf?.(id) ?? place.name;
       const last = lastPlace === place.name ? present : summaryIfReadable(lastPlace);

@@ -7,7 +7,8 @@ import type { Site } from "./ui/site.js";
 const HEADERS = {
   "content-security-policy":
     "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-  // A page keeps its hold on a window only if it sends the same three. Many shops send the first.
+  // A shop's page can read a window that it opens only if it sends the same three policies as the
+  // console. Many shops send the first, so all three are set.
   "cross-origin-opener-policy": "same-origin",
   "cross-origin-embedder-policy": "require-corp",
   "document-isolation-policy": "isolate-and-require-corp",
