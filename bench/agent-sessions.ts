@@ -3,13 +3,14 @@
 // npx tsx bench/agent-sessions.ts [sessions]
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
+import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { request as post } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text as readText } from "node:stream/consumers";
 import { openStore } from "../test/support/hosted-agent.js";
 import { CLI } from "../test/support/process.js";
+import { megabytesOf } from "./measure.js";
 
 const SESSIONS = Number(process.argv[2] ?? 10_000);
 const AT_ONCE = 32;
@@ -29,9 +30,7 @@ const agent = spawn(process.execPath, [CLI, "agent", ...flags, store.url], {
 let listening = "";
 
 function memory(field: "VmRSS" | "VmHWM"): string {
-  const status = readFileSync(`/proc/${agent.pid}/status`, "utf8");
-  const kibibytes = Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)?.[1]);
-  return `${Math.round((kibibytes * 1024) / MB)} MB`;
+  return `${Math.round(megabytesOf(agent.pid, field))} MB`;
 }
 
 async function send(method: string, params: object, session?: string) {

@@ -16,6 +16,7 @@ import type { Result } from "../src/protocol/problems.js";
 import { checkConfig } from "../src/runtime/config.js";
 import { nodeFetchPublic } from "../src/runtime/node/fetch-public.js";
 import { signInLink } from "../src/server/merchant/auth.js";
+import { median } from "./measure.js";
 
 const SIZES = [1000, Number(process.argv[2] ?? 1_000_000)];
 const ROUNDS = 50;
@@ -137,8 +138,6 @@ async function timed(task: () => Promise<unknown>) {
   await task();
   return performance.now() - start;
 }
-
-const median = (times: number[]) => times.toSorted((a, b) => a - b)[times.length >> 1] ?? 0;
 
 const PAGES = [
   "",

@@ -5,6 +5,7 @@ import { openSqlite } from "../src/adapters/storage/sqlite/node.js";
 import { DAY, dayOf, HOUR, MINUTE } from "../src/lib/time.js";
 import { type TestStore, testStore } from "../test/support/gateway.js";
 import { testWorker } from "../test/support/worker.js";
+import { cpuTime, median } from "./measure.js";
 
 const PRODUCTS = 100_000;
 const ROUNDS = 40;
@@ -45,13 +46,11 @@ async function offerRatio(): Promise<number> {
   const [balanced, adaptive] = [await learningStore("balanced"), await learningStore("adaptive")];
   const { mode } = await adaptive.gateway.current().learning.status();
   if (mode !== "learning") throw new Error(`The adaptive store is ${mode}`);
-  const cpuOf = async (store: TestStore, round: number): Promise<number> => {
-    const before = process.cpuUsage();
-    for (let n = round * OFFERS; n < (round + 1) * OFFERS; n++)
-      await store.offer({ items: [{ sku: `P${n}`, quantity: 1 }] });
-    const { user, system } = process.cpuUsage(before);
-    return user + system;
-  };
+  const cpuOf = (store: TestStore, round: number): Promise<number> =>
+    cpuTime(async () => {
+      for (let n = round * OFFERS; n < (round + 1) * OFFERS; n++)
+        await store.offer({ items: [{ sku: `P${n}`, quantity: 1 }] });
+    });
   const ratios: number[] = [];
   for (let round = 0; round < ROUNDS; round++) {
     const order = round % 2 ? [balanced, adaptive] : [adaptive, balanced];
@@ -60,7 +59,7 @@ async function offerRatio(): Promise<number> {
     ratios.push((times.get(adaptive) ?? 0) / (times.get(balanced) ?? 0));
   }
   await Promise.all([balanced.close(), adaptive.close()]);
-  return ratios.toSorted((a, b) => a - b)[ROUNDS / 2] ?? Number.NaN;
+  return median(ratios);
 }
 
 async function jobOnWorkers(): Promise<void> {

@@ -11,6 +11,7 @@ import { createGateway } from "../src/gateway.js";
 import { checkConfig } from "../src/runtime/config.js";
 import { nodeFetchPublic } from "../src/runtime/node/fetch-public.js";
 import { previewPolicy } from "../src/server/merchant/policy-preview.js";
+import { cpuTime, median } from "./measure.js";
 
 const SIZE = Number(process.argv[2] ?? 100_000);
 const OFFER_EVERY_MS = 20;
@@ -71,18 +72,11 @@ async function withOffers(name: string, work: () => Promise<unknown>) {
     answers.push(offer().then(() => performance.now() - due));
   }
   await done;
-  const waits = (await Promise.all(answers)).sort((a, b) => a - b);
-  const [median, longest] = [waits[waits.length >> 1], waits.at(-1)].map((ms) => ms?.toFixed(0));
+  const waits = await Promise.all(answers);
+  const [usual, longest] = [median(waits), Math.max(...waits)].map((ms) => ms.toFixed(0));
   console.log(
-    `${name}: ${took.toFixed(0)} ms. ${waits.length} offers: median ${median} ms, longest ${longest} ms`,
+    `${name}: ${took.toFixed(0)} ms. ${waits.length} offers: median ${usual} ms, longest ${longest} ms`,
   );
-}
-
-async function cpuTime(work: () => Promise<void>) {
-  const before = process.cpuUsage();
-  await work();
-  const { user, system } = process.cpuUsage(before);
-  return (user + system) / 1000;
 }
 
 async function readCatalog() {

@@ -12,6 +12,7 @@ import { probe } from "../src/tools/simulation/buyers.js";
 import { gatewaySeller } from "../src/tools/simulation/sellers.js";
 import { sampleSecret } from "../src/tools/simulation/simulate.js";
 import { CROWDS, demandOf, MARKETS, play } from "../test/core/learning/shops.js";
+import { median, quantile } from "./measure.js";
 
 const STORES = 200;
 const VARIANTS = 100;
@@ -164,10 +165,6 @@ async function watchLearning(store: number): Promise<Sight> {
   }
   return { price, clue, floor: floorOf(0) };
 }
-
-const median = (values: number[]) => quantile(values, 0.5);
-const quantile = (values: number[], share: number) =>
-  values.toSorted((a, b) => a - b)[Math.floor(share * values.length)] ?? Number.NaN;
 
 /** The prober knows the code, so it first fits its estimate on stores of its own, whose floors it knows. */
 async function errors(look: Look): Promise<number[]> {

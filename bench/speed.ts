@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { cpus } from "node:os";
 import { POSTGRES, postgresServer, sqlAt } from "../test/support/postgres.js";
+import { median } from "./measure.js";
 import { cpuOf } from "./speed/cpu.js";
 import { latencies, type Send, throughput } from "./speed/load.js";
 import { OFFERS, offerRequest, signed, unsigned } from "./speed/requests.js";
@@ -22,7 +23,6 @@ const SHARE = 3000;
 
 type Server = Awaited<ReturnType<typeof startGateway>>;
 
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? 0;
 const whole = (value: number) => Math.round(value).toLocaleString("en");
 
 function report(measure: string, figure: string, target?: { text: string; isMet: boolean }) {

@@ -1,13 +1,14 @@
 // Runs a platform's catalog sync with a restart halfway: in the built command, or in the built Worker.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { serve } from "@hono/node-server";
 import { TOKEN, testConfig } from "../test/support/gateway.js";
 import { type TestWorker, testWorker } from "../test/support/worker.js";
+import { megabytesOf } from "./measure.js";
 
 export const VARIANTS = 50_000;
 const TARGET_MB = 250;
@@ -55,10 +56,10 @@ export async function onNode(shop: SyncedShop) {
     for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (log += text));
     await until(() => isDone(log) || child.exitCode !== null);
     if (child.exitCode !== null) throw new Error(log);
-    const [, peak] = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"));
+    const peak = megabytesOf(child.pid, "VmHWM");
     child.kill();
     await once(child, "exit");
-    return Math.ceil((Number(peak) * 1024) / 1e6);
+    return Math.ceil(peak);
   }
 
   try {

@@ -32,6 +32,7 @@ import { storeClient, TOKEN, testConfig } from "../test/support/gateway.js";
 import { sqlAt } from "../test/support/postgres.js";
 import { CLI, freePort } from "../test/support/process.js";
 import { dryRun } from "../test/support/wrangler.js";
+import { median } from "./measure.js";
 
 const [kind, given, size = "1000000", kills = "Infinity"] = process.argv.slice(2);
 if (!given || !["sqlite", "postgres", "workers"].includes(kind))
@@ -197,9 +198,8 @@ do {
     if (kind !== "workers" && !(await isRebuilding())) break;
   }
   await kill();
-  const median = times.sort((a, b) => a - b)[times.length >> 1];
   console.log(
-    `Answered after ${seconds.toFixed(1)} s, made ${times.length} offers (median ${median.toFixed(0)} ms), and was killed at`,
+    `Answered after ${seconds.toFixed(1)} s, made ${times.length} offers (median ${median(times).toFixed(0)} ms), and was killed at`,
     (await isRebuilding()) ?? "the end",
   );
 } while (++killed < Number(kills) && (await isRebuilding()));
