@@ -3,13 +3,13 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
-import type { Answer } from "../../src/server/channels/chat/model/prompt.js";
+import type { ModelAnswer } from "../../src/server/channels/chat/model/prompt.js";
 import type { Json } from "./gateway.js";
 
 export const MODEL_KEY = "sk-the-model-key-for-tests";
 export const MODEL_SECRETS = { ANTHROPIC_API_KEY: MODEL_KEY, OPENAI_API_KEY: MODEL_KEY };
 
-const NOTHING: Answer = {
+const NOTHING: ModelAnswer = {
   act: "other",
   amount: null,
   amount_is: "total",
@@ -25,7 +25,7 @@ const NOTHING: Answer = {
 };
 
 /** Fields to lay over an empty answer, raw text, an HTTP status, or a promise of one of them. */
-type Said = Partial<Answer> | string | number;
+type Said = Partial<ModelAnswer> | string | number;
 type Behaviour = (message: string) => Said | Promise<Said>;
 
 /** A loopback server with Anthropic's and OpenAI's interfaces. It is no model: it says what it is told. */
