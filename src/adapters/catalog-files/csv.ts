@@ -1,6 +1,4 @@
-import { finished } from "node:stream/promises";
-import { CsvError, type Options, parse } from "csv-parse";
-import { parse as parseAll } from "csv-parse/sync";
+import { CsvError, type Options, parse } from "csv-parse/sync";
 import { FILE_LIMITS } from "../../core/catalog/catalog.js";
 import { pause } from "./reader/memory.js";
 import type { FileReport } from "./reader/report.js";
@@ -21,6 +19,7 @@ import {
 const DELIMITERS = [",", ";", "\t", "|"];
 const HEADER_WITHIN_BYTES = 256 * 1024;
 const [QUOTE, LF, CR] = [0x22, 0x0a, 0x0d];
+const TOO_LONG = `is longer than ${FILE_LIMITS.rowBytes / 1e6} MB, or has a quote that is never closed`;
 
 interface CsvLayout {
   readonly delimiter: string;
@@ -76,8 +75,9 @@ function hasMoreRows(bytes: Buffer, limit: number): boolean {
 
 function findLayout(bytes: Buffer, headings: Headings): CsvLayout | undefined {
   const start = bytes.subarray(0, HEADER_WITHIN_BYTES);
-  const layouts = DELIMITERS.flatMap((delimiter) => {
-    const rows = parseAll(start, {
+  const delimiters = DELIMITERS.filter((delimiter) => start.includes(delimiter));
+  const layouts = delimiters.flatMap((delimiter) => {
+    const rows = parse(start, {
       ...optionsFor(start, delimiter),
       to: HEADER_WITHIN_ROWS,
       skip_records_with_error: true,
@@ -122,24 +122,41 @@ async function eachRow(
     visit({ place, cells, fault, isCutShort: mayBeCut && !!fault && cells.length < width });
   }
 
-  const parser = parse(optionsFor(bytes, delimiter));
-  const parsed: string[][] = [];
-  let failure: unknown;
-  const done = finished(parser.on("data", (cells) => parsed.push(cells))).catch((error) => {
-    failure = error;
-  });
-  for (let start = 0; start < bytes.length && !failure; start += CHUNK_BYTES) {
-    parser.write(bytes.subarray(start, start + CHUNK_BYTES));
-    await pause();
-    for (const cells of parsed.splice(0, parsed.length - 1)) take(cells);
+  // The parser's own stream takes 40% longer than giving it whole rows, a chunk at a time.
+  const options = optionsFor(bytes, delimiter);
+  for (let start = 0, end = 0; end < bytes.length; await pause()) {
+    end = chunkEnd(bytes, start, end);
+    let rows: string[][];
+    try {
+      rows = parse(bytes.subarray(start, end), options);
+    } catch (error) {
+      if (!(error instanceof CsvError)) throw error;
+      if (error.code === "CSV_QUOTE_NOT_CLOSED" && end < bytes.length) continue;
+      throw report.error(causeOf(error), place + Number(error.records) + 1);
+    }
+    const endsInRow = bytes[end - 1] !== LF && bytes[end - 1] !== CR;
+    if (endsInRow && end < bytes.length) throw report.error(TOO_LONG, place + rows.length);
+    for (const cells of rows) take(cells, endsInRow && cells === rows.at(-1));
+    start = end;
   }
-  parser.end();
-  await done;
-  const endsInRow = !failure && ![LF, CR].includes(bytes.at(-1) ?? LF);
-  for (const cells of parsed) take(cells, endsInRow && cells === parsed.at(-1));
-  if (failure instanceof CsvError)
-    throw report.error(causeOf(failure), Number(failure.records) + 1);
-  if (failure) throw failure;
+}
+
+/**
+ * A line break that seems to lie outside quotes. A stray quote misleads the count, so the search
+ * does not go far, and the parser decides. `tried` is above `start` if that end lay inside quotes.
+ */
+function chunkEnd(bytes: Buffer, start: number, tried: number): number {
+  const size = Math.max(CHUNK_BYTES, tried - start);
+  const last = Math.min(bytes.length, tried + 2 * size + FILE_LIMITS.rowBytes);
+  let isQuoted = tried > start;
+  for (let at = tried; at < last; at++) {
+    const byte = bytes[at];
+    if (byte === QUOTE) isQuoted = !isQuoted;
+    else if (byte === LF || (byte === CR && bytes[at + 1] !== LF)) {
+      if (at - tried >= (isQuoted ? 2 * size : size)) return at + 1;
+    }
+  }
+  return last;
 }
 
 /** Whether two stray quotes have joined rows into one cell, giving one row's SKU another's price. */
@@ -151,8 +168,6 @@ function spansRows(cell: string, index: number, width: number, delimiter: string
 
 function causeOf({ code }: CsvError): string {
   if (code === "CSV_QUOTE_NOT_CLOSED") return "has a quote that is never closed";
-  if (code === "CSV_MAX_RECORD_SIZE") {
-    return `is longer than ${FILE_LIMITS.rowBytes / 1e6} MB, or has a quote that is never closed`;
-  }
+  if (code === "CSV_MAX_RECORD_SIZE") return TOO_LONG;
   return "has a quote in a place where CSV allows none";
 }

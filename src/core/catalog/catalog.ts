@@ -218,7 +218,7 @@ export function variantSku(handle: string, optionValues: readonly string[]): str
 
 /** Such as `Blue shirt - M / Red`. */
 export function variantTitle(title: string, optionValues: readonly string[]): string {
-  const options = realOptions(optionValues).join(" / ");
+  const options = optionValues.length > 0 && realOptions(optionValues).join(" / ");
   return options ? `${title} - ${options}` : title;
 }
 

@@ -8,6 +8,7 @@ const MAX_HTML_LENGTH = 20_000;
 
 /** One line with single spaces and no control characters, cut to `maxLength`. */
 export function oneLine(text: string, maxLength: number): string {
+  if (text === "") return "";
   const plain = !/[^ -~]| {2}/.test(text);
   const line = (plain ? text : text.normalize().replace(/[\s\p{Cc}\p{Cs}]+/gu, " ")).trim();
   if (line.length <= maxLength) return line;

@@ -37,7 +37,7 @@ export class Dates {
   ) {}
 
   observe(text: string): void {
-    const order = orderShownBy(text);
+    const order = text && orderShownBy(text);
     if (order) this.#ordersSeen.add(order);
   }
 

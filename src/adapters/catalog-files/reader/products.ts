@@ -1,7 +1,12 @@
 // Reads the amounts and dates of the drafts, and turns them into products.
 
 import type { CatalogSettings } from "../../../config/schema.js";
-import { OLDEST_STOCK, PRODUCT_LIMITS, type Product } from "../../../core/catalog/catalog.js";
+import {
+  OLDEST_STOCK,
+  PRODUCT_LIMITS,
+  type Product,
+  variantTitle,
+} from "../../../core/catalog/catalog.js";
 import { oneLine } from "../../../core/catalog/product-text.js";
 import { quoted } from "../../../lib/errors.js";
 import type { Instant } from "../../../lib/time.js";
@@ -115,7 +120,10 @@ function productOf(
 ): Product | undefined {
   const { place } = draft;
   const { report } = amounts;
-  const title = oneLine(draft.title, PRODUCT_LIMITS.title);
+  const title = oneLine(
+    draft.title && variantTitle(draft.title, draft.options),
+    PRODUCT_LIMITS.title,
+  );
   if (title === "") draft.fault = "has no title";
   if (isNone(draft.price)) draft.fault ??= "has no price";
   amounts.checkCurrency(draft);

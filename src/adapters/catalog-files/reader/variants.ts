@@ -1,6 +1,6 @@
 // Joins variants to their products, drops what is not sold, and gives the rest one SKU each.
 
-import { variantSku, variantTitle } from "../../../core/catalog/catalog.js";
+import { variantSku } from "../../../core/catalog/catalog.js";
 import { quoted } from "../../../lib/errors.js";
 import { LIMITS } from "../../../protocol/constants.js";
 import { isScientific } from "../../../protocol/written-amounts.js";
@@ -37,12 +37,6 @@ export async function joinVariants(
     }
   });
   await assignSkus(sold, format, report);
-  await forEachPausing(
-    sold.filter(({ options }) => options.length > 0),
-    (draft) => {
-      draft.title &&= variantTitle(draft.title, draft.options);
-    },
-  );
   return sold;
 }
 
