@@ -136,19 +136,20 @@ function compare(name: string, csv: string, rounds: number): void {
     try {
       const file = join(folder, "products.csv");
       writeFileSync(file, csv);
-      const run = (task: string): Measurement => inOwnProcess(task, file);
-      const same = { parse: run("parse"), first: run("import"), unchanged: run("import") };
+      // The machine's speed drifts, so each import has a parse of its own just before it.
+      const run = () => ({ parse: inOwnProcess("parse", file), ...inOwnProcess("import", file) });
+      const same = { first: run(), unchanged: run() };
       writeFileSync(file, renamed);
-      return { ...same, "wholly changed": run("import") };
+      return { ...same, "wholly changed": run() };
     } finally {
       rmSync(folder, { recursive: true });
     }
   });
-  const parsing = median(runs.map((run) => run.parse.wall)).toFixed(0);
+  const parsing = median(runs.map((run) => run.first.parse.wall)).toFixed(0);
   console.log(`${name}, ${(csv.length / 1e6).toFixed(0)} MB: csv-parse takes ${parsing} ms`);
   for (const task of ["first", "unchanged", "wholly changed"] as const) {
     const ratio = (clock: "wall" | "cpu"): number =>
-      median(runs.map((run) => run[task][clock] / run.parse[clock]));
+      median(runs.map((run) => run[task][clock] / run[task].parse[clock]));
     const megabytes = Math.max(...runs.map((run) => run[task].megabytes));
     const met = Math.max(ratio("wall"), ratio("cpu")) <= TARGET_RATIO && megabytes < TARGET_MB;
     if (!met) process.exitCode = 1;
@@ -234,7 +235,7 @@ async function compareLookups(): Promise<void> {
   }
 }
 
-const [first = "3", file] = process.argv.slice(2);
+const [first = "5", file] = process.argv.slice(2);
 if (file) console.log(JSON.stringify(await measure(first, file)));
 else {
   const numbers = Array.from({ length: VARIANTS }, (_, n) => n);
