@@ -166,7 +166,7 @@ ALTER TABLE "products" ADD COLUMN "family" text COLLATE "C";
 --> statement-breakpoint
 ALTER TABLE "products" ADD COLUMN "held" text COLLATE "C";
 --> statement-breakpoint
-ALTER TABLE "products" ADD COLUMN "proposed" text COLLATE "C";
+ALTER TABLE "products" ADD COLUMN "kept" text COLLATE "C";
 --> statement-breakpoint
 CREATE INDEX "budget_shares_unlisted" ON "budget_shares" USING btree ("day","currency","unpaid") WHERE is_listed = 0;
 --> statement-breakpoint

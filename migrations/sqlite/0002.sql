@@ -178,7 +178,7 @@ ALTER TABLE `products` ADD `family` text;
 --> statement-breakpoint
 ALTER TABLE `products` ADD `held` text;
 --> statement-breakpoint
-ALTER TABLE `products` ADD `proposed` text;
+ALTER TABLE `products` ADD `kept` text;
 --> statement-breakpoint
 CREATE INDEX `products_family` ON `products` (`family`) WHERE family is not null;
 --> statement-breakpoint

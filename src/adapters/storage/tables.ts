@@ -255,11 +255,12 @@ export function defineTables({ table, text, integer, index, primaryKey }: TableB
         family: text(),
         /** Differs whenever the text by which the product is found does. */
         words: text().notNull(),
+        /** The product as it was imported. */
         body: text().notNull(),
         /** Why a change to the product is held, if one is. */
         held: text(),
-        /** The body that confirming it gives. A held row without one is to be removed. */
-        proposed: text(),
+        /** The fields that are served in place of the body's, unless that change is confirmed. */
+        kept: text(),
       },
       (t) => [
         primaryKey({ columns: [t.sku, t.since] }),

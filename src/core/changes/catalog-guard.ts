@@ -72,9 +72,10 @@ export function removesMuch(removed: number, served: number): boolean {
   return removed > REMOVALS_ALLOWED && removed * 100 > served * THRESHOLDS.removal;
 }
 
-/** What decides how far a product is discounted, besides its SKU, its prices and its stock. */
-export function guardedOf({ floor, cost, map, tags, brand, stockedAt }: Product): Partial<Product> {
-  return { floor, cost, map, tags, brand, stockedAt };
+/** Gives `product` what decides how far `source` is discounted, besides its SKU, prices and stock. */
+export function withLimitsOf(source: Product, product: Product): Product {
+  const { floor, cost, map, tags, brand, stockedAt } = source;
+  return { ...product, floor, cost, map, tags, brand, stockedAt };
 }
 
 function screenProduct(
@@ -86,36 +87,45 @@ function screenProduct(
   const ageRule = ageRules.find((rule) => isBackdatedPast(rule, served, proposed, now));
   if (!price && !ageRule && keepsLimits(served, proposed)) return undefined;
 
-  const withOldLimits: Product = { ...proposed, ...guardedOf(served) };
   const dangers = price ? [price] : [];
   if (ageRule) dangers.push({ cause: "stock_age", rule: ageRule.name });
-  // What only follows from a lost limit is no second danger, so that a real one stands out.
-  const afterLoss = { ...withOldLimits };
+  let hasOtherChange = !hasSameNames(served, proposed);
   for (const cause of LIMIT_FIELDS) {
-    if (!isTakenAway(served[cause], proposed[cause])) continue;
-    dangers.push({ cause, from: served[cause], to: proposed[cause] });
-    afterLoss[cause] = proposed[cause];
+    const [from, to] = [served[cause], proposed[cause]];
+    if (isTakenAway(from, to)) dangers.push({ cause, from, to });
+    else if (from !== to) hasOtherChange = true;
   }
-  const hasOtherChange =
-    LIMIT_FIELDS.some((field) => afterLoss[field] !== proposed[field]) ||
-    !hasSameNames(served, proposed);
-  if (hasOtherChange) dangers.push(...limits.dangers(afterLoss, proposed));
+  let kept = withLimitsOf(served, proposed);
+  if (hasOtherChange) dangers.push(...limits.dangers(afterLoss(kept, proposed), proposed));
   if (dangers.length === 0) return undefined;
 
-  // What is harmless applies at once, since it may be a higher floor or an excluded tag.
-  let kept = withOldLimits;
-  const consider = (change: Partial<Product>): void => {
-    const next = { ...kept, ...change };
-    if (limits.dangers(withOldLimits, next).length === 0) kept = next;
-  };
-  for (const field of LIMIT_FIELDS)
-    if ((proposed[field] ?? 0) > (served[field] ?? 0)) consider({ [field]: proposed[field] });
-  if (!hasSameTags(served, proposed)) consider({ tags: proposed.tags });
-  if (served.brand !== proposed.brand) consider({ brand: proposed.brand });
+  if (hasOtherChange) kept = withHarmlessChanges(kept, proposed, limits);
   if (!ageRule && served.stockedAt !== proposed.stockedAt)
     kept = { ...kept, stockedAt: proposed.stockedAt };
-  const oldPrice = { price: served.price, sale: served.sale, isPriceHeld: true };
-  return { dangers, meanwhile: price ? { ...kept, ...oldPrice } : kept };
+  if (price) kept = { ...kept, price: served.price, sale: served.sale, isPriceHeld: true };
+  return { dangers, meanwhile: kept };
+}
+
+/** What only follows from a lost limit is no second danger, so that a real one stands out. */
+function afterLoss(before: Product, proposed: Product): Product {
+  const after = { ...before };
+  for (const field of LIMIT_FIELDS)
+    if (isTakenAway(before[field], proposed[field])) after[field] = proposed[field];
+  return after;
+}
+
+/** What is harmless applies at once, since it may be a higher floor or an excluded tag. */
+function withHarmlessChanges(before: Product, proposed: Product, limits: LimitComparison): Product {
+  let kept = before;
+  const consider = (change: Partial<Product>): void => {
+    const next = { ...kept, ...change };
+    if (limits.dangers(before, next).length === 0) kept = next;
+  };
+  for (const field of LIMIT_FIELDS)
+    if ((proposed[field] ?? 0) > (before[field] ?? 0)) consider({ [field]: proposed[field] });
+  if (!hasSameTags(before, proposed)) consider({ tags: proposed.tags });
+  if (before.brand !== proposed.brand) consider({ brand: proposed.brand });
+  return kept;
 }
 
 /**
@@ -205,7 +215,10 @@ function hasSameNames(served: Product, proposed: Product): boolean {
   return served.brand === proposed.brand && hasSameTags(served, proposed);
 }
 
-function hasSameTags({ tags: before = [] }: Product, { tags: after = [] }: Product): boolean {
+export function hasSameTags(
+  { tags: before = [] }: Product,
+  { tags: after = [] }: Product,
+): boolean {
   return before.length === after.length && before.every((tag, index) => tag === after[index]);
 }
 

@@ -46,6 +46,7 @@ export function catalogUpdateContract(open: () => Database | Promise<Database>) 
       load,
       held,
       confirm: async () => changes.settle((await held())?.id ?? "", "confirmed", now()),
+      discard: async () => changes.settle((await held())?.id ?? "", "discarded", now()),
       update: (families: Record<string, Product[]>, readAt = now()) =>
         store.update({ source: "shop", readAt, families: new Map(Object.entries(families)) }),
       get: async (sku: string) => (await store.get([sku]))[0],
@@ -98,6 +99,35 @@ export function catalogUpdateContract(open: () => Database | Promise<Database>) 
     expect((await held())?.causes).toEqual({ price: 1, floor: 1 });
     await update({ A: [item("A")], B: [item("B", { floor: 9400 })] });
     expect([await held(), await get("A")]).toEqual([undefined, item("A")]);
+  });
+
+  it("serves exactly the old limits and price while a slip is held, and after it is discarded", async () => {
+    const before = item("A", { floor: 9500, tags: ["lamp"] });
+    const slip = item("A", { sale: { price: 100 }, tags: ["lamp"], stock: 3 });
+    const mended = { ...before, stock: 3 };
+    const { load, update, get, held, confirm, discard } = await setUp([before]);
+    await load([slip]);
+    expect(await get("A")).toStrictEqual({ ...mended, isPriceHeld: true });
+    await discard();
+    expect([await held(), await get("A")]).toStrictEqual([undefined, mended]);
+    expect((await load([mended])).value).toMatchObject({ changed: 0 });
+    expect((await update({ A: [mended] })).value).toMatchObject({ changed: 0 });
+    await load([slip]);
+    expect((await held())?.causes).toEqual({ sale: 1, floor: 1 });
+    await confirm();
+    expect(await get("A")).toStrictEqual(slip);
+  });
+
+  it("keeps the old floor of a held product whose removal is then held too", async () => {
+    const { load, get, held, discard } = await setUp([
+      item("A", { floor: 9500 }),
+      ...TWENTY.slice(1),
+    ]);
+    await load(TWENTY);
+    await load(TWENTY.slice(10));
+    expect((await held())?.causes).toEqual({ removal: 10 });
+    await discard();
+    expect(await get("A")).toStrictEqual(item("A", { floor: 9500 }));
   });
 
   it("holds small cuts that add up, through the next import too, until they are confirmed", async () => {

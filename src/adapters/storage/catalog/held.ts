@@ -1,6 +1,6 @@
-// The products whose change is held. Each has an ordinary row, whose body is what is served meanwhile.
-// Its `held` column says why, and `proposed` has the body that waits, so both belong to the import
-// that brought them and go when the next one replaces the row.
+// The products whose change is held. Each has an ordinary row, whose body is the product that waits.
+// Its `held` column says why, and `kept` has the old fields that are served meanwhile, so both belong
+// to the import that brought them and go when the next one replaces the row.
 
 import { and, gt, inArray, isNotNull, type SQL, sql } from "drizzle-orm";
 import type { CatalogGuard } from "../../../core/changes/catalog-guard.js";
@@ -16,8 +16,8 @@ import { forgetConfirmed } from "./since-import.js";
 /** Rows in one statement, which PostgreSQL must finish within its timeout. */
 const PAGE = 2000;
 export const REMOVAL = JSON.stringify([{ cause: "removal" }] satisfies Danger[]);
-/** How the body of a product ends while its price is in doubt. */
-const PRICE_HELD = ',"isPriceHeld":true}';
+/** What follows a kept price while the new one is in doubt. */
+const PRICE_HELD = ',"isPriceHeld":true';
 
 interface HeldIn {
   readonly version: number;
@@ -90,7 +90,7 @@ export const heldProducts: HeldProducts = {
     const [state] = yield* abandonImport();
     if (!state) return;
     if (decision === "confirmed") yield* forgetConfirmed();
-    for (const step of decision === "confirmed" ? [applyProposed, deleteRemoved] : [keepServed])
+    for (const step of decision === "confirmed" ? [deleteRemoved, applyChanges] : [keepServed])
       yield* untilDone(() => step({ version: state.active }));
     if (decision === "confirmed") yield* markIndexBehind();
   },
@@ -101,7 +101,7 @@ function* untilDone(step: () => Work<unknown[]>): Work<void> {
 }
 
 export function isHeldForRemoval({ products }: Tables): SQL {
-  return sql`(${products.held} is not null and ${products.proposed} is null)`;
+  return sql`(${products.held} is not null and ${products.held} = ${REMOVAL})`;
 }
 
 /** Gives the import a held copy of each row in a range that it retires and does not replace. */
@@ -112,7 +112,7 @@ export const copyRemoved = query(({ db, t }) => {
     .insert(products)
     .select(
       sql`select sku, ${version}, cast(null as bigint), gtin, mpn, family, words, body,
-        cast(${REMOVAL} as text), cast(null as text)
+        cast(${REMOVAL} as text), kept
         from ${products} where ${inSkuRange(t)} and ${products.until} = ${version}`,
     )
     .onConflictDoNothing();
@@ -137,7 +137,7 @@ const selectHeld = query(({ db, t, dialect }) => {
 
 const selectBodies = query(({ db, t, dialect }) =>
   db
-    .select({ body: t.products.body })
+    .select({ body: t.products.body, kept: t.products.kept })
     .from(t.products)
     .where(and(inJson(dialect, t.products.sku, "skus"), isHeld(t))),
 );
@@ -168,26 +168,29 @@ function nextHeld({ db, t }: QueryContext, condition?: SQL): SQL | undefined {
 
 const ONE = { one: sql`1` };
 
-const applyProposed = query((context) => {
+const applyChanges = query((context) => {
   const { products } = context.t;
-  // The proposed tags may differ, so the search index must not take the text for the same.
+  // The new tags may differ, so the search index must not take the text for the same.
   const words = sql`${products.words} || '+'`;
   return context.db
     .update(products)
-    .set({ body: sql`${products.proposed}`, words, held: null, proposed: null })
-    .where(nextHeld(context, isNotNull(products.proposed)))
+    .set({ words, held: null, kept: null })
+    .where(nextHeld(context))
     .returning(ONE);
 });
 
 const deleteRemoved = query((context) =>
-  context.db.delete(context.t.products).where(nextHeld(context)).returning(ONE),
+  context.db
+    .delete(context.t.products)
+    .where(nextHeld(context, isHeldForRemoval(context.t)))
+    .returning(ONE),
 );
 
 const keepServed = query((context) => {
   const { products } = context.t;
   return context.db
     .update(products)
-    .set({ body: sql`replace(${products.body}, ${PRICE_HELD}, '}')`, held: null, proposed: null })
+    .set({ held: null, kept: sql`replace(${products.kept}, ${PRICE_HELD}, '')` })
     .where(nextHeld(context))
     .returning(ONE);
 });

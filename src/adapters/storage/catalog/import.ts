@@ -283,9 +283,9 @@ function* retireRange(
   const removedSkus = retired.filter((sku) => !fresh.has(sku));
   const changed = retired.length - removedSkus.length;
   const added = fresh.size - changed;
-  const proposed: string[] = JSON.parse(found.proposed);
-  const replaced = new Set(proposed.length > 0 ? retired : []);
-  const held = proposed.filter((sku) => fresh.has(sku) && replaced.has(sku)).length;
+  const heldSkus: string[] = JSON.parse(found.held);
+  const replaced = new Set(heldSkus.length > 0 ? retired : []);
+  const held = heldSkus.filter((sku) => fresh.has(sku) && replaced.has(sku)).length;
   return { after, end, kept, added, changed, held, retired: retired.length, removedSkus };
 }
 
@@ -394,7 +394,7 @@ const selectRange = query(({ db, t, dialect }) => {
     .select({
       // A copy that an earlier try at activation made is not one of the import's products.
       fresh: skusWhere(sql`${isStaged(t)} and not ${isHeldForRemoval(t)}`),
-      proposed: skusWhere(sql`${isStaged(t)} and ${t.products.proposed} is not null`),
+      held: skusWhere(sql`${isStaged(t)} and ${t.products.held} is not null`),
       served: skusWhere(isServed(t)),
       rows: sql`count(*)`.mapWith(Number),
       retired: sql`count(${t.products.until})`.mapWith(Number),

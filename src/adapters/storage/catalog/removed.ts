@@ -7,7 +7,7 @@ import type { CatalogGuard } from "../../../core/changes/catalog-guard.js";
 import { DAY, type Instant } from "../../../lib/time.js";
 import { type Database, param, params, query, type Work } from "../database.js";
 import { readSetting, writeSetting } from "../settings.js";
-import { bodyOf, limitsOnly, MAX_INSERT_LENGTH, productOf, wordsOf } from "./rows.js";
+import { heldColumns, limitsOnly, MAX_INSERT_LENGTH, productOf, wordsOf } from "./rows.js";
 import { productsInStock } from "./stock.js";
 
 const SETTING = "removed_products";
@@ -77,10 +77,10 @@ export async function holdRenamed(
       const added = yield* selectAdded({ ...staged, after: from });
       for (const row of added) {
         const before = byWords.get(row.words);
-        const held = before && screen(before, productOf(row));
-        if (!held) continue;
-        const columns = { body: bodyOf(held.meanwhile), held: JSON.stringify(held.dangers) };
-        yield* holdRow({ ...staged, ...columns, sku: row.sku, proposed: row.body });
+        if (!before) continue;
+        const product = productOf(row);
+        const hold = screen(before, product);
+        if (hold) yield* holdRow({ ...staged, ...heldColumns(product, hold), sku: row.sku });
       }
       return added;
     });
@@ -93,7 +93,7 @@ export async function holdRenamed(
 /** The import's rows that replace none, and are not held already. */
 const selectAdded = query(({ db, t: { products } }) =>
   db
-    .select({ sku: products.sku, words: products.words, body: products.body })
+    .select({ sku: products.sku, words: products.words, body: products.body, kept: products.kept })
     .from(products)
     .where(
       and(
@@ -111,6 +111,6 @@ const selectAdded = query(({ db, t: { products } }) =>
 const holdRow = query(({ db, t: { products } }) =>
   db
     .update(products)
-    .set(params("body", "held", "proposed"))
+    .set(params("held", "kept"))
     .where(and(eq(products.sku, param("sku")), eq(products.since, param("version")))),
 );

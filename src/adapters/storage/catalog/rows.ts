@@ -2,13 +2,18 @@
 
 import { gt, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import { fold, type Product } from "../../../core/catalog/catalog.js";
-import { guardedOf } from "../../../core/changes/catalog-guard.js";
+import {
+  type HeldProduct,
+  hasSameTags,
+  withLimitsOf,
+} from "../../../core/changes/catalog-guard.js";
 import { LIMITS } from "../../../protocol/constants.js";
 import { type Dialect, param, query } from "../database.js";
 import type { Tables } from "../tables.js";
 
 /** In characters, of up to three bytes each. A Durable Object binds at most 2 MB in one value. */
 export const MAX_INSERT_LENGTH = 250_000;
+const FNV_OFFSET = 0x811c9dc5 | 0;
 const FNV_PRIME = 0x01000193;
 
 /** No SKU sorts after this. */
@@ -85,11 +90,49 @@ function inOrder(prices: NonNullable<Product["prices"]>): object {
 /** As much of a product as the guard on changes reads. */
 export function limitsOnly(product: Product): Product {
   const { sku, price, sale, prices } = product;
-  return { sku, title: "", price, sale, prices, ...guardedOf(product) };
+  return withLimitsOf(product, { sku, title: "", price, sale, prices });
 }
 
-export function productOf(row: { body: string }): Product {
-  return JSON.parse(row.body);
+/** The columns that say what a row serves, and what it holds back. */
+export interface Contents {
+  readonly body: string;
+  readonly held: string | null;
+  readonly kept: string | null;
+}
+
+/** The product that a row serves. */
+export function productOf({ body, kept }: Pick<Contents, "body" | "kept">): Product {
+  const product = JSON.parse(body);
+  if (kept === null) return product;
+  for (const [field, value] of Object.entries(JSON.parse(kept))) {
+    if (value === null) delete product[field];
+    else product[field] = value;
+  }
+  return product;
+}
+
+/** The columns `held` and `kept` of a product whose change is held. Null stands for an absent field. */
+export function heldColumns(
+  product: Product,
+  { dangers, meanwhile }: HeldProduct,
+): Pick<Contents, "held" | "kept"> {
+  const kept: Partial<Record<keyof Product, unknown>> = {};
+  let field: keyof Product;
+  for (field in meanwhile) {
+    const value = meanwhile[field];
+    const isSame = field === "tags" ? hasSameTags(meanwhile, product) : value === product[field];
+    if (!isSame) kept[field] = value ?? null;
+  }
+  return { held: JSON.stringify(dangers), kept: JSON.stringify(kept) };
+}
+
+/** Whether the row serves just this body, and holds nothing. */
+export function serves(row: Contents, body: string): boolean {
+  return row.held === null && (row.kept === null ? row.body : bodyOf(productOf(row))) === body;
+}
+
+export function isSameRow(a: Contents, b: Contents): boolean {
+  return a.held === b.held && a.kept === b.kept && a.body === b.body;
 }
 
 /**
@@ -97,14 +140,17 @@ export function productOf(row: { body: string }): Product {
  * FNV-1a, which takes half the time of SHA-256. Every changed row of an import pays for it.
  */
 export function wordsOf({ title, brand, gtin, mpn, description, tags = [] }: Product): string {
-  let hash = 0x811c9dc5;
-  for (const text of [title, brand, gtin, mpn, description, ...tags]) {
-    for (let at = 0; text && at < text.length; at++)
-      hash = Math.imul(hash ^ text.charCodeAt(at), FNV_PRIME);
-    // Marks the end of a field.
-    hash = Math.imul(hash, FNV_PRIME);
-  }
+  let hash = FNV_OFFSET;
+  for (const text of [title, brand, gtin, mpn, description]) hash = hashed(hash, text);
+  for (const tag of tags) hash = hashed(hash, tag);
   return String(hash);
+}
+
+function hashed(start: number, text = ""): number {
+  let hash = start;
+  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), FNV_PRIME);
+  // Marks the end of a field.
+  return Math.imul(hash, FNV_PRIME);
 }
 
 /** The lists in the JSON parameter `rows`, each in a column named `value`. */

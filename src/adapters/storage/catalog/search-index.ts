@@ -9,7 +9,15 @@ import type { Clock, Instant } from "../../../lib/time.js";
 import { sleep } from "../../../lib/timeout.js";
 import { type Database, inJson, param, query, type Work, withoutReserve } from "../database.js";
 import { scheduleJob } from "../jobs.js";
-import { inSkuRange, inVersion, jsonRows, LAST_SKU, MAX_INSERT_LENGTH, productOf } from "./rows.js";
+import {
+  type Contents,
+  inSkuRange,
+  inVersion,
+  jsonRows,
+  LAST_SKU,
+  MAX_INSERT_LENGTH,
+  productOf,
+} from "./rows.js";
 import { termsOf } from "./terms.js";
 
 /** Small, so that offers are not kept waiting behind a batch. */
@@ -138,7 +146,7 @@ function skusOf(entries: readonly Entry[]): string {
   return JSON.stringify(entries.map(({ sku }) => sku));
 }
 
-function* addEntries(rows: readonly (Entry & { body: string })[], count: number): Work<void> {
+function* addEntries(rows: readonly (Entry & Omit<Contents, "held">)[], count: number): Work<void> {
   const entries = rows
     .map((row, index) => {
       const product = productOf(row);
@@ -202,7 +210,12 @@ const selectServed = query(({ db, t }) =>
 
 const selectBodies = query(({ db, t, dialect }) =>
   db
-    .select({ sku: t.products.sku, words: t.products.words, body: t.products.body })
+    .select({
+      sku: t.products.sku,
+      words: t.products.words,
+      body: t.products.body,
+      kept: t.products.kept,
+    })
     .from(t.products)
     .where(and(inJson(dialect, t.products.sku, "skus"), inVersion(t, param("active"))))
     .orderBy(t.products.sku),

@@ -28,6 +28,7 @@ export function* recordFamilyUpdate(update: FamilyUpdate): Work<void> {
 /** Tells the products that have been updated since the pending import began. It may hold older data. */
 export function* updatedMeanwhile(): Work<(product: Pick<Product, "sku" | "family">) => boolean> {
   const rows = yield* selectUpdates();
+  if (rows.length === 0) return () => false;
   const families = new Set<string | undefined>(rows.map(({ family }) => family));
   const skus = new Set(rows.flatMap((row): string[] => JSON.parse(row.skus)));
   return ({ sku, family }) => skus.has(sku) || families.has(family);
@@ -38,10 +39,17 @@ export function* forgetFamilyUpdates(): Work<void> {
 }
 
 /** Compares a product with what is served, and also with what the last import made it. */
-export function* screenWithBaselines(guard: CatalogGuard, skus: string): Work<ProductScreen> {
+export function* screenWithBaselines(
+  guard: CatalogGuard,
+  { updates }: { readonly updates: number },
+  skus: string,
+): Work<ProductScreen> {
   const screen = guard.screen();
+  if (updates === 0) return screen;
   const rows = yield* selectBaselines({ skus });
-  const baselines = new Map(rows.map((row) => [row.sku, productOf(row)]));
+  const baselines = new Map(
+    rows.map((row) => [row.sku, productOf({ body: row.body, kept: null })]),
+  );
   return (served, proposed) => {
     const baseline = baselines.get(served.sku);
     return screen(served, proposed) ?? (baseline && screen(baseline, proposed));

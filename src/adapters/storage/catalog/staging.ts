@@ -8,12 +8,23 @@ import { ok, type Refusal, type Result, refuse } from "../../../protocol/problem
 import { inJson, param, params, query, type Work } from "../database.js";
 import type { Tables } from "../tables.js";
 import { removedProducts } from "./removed.js";
-import { bodyOf, gtinKey, inVersion, isStorable, productOf, wordsOf } from "./rows.js";
+import {
+  bodyOf,
+  type Contents,
+  gtinKey,
+  heldColumns,
+  inVersion,
+  isSameRow,
+  isStorable,
+  productOf,
+  serves,
+  wordsOf,
+} from "./rows.js";
 import { screenWithBaselines, updatedMeanwhile } from "./since-import.js";
 
 /** Stands in for the body of a row that this import has already staged. */
 const STAGED = "staged";
-/** Joins the columns of a held row. JSON text never holds a raw tab. */
+/** Joins a row's contents. JSON text never holds a raw tab. */
 const SEPARATOR = "\t";
 const INSERTED = [
   "sku",
@@ -24,7 +35,7 @@ const INSERTED = [
   "words",
   "body",
   "held",
-  "proposed",
+  "kept",
 ] as const;
 /** A Durable Object binds at most 100 values. */
 const ROWS_PER_INSERT = Math.floor(100 / INSERTED.length);
@@ -65,25 +76,27 @@ export function* stageBatch(
 
   const stored = yield* storedRows({ ...key, skus, active: state.active });
   const isUpdated = yield* updatedMeanwhile();
-  const changed = products
-    .map((product, at) => ({ product, body: bodyOf(product), row: stored[at]?.row }))
-    .filter(({ product, body, row }) => row !== body && !isUpdated(product));
   // Amounts in another currency cannot be compared.
-  const isComparable = guard && state.currency === key.currency && changed.length > 0;
-  const screen = isComparable ? yield* screenWithBaselines(guard, skus) : undefined;
-  const hasNew = guard && screen && changed.some(({ row }) => !row);
+  const isComparable = guard && state.currency === key.currency;
+  const screen = isComparable ? yield* screenWithBaselines(guard, state, skus) : undefined;
+  const hasNew = isComparable && stored.some(({ row }) => !row);
   const removed = hasNew ? yield* removedProducts(guard.now()) : undefined;
 
-  const rows: NewRow[] = [];
-  for (const { product, body, row } of changed) {
-    const end = row?.indexOf(SEPARATOR) ?? -1;
-    const before =
-      screen && row
-        ? productOf({ body: end < 0 ? row : row.slice(0, end) })
-        : removed?.get(product.sku);
+  function changedRow(product: Product, row: string | null | undefined): NewRow | undefined {
+    const body = bodyOf(product);
+    if (row === body || isUpdated(product)) return undefined;
+    const old = row ? contentsOf(row) : undefined;
+    if (old && serves(old, body)) return undefined;
+    const before = screen && (old ? productOf(old) : removed?.get(product.sku));
     const next = newRow(product, body, before && screen?.(before, product));
-    const isHeldAlready = end >= 0 && row === next.contents.join(SEPARATOR);
-    if (!isHeldAlready) rows.push(next);
+    return old && isSameRow(old, next) ? undefined : next;
+  }
+
+  // Rows are written as they are made, so that none outlives a garbage collection.
+  const rows: NewRow[] = [];
+  for (const [at, product] of products.entries()) {
+    const row = changedRow(product, stored[at]?.row);
+    if (row && rows.push(row) === ROWS_PER_INSERT) yield* addRows(key.version, rows.splice(0));
   }
   yield* addRows(key.version, rows);
   return ok(undefined);
@@ -99,47 +112,53 @@ function* storedRows(
   return yield* selectRows(batch);
 }
 
-export interface NewRow {
-  /** What the row serves. */
-  readonly product: Product;
-  /** The column `body`, and in a held row also `held` and `proposed`. */
-  readonly contents: readonly string[];
+function contentsOf(row: string): Contents {
+  if (!row.includes(SEPARATOR)) return { body: row, held: null, kept: null };
+  const [body = "", held, kept] = row.split(SEPARATOR);
+  return { body, held: held || null, kept: kept || null };
 }
 
-export function newRow(product: Product, body: string, held: HeldProduct | undefined): NewRow {
-  if (!held) return { product, contents: [body] };
-  const { meanwhile, dangers } = held;
-  return { product: meanwhile, contents: [bodyOf(meanwhile), JSON.stringify(dangers), body] };
+export interface NewRow extends Contents {
+  /** What the row serves. */
+  readonly product: Product;
+}
+
+export function newRow(product: Product, body: string, hold: HeldProduct | undefined): NewRow {
+  if (!hold) return { product, body, held: null, kept: null };
+  const { held, kept } = heldColumns(product, hold);
+  return { product: hold.meanwhile, body, held, kept };
 }
 
 /** Adds rows that are served from this version on. */
 export function* addRows(version: number, rows: readonly NewRow[]): Work<void> {
   for (let at = 0; at < rows.length; ) {
     const count = at + ROWS_PER_INSERT <= rows.length ? ROWS_PER_INSERT : 1;
-    const values: unknown[] = [];
-    for (const row of rows.slice(at, at + count)) values.push(...valuesOf(row, version));
+    const values = valuesOf(rows.slice(at, at + count), version);
     yield* count === 1 ? insertOne(values) : insertSeveral(values);
     at += count;
   }
 }
 
-/** In the order of `INSERTED`. */
-function valuesOf({ product, contents }: NewRow, version: number): unknown[] {
-  const { sku, gtin, mpn, platformId } = product;
-  const [body, held = null, proposed = null] = contents;
-  // Only a platform updates by family. A file's products need not pay for that index.
-  const family = platformId && product.family;
-  return [
-    sku,
-    version,
-    gtin ? gtinKey(gtin) : null,
-    mpn ? fold(mpn) : null,
-    family && isStorable(family) ? family : null,
-    wordsOf(product),
-    body,
-    held,
-    proposed,
-  ];
+/** Row by row, in the order of `INSERTED`. */
+function valuesOf(rows: readonly NewRow[], version: number): unknown[] {
+  const values: unknown[] = [];
+  for (const { product, body, held, kept } of rows) {
+    const { sku, gtin, mpn, platformId } = product;
+    // Only a platform updates by family. A file's products need not pay for that index.
+    const family = platformId && product.family;
+    values.push(
+      sku,
+      version,
+      gtin ? gtinKey(gtin) : null,
+      mpn ? fold(mpn) : null,
+      family && isStorable(family) ? family : null,
+      wordsOf(product),
+      body,
+      held,
+      kept,
+    );
+  }
+  return values;
 }
 
 export function superseded(): Refusal {
@@ -176,13 +195,14 @@ export const isServed = (t: Tables): SQL => inVersion(t, param("active"));
 export const isStaged = (t: Tables): SQL => sql`(${t.products.since} = ${param("version")})`;
 
 /**
- * A served row's body with what is held of it, or `STAGED`. It is one column, as each extra one costs
- * as much as finding the row.
+ * A served row's contents, or `STAGED`. It is one column, as each extra one costs as much as finding
+ * the row.
  */
 const selectRows = query(({ db, t, dialect }) => {
-  const { sku, since, body, held, proposed } = t.products;
+  const { sku, since, body, held, kept } = t.products;
   const tab = sql.raw(`'${SEPARATOR}'`);
-  const served = sql`${body} || coalesce(${tab} || ${held} || ${tab} || coalesce(${proposed}, ''), '')`;
+  const served = sql`case when ${held} is null and ${kept} is null then ${body}
+    else ${body} || ${tab} || coalesce(${held}, '') || ${tab} || coalesce(${kept}, '') end`;
   const row = sql<string | null>`(
     select case when ${isStaged(t)} then ${STAGED} else ${served} end from ${t.products}
     where ${sku} = batch.value and (${isStaged(t)} or ${isServed(t)}) order by ${since} desc limit 1)`;

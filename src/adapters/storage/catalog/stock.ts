@@ -24,12 +24,13 @@ const RECOUNT_ROWS = 1000;
 
 interface StockRow {
   readonly body: string;
+  readonly kept: string | null;
   readonly held: number;
   readonly figure: number | null;
   readonly sold: number | null;
 }
 
-type SoldRow = Pick<StockRow, "body" | "figure"> & { sku: string; soldAt: Instant };
+type SoldRow = Pick<StockRow, "body" | "kept" | "figure"> & { sku: string; soldAt: Instant };
 
 /** The served products that have these SKUs, each with the stock that is left. */
 export function* productsInStock(skus: readonly string[], currency: string): Work<Product[]> {
@@ -121,6 +122,7 @@ const selectProducts = lookupQuery(({ db, t, dialect }) =>
   db
     .select({
       body: t.products.body,
+      kept: t.products.kept,
       held: unitsHeld(t),
       figure: t.stockSales.figure,
       sold: t.stockSales.sold,
@@ -138,7 +140,7 @@ function soldWhere(
   return query(({ db, t, dialect }) => {
     const { sku, figure, sold, soldAt } = t.stockSales;
     return db
-      .select({ sku, figure, soldAt, body: t.products.body })
+      .select({ sku, figure, soldAt, body: t.products.body, kept: t.products.kept })
       .from(t.stockSales)
       .innerJoin(t.products, eq(t.products.sku, sku))
       .where(and(condition(t, dialect), gt(sold, 0), isServed(t)))

@@ -19,7 +19,15 @@ import { dropHold, storeHold } from "../changes.js";
 import { type Database, inJson, param, type QueryContext, query, type Work } from "../database.js";
 import { heldNow, REMOVAL } from "./held.js";
 import { rememberRemoved, removedProducts } from "./removed.js";
-import { bodyOf, isStorable, productOf, wordsOf } from "./rows.js";
+import {
+  bodyOf,
+  type Contents,
+  isSameRow,
+  isStorable,
+  productOf,
+  serves,
+  wordsOf,
+} from "./rows.js";
 import { indexProducts } from "./search-index.js";
 import {
   familyUpdates,
@@ -32,12 +40,9 @@ import { recountStockOf } from "./stock.js";
 
 type Update = CatalogUpdate & { readonly currency: string };
 
-interface Row {
+interface Row extends Contents {
   readonly sku: string;
   readonly family: string | null;
-  readonly body: string;
-  readonly held: string | null;
-  readonly proposed: string | null;
 }
 
 /** The products that an update brings, and the served rows that it concerns. */
@@ -78,7 +83,7 @@ function* apply(update: Update, guard: CatalogGuard | undefined): Work<Result<Up
   const { active } = state;
   const comparison = yield* claimFamilies(update, active);
   const { products, served, missing } = comparison;
-  const { rows, returning } = yield* changedRows(comparison, guard);
+  const { rows, returning } = yield* changedRows(comparison, state, guard);
 
   // One that is held for removal stays so. Removals add up until an import weighs them together.
   const leaving = missing.filter(({ held }) => held !== REMOVAL);
@@ -86,15 +91,15 @@ function* apply(update: Update, guard: CatalogGuard | undefined): Work<Result<Up
   const { products: imported }: ImportSummary = JSON.parse(state.summary);
   const holdsRemoval = guard && removesMuch(earlier + leaving.length, imported);
   const removed = holdsRemoval ? [] : leaving.map(({ sku }) => sku);
-  const kept = (holdsRemoval ? leaving : []).map(
-    (row): NewRow => ({ product: productOf(row), contents: [row.body, REMOVAL] }),
+  const staying = (holdsRemoval ? leaving : []).map(
+    (row): NewRow => ({ ...row, product: productOf(row), held: REMOVAL }),
   );
   if (removed.length + returning.size > 0) {
     yield* rememberRemoved(removed, { currency, now: readAt }, (sku) => returning.has(sku));
     yield* setRemovals({ count: earlier + removed.length });
   }
 
-  const written = [...rows, ...kept];
+  const written = [...rows, ...staying];
   const replaced = [...written.map(({ product }) => product.sku), ...removed];
   if (replaced.length > 0) {
     const skus = JSON.stringify(replaced);
@@ -114,8 +119,8 @@ function* apply(update: Update, guard: CatalogGuard | undefined): Work<Result<Up
   return ok(change && holds ? { ...summary, held: outlineOf(change) } : summary);
 }
 
-function isHeld({ contents }: NewRow): boolean {
-  return contents.length > 1;
+function isHeld({ held }: NewRow): boolean {
+  return held !== null;
 }
 
 /** Takes the families out of the hands of a pending import, apart from any that were read later. */
@@ -149,6 +154,7 @@ function* claimFamilies({ families, readAt }: Update, active: number): Work<Comp
 /** The rows that differ from those served, and the SKUs that come back after being removed. */
 function* changedRows(
   { products, served, missing }: Comparison,
+  state: { readonly updates: number },
   guard: CatalogGuard | undefined,
 ): Work<{ rows: NewRow[]; returning: Set<string> }> {
   const rows: NewRow[] = [];
@@ -157,14 +163,14 @@ function* changedRows(
   const removed = hasNew ? yield* removedProducts(guard.now()) : undefined;
   const formerSelf = renamedFrom(missing.map(productOf));
   const skus = JSON.stringify([...served.keys(), ...products.map(({ sku }) => sku)]);
-  const screen = guard && (yield* screenWithBaselines(guard, skus));
+  const screen = guard && (yield* screenWithBaselines(guard, state, skus));
 
   for (const product of products) {
     const [old, body] = [served.get(product.sku), bodyOf(product)];
-    if (old?.body === body && old.held === null) continue;
+    if (old && serves(old, body)) continue;
     const before = old ? productOf(old) : (formerSelf(product) ?? removed?.get(product.sku));
     const row = newRow(product, body, before && screen?.(before, product));
-    if (old && [old.body, old.held, old.proposed].join() === row.contents.join()) continue;
+    if (old && isSameRow(old, row)) continue;
     if (!old && removed?.has(product.sku)) returning.add(product.sku);
     if (before) yield* keepBaseline(before, row.product);
     rows.push(row);
@@ -199,9 +205,9 @@ const isConcerned = ({ t: { products }, dialect }: QueryContext): SQL | undefine
 
 const selectServed = query((context) => {
   const { db, t } = context;
-  const { sku, family, body, held, proposed } = t.products;
+  const { sku, family, body, held, kept } = t.products;
   return db
-    .select({ sku, family, body, held, proposed })
+    .select({ sku, family, body, held, kept })
     .from(t.products)
     .where(and(isConcerned(context), isServed(t)));
 });

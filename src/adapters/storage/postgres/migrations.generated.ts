@@ -60,7 +60,7 @@ export const migrations: readonly (readonly string[])[] = [
     "ALTER TABLE \"catalog_state\" ADD COLUMN \"removed_by_updates\" bigint DEFAULT 0 NOT NULL;",
     "ALTER TABLE \"products\" ADD COLUMN \"family\" text COLLATE \"C\";",
     "ALTER TABLE \"products\" ADD COLUMN \"held\" text COLLATE \"C\";",
-    "ALTER TABLE \"products\" ADD COLUMN \"proposed\" text COLLATE \"C\";",
+    "ALTER TABLE \"products\" ADD COLUMN \"kept\" text COLLATE \"C\";",
     "CREATE INDEX \"budget_shares_unlisted\" ON \"budget_shares\" USING btree (\"day\",\"currency\",\"unpaid\") WHERE is_listed = 0;",
     "CREATE INDEX \"budget_shares_full\" ON \"budget_shares\" USING btree (\"day\",\"currency\",\"full_at_cap\") WHERE full_at_cap is not null;",
     "CREATE INDEX \"model_results_keep_until\" ON \"model_results\" USING btree (\"keep_until\");",

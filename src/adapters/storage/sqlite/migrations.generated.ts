@@ -66,7 +66,7 @@ export const migrations: readonly (readonly string[])[] = [
     "ALTER TABLE `catalog_state` ADD `removed_by_updates` integer DEFAULT 0 NOT NULL;",
     "ALTER TABLE `products` ADD `family` text;",
     "ALTER TABLE `products` ADD `held` text;",
-    "ALTER TABLE `products` ADD `proposed` text;",
+    "ALTER TABLE `products` ADD `kept` text;",
     "CREATE INDEX `products_family` ON `products` (`family`) WHERE family is not null;",
     "CREATE INDEX `products_held` ON `products` (`sku`) WHERE held is not null;",
     "INSERT INTO settings SELECT 'reports_rebuild', '{\"last\":\"' || id || '\",\"keptDay\":\"9999-12-31\"}' FROM negotiations ORDER BY id DESC LIMIT 1;",
