@@ -22,7 +22,7 @@ import {
 } from "./shared/local-store.js";
 import { connectToGateway } from "./shared/merchant-client.js";
 import { configOption, dataOption } from "./shared/options.js";
-import { standInSecrets, startFaults } from "./shared/trial-start.js";
+import { isWorkersProject, startFaults, withStandIns } from "./shared/trial-start.js";
 
 interface Options extends LocalStoreOptions {
   readonly json?: boolean;
@@ -57,7 +57,7 @@ export function command(): Command {
     .option("--middleware", "the gateway runs inside the shop's server, and so needs no token")
     .option(
       "--secrets-elsewhere",
-      "take it that the secrets are set where the gateway runs, as on Workers",
+      "take it that missing secrets are set where the gateway runs, as --offline does for a Worker",
     )
     .action(check);
 }
@@ -79,7 +79,9 @@ async function check(options: Options): Promise<void> {
 
 async function buildReport(store: LocalStore, options: Options): Promise<CheckReport> {
   const { config, secret, products, platforms, catalogStore } = store;
-  const secrets = options.secretsElsewhere ? standInSecrets() : process.env;
+  const areElsewhere =
+    options.secretsElsewhere || (options.offline && isWorkersProject(options.config));
+  const secrets = areElsewhere ? withStandIns(process.env) : process.env;
   const faults = await startFaults(store, {
     file: options.config,
     secrets,

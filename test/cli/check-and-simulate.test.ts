@@ -144,6 +144,22 @@ test("--secrets-elsewhere excuses missing secrets, and nothing else", async () =
   expect((await run(check, "--offline", "--secrets-elsewhere")).failed).toBe(true);
 });
 
+test("--secrets-elsewhere still judges a secret that is here", async () => {
+  vi.stubEnv("AGENT_OFFERS_MERCHANT_TOKEN", "too-short");
+  const { text } = await shop().run(check, "--secrets-elsewhere");
+  expect(text).toMatch(/^error: The gateway will not start\. AGENT_OFFERS_MERCHANT_TOKEN/m);
+});
+
+test("check --offline needs no secrets for a Worker, but does beside an unrelated one", async () => {
+  vi.stubEnv("AGENT_OFFERS_MERCHANT_TOKEN", "");
+  const { run, config } = shop({ checkout: SHOPIFY, webhooks: WEBHOOKS });
+  const wrangler = join(config, "../wrangler.toml");
+  writeFileSync(wrangler, 'class_name = "AgentOffersStore"');
+  expect((await run(check, "--offline")).failed).toBe(false);
+  writeFileSync(wrangler, 'name = "storefront"');
+  expect((await run(check, "--offline")).failed).toBe(true);
+});
+
 test("a rule's name cannot steer the terminal", async () => {
   const rules = [
     { name: "a\u001b[2J\nerror: b", when: { buyer_type: "business" }, max_discount: "30%" },

@@ -1,14 +1,15 @@
 // Finds out whether `serve` would start, by running the start's own checks on a throwaway database.
 
 import { randomBytes } from "node:crypto";
-import { basename } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { MODEL_SECRETS } from "../../adapters/models/models.js";
 import { PLATFORMS } from "../../adapters/platforms/platforms.js";
 import { openThrowaway } from "../../adapters/storage/sqlite/throwaway.js";
 import { requireTaxBasis } from "../../core/pricing/unknown-tax.js";
 import { createGateway } from "../../gateway.js";
 import { SetupError } from "../../lib/errors.js";
-import type { Secrets } from "../../lib/secrets.js";
+import { type Secrets, secret } from "../../lib/secrets.js";
 import { nodeFetchPublic } from "../../runtime/node/fetch-public.js";
 import { requireProducts } from "../../runtime/node/open.js";
 import { loadOptionalPlatforms, loadSdk } from "../../runtime/node/optional.js";
@@ -53,8 +54,8 @@ export async function startFaults(
   });
 }
 
-/** Well-formed values for secrets that are kept where the gateway runs, and cannot be read here. */
-export function standInSecrets(): Secrets {
+/** Adds well-formed values for the secrets that are missing here, and kept where the gateway runs. */
+export function withStandIns(given: Secrets): Secrets {
   const names = [
     TOKEN_VARIABLE,
     "AGENT_OFFERS_WEBHOOK_SECRET",
@@ -63,5 +64,12 @@ export function standInSecrets(): Secrets {
   ];
   const standIn = (name: string): string =>
     name.endsWith("_URL") ? "https://elsewhere.invalid" : randomBytes(33).toString("base64");
-  return Object.fromEntries(names.map((name) => [name, standIn(name)]));
+  const missing = names.filter((name) => !secret(given, name));
+  return { ...given, ...Object.fromEntries(missing.map((name) => [name, standIn(name)])) };
+}
+
+/** Cloudflare keeps the secrets of such a project, and gives none of them back. */
+export function isWorkersProject(config: string): boolean {
+  const file = join(dirname(config), "wrangler.toml");
+  return existsSync(file) && readFileSync(file, "utf8").includes("AgentOffersStore");
 }
