@@ -1,4 +1,4 @@
-// The migration from format 1 is stopped at its last statement, and killed there.
+// A check does not migrate a store from format 1, and a kill at the last statement loses nothing.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
@@ -15,7 +15,7 @@ import { databaseFile, openDatabase } from "../../src/runtime/node/database.js";
 import { TOKEN } from "../support/gateway.js";
 import { placeOfWorker, rowsAt } from "../support/places.js";
 import { POSTGRES, sqlAt, usePostgres } from "../support/postgres.js";
-import { CLI } from "../support/process.js";
+import { CLI, runNode } from "../support/process.js";
 import { shopFolder } from "../support/served.js";
 import { testWorker } from "../support/worker.js";
 import { FIXTURES, type Recording } from "./store.js";
@@ -53,11 +53,32 @@ function runOn(file: string, statement: string) {
   new (loadDriver())(file).exec(statement).close();
 }
 
-it("a kill on SQLite loses nothing", async () => {
+function shopInFirstFormat() {
   const folder = shopFolder();
   const data = join(folder, "data");
   mkdirSync(data);
   copyFileSync(STORE, databaseFile(data));
+  return { folder, data };
+}
+
+async function expectCheckNotToMigrate(cwd: string, DATABASE_URL: string, place: Place) {
+  const env = { AGENT_OFFERS_MERCHANT_TOKEN: TOKEN, DATABASE_URL };
+  const check = async () =>
+    JSON.parse((await runNode([CLI, "check", "--json"], { cwd, env })).stdout);
+  const before = await check();
+  expect(await formatAt(place)).toBe(1);
+  await (await openDatabase(join(cwd, "data"), env)).close();
+  expect(before).toMatchObject({ ok: true, exact: true, products: { length: 1 } });
+  expect(await check()).toEqual(before);
+}
+
+it("check reads SQLite's lowest offers, and leaves the store to the earlier release", async () => {
+  const { folder, data } = shopInFirstFormat();
+  await expectCheckNotToMigrate(folder, "", sqlitePlace(data));
+});
+
+it("a kill on SQLite loses nothing", async () => {
+  const { folder, data } = shopInFirstFormat();
   runOn(databaseFile(data), STALL);
   await killServe(folder, "", () => isStalled(data));
   runOn(databaseFile(data), "drop trigger stall");
@@ -71,9 +92,19 @@ it("a kill on SQLite loses nothing", async () => {
 describe.skipIf(!POSTGRES)("on PostgreSQL", () => {
   const server = usePostgres();
 
-  it("a kill loses nothing", async () => {
+  async function databaseInFirstFormat() {
     const url = await server.create();
     await sqlAt(url, readFileSync(join(FIRST, "postgres.sql"), "utf8"));
+    return url;
+  }
+
+  it("check reads the lowest offers, and leaves the store to the earlier release", async () => {
+    const url = await databaseInFirstFormat();
+    await expectCheckNotToMigrate(shopFolder(), url, await postgresPlace(url));
+  });
+
+  it("a kill loses nothing", async () => {
+    const url = await databaseInFirstFormat();
     const place = await postgresPlace(url);
     const before = await rowsAt(place);
     const blocker = new pg.Client(url);

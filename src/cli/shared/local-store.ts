@@ -11,7 +11,6 @@ import { sqlChanges } from "../../adapters/storage/changes.js";
 import { sqlJobs } from "../../adapters/storage/jobs.js";
 import { sqlSales } from "../../adapters/storage/orders.js";
 import { readKeys } from "../../adapters/storage/settings.js";
-import { openThrowaway } from "../../adapters/storage/sqlite/throwaway.js";
 import { sqlTrials } from "../../adapters/storage/trials.js";
 import type { Config } from "../../config/schema.js";
 import type { Catalog, Product } from "../../core/catalog/catalog.js";
@@ -28,13 +27,10 @@ import { type Refusal, refuse } from "../../protocol/problems.js";
 import { readConfiguredCatalog } from "../../runtime/node/catalog-file.js";
 import { hasDatabase } from "../../runtime/node/database.js";
 import { readConfigFile } from "../../runtime/node/input-file.js";
+import { inspectStore } from "../../runtime/node/inspect-store.js";
 import { jsonLog } from "../../runtime/node/log.js";
 import { loadOptionalPlatforms } from "../../runtime/node/optional.js";
-import {
-  openRecordedStore,
-  otherRecordedStore,
-  requireRecordedStore,
-} from "../../runtime/node/store-record.js";
+import { otherRecordedStore, requireRecordedStore } from "../../runtime/node/store-record.js";
 import { DEFAULT_DATA } from "./options.js";
 
 export interface LocalStoreOptions {
@@ -69,7 +65,7 @@ const NO_ORDERS = {
   currencyOf: async () => undefined,
 };
 
-/** Opens the store as `serve` would see it, but imports no catalog and creates no database. */
+/** Opens the store as `serve` would see it, but imports no catalog, and makes or migrates no database. */
 export async function withLocalStore<T>(
   options: LocalStoreOptions,
   use: (store: LocalStore) => T | Promise<T>,
@@ -81,8 +77,7 @@ export async function withLocalStore<T>(
   // A shop that names its folder in code has no reason to pass --data, and may still check its files.
   if (!exists && options.data !== DEFAULT_DATA) requireRecordedStore(location, undefined);
   const elsewhere = exists ? undefined : otherRecordedStore(options.config, undefined);
-  const database = exists ? await openRecordedStore(location) : openThrowaway();
-  try {
+  return inspectStore(location, async (database) => {
     const { config, edit } = await withStoredEdits(sqlChanges(database, heldProducts), written);
     await requireNotMoved(database);
     const catalog = catalogStore(database, currency);
@@ -111,7 +106,7 @@ export async function withLocalStore<T>(
       lottery: keyedLottery(secret ?? new Uint8Array()),
       now: Date.now,
     });
-    return await use({
+    return use({
       config,
       secret,
       learningStatus: learning.status,
@@ -130,9 +125,7 @@ export async function withLocalStore<T>(
       deliverable: (extras) =>
         platforms.some(({ checkout }) => delivers(checkout, extrasOf(extras))),
     });
-  } finally {
-    await database.close();
-  }
+  });
 }
 
 function editNote({ version, isReplaced }: { version: number; isReplaced: boolean }): string {

@@ -37,7 +37,7 @@ type Recorded = z.output<typeof Recorded>;
 /** A store in one place, as messages name that. */
 type Copy = Pick<StoreSummary, "id" | "restoredAt"> & { readonly database: string };
 
-interface StoreLocation {
+export interface StoreLocation {
   /** The configuration's path. Absent if it was given as an object. */
   readonly file?: string;
   readonly config: Config;
@@ -55,14 +55,21 @@ export async function openRecordedStore(location: StoreLocation): Promise<Databa
   if (!hasDatabase(data, env)) requireRecordedStore(location, undefined);
   const database = await openDatabase(data, env);
   try {
-    const id = await storeId(database);
-    await requireNoHiddenStore(location, id);
-    requireRecordedStore(location, id);
+    await requireOwnStore(location, await storeId(database));
     return database;
   } catch (error) {
     await database.close();
     throw error;
   }
+}
+
+/** `id` is that of the store at the location, if there is one. */
+export async function requireOwnStore(
+  location: StoreLocation,
+  id: string | undefined,
+): Promise<void> {
+  await requireNoHiddenStore(location, id);
+  requireRecordedStore(location, id);
 }
 
 /**
