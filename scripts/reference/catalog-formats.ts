@@ -4,7 +4,15 @@ import { SHEET } from "../../src/adapters/catalog-files/formats/sheet.js";
 import { ORDER_FORMATS } from "../../src/adapters/catalog-files/orders/formats.js";
 import * as shared from "../../src/adapters/catalog-files/reader/format.js";
 import { FILE_LIMITS, PRODUCT_LIMITS } from "../../src/core/catalog/catalog.js";
-import { checker, commentAbove, commentOn, declared, entriesOf, membersOf } from "./compiler.js";
+import {
+  checker,
+  commentAbove,
+  commentOn,
+  declared,
+  entriesOf,
+  membersOf,
+  paragraphsOn,
+} from "./compiler.js";
 import { code, codes, described, either, sentences, table } from "./markdown.js";
 
 const FOLDER = "adapters/catalog-files";
@@ -93,6 +101,12 @@ function orderFormats(): string[] {
   return [...sections.slice(-1), ...sections.slice(0, -1)].flat();
 }
 
+/** The first paragraph of the comment is for those who call the reader, and the rest for its users. */
+function readingRules(heading: string, file: string, reader: string): string[] {
+  const [, first, ...rest] = paragraphsOn(declared(`${FOLDER}/${file}`, reader));
+  return [`## ${heading}`, described(reader, first), ...rest];
+}
+
 export function catalogFormats(): string[] {
   const file = `${FOLDER}/formats/formats.ts`;
   const constants = constantsIn(file, "FORMATS");
@@ -107,6 +121,11 @@ export function catalogFormats(): string[] {
     "## Your own sheet",
     ...catalogFormat(SHEET, declared(file, "SHEET")),
     `The columns ${codes(Object.keys(LIMITS))} may be added to any of the exports below. With \`sku\`, they also make the file that [\`catalog.costs\`](configuration.md#catalog) names, in which an empty cell leaves the catalog's value.`,
+    ...readingRules("Amounts", "reader/amounts.ts", "Amounts"),
+    ...readingRules("Dates", "reader/dates.ts", "Dates"),
+    ...readingRules("Encodings", "encoding.ts", "toUtf8"),
+    ...readingRules("Workbooks", "workbook.ts", "readWorkbook"),
+    ...readingRules("Costs file", "costs.ts", "overlayCosts"),
     ...exports.sort(([a], [b]) => a.localeCompare(b, "en")).flat(),
     "## Orders file",
     "What [`agent-offers orders`](commands.md#agent-offers-orders) reads. No other column is read, so no buyer's details are.",

@@ -1,4 +1,5 @@
 import { type Argument, type Command, Help, type Option } from "commander";
+import { declared, paragraphsOn } from "./compiler.js";
 import { code, described, either, sentences, table } from "./markdown.js";
 import { SOURCES } from "./tags.js";
 
@@ -22,8 +23,8 @@ export async function commands(): Promise<string[]> {
   );
   return [
     "# Commands",
-    "Each command prints the same with `--help`. `agent-offers --version` prints the release.",
-    ...all.flatMap((command) => {
+    "Each command lists its arguments and flags with `--help`, and exits with 1 on bad input. `agent-offers --version` prints the release.",
+    ...all.flatMap((command, index) => {
       const name = command.name();
       return [
         `## agent-offers ${name}`,
@@ -36,6 +37,7 @@ export async function commands(): Promise<string[]> {
             ...command.options.map((option) => row(name, option.flags, option)),
           ],
         ),
+        ...paragraphsOn(declared(files[index].file, "command")),
       ];
     }),
   ];

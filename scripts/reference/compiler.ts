@@ -36,6 +36,13 @@ export function commentOn(symbol: Name | undefined): string {
   return symbol ? prose(checker.getDocumentationCommentOfSymbol(symbol)) : "";
 }
 
+export function paragraphsOn(symbol: Name): string[] {
+  return checker
+    .getDocumentationCommentOfSymbol(symbol)
+    .split(/\n\s*\n/)
+    .map(prose);
+}
+
 /** For a node that has no name, such as an item of a list. */
 export function commentAbove(node: Node): string {
   const trivia = node.getFullText().slice(0, node.getLeadingTriviaWidth());

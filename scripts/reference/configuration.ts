@@ -70,7 +70,7 @@ export function configuration(): string[] {
   const names = new Set([...variableNames(), ...PLATFORMS.flatMap(({ secrets }) => secrets)]);
   return [
     "# Configuration",
-    "The keys of `agent-offers.yaml`, which is YAML or JSON. An unknown key is a fault. An amount is in the store's currency, such as `1000` or `99.50`. A key with no default may be left out, unless it is required.",
+    "The keys of `agent-offers.yaml`, which is YAML or JSON. An unknown key is a fault. An amount is in the store's currency, such as `1000` or `99.50`. A percentage needs its sign, since `0.15` could mean two things. A rate is written as `10/s`, `120/min` or `5000/h`. A key with no default may be left out, unless it is required.",
     ...sections.flatMap(([name, schema]) => {
       const { comment, choices = [] } = members.get(name) ?? {};
       const kind = takes(schema);

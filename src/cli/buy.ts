@@ -39,6 +39,24 @@ interface Terminal {
   close(): void;
 }
 
+/**
+ * With `--json`, `recommended` is `{store, total, currency}`, or else `null` with the cause in
+ * `no_deal`, and the exit code is 0 either way. Without it, the exit code is 1 for a failed
+ * payment, or a failed Accept that no other made up for.
+ *
+ * A directory has one address a line, or is a YAML or JSON list, bare or under `stores`, of at most
+ * 1 MiB. An entry is an address, or has a `url` or `domain` and perhaps a `name`, `tagline`,
+ * `categories` and `sample_products` for `find_stores` to search. A remote directory's loopback
+ * entries are left out.
+ *
+ * Offers are scored on price, delivery and perks, each as a ratio to the best on offer, and then
+ * weighted. A tie goes to the lower price, the earlier delivery, the better perks, and then the
+ * lower list price.
+ *
+ * A store's score starts at 0.5, and under 0.3 the store is skipped. A proof that verifies moves it
+ * 5% of the way to 1, and a handoff that matches 30%. A failure of either moves it 30% of the way
+ * to 0. A store that is merely down loses nothing.
+ */
 export function command(): Command {
   return withBuyerOptions(new Command("buy"))
     .description(

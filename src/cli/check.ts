@@ -34,6 +34,23 @@ interface Options extends LocalStoreOptions {
   readonly secretsElsewhere?: boolean;
 }
 
+/**
+ * It exits with 1 on an error, and with 0 on warnings alone. Whatever would stop `serve` from
+ * starting is an error, so run it with the gateway's environment. Its output holds your limits, so
+ * keep it private.
+ *
+ * A row is for one unit, today, under the request that gets furthest without a review. Where that
+ * is not the ordinary case, a further column gives the lowest offer for one unit to a consumer.
+ *
+ * `--json` prints `{ok, currency, exact, findings, products}`. A finding has a `message` and a
+ * `level`, which is `ok`, `warning` or `error`. If a file cannot be read, there is one error and no
+ * product. A product has `sku`, `title`, `list_price`, `limit`, `lowest_offer`, `set_by`, `rule`
+ * (or null), `min_quantity`, and `lowest_offer_at_most` while `exact` is false. Its `ordinary` has
+ * the fields from `limit` on, for one unit to a consumer. Amounts are decimal strings.
+ *
+ * `set_by` is `floor`, `min_margin`, `cost`, `max_discount` or `map`. For a product that stays at
+ * list it is `excluded`, `tax_unknown`, `far_from_rate`, `no_limit` or `limit_reaches_list`.
+ */
 export function command(): Command {
   return new Command("check")
     .description("validate the configuration and catalog, and show how low each price can go")

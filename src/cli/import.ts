@@ -46,6 +46,10 @@ interface Options extends GatewayOptions {
   readonly dropLimits?: boolean;
 }
 
+/**
+ * Given a file and `--url`, it needs no configuration. A gateway with a `catalog` file of its own
+ * goes back to that file when it next starts or reloads.
+ */
 export function command(): Command {
   return new Command("import")
     .description(

@@ -6,6 +6,21 @@ import { type AgentInitOptions, setUpAgent } from "./init/agent.js";
 import { DEPLOY_KINDS, type InitOptions, planFor } from "./init/plan.js";
 import { setUp } from "./init/set-up.js";
 
+/**
+ * It writes `agent-offers.yaml`, `.env.agent-offers`, and for Workers `worker.js` and
+ * `wrangler.toml`. If one of those exists, it writes nothing. It also writes `package.json`,
+ * `.gitignore` and this package as `agent-offers-VERSION.tgz`, which you commit with the rest. Any
+ * of these three that exists is kept, and `.gitignore` gains a line for the secrets. `--deploy`
+ * adds `Dockerfile`, `agent-offers.service`, `agent-offers.caddy` or `agent-offers.nginx.conf`.
+ *
+ * A Shopify export gets Shopify's checkout, and the gateway then starts only with Shopify's
+ * credentials. To try it without them, delete the `checkout` section. A WooCommerce export gets
+ * WooCommerce's checkout if its credentials are set, and any other gets the gateway's own code.
+ * Beside a shop that syncs, an export is used only if it has floors, or costs that the shop lacks.
+ *
+ * If the export leaves something open, such as its decimal mark, `init` writes the project, names
+ * the key that settles it, and exits with 1.
+ */
 export function command(): Command {
   const init = new Command("init")
     .description("write a configuration and a ready project for a shop or its product export")

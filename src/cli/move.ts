@@ -14,6 +14,11 @@ const NEXT_STEP: Record<Kind, string> = {
   workers: "The Worker is serving it.",
 };
 
+/**
+ * A destination that has made offers of its own is refused. If the move fails, the source is
+ * unsealed. If it is killed and the destination is then gone for good, back the source up and
+ * restore that.
+ */
 export function command(): Command {
   const kinds = Object.keys(PLACES);
   return new Command("move")

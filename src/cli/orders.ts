@@ -49,6 +49,12 @@ interface Options extends GatewayOptions {
   readonly dryRun?: boolean;
 }
 
+/**
+ * An unpaid order is left out, and a cancelled one is taken back. An order with a row that cannot
+ * be read is left out whole: the command names the row, sends the rest and exits with 1. Where the
+ * shop has reported an order itself, that report stands. A date with no time is taken at noon, so
+ * give times if you can, because terms change at midnight UTC.
+ */
 export function command(): Command {
   return new Command("orders")
     .description(`Send an export of orders to a running gateway. Needs ${TOKEN_VARIABLE}.`)

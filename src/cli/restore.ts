@@ -9,6 +9,12 @@ interface Options extends PlaceOptions {
   readonly replace?: boolean;
 }
 
+/**
+ * The store is built in a temporary file, which needs as much room as a SQLite store, and is put in
+ * place in one step. Every hold ends, though its order can still be confirmed. Webhooks that were
+ * waiting are sent again. It also takes a SQLite file that release 0.1's `backup` made, which has
+ * no checksum.
+ */
 export function command(): Command {
   return new Command("restore")
     .description("put a backup in place. The store starts paused, with its unpaid offers withdrawn")

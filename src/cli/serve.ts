@@ -17,6 +17,11 @@ interface Options {
   readonly requestLog: boolean;
 }
 
+/**
+ * It takes its port before it opens the database, so a second one that finds the port taken changes
+ * nothing. SIGTERM or SIGINT lets requests and jobs finish, and it then exits with 0. A second
+ * signal ends it at once.
+ */
 export function command(): Command {
   return new Command("serve")
     .description("run the gateway")

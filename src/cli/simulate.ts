@@ -37,6 +37,18 @@ interface Report {
   readonly notes: readonly string[];
 }
 
+/**
+ * Buyers value a product at 95% to 140% of list in the loyal shop, 80% to 150% in the mostly loyal
+ * one, 70% to 110% in the thrifty ones, and 50% to 102% among bargain hunters. Products in stock
+ * are sampled evenly: up to 20 for the kinds of shop, and 100 for the sellers. Profit is net of
+ * tax, cost and perks. A product with no cost is taken to cost 60% of list, or its limit if that is
+ * less. Rules for businesses or quantities play no part, and nor does the daily budget.
+ *
+ * `--json` prints `{simulated, currency, products, kinds, looks_like, sellers, notes}`. A kind has
+ * `kind`, `would_pay_list`, `list_profit_per_100_visits`, `profit_per_100_visits`, `loses`, and
+ * `learning`, which lists `{until_day, profit_per_100_visits}`. A seller has `seller`, `deal_rate`,
+ * `mean_discount` and `profit_per_100_visits`. Shares are from 0 to 1.
+ */
 export function command(): Command {
   return new Command("simulate")
     .description("play simulated buyers against your catalog and policy")

@@ -47,6 +47,20 @@ interface Options {
   readonly junit?: boolean;
 }
 
+/**
+ * It exits with 1 if anything is broken or the run ends early. For a store, `--json` prints `ok`,
+ * `url`, `store`, `requests`, `left_open`, `stopped` if the run ended early, and the lists
+ * `promises`, `requirements` and `cases`. Each of their entries has `id`, `needs`, `evidence`, and
+ * a `verdict` of `held`, `broken` or `not_checked`. In JUnit, what was not checked is skipped. For
+ * a file, `--json` prints `{ok, type, faults}`.
+ *
+ * The floors are CSV, with plain decimals on the tax basis of the list prices. Other columns are
+ * ignored, and a floor of zero counts as none. A whole number under 10,000 turns up by chance, so
+ * in a currency without decimals secrecy is checked only for a floor of at least that.
+ *
+ * It obeys `Retry-After` for up to 65 seconds at a time and 10 minutes in all, and a store that
+ * asks for more ends the run. The token of `--merchant` goes only to the origin that you name.
+ */
 export function command(): Command {
   const fixture = new Option(
     "--fixture",

@@ -91,7 +91,7 @@ const Columns = z.strictObject({
   sale_until: Heading,
   /** The heading of the cost. */
   cost: Heading,
-  /** The heading of the lowest price. */
+  /** The heading of the floor. */
   floor: Heading,
   /** The heading of the minimum advertised price. */
   map: Heading,

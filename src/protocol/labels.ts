@@ -10,6 +10,11 @@ export interface LabelLaw {
   readonly texts: Readonly<Record<string, string>>;
 }
 
+/**
+ * These are the laws as of December 2026. New York prescribes its words. The EU's Directive fixes
+ * no sentence, and the Spanish, Italian and Dutch texts have not been compared with the national
+ * laws.
+ */
 export const LABEL_LAWS: readonly LabelLaw[] = [
   {
     market: "US-NY",

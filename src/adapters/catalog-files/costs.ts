@@ -31,7 +31,14 @@ export interface Overlay {
   readonly unterminated: UnterminatedAmount[];
 }
 
-/** An empty cell leaves the catalog's value. */
+/**
+ * An empty cell leaves the catalog's value.
+ *
+ * A SKU that the catalog does not sell gets a note. A product is left out if its row cannot be
+ * read, if two rows for it disagree, or if its only row differs from its SKU in case, punctuation
+ * or leading zeros. So is a variant for which only its parent's SKU or handle has a row. A row with
+ * amounts whose product cannot be told refuses the file.
+ */
 export async function overlayCosts(
   listings: readonly Listing[],
   table: FileTable,

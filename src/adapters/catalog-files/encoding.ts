@@ -17,7 +17,14 @@ const NOT_TEXT = [
 
 const XML_DECLARATION = /^\s*<\?xml[^>]*encoding\s*=\s*["']([^"']+)/;
 
-/** The file as UTF-8 with no byte order mark. `setting` is `catalog.encoding`. */
+/**
+ * The file as UTF-8 with no byte order mark. `setting` is `catalog.encoding`.
+ *
+ * A file that begins with a byte order mark is read as the UTF-8 or UTF-16 that the mark names. Any
+ * other is read in `catalog.encoding`, or else as UTF-8. A file is refused if it does not decode,
+ * has NUL characters, is plainly UTF-8 while the setting names another encoding, or is XML that
+ * declares another.
+ */
 export function toUtf8(bytes: Buffer, setting: string | undefined, report: FileReport): Buffer {
   const start = bytes.toString("hex", 0, 8);
   const [, kind] = NOT_TEXT.find(([signature]) => start.startsWith(signature)) ?? [];

@@ -77,6 +77,15 @@ export interface SheetChoice {
   readonly except?: string;
 }
 
+/**
+ * Reads one sheet as a table.
+ *
+ * A number is read as it is stored, with the currency, the percent sign or the leading zeros that
+ * its format shows. A format with two or more decimals also rounds it. A SKU of more than 15 digits
+ * must be text. A formula with an error or no saved result leaves its row out, and a cell that is
+ * merged downwards counts in each row. `catalog.costs` may name the catalog's own workbook, if one
+ * other sheet has the costs.
+ */
 export async function readWorkbook(
   bytes: Buffer,
   headings: Headings,

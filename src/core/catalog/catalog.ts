@@ -68,7 +68,10 @@ export interface Product {
   readonly map?: Minor;
   /** Absent where stock is not tracked, or does not limit sales. */
   readonly stock?: number;
-  /** When the stock on hand came in. Rules on the age of stock count from it. */
+  /**
+   * When the stock on hand came in. Rules on the age of stock count from it. It is not the day on
+   * which the product was made, since a best seller may be years old and restocked every week.
+   */
   readonly stockedAt?: Instant;
   /** False if the shop does not sell it now, whatever the stock. */
   readonly available?: boolean;

@@ -200,7 +200,8 @@ export function orderIntake({ config, catalog, orders }: WireServices): OrderInt
      * @route POST /agent-offers/merchant/orders/:id/refunds
      * Reports money that was given back for an order's goods, without shipping, and answers
      * `{order_id, refund_id}`. `lines` are the units that came back, and need no price. It may come
-     * before its order. To undo it, send it again with an `amount` of 0.
+     * before its order. To undo it, send it again with an `amount` of 0. An order may have 100
+     * refunds, and no more is taken off than was paid.
      */
     async refund(order, input) {
       const { data: orderId, error } = Name.safeParse(order);

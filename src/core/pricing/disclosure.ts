@@ -16,6 +16,18 @@ const BUILT_IN = LABEL_LAWS.flatMap(({ market, aboutPersonalData, texts }) =>
   Object.entries(texts).map(([language, text]) => ({ market, language, text, aboutPersonalData })),
 );
 
+/**
+ * Every offer has a statement, in English, of how its price was set. A business's offer has no
+ * labels. A consumer's has those of the request's market, or else of `store.market`, or else of the
+ * places where its currency is at home.
+ *
+ * A country gets its regions' labels, so `US` gets New York's. Åland and France's overseas regions
+ * get their member state's. A code for no real country counts as no market, and `US-ZZ` counts as
+ * `US`.
+ *
+ * A label is in the request's `language` if there is one in it. Failing that, it is in the market's
+ * main language, then in that of your own label for the market, and then in English.
+ */
 export function disclose(
   config: Config,
   offer: { buyerType: BuyerType; market?: string; language?: string; reviewed: boolean },

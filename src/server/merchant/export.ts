@@ -81,7 +81,8 @@ const ExportQuery = NegotiationFilter.extend({
  * @route GET /agent-offers/merchant/export
  * Streams a file of the negotiations that match, with the filter of `GET /negotiations`. `paid_in`
  * keeps those that were paid in one month. The format `steps` has a row for each step of a
- * timeline.
+ * timeline. In CSV, text that a spreadsheet would run or rewrite, such as `=1+1` or `000123`, gets
+ * a leading `'`.
  */
 export async function exportNegotiations(
   services: MerchantServices,

@@ -54,8 +54,9 @@ export interface Preview {
 /**
  * @route POST /agent-offers/merchant/policy/preview
  * Says what an edit, as for `POST /policy/versions`, would do, and saves nothing: `differences`,
- * `warnings`, `held`, the `falls` and `rises` of lowest prices, the `worst_case`, a `replay` of the
- * last 30 days, and in `drops` any held edit that it would replace.
+ * `warnings`, `held`, the `falls` and `rises` of limits, the `worst_case`, a `replay` of the last
+ * 30 days, and in `drops` any held edit that it would replace. It covers `store.currency` alone,
+ * and names any others in `currencies_left_out`.
  */
 export async function previewPolicy(
   services: MerchantServices,

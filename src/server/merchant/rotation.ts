@@ -30,7 +30,8 @@ const TokenRotation = z.strictObject({
 /**
  * @route POST /agent-offers/merchant/rotations/proof-key
  * Makes a new key to sign offers, and answers `{kid, signs_from, earlier_until}`. The old one is
- * published for the `overlap`, so that older proofs verify.
+ * published for the `overlap`, so that older proofs verify. The new one signs after ten minutes,
+ * when agents' cached keys have run out, or at once if the overlap is `0s`.
  */
 export async function rotateProofKey(
   { credentials, now, log }: MerchantServices,

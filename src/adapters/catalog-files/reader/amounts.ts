@@ -71,6 +71,20 @@ const PLAIN_CENTS = /^\d{1,9}\.\d\d$/;
 /**
  * Reads one file's amounts. `observe` them all before reading any, because only the other amounts
  * show whether the comma of `1,299` is a decimal mark.
+ *
+ * `1299`, `$1,299.00`, `1.299,00 €`, `1 299,00`, `1’299.00` and `1.299,-` are all read, and so is
+ * the local sign of the store's currency. `5K`, a share and a count of cents are not. A currency in
+ * a cell, a heading or a title must be the store's or its column's, since no price is converted.
+ *
+ * A file has one decimal mark, so `19.99` in one row and `12,50` in another refuse it. `1,299` is
+ * thousands if another amount has a decimal point, and otherwise needs `catalog.decimal`. `1.300`
+ * beside `19.99` is refused, since it is probably not 1.30. In a currency with three decimals,
+ * other than IQD, `18.500` is eighteen and a half in an export, and in a sheet that writes all of
+ * several amounts so.
+ *
+ * A price with more decimals than its currency leaves its row out, and so does an amount or SKU
+ * that a spreadsheet has rounded to `1.23E+11`. A cost or floor is rounded up. A floor under 1% of
+ * the price gets a note.
  */
 export class Amounts {
   readonly #decimals: number;

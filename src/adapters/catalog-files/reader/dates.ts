@@ -24,7 +24,16 @@ const AMBIGUOUS = new FileFault(
     "catalog.dates to day-first or month-first",
 );
 
-/** Reads one file's dates. `observe` them all first: 14/02/2027 shows what 03/02/2027 means. */
+/**
+ * Reads one file's dates. `observe` them all first: 14/02/2027 shows what 03/02/2027 means.
+ *
+ * `2027-01-31`, `31.01.2027`, `1/31/2027`, `31 Jan 2027` and `January 31, 2027` are all read, with
+ * months in English. A time may follow, such as `18:00`, `6:00 pm` or `T18:00:00+01:00`.
+ * `03/02/2027` refuses the file, unless another date shows the order or `catalog.dates` is set.
+ *
+ * A day, time or offset that does not exist leaves its row out. A time that the clocks repeat means
+ * the first of the two, and one that they skip moves forward with them.
+ */
 export class Dates {
   readonly #ordersSeen = new Set<DateOrder>();
   readonly #known = new Map<string, Instant | CellFault>();

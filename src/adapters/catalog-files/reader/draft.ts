@@ -70,7 +70,7 @@ export class Draft {
   otherPrices = NONE;
   /** What one unit costs you, net of tax. Empty or zero means unknown. */
   cost = "";
-  /** The lowest price, on the same tax basis as the price. Empty or zero means none. */
+  /** The floor, on the same tax basis as the price. Empty or zero means none. */
   floor = "";
   /** The brand's minimum advertised price, on that basis too. No offer goes under it. */
   map = "";

@@ -52,7 +52,12 @@ const Changed = z.object({
 /**
  * @route POST /agent-offers/checkout/shopify/webhooks
  * Takes Shopify's signed webhooks. A paid order or a completed draft redeems its offer. An order, a
- * refund, a product or an inventory item that has changed is read again.
+ * refund, a product or an inventory item that has changed is read again. To add them by hand, open
+ * Settings, Notifications in the shop's admin, send them here as JSON, and put the key shown there
+ * in `SHOPIFY_WEBHOOK_SECRET`. The topics are `orders/paid`, `draft_orders/update`,
+ * `refunds/create`, `products/create`, `products/update`, `products/delete`,
+ * `inventory_items/update` and `inventory_levels/update`. A delivery that does not verify gets 401,
+ * and one over 4 MiB gets 413.
  */
 export function shopifyWebhooks(
   { secrets }: Pick<PlatformServices, "secrets">,

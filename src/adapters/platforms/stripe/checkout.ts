@@ -59,7 +59,8 @@ export function stripeCheckout(
     /**
      * @route GET /agent-offers/checkout/stripe/pay/:code
      * The buyer's checkout link. It leads to Stripe Checkout, or says that the offer is paid or has
-     * ended.
+     * ended. Stripe's page shows the first five shipping rates that hold in all its countries. The
+     * order is recorded under the payment's id. A link takes 20 requests a minute.
      * @route POST /agent-offers/checkout/stripe/webhooks
      * Takes Stripe's signed events about payments and refunds.
      */

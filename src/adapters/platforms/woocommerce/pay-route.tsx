@@ -82,7 +82,9 @@ interface Visit extends Offered {
  * @route GET /agent-offers/checkout/woocommerce/pay/:code
  * The buyer's checkout link: a page that asks for an address and a way of shipping.
  * @route POST /agent-offers/checkout/woocommerce/pay/:code
- * Takes that page's form, and sends the buyer on to pay at the shop.
+ * Takes that page's form, and sends the buyer on to pay at the shop. The order has the offer's
+ * reference in its custom field `agent_offers_reference`, and any due date in
+ * `agent_offers_due_on`. A link takes 20 requests a minute.
  */
 export function payRoute(
   api: Api,

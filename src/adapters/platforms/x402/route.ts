@@ -44,11 +44,14 @@ const UNAVAILABLE = refuse(
  *
  * @route GET /agent-offers/checkout/x402/:reference
  * Answers 402 with the terms in `PAYMENT-REQUIRED`, until a good payment comes in
- * `PAYMENT-SIGNATURE`, of at most 12 KiB. That payment, or the same again, gets 200 with a receipt.
- * A wrong one gets 402 with the reason. Refusals are `in_progress` while a payment is being
- * settled, `offer_closed` once it is paid, `offer_expired`, `rate_limited` past 40 attempts a
- * minute, and `checkout_unavailable`. It needs no agent's signature, so give it only to whoever
- * pays.
+ * `PAYMENT-SIGNATURE`, of at most 12 KiB. That payment, or the same again, gets 200, after expiry
+ * too, with `PAYMENT-RESPONSE` and `{type: "Receipt", offer_id, status, currency, total, payment}`.
+ * `payment` has `transaction`, `network`, `asset`, `amount`, `payer` and `pay_to`. A wrong payment
+ * gets 402 with x402's reason in `error` and a sentence in `detail`, and the offer can still be
+ * paid. An authorisation must lapse within ten minutes. Refusals are `invalid_message` for a header
+ * that cannot be read, `in_progress` while a payment is being settled, `offer_closed` once it is
+ * paid, `offer_expired`, `rate_limited` past 40 attempts a minute, and `checkout_unavailable`. It
+ * needs no agent's signature, so give it only to whoever pays.
  * @route POST /agent-offers/checkout/x402/:reference
  * The same as `GET`.
  */

@@ -74,7 +74,11 @@ export function chatChannel({
   /**
    * @route GET /api/store/chat/:session/say
    * Takes a `message` of up to 2,000 characters, and the `turn` that `next` gave. It answers
-   * `{message, closed, next}`, with the `offer`, or the `handoff` and any `checkout_url`.
+   * `{message, closed, next}`, with the `offer`, or the `handoff` and any `checkout_url`. The same
+   * request again gets the same answer, and another message for an earlier turn is not acted on.
+   * One without `turn` answers the newest offer. `I offer 550.00 USD in total` is always read
+   * exactly, and a question spends no round. An error is `{error, code}`, and a closed chat gets
+   * 400.
    */
   async function say(c: Context): Promise<Response> {
     const query = new URL(c.req.url).searchParams;

@@ -209,7 +209,8 @@ export function formChannel({ config, operations, identify, random }: ChannelCon
    * @route POST /agent-offers/offer
    * Asks for an offer, with the fields `sku`, `quantity`, `buyer_type`, `currency`, `market`,
    * `needed_by`, `reference`, `payment_terms`, and `perks`, which is codes with commas between, or
-   * `none`.
+   * `none`. Like each POST below, it redirects to the offer's page, and the browser must sign that
+   * request too. A refusal is a page with the status that the JSON route gives.
    * @route GET /agent-offers/offer/:id
    * Shows an offer with its labels, and its code or link once it is accepted.
    * @route GET /agent-offers/offer/:id/:move
