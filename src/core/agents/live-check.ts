@@ -6,7 +6,7 @@ import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { base64url } from "jose";
 import type { IdentityConfig } from "../../config/identity.js";
-import { hashOf } from "../../lib/crypto.js";
+import { isSameSecret } from "../../lib/crypto.js";
 import { type Clock, type Instant, MINUTE } from "../../lib/time.js";
 import { DIRECTORY_PATH, identityAt } from "../../protocol/agent-url.js";
 import { ok } from "../../protocol/problems.js";
@@ -56,7 +56,7 @@ function enrolled(storeSecret: Uint8Array, now: Clock): Directories {
       const { x = "", until = "", seal = "" } = Object.fromEntries(new URL(agent).searchParams);
       const isEnrolled =
         identityAt(agent) === LIVE_CHECK_AGENT &&
-        hashOf(seal) === hashOf(sealOf(storeSecret, x, until)) &&
+        isSameSecret(seal, sealOf(storeSecret, x, until)) &&
         now() < Number(until);
       const key = isEnrolled && findKey([publicKeyOf({ kty: "OKP", crv: "Ed25519", x })], keyid);
       return key ? ok(key) : invalid("This key is not enrolled for a live check, or no longer is.");

@@ -1,7 +1,9 @@
-// Reads a whole catalog while offers go on being served.
+// Reads a whole catalog, or many of its products, while offers go on being served.
 
+import { chunks } from "../../lib/chunks.js";
 import { SECOND } from "../../lib/time.js";
 import { sleep, withTimeout } from "../../lib/timeout.js";
+import { LIMITS } from "../../protocol/constants.js";
 import { type Catalog, FILE_LIMITS, type Product } from "./catalog.js";
 
 /** An offer waits for a page at each of its steps, so pages are short. */
@@ -20,4 +22,15 @@ export async function* everyProduct(catalog: Catalog): AsyncGenerator<Product> {
     // SQLite answers without a pause, and requests must be served meanwhile.
     await sleep(0);
   }
+}
+
+/** Those of the SKUs that the catalog has. A shop's own lookup is asked for a basket's worth at a time. */
+export async function productsBySku(
+  catalog: Catalog,
+  skus: readonly string[],
+): Promise<Map<string, Product>> {
+  const products = new Map<string, Product>();
+  for (const batch of chunks([...new Set(skus)], LIMITS.lines))
+    for (const product of await catalog.get(batch)) products.set(product.sku, product);
+  return products;
 }

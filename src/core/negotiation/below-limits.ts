@@ -1,13 +1,12 @@
 // The live offers that the policy and the catalog now in force would not allow, and their number.
 
 import { currenciesOfStore } from "../../config/currencies.js";
-import { chunks } from "../../lib/chunks.js";
 import { hashOf } from "../../lib/crypto.js";
 import { errorText } from "../../lib/errors.js";
 import { type Instant, MINUTE } from "../../lib/time.js";
-import { LIMITS } from "../../protocol/constants.js";
 import { sum } from "../../protocol/money.js";
 import type { Product } from "../catalog/catalog.js";
+import { productsBySku } from "../catalog/every-product.js";
 import type { ChangeStore } from "../changes/policy-versions.js";
 import type { JobHandlers } from "../jobs/jobs.js";
 import { mostCostOfExtras } from "../pricing/extras.js";
@@ -24,8 +23,6 @@ export interface LiveServices extends Services {
   readonly changes: Pick<ChangeStore, "latest">;
 }
 
-/** A shop's own catalog is never asked for more products at once than one basket can hold. */
-const PRODUCTS_PER_LOOKUP = LIMITS.lines;
 /** What one request counts. A job counts the rest. */
 const PAGES_PER_STEP = 25;
 /** Dated rules, stock and expiry move the number without any change of policy or catalog. */
@@ -54,11 +51,8 @@ async function belowLimitsIn(
   const comparable = negotiations.filter(
     (each) => each.currency === services.config.store.currency && stateAt(each, now) !== "expired",
   );
-  const skus = [...new Set(comparable.flatMap(({ items }) => items.map(({ sku }) => sku)))];
-  const products = new Map<string, Product>();
-  for (const batch of chunks(skus, PRODUCTS_PER_LOOKUP)) {
-    for (const product of await services.catalog.get(batch)) products.set(product.sku, product);
-  }
+  const skus = comparable.flatMap(({ items }) => items.map(({ sku }) => sku));
+  const products = await productsBySku(services.catalog, skus);
   return comparable.filter((each) => isBelowLimits(services, each, products, now));
 }
 

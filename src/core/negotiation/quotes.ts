@@ -1,7 +1,7 @@
 // An offer as its quote page shows it, to anyone who has the link. Whoever knows an offer's id can
 // accept it through the same hosted assistant, so nothing here may hold that id or the handoff.
 
-import { hashOf } from "../../lib/crypto.js";
+import { hashOf, isSameSecret } from "../../lib/crypto.js";
 import { timestamp } from "../../lib/time.js";
 import { agentName } from "../../protocol/agent-url.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
@@ -30,8 +30,7 @@ export async function readQuote(services: Services, token: string): Promise<Resu
   const { config, ledger, prover } = services;
   const named = parseQuoteNumber(token);
   const id = named && (await ledger.completeId(named.idPrefix));
-  // Hashes are compared, so that the time taken shows nothing of the right token.
-  if (!id || hashOf(quoteTokenOf(id, named.round)) !== hashOf(token)) return NO_QUOTE;
+  if (!id || !isSameSecret(token, quoteTokenOf(id, named.round))) return NO_QUOTE;
   const { round } = named;
   const negotiation = await ledger.load(id);
   if (!negotiation?.offers[round] || !hasQuote(negotiation, round)) return NO_QUOTE;

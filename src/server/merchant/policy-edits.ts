@@ -5,6 +5,7 @@ import { policyFaults } from "../../config/parse.js";
 import type { Config, OwnLimit } from "../../config/schema.js";
 import { missingTaxSetting } from "../../config/tax.js";
 import { PRODUCT_LIMITS } from "../../core/catalog/catalog.js";
+import { productsBySku } from "../../core/catalog/every-product.js";
 import { MAX_OWN_LIMITS } from "../../core/catalog/own-limits.js";
 import { type ChangeOutline, outlineOf } from "../../core/changes/changes.js";
 import { type GuardedSettings, overlay } from "../../core/changes/guarded-settings.js";
@@ -16,9 +17,7 @@ import {
   settingsAfter,
   versionOf,
 } from "../../core/changes/policy-versions.js";
-import { chunks } from "../../lib/chunks.js";
 import { isSameJson } from "../../lib/json.js";
-import { LIMITS } from "../../protocol/constants.js";
 import { identifier, MoneyInput, Sku } from "../../protocol/fields.js";
 import { type Minor, parseMoney } from "../../protocol/money.js";
 import { type FieldFault, invalidMessage, parseInput } from "../../protocol/parse.js";
@@ -193,12 +192,8 @@ async function editedLimits(
 ): Promise<{ limits: OwnLimit[]; faults: FieldFault[] }> {
   const bySku = new Map(ownLimits.map((limit) => [limit.sku, limit]));
   // One whose product has left the catalog can still be changed or taken off.
-  const known = new Set(bySku.keys());
-  for (const skus of chunks(
-    edits.map(({ sku }) => sku),
-    LIMITS.lines,
-  ))
-    for (const { sku } of await catalog.get(skus)) known.add(sku);
+  const skus = edits.map(({ sku }) => sku);
+  const known = new Set([...bySku.keys(), ...(await productsBySku(catalog, skus)).keys()]);
   const missingTax = missingTaxSetting(store);
   const faults: FieldFault[] = [];
 

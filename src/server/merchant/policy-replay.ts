@@ -2,6 +2,7 @@
 
 import type { Config } from "../../config/schema.js";
 import { type Catalog, listPrice, type Product } from "../../core/catalog/catalog.js";
+import { productsBySku } from "../../core/catalog/every-product.js";
 import { ownLimitsOver } from "../../core/catalog/own-limits.js";
 import { basketOf, giftProducts, outsidePolicy } from "../../core/negotiation/basket.js";
 import {
@@ -16,7 +17,6 @@ import type { Reports } from "../../core/reporting/reports.js";
 import { chunks } from "../../lib/chunks.js";
 import { addDays, DAY, type Instant, timestamp } from "../../lib/time.js";
 import { sleep } from "../../lib/timeout.js";
-import { LIMITS } from "../../protocol/constants.js";
 import { formatMoney, type Minor, sum } from "../../protocol/money.js";
 import type { MerchantServices } from "./state.js";
 
@@ -76,7 +76,8 @@ export async function replayMonth(
     found.filter((each) => each.currency === currency),
     PAGE,
   )) {
-    const products = await productsOf(catalog, page);
+    const skus = page.flatMap(({ items }) => items.map(({ sku }) => sku));
+    const products = await productsBySku(catalog, skus);
     for (const negotiation of page) {
       const { items } = negotiation;
       const goods = items.flatMap(({ sku }) => products.get(sku) ?? []);
@@ -151,17 +152,6 @@ async function negotiationsSince(
   // Where few days were busy, the newest fill the sample up.
   const byId = new Map([...sample, ...all].map((each) => [each.id, each]));
   return { found: [...byId.values()].slice(0, MAX_REPLAYED), isSample: true };
-}
-
-async function productsOf(
-  catalog: Catalog,
-  page: readonly Negotiation[],
-): Promise<Map<string, Product>> {
-  const skus = new Set(page.flatMap(({ items }) => items.map(({ sku }) => sku)));
-  const products = new Map<string, Product>();
-  for (const batch of chunks([...skus], LIMITS.lines))
-    for (const product of await catalog.get(batch)) products.set(product.sku, product);
-  return products;
 }
 
 /** Gives the total at which a negotiation on its last terms would end. The agent stops once its bid is met. */

@@ -4,7 +4,7 @@
 import type { Intent, Payments } from "../../../core/negotiation/checkout.js";
 import { SECOND } from "../../../lib/time.js";
 import { scaleUp } from "../../../protocol/money.js";
-import type { Result } from "../../../protocol/problems.js";
+import { orThrow } from "../../../protocol/problems.js";
 import { noteRefusal } from "../common/order-sync.js";
 import type { PlatformServices } from "../common/platform.js";
 import { fromStripe } from "./amounts.js";
@@ -68,8 +68,4 @@ export function stripeSettlement(
   }
 
   return { recordOrder, settle, settleRefunds };
-}
-
-function orThrow(result: Result<void>): void {
-  if (!result.ok) throw new Error(result.problem.detail);
 }
