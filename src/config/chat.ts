@@ -5,7 +5,7 @@ import { BaseUrl, count, duration, Flag, text } from "./values.js";
 
 const MAX_FACTS = 20;
 
-export const MODEL_PROVIDERS = ["anthropic", "openai"] as const;
+const MODEL_PROVIDERS = ["anthropic", "openai"] as const;
 export type ModelProvider = (typeof MODEL_PROVIDERS)[number];
 
 const Facts = z

@@ -25,7 +25,7 @@ export interface Database {
   close(): Promise<void>;
 }
 
-export interface WriteOptions {
+interface WriteOptions {
   /**
    * The work is short, and other works' statements may run between its own, in one transaction. So
    * each of its checks is a single statement, or comes after a `lockingQuery`.

@@ -11,7 +11,7 @@ import { type ReasonCode, type Refusal, refuse } from "../../protocol/problems.j
 import { isLiveCheck } from "./live-check.js";
 import type { InitialScore } from "./reputation.js";
 
-export interface AgentStatus {
+interface AgentStatus {
   readonly paused: boolean;
   readonly blocked: boolean;
   /** From 0 to 1. Absent until one of the agent's deals has been paid or left unpaid. */
@@ -28,7 +28,7 @@ export interface Controls {
   blocked(limit: number): Promise<{ agent: string; since: Instant }[]>;
 }
 
-export interface AdmissionResult {
+interface AdmissionResult {
   /** Why the agent gets list prices and no concessions, if it does. */
   readonly refused?: ReasonCode;
   readonly reputation?: number;

@@ -1,14 +1,14 @@
 /** Who sent a request, as far as its signature shows. */
 export type Caller = UnsignedCaller | WeakCaller | StrongCaller;
 
-export interface UnsignedCaller {
+interface UnsignedCaller {
   readonly strength: "unsigned";
   /** Tells an agent that signs by another scheme what to add. */
   readonly shortfall?: string;
 }
 
 /** A signature verified, but is too old or too loose to be trusted with a price. */
-export interface WeakCaller {
+interface WeakCaller {
   readonly strength: "weak";
   readonly agent: string;
   /** Tells the agent what its signature lacks. */
@@ -18,14 +18,14 @@ export interface WeakCaller {
 export type StrongCaller = BoundCaller | SingleUseCaller;
 
 /** The signature covers this very request: its method, path, query and body. */
-export interface BoundCaller {
+interface BoundCaller {
   readonly strength: "bound";
   /** The agent's identity: the normalised URL of its key directory. */
   readonly agent: string;
 }
 
 /** The signature would fit other requests too, so the ledger ties its nonce to one message. */
-export interface SingleUseCaller {
+interface SingleUseCaller {
   readonly strength: "single-use";
   readonly agent: string;
   readonly nonce: string;

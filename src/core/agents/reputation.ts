@@ -13,7 +13,7 @@ const MAX_LOOKUPS_PER_DOMAIN = 4;
 const RETRY_AFTER_MS = MINUTE;
 
 /** Somewhere outside the store that rates agents. */
-export interface ReputationRegistry {
+interface ReputationRegistry {
   /** From 0 to 1, or undefined if the agent has no rating. Throws if the registry cannot be read. */
   scoreOf(agent: string, signal: AbortSignal): Promise<number | undefined>;
   /** How long an answer is kept. */

@@ -94,7 +94,7 @@ export interface ChangeNotice {
   readonly number: number;
 }
 
-export interface ImportStatus {
+interface ImportStatus {
   readonly last?: ImportSummary;
   /** An import since then that failed, and left that catalog serving. */
   readonly failed?: { readonly at: Instant; readonly source: string; readonly cause: string };

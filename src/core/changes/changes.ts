@@ -104,7 +104,7 @@ export interface Dangers {
   readonly examples: readonly ProductDanger[];
 }
 
-export type ChangeSubject = "policy" | "catalog";
+type ChangeSubject = "policy" | "catalog";
 export type Decision = "confirmed" | "discarded";
 
 /** The latest dangerous change to one subject. A newer one takes its place. It is a stored format. */
@@ -128,7 +128,7 @@ export interface RefusedChange {
 }
 
 /** What the shop's systems are told. */
-export interface Announcement {
+interface Announcement {
   readonly type: "change.held" | "change.refused";
   readonly id: string;
   readonly at: Instant;

@@ -34,7 +34,7 @@ export interface Screened extends Proposal {
   readonly baseVersion: number;
 }
 
-export interface HeldProposal {
+interface HeldProposal {
   readonly change: HeldChange;
   readonly proposal: Screened;
 }

@@ -17,7 +17,7 @@ const UNLISTED_SHARE = 3 / 4;
 const POLL_MS = 100;
 const MAX_CAUSE_LENGTH = 300;
 
-export interface Question<T> {
+interface Question<T> {
   /** The same for a replay of the message, and for nothing else. */
   readonly key: string;
   readonly agent: string;
@@ -38,7 +38,7 @@ export interface ChatModel {
   warnings(): Promise<string[]>;
 }
 
-export interface CallAllowance {
+interface CallAllowance {
   readonly key: string;
   readonly calls: number;
   readonly keepUntil: Instant;

@@ -35,12 +35,12 @@ export interface ClockState {
   readonly setbacks: readonly { readonly number: number; readonly reached: Instant }[];
 }
 
-export interface StepBack {
+interface StepBack {
   readonly from: Instant;
   readonly to: Instant;
 }
 
-export interface ClockChange {
+interface ClockChange {
   readonly state: ClockState;
   readonly stepBack?: StepBack;
   /** What is due later than the step's end must keep its wait, and not its date. */

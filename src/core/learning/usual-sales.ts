@@ -10,7 +10,7 @@ const MAIN_GROUPS = 6;
 const MAIN_GROUP_SHARE = 0.1;
 const MAIN_GROUP_LINES = 50;
 
-export interface UsualProduct {
+interface UsualProduct {
   readonly family: string;
   readonly group: string;
   readonly lines: number;

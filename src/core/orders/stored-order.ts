@@ -184,8 +184,8 @@ function takerOf(
   };
 }
 
-export type DaySums = Omit<SalesDay, "revision"> & { readonly currency: string };
-export type ProductSums = ProductSales & { readonly day: string; readonly currency: string };
+type DaySums = Omit<SalesDay, "revision"> & { readonly currency: string };
+type ProductSums = ProductSales & { readonly day: string; readonly currency: string };
 
 /** Amounts to add to the daily sales. One day or family may have several entries. */
 export interface SalesEntries {

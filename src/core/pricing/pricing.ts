@@ -41,7 +41,7 @@ import type { Ask, Basket, Credit, Extras, GivenPerk, Quote, TermChanges } from 
 // reserve, `extras.ts` says what perks and time to pay take from the room above it, and `haggle.ts`,
 // which sees only those, answers the bid.
 
-export interface CounterRound {
+interface CounterRound {
   readonly standing: Ask;
   /** The bids on the standing terms, and last the one to answer. Empty if the round has no bid. */
   readonly bids: readonly Minor[];
@@ -76,7 +76,7 @@ export interface Pricing {
   limits(basket: Basket, offer: EarlierOffer, now: Instant): Minor[];
 }
 
-export interface EarlierOffer {
+interface EarlierOffer {
   /** Its delivery slack counts from here, since waiting would otherwise use the slack up. */
   readonly askedAt: Instant;
   /** The merchant named its price in a review, so a review's limits apply. */

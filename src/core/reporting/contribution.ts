@@ -20,7 +20,7 @@ export interface Contribution {
   readonly ranks?: readonly RankEntry[];
 }
 
-export type RankEntry = Partial<Rank> & { readonly kind: RankingKind; readonly name: string };
+type RankEntry = Partial<Rank> & { readonly kind: RankingKind; readonly name: string };
 
 export function contributionOf(history: History, dayOf: (at: Instant) => string): Contribution[] {
   const { negotiation, events } = history;

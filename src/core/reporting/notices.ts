@@ -17,7 +17,7 @@ export interface Senders {
   readonly webhook: Send<string>;
 }
 
-export interface Mail {
+interface Mail {
   readonly from: string;
   readonly to: readonly string[];
   readonly subject: string;

@@ -73,7 +73,7 @@ export interface Rank {
   readonly asks: Minor;
 }
 
-export interface Reputation {
+interface Reputation {
   readonly agent: string;
   /** From 0 to 1. */
   readonly score: number;

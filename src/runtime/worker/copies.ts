@@ -21,13 +21,12 @@ import { errorText, SetupError } from "../../lib/errors.js";
 import { limiterInMemory } from "../../lib/rate-limiter.js";
 import type { Secrets } from "../../lib/secrets.js";
 import { MINUTE } from "../../lib/time.js";
-import { parseInput } from "../../protocol/parse.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
 import { json, problemResponse, respond } from "../../protocol/respond.js";
 import { authorise, LoginThrottle } from "../../server/merchant/auth.js";
 import { type Rotations, Tokens } from "../../server/merchant/credentials.js";
 import { tokenFaults } from "../../server/merchant/tokens.js";
-import { addressOf, readJson } from "../../server/shared/request.js";
+import { addressOf, readJsonAs } from "../../server/shared/request.js";
 import { consoleLog, unavailable } from "./log.js";
 import { STORAGE_PATH } from "./paths.js";
 
@@ -102,7 +101,7 @@ export function copyRoutes({ storage, secrets, store, restart }: CopyHost): Hono
   routes.get("/", () => json(summaryIn(sql)));
 
   routes.put("/move", async (c) => {
-    const body = await bodyOf(c, SetMove);
+    const body = await readJsonAs(c, SetMove);
     if (!body.ok) return problemResponse(body);
     putSetting(sql, MOVE, body.value.move ?? null);
     await restart();
@@ -131,13 +130,13 @@ export function copyRoutes({ storage, secrets, store, restart }: CopyHost): Hono
   });
 
   routes.post("/uploads", async (c) => {
-    const body = await bodyOf(c, BeginUpload);
+    const body = await readJsonAs(c, BeginUpload);
     if (!body.ok) return problemResponse(body);
     return json({ id: keep({ id: crypto.randomUUID(), upload: upload(storage) }).id }, 201);
   });
 
   routes.put("/uploads/:id", async (c) => {
-    const page = await bodyOf(c, Page, MAX_PAGE_BYTES);
+    const page = await readJsonAs(c, Page, MAX_PAGE_BYTES);
     if (!page.ok) return problemResponse(page);
     const found = current(c);
     if (found.ok) found.value.upload?.add(page.value);
@@ -145,7 +144,7 @@ export function copyRoutes({ storage, secrets, store, restart }: CopyHost): Hono
   });
 
   routes.post("/uploads/:id/finish", async (c) => {
-    const body = await bodyOf(c, FinishUpload);
+    const body = await readJsonAs(c, FinishUpload);
     if (!body.ok) return problemResponse(body);
     const found = current(c);
     if (!found.ok) return problemResponse(found);
@@ -170,9 +169,4 @@ export function copyRoutes({ storage, secrets, store, restart }: CopyHost): Hono
     return problemResponse(refuse(code, errorText(error)));
   });
   return routes;
-}
-
-async function bodyOf<T>(c: Context, schema: z.ZodType<T>, maxBytes?: number): Promise<Result<T>> {
-  const body = await readJson(c, maxBytes);
-  return body.ok ? parseInput(schema, body.value) : body;
 }

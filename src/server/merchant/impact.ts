@@ -15,7 +15,7 @@ const ImpactQuery = z
     error: "must not be before from",
   });
 
-export type Interval = Readonly<Record<keyof ExtraProfit, string>>;
+type Interval = Readonly<Record<keyof ExtraProfit, string>>;
 
 export interface FindingView extends Pick<Finding, "verdict" | "days" | "lines" | "wait"> {
   /** The profit over what list prices would have earned, with a 95% interval. */

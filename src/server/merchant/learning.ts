@@ -12,7 +12,7 @@ import type { MerchantServices } from "./state.js";
 /** A chance this far from even is called likely, or unlikely. */
 const LIKELY: BasisPoints = 8000;
 
-export interface TermsView {
+interface TermsView {
   readonly tactic: TacticName;
   readonly description: string;
 }

@@ -51,7 +51,7 @@ export interface VersionView {
   readonly policy: Written;
 }
 
-export interface OwnLimitView {
+interface OwnLimitView {
   readonly sku: string;
   readonly cost?: string;
   readonly floor?: string;

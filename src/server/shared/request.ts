@@ -1,13 +1,14 @@
 // Reads an incoming request: its address, its body and who signed it.
 
 import type { Context } from "hono";
+import type { z } from "zod";
 import { publicUrl, type StoreConfig } from "../../config/store.js";
 import type { Caller } from "../../core/agents/caller.js";
 import type { Verify } from "../../core/agents/verify-signature.js";
 import { isTooDeep, MAX_DEPTH } from "../../lib/json.js";
 import { readBounded } from "../../lib/read-body.js";
 import { LIMITS } from "../../protocol/constants.js";
-import { invalidMessage } from "../../protocol/parse.js";
+import { invalidMessage, parseInput } from "../../protocol/parse.js";
 import { ok, type Result, refuse } from "../../protocol/problems.js";
 
 const NO_BODY = new Uint8Array();
@@ -95,4 +96,14 @@ export function parseJson(bytes: Uint8Array): Result<unknown> {
 export async function readJson(c: Context, maxBytes?: number): Promise<Result<unknown>> {
   const body = await readBody(c, maxBytes);
   return body.ok ? parseJson(body.value) : body;
+}
+
+/** The JSON body, checked against a schema. */
+export async function readJsonAs<T>(
+  c: Context,
+  schema: z.ZodType<T>,
+  maxBytes?: number,
+): Promise<Result<T>> {
+  const body = await readJson(c, maxBytes);
+  return body.ok ? parseInput(schema, body.value) : body;
 }

@@ -10,7 +10,7 @@ import { isNone, unescapeCell } from "../reader/cells.js";
 import type { Dates } from "../reader/dates.js";
 
 /** Stands for goods that have none, whose share of a discount or refund must still be theirs. */
-export const NO_SKU = "(no SKU)";
+const NO_SKU = "(no SKU)";
 
 export interface OrderFormat {
   /** Completes the sentence "The file is". */

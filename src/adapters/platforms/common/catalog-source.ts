@@ -26,7 +26,7 @@ export interface CatalogSource {
 
 export type Families = ReadonlyMap<string, readonly SourceVariant[]>;
 
-export interface CatalogPage {
+interface CatalogPage {
   readonly variants: readonly SourceVariant[];
   /** How many more it had, which cannot be offered. */
   readonly leftOut: number;

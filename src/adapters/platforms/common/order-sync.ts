@@ -43,7 +43,7 @@ export interface OrderSource {
   readOrder(orderId: string, signal: AbortSignal): Promise<ShopOrder | undefined>;
 }
 
-export interface OrderPage {
+interface OrderPage {
   /** An id stands for an order that must be read by itself, so that it cannot hold up the rest. */
   readonly orders: readonly (ShopOrder | string)[];
   /** Absent on the last page. */

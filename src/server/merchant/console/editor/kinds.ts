@@ -15,7 +15,7 @@ export interface Locale {
   readonly calendar: Calendar;
 }
 
-export type Reading = { readonly value: unknown } | { readonly fault: string };
+type Reading = { readonly value: unknown } | { readonly fault: string };
 
 export interface Kind {
   readonly control:
