@@ -2,16 +2,16 @@
 // under an earlier release that is still serving. So a store in an earlier format is read from a copy.
 
 import { tmpdir } from "node:os";
-import { FORMAT } from "../../adapters/storage/copies/pages.js";
-import { NO_STORE } from "../../adapters/storage/copies/summary.js";
-import type { Database } from "../../adapters/storage/database.js";
-import { openSqlite } from "../../adapters/storage/sqlite/node.js";
-import { openThrowaway } from "../../adapters/storage/sqlite/throwaway.js";
-import { postgresPlace } from "./backups/postgres-place.js";
-import { sqlitePlace } from "./backups/sqlite-place.js";
-import { withStaged } from "./backups/staging.js";
-import { databaseUrl, hasDatabase } from "./database.js";
-import { openRecordedStore, requireOwnStore, type StoreLocation } from "./store-record.js";
+import { FORMAT } from "../../../adapters/storage/copies/pages.js";
+import { NO_STORE } from "../../../adapters/storage/copies/summary.js";
+import type { Database } from "../../../adapters/storage/database.js";
+import { openSqlite } from "../../../adapters/storage/sqlite/node.js";
+import { openThrowaway } from "../../../adapters/storage/sqlite/throwaway.js";
+import { databaseUrl, hasDatabase } from "../database.js";
+import { openRecordedStore, requireOwnStore, type StoreLocation } from "../store-record.js";
+import { postgresPlace } from "./postgres-place.js";
+import { sqlitePlace } from "./sqlite-place.js";
+import { withStaged } from "./staging.js";
 
 /** Where there is no database, it makes none, and lends an empty one. */
 export async function inspectStore<T>(
