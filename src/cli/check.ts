@@ -17,7 +17,7 @@ import { asJson, asText, type CheckReport, liveText } from "./check/report.js";
 import {
   type LocalStore,
   type LocalStoreOptions,
-  NO_PRODUCTS,
+  noProducts,
   withLocalStore,
 } from "./shared/local-store.js";
 import { connectToGateway } from "./shared/merchant-client.js";
@@ -81,7 +81,9 @@ export function command(): Command {
 
 async function check(options: Options): Promise<void> {
   const build = options.live ? liveReport : buildReport;
-  const report = await withLocalStore(options, (store) => build(store, options)).catch((error) => {
+  // A live check takes its products from the gateway.
+  const local = { ...options, offline: options.offline || options.live };
+  const report = await withLocalStore(local, (store) => build(store, options)).catch((error) => {
     if (options.json && error instanceof SetupError) {
       const findings = [{ level: "error", message: error.message }];
       console.log(plainJson({ ok: false, findings, products: [] }, 0));
@@ -108,7 +110,7 @@ async function buildReport(store: LocalStore, options: Options): Promise<CheckRe
   const rows = products.map(policyTable(config, secret, now));
   const warnings = [
     ...store.notes,
-    ...(rows.length === 0 ? [NO_PRODUCTS] : []),
+    ...(rows.length === 0 ? [noProducts(config)] : []),
     ...(config.catalog
       ? []
       : await unknownTaxWarnings(config.store, { catalog: catalogStore, catalogStore })),

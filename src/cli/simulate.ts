@@ -15,7 +15,7 @@ import { ASSUMED_COST, type SellerResult, simulate } from "../tools/simulation/s
 import {
   type LocalStore,
   type LocalStoreOptions,
-  NO_PRODUCTS,
+  noProducts,
   withLocalStore,
 } from "./shared/local-store.js";
 import { configOption, dataOption } from "./shared/options.js";
@@ -62,7 +62,8 @@ export function command(): Command {
 }
 
 async function reportOn(store: LocalStore): Promise<Report> {
-  if (store.products.length === 0) throw new SetupError(NO_PRODUCTS);
+  if (store.products.length === 0)
+    throw new SetupError([...store.notes, noProducts(store.config)].join("\n"));
   const simulated = { ...store, now: Date.now() };
   const { products, withoutCost, results } = simulate(simulated, store.products);
   if (products === 0) throw new SetupError("No product is in stock at a price above zero.");

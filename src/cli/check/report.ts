@@ -48,7 +48,7 @@ export function* asText({ currency, exact, rows, findings }: CheckReport): Gener
     yield `\nAmounts are in ${currency}, for one unit. Keep them private.`;
   }
   if (rows.length > 0 && !exact) {
-    yield "Lowest offers are ranges until `serve` has made the store's secret in the --data folder.";
+    yield "Lowest offers are ranges, because the store's secret is not here. Once the gateway runs, its console's Policy page has the exact ones, with any edits made there.";
   }
   if (findings.length > 0) yield "";
   yield* findings.map(findingLine);

@@ -3,7 +3,11 @@
 import { dirname, resolve } from "node:path";
 import { keysFrom } from "../../adapters/platforms/common/hmac.js";
 import type { Platform, PlatformServices } from "../../adapters/platforms/common/platform.js";
-import { createPlatforms, DEFAULT_CHECKOUT } from "../../adapters/platforms/platforms.js";
+import {
+  createPlatforms,
+  DEFAULT_CHECKOUT,
+  PLATFORMS,
+} from "../../adapters/platforms/platforms.js";
 import { requireNotMoved } from "../../adapters/storage/arrivals.js";
 import { heldProducts } from "../../adapters/storage/catalog/held.js";
 import { catalogStore } from "../../adapters/storage/catalog/store.js";
@@ -32,17 +36,20 @@ import { jsonLog } from "../../runtime/node/log.js";
 import { loadOptionalPlatforms } from "../../runtime/node/optional.js";
 import { otherRecordedStore, requireRecordedStore } from "../../runtime/node/store-record.js";
 import { DEFAULT_DATA } from "./options.js";
+import { readShopProducts } from "./shop-products.js";
 
 export interface LocalStoreOptions {
   readonly config: string;
   readonly data: string;
+  /** Does not ask the shop for its products. */
+  readonly offline?: boolean;
 }
 
 export interface LocalStore {
   readonly config: Config;
   /** Absent until a gateway has started on this data folder. */
   readonly secret?: Uint8Array;
-  /** From the catalog file, or else as last imported or synced. */
+  /** From the catalog file, or else as last imported or synced, or else from the shop. */
   readonly products: readonly Product[];
   /** What the merchant should know about how the catalog was read. */
   readonly notes: readonly string[];
@@ -53,8 +60,15 @@ export interface LocalStore {
   learningStatus(): Promise<LearningStatus>;
 }
 
-export const NO_PRODUCTS =
-  "There are no products yet: add `catalog: FILE`, or wait until the gateway in --data has synced or imported some.";
+/** A shop that syncs is not told to name a file, since that would end the sync. */
+export function noProducts({ catalog, checkout = [] }: Config): string {
+  const isSynced = PLATFORMS.some(
+    ({ name, syncsCatalog }) => syncsCatalog && checkout.some(({ platform }) => platform === name),
+  );
+  return isSynced && !catalog
+    ? "No products were read from the shop. That takes its credentials, and no --offline."
+    : "There are no products yet: add `catalog: FILE`, or wait until the gateway in --data has synced or imported some.";
+}
 
 const refuseOrder = async (): Promise<Refusal> =>
   refuse("unavailable", "Only a running gateway takes orders.");
@@ -81,10 +95,6 @@ export async function withLocalStore<T>(
     const { config, edit } = await withStoredEdits(sqlChanges(database, heldProducts), written);
     await requireNotMoved(database);
     const catalog = catalogStore(database, currency);
-    const isReplacement = (await catalog.status()).last !== undefined;
-    const { products, notes } = config.catalog
-      ? await readConfiguredCatalog(config, dirname(resolve(options.config)), isReplacement)
-      : { products: await allProducts(catalog), notes: [] };
     const jobs = sqlJobs(database);
     const secret = (await readKeys(database))?.secret;
     const context = {
@@ -99,6 +109,7 @@ export async function withLocalStore<T>(
       jobs,
     };
     const platforms = await platformsOf(context);
+    const { products, notes } = await readProducts(options, config, catalog, platforms);
     const learning = createLearning({
       config,
       trials: sqlTrials(database),
@@ -143,6 +154,20 @@ async function platformsOf(context: PlatformServices): Promise<Platform[]> {
     if (error instanceof SetupError) return [];
     throw error;
   }
+}
+
+async function readProducts(
+  options: LocalStoreOptions,
+  config: Config,
+  catalog: Catalog & CatalogStore,
+  platforms: readonly Platform[],
+): Promise<Pick<LocalStore, "products" | "notes">> {
+  const isStored = (await catalog.status()).last !== undefined;
+  if (config.catalog)
+    return readConfiguredCatalog(config, dirname(resolve(options.config)), isStored);
+  const source = platforms.find(({ catalogSource }) => catalogSource)?.catalogSource;
+  if (source && !isStored && !options.offline) return readShopProducts(source);
+  return { products: await allProducts(catalog), notes: [] };
 }
 
 async function allProducts(catalog: Catalog): Promise<Product[]> {

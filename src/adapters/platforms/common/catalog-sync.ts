@@ -15,7 +15,7 @@ import type { PlatformServices } from "./platform.js";
 /** One run of the job reads pages until it reaches one of these, well within a Worker's limits. */
 const STEP = { pages: 4, variants: 1000, milliseconds: 15 * SECOND };
 /** Keeps the progress under the 2 MB that a Durable Object stores in a row. */
-const MAX_VARIANTS = 200_000;
+export const MAX_VARIANTS = 200_000;
 const STEP_GAP_MS = SECOND;
 /** Webhooks within this time of the first are followed up together. */
 const DEBOUNCE_MS = 2 * SECOND;

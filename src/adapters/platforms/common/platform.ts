@@ -8,6 +8,7 @@ import type { Checkout, Deal, Payments } from "../../../core/negotiation/checkou
 import type { Services } from "../../../core/negotiation/services.js";
 import type { CreateLimiter } from "../../../lib/rate-limiter.js";
 import type { Secrets } from "../../../lib/secrets.js";
+import type { CatalogSource } from "./catalog-source.js";
 
 /** All that the rest of the program knows about a platform. */
 export interface PlatformDescriptor<Settings extends object = object> {
@@ -58,6 +59,8 @@ export interface Platform {
   paymentHandlers?(payments: Payments): JobHandlers;
   /** Jobs that must be in the queue while this platform is configured. */
   readonly recurring?: readonly Job[];
+  /** What its sync reads, for commands that show prices where no gateway has synced. */
+  readonly catalogSource?: CatalogSource;
   /** Tries the credentials and looks for trouble, for `agent-offers check`. */
   check?(): Promise<Finding[]>;
 }

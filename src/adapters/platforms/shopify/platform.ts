@@ -64,7 +64,8 @@ export const shopify = {
   init: shopifyInit,
   open(settings, services): Platform {
     const admin = adminApi(settings.url, services);
-    const catalog = catalogSync(shopifyCatalog(admin, services), settings, services);
+    const catalogSource = shopifyCatalog(admin, services);
+    const catalog = catalogSync(catalogSource, settings, services);
     const orders = orderSync(shopifyOrders(admin, services), services);
     const webhooks = subscriptions(admin, settings.url, services);
     const upkeep = webhookUpkeep(WEBHOOKS_JOB, services.now, webhooks.register);
@@ -81,6 +82,7 @@ export const shopify = {
       },
       paymentHandlers: orders.paymentHandlers,
       recurring: [...catalog.recurring, ...orders.recurring, ...upkeep.recurring],
+      catalogSource,
       check: () => checkShopify(admin, webhooks, services.config),
     };
   },

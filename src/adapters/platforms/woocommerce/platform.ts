@@ -98,7 +98,8 @@ function open(settings: Settings, services: PlatformServices): Platform {
   const { config, secrets, now } = services;
   const api = wooApi(settings.url, services);
   const isSynced = config.catalog === undefined;
-  const catalog = catalogSync(wooCatalog(api, config.store), settings, services);
+  const catalogSource = wooCatalog(api, config.store);
+  const catalog = catalogSync(catalogSource, settings, services);
   const leftovers = leftoverOrders(api, services);
   const orders = orderSync(wooSales(api, services, leftovers.notice), services);
   const payment = paymentWatch(services, orders.changed);
@@ -148,6 +149,7 @@ function open(settings: Settings, services: PlatformServices): Platform {
     },
     paymentHandlers: orders.paymentHandlers,
     recurring: [...catalog.recurring, ...orders.recurring, ...upkeep.recurring],
+    catalogSource,
     check: () => checkWooCommerce(api, webhooks, config.store),
   };
 }
