@@ -5,7 +5,7 @@ import { SetupError } from "../lib/errors.js";
 import { requireNewFile, writeBackup } from "../runtime/node/backups/backup-file.js";
 import { otherRecordedStore, requireLatestCopy } from "../runtime/node/store-record.js";
 import { configOption, dataOption } from "./shared/options.js";
-import { explained, type PlaceOptions, placeOf, workerOption } from "./shared/places.js";
+import { explained, placeOf, placeOptions, workerOption } from "./shared/places.js";
 
 export function command(): Command {
   return new Command("backup")
@@ -14,13 +14,14 @@ export function command(): Command {
     .addOption(configOption())
     .addOption(dataOption())
     .addOption(workerOption())
-    .action((file: string, options: PlaceOptions) =>
-      explained("No backup was made", backup(file, options)),
+    .action((file: string, _, command: Command) =>
+      explained("No backup was made", backup(file, command)),
     );
 }
 
-async function backup(file: string, options: PlaceOptions): Promise<void> {
+async function backup(file: string, command: Command): Promise<void> {
   requireNewFile(file);
+  const options = await placeOptions(command);
   const place = await placeOf(options);
   const { id, move, restoredAt } = await place.summary();
   if (!id) {

@@ -3,7 +3,13 @@ import { openBackup } from "../runtime/node/backups/backup-file.js";
 import { restore } from "../runtime/node/backups/restore.js";
 import { recordedPlaceOf, updateRecord } from "../runtime/node/store-record.js";
 import { configOption, dataOption } from "./shared/options.js";
-import { explained, type PlaceOptions, placeOf, workerOption } from "./shared/places.js";
+import {
+  explained,
+  type PlaceOptions,
+  placeOf,
+  placeOptions,
+  workerOption,
+} from "./shared/places.js";
 
 interface Options extends PlaceOptions {
   readonly replace?: boolean;
@@ -23,12 +29,13 @@ export function command(): Command {
     .addOption(configOption())
     .addOption(dataOption())
     .addOption(workerOption())
-    .action((file: string, options: Options) =>
-      explained("The restore did not finish", run(file, options)),
+    .action((file: string, _, command: Command) =>
+      explained("The restore did not finish", run(file, command)),
     );
 }
 
-async function run(file: string, options: Options): Promise<void> {
+async function run(file: string, command: Command): Promise<void> {
+  const options = await placeOptions<Options>(command);
   const backup = await openBackup(file);
   const place = await placeOf(options);
   const { id, kept, keepsRotations } = await restore(backup, place, {

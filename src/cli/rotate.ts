@@ -12,16 +12,22 @@ import {
   urlOption,
 } from "./shared/merchant-client.js";
 import { configOption } from "./shared/options.js";
+import { SECRETS_FILE } from "./shared/secrets-file.js";
+import { isWorkersProject, UPLOAD_SECRETS } from "./shared/workers-project.js";
 
 const RotatedToken = z.object({ earlier_until: z.iso.datetime() });
 const RotatedKey = RotatedToken.extend({ kid: z.base64url(), signs_from: z.iso.datetime() });
 
-type Rotate = (connection: Connection, overlap?: string) => Promise<void>;
+interface Options extends GatewayOptions {
+  readonly overlap?: string;
+}
+
+type Rotate = (connection: Connection, options: Options) => Promise<void>;
 
 const CREDENTIALS = {
   "proof-key": rotateKey,
-  "merchant-token": (connection, overlap) => rotateToken("merchant", connection, overlap),
-  "checkout-token": (connection, overlap) => rotateToken("checkout", connection, overlap),
+  "merchant-token": (connection, options) => rotateToken("merchant", connection, options),
+  "checkout-token": (connection, options) => rotateToken("checkout", connection, options),
 } satisfies Record<string, Rotate>;
 
 export function command(): Command {
@@ -34,13 +40,12 @@ export function command(): Command {
     )
     .addOption(configOption())
     .addOption(urlOption())
-    .action(
-      async (name: keyof typeof CREDENTIALS, options: GatewayOptions & { overlap?: string }) =>
-        CREDENTIALS[name](await connectToGateway(options), options.overlap),
+    .action(async (name: keyof typeof CREDENTIALS, options: Options) =>
+      CREDENTIALS[name](await connectToGateway(options), options),
     );
 }
 
-async function rotateKey(connection: Connection, overlap?: string): Promise<void> {
+async function rotateKey(connection: Connection, { overlap }: Options): Promise<void> {
   const path = "/rotations/proof-key";
   const rotated = await callMerchantApi(connection, "POST", path, RotatedKey, { overlap });
   console.log(`The key ${rotated.kid} is published, and signs offers from ${rotated.signs_from}.`);
@@ -51,7 +56,7 @@ async function rotateKey(connection: Connection, overlap?: string): Promise<void
 async function rotateToken(
   owner: TokenOwner,
   connection: Connection,
-  overlap?: string,
+  { overlap, config }: Options,
 ): Promise<void> {
   const token = randomBytes(32).toString("hex");
   const path = `/rotations/${owner}-token`;
@@ -65,9 +70,13 @@ async function rotateToken(
       `${errorText(error)}\nAn answer was lost, so the token above may be in force. Try it before you rotate again.`,
     );
   });
+  const variable = TOKEN_VARIABLES[owner];
+  const keep = isWorkersProject(config)
+    ? `put it in ${SECRETS_FILE} as ${variable}. Then run: ${UPLOAD_SECRETS}`
+    : `put it in the gateway's ${variable}. No restart is needed.`;
   console.log(token);
   console.error(
     `That is the new ${owner} token, and it is not shown again. The old one works until ${rotated.earlier_until}.\n` +
-      `Give it to all that use the old one, and put it in the gateway's ${TOKEN_VARIABLES[owner]}. No restart is needed.`,
+      `Give it to all that use the old one, and ${keep}`,
   );
 }

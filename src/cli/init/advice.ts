@@ -6,6 +6,7 @@ import { CHECKOUT_TOKEN_VARIABLE, TOKEN_VARIABLE } from "../../server/merchant/t
 import { CONFIG_FILE } from "../shared/options.js";
 import { SECRETS_FILE } from "../shared/secrets-file.js";
 import { findingLine } from "../shared/terminal.js";
+import { UPLOAD_SECRETS } from "../shared/workers-project.js";
 import type { Deployment } from "./deploy-files.js";
 import { isOnShopHost, type Plan } from "./plan.js";
 import { ignored, manifest, TARBALL, type Written } from "./project.js";
@@ -89,18 +90,15 @@ function steps({ runtime, catalog }: Plan, { kept }: Written): string[] {
     runtime === "node"
       ? ["npx agent-offers serve"]
       : [
-          "npx wrangler deploy",
-          `npx wrangler secret bulk ${SECRETS_FILE}`,
+          "npx wrangler login",
+          isOwn ? "npm run deploy" : "npx wrangler deploy",
+          UPLOAD_SECRETS,
           ...(catalog ? ["npx agent-offers import"] : []),
         ];
   return [
     isOwn ? "npm install" : `npm install ./${TARBALL}${wrangler}`,
-    ...(catalog
-      ? [
-          "npx agent-offers check          # how low each price can go",
-          "npx agent-offers simulate       # what the policy would earn",
-        ]
-      : []),
+    "npx agent-offers check          # how low each price can go",
+    "npx agent-offers simulate       # what the policy would earn",
     ...running,
     "npx agent-offers check --live   # while it runs: what is still to do",
   ];

@@ -42,6 +42,12 @@ export async function setUpAgent(options: AgentInitOptions): Promise<string> {
       ? "Your package.json was kept. Install the .tgz file and wrangler, then run: npx wrangler deploy"
       : "In that folder, run:\n  npm install\n  npm run deploy",
     `The agent makes its own key. Assistants then connect to ${url}${MCP_PATH}`,
+    ...(shop
+      ? [
+          `For the button, add \`agent_url: ${url}\` under \`store\` in the gateway's settings, and deploy a gateway on Workers again.\n` +
+            "Then put the tag from docs/merchants/button.md on your product pages.",
+        ]
+      : []),
   ].join("\n\n");
 }
 
