@@ -22,7 +22,8 @@ import {
 } from "./shared/local-store.js";
 import { connectToGateway } from "./shared/merchant-client.js";
 import { configOption, dataOption } from "./shared/options.js";
-import { isWorkersProject, startFaults, withStandIns } from "./shared/trial-start.js";
+import { startFaults, withStandIns } from "./shared/trial-start.js";
+import { isWorkersProject } from "./shared/workers-project.js";
 
 interface Options extends LocalStoreOptions {
   readonly json?: boolean;

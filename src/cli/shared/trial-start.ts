@@ -1,8 +1,7 @@
 // Finds out whether `serve` would start, by running the start's own checks on a throwaway database.
 
 import { randomBytes } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename } from "node:path";
 import { MODEL_SECRETS } from "../../adapters/models/models.js";
 import { PLATFORMS } from "../../adapters/platforms/platforms.js";
 import { openThrowaway } from "../../adapters/storage/sqlite/throwaway.js";
@@ -66,10 +65,4 @@ export function withStandIns(given: Secrets): Secrets {
     name.endsWith("_URL") ? "https://elsewhere.invalid" : randomBytes(33).toString("base64");
   const missing = names.filter((name) => !secret(given, name));
   return { ...given, ...Object.fromEntries(missing.map((name) => [name, standIn(name)])) };
-}
-
-/** Cloudflare keeps the secrets of such a project, and gives none of them back. */
-export function isWorkersProject(config: string): boolean {
-  const file = join(dirname(config), "wrangler.toml");
-  return existsSync(file) && readFileSync(file, "utf8").includes("AgentOffersStore");
 }
