@@ -132,7 +132,9 @@ export function summaryOf(history: History, now: Instant): NegotiationSummary {
   const { ask } = standingOffer(negotiation);
   const margin = sale ? sale.margin : marginOf(negotiation, ask, latestNotes(events), total);
   const code = attempt?.handoff?.code;
-  const released = ordersIn(events).filter((order) => order !== negotiation.payment?.orderId);
+  const released = ordersIn(events.filter(({ type }) => type === "released")).filter(
+    (order) => order !== negotiation.payment?.orderId,
+  );
 
   function timeOf(wanted: EventType): string | undefined {
     const event = events.find(({ type }) => type === wanted);

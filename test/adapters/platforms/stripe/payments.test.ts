@@ -32,6 +32,7 @@ describe("a payment", () => {
     await deliver([...events, ...events]);
     expect(await status()).toBe("redeemed");
     expect((await seen()).order_id).toBe(session.payment.id);
+    expect(await seen()).not.toHaveProperty("released_orders");
     expect(await store.gateway.current().sales.days("")).toMatchObject([{ lines: 2 }]);
     expect((await visit()).text).toContain("This offer is paid");
     expect(stripe.sessions).toHaveLength(1);
