@@ -1,5 +1,7 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
+import { listen } from "../../src/runtime/node/server.js";
+import { startDemo } from "../../src/tools/demo/start.js";
 import { visitor } from "../server/merchant/support.js";
 import { scratch } from "../support/gateway.js";
 import { mcpHost } from "../support/mcp-host.js";
@@ -37,6 +39,18 @@ test("the demo's link opens the console on its own negotiations, and so does its
     expect(text).toContain(part);
   expect((await visitor({ url, fetch }).signIn(token)).status).toBe(303);
   await demo.stop();
+});
+
+test("the demo's MCP address is the same in each run, and moves only if its port is taken", async () => {
+  const other = await listen(() => new Response(), { host: "127.0.0.1", port: 0 });
+  async function agentAddress() {
+    const demo = await startDemo(Number(new URL(other.url).port) - 2);
+    await demo.close();
+    return demo.hostedAgent;
+  }
+  expect(await agentAddress()).not.toBe(other.url);
+  await other.close();
+  expect(await agentAddress()).toBe(other.url);
 });
 
 test("what the demo says to try works as it is printed", { timeout: 120_000 }, async () => {

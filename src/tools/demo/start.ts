@@ -15,6 +15,8 @@ import { exampleShop } from "./shop.js";
 
 const HOST = "127.0.0.1";
 const DEFAULT_PORT = 8787;
+/** An MCP host keeps the agent's address, so it is the same in each run. 8788 is for `agent`. */
+const AGENT_PORT_OFFSET = 2;
 
 const PRODUCTS_CSV = `sku,title,price,cost,floor,stock,tags,description
 V15,Cordless vacuum,649.00,410.00,540.00,25,floorcare,Sixty minutes of suction on one charge.
@@ -95,7 +97,10 @@ export async function startDemo(port?: number): Promise<Demo> {
       const stores = [{ store, about: "" }];
       // Every shopper here is one person at one address, who need not pay.
       const limits = { onlyNamed: true, maxUnpaid: 100 };
-      const hosted = await startAgent({ port: 0, stores, ...limits, log: logTrouble });
+      const serveOn = (chosen: number) =>
+        startAgent({ port: chosen, stores, ...limits, log: logTrouble });
+      const wanted = port === 0 ? 0 : (port ?? DEFAULT_PORT) + AGENT_PORT_OFFSET;
+      const hosted = await serveOn(wanted).catch(() => serveOn(0));
       closers.push(hosted.close);
       hostedAgent = hosted.url;
       return configText(store, hosted.url);
