@@ -74,7 +74,9 @@ it("--setup prints a configuration that haggles with a local store, with no host
     listen: true,
     settings: { identity: { allow_private_hosts: true } },
   });
-  const { stdout } = await start(["mcp", "--setup", "--data", scratch()]).done;
+  const data = scratch();
+  const { stdout } = await start(["mcp", "--setup", "--data", data]).done;
+  expect(stdout).toContain(`a code from a file in ${data}.\n\nNo store is named`);
   const { call } = await host(
     JSON.parse(stdout.slice(stdout.indexOf("{"))).mcpServers["agent-offers"],
   );

@@ -40,7 +40,7 @@ export async function setUpHost(stores: string[], options: DeskOptions): Promise
   const fault = url && (await hostingFault(url, key));
   if (fault) process.exitCode = 1;
   const hosting = !url
-    ? "Deploy that folder as a static site, then run this again with --agent https://YOUR-SITE.\nUntil then the configuration below works with stores on this machine, such as the demo."
+    ? "The configuration below works with stores on this machine, such as the demo.\nFor public stores, put the key directory on a static site, and run this again with --agent https://YOUR-SITE."
     : fault
       ? `Not hosted yet: ${fault}\nDeploy that folder, then run this again.`
       : `Checked: ${url.href} serves this key.`;
@@ -48,8 +48,11 @@ export async function setUpHost(stores: string[], options: DeskOptions): Promise
     [
       `Private key:   ${keyFile} (${isNew ? "new" : "kept"}; keep it secret)\nKey directory: ${site}`,
       hosting,
-      "Your assistant can haggle, but only you can approve a purchase: it will give you a link to do so.",
-      "Add this to your MCP host's configuration:",
+      `Your assistant can haggle, but only you can approve a purchase. Your host asks you in a dialog,\nor else you get a link that asks for a code from a file in ${resolve(options.data)}.`,
+      ...(stores.length > 0 || options.directory
+        ? []
+        : ["No store is named, so give your assistant a store's address when you ask it to shop."]),
+      "Add this to your MCP host's configuration, and restart the host:",
       json(hostConfiguration(stores, { ...options, key: keyFile })),
     ].join("\n\n"),
   );
