@@ -3,6 +3,7 @@
 import { otherCurrencies } from "../../../config/currencies.js";
 import { type StoreConfig, taxBasis } from "../../../config/store.js";
 import { errorText } from "../../../lib/errors.js";
+import { isLoopback } from "../../../lib/fetch-public.js";
 import { secret } from "../../../lib/secrets.js";
 import { homesOf } from "../../../protocol/places.js";
 import type { Finding, PlatformServices } from "../common/platform.js";
@@ -176,14 +177,22 @@ async function checkWebhook(
   { config: { store }, secrets }: Pick<PlatformServices, "config" | "secrets">,
 ): Promise<Finding> {
   const url = webhookUrl(store);
-  const endpoint = await findWebhook(api, store);
   const late = (fault: string): Finding =>
     warning(`${fault} Until then, payments and refunds take up to 15 minutes to show.`);
-  if (!endpoint || !isComplete(endpoint)) {
+  if (isLoopback(url)) {
     return late(
-      `In Stripe's Dashboard, ${endpoint ? "switch on the" : "add a"} webhook for ${url}, with the events ${EVENT_TYPES.join(", ")}.`,
+      `Stripe cannot reach this machine. For a trial, run \`stripe listen --forward-to ${url}\`, and put the secret that it prints in STRIPE_WEBHOOK_SECRET.`,
     );
   }
+  const endpoint = await findWebhook(api, store);
+  const wanted = `webhook for ${url}, with the events ${EVENT_TYPES.join(", ")}`;
+  if (!endpoint) {
+    // A secret that is set belongs to another webhook, such as that of test mode.
+    return late(
+      `In Stripe's Dashboard, add a ${wanted}. Put its signing secret in STRIPE_WEBHOOK_SECRET.`,
+    );
+  }
+  if (!isComplete(endpoint)) return late(`In Stripe's Dashboard, switch on the ${wanted}.`);
   return secret(secrets, "STRIPE_WEBHOOK_SECRET")
     ? ok(`Stripe sends payments and refunds to ${url}.`)
     : late("Copy the webhook's signing secret from Stripe's Dashboard into STRIPE_WEBHOOK_SECRET.");

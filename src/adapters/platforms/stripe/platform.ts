@@ -32,6 +32,8 @@ export const stripe = {
   init: {
     flagHelp: "take payment through Stripe Checkout, for a shop with no platform",
     secrets: ["STRIPE_SECRET_KEY"],
+    // The shop reports the orders that no offer made.
+    needsCheckoutToken: true,
     checkoutComment: [
       "An accepted offer becomes a link to Stripe Checkout. Needs STRIPE_SECRET_KEY.",
       "It charges the shipping rates and the Stripe Tax of your account, and ships within your own market.",

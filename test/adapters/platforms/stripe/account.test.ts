@@ -73,6 +73,7 @@ describe("init", () => {
       checkout: [{ platform: "stripe" }],
     });
     expect(secrets).toContain(`STRIPE_WEBHOOK_SECRET=${WEBHOOK_SECRET}`);
+    expect(secrets).toMatch(/^AGENT_OFFERS_CHECKOUT_TOKEN=\w{64}$/m);
     expect(output).not.toMatch(/sk_live|whsec_/);
 
     expect((await init(stripe)).output).toContain("Copy its signing secret");
@@ -129,7 +130,12 @@ describe("check", () => {
     [{}, shippingTo(["US"], { markets: ["US", "DE"] }), /^warning: Stripe cannot ship to DE/],
     [{}, shippingTo(["US"], { market: "DE" }), /^error: .* DE, which is store.market/],
     [{}, shippingTo(["CA"], { market: undefined }), /^error: .* no agent gets an offer/],
-    [{ endpoints: [] }, {}, /^warning: .* add a webhook for https:\/\/shop.example/],
+    [{ endpoints: [] }, {}, /^warning: .* add a webhook for https:\/\/shop.example.* its signing/],
+    [
+      {},
+      { settings: { store: { url: "http://127.0.0.1:3000" } } },
+      /^warning: .*`stripe listen --forward-to http:\/\/127.0.0.1:3000\/agent-offers\/checkout/,
+    ],
     [{}, { secrets: { STRIPE_WEBHOOK_SECRET: "" } }, /^warning: Copy the webhook's signing secret/],
   ])("finds the fault in %j with %j", async (account, options, fault) => {
     const { faults, stripe } = await readyShop(options);
