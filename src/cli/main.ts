@@ -2,7 +2,7 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
 import { SetupError } from "../lib/errors.js";
-import { loadSecretsFile } from "./shared/secrets-file.js";
+import { readSecretsFile } from "../runtime/node/secrets-file.js";
 
 /** In the order that `--help` lists them. */
 const COMMANDS: Record<string, () => Promise<{ command(): Command }>> = {
@@ -35,7 +35,7 @@ const program = new Command("agent-offers")
   .version(version)
   .hook("preAction", async (_, command) => {
     const { config } = command.optsWithGlobals();
-    if (config) await loadSecretsFile(config);
+    if (config) Object.assign(process.env, await readSecretsFile(config));
   });
 
 try {

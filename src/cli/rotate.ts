@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { Argument, Command } from "commander";
 import { z } from "zod";
 import { errorText, SetupError } from "../lib/errors.js";
+import { SECRETS_FILE } from "../runtime/node/secrets-file.js";
 import { TOKEN_VARIABLE, TOKEN_VARIABLES, type TokenOwner } from "../server/merchant/tokens.js";
 import {
   type Connection,
@@ -12,7 +13,6 @@ import {
   urlOption,
 } from "./shared/merchant-client.js";
 import { configOption } from "./shared/options.js";
-import { SECRETS_FILE } from "./shared/secrets-file.js";
 import { isWorkersProject, UPLOAD_SECRETS } from "./shared/workers-project.js";
 
 const RotatedToken = z.object({ earlier_until: z.iso.datetime() });

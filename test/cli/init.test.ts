@@ -12,8 +12,11 @@ import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { writeXlsx } from "hucre/xlsx";
 import { describe, expect, it, vi } from "vitest";
+import { adviceFor } from "../../src/cli/init/advice.js";
 import { configText } from "../../src/cli/init/config-text.js";
 import { planFor } from "../../src/cli/init/plan.js";
+import { TARBALL } from "../../src/cli/init/project.js";
+import { setUp } from "../../src/cli/init/set-up.js";
 import { workerFiles } from "../../src/cli/init/worker-files.js";
 import { parseConfig } from "../../src/runtime/config.js";
 import { CHAT_CHANNEL_PATHS, isAmong } from "../../src/runtime/worker/paths.js";
@@ -252,6 +255,27 @@ describe("the command", () => {
     env.AGENT_OFFERS_MERCHANT_TOKEN = "short";
     expect((await run("check")).stdout).toContain("AGENT_OFFERS_MERCHANT_TOKEN is too weak");
   });
+
+  it.each([
+    [["agent-offers", "express"], [], /agentOffers\(/, /\.tgz|serve\n|forward|llms|env-file/],
+    [["agent-offers"], [], /serve\n.*forward/s, /\.tgz|agentOffers\(/],
+    [["agent-offers", "express"], ["docker"], /npm install \.\/.*serve\n/s, /agentOffers\(/],
+  ])(
+    "beside %j, deployed by %j, gives only the steps left",
+    async (names, deploy, said, unsaid) => {
+      const dir = scratch();
+      const dependencies = Object.fromEntries(names.map((name) => [name, "*"]));
+      writeFileSync(join(dir, "package.json"), JSON.stringify({ dependencies }));
+      for (const name of names) mkdirSync(join(dir, "node_modules", name), { recursive: true });
+      if (deploy.length > 0) writeFileSync(join(dir, TARBALL), "");
+      const catalog = join(dir, "export.csv");
+      copyFileSync(join(FIXTURES, "sheet.csv"), catalog);
+      const planned = await plan("", { catalog, dir, deploy, url: "https://shop.example" });
+      const advice = adviceFor(await setUp(planned, { secrets: {}, fetch }));
+      expect(advice).toMatch(said);
+      expect(advice).not.toMatch(unsaid);
+    },
+  );
 
   it("overwrites nothing", async () => {
     const { cwd, init, text } = folder();

@@ -1,15 +1,20 @@
 import type { Finding, SiteDetails } from "../../adapters/platforms/common/platform.js";
 import type { Secrets } from "../../lib/secrets.js";
 import { PATHS } from "../../protocol/constants.js";
+import { SECRETS_FILE } from "../../runtime/node/secrets-file.js";
 import { CORE_PATHS } from "../../runtime/worker/paths.js";
 import { CHECKOUT_TOKEN_VARIABLE, TOKEN_VARIABLE } from "../../server/merchant/tokens.js";
 import { CONFIG_FILE } from "../shared/options.js";
-import { SECRETS_FILE } from "../shared/secrets-file.js";
 import { findingLine } from "../shared/terminal.js";
 import { UPLOAD_SECRETS } from "../shared/workers-project.js";
 import type { Deployment } from "./deploy-files.js";
 import { isOnShopHost, type Plan } from "./plan.js";
 import { ignored, manifest, TARBALL, type Written } from "./project.js";
+
+const MOUNT = [
+  'import { agentOffers } from "agent-offers/node";',
+  `app.use(await agentOffers({ config: "${CONFIG_FILE}", data: "./data" }));`,
+];
 
 /** What `init` has done. */
 export interface Setup {
@@ -32,7 +37,6 @@ export function adviceFor(setup: Setup): string {
     block(plan.dir === "." ? "Next:" : `Next, in ${plan.dir}:`, steps(plan, written)),
     ...setup.deployments.map(({ file, steps }) => block(`To use ${file}:`, steps)),
     ...forTheShop(setup),
-    asMiddleware(plan, written),
     block(`Before you go live, settle these in ${CONFIG_FILE}:`, todos(plan)),
     fault &&
       block(
@@ -70,7 +74,8 @@ function findings({ plan, written: { created, kept }, webhooks }: Setup): string
 function secretsAdvice({ plan, secrets }: Setup): string {
   const uses: Secrets = {
     [TOKEN_VARIABLE]: "keep it to yourself: it opens the console",
-    [CHECKOUT_TOKEN_VARIABLE]: "give it to the shop's checkout: it only redeems codes",
+    [CHECKOUT_TOKEN_VARIABLE]:
+      "give it to the shop's checkout: it only redeems codes and reports orders",
   };
   const { hasCredentials, platform } = plan.checkout;
   return block(`The secrets are in ${SECRETS_FILE}:`, [
@@ -83,12 +88,17 @@ function secretsAdvice({ plan, secrets }: Setup): string {
   ]);
 }
 
-function steps({ runtime, catalog }: Plan, { kept }: Written): string[] {
+function steps(plan: Plan, { kept }: Written): string[] {
+  const { runtime, catalog, isInstalled } = plan;
   const isOwn = !kept.includes("package.json");
   const wrangler = runtime === "workers" ? ` wrangler@${manifest.devDependencies.wrangler}` : "";
   const running =
     runtime === "node"
-      ? ["npx agent-offers serve"]
+      ? [
+          isMounted(plan)
+            ? "# Add the lines below to the shop, and start it"
+            : "npx agent-offers serve",
+        ]
       : [
           "npx wrangler login",
           isOwn ? "npm run deploy" : "npx wrangler deploy",
@@ -96,7 +106,7 @@ function steps({ runtime, catalog }: Plan, { kept }: Written): string[] {
           ...(catalog ? ["npx agent-offers import"] : []),
         ];
   return [
-    isOwn ? "npm install" : `npm install ./${TARBALL}${wrangler}`,
+    ...(isInstalled ? [] : [isOwn ? "npm install" : `npm install ./${TARBALL}${wrangler}`]),
     "npx agent-offers check          # how low each price can go",
     "npx agent-offers simulate       # what the policy would earn",
     ...running,
@@ -110,26 +120,19 @@ function forTheShop({ plan, site }: Setup): string[] {
   const forwarding =
     site.isOnShopHost && plan.runtime === "node" && !hasSnippet ? [block(forward, CORE_PATHS)] : [];
   const own = plan.checkout.platform.init.steps?.(site);
-  if (own) return [...forwarding, own.length > 0 ? block("In the shop:", own) : ""];
+  const inTheShop = own?.length ? [block("In the shop:", own)] : [];
+  if (isMounted(plan))
+    return [block("In the shop's app, before any body parser:", MOUNT), ...inTheShop];
+  if (own) return [...forwarding, ...inTheShop];
   const llms = block(`Add to the shop's ${PATHS.llms}:`, site.llmsSection.trimEnd().split("\n"));
   if (site.isOnShopHost) return plan.runtime === "node" ? [...forwarding, llms] : [];
   const redirect = `${PATHS.discovery} -> ${site.discoveryUrl}`;
   return [llms, block("If the shop can redirect, add this too:", [redirect])];
 }
 
-/** A folder that had a package.json may be the shop itself. */
-function asMiddleware(plan: Plan, { kept }: Written): string | undefined {
-  if (plan.runtime !== "node" || !isOnShopHost(plan) || !kept.includes("package.json")) {
-    return undefined;
-  }
-  return block(
-    "An Express or Connect shop can skip `serve`, the forwarding and llms.txt. Before any body parser, add:",
-    [
-      'import { agentOffers } from "agent-offers/node";',
-      `app.use(await agentOffers({ config: "${CONFIG_FILE}", data: "./data" }));`,
-      `// Start the shop with: node --env-file=${SECRETS_FILE}`,
-    ],
-  );
+/** Whoever asks for a server's files, or for another host, means to run the gateway apart. */
+function isMounted(plan: Plan): boolean {
+  return plan.canMount && isOnShopHost(plan) && plan.deploy.length === 0;
 }
 
 function todos({ name, url, gatewayUrl, currency, tax, checkout }: Plan): string[] {

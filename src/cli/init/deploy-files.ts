@@ -3,10 +3,10 @@
 import { userInfo } from "node:os";
 import { resolve } from "node:path";
 import { SetupError } from "../../lib/errors.js";
+import { SECRETS_FILE } from "../../runtime/node/secrets-file.js";
 import { RECORD_SUFFIX } from "../../runtime/node/store-record.js";
 import { CHAT_CHANNEL_PATHS, CORE_PATHS } from "../../runtime/worker/paths.js";
 import { CONFIG_FILE, DEFAULT_DATA, DEFAULT_PORT } from "../shared/options.js";
-import { SECRETS_FILE } from "../shared/secrets-file.js";
 import { isOnShopHost, type Plan } from "./plan.js";
 import { TARBALL } from "./project.js";
 

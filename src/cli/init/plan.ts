@@ -10,6 +10,7 @@ import { SetupError } from "../../lib/errors.js";
 import { inspectCatalog } from "../../runtime/node/catalog-file.js";
 import { DEFAULT_PORT } from "../shared/options.js";
 import { ASSUMED_CURRENCY, type ExportFindings, examineExport } from "./export.js";
+import { installedIn, manifest } from "./project.js";
 import { type Choosable, describeShop, hasCredentials, type Outside } from "./shop.js";
 
 /** The value of `--tax` for prices that include none. */
@@ -46,6 +47,10 @@ export interface Plan {
   readonly dir: string;
   readonly runtime: InitOptions["runtime"];
   readonly deploy: readonly DeployKind[];
+  /** The folder has this package, and nothing else needs a copy of it. */
+  readonly isInstalled: boolean;
+  /** The folder is an Express or Connect app, which can mount the gateway. */
+  readonly canMount: boolean;
   /** Absent if the platform's sync supplies the products. */
   readonly catalog?: ExportFindings & { readonly path: string };
   readonly hasCosts: boolean;
@@ -97,6 +102,8 @@ export async function planFor(
   const currency = shopCurrency ?? source.currency;
   const hasOwnOrigin = gatewayUrl !== undefined || advice.needsOwnOrigin;
   const isLocal = runtime === "node";
+  const deploy = options.deploy ?? [];
+  const installed = isLocal ? await installedIn(dir) : [];
 
   // Secrets are sent to these addresses, so a placeholder is never a name that someone could own.
   return {
@@ -106,7 +113,9 @@ export async function planFor(
     }),
     dir,
     runtime,
-    deploy: options.deploy ?? [],
+    deploy,
+    isInstalled: installed.includes(manifest.name) && !deploy.includes("docker"),
+    canMount: installed.includes("express") || installed.includes("connect"),
     name: setting(name ?? facts.name, "My shop", "the shop's name"),
     url: setting(
       givenUrl ?? facts.url ?? knownUrl,

@@ -10,8 +10,8 @@ import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { errorText, SetupError } from "../../lib/errors.js";
 import type { Secrets } from "../../lib/secrets.js";
+import { SECRETS_FILE, secretsText } from "../../runtime/node/secrets-file.js";
 import { RECORD_SUFFIX } from "../../runtime/node/store-record.js";
-import { SECRETS_FILE, secretsText } from "../shared/secrets-file.js";
 import type { Plan } from "./plan.js";
 
 const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
@@ -33,6 +33,7 @@ export interface Written {
 }
 
 export interface Project extends Pick<Plan, "dir" | "runtime"> {
+  readonly isInstalled?: boolean;
   /** Instead of a gateway's. */
   readonly scripts?: Readonly<Record<string, string>>;
 }
@@ -62,7 +63,7 @@ export async function prepareProject(
     ...own,
     "package.json": packageJson(project),
     ".gitignore": `${[...ignored(project), SECRETS_FILE].join("\n")}\n`,
-    [TARBALL]: kept.includes(TARBALL) ? "" : await packSelf(),
+    ...(!project.isInstalled && !kept.includes(TARBALL) && { [TARBALL]: await packSelf() }),
   }).filter(([name]) => !kept.includes(name));
 
   return async (secrets) => {
@@ -83,6 +84,14 @@ export async function prepareProject(
     }
     return { created, kept };
   };
+}
+
+/** The dependencies that the folder's own package.json names, and that are installed there. */
+export async function installedIn(dir: string): Promise<string[]> {
+  const names = await readFile(join(dir, "package.json"), "utf8")
+    .then((text) => Object.keys(JSON.parse(text).dependencies))
+    .catch(() => []);
+  return existing(join(dir, "node_modules"), names);
 }
 
 export function ignored({ runtime }: Pick<Plan, "runtime">): string[] {

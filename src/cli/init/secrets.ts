@@ -2,8 +2,8 @@
 
 import { randomBytes } from "node:crypto";
 import { type Secrets, secret } from "../../lib/secrets.js";
+import { isStorable } from "../../runtime/node/secrets-file.js";
 import { CHECKOUT_TOKEN_VARIABLE, TOKEN_VARIABLE } from "../../server/merchant/tokens.js";
-import { isStorable } from "../shared/secrets-file.js";
 import type { Plan } from "./plan.js";
 
 /** By variable. One with no value is left for the merchant to fill in. */

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { SECRETS_FILE } from "./secrets-file.js";
+import { SECRETS_FILE } from "../../runtime/node/secrets-file.js";
 
 export const UPLOAD_SECRETS = `npx wrangler secret bulk ${SECRETS_FILE}`;
 

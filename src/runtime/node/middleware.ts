@@ -9,6 +9,7 @@ import { addressOf } from "../../server/shared/request.js";
 import { addLlmsLink } from "./llms.js";
 import { openGateway } from "./open.js";
 import { checkOptions, type NodeOptions } from "./options.js";
+import { readSecretsFile } from "./secrets-file.js";
 
 /**
  * Middleware for Express and Connect. It answers the gateway's own paths, and passes the rest on.
@@ -64,7 +65,7 @@ type AppRequest = IncomingMessage & { originalUrl?: string; rawBody?: unknown };
  */
 export async function agentOffers(options: NodeOptions): Promise<AgentOffers> {
   checkOptions(options);
-  const { gateway, close } = await openGateway(options);
+  const { gateway, close } = await openGateway({ ...options, env: await secretsFor(options) });
   const pathOf = (url: string): string => addressOf(gateway.current().config.store).pathOf(url);
   const listener = getRequestListener(
     (request) =>
@@ -110,6 +111,12 @@ export async function agentOffers(options: NodeOptions): Promise<AgentOffers> {
   const { handles, orders } = gateway;
   const redemptions = gateway.redemptions as AgentOffers["redemptions"];
   return Object.assign(middleware, { fetch, handles, redemptions, orders, close });
+}
+
+/** The file's secrets stay out of `process.env`, where the shop's child processes would get them. */
+async function secretsFor({ config, env }: NodeOptions): Promise<NodeOptions["env"]> {
+  if (env || typeof config !== "string") return env;
+  return { ...process.env, ...(await readSecretsFile(config)) };
 }
 
 function isConsumed(request: AppRequest): boolean {

@@ -38,7 +38,10 @@ export interface NodeOptions {
   readonly catalog?: Catalog;
   /** The shop's own checkouts. They come before those in the configuration. Defaults to none. */
   readonly checkouts?: readonly Checkout[];
-  /** Where secrets and `DATABASE_URL` are read from. Defaults to `process.env`. */
+  /**
+   * Where secrets and `DATABASE_URL` are read from. Defaults to `process.env`, and then the file
+   * `.env.agent-offers` beside the configuration file.
+   */
   readonly env?: Secrets;
   /** Where the gateway's events go. Defaults to JSON lines on standard error. */
   readonly log?: Log;

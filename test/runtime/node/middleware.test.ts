@@ -6,11 +6,11 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import connectApp from "connect";
 import express from "express";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { connect } from "../../../src/client.js";
 import { SetupError } from "../../../src/index.js";
 import { agentOffers } from "../../../src/node.js";
-import { AGENT, type Json, PRODUCTS, scratch, testConfig } from "../../support/gateway.js";
+import { AGENT, type Json, PRODUCTS, scratch, TOKEN, testConfig } from "../../support/gateway.js";
 
 const globals = { Request, Response, fetch };
 const items = [{ sku: "V15", quantity: 1 }];
@@ -196,6 +196,28 @@ test.each([
   }).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(SetupError);
   expect(error.message).toContain(cause);
+});
+
+test("it finds the secrets beside the settings, unless the environment or `env` has its own", async () => {
+  const data = scratch();
+  const config = join(data, "agent-offers.yaml");
+  writeFileSync(config, JSON.stringify(testConfig("https://shop.example")));
+  writeFileSync(join(data, ".env.agent-offers"), `AGENT_OFFERS_MERCHANT_TOKEN=${TOKEN}\n`);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  async function status(variable: string, env?: Json) {
+    vi.stubEnv("AGENT_OFFERS_MERCHANT_TOKEN", variable);
+    const catalog = { get: async () => [], search: async () => ({ products: [] }) };
+    const offers = await agentOffers({ config, data, catalog, env, log: () => {} });
+    const headers = { authorization: `Bearer ${TOKEN}` };
+    const url = "https://shop.example/agent-offers/merchant/negotiations";
+    const response = await offers.fetch(new Request(url, { headers }));
+    await offers.close();
+    expect(process.env.AGENT_OFFERS_MERCHANT_TOKEN).toBe(variable);
+    return response.status;
+  }
+  expect(await status("")).toBe(200);
+  expect(await status(crypto.randomUUID())).toBe(401);
+  expect(await status("", {})).toBe(404);
 });
 
 test.each([{ price: 649.99 }, { price: "64900" }, { floor: Number.NaN }, { cost: null }])(

@@ -1,24 +1,24 @@
-// The file of secrets that `init` writes beside the configuration, and that every command reads.
+// The file of secrets that `init` writes beside the configuration, for the commands and the middleware.
 
 import { readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { parseEnv } from "node:util";
 import { errorText, SetupError } from "../../lib/errors.js";
+import type { Secrets } from "../../lib/secrets.js";
 
 /** Not `.env`, which in a shop's folder holds the shop's own DATABASE_URL. */
 export const SECRETS_FILE = ".env.agent-offers";
 
-/** Adds the file's variables to the environment, which keeps those that it has. */
-export async function loadSecretsFile(config: string): Promise<void> {
+/** The file's variables, apart from those that the environment overrules. */
+export async function readSecretsFile(config: string): Promise<Secrets> {
   const file = join(dirname(config), SECRETS_FILE);
   const text = await readFile(file, "utf8").catch((error: NodeJS.ErrnoException) => {
     // A service's own user may be given the variables, and not the file.
     if (["ENOENT", "ENOTDIR", "EACCES"].includes(error.code ?? "")) return "";
     throw new SetupError(`${file} cannot be read: ${errorText(error)}`);
   });
-  for (const [name, value] of Object.entries(parseEnv(text.replace(/^\ufeff/, "")))) {
-    if (value) process.env[name] ||= value;
-  }
+  const variables = Object.entries(parseEnv(text.replace(/^\ufeff/, "")));
+  return Object.fromEntries(variables.filter(([name, value]) => value && !process.env[name]));
 }
 
 /** Node, systemd, Docker and wrangler each treat quotes in their own way, so none is written. */
