@@ -95,6 +95,7 @@ describe("a delayed payment", () => {
     const second = await pay();
     await deliver(stripe.takeEvents().reverse());
     expect([await status(), (await seen()).order_id]).toEqual(["redeemed", second.payment.id]);
+    expect((await seen()).released_orders).toEqual([stripe.sessions[0].id]);
   });
 });
 
