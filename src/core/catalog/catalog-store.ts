@@ -134,12 +134,8 @@ function* batchesOf(products: readonly Product[]): Iterable<Product[]> {
   let batch: Product[] = [];
   let characters = 0;
   for (let start = 0; start < products.length; start += SORT_RUN) {
-    // Products lie far apart in memory, so comparing them directly is slower.
-    const run = products
-      .slice(start, start + SORT_RUN)
-      .map((product) => ({ sku: product.sku, product }))
-      .sort((a, b) => (a.sku < b.sku ? -1 : 1));
-    for (const { product } of run) {
+    const run = products.slice(start, start + SORT_RUN).sort((a, b) => (a.sku < b.sku ? -1 : 1));
+    for (const product of run) {
       characters += lengthOf(product);
       if (batch.push(product) < MAX_BATCH && characters < BATCH_CHARACTERS) continue;
       yield batch;

@@ -24,7 +24,7 @@ import { type Database, inJson, param, query, type Work } from "../database.js";
 import { scheduleJob } from "../jobs.js";
 import { copyRemoved, heldNow, isHeldForRemoval, readHeld } from "./held.js";
 import { holdRenamed, rememberRemoved } from "./removed.js";
-import { inSkuRange, jsonList, LAST_SKU, selectRangeEnd } from "./rows.js";
+import { inSkuRange, jsonList, LAST_SKU } from "./rows.js";
 import { markIndexBehind } from "./search-index.js";
 import { forgetFamilyUpdates, startBaselinesAgain, updatedMeanwhile } from "./since-import.js";
 import {
@@ -32,7 +32,7 @@ import {
   deleteStaged,
   duplicateSku,
   type ImportKey,
-  isServed,
+  isActive,
   isStaged,
   lockPending,
   stageBatch,
@@ -387,6 +387,17 @@ const selectAnyOlder = query(({ db, t: { products } }) =>
     .limit(1),
 );
 
+/** Where a range of `rows` rows after the SKU `after` ends. No row means that the table ends first. */
+const selectRangeEnd = query(({ db, t: { products } }) =>
+  db
+    .select({ sku: products.sku })
+    .from(products)
+    .where(gt(products.sku, param("after")))
+    .orderBy(products.sku)
+    .limit(1)
+    .offset(sql.placeholder("rows")),
+);
+
 /** One row of JSON lists, which is several times quicker than a row for each product. */
 const selectRange = query(({ db, t, dialect }) => {
   const skusWhere = (condition: SQL): SQL<string> => jsonList(dialect, t.products.sku, condition);
@@ -395,7 +406,7 @@ const selectRange = query(({ db, t, dialect }) => {
       // A copy that an earlier try at activation made is not one of the import's products.
       fresh: skusWhere(sql`${isStaged(t)} and not ${isHeldForRemoval(t)}`),
       held: skusWhere(sql`${isStaged(t)} and ${t.products.held} is not null`),
-      served: skusWhere(isServed(t)),
+      served: skusWhere(isActive(t)),
       rows: sql`count(*)`.mapWith(Number),
       retired: sql`count(${t.products.until})`.mapWith(Number),
     })
@@ -404,7 +415,7 @@ const selectRange = query(({ db, t, dialect }) => {
 });
 
 const deleteLeftovers = query(({ db, t }) =>
-  db.delete(t.products).where(and(inSkuRange(t), not(isStaged(t)), not(isServed(t)))),
+  db.delete(t.products).where(and(inSkuRange(t), not(isStaged(t)), not(isActive(t)))),
 );
 
 const undoRetirement = query(({ db, t }) =>

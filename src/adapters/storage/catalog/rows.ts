@@ -1,6 +1,6 @@
 // How a product is stored as a row, and the SQL conditions that reading and importing share.
 
-import { gt, type SQL, type SQLWrapper, sql } from "drizzle-orm";
+import { type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import { fold, type Product } from "../../../core/catalog/catalog.js";
 import {
   type HeldProduct,
@@ -8,7 +8,7 @@ import {
   withLimitsOf,
 } from "../../../core/changes/catalog-guard.js";
 import { LIMITS } from "../../../protocol/constants.js";
-import { type Dialect, param, query } from "../database.js";
+import { type Dialect, param } from "../database.js";
 import type { Tables } from "../tables.js";
 
 /** In characters, of up to three bytes each. A Durable Object binds at most 2 MB in one value. */
@@ -23,17 +23,6 @@ export const LAST_SKU = "\u{10ffff}".repeat(LIMITS.skuLength);
 export function inSkuRange({ products }: Tables): SQL {
   return sql`${products.sku} > ${param("after")} and ${products.sku} <= ${param("end")}`;
 }
-
-/** Where a range of `rows` rows after the SKU `after` ends. No row means that the table ends first. */
-export const selectRangeEnd = query(({ db, t: { products } }) =>
-  db
-    .select({ sku: products.sku })
-    .from(products)
-    .where(gt(products.sku, param("after")))
-    .orderBy(products.sku)
-    .limit(1)
-    .offset(sql.placeholder("rows")),
-);
 
 /** The rows that make up one version of the catalog. */
 export function inVersion({ products }: Tables, version: SQL): SQL {
@@ -151,13 +140,6 @@ function hashed(start: number, text = ""): number {
   for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), FNV_PRIME);
   // Marks the end of a field.
   return Math.imul(hash, FNV_PRIME);
-}
-
-/** The lists in the JSON parameter `rows`, each in a column named `value`. */
-export function jsonRows(dialect: Dialect): SQL {
-  return dialect === "sqlite"
-    ? sql`json_each(${param("rows")})`
-    : sql`json_array_elements(${param("rows")}::json)`;
 }
 
 /** An aggregate: the JSON text of the column's values, in the rows that meet the condition. */

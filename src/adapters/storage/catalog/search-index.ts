@@ -2,18 +2,25 @@
 // The index then compares its entries with the products, a batch at a time in SKU order, and rewrites
 // those whose text differs. So a new price or stock count writes nothing here.
 
-import { and, gt, isNotNull, lte, sql } from "drizzle-orm";
+import { and, gt, isNotNull, lte, type SQL, sql } from "drizzle-orm";
 import type { Product } from "../../../core/catalog/catalog.js";
 import type { Job, JobHandlers } from "../../../core/jobs/jobs.js";
 import type { Clock, Instant } from "../../../lib/time.js";
 import { sleep } from "../../../lib/timeout.js";
-import { type Database, inJson, param, query, type Work, withoutReserve } from "../database.js";
+import {
+  type Database,
+  type Dialect,
+  inJson,
+  param,
+  query,
+  type Work,
+  withoutReserve,
+} from "../database.js";
 import { scheduleJob } from "../jobs.js";
 import {
   type Contents,
   inSkuRange,
   inVersion,
-  jsonRows,
   LAST_SKU,
   MAX_INSERT_LENGTH,
   productOf,
@@ -250,6 +257,13 @@ const deleteTerms = query(({ db, t: { productTerms }, dialect }) =>
         : sql`${productTerms.rowid} = any(array(select json_array_elements_text(${param("ids")}::json))::bigint[])`,
     ),
 );
+
+/** The lists in the JSON parameter `rows`, each in a column named `value`. */
+function jsonRows(dialect: Dialect): SQL {
+  return dialect === "sqlite"
+    ? sql`json_each(${param("rows")})`
+    : sql`json_array_elements(${param("rows")}::json)`;
+}
 
 const insertEntries = query(({ db, t, dialect }) =>
   db

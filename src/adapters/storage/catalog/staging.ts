@@ -191,7 +191,8 @@ const upsertBatch = query(({ db, t }) =>
     .onConflictDoUpdate({ target: t.catalogBatches.batch, set: { skus: param("skus") } }),
 );
 
-export const isServed = (t: Tables): SQL => inVersion(t, param("active"));
+/** For a write that has locked the state, and so knows the active version. */
+export const isActive = (t: Tables): SQL => inVersion(t, param("active"));
 export const isStaged = (t: Tables): SQL => sql`(${t.products.since} = ${param("version")})`;
 
 /**
@@ -205,7 +206,7 @@ const selectRows = query(({ db, t, dialect }) => {
     else ${body} || ${tab} || coalesce(${held}, '') || ${tab} || coalesce(${kept}, '') end`;
   const row = sql<string | null>`(
     select case when ${isStaged(t)} then ${STAGED} else ${served} end from ${t.products}
-    where ${sku} = batch.value and (${isStaged(t)} or ${isServed(t)}) order by ${since} desc limit 1)`;
+    where ${sku} = batch.value and (${isStaged(t)} or ${isActive(t)}) order by ${since} desc limit 1)`;
   const [batch, place] =
     dialect === "sqlite"
       ? [sql`json_each(${param("skus")}) as batch`, sql`batch.rowid`]

@@ -35,7 +35,7 @@ import {
   recordFamilyUpdate,
   screenWithBaselines,
 } from "./since-import.js";
-import { addRows, checkSkus, isServed, type NewRow, newRow } from "./staging.js";
+import { addRows, checkSkus, isActive, type NewRow, newRow } from "./staging.js";
 import { recountStockOf } from "./stock.js";
 
 type Update = CatalogUpdate & { readonly currency: string };
@@ -209,11 +209,11 @@ const selectServed = query((context) => {
   return db
     .select({ sku, family, body, held, kept })
     .from(t.products)
-    .where(and(isConcerned(context), isServed(t)));
+    .where(and(isConcerned(context), isActive(t)));
 });
 
 const deleteUnserved = query((context) =>
-  context.db.delete(context.t.products).where(and(isConcerned(context), not(isServed(context.t)))),
+  context.db.delete(context.t.products).where(and(isConcerned(context), not(isActive(context.t)))),
 );
 
 const undoRetirement = query(({ db, t: { products }, dialect }) =>
