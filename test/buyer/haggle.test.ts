@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { ceiling, estimate, nextBid } from "../../src/buyer/mandate/bidding.js";
-import { caveats, rank } from "../../src/buyer/mandate/compare.js";
+import { breaches, caveats, rank } from "../../src/buyer/mandate/compare.js";
 import { Mandate } from "../../src/buyer/mandate/mandate.js";
 import { comparison } from "../../src/buyer/purchase/view-models.js";
 import {
@@ -58,6 +58,17 @@ it("keeps the estimate of the largest total a whole amount", () => {
   const limits: Json = { tax: 800, shipping: 4000 };
   const { offer } = quote("dear", "90071992547409.91");
   expect(estimate(Number.MAX_SAFE_INTEGER, offer, limits)).toBe(Number.MAX_SAFE_INTEGER);
+});
+
+it("counts tax and shipping against the walk-away", () => {
+  const allowance = { tax: "10%", shipping: 100 };
+  const mandate = Mandate.parse({ ...MANDATE, target: 1000, walk_away: 2300, allowance });
+  const overruns = (total: string) =>
+    breaches(quote("net", total), mandate).filter(({ kind }) => kind === "price");
+  expect(overruns("2000.00")).toEqual([]);
+  expect(overruns("2001.00")).toMatchObject([
+    { message: "With the allowance it is 1.10 USD above the walk-away." },
+  ]);
 });
 
 it("flags totals on different bases, and compares them once an allowance is set", () => {

@@ -76,6 +76,14 @@ onEachRuntime((open) => {
     expect((await store.proposeProducts(mistyped)).held?.id).toBe(id);
     await store.runJobs();
     await expect.poll(() => events).toMatchObject([{ type: "change.held", data: { id, summary } }]);
+    // Nothing more, because a change's examples hold costs and floors.
+    expect(events[0].data).toEqual({
+      id,
+      subject: "catalog",
+      source: "test",
+      summary,
+      products: 1,
+    });
 
     await store.proposeProducts([VACUUM, fan]);
     expect((await store.health()).held_changes).toEqual([]);

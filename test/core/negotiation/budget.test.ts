@@ -197,6 +197,24 @@ test("a counter-offer that would pass the share gets the standing price", async 
   expect(await haggle(store, await ask(store, AGENT), "88")).toBeLessThan(90);
 });
 
+test("perks and time to pay draw their cost, as a discount does", async () => {
+  const { settings, ...rest } = shop(1000);
+  const policy = {
+    ...settings.policy,
+    max_discount: "50%",
+    perks: [{ code: "bag", description: "A bag", cost: "3", value: "20" }],
+    payment_terms: [{ code: "net_30", cost: "2%", when: { agents: AGENT.url } }],
+  };
+  const store = await testStore({ ...rest, settings: { ...settings, policy } });
+  const offer = await store.offer({
+    items: [{ sku: "LAMP", quantity: 1 }],
+    perks: ["bag"],
+    payment_terms: "net_30",
+  });
+  expect(offer.terms).toMatchObject({ perks: [{ code: "bag" }], payment_terms: "net_30" });
+  expect(Number((await store.health()).budget.used)).toBeCloseTo(100 - offer.total + 3 + 2);
+});
+
 test("an offer gives back to the share that it took from, though its agent is listed since", async () => {
   const store = await testStore(shop(1000));
   const agent = await stranger();

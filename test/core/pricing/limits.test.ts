@@ -20,6 +20,8 @@ test.each([
   ["list, with a cost alone", {}, { cost: 5000 }, 10_000],
   ["list, with a margin and a cost of zero", { min_margin: "20%" }, { cost: 0 }, 10_000],
   ["list, with a floor of zero", {}, { floor: 0 }, 10_000],
+  ["list, with a floor alone that would allow 80% off", {}, { floor: 2000 }, 10_000],
+  ["a floor just above that", {}, { floor: 2001 }, 2001],
   ["list, with a floor above it", { max_discount: "15%" }, { floor: 12_000 }, 10_000],
   [
     "max_discount from the regular price in a sale",

@@ -253,6 +253,7 @@ describe("on SQLite", () => {
     expect(await pay(to, handoff, "first")).toBe(200);
     await moveStore(from.place, to.place);
     expect(await pay(to, handoff, "second")).toBe("code_used");
+    await expect(nodeOpen(from)).rejects.toThrow(/has moved to/);
     await expect(moveStore(from.place, sqlitePlace(scratch()))).rejects.toThrow(/moved already/);
 
     const other = await nodeSite();

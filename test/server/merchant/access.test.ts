@@ -100,6 +100,9 @@ it("refuses a form from another session or another site, and one that is too lar
   const [merchant, other] = [await signedIn(store), await signedIn(store)];
   const csrf = await merchant.csrf();
   expect((await other.post("/pause", { csrf })).status).toBe(403);
+  // A script of the shop sends a form from the same origin, with the cookie, but cannot read the token.
+  for (const forged of [{}, { csrf: "1.a.b" }])
+    expect((await merchant.post("/pause", forged)).status).toBe(403);
   expect((await merchant.post("/pause", { csrf }, { "sec-fetch-site": "same-site" })).status).toBe(
     403,
   );

@@ -212,6 +212,17 @@ it("never crosses the hard floor as it is at the moment of the click", async () 
   expect((await decide("approve", { total: "2060" })).body.total).toBe("2060.00");
 });
 
+it("approves nothing while a new price for the goods is held", async () => {
+  const { store, decide } = await waiting();
+  await store.proposeProducts(withHelmet({ price: 250 }));
+  expect((await decide("approve")).body).toMatchObject({
+    code: "price_refused",
+    detail: expect.stringContaining("is held"),
+  });
+  await store.settleAll("discard");
+  expect((await decide("approve")).body.total).toBe("2000.00");
+});
+
 it.each([
   ["alone", []],
   ["in a basket", [{ sku: "FILTER", quantity: 60 }]],

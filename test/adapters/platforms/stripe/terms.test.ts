@@ -1,6 +1,7 @@
 // Tax, shipping, currencies and Stripe's limits.
 
 import { describe, expect, it } from "vitest";
+import { DAY } from "../../../../src/lib/time.js";
 import { stripeShop } from "./shop.js";
 
 const one = (sku: string, quantity = 1) => ({ items: [{ sku, quantity }] });
@@ -37,6 +38,21 @@ describe("tax", () => {
     expect((await store.accept(await store.offer())).body.code).toBe("checkout_unavailable");
     await wait(0);
     expect(stripe.sessions.map(({ status }) => status)).toEqual(["expired"]);
+  });
+
+  it("that has changed since Accept stops a later Session of the same link", async () => {
+    const { stripe, deal, wait } = await stripeShop({
+      entry: { tax: ["txr_in"] },
+      settings: { ...INCLUDED, policy: { offer_ttl: "7d" } },
+    });
+    const rate = { id: "txr_in", percentage: 19, inclusive: true };
+    stripe.taxRates.push(rate);
+    const { visit } = await deal();
+    await wait(2 * DAY);
+    rate.inclusive = false;
+    expect((await visit()).status).toBe(503);
+    rate.inclusive = true;
+    expect((await visit()).status).toBe(303);
   });
 });
 
