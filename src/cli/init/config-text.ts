@@ -23,7 +23,7 @@ export function configText(plan: Plan): string {
   ].join("\n\n");
 }
 
-function store({ name, url, gatewayUrl, currency, tax, priceStep }: Plan): string {
+function store({ name, url, gatewayUrl, currency, tax, priceStep, timeZone }: Plan): string {
   const gateway = gatewayUrl
     ? line("gateway_url", gatewayUrl)
     : "# gateway_url: https://offers.shop.example # if the gateway has an origin of its own";
@@ -32,6 +32,7 @@ function store({ name, url, gatewayUrl, currency, tax, priceStep }: Plan): strin
   ${line("url", url)}
   ${gateway}
   ${line("currency", currency)}
+  ${timeZone ? `time_zone: "${timeZone}"` : "# time_zone: America/New_York"} # for the days of sales and reports, which are otherwise UTC's
   # If the catalog's prices include VAT or sales tax, say so and give the rate: a margin is earned on the net price.
   ${taxLines(tax).join("\n  ")}
   # market: US-NY # whose price labels a buyer gets who names no market

@@ -63,6 +63,7 @@ export interface Plan {
   /** The rate that prices include, or `excluded`. Absent where prices seldom include any. */
   readonly tax?: Setting;
   readonly priceStep?: string;
+  readonly timeZone?: string;
   readonly checkout: {
     readonly platform: Choosable;
     readonly url?: Setting;
@@ -136,6 +137,7 @@ export async function planFor(
     ),
     tax: taxFor(tax, facts, currency ?? ASSUMED_CURRENCY),
     priceStep: facts.priceStep,
+    timeZone: facts.timeZone,
     checkout,
   };
 }

@@ -45,6 +45,8 @@ async function register(
 ): Promise<Registration | undefined> {
   if (!checkout.platform.init.registerWebhooks || !canCall(checkout)) return undefined;
   if (!gatewayUrl.todo) return registerWebhooks(checkout.platform, config, outside);
-  const message = "No webhooks were registered, because --gateway-url did not give their address.";
+  const message = checkout.platform.syncsCatalog
+    ? "No webhooks were registered yet. The gateway registers them itself, once it runs at a public address."
+    : "No webhooks were registered, because --gateway-url did not give their address.";
   return { findings: [{ level: "warning", message }] };
 }

@@ -46,6 +46,7 @@ export async function describeShop(
     name: shape.name.safeParse(facts?.name).data,
     url: shape.url.safeParse(facts?.url).data,
     currency: shape.currency.safeParse(facts?.currency).data,
+    timeZone: shape.time_zone.safeParse(facts?.timeZone).data,
     taxRate: TaxRate.safeParse(facts?.taxRate).success ? facts?.taxRate : undefined,
   };
 }

@@ -131,6 +131,8 @@ export interface ShopFacts {
   /** Where buyers find it. */
   readonly url?: string;
   readonly currency?: string;
+  /** By its IANA name. */
+  readonly timeZone?: string;
   readonly pricesIncludeTax?: boolean;
   /** The highest rate that its prices include, as the configuration writes it: `19%`. */
   readonly taxRate?: string;

@@ -202,7 +202,7 @@ function hintFor(status: number, headers: Headers): string {
   if (status === 401 || status === 403)
     return " A firewall, a password or a bot challenge is in front of /wp-json/.";
   return status < 500
-    ? " Check url, and that Settings, Permalinks in WordPress is anything but Plain."
+    ? " Give the Site Address from WordPress's settings, without /wp-admin, and set Permalinks there to anything but Plain."
     : "";
 }
 

@@ -13,7 +13,7 @@ import type { Webhooks } from "./webhooks.js";
 
 const TIMEOUT_MS = MINUTE;
 
-const Site = z.object({ name: Text, home: z.string() });
+const Site = z.object({ name: Text, home: z.string(), timezone_string: z.string().optional() });
 
 export async function describeShop(api: Api, signal: AbortSignal): Promise<ShopFacts> {
   const basis = await readPriceBasis(api, signal);
@@ -23,6 +23,7 @@ export async function describeShop(api: Api, signal: AbortSignal): Promise<ShopF
     name: site?.data.name,
     url: site?.data.home,
     currency: basis.currency,
+    timeZone: site?.data.timezone_string,
     pricesIncludeTax: basis.includesTax,
     taxRate: basis.includesTax ? taxRateText(await readHighestTaxRate(api, signal)) : undefined,
     priceStep: stepNeeded(basis),

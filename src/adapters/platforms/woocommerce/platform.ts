@@ -1,7 +1,9 @@
 import { z } from "zod";
+import { publicUrl } from "../../../config/store.js";
 import { BaseUrl, isConfidential } from "../../../config/values.js";
 import type { PlatformCheckout } from "../../../core/negotiation/checkout.js";
 import { orderLinesOf } from "../../../core/negotiation/deal.js";
+import { urlFault } from "../../../lib/fetch-public.js";
 import { FREE_SHIPPING } from "../../../protocol/constants.js";
 import {
   catalogSync,
@@ -86,7 +88,12 @@ export const woocommerce = {
     files: ({ config, llmsSection }) => ({
       [LLMS_FILE]: `# ${config.store.name}\n\n${llmsSection}`,
     }),
-    steps: () => [
+    steps: ({ config: { store } }) => [
+      ...(urlFault(new URL(publicUrl(store)), false)
+        ? [
+            `When you go live, replace each ${publicUrl(store)} in ${LLMS_FILE} with the gateway's public address.`,
+          ]
+        : []),
       `Upload ${LLMS_FILE} to the folder that holds wp-config.php, so that agents find the gateway.`,
       "If the shop has an /llms.txt already, add the file's last section to that instead.",
     ],

@@ -72,7 +72,13 @@ export function storefront(state: ShopState) {
   }
 
   return new Hono()
-    .get("/wp-json/", (c) => c.json({ name: "Kettles &amp; Co", home: new URL(c.req.url).origin }))
+    .get("/wp-json/", (c) =>
+      c.json({
+        name: "Kettles &amp; Co",
+        home: new URL(c.req.url).origin,
+        timezone_string: "America/New_York",
+      }),
+    )
     .get(`${STORE}/cart`, (c) => {
       const token = crypto.randomUUID();
       carts.set(token, []);

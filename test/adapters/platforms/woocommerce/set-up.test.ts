@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { createPlatforms } from "../../../../src/adapters/platforms/platforms.js";
+import { woocommerce } from "../../../../src/adapters/platforms/woocommerce/platform.js";
 import { configText } from "../../../../src/cli/init/config-text.js";
 import { planFor } from "../../../../src/cli/init/plan.js";
 import { registerWebhooks } from "../../../../src/cli/init/shop.js";
@@ -27,7 +28,7 @@ async function init(shop: WooDouble, secrets?: object) {
 }
 
 describe("init", () => {
-  it("takes the name, currency, tax, rounding and costs from the shop", async () => {
+  it("takes the name, currency, time zone, tax, rounding and costs from the shop", async () => {
     const shop = wooDouble();
     shop.stock(1, 2);
     Object.assign(shop.settings, {
@@ -55,9 +56,17 @@ describe("init", () => {
     const { config } = await init(shop);
     expect(config.store).toMatchObject({
       ...{ name: "Kettles & Co", url: shop.url, currency: "EUR", price_step: 100 },
-      ...{ prices_include_tax: true, tax_rate: 20_973 },
+      ...{ prices_include_tax: true, tax_rate: 20_973, time_zone: "America/New_York" },
     });
     expect([config.policy.min_margin, config.catalog]).toEqual([2000, undefined]);
+  });
+
+  it.each([
+    ["http://127.0.0.1:8787", /^When you go live, replace each http:\/\/127.0.0.1:8787 in/],
+    ["https://offers.woo.example", /^Upload/],
+  ])("does not have links to a trial uploaded: %s", (gateway_url, first) => {
+    const [step] = woocommerce.init.steps({ config: { store: { gateway_url } } } as never);
+    expect(step).toMatch(first);
   });
 
   it("only warns of a shop in which nobody can pay yet", async () => {
