@@ -21,6 +21,7 @@ import type { Catalog, Product } from "../../core/catalog/catalog.js";
 import type { CatalogStore } from "../../core/catalog/catalog-store.js";
 import { everyProduct } from "../../core/catalog/every-product.js";
 import { ownLimitsOver } from "../../core/catalog/own-limits.js";
+import { type HeldChange, summaryOf } from "../../core/changes/changes.js";
 import { withStoredEdits } from "../../core/changes/policy-guard.js";
 import { createLearning, type LearningStatus } from "../../core/learning/learning.js";
 import { keyedLottery } from "../../core/learning/trial.js";
@@ -92,7 +93,8 @@ export async function withLocalStore<T>(
   if (!exists && options.data !== DEFAULT_DATA) requireRecordedStore(location, undefined);
   const elsewhere = exists ? undefined : otherRecordedStore(options.config, undefined);
   return inspectStore(location, async (database) => {
-    const { config, edit } = await withStoredEdits(sqlChanges(database, heldProducts), written);
+    const changes = sqlChanges(database, heldProducts);
+    const { config, edit } = await withStoredEdits(changes, written);
     await requireNotMoved(database);
     const catalog = catalogStore(database, currency);
     const jobs = sqlJobs(database);
@@ -129,6 +131,7 @@ export async function withLocalStore<T>(
             ]
           : []),
         ...(edit ? [editNote(edit)] : []),
+        ...(await changes.latest()).filter(({ status }) => status === "held").map(heldNote),
         ...notes,
       ],
       catalogStore: catalog,
@@ -137,6 +140,10 @@ export async function withLocalStore<T>(
         platforms.some(({ checkout }) => delivers(checkout, extrasOf(extras))),
     });
   });
+}
+
+function heldNote(change: HeldChange): string {
+  return `A change from ${change.source} is held. ${summaryOf(change)} See \`agent-offers changes\`.`;
 }
 
 function editNote({ version, isReplaced }: { version: number; isReplaced: boolean }): string {

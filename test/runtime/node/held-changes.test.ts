@@ -47,6 +47,8 @@ it("reads no catalog in the old currency while a new one is held, and reads it o
     .poll(async () => (await health(gateway)).warnings.join(), PATIENCE)
     .toContain("The catalog is not read while store.currency says CAD");
   expect(await price()).toBe("100.00 USD");
+  const check = await runNode([CLI, "check", "--secrets-elsewhere"], { cwd: folder });
+  expect(check.stdout).toMatch(/warning: A change from .* is held.*store\.currency/);
 
   const [{ id }] = (await health(gateway)).held_changes;
   await gateway.merchant(`/changes/${id}/confirm`);
