@@ -13,6 +13,7 @@ import { keysFrom } from "./adapters/platforms/common/hmac.js";
 import {
   createPlatforms,
   DEFAULT_CHECKOUT,
+  hasCatalogSource,
   type OptionalPlatforms,
   PLATFORM_JOB_LABELS,
 } from "./adapters/platforms/platforms.js";
@@ -292,6 +293,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       ...{ secrets, fetch, now, random, log },
       ...{ ledger, controls, jobs, databaseFault, prover, mutex },
       ...merchantState,
+      isShopSynced: hasCatalogSource(config.checkout ?? []),
       senders: {
         email: emailSender(secrets, fetch, options.smtp),
         webhook: slackSender(fetchPublic, isTrial(config.store)),

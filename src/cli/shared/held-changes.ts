@@ -22,6 +22,7 @@ const HeldChange = z.object({
   summary: z.string(),
   currency: z.string(),
   causes: z.array(z.string()),
+  discard_refusal: z.string().optional(),
   examples: z.array(Example),
 });
 export type HeldChangeView = z.output<typeof HeldChange>;
@@ -58,13 +59,15 @@ export async function settle(
   );
 }
 
-export function describeChange({ id, source, summary, examples }: HeldChangeView): string {
+export function describeChange(change: HeldChangeView): string {
+  const { id, source, summary, examples, discard_refusal } = change;
+  const remedy = discard_refusal ?? `correct it, or agent-offers changes discard ${id}`;
   const rows = examples.filter(({ from }) => from !== undefined);
   return [
     plainText(`A change from ${source} is held. ${summary}`, 2000),
     ...(rows.length > 0 ? ["", ...tabulate(COLUMNS, rows)] : []),
     "",
     `If you meant it:  agent-offers changes confirm ${id}`,
-    `If you did not:   correct it, or agent-offers changes discard ${id}`,
+    `If you did not:   ${plainText(remedy, 2000)}`,
   ].join("\n");
 }

@@ -22,6 +22,8 @@ export interface ChangeView extends ChangeOutline {
   readonly currency: string;
   /** The `summary` as codes. Neither holds an amount. */
   readonly causes: readonly string[];
+  /** Why it cannot be discarded, while that is so. */
+  readonly discard_refusal?: string;
   /** About 20 of the products in doubt, with their amounts before and after. */
   readonly examples: readonly {
     readonly sku: string;
@@ -56,8 +58,12 @@ export async function changesHealth(
   ]);
   const isInOtherCurrency =
     !last && services.catalog === catalogStore && (await changes.hasHadCatalog());
-  const views = latest.map(changeView);
-  const held = views.filter(({ status }) => status === "held");
+  const held = latest
+    .filter(({ status }) => status === "held")
+    .map((change) => ({
+      ...changeView(change),
+      discard_refusal: discardRefusal(services, change),
+    }));
   const refused = [config, catalog].flatMap((each) =>
     each ? [{ ...each, at: timestamp(each.at) }] : [],
   );
@@ -88,11 +94,16 @@ export async function changesHealth(
  * Drops a held change, and answers with it as a {@link ChangeView}.
  */
 export async function settleChange(
-  { changes, now, log }: MerchantServices,
+  services: MerchantServices,
   id: string,
   decision: Decision,
 ): Promise<Result<ChangeView>> {
-  if (decision === "confirmed" && releasesCatalog(id, await changes.latest())) {
+  const { changes, now, log } = services;
+  const latest = await changes.latest();
+  const held = latest.find((change) => change.id === id && change.status === "held");
+  const refusal = decision === "discarded" && held && discardRefusal(services, held);
+  if (refusal) return refuse("change_blocked", refusal);
+  if (decision === "confirmed" && releasesCatalog(id, latest)) {
     return refuse(
       "change_blocked",
       "The catalog has a change that you have not confirmed, and in a new currency it would apply unchecked. " +
@@ -110,6 +121,16 @@ export async function settleChange(
     return refuse("change_closed", `That change has been ${change.status} already.`);
   log("info", `change_${decision}`, { id, subject: change.subject });
   return ok(changeView(change));
+}
+
+/** The shop really asks a synced price, so an offer from the old one could be above list. */
+function discardRefusal(
+  { isShopSynced, config }: MerchantServices,
+  { subject, causes, source }: HeldChange,
+): string | undefined {
+  const cutsPrice = subject === "catalog" && ("price" in causes || "sale" in causes);
+  if (!cutsPrice || !isShopSynced || config.catalog) return undefined;
+  return `Your shop is selling at the new prices now. Correct any slip in ${source}, and this change goes away.`;
 }
 
 /** A catalog in a new currency is compared with nothing, so a slip that is still in it would apply. */

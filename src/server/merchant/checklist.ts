@@ -1,5 +1,6 @@
 // What stands between a new store and its first sale. Each step is judged from the store, never ticked.
 
+import type { Config } from "../../config/schema.js";
 import { publicUrl } from "../../config/store.js";
 import type { NegotiationStage } from "../../core/reporting/reports.js";
 import { urlFault } from "../../lib/fetch-public.js";
@@ -42,7 +43,6 @@ export async function checklist(services: MerchantServices): Promise<Step[]> {
   const products = policy?.ok ? policy.value.products : [];
   const hasRoom = products.some(({ deepest, list_price }) => deepest.lowest_offer !== list_price);
   const address = publicUrl(config.store);
-  const addressFault = urlFault(new URL(address), false);
   const isReached = offered || checked?.address === address;
   const isTold = [email, webhook].some(({ last_sent_at, error }) => last_sent_at && !error);
   return [
@@ -58,7 +58,7 @@ export async function checklist(services: MerchantServices): Promise<Step[]> {
       paused && "Offers are paused.",
     ]),
     step("address", "Agents can reach the store", [
-      addressFault && `${address} ${addressFault}, so only you can reach it.`,
+      addressFault(config),
       !isReached && `No signed agent has had an offer yet. ${LIVE_CHECK}`,
     ]),
     step("checkout", "An accepted offer reaches your checkout", [
@@ -72,6 +72,13 @@ export async function checklist(services: MerchantServices): Promise<Step[]> {
       !sold && "This is done when your checkout confirms an order that used an offer.",
     ]),
   ];
+}
+
+/** Why agents on the internet cannot use the gateway's address. */
+export function addressFault({ store }: Config): string | undefined {
+  const address = publicUrl(store);
+  const fault = urlFault(new URL(address), false);
+  return fault && `${address} ${fault}, so only you can reach it.`;
 }
 
 /** Whether a stored negotiation has got this far. */

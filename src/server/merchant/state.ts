@@ -36,7 +36,11 @@ export interface MerchantState {
   readonly platformJobLabels: Readonly<Record<string, string>>;
 }
 
-export type MerchantServices = Services & MerchantState & { readonly senders: Senders };
+export interface MerchantServices extends Services, MerchantState {
+  readonly senders: Senders;
+  /** Whether a platform reads the shop's orders, and with no catalog file its products too. */
+  readonly isShopSynced: boolean;
+}
 
 /** A value that every instance shares. */
 interface Stored<T> {

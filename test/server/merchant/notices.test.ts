@@ -256,3 +256,9 @@ it("ticks the checklist from what has really happened, and takes it off the over
   await buy(store, offer);
   expect((await merchant.get("")).text).not.toContain("Going live");
 });
+
+it("keeps the checklist on the overview after a sale on the merchant's own computer", async () => {
+  const store = await testStore({ listen: true });
+  await buy(store, await store.offer(HELMETS));
+  expect((await (await signedIn(store)).get("")).text).toContain("only you can reach it");
+});

@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
 import { HOUR, SECOND } from "../../../../src/lib/time.js";
+import { signedIn } from "../../../server/merchant/support.js";
 import { doubleShop } from "./shop.js";
 
 /** Cloudflare's free plan allows an invocation this many outside requests. */
@@ -29,6 +30,41 @@ it("resumes after a restart, and skips nothing when products are deleted meanwhi
     ({ url }) => url.pathname.endsWith("/products") && url.searchParams.get("offset") === "0",
   );
   expect(firstPages).toHaveLength(1);
+});
+
+it.each(["regular_price", "sale_price"])(
+  "makes no offer from an old price while the shop asks a mistyped %s",
+  async (field) => {
+    const { shop, store, sync, tell, elapse } = await doubleShop();
+    shop.stock(1);
+    await sync();
+    const [product] = shop.products.values();
+    const before = product[field];
+    const type = async (price: string) => {
+      product[field] = price;
+      await tell("product", product);
+      await elapse(10 * SECOND);
+    };
+    const request = async () => (await store.request({ items: [{ sku: "P0", quantity: 1 }] })).body;
+    await type("10");
+    const [{ id, discard_refusal }] = (await store.health()).held_changes;
+    expect(discard_refusal).toContain("Correct any slip in WooCommerce");
+    const { text } = await (await signedIn(store)).get("/health");
+    expect([text.includes(discard_refusal), text.includes("Discard it")]).toEqual([true, false]);
+    expect((await store.merchant(`/changes/${id}/discard`)).body.code).toBe("change_blocked");
+    expect((await request()).type).toBe("ListPrices");
+
+    await type(before);
+    expect((await store.health()).held_changes).toEqual([]);
+    expect((await request()).list_total).toBe("100.00");
+  },
+);
+
+it("does not ask the merchant for the orders that it reads itself", async () => {
+  const { store } = await doubleShop();
+  const { text } = await (await signedIn(store)).get("");
+  expect(text).toContain("Your shop reports its orders by itself");
+  expect(text).not.toContain("orders FILE");
 });
 
 it("reads every order of a busy quarter of an hour", async () => {

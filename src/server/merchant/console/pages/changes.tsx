@@ -31,7 +31,7 @@ export function Changes({ visit, health }: { visit: Visit; health: ChangesHealth
 }
 
 function Held({ visit, change }: { visit: Visit; change: ChangeView }): Element {
-  const { id, subject, source, summary, at, products, examples } = change;
+  const { id, subject, source, summary, at, products, examples, discard_refusal } = change;
   const money = (amount?: string, currency = change.currency): string => moneyIn(currency)(amount);
   const shown = new Set(examples.map(({ sku }) => sku)).size;
   return (
@@ -82,10 +82,13 @@ function Held({ visit, change }: { visit: Visit; change: ChangeView }): Element 
         />
       )}
       {products > shown && <p class="hint">And {count(products - shown)} more.</p>}
+      {discard_refusal && <p class="caution">{discard_refusal}</p>}
       <div class="fields">
-        <ActionForm visit={visit} path={`/changes/${id}/discard`}>
-          <button type="submit">Discard it</button>
-        </ActionForm>
+        {!discard_refusal && (
+          <ActionForm visit={visit} path={`/changes/${id}/discard`}>
+            <button type="submit">Discard it</button>
+          </ActionForm>
+        )}
         <ActionForm visit={visit} path={`/changes/${id}/confirm`}>
           <button type="submit">I meant it: confirm</button>
         </ActionForm>

@@ -25,6 +25,11 @@ const REMEDIES: Partial<Record<Obstacle, Child>> = {
   only_offers: SEND_ORDERS,
   no_costs: "Add costs to your catalog, and set store.tax_rate if your prices include tax.",
 };
+const SYNCED_REMEDIES: typeof REMEDIES = {
+  ...REMEDIES,
+  no_orders: "Your shop reports its orders by itself, so this waits for the first one.",
+  only_offers: "Your shop reports its orders by itself, so this waits for one without an offer.",
+};
 
 /** Undefined if it cannot be had. It may have to write, and the rest of a page must show without it. */
 export async function readImpact(services: MerchantServices): Promise<ImpactView | undefined> {
@@ -36,9 +41,16 @@ export async function readImpact(services: MerchantServices): Promise<ImpactView
   }
 }
 
-export function ImpactCard(props: { visit: Visit; impact?: ImpactView; stance: string }): Element {
-  const { visit, impact, stance } = props;
-  const remedy = impact?.verdict === "not_measurable" && REMEDIES[impact.obstacle];
+interface Props {
+  readonly visit: Visit;
+  readonly impact?: ImpactView;
+  readonly stance: string;
+  readonly isShopSynced: boolean;
+}
+
+export function ImpactCard({ visit, impact, stance, isShopSynced }: Props): Element {
+  const remedies = isShopSynced ? SYNCED_REMEDIES : REMEDIES;
+  const remedy = impact?.verdict === "not_measurable" && remedies[impact.obstacle];
   const isCharted = impact && impact.verdict !== "not_measurable" && impact.series.length > 1;
   return (
     <Card title="Do offers pay?">

@@ -1,6 +1,6 @@
 import { scaleBand, scaleLinear } from "d3-scale";
 import { DAY, dayOf, type Instant } from "../../../../lib/time.js";
-import { checklist, hasAny } from "../../checklist.js";
+import { addressFault, checklist, hasAny } from "../../checklist.js";
 import { type Overview, overview } from "../../overview.js";
 import { Card, DataTable, type Element, Figures, GridLines, percent } from "../ui/components.js";
 import { count, hostOf, moneyIn, monthName, plural, score, share } from "../ui/format.js";
@@ -18,7 +18,8 @@ const SERIES = [
 
 export const overviewPage: Page = async (services, { visit, query }) => {
   const result = await overview(services, { month: query.month, currency: query.currency });
-  const isNew = !(await hasAny(services, "redeemed"));
+  // A trial on the merchant's own computer ends in a paid order too.
+  const isNew = Boolean(addressFault(services.config)) || !(await hasAny(services, "redeemed"));
   const body = result.ok && (
     <>
       {isNew && <Checklist visit={visit} steps={await checklist(services)} />}
@@ -26,6 +27,7 @@ export const overviewPage: Page = async (services, { visit, query }) => {
         visit={visit}
         impact={await readImpact(services)}
         stance={services.config.policy.stance}
+        isShopSynced={services.isShopSynced}
       />
       <OverviewBody visit={visit} overview={result.value} now={services.now()} />
     </>
