@@ -57,6 +57,14 @@ async function record(openDatabase: StoreOptions["openDatabase"]) {
     return exchange("POST", `${MERCHANT}/reviews/${(await inReview()).offer_id}/${verb}`, {});
   }
 
+  const forBusiness = () =>
+    exchange("POST", OFFERS, {
+      id: randomUUID(),
+      items: [{ sku: "V15", quantity: 1 }],
+      buyer_type: "business",
+    });
+
+  const longLived = await forBusiness();
   const lapsed = await haggle("V15", 1, ["400"]);
   const unpaid = await tell(await haggle(), "accept", CODE);
   store.advance(2 * HOUR);
@@ -64,6 +72,7 @@ async function record(openDatabase: StoreOptions["openDatabase"]) {
 
   const loose = { signature: { components: ["@authority", "signature-agent"], nonce: "once" } };
   const offers = {
+    longLived,
     lapsed,
     unpaid,
     open: await haggle("FILTER", 2, [], loose),
@@ -88,7 +97,7 @@ async function record(openDatabase: StoreOptions["openDatabase"]) {
     refund_id: "1",
     amount: "9.00",
   });
-  const { config, sales, storeSecret } = store.gateway.current();
+  const { catalogStore, config, sales, storeSecret } = store.gateway.current();
   await planTomorrow({
     config: { ...config, policy: { ...config.policy, stance: "adaptive" } },
     sales,
@@ -104,8 +113,7 @@ async function record(openDatabase: StoreOptions["openDatabase"]) {
     note: "Gift wrap",
   });
   await exchange("GET", `${MERCHANT}/policy/versions`);
-  const quote = { id: randomUUID(), items: [{ sku: "V15", quantity: 1 }], buyer_type: "business" };
-  await tell(await exchange("POST", OFFERS, quote), "counter", {
+  await tell(await forBusiness(), "counter", {
     items: [{ sku: "V15", quantity: 2 }],
     perks: ["gift_wrap"],
     reference: "PO-1",
@@ -114,6 +122,14 @@ async function record(openDatabase: StoreOptions["openDatabase"]) {
   await store.proposeProducts(
     PRODUCTS.map((each) => (each.stock === 0 ? { ...each, price: 99 } : each)),
   );
+  const filters = PRODUCTS.filter(({ sku }) => sku === "FILTER").map((each) => ({
+    ...each,
+    cost: 720,
+  }));
+  const families = new Map([["filters", filters]]);
+  const updated = await catalogStore.update({ source: "test", readAt: store.now(), families });
+  if (!updated.ok) throw new Error(updated.problem.detail);
+  await exchange("POST", `${MERCHANT}/rotations/proof-key`, {});
   await exchange("POST", `${MERCHANT}/agents/block`, { agent: "https://blocked.example" });
   await (await signedIn(store)).submit("/sign-out");
   platform.isDown = true;

@@ -4,6 +4,7 @@ import { describe, expect, it } from "vitest";
 import { openPostgres } from "../../src/adapters/storage/postgres/database.js";
 import { migrations } from "../../src/adapters/storage/sqlite/migrations.generated.js";
 import { openSqlite } from "../../src/adapters/storage/sqlite/node.js";
+import { tables } from "../../src/adapters/storage/sqlite/runner.js";
 import { TRANSITIONS } from "../../src/core/negotiation/lifecycle.js";
 import { DAY, dayOf } from "../../src/lib/time.js";
 import { type Json, type StoreOptions, scratch } from "../support/gateway.js";
@@ -121,8 +122,20 @@ function opensWhole(file: string, restore: () => Promise<StoreOptions["openDatab
   });
 }
 
-it("keeps a fixture of the present format", () => {
-  expect(FORMATS).toContain(`format-${migrations.length}`);
+it("keeps a fixture of the present format, with rows in every table that keeps them for long", () => {
+  const file = join(FIXTURES, `format-${migrations.length}`, "sqlite.json");
+  const { rows }: Recording = JSON.parse(readFileSync(file, "utf8"));
+  const ofFormat1 = ["events", "budgets"];
+  const shortLived = [
+    "budgetCredits",
+    "rateLimits",
+    "modelResults",
+    "modelAllowances",
+    "catalogBatches",
+    "unreported",
+  ];
+  const empty = Object.keys(tables).filter((name) => !rows[name]);
+  expect(new Set(empty)).toEqual(new Set([...ofFormat1, ...shortLived]));
 });
 
 describe.each(FORMATS)("a SQLite database in %s", (format) => {
