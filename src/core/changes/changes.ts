@@ -70,10 +70,10 @@ export const AMOUNT_NAMES: Readonly<Record<string, string>> = {
   floor: "Floor",
   cost: "Cost",
   map: "Minimum advertised price",
-  lowest_price: "Lowest price",
-  below_cost: "Lowest price, below cost",
-  margin: "Lowest price, with less margin",
-  exclusion: "Lowest price, no longer excluded",
+  lowest_price: "Limit",
+  below_cost: "Limit, below cost",
+  margin: "Limit, with less margin",
+  exclusion: "Limit, no longer excluded",
 } satisfies Partial<Record<Cause, string>>;
 
 /** One way in which a change could cost money. */

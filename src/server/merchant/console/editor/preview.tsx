@@ -62,7 +62,7 @@ export function PreviewBody(props: Props): Element {
       {preview.differences.length > 0 && (
         <>
           <OtherCurrencies preview={preview} />
-          <LowestPrices preview={preview} money={money} />
+          <MovedLimits preview={preview} money={money} />
           <WorstCase preview={preview} money={money} />
           <LastMonth visit={visit} preview={preview} money={money} />
         </>
@@ -91,10 +91,10 @@ interface Figured {
   readonly money: MoneyFormat;
 }
 
-function LowestPrices({ preview: { products, falls, rises }, money }: Figured): Element {
+function MovedLimits({ preview: { products, falls, rises }, money }: Figured): Element {
   return (
     <Card
-      title="Lowest prices"
+      title="Limits"
       hint="A product's limit for the buyer, basket and date at which it moves most. No offer goes under it."
     >
       <Figures
@@ -174,7 +174,7 @@ function WorstCase({ preview: { worst_case: worst }, money }: Figured): Element 
   return (
     <Card
       title="The worst case"
-      hint="If all your stock went to the buyers who gain most from this change, each at their lowest price."
+      hint="If all your stock went to the buyers who gain most from this change, each at their limit."
     >
       <Figures
         items={[
