@@ -1,3 +1,4 @@
+import { parse } from "csv-parse/sync";
 import { describe, expect, it } from "vitest";
 import { DAY } from "../../../src/lib/time.js";
 import { orderShop } from "../../core/orders/shop.js";
@@ -143,7 +144,7 @@ describe("a redeemed offer", () => {
       ...[offered, "499.00", "490.00", "0.00"],
     ]);
     const { text } = await store.merchant("/export", undefined, "GET");
-    expect(text).toMatch(/,paid,refunded\r\n.*,0\.00,499\.00\r\n$/);
+    expect(parse(text, { columns: true })).toMatchObject([{ paid: "0.00", refunded: "499.00" }]);
   });
 
   it("goes by the last cart that held its code, if the shop reports no order", async () => {
