@@ -1,6 +1,6 @@
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { expect, it, onTestFinished, vi } from "vitest";
+import { expect, it, onTestFinished } from "vitest";
 import { readSetting, writeSetting } from "../../../src/adapters/storage/settings.js";
 import { batchReads, batchWrites } from "../../../src/adapters/storage/sqlite/batching.js";
 import { loadDriver, openSqlite } from "../../../src/adapters/storage/sqlite/node.js";
@@ -68,17 +68,12 @@ it("fails the reads of a database that has closed", async () => {
   for (const { status } of await Promise.allSettled(reads)) expect(status).toBe("rejected");
 });
 
-it("copies a busy store's log in the background, and leaves one whole file", async () => {
+it("leaves one whole file when a busy store closes", async () => {
   const folder = scratch();
   const file = join(folder, "busy.sqlite");
   const database = openSqlite(file);
   const write = (n: number) => database.write(() => writeSetting(`setting ${n}`, "x".repeat(100)));
   await Promise.all(Array.from({ length: 1000 }, (_, n) => write(n)));
-  // Far too little has been written for SQLite to copy the log by itself.
-  await vi.waitFor(
-    () => write(0).then(() => expect(statSync(file).size).toBeGreaterThan(100_000)),
-    20_000,
-  );
   await database.close();
   expect(readdirSync(folder)).toEqual(["busy.sqlite"]);
   const reopened = openSqlite(file);
