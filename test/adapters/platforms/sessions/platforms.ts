@@ -1,4 +1,4 @@
-import { afterEach, expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { acp } from "../../../../src/adapters/platforms/acp/platform.js";
 import { ucp } from "../../../../src/adapters/platforms/ucp/platform.js";
 import { checkConfig } from "../../../../src/runtime/config.js";
@@ -14,14 +14,11 @@ export const SECRETS = {
 };
 export const VARIANTS = ["acp", "ucp rest", "ucp mcp", "ucp mcp with sessions"];
 
-const shops = [];
-afterEach(() => expect(shops.splice(0).flatMap((shop) => shop.violations)).toEqual([]));
-
 /** One of VARIANTS. Every message that it sees or sends must fit the official schemas. */
 export function shopFor(variant: string, prices, codes) {
   const shop = variant === "acp" ? new AcpShop(prices, codes) : new UcpShop(prices, codes);
   if (shop instanceof UcpShop) shop.transport = variant.slice("ucp ".length);
-  shops.push(shop);
+  onTestFinished(() => expect(shop.violations).toEqual([]));
   return shop;
 }
 
