@@ -11,9 +11,6 @@ const SLOW_IMPORT =
 /** Files that replace a module or a global, which the next file in their process would meet. */
 const NEEDS_ISOLATION = /\bvi\.(mock|resetModules|stubEnv|stubGlobal)\(/;
 
-/** It must meet every outcome, and which races it meets can depend on what has run before. */
-const SIMULATION = "test/faults/simulation.test.ts";
-
 const TESTS = readdirSync("test", { recursive: true, encoding: "utf8" })
   .map((file) => `test/${file.replaceAll("\\", "/")}`)
   .filter((file) => file.endsWith(".test.ts"))
@@ -32,9 +29,7 @@ export default defineConfig(({ mode }) => ({
         name: isolate ? "isolated" : "shared",
         isolate,
         include: TESTS.filter((test) => mode !== "quick" || isQuick(test))
-          .filter(
-            ({ file, text }) => (NEEDS_ISOLATION.test(text) || file === SIMULATION) === isolate,
-          )
+          .filter(({ text }) => NEEDS_ISOLATION.test(text) === isolate)
           .map(({ file }) => file),
         setupFiles: ["test/support/setup.ts"],
         // Many tests start real processes and servers. These only catch a hang.

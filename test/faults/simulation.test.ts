@@ -88,7 +88,7 @@ async function simulate(seed: number) {
 
   const fails = (weight: number) => () => chance(risk * weight);
   const platform = unreliablePlatform(fails(3), async () => {
-    while (chance(0.5)) await pick([write, write, repeat, jump, runJobs])();
+    while (chance(0.5)) await pick([write, write, repeat, interrupt, jump, runJobs])();
   });
   const store = await testStore({
     settings,
@@ -183,6 +183,16 @@ async function simulate(seed: number) {
     letters.push(letter);
     if (chance(0.2)) delayed.push(letter);
     else await deliver(letter);
+  }
+
+  /** The agent rejects an offer while its own Accept is at the platform. */
+  async function interrupt() {
+    const first = [...underWay].find(({ verb }) => verb === "accept");
+    if (!first) return;
+    const id = `simulated-message-${letters.length}`;
+    const letter = { ...first, verb: "reject" as const, message: { id }, under: [] };
+    letters.push(letter);
+    await deliver(letter);
   }
 
   const repeat = () => deliver(recent(letters.filter(({ under }) => under.length > 0)));
