@@ -1,5 +1,5 @@
 import { cases } from "vitest";
-import "../../../support/seed.js";
+import "../../../support/setup.js";
 import { openDurable } from "../../../../src/adapters/storage/sqlite/durable.js";
 import { catalogContract } from "../../../adapters/storage/catalog-contract.js";
 import { catalogUpdateContract } from "../../../adapters/storage/catalog-update-contract.js";
