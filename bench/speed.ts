@@ -164,6 +164,7 @@ const OPTIMISATIONS: Record<string, Parameters<typeof buildWith>> = {
     "setImmediate(flush);",
     "queueMicrotask(flush);",
   ],
+  "Node's own hashes and signatures": ["lib/crypto.js", 'startsWith("Node.js")', 'startsWith("-")'],
 };
 
 async function tuning() {

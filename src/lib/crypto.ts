@@ -2,8 +2,8 @@ import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { base64url } from "jose";
 
-// Every offer pays for hashing and verifying, and Node's own calls cost a fraction of the portable
-// ones. `getBuiltinModule` leaves no `node:` import for a Worker's or a page's bundler to resolve.
+// Every offer pays for hashing, verifying and signing, and Node's own calls cost a fraction of the
+// portable ones. `getBuiltinModule` leaves no `node:` import for a Worker's or a page's bundler.
 const isNode = (globalThis.navigator?.userAgent ?? "Node.js").startsWith("Node.js");
 const builtIn = isNode ? globalThis.process?.getBuiltinModule : undefined;
 const [native, buffer] = [builtIn?.("node:crypto"), builtIn?.("node:buffer")];
@@ -12,6 +12,10 @@ const encoder = new TextEncoder();
 
 function bytesOf(text: string): Uint8Array<ArrayBuffer> {
   return buffer ? buffer.Buffer.from(text) : encoder.encode(text);
+}
+
+export function base64urlOf(text: string): string {
+  return buffer ? buffer.Buffer.from(text).toString("base64url") : base64url.encode(text);
 }
 
 /** SHA-256 as unpadded base64url. Synchronous, since a thread hop would cost more than the hash. */
@@ -45,6 +49,24 @@ export async function verifierOf(jwk: JsonWebKey, algorithm: Algorithm): Promise
     new Promise((resolve, reject) => {
       native.verify(null, bytesOf(text), key, new Uint8Array(signature), (error, isValid) =>
         error ? reject(error) : resolve(isValid),
+      );
+    });
+}
+
+/** Gives the text's signature as unpadded base64url. */
+export type Signer = (text: string) => Promise<string>;
+
+export async function ed25519Signer(jwk: JsonWebKey): Promise<Signer> {
+  if (!native) {
+    const key = await crypto.subtle.importKey("jwk", jwk, "Ed25519", false, ["sign"]);
+    return async (text) =>
+      base64url.encode(new Uint8Array(await crypto.subtle.sign("Ed25519", key, bytesOf(text))));
+  }
+  const key = native.createPrivateKey({ key: { ...jwk }, format: "jwk" });
+  return (text) =>
+    new Promise((resolve, reject) => {
+      native.sign(null, bytesOf(text), key, (error, signature) =>
+        error ? reject(error) : resolve(signature.toString("base64url")),
       );
     });
 }

@@ -1,6 +1,7 @@
 // Signs offers, so that a buyer can show a third party what the store offered.
 
-import { CompactSign, calculateJwkThumbprint, importJWK, type JWK } from "jose";
+import { calculateJwkThumbprint, type JWK } from "jose";
+import { base64urlOf, ed25519Signer } from "../../lib/crypto.js";
 import { type Clock, type Instant, SECOND } from "../../lib/time.js";
 import {
   PROOF_TYPE,
@@ -8,8 +9,6 @@ import {
   QUOTE_PROOF_TYPE,
   type QuoteClaims,
 } from "../../protocol/responses.js";
-
-const encoder = new TextEncoder();
 
 /** A stored format. A store's keys are kept oldest first, and the last has no `until`. */
 export interface ProofKey {
@@ -40,22 +39,21 @@ export async function createProver(keys: readonly ProofKey[], now: Clock): Promi
     keys.map(async ({ key: { kty, crv, x, d }, from, until = Number.POSITIVE_INFINITY }) => {
       const kid = await keyIdOf({ kty, crv, x });
       const publicKey = { kty, crv, x, kid, alg: "EdDSA", use: "sig" };
-      return { from, until, kid, publicKey, key: await importJWK({ kty, crv, x, d }, "EdDSA") };
+      return { from, until, kid, publicKey, sign: await ed25519Signer({ kty, crv, x, d }) };
     }),
   );
   const published = (): typeof signers => signers.filter(({ until }) => now() < until);
 
   return {
     jwks: () => ({ keys: published().map(({ publicKey }) => publicKey) }),
-    sign(claims) {
+    async sign(claims) {
       const usable = published();
       const signer = usable.findLast(({ from }) => from <= claims.iat * SECOND) ?? usable[0];
       if (!signer) throw new Error("the store has no key to sign with");
       const typ = "offer_id" in claims ? PROOF_TYPE : QUOTE_PROOF_TYPE;
-      // `SignJWT` would first make a deep copy of the claims, which slows every offer.
-      return new CompactSign(encoder.encode(JSON.stringify(claims)))
-        .setProtectedHeader({ alg: "EdDSA", typ, kid: signer.kid })
-        .sign(signer.key);
+      const header = { alg: "EdDSA", typ, kid: signer.kid };
+      const signed = [header, claims].map((part) => base64urlOf(JSON.stringify(part))).join(".");
+      return `${signed}.${await signer.sign(signed)}`;
     },
   };
 }
