@@ -35,8 +35,6 @@ export type ProductScreen = (served: Product, proposed: Product) => HeldProduct 
 export interface CatalogGuard extends GuardServices {
   /** Judges by the time at which it is called, so each batch asks again. */
   screen(): ProductScreen;
-  /** Whether it has a limit to lose, in the catalog or of the merchant's own. */
-  hasLimits(product: Product): boolean;
 }
 
 interface ScreenContext {
@@ -44,6 +42,7 @@ interface ScreenContext {
   /** The rules that ask how old the stock is. */
   readonly ageRules: readonly Rule[];
   readonly now: Instant;
+  withOwn(product: Product): Product;
 }
 
 export function catalogGuard(config: Config, services: GuardServices): CatalogGuard {
@@ -52,15 +51,24 @@ export function catalogGuard(config: Config, services: GuardServices): CatalogGu
   );
   const currencies = otherCurrencies(config.store);
   const withOwn = ownLimitsOver(config);
+  const { exclude, rules } = config.policy;
+  const named = new Set(
+    [exclude, ...rules.map(({ when }) => when)].flatMap(({ skus = [] }) => skus),
+  );
+
+  /** The merchant's own limits, exclusions and rules belong to a SKU, so a new SKU would lose them. */
+  function renamed(former: Product, { sku, shopSku }: Product): Product {
+    const inPolicy = [former.sku, former.shopSku].find((each) => each && named.has(each));
+    return { ...withOwn(former), sku, shopSku: inPolicy ?? shopSku };
+  }
+
   return {
     ...services,
-    hasLimits: (product) => LIMIT_FIELDS.some((field) => withOwn(product)[field]),
     screen() {
       const now = services.now();
-      const against = { limits: compareLimits(config, config, now), ageRules, now };
+      const against = { limits: compareLimits(config, config, now), ageRules, now, withOwn };
       return (served, proposed) => {
-        // The merchant's own limits belong to a SKU, so a new SKU would lose them.
-        const before = served.sku === proposed.sku ? served : withOwn(served);
+        const before = served.sku === proposed.sku ? served : renamed(served, proposed);
         const held = screenProduct(before, proposed, against);
         return proposed.prices ? screenPrices(served, proposed, held, currencies, now) : held;
       };
@@ -74,14 +82,14 @@ export function removesMuch(removed: number, served: number): boolean {
 
 /** Gives `product` what decides how far `source` is discounted, besides its SKU, prices and stock. */
 export function withLimitsOf(source: Product, product: Product): Product {
-  const { floor, cost, map, tags, brand, stockedAt } = source;
-  return { ...product, floor, cost, map, tags, brand, stockedAt };
+  const { floor, cost, map, shopSku, tags, brand, stockedAt } = source;
+  return { ...product, floor, cost, map, shopSku, tags, brand, stockedAt };
 }
 
 function screenProduct(
   served: Product,
   proposed: Product,
-  { limits, ageRules, now }: ScreenContext,
+  { limits, ageRules, now, withOwn }: ScreenContext,
 ): HeldProduct | undefined {
   const price = priceDanger(served, proposed, now);
   const ageRule = ageRules.find((rule) => isBackdatedPast(rule, served, proposed, now));
@@ -90,8 +98,9 @@ function screenProduct(
   const dangers = price ? [price] : [];
   if (ageRule) dangers.push({ cause: "stock_age", rule: ageRule.name });
   let hasOtherChange = !hasSameNames(served, proposed);
+  const [was, is] = [withOwn(served), withOwn(proposed)];
   for (const cause of LIMIT_FIELDS) {
-    const [from, to] = [served[cause], proposed[cause]];
+    const [from, to] = [was[cause], is[cause]];
     if (isTakenAway(from, to)) dangers.push({ cause, from, to });
     else if (from !== to) hasOtherChange = true;
   }
@@ -124,7 +133,8 @@ function withHarmlessChanges(before: Product, proposed: Product, limits: LimitCo
   for (const field of LIMIT_FIELDS)
     if ((proposed[field] ?? 0) > (before[field] ?? 0)) consider({ [field]: proposed[field] });
   if (!hasSameTags(before, proposed)) consider({ tags: proposed.tags });
-  if (before.brand !== proposed.brand) consider({ brand: proposed.brand });
+  for (const field of ["brand", "shopSku"] as const)
+    if (before[field] !== proposed[field]) consider({ [field]: proposed[field] });
   return kept;
 }
 
@@ -212,7 +222,11 @@ function keepsLimits(served: Product, proposed: Product): boolean {
 }
 
 function hasSameNames(served: Product, proposed: Product): boolean {
-  return served.brand === proposed.brand && hasSameTags(served, proposed);
+  return (
+    served.brand === proposed.brand &&
+    served.shopSku === proposed.shopSku &&
+    hasSameTags(served, proposed)
+  );
 }
 
 export function hasSameTags(

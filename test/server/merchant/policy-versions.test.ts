@@ -192,6 +192,8 @@ it("holds a new SKU for a product that would lose the merchant's floor with it",
   await store.proposeProducts([{ ...LAMP, sku: "V16" }, FAN]);
   expect(await held(store)).toMatchObject([{ examples: [{ sku: "V16", cause: "floor" }] }]);
   expect(await limitOf(store, "V16")).toBe("97.00");
+  await store.proposeProducts([LAMP, FAN]);
+  expect([await held(store), await limitOf(store)]).toEqual([[], "97.00"]);
 });
 
 it("lays a cost over a shop's own lookup", async () => {

@@ -1,13 +1,14 @@
-// Products that leave the catalog and come back, later or under another SKU. They look new, and a new
-// product is compared with nothing, so one typing slip would be enough to lose a floor.
+// The products that have left the catalog, with which the guard compares those that come back, later
+// or under another SKU.
 
 import { and, eq, gt, isNull, sql } from "drizzle-orm";
 import type { Product } from "../../../core/catalog/catalog.js";
 import type { CatalogGuard } from "../../../core/changes/catalog-guard.js";
+import { formerSelves } from "../../../core/changes/former-selves.js";
 import { DAY, type Instant } from "../../../lib/time.js";
 import { type Database, param, params, query, type Work } from "../database.js";
 import { readSetting, writeSetting } from "../settings.js";
-import { heldColumns, limitsOnly, MAX_INSERT_LENGTH, productOf, wordsOf } from "./rows.js";
+import { heldColumns, limitsOnly, MAX_INSERT_LENGTH, productOf } from "./rows.js";
 import { productsInStock } from "./stock.js";
 
 const SETTING = "removed_products";
@@ -21,10 +22,10 @@ interface Removal {
   readonly product: Product;
 }
 
-export function* removedProducts(now: Instant): Work<Map<string, Product>> {
+/** The latest first. */
+export function* removedProducts(now: Instant): Work<Product[]> {
   const removals = (yield* readSetting<Removal[]>(SETTING)) ?? [];
-  const recent = removals.filter(({ at }) => now - at < REMEMBERED_MS);
-  return new Map(recent.map(({ product }) => [product.sku, product]));
+  return removals.filter(({ at }) => now - at < REMEMBERED_MS).map(({ product }) => product);
 }
 
 /** Runs just before an import takes effect, while the products that it removes are still served. */
@@ -38,7 +39,7 @@ export function* rememberRemoved(
   if (skus.length === 0 && kept.length === earlier.length) return;
 
   const products = yield* productsInStock(skus.slice(0, MAX_REMEMBERED), currency);
-  const added = products.map((product) => ({ at: now, product: limitsOnly(product) }));
+  const added = products.map((product) => ({ at: now, product: traceOf(product) }));
   const removals: Removal[] = [];
   let length = 0;
   for (const removal of [...added, ...kept].slice(0, MAX_REMEMBERED)) {
@@ -49,9 +50,15 @@ export function* rememberRemoved(
   yield* writeSetting(SETTING, removals);
 }
 
+/** Enough to know the product again, and to compare with. */
+function traceOf(product: Product): Product {
+  const { title, gtin, platformId } = product;
+  return { ...limitsOnly(product), title, gtin, platformId };
+}
+
 /**
- * Compares each of an import's new products with a removed one that has the same title, tags and
- * other text. `lock` says whether the import is still pending, and so does the result.
+ * Compares each of an import's new products with its former self, if the import removes that.
+ * `lock` says whether the import is still pending, and so does the result.
  */
 export async function holdRenamed(
   database: Database,
@@ -63,23 +70,23 @@ export async function holdRenamed(
   }: { removedSkus: readonly string[]; guard: CatalogGuard; lock(): Work<boolean> },
 ): Promise<boolean> {
   const screen = guard.screen();
-  const byWords = new Map<string, Product>();
+  const removed: Product[] = [];
   for (let start = 0; start < removedSkus.length; start += PAGE) {
     const skus = removedSkus.slice(start, start + PAGE);
-    for (const product of await database.read(() => productsInStock(skus, staged.currency)))
-      if (guard.hasLimits(product)) byWords.set(wordsOf(product), product);
+    const products = await database.read(() => productsInStock(skus, staged.currency));
+    removed.push(...products.map(traceOf));
   }
+  const formerSelf = formerSelves(removed);
 
-  for (let after: string | undefined = ""; after !== undefined && byWords.size > 0; ) {
+  for (let after: string | undefined = ""; after !== undefined && removed.length > 0; ) {
     const from: string = after;
     const rows: { sku: string }[] | undefined = await database.write(function* () {
       if (!(yield* lock())) return undefined;
       const added = yield* selectAdded({ ...staged, after: from });
       for (const row of added) {
-        const before = byWords.get(row.words);
-        if (!before) continue;
         const product = productOf(row);
-        const hold = screen(before, product);
+        const before = formerSelf(product);
+        const hold = before && screen(before, product);
         if (hold) yield* holdRow({ ...staged, ...heldColumns(product, hold), sku: row.sku });
       }
       return added;
@@ -93,7 +100,7 @@ export async function holdRenamed(
 /** The import's rows that replace none, and are not held already. */
 const selectAdded = query(({ db, t: { products } }) =>
   db
-    .select({ sku: products.sku, words: products.words, body: products.body, kept: products.kept })
+    .select({ sku: products.sku, body: products.body, kept: products.kept })
     .from(products)
     .where(
       and(

@@ -4,6 +4,7 @@ import { and, eq, gt, type SQL, sql } from "drizzle-orm";
 import { fold, type Product } from "../../../core/catalog/catalog.js";
 import { batchTooLarge, MAX_BATCH } from "../../../core/catalog/catalog-store.js";
 import type { CatalogGuard, HeldProduct } from "../../../core/changes/catalog-guard.js";
+import { formerSelves } from "../../../core/changes/former-selves.js";
 import { ok, type Refusal, type Result, refuse } from "../../../protocol/problems.js";
 import { inJson, param, params, query, type Work } from "../database.js";
 import type { Tables } from "../tables.js";
@@ -80,14 +81,14 @@ export function* stageBatch(
   const isComparable = guard && state.currency === key.currency;
   const screen = isComparable ? yield* screenWithBaselines(guard, state, skus) : undefined;
   const hasNew = isComparable && stored.some(({ row }) => !row);
-  const removed = hasNew ? yield* removedProducts(guard.now()) : undefined;
+  const formerSelf = formerSelves(hasNew ? yield* removedProducts(guard.now()) : []);
 
   function changedRow(product: Product, row: string | null | undefined): NewRow | undefined {
     const body = bodyOf(product);
     if (row === body || isUpdated(product)) return undefined;
     const old = row ? contentsOf(row) : undefined;
     if (old && serves(old, body)) return undefined;
-    const before = screen && (old ? productOf(old) : removed?.get(product.sku));
+    const before = screen && (old ? productOf(old) : formerSelf(product));
     const next = newRow(product, body, before && screen?.(before, product));
     return old && isSameRow(old, next) ? undefined : next;
   }

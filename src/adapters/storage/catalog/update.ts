@@ -14,20 +14,13 @@ import {
 } from "../../../core/catalog/catalog-store.js";
 import { type CatalogGuard, removesMuch } from "../../../core/changes/catalog-guard.js";
 import { outlineOf } from "../../../core/changes/changes.js";
+import { formerSelves } from "../../../core/changes/former-selves.js";
 import { ok, type Refusal, type Result, refuse } from "../../../protocol/problems.js";
 import { dropHold, storeHold } from "../changes.js";
 import { type Database, inJson, param, type QueryContext, query, type Work } from "../database.js";
 import { heldNow, REMOVAL } from "./held.js";
 import { rememberRemoved, removedProducts } from "./removed.js";
-import {
-  bodyOf,
-  type Contents,
-  isSameRow,
-  isStorable,
-  productOf,
-  serves,
-  wordsOf,
-} from "./rows.js";
+import { bodyOf, type Contents, isSameRow, isStorable, productOf, serves } from "./rows.js";
 import { indexProducts } from "./search-index.js";
 import {
   familyUpdates,
@@ -160,30 +153,23 @@ function* changedRows(
   const rows: NewRow[] = [];
   const returning = new Set<string>();
   const hasNew = guard && products.some(({ sku }) => !served.has(sku));
-  const removed = hasNew ? yield* removedProducts(guard.now()) : undefined;
-  const formerSelf = renamedFrom(missing.map(productOf));
+  const removed = hasNew ? yield* removedProducts(guard.now()) : [];
+  const removedSkus = new Set(removed.map(({ sku }) => sku));
+  const formerSelf = formerSelves([...missing.map(productOf), ...removed]);
   const skus = JSON.stringify([...served.keys(), ...products.map(({ sku }) => sku)]);
   const screen = guard && (yield* screenWithBaselines(guard, state, skus));
 
   for (const product of products) {
     const [old, body] = [served.get(product.sku), bodyOf(product)];
     if (old && serves(old, body)) continue;
-    const before = old ? productOf(old) : (formerSelf(product) ?? removed?.get(product.sku));
+    const before = old ? productOf(old) : formerSelf(product);
     const row = newRow(product, body, before && screen?.(before, product));
     if (old && isSameRow(old, row)) continue;
-    if (!old && removed?.has(product.sku)) returning.add(product.sku);
+    if (!old && removedSkus.has(product.sku)) returning.add(product.sku);
     if (before) yield* keepBaseline(before, row.product);
     rows.push(row);
   }
   return { rows, returning };
-}
-
-/** A variant whose SKU changes is known by the platform's id for it, or else by its text. */
-function renamedFrom(missing: readonly Product[]): (product: Product) => Product | undefined {
-  const byId = new Map(missing.map((product) => [product.platformId, product]));
-  const byWords = new Map(missing.map((product) => [wordsOf(product), product]));
-  byId.delete(undefined);
-  return (product) => byId.get(product.platformId) ?? byWords.get(wordsOf(product));
 }
 
 const lockState = query(({ db, t: { catalogState: state } }) =>
