@@ -19,6 +19,8 @@ export interface OtherCurrency {
   convertDown(amount: Minor): Minor;
   /** Rounds up, and moves an amount from the tax basis of the store's own prices to this currency's. */
   convertPrice(amount: Minor): Minor;
+  /** The same currency, at the rate that converts the one price to the other. */
+  atRateOf(homePrice: Minor, price: Minor): OtherCurrency;
 }
 
 type Fraction = readonly [numerator: bigint, denominator: bigint];
@@ -31,15 +33,14 @@ export function currenciesOfStore({ currency, currencies = {} }: StoreConfig): s
 export function otherCurrencies(home: StoreConfig): OtherCurrency[] {
   return Object.entries(home.currencies ?? {}).map(([currency, settings]) => {
     const store = storeIn(home, currency, settings);
-    const rate = minorRate({ home: home.currency, rate: settings.rate }, currency);
     // Where a tax is unknown, the guess is the one that gives the higher floor.
     const taxAtHome = (home.prices_include_tax && home.tax_rate) || 0;
     const tax = isTaxKnown(store) ? store.prices_include_tax && store.tax_rate : HIGHEST_TAX_RATE;
-    const withTax: Fraction = [
-      rate[0] * BigInt(TAX_RATE_SCALE + (tax || 0)),
-      rate[1] * BigInt(TAX_RATE_SCALE + taxAtHome),
+    const [taxed, untaxed] = [
+      BigInt(TAX_RATE_SCALE + (tax || 0)),
+      BigInt(TAX_RATE_SCALE + taxAtHome),
     ];
-    return {
+    const at = (rate: Fraction): OtherCurrency => ({
       store,
       home,
       convert: (amount) => timesUp(amount, rate),
@@ -47,8 +48,10 @@ export function otherCurrencies(home: StoreConfig): OtherCurrency[] {
         const converted = Number((BigInt(amount) * rate[0]) / rate[1]);
         return converted - (converted % (settings.price_step ?? 1));
       },
-      convertPrice: (amount) => timesUp(amount, withTax),
-    };
+      convertPrice: (amount) => timesUp(amount, [rate[0] * taxed, rate[1] * untaxed]),
+      atRateOf: (homePrice, price) => at([BigInt(price) * untaxed, BigInt(homePrice) * taxed]),
+    });
+    return at(minorRate({ home: home.currency, rate: settings.rate }, currency));
   });
 }
 

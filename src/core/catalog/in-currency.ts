@@ -9,6 +9,12 @@ import type { Catalog, Product } from "./catalog.js";
  */
 export const MAX_PRICE_RATIO = 3;
 
+/**
+ * A price that is this many percent above the converted one may show a rate that is too low, such as
+ * one that is upside down. Limits are then converted as the price was, which keeps them higher.
+ */
+export const MAX_MARKUP = 15;
+
 /** A search reads on for this many pages while it has found nothing that has a price. */
 const MAX_EMPTY_PAGES = 5;
 
@@ -18,9 +24,12 @@ export interface ViewedProduct extends Product {
 }
 
 /** Undefined if it has no price there. Its limits are converted, but never its prices. */
-export function productIn(product: Product, currency: OtherCurrency): ViewedProduct | undefined {
-  const own = product.prices?.[currency.store.currency];
+export function productIn(product: Product, stated: OtherCurrency): ViewedProduct | undefined {
+  const own = product.prices?.[stated.store.currency];
   if (!own) return undefined;
+  const currency = isAboveRate(product, stated)
+    ? stated.atRateOf(product.price, own.price)
+    : stated;
   const { cost, floor, map } = product;
   return {
     ...product,
@@ -40,6 +49,12 @@ export function isFarFromRate({ price, prices }: Product, currency: OtherCurrenc
   if (own === undefined) return false;
   const converted = currency.convertPrice(price);
   return own > MAX_PRICE_RATIO * converted || converted > MAX_PRICE_RATIO * own;
+}
+
+export function isAboveRate(product: Product, currency: OtherCurrency): boolean {
+  const own = product.prices?.[currency.store.currency]?.price ?? 0;
+  const isDearer = own * 100 > currency.convertPrice(product.price) * (100 + MAX_MARKUP);
+  return isDearer && !isFarFromRate(product, currency);
 }
 
 export function productsIn(products: readonly Product[], currency: OtherCurrency): Product[] {

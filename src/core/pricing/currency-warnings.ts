@@ -6,7 +6,13 @@ import { sectionOf } from "../../config/store.js";
 import { missingTaxSetting } from "../../config/tax.js";
 import type { Instant } from "../../lib/time.js";
 import type { Product } from "../catalog/catalog.js";
-import { isFarFromRate, MAX_PRICE_RATIO, productIn } from "../catalog/in-currency.js";
+import {
+  isAboveRate,
+  isFarFromRate,
+  MAX_MARKUP,
+  MAX_PRICE_RATIO,
+  productIn,
+} from "../catalog/in-currency.js";
 import { type PolicyRow, policyTable } from "./policy-table.js";
 import { examples } from "./warnings.js";
 
@@ -42,9 +48,14 @@ function* warningsIn(
   const named = (some: readonly Product[]): string =>
     `${some.length} of ${isWholeCatalog ? "" : "the first "}${products.length} products (${examples(some.map(({ sku }) => sku))})`;
 
+  const rate = `${sectionOf(other.store)}.rate, which is how many ${currency} one ${config.store.currency} buys`;
   const doubted = priced.filter((product) => isFarFromRate(product, other));
   if (doubted.length > 0) {
-    yield `${named(doubted)} get no offer in ${currency}: the price there is over ${MAX_PRICE_RATIO} times the converted one, or under 1/${MAX_PRICE_RATIO} of it. Correct those prices, or ${sectionOf(other.store)}.rate, which is how many ${currency} one ${config.store.currency} buys.`;
+    yield `${named(doubted)} get no offer in ${currency}: the price there is over ${MAX_PRICE_RATIO} times the converted one, or under 1/${MAX_PRICE_RATIO} of it. Correct those prices, or ${rate}.`;
+  }
+  const dearer = priced.filter((product) => isAboveRate(product, other));
+  if (2 * dearer.length > priced.length) {
+    yield `${named(dearer)} cost over ${MAX_MARKUP}% more in ${currency} than the converted price, so their floors and costs are raised in step. Check ${rate}.`;
   }
 
   const atHome = policyTable(config, secret, now);

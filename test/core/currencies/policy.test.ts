@@ -64,3 +64,33 @@ test("a minimum advertised price is converted as a floor is", async () => {
   while (offer.counters_left > 0) offer = (await store.counter(offer, { total: "1" })).body;
   expect(offer.total).toBe("678.78");
 });
+
+test.each([
+  ["upside down", 0.79, "floor"],
+  ["upside down", 0.79, "cost"],
+  ["mistyped", 1.02, "floor"],
+])("a rate that is %s (%s) does not lower the %s", async (_, rate, field) => {
+  const store = await testStore({
+    settings: {
+      store: { currencies: { CAD: { rate, prices_include_tax: false } } },
+      policy: { max_discount: "40%", min_margin: undefined },
+    },
+    products: [
+      {
+        sku: "V15",
+        title: "Lamp",
+        price: 10_000,
+        [field]: 9000,
+        prices: { CAD: { price: 12_700 } },
+      },
+    ],
+  });
+  let offer = await store.offer({ currency: "CAD" });
+  while (offer.counters_left > 0) offer = (await store.counter(offer, { total: "1" })).body;
+  // 90.00 at the 1.27 that the two prices show, and at most the widest gap above that.
+  expect(Number(offer.total)).toBeGreaterThan(114.3);
+  expect(Number(offer.total)).toBeLessThan(120.7);
+  expect((await store.health()).warnings).toEqual([
+    expect.stringMatching(/15% more in CAD.*CAD\.rate/),
+  ]);
+});
