@@ -61,19 +61,22 @@ test("a backup taken under load restores every answer, and the folder that is le
 
   expect(await run("restore", "monday.backup", "--replace")).toEqual(refused(/Stop it first/));
   expect((await run("restore", "monday.backup", "--data", "restored")).code).toBe(0);
+  expect(await run("serve", "--port", "0", "--data", "restored")).toEqual(refused(/To rehearse/));
+  expect((await run("backup", "real.backup")).code).toBe(0);
   await gateway.stop();
   const restored = await serve(folder, { args: ["--data", "restored"] });
   for (const [request, text] of before) expect((await restored.send(request)).text).toBe(text);
   expect((await restored.hold(code, "second")).body.code).toBe("offer_expired");
 
   execFileSync("git", ["init", "--quiet"], { cwd: folder });
-  const [stale, served, fresh] = await Promise.all([
+  const [stale, served, checked, fresh] = await Promise.all([
     run("backup", "stale.backup"),
     run("serve", "--port", "0"),
+    run("check"),
     run("backup", "tuesday.backup", "--data", "restored"),
   ]);
   const outOfDate = refused(/last ran in \S+restored\S+, so the copy in \S+data\S+ is out of date/);
-  expect([stale, served]).toEqual([outOfDate, outOfDate]);
+  expect([stale, served, checked]).toEqual([outOfDate, outOfDate, outOfDate]);
   expect([fresh.code, fresh.stderr]).toEqual([0, expect.stringMatching(/Git does not ignore/)]);
 
   mkdirSync(join(folder, "copied"));

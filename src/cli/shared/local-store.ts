@@ -35,7 +35,11 @@ import { hasDatabase } from "../../runtime/node/database.js";
 import { readConfigFile } from "../../runtime/node/input-file.js";
 import { jsonLog } from "../../runtime/node/log.js";
 import { loadOptionalPlatforms } from "../../runtime/node/optional.js";
-import { otherRecordedStore, requireRecordedStore } from "../../runtime/node/store-record.js";
+import {
+  otherRecordedStore,
+  requireLatestStore,
+  requireRecordedStore,
+} from "../../runtime/node/store-record.js";
 import { DEFAULT_DATA } from "./options.js";
 import { readShopProducts } from "./shop-products.js";
 
@@ -96,6 +100,7 @@ export async function withLocalStore<T>(
     const changes = sqlChanges(database, heldProducts);
     const { config, edit } = await withStoredEdits(changes, written);
     await requireNotMoved(database);
+    await requireLatestStore(location, database);
     const catalog = catalogStore(database, currency);
     const jobs = sqlJobs(database);
     const secret = (await readKeys(database))?.secret;
@@ -131,7 +136,7 @@ export async function withLocalStore<T>(
             ]
           : []),
         ...(edit ? [editNote(edit)] : []),
-        ...(await changes.latest()).filter(({ status }) => status === "held").map(heldNote),
+        ...(await changes.latest()).flatMap(changeNotes),
         ...notes,
       ],
       catalogStore: catalog,
@@ -142,8 +147,14 @@ export async function withLocalStore<T>(
   });
 }
 
-function heldNote(change: HeldChange): string {
-  return `A change from ${change.source} is held. ${summaryOf(change)} See \`agent-offers changes\`.`;
+function changeNotes(change: HeldChange): string[] {
+  const { status, source, isEdit } = change;
+  if (status === "held")
+    return [`A change from ${source} is held. ${summaryOf(change)} See \`agent-offers changes\`.`];
+  if (status === "confirmed" || isEdit) return [];
+  return [
+    `A change from ${source} was discarded, and is not in force. ${summaryOf(change)} Until you correct it there, the limits shown may not be those in force.`,
+  ];
 }
 
 function editNote({ version, isReplaced }: { version: number; isReplaced: boolean }): string {

@@ -126,3 +126,19 @@ export function withReadOnly<T>(file: string, use: (connection: BetterSqlite3.Da
     connection.close();
   }
 }
+
+/** False if a SQLite file is in use. Every connection holds a lock while it is open, even an idle one. */
+export function useAlone(file: string, use: (connection: BetterSqlite3.Database) => void): boolean {
+  const connection = new (loadDriver())(file, { fileMustExist: true, timeout: 0 });
+  try {
+    connection.exec("pragma locking_mode = exclusive; pragma synchronous = full; begin exclusive");
+    use(connection);
+    connection.exec("commit");
+    return true;
+  } catch (error) {
+    if (errorCode(error).startsWith("SQLITE_BUSY")) return false;
+    throw error;
+  } finally {
+    connection.close();
+  }
+}

@@ -22,6 +22,7 @@ import {
   serverName,
   summaryIfReadable,
   summaryOfFile,
+  useAlone,
 } from "./database.js";
 
 export const RECORD_SUFFIX = ".store-id";
@@ -105,22 +106,42 @@ export function requireLatestCopy(file: string, here: Copy): void {
   requireRecordedCopy(file + RECORD_SUFFIX, here);
 }
 
-/** The same for a gateway that is about to serve. A store that has just been restored takes over. */
+/** The same for an open store, unless it has just been restored, and so will take over. */
+export async function requireLatestStore(
+  location: StoreLocation,
+  database: Database,
+): Promise<void> {
+  const path = recordPath(location);
+  if (path && readRecord(location) && !(await sqlRestores(database).isPending()))
+    requireRecordedCopy(path, await copyAt(location, database));
+}
+
+/** For a gateway that is about to serve. */
 export async function claimLatestCopy(
   location: StoreLocation,
   database: Database,
   log: Log,
 ): Promise<void> {
-  const path = recordPath(location);
+  if (!(await sqlRestores(database).isPending())) return requireLatestStore(location, database);
   const recorded = readRecord(location);
-  const here = await copyAt(location, database);
-  if (await sqlRestores(database).isPending()) {
-    if (recorded && isLeftBehind(here, recorded))
-      await takeRotations(summaryIfReadable(recorded.database), database);
-    await recordStore(location, database, log);
-  } else if (path && recorded) {
-    requireRecordedCopy(path, here);
+  if (recorded && isLeftBehind(await copyAt(location, database), recorded)) {
+    requireStopped(recorded);
+    await takeRotations(summaryIfReadable(recorded.database), database);
   }
+  await recordStore(location, database, log);
+}
+
+/** A copy that is still selling is the real store, and a rehearsal must not take its place. */
+function requireStopped({ database: file }: Copy): void {
+  try {
+    if (!isAbsolute(file) || useAlone(file, () => {})) return;
+  } catch {
+    // A copy that cannot even be opened is a reason to restore.
+    return;
+  }
+  throw new SetupError(
+    `A gateway is still using ${file}. Stop it first, if the restored store is to take its place. To rehearse, serve this one with a copy of the settings file.`,
+  );
 }
 
 /** The earlier copy may have served on after the restore, and had a leaked key or token ended. */
@@ -136,8 +157,8 @@ function requireRecordedCopy(path: string, here: Copy): void {
   if (!recorded || recorded.id !== here.id || !isLeftBehind(here, recorded)) return;
   throw new SetupError(
     `This store last ran in ${recorded.database}, so the copy in ${here.database} is out of date. ` +
-      "Point --data (`data` in code) or DATABASE_URL at that one, or go back with `agent-offers restore`. " +
-      `If you know this copy to be the newer, delete ${resolve(path)} and try again.`,
+      `If that was only a rehearsal, and this copy has the real sales, delete ${resolve(path)} and try again. ` +
+      "Otherwise point --data (`data` in code) or DATABASE_URL at that one, or go back with `agent-offers restore`.",
   );
 }
 

@@ -7,7 +7,7 @@ import { putSetting } from "../../../adapters/storage/copies/summary.js";
 import { READ_VERSION } from "../../../adapters/storage/database.js";
 import { loadDriver } from "../../../adapters/storage/sqlite/node.js";
 import { errorCode, errorText } from "../../../lib/errors.js";
-import { databaseFile, sqlOn, summaryOfFile } from "../database.js";
+import { databaseFile, sqlOn, summaryOfFile, useAlone } from "../database.js";
 import { syncToDisk } from "./partial-file.js";
 import { DamagedStore, type Place, stillRunning } from "./place.js";
 import { tablesOf } from "./staging.js";
@@ -15,20 +15,8 @@ import { tablesOf } from "./staging.js";
 export function sqlitePlace(folder: string): Place {
   const file = resolve(databaseFile(folder));
 
-  /** Every other connection holds a lock for as long as it is open, even an idle one. */
   function exclusively(use: (connection: BetterSqlite3.Database) => void): void {
-    const connection = new (loadDriver())(file, { fileMustExist: true, timeout: 0 });
-    try {
-      connection.exec(
-        "pragma locking_mode = exclusive; pragma synchronous = full; begin exclusive",
-      );
-      use(connection);
-      connection.exec("commit");
-    } catch (error) {
-      throw errorCode(error).startsWith("SQLITE_BUSY") ? stillRunning(file) : error;
-    } finally {
-      connection.close();
-    }
+    if (!useAlone(file, use)) throw stillRunning(file);
   }
 
   async function requireStopped(): Promise<void> {
