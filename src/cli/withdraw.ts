@@ -70,4 +70,6 @@ async function run(options: Options): Promise<void> {
   );
   const offers = `${plural(withdrawn, "live offer")} at ${connection.url}`;
   console.log(dryRun ? `Would withdraw ${offers}.` : `Withdrew ${offers}.`);
+  if (withdrawn === 0 && sku !== undefined)
+    console.log("A SKU must match exactly, capitals included. `agent-offers check` lists them.");
 }

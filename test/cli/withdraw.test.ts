@@ -24,6 +24,7 @@ it("counts, withdraws, and refuses to guess which offers are meant", async () =>
   expect(counted.stdout).toBe(`Would withdraw 1 live offer at ${store.url}.\n`);
   expect((await store.get(offer)).body.status).toBe("open");
 
+  expect((await run("--sku", "v15")).stdout).toMatch(/^Withdrew 0 .*\nA SKU must match exactly/);
   expect((await run("--sku", "V15")).stdout).toBe(`Withdrew 1 live offer at ${store.url}.\n`);
   expect((await store.get(offer)).body.status).toBe("expired");
 });

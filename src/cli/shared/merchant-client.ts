@@ -56,7 +56,7 @@ export async function connectToGateway(
   options: GatewayOptions,
   config?: Config,
 ): Promise<Connection> {
-  const given = options.url ?? publicUrl((config ?? (await readConfigFile(options.config))).store);
+  const given = options.url ?? publicUrl((config ?? (await readForAddress(options.config))).store);
   const address = BaseUrl.safeParse(given);
   if (!address.success) throw new SetupError(`--url ${address.error.issues[0]?.message}`);
   const url = address.data;
@@ -66,6 +66,16 @@ export async function connectToGateway(
   const token = tokenFromEnv(TOKEN_VARIABLE);
   if (!token) throw new SetupError(`Set ${TOKEN_VARIABLE} to the gateway's merchant token.`);
   return { url, token, fetch, wait };
+}
+
+/** A gateway goes on serving while its file is broken, and may need a command most just then. */
+function readForAddress(file: string): Promise<Config> {
+  return readConfigFile(file).catch((error) => {
+    if (!(error instanceof SetupError)) throw error;
+    throw new SetupError(
+      `${error.message}\nTo do without the file, give the gateway's address with --url.`,
+    );
+  });
 }
 
 /**

@@ -56,6 +56,22 @@ it("reads no catalog in the old currency while a new one is held, and reads it o
   expect((await health(gateway)).warnings).toEqual([]);
 });
 
+it("has check say that a discarded file is not in force, until the file is put right", async () => {
+  const { folder, write } = shop();
+  const gateway = await serve(folder);
+  const run = (...args: string[]) => runNode([CLI, ...args], { cwd: folder });
+  const check = async () => (await run("check", "--secrets-elsewhere")).stdout;
+  write("agent-offers.yaml", CONFIG.replace("20%", "2%"));
+  await expect.poll(() => causes(gateway), PATIENCE).toEqual(["margin"]);
+  await gateway.merchant(`/changes/${(await health(gateway)).held_changes[0].id}/discard`);
+  expect(await check()).toMatch(/warning: A change from \S+ was discarded.*margin/);
+  write("agent-offers.yaml", CONFIG);
+  await expect.poll(check, PATIENCE).not.toContain("discarded");
+
+  write("agent-offers.yaml", `${CONFIG}  bad: [`);
+  expect((await run("changes")).stderr).toContain("give the gateway's address with --url");
+});
+
 it("starts after a confirmed slip of the currency, so that the way back can be confirmed", async () => {
   const { folder, write } = shop();
   write("products.csv", PRODUCTS.replace("100.00", "100.00 USD"));
